@@ -1,0 +1,32 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
+BIN := .venv/bin
+
+.PHONY: demo test lint constraints
+
+demo: .venv/installed
+	@$(BIN)/sayso demo
+
+test: lint
+	$(BIN)/pytest -q -n 2
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+	$(BIN)/lint-imports
+
+# Pins what is installed now. Names and versions only, so that no download address is recorded.
+constraints: .venv/installed-dev
+	$(BIN)/pip list --format freeze --exclude sayso --exclude pip --exclude setuptools > constraints.txt
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing sayso into .venv (a minute or two, once)"
+	@$(BIN)/pip install --quiet --no-compile -c constraints.txt -e .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e '.[dev]'
+	@touch $@ .venv/installed

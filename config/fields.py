@@ -1,0 +1,106 @@
+"""The kinds of value that settings are made of."""
+
+import re
+from datetime import timedelta
+from typing import Annotated, Any, TypeVar, cast
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+from pydantic_core import PydanticCustomError
+
+from .errors import suggest
+from .secrets import remember
+
+T = TypeVar("T")
+
+_SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_PERSON = re.compile(r"slack:[UW][A-Z0-9_]+|slack:group:S[A-Z0-9_]+|discord:(role:)?\d+|local:\S.*")
+_CHANNEL = re.compile(r"slack:[CGD][A-Z0-9_]+|discord:\d+|local:\S+")
+
+
+def wrong_key(key: str, problem: str) -> PydanticCustomError:
+    """An error of a whole section that is reported at the line of one of its keys."""
+    return PydanticCustomError("wrong_key", "{problem}", {"key": key, "problem": problem})
+
+
+class Section(BaseModel):
+    """A mapping in the config. A key that is left empty takes its default; an unknown one is an error."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True, allow_inf_nan=False)
+
+    @classmethod
+    def from_shorthand(cls, text: str) -> Any:
+        """The mapping that a bare string stands for, in sections that allow one."""
+        return text
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if isinstance(data, str):
+            data = cls.from_shorthand(data)
+        if not isinstance(data, dict):
+            return data
+        given = cast(dict[str, Any], data)
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given:
+            if key not in known:
+                raise wrong_key(key, f"unknown key. {suggest(str(key), known)}")
+        return {key: value for key, value in given.items() if value is not None}
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(cast(list[Any], value)) if isinstance(value, list | tuple) else [value]
+
+
+def seconds(value: Any) -> float:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(ms|[smhd]?)", str(value).strip())
+    if not match:
+        raise ValueError("expected a duration: seconds, or a number with a unit such as 30s, 5m, 24h or 7d")
+    return float(match[1]) * _SECONDS[match[2]]
+
+
+def _person(text: str) -> str:
+    if not _PERSON.fullmatch(text):
+        raise ValueError(
+            "expected a person's id, not a name: slack:U…, slack:group:S…, discord:ID, discord:role:ID or local:NAME"
+        )
+    return text
+
+
+def _channel(text: str) -> str:
+    if not _CHANNEL.fullmatch(text):
+        raise ValueError("expected a channel's id, not its name: slack:C… or discord:ID")
+    return text
+
+
+def _address(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https", "ws", "wss") or not parts.hostname or parts.port == 0:
+        raise ValueError("expected a full address, such as http://localhost:8000/v1")
+    return text
+
+
+def _secret(secret: SecretStr) -> SecretStr:
+    value = remember(secret.get_secret_value().strip())
+    if not re.fullmatch(r"[!-~]+", value):
+        raise ValueError("expected a token with no spaces or special characters. Copy it again")
+    return SecretStr(value)
+
+
+def platform_of(address: str) -> str:
+    """`slack`, `discord` or `local`, for the id of a person, a channel or a conversation."""
+    return address.partition(":")[0]
+
+
+Many = Annotated[list[T], BeforeValidator(as_list)]
+Delay = Annotated[float, BeforeValidator(seconds)]
+Duration = Annotated[float, Field(gt=0), BeforeValidator(seconds)]
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Text = Annotated[str, Field(min_length=1)]
+Person = Annotated[str, AfterValidator(_person)]
+Channel = Annotated[str, AfterValidator(_channel)]
+Address = Annotated[str, AfterValidator(_address)]
+Secret = Annotated[SecretStr, AfterValidator(_secret)]
