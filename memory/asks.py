@@ -1,0 +1,78 @@
+"""Questions that a run has put to its asker."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+
+from ..config.fields import platform_of
+from .messages import Value, new_id
+from .runs import StoredRun
+from .tables import asks
+
+
+class Question(Value):
+    text: str
+    choices: tuple[str, ...] = ()
+    timeout: float
+
+
+@dataclass(frozen=True)
+class StoredAsk:
+    id: str
+    run_id: str
+    step: str
+    conversation: str
+    asker_id: str
+    question: Question
+    status: Literal["queued", "open", "closed"]
+    expires: float | None
+
+    def is_open_at(self, moment: float) -> bool:
+        return self.status == "open" and self.expires is not None and moment < self.expires
+
+
+def enqueue(connection: Connection, run: StoredRun, step: str, question: Question) -> None:
+    owner = {"run_id": run.id, "step": step, "conversation": run.conversation, "asker_id": run.user.id}
+    content = {"id": new_id(), "question": question.stored(), "status": "queued", "created": time.time()}
+    connection.execute(insert(asks), owner | content | {"platform": platform_of(run.conversation)})
+
+
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[StoredAsk]:
+    return [
+        StoredAsk(
+            id=row.id,
+            run_id=row.run_id,
+            step=row.step,
+            conversation=row.conversation,
+            asker_id=row.asker_id,
+            question=Question.model_validate(row.question),
+            status=row.status,
+            expires=row.expires,
+        )
+        for row in connection.execute(select(asks).where(*conditions).order_by(asks.c.created))
+    ]
+
+
+def find(connection: Connection, ask_id: str) -> StoredAsk | None:
+    return next(iter(_where(connection, asks.c.id == ask_id)), None)
+
+
+def unanswered(connection: Connection, conversation: str) -> list[StoredAsk]:
+    """Oldest first, which puts the open one at the front."""
+    return _where(connection, asks.c.conversation == conversation, asks.c.status.in_(["open", "queued"]))
+
+
+def overdue(connection: Connection, platforms: Collection[str]) -> list[StoredAsk]:
+    return _where(connection, asks.c.status == "open", asks.c.expires <= time.time(), asks.c.platform.in_(platforms))
+
+
+def mark_open(connection: Connection, ask: StoredAsk) -> None:
+    expires = time.time() + ask.question.timeout
+    connection.execute(update(asks).filter_by(id=ask.id).values(status="open", expires=expires))
+
+
+def close(connection: Connection, ask_id: str) -> None:
+    connection.execute(update(asks).filter_by(id=ask_id).values(status="closed"))

@@ -1,0 +1,1 @@
+"""Documents: reading, indexing and searching them. SQL holds the truth; the vector store can be rebuilt."""

@@ -1,0 +1,65 @@
+"""Cuts a document into passages along its headings."""
+
+import re
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+_PARSER = MarkdownIt("commonmark").disable("inline")
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(\w[\w-]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_TITLE_KEY = re.compile(r"^title:[ \t]*[\"']?(.+?)[\"']?[ \t]*$", re.MULTILINE)
+_BOUNDARIES = [re.compile(pattern) for pattern in (r"\n\s*\n", r"\n", r"[.!?]\s|[。！？]", r"\s")]
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """`heading` is the trail from the document's title down, as in `Returns > Damaged items`."""
+
+    heading: str
+    text: str
+
+    @property
+    def embedded(self) -> str:
+        return f"{self.heading}\n{self.text}"
+
+
+def chunk_document(text: str, fallback_title: str, size: int) -> tuple[str, list[Chunk]]:
+    """The document's title and its passages."""
+    title = ""
+    if front := _FRONT_MATTER.match(text):
+        text = text[front.end() :]
+        title = named[1] if (named := _TITLE_KEY.search(front[1])) else ""
+    lines = text.split("\n")
+    tokens = _PARSER.parse(text)
+    headings = [
+        (token.map[0], token.map[1], int(token.tag[1]), " ".join(tokens[index + 1].content.split()))
+        for index, token in enumerate(tokens)
+        if token.type == "heading_open" and token.level == 0 and token.map
+    ]
+    title = title or next((name for _, _, level, name in headings if level == 1), "") or fallback_title
+
+    chunks: list[Chunk] = []
+    trail: dict[int, str] = {}
+    start = 0
+    for first, after, level, name in [*headings, (len(lines), len(lines), 1, "")]:
+        heading = " > ".join(dict.fromkeys(filter(None, [title, *trail.values()])))
+        chunks += [Chunk(heading, piece) for piece in cut("\n".join(lines[start:first]), size)]
+        trail = {depth: above for depth, above in trail.items() if depth < level} | {level: name}
+        start = after
+    return title, chunks or [Chunk(title, piece) for piece in cut(text, size)]
+
+
+def cut(text: str, size: int) -> list[str]:
+    """Pieces of at most `size` characters, ended at the strongest boundary in each one's second half."""
+    pieces: list[str] = []
+    start, text = 0, text.strip()
+    while start < len(text):
+        end = start + size
+        if end < len(text):
+            for boundary in _BOUNDARIES:
+                if ends := [match.end() for match in boundary.finditer(text, start + size // 2, end)]:
+                    end = ends[-1]
+                    break
+        pieces.append(text[start:end].strip())
+        start = end
+    return [piece for piece in pieces if piece]

@@ -1,0 +1,56 @@
+"""The VectorStore seam, and the store that commands use beside a running bot."""
+
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from .embedder import Vectors
+from .passages import Passage
+
+
+class VectorStore(Protocol):
+    async def keys(self) -> set[str]:
+        """The passages that sayso has written here."""
+        ...
+
+    async def add(self, passages: Sequence[Passage]) -> None: ...
+
+    async def remove(self, keys: Collection[str]) -> None: ...
+
+    async def nearest(self, vector: Vectors, limit: int) -> dict[str, float]:
+        """The cosine similarity of the closest passages, by key."""
+        ...
+
+    async def close(self) -> None: ...
+
+
+class ArrayStore:
+    """Exact search in memory. Embedded Chroma is not safe across processes, so only the bot opens it."""
+
+    def __init__(self) -> None:
+        self._vectors: dict[str, Vectors] = {}
+        self._matrix: Vectors | None = None
+
+    async def keys(self) -> set[str]:
+        return set(self._vectors)
+
+    async def add(self, passages: Sequence[Passage]) -> None:
+        self._vectors.update((passage.key, passage.vector) for passage in passages)
+        self._matrix = None
+
+    async def remove(self, keys: Collection[str]) -> None:
+        for key in keys:
+            del self._vectors[key]
+        self._matrix = None
+
+    async def nearest(self, vector: Vectors, limit: int) -> dict[str, float]:
+        if not self._vectors:
+            return {}
+        if self._matrix is None:
+            self._matrix = np.array(list(self._vectors.values()))
+        keys, scores = list(self._vectors), self._matrix @ vector
+        return {keys[index]: float(scores[index]) for index in np.argsort(-scores)[:limit].tolist()}
+
+    async def close(self) -> None:
+        self._vectors.clear()

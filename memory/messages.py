@@ -1,0 +1,98 @@
+"""The plain values that pass between adapters, agents and the database.
+
+A *place* is where messages are posted: `slack:CHANNEL`, `slack:CHANNEL:THREAD`, `discord:CHANNEL`,
+`discord:CHANNEL:THREAD` or `local:NAME`. A conversation is named by its place.
+"""
+
+import secrets
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+def new_id() -> str:
+    """Unguessable, and short enough for a Discord nonce with a part number after it."""
+    return secrets.token_hex(8)
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+class User(Value):
+    id: str
+    name: str = ""
+    roles: tuple[str, ...] = ()
+    email: str | None = None
+
+    def is_among(self, people: Iterable[str]) -> bool:
+        return not {self.id, *self.roles}.isdisjoint(people)
+
+    @property
+    def label(self) -> str:
+        """The name with the id, since anyone can take any name."""
+        return f"{self.name} ({self.id})" if self.name else self.id
+
+
+class Incoming(Value):
+    """A person's message. `addressed` is true for a mention or a direct message."""
+
+    id: str
+    conversation: str
+    place: str
+    user: User
+    text: str
+    addressed: bool = True
+
+
+class Press(Value):
+    """A press of a button. `receipt` is whatever the adapter needs to answer it privately."""
+
+    id: str
+    place: str
+    user: User
+    button: str
+    receipt: str = ""
+
+
+class Button(Value):
+    label: str
+    id: str
+    style: Literal["plain", "primary", "danger"] = "plain"
+
+
+class Outgoing(Value):
+    """A message to post. Its text is Markdown, or shown letter for letter if `verbatim`."""
+
+    text: str
+    verbatim: bool = False
+    sources: tuple[str, ...] = ()
+    status: str = ""
+    buttons: tuple[Button, ...] = ()
+
+
+class ToolCall(Value):
+    """`arguments` is a string only when a model wrote something that is not a JSON object."""
+
+    name: str
+    arguments: dict[str, Any] | str = {}
+    id: str = Field(default_factory=lambda: f"call_{new_id()}")
+
+
+class Message(BaseModel):
+    """One line of a conversation, or of a prompt.
+
+    A `tool` message holds the call together with its result, so that no window can part the two.
+    """
+
+    model_config = ConfigDict(defer_build=True)
+
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+    call: ToolCall | None = None
+    author: str = ""
+    run: str = ""

@@ -1,0 +1,85 @@
+"""Runs and their checkpoints."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection, Row, insert, select, update
+
+from .messages import Incoming, User, new_id
+from .tables import checkpoints, runs
+
+Status = Literal["running", "waiting", "done", "failed"]
+
+
+class Checkpoint(NamedTuple):
+    """One saved step. A later checkpoint with the same key replaces it, and one of kind `void` removes it."""
+
+    key: str
+    kind: str
+    value: Any = None
+
+
+def decision(step: str, value: dict[str, Any]) -> Checkpoint:
+    """The answer that the run waits for at this step."""
+    return Checkpoint(decision_key(step), "decision", value)
+
+
+def decision_key(step: str) -> str:
+    return f"{step}!decision"
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    id: str
+    turn: int
+    conversation: str
+    place: str
+    user: User
+    state: dict[str, Any]
+    status: Status
+    error: str | None
+    created: float
+
+
+def _stored(row: Row[*tuple[Any, ...]]) -> StoredRun:
+    user = User.model_validate(row.user)
+    return StoredRun(row.id, row.turn, row.conversation, row.place, user, row.state, row.status, row.error, row.created)
+
+
+def create(connection: Connection, turn: int, message: Incoming, state: dict[str, Any]) -> StoredRun:
+    run = StoredRun(
+        new_id(), turn, message.conversation, message.place, message.user, state, "running", None, time.time()
+    )
+    connection.execute(insert(runs), vars(run) | {"user": run.user.stored()})
+    return run
+
+
+def find(connection: Connection, **columns: Any) -> StoredRun | None:
+    row = connection.execute(select(runs).filter_by(**columns)).first()
+    return _stored(row) if row else None
+
+
+def get(connection: Connection, run_id: str) -> StoredRun:
+    return _stored(connection.execute(select(runs).filter_by(id=run_id)).one())
+
+
+def unfinished(connection: Connection, limit: int) -> list[StoredRun]:
+    """Newest first."""
+    query = select(runs).where(runs.c.status != "done").order_by(runs.c.turn.desc()).limit(limit)
+    return [_stored(row) for row in connection.execute(query)]
+
+
+def set_status(connection: Connection, run_id: str, status: Status, error: str | None = None) -> None:
+    connection.execute(update(runs).filter_by(id=run_id).values(status=status, error=error))
+
+
+def append(connection: Connection, run_id: str, steps: Sequence[Checkpoint]) -> None:
+    if steps:
+        connection.execute(insert(checkpoints), [{"run_id": run_id, **step._asdict()} for step in steps])
+
+
+def saved_steps(connection: Connection, run_id: str) -> list[Checkpoint]:
+    query = select(checkpoints).filter_by(run_id=run_id).order_by(checkpoints.c.id)
+    return [Checkpoint(row.key, row.kind, row.value) for row in connection.execute(query)]

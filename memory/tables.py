@@ -1,0 +1,179 @@
+"""The tables as they are today. Each change here needs a migration."""
+
+from sqlalchemy import JSON, Column, Float, Index, Integer, LargeBinary, MetaData, Table, Text, text
+
+metadata = MetaData()
+
+# Platform events, and the bot's own reasons to resume a run. `key` makes a redelivery a no-op.
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("queue", Text, nullable=False),
+    Column("lane", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("body", JSON, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("created", Float, nullable=False),
+    Index("inbox_pending", "queue", "lane", "id", sqlite_where=text("status = 'pending'")),
+)
+
+# Who has addressed the bot in a conversation, and so needs no further mention there.
+askers = Table(
+    "askers",
+    metadata,
+    Column("conversation", Text, primary_key=True),
+    Column("user_id", Text, primary_key=True),
+    Column("last_seen", Float, nullable=False),
+)
+
+# A lane is a place. `posted` holds the platform's id of each part that is known to have arrived.
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("queue", Text, nullable=False),
+    Column("lane", Text, nullable=False),
+    Column("turn", Integer),
+    Column("kind", Text, nullable=False),
+    Column("body", JSON, nullable=False),
+    Column("target", JSON),
+    Column("posted", JSON, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("created", Float, nullable=False),
+    Index("outbox_pending", "queue", "lane", "id", sqlite_where=text("status = 'pending'")),
+    Index("outbox_lane", "lane", "id"),
+    Index("outbox_turn", "turn"),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("turn", Integer, nullable=False, unique=True),
+    Column("conversation", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("user", JSON, nullable=False),
+    Column("state", JSON, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("error", Text),
+    Column("created", Float, nullable=False),
+)
+
+# Append-only. A run's state is its first state with these rows applied in order.
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run_id", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("value", JSON),
+    Index("checkpoints_run", "run_id"),
+)
+
+# A turn is numbered by its inbox row. `user_id` is whose turn it is, on the bot's lines too.
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("conversation", Text, nullable=False),
+    Column("turn", Integer, nullable=False),
+    Column("run_id", Text, nullable=False),
+    Column("user_id", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("call", JSON),
+    Column("call_id", Text),
+    Column("created", Float, nullable=False),
+    Index("messages_turn", "conversation", "turn"),
+)
+
+# A row leaves `pending` once, by one conditional update.
+approvals = Table(
+    "approvals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("run_id", Text, nullable=False),
+    Column("step", Text, nullable=False),
+    Column("platform", Text, nullable=False),
+    Column("asker_id", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("decided_by", JSON),
+    Column("created", Float, nullable=False),
+    Column("expires", Float),
+    Index("approvals_due", "status", "expires"),
+    Index("approvals_asker", "asker_id", "created"),
+    Index("approvals_run", "run_id"),
+)
+
+# In each conversation at most one row is `open`. The others are `queued` behind it, or `closed`.
+asks = Table(
+    "asks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("run_id", Text, nullable=False),
+    Column("step", Text, nullable=False),
+    Column("platform", Text, nullable=False),
+    Column("conversation", Text, nullable=False),
+    Column("asker_id", Text, nullable=False),
+    Column("question", JSON, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("expires", Float),
+    Index("asks_due", "status", "expires"),
+    Index("asks_conversation", "conversation", "status"),
+)
+
+# Append-only.
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("time", Float, nullable=False),
+    Column("approval_id", Text, nullable=False),
+    Column("event", Text, nullable=False),
+    Column("person_id", Text, nullable=False),
+    Column("person_name", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("arguments", JSON, nullable=False),
+    Column("detail", Text, nullable=False),
+)
+
+# `digest` covers the text and the settings that shaped its passages.
+documents = Table(
+    "documents",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("title", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+)
+
+# `key` is a hash of all that was embedded, and the passage's id in the vector store.
+# The keyword index, `passage_words`, follows this table by triggers.
+passages = Table(
+    "passages",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("source", Text, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("heading", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("embedder", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+    Index("passages_source", "source", "position"),
+)
+
+# Single values, such as the number of the index's latest change.
+marks = Table(
+    "marks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Float, nullable=False),
+)
