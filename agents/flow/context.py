@@ -1,0 +1,214 @@
+"""`ctx`: what a node, a tool or a hook is given."""
+
+import asyncio
+import copy
+import hashlib
+from collections import Counter
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from ...config.graph_schema import NodeOptions
+from ...memory.messages import Message, ToolCall, User
+from ...memory.runs import Checkpoint, decision_key
+from . import threads
+from .errors import FlowError, Paused
+from .hooks import Hooks, around, nested
+from .state import Encoded, Schema, State, decode
+
+if TYPE_CHECKING:
+    from ..knowledge import Knowledge
+    from ..models.calls import ModelCalls
+    from ..models.model import Request
+    from ..tools.calls import ToolCalls
+    from ..tools.tool import Tool
+    from .graph import Flow
+    from .run import Run
+
+T = TypeVar("T")
+
+current: ContextVar["Context | None"] = ContextVar("current", default=None)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a node inherits from the flows around it."""
+
+    tools: Mapping[str, "Tool"]
+    hooks: Hooks
+    outputs: frozenset[str]
+    schema: Schema = field(default_factory=dict)
+    names: tuple[str, ...] = ()
+    options: NodeOptions = field(default_factory=NodeOptions)
+    params: Mapping[str, Any] = field(default_factory=dict[str, Any])
+    uses_rag: bool | None = None
+    agents_retrieve: bool = True
+    once: bool = False
+    grants: tuple[dict[str, Any], ...] = ()
+    outer_actions: frozenset[str] = frozenset()
+    """The actions that a flow further out has an edge for."""
+    visits: Counter[str] = field(default_factory=Counter[str])
+    """Shared by all the nodes that count towards one `nodes_per_run`."""
+
+    def inside(self, flow: "Flow") -> Self:
+        tools, schema = {**self.tools, **flow.tools}, {**self.schema, **flow.schema}
+        return replace(self, tools=tools, schema=schema, hooks=nested(self.hooks, flow.hooks))
+
+
+@dataclass
+class Activity:
+    """The steps in flight in one attempt at a node."""
+
+    tasks: set[asyncio.Task[Any]] = field(default_factory=set[asyncio.Task[Any]])
+    cut_off: list[Callable[[], Awaitable[Any]]] = field(default_factory=list[Callable[[], Awaitable[Any]]])
+    paused: bool = False
+    over: bool = False
+
+
+class Context:
+    request: "Request"
+    """In a `model` hook: the prompt and tools about to be sent."""
+    call: ToolCall
+    """In a `tool` hook: the call about to be made."""
+
+    def __init__(self, run: "Run", scope: Scope, path: str, given: Encoded) -> None:
+        self.run = run
+        self.scope = scope
+        self.path = path
+        self.given = given
+        self.activity = Activity()
+        self._state = decode(given)
+        self._steps = Counter[str]()
+
+    @property
+    def state(self) -> State:
+        return self._state
+
+    @state.setter
+    def state(self, state: State) -> None:
+        replacement = dict(state)  # in place, because hooks and tools share the node's dict
+        self._state.clear()
+        self._state.update(replacement)
+
+    @property
+    def user(self) -> User:
+        return self.run.user
+
+    @property
+    def history(self) -> list[Message]:
+        return self.run.window(self.run.services.window)
+
+    @property
+    def node(self) -> str:
+        """The node's name, after those of the flows around it: `refunds/review`."""
+        return "/".join(self.scope.names)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return copy.deepcopy(dict(self.scope.params))
+
+    @property
+    def key(self) -> str:
+        """The same on a retry or a resume, and different for each visit, tool call and batch item."""
+        return hashlib.sha256(f"{self.run.id}{self.path}".encode()).hexdigest()[:32]
+
+    @property
+    def model(self) -> "ModelCalls":
+        from ..models.calls import ModelCalls
+
+        return ModelCalls(self, self.run.services.model)
+
+    @property
+    def tools(self) -> "ToolCalls":
+        from ..tools.calls import ToolCalls
+
+        return ToolCalls(self)
+
+    @property
+    def knowledge(self) -> "Knowledge":
+        from ..knowledge import Knowledge
+
+        return Knowledge(self)
+
+    def say(self, text: object) -> Coroutine[Any, Any, None]:
+        """Send a message to the asker now."""
+        return self.step("say", lambda key: self.say_at(key, str(text)))
+
+    def trigger(self, name: str) -> Coroutine[Any, Any, Any]:
+        """Fire the hooks of this name, and return what the outermost returns."""
+        return self.step("trigger", lambda key: around(self, name, key, lambda _: asyncio.sleep(0)))
+
+    def remember(self, kind: str, work: Callable[[], Awaitable[T]]) -> Coroutine[Any, Any, T]:
+        """A saved step with a JSON result: after a restart the result is read, not worked out again."""
+
+        async def recall_or_work(key: str) -> T:
+            if (saved := self.run.journal.get(key)) is None:
+                saved = Checkpoint(key, kind, await work())
+                self.run.journal.note(saved)
+            return copy.deepcopy(saved.value)
+
+        return self.step(kind, recall_or_work)
+
+    def wait(self, kind: str, request: dict[str, Any]) -> Coroutine[Any, Any, dict[str, Any]]:
+        """Pause the run until a person has answered this `approval` or `ask`, and return their decision."""
+        return self.step(kind, lambda key: self.wait_at(key, kind, request))
+
+    async def say_at(self, key: str, text: str) -> None:
+        if text.strip() and self.run.journal.get(key) is None:
+            await self.run.journal.save(Checkpoint(key, "say", {"text": text, "sources": self.run.sources_of(text)}))
+
+    async def wait_at(self, key: str, kind: str, request: dict[str, Any]) -> dict[str, Any]:
+        journal = self.run.journal
+        if (asked := journal.get(key)) is None:
+            await journal.save(Checkpoint(key, kind, request))
+        elif any(asked.value.get(part) != request.get(part) for part in ("action", "arguments")):
+            raise FlowError("on resuming it asked for something other than what the card shows.")
+        if decided := journal.get(decision_key(key)):
+            if "error" in decided.value:
+                raise FlowError(decided.value["error"])
+            return copy.deepcopy(decided.value)
+        self.activity.paused = True
+        raise Paused
+
+    def step(self, kind: str, work: Callable[[str], Coroutine[Any, Any, T]]) -> Coroutine[Any, Any, T]:
+        """Number a step by the order of the calls, and keep track of it while it runs."""
+        self._steps[kind] += 1
+        key = f"{self.path}/{kind}#{self._steps[kind]}"
+
+        async def tracked() -> T:
+            if self.activity.over:
+                raise FlowError("ctx was used after its node had ended or timed out.")
+            task = asyncio.create_task(work(key))
+            self.activity.tasks.add(task)
+            task.add_done_callback(self.activity.tasks.discard)
+            return await task
+
+        return threads.awaited_or_blocking(tracked())
+
+    def below(self, path: str, without_hooks: str = "", **attributes: Any) -> Self:
+        """The same node and state, for code whose steps are numbered under `path`."""
+        child = copy.copy(self)
+        vars(child).update(attributes, path=path, _steps=Counter[str]())
+        if without_hooks in self.scope.hooks:
+            child.scope = replace(self.scope, hooks={**self.scope.hooks, without_hooks: ()})
+        return child
+
+    async def guarded(self, work: Awaitable[T]) -> T:
+        """Run a node's code. It is not over until its steps are, and it cannot swallow a pause."""
+        token = current.set(self)
+        try:
+            result = await work
+        except (Exception, Paused, BaseExceptionGroup):
+            await self._let_steps_end()
+            raise
+        finally:
+            current.reset(token)
+        await self._let_steps_end()
+        return result
+
+    async def _let_steps_end(self) -> None:
+        while others := self.activity.tasks - {asyncio.current_task()}:
+            await asyncio.wait(others)
+        if self.activity.paused:
+            raise Paused

@@ -1,0 +1,75 @@
+"""A flow's structure as JSON, as an adjacency list and as Mermaid."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from .edges import END, START
+
+if TYPE_CHECKING:
+    from .graph import Flow, Placed
+
+
+def _subflow(placed: "Placed") -> "Flow | None":
+    """The flow to draw inside a node. A batch of a single function has none."""
+    inner = placed.node.inner()
+    return _subflow(inner.nodes[""]) if inner and "" in inner.nodes else inner
+
+
+def structure(flow: "Flow") -> dict[str, Any]:
+    def node(placed: "Placed") -> dict[str, Any]:
+        options = placed.options.model_dump(exclude_defaults=True, exclude={"params"})
+        inner = _subflow(placed)
+        return {"name": placed.name, "kind": placed.node.kind, **options} | (
+            {"flow": structure(inner)} if inner else {}
+        )
+
+    edges = [
+        {
+            "from": edge.source,
+            "to": edge.target,
+            "actions": list(edge.actions),
+            "condition": edge.condition_name or None,
+        }
+        for edge in flow.edges
+    ]
+    return {"nodes": [node(placed) for placed in flow.nodes.values()], "edges": edges}
+
+
+def adjacency_list(flow: "Flow", indent: str = "") -> str:
+    lines: list[str] = []
+    for name in [START, *flow.nodes]:
+        placed = flow.nodes.get(name)
+        targets = [f"{edge.target} [{edge.label}]" if edge.label else edge.target for edge in flow.edges_from(name)]
+        kind = f" ({placed.node.kind})" if placed else ""
+        lines.append(f"{indent}{name}{kind} -> {', '.join(targets) or END}")
+        if placed and (inner := _subflow(placed)):
+            lines.append(adjacency_list(inner, indent + "    "))
+    return "\n".join(lines)
+
+
+def mermaid(flow: "Flow") -> str:
+    return "\n".join(["flowchart TD", *_mermaid_lines(flow, "n", "    ")])
+
+
+def _mermaid_lines(flow: "Flow", prefix: str, indent: str) -> list[str]:
+    # Numbered ids, because a node may be called "end" or hold spaces.
+    ids = {name: f"{prefix}{index}" for index, name in enumerate([START, *flow.nodes, END])}
+    lines = [f"{indent}{ids[START]}([{_quoted(START)}])"]
+    for name, placed in flow.nodes.items():
+        if inner := _subflow(placed):
+            body = _mermaid_lines(inner, f"{ids[name]}_", indent + "    ")
+            lines += [f"{indent}subgraph {ids[name]} [{_quoted(name)}]", *body, f"{indent}end"]
+        elif placed.node.kind in ("approval", "ask"):
+            lines.append(f"{indent}{ids[name]}{{{{{_quoted(name)}}}}}")
+        else:
+            lines.append(f"{indent}{ids[name]}[{_quoted(name)}]")
+    if flow.topology.entering(END):
+        lines.append(f"{indent}{ids[END]}([{_quoted(END)}])")
+    for edge in flow.edges:
+        label = f"|{_quoted(edge.label)}|" if edge.label else ""
+        lines.append(f"{indent}{ids[edge.source]} -->{label} {ids[edge.target]}")
+    return lines
+
+
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r'["#<>|&`\n]', lambda match: f"#{ord(match[0])};", text) + '"'

@@ -1,0 +1,77 @@
+"""Edges, and which nodes they connect."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from .conditions import Condition
+
+START = "START"
+END = "END"
+
+
+@dataclass(frozen=True)
+class Edge:
+    source: str
+    target: str
+    actions: tuple[str, ...]
+    condition: Condition | None
+    where: str
+
+    def takes(self, action: str | None) -> bool:
+        return action in self.actions if self.actions else action in (None, self.target)
+
+    @property
+    def condition_name(self) -> str:
+        return getattr(self.condition, "__name__", "a condition") if self.condition else ""
+
+    @property
+    def label(self) -> str:
+        condition = f"if {self.condition_name}" if self.condition else ""
+        return " ".join(filter(None, [", ".join(self.actions), condition]))
+
+
+def closure(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    found, queue = set(starts), list(starts)
+    while queue:
+        new = set(neighbours(queue.pop())) - found
+        found |= new
+        queue += new
+    return found
+
+
+class Topology:
+    def __init__(self, edges: Sequence[Edge]) -> None:
+        self._out: dict[str, list[Edge]] = {}
+        self._in: dict[str, list[Edge]] = {}
+        for edge in edges:
+            self._out.setdefault(edge.source, []).append(edge)
+            self._in.setdefault(edge.target, []).append(edge)
+        self.upstream = cache(self._upstream)
+        self._reached_without = cache(lambda node: self.reachable([START], avoiding=node))
+
+    def leaving(self, node: str) -> list[Edge]:
+        return self._out.get(node, [])
+
+    def entering(self, node: str) -> list[Edge]:
+        return self._in.get(node, [])
+
+    def reachable(self, starts: Collection[str], avoiding: str = "") -> set[str]:
+        return closure(starts, lambda node: [e.target for e in self.leaving(node) if e.target != avoiding])
+
+    def is_back_edge(self, source: str, target: str) -> bool:
+        """Whether the edge closes a loop: every way from START to its source leads through its target."""
+        return source not in self._reached_without(target)
+
+    def _upstream(self, node: str) -> set[str]:
+        """The nodes from which a branch can still reach this one, without a new round of a loop around it."""
+
+        def sources(target: str) -> list[str]:
+            all_sources = [edge.source for edge in self.entering(target)]
+            closing = [source for source in all_sources if self.is_back_edge(source, target)]
+            if target != node and closing and not self.reachable([node], avoiding=target).isdisjoint(closing):
+                inside = node not in self._reached_without(target)
+                return [source for source in all_sources if not (inside and source in closing)]
+            return all_sources
+
+        return closure([node], sources) - {node}

@@ -1,0 +1,197 @@
+"""Flow: named nodes and the edges between them."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from ...config.errors import ConfigError
+from ...config.fields import as_list
+from ...config.graph_schema import NodeOptions
+from ...config.validation import validated
+from ..tools.tool import Tool, as_tools
+from . import drawing
+from .checks import check_flow
+from .conditions import Condition, Expression
+from .context import Context
+from .edges import END, START, Edge, Topology
+from .errors import NodeFailed
+from .hooks import Hook, Hooks, as_hooks, nested
+from .node import Exit, Node, as_node
+from .run import Run, Services
+from .scheduler import Scheduler
+from .state import DeclaredKey, State
+
+if TYPE_CHECKING:
+    from ..models.model import Model
+
+Names = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A node in its flow. The one node of a batch item has no name of its own."""
+
+    name: str
+    node: Node
+    options: NodeOptions
+    tools: Mapping[str, Tool]
+    hooks: Hooks
+    where: str
+
+
+def _caller() -> str:
+    """The file and line that called the Flow's method."""
+    frame: Any = inspect.currentframe()
+    frame = frame.f_back.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}"
+
+
+class Flow(Node):
+    kind = "flow"
+    replays = True
+
+    def __init__(
+        self,
+        *,
+        state_schema: Mapping[str, Any] | None = None,
+        tools: Sequence[Any] = (),
+        hooks: Mapping[str, Any] | None = None,
+        where: str = "",
+    ) -> None:
+        self.nodes: dict[str, Placed] = {}
+        self.edges: list[Edge] = []
+        self.schema = {key: DeclaredKey.of(key, value) for key, value in (state_schema or {}).items()}
+        self.tools = as_tools(tools)
+        self.hooks = as_hooks(hooks)
+        self.where = where or _caller()
+
+    @classmethod
+    def of(cls, node: Any, name: str | None = None, **options: Any) -> "Flow":
+        """A flow of this one node."""
+        made = as_node(node)
+        if isinstance(made, Flow) and name is None:
+            return made
+        name = getattr(made, "name", made.kind).strip("<>") if name is None else name
+        return cls().node(name, made, **options).edge(START, name)
+
+    def node(
+        self,
+        name: str,
+        node: Any,
+        *,
+        tools: Sequence[Any] = (),
+        hooks: Mapping[str, Any] | None = None,
+        where: str = "",
+        **options: Any,
+    ) -> Self:
+        """Add a function, a ready-made node or a Flow. `options` are the node keys of config.yaml."""
+        where = where or _caller()
+        if name in self.nodes:
+            raise ConfigError(f'there are two nodes named "{name}". Rename one.', where)
+        if name in (START, END) or not set(name).isdisjoint("/#!"):
+            raise ConfigError(f'"{name}" cannot name a node. Avoid START, END and the signs / # !', where)
+        try:
+            settings = validated(NodeOptions, options)
+            self.nodes[name] = Placed(name, as_node(node), settings, as_tools(tools), as_hooks(hooks), where)
+        except ConfigError as error:
+            raise ConfigError(f'node "{name}": {error.problem}', error.where or where) from None
+        return self._changed()
+
+    def edge(
+        self,
+        source: Names,
+        to: Names,
+        action: Names | None = None,
+        condition: Condition | str | None = None,
+        *,
+        where: str = "",
+    ) -> Self:
+        """Add an edge from each source to each target."""
+        where = where or _caller()
+        try:
+            test = Expression(condition) if isinstance(condition, str) else condition
+        except ConfigError as error:
+            raise ConfigError(error.problem, where) from None
+        actions = tuple(as_list(action or []))
+        self.edges += [Edge(start, end, actions, test, where) for start in as_list(source) for end in as_list(to)]
+        return self._changed()
+
+    def hook(self, on: str) -> Callable[[Hook], Hook]:
+        """A decorator that adds a hook for `turn`, `node`, `model`, `tool` or a trigger's name."""
+
+        def add(function: Hook) -> Hook:
+            self.hooks = nested(self.hooks, as_hooks({on: function}))
+            return function
+
+        return add
+
+    def check(self) -> None:
+        """Raise ConfigError at the first mistake in this flow or one inside it."""
+        check_flow(self)
+
+    async def run(self, state: State | None = None, *, model: "Model | str | None" = None) -> State:
+        """Run with no bot and no database, and return the final state."""
+        from ..models.factory import as_model
+
+        self.check()
+        return await Run(dict(state or {}), Services(model=as_model(model))).execute(self)
+
+    async def resume(self, failure: NodeFailed) -> State:
+        """Go on from the node that failed. Nothing that finished runs again."""
+        return await failure.run.execute(self)
+
+    async def __call__(self, ctx: Context) -> Exit:
+        inside = ctx.below(ctx.path)
+        inside.scope = ctx.scope.inside(self)
+        return await self.walk(inside)
+
+    async def walk(self, ctx: Context) -> Exit:
+        return await Scheduler(self, ctx).run()
+
+    def inner(self) -> "Flow":
+        return self
+
+    def to_json(self) -> dict[str, Any]:
+        return drawing.structure(self)
+
+    def to_mermaid(self) -> str:
+        return drawing.mermaid(self)
+
+    def to_text(self) -> str:
+        return drawing.adjacency_list(self)
+
+    def descendants(self, prefix: str = "") -> Iterator[tuple[str, Placed]]:
+        """Every node at any depth, with its path."""
+        for placed in self.nodes.values():
+            path = f"{prefix}/{placed.name}".strip("/")
+            yield path, placed
+            if inner := placed.node.inner():
+                yield from inner.descendants(path)
+
+    def all_outputs(self) -> frozenset[str]:
+        nodes = self.descendants()
+        return frozenset(key for path, placed in nodes for key in placed.node.outputs(path.rpartition("/")[2]))
+
+    def edges_from(self, name: str) -> list[Edge]:
+        return self.topology.leaving(name)
+
+    def approvers_of(self, name: str) -> list[str]:
+        """The nodes whose `approve` edge leads to this one."""
+        return [edge.source for edge in self.topology.entering(name) if edge.takes("approve") and name != END]
+
+    def is_once(self, name: str) -> bool:
+        return self.nodes[name].options.once or bool(self.approvers_of(name))
+
+    @property
+    def singles_out_rag(self) -> bool:
+        return any(placed.options.uses_rag for placed in self.nodes.values())
+
+    @cached_property
+    def topology(self) -> Topology:
+        return Topology(self.edges)
+
+    def _changed(self) -> Self:
+        vars(self).pop("topology", None)
+        return self

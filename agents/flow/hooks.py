@@ -1,0 +1,53 @@
+"""Functions that wrap a turn, a node, a model call, a tool call or a named trigger."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ...config.errors import ConfigError
+from ...config.fields import as_list
+from . import threads
+
+if TYPE_CHECKING:
+    from .context import Context
+
+T = TypeVar("T")
+Hook = Callable[..., Any]
+Hooks = Mapping[str, tuple[Hook, ...]]
+
+
+def as_hooks(given: Mapping[str, Any] | None) -> Hooks:
+    hooks = {on: tuple(as_list(functions)) for on, functions in (given or {}).items()}
+    for on, functions in hooks.items():
+        for function in functions:
+            if not callable(function) or len(inspect.signature(function).parameters) not in (1, 2):
+                raise ConfigError(f'a hook for "{on}" must be a function of (ctx, call_next), or of ctx alone.')
+    return hooks
+
+
+def nested(outer: Hooks, inner: Hooks) -> Hooks:
+    return {on: (*outer.get(on, ()), *inner.get(on, ())) for on in {*outer, *inner}} if inner else outer
+
+
+async def around(ctx: "Context", on: str, key: str, work: Callable[["Context"], Awaitable[T]], **subject: Any) -> T:
+    """Run `work` inside the hooks for `on`. Both get a context that holds `subject`, which hooks may change."""
+    hooks = ctx.scope.hooks.get(on, ())
+    # The hooks' own steps are numbered apart, and their own model and tool calls do not fire them again.
+    hooked = ctx.below(f"{key}/hook", without_hooks=on, **subject)
+
+    async def from_hook(index: int) -> Any:
+        if index == len(hooks):
+            return await work(hooked)
+        if len(inspect.signature(hooks[index]).parameters) == 1:
+            await threads.call(hooks[index], hooked)
+            return await from_hook(index + 1)
+        results: list[Any] = []
+
+        async def inner() -> Any:
+            results.append(await from_hook(index + 1))
+            return results[-1]
+
+        returned = await threads.call(hooks[index], hooked, lambda _=None: threads.awaited_or_blocking(inner()))
+        return results[-1] if returned is None and results else returned
+
+    return await from_hook(0)

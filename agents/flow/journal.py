@@ -1,0 +1,66 @@
+"""The saved steps of one run."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
+
+from ...memory.runs import Checkpoint
+
+Write = Callable[[list[Checkpoint]], Awaitable[list[Checkpoint]]]
+
+
+class Journal:
+    """Keys are paths: `review#1/tool#2` is the second tool call of the first visit to `review`."""
+
+    def __init__(self, write: Write, saved: Iterable[Checkpoint] = ()) -> None:
+        self._write = write
+        self._steps: dict[str, Checkpoint] = {}
+        self._positions: dict[str, int] = {}
+        self._unwritten: list[Checkpoint] = []
+        self._count = 0
+        self._apply(saved)
+
+    def get(self, key: str) -> Checkpoint | None:
+        return self._steps.get(key)
+
+    def position(self, key: str) -> int:
+        return self._positions[key]
+
+    def values(self, kind: str) -> list[Any]:
+        return [step.value for step in self._steps.values() if step.kind == kind]
+
+    def note(self, step: Checkpoint) -> None:
+        """Record a step that had no effect outside. It is written with the next one that is saved."""
+        self._apply([step])
+        self._unwritten.append(step)
+
+    async def save(self, *steps: Checkpoint) -> None:
+        """Returns once the steps are durable. The store may answer with further steps, such as a decision."""
+        self._apply(steps)
+        # A node's timeout must not leave a step in memory that the disk lacks.
+        await asyncio.shield(self._store([*self.take_unwritten(), *steps]))
+
+    def take_unwritten(self) -> list[Checkpoint]:
+        steps, self._unwritten = self._unwritten, []
+        return steps
+
+    async def _store(self, batch: list[Checkpoint]) -> None:
+        self._apply(await self._write(batch))
+
+    def forget_loose_ends(self, visit: str) -> None:
+        """Before a retry, drop the node's last model answers and tool errors, on which nothing has acted yet."""
+        for step in reversed([step for key, step in self._steps.items() if key.startswith(f"{visit}/")]):
+            if step.kind in ("model", "lookup", "tool error"):
+                self.note(Checkpoint(step.key, "void"))
+            elif step.kind != "attempt":
+                break
+
+    def _apply(self, steps: Iterable[Checkpoint]) -> None:
+        for step in steps:
+            self._count += 1
+            if step.kind == "void":
+                self._steps.pop(step.key, None)
+                self._positions.pop(step.key, None)
+            else:
+                self._steps[step.key] = step
+                self._positions.setdefault(step.key, self._count)

@@ -1,0 +1,115 @@
+"""What the engine runs."""
+
+import inspect
+import types
+import typing
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, cast
+
+from ...config.errors import ConfigError
+from . import threads
+from .errors import FlowError
+from .state import State
+
+if TYPE_CHECKING:
+    from .context import Context
+    from .graph import Flow
+
+
+@dataclass(frozen=True)
+class Exit:
+    """How a node ended.
+
+    `grant` is what an approval has just allowed. A node that was `refused` ends its branch unless an edge
+    takes its action; the asker is then told the `notice`.
+    """
+
+    action: str | None = None
+    grant: dict[str, Any] | None = None
+    refused: bool = False
+    notice: str = ""
+
+
+class Node(ABC):
+    kind = "handler"
+    actions: frozenset[str | None] | None = None
+    """Every action that it can return, with None for "no action". None if they are not known."""
+    replays = False
+    """True if all that it does is done in saved steps, so that it needs no `once`."""
+    retries_itself = False
+    """True if it applies its `retries` and `timeout` to a part of its work."""
+    answers = False
+    """True if its `response` is an answer of its own, which a parallel one does not contradict."""
+
+    @abstractmethod
+    async def __call__(self, ctx: "Context") -> Exit | str | None: ...
+
+    def inner(self) -> "Flow | None":
+        """The flow that it runs, if it wraps one."""
+        return None
+
+    def outputs(self, name: str) -> list[str]:
+        """The state keys that it writes for later agents to read."""
+        return []
+
+
+class FunctionNode(Node):
+    """A function that takes `ctx`, `state` or both, by name."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.name = getattr(function, "__name__", type(function).__name__)
+        self.actions = _annotated_actions(function)
+        parameters = inspect.signature(function).parameters
+        self._wanted = [name for name in parameters if name in ("ctx", "state")]
+        for name, parameter in parameters.items():
+            optional = parameter.default is not parameter.empty or parameter.kind.name.startswith("VAR")
+            if name not in self._wanted and not optional:
+                raise ConfigError(f'{self.name} takes "{name}". A node takes only ctx, state or both, by name.')
+
+    async def __call__(self, ctx: "Context") -> Exit | str | None:
+        available = {"ctx": ctx, "state": ctx.state}
+        return interpret(ctx, await threads.call(self.function, **{name: available[name] for name in self._wanted}))
+
+
+def interpret(ctx: "Context", returned: Any) -> Exit | str | None:
+    if isinstance(returned, Mapping):
+        ctx.state.update(cast(State, returned))
+        return None
+    if returned is None or isinstance(returned, str | Exit):
+        return returned
+    raise FlowError(f"it returned a {type(returned).__name__}. Return an action (text), the state, or nothing.")
+
+
+def as_node(thing: Any) -> Node:
+    if isinstance(thing, type) and issubclass(thing, Node):
+        try:
+            return thing()
+        except TypeError as error:
+            raise ConfigError(f"cannot make a {thing.__name__} ({error}). Give an instance of it.") from None
+    if isinstance(thing, Node):
+        return thing
+    if not callable(thing):
+        raise ConfigError(f"a {type(thing).__name__} is not a node. Give a function, a Step or a Flow.")
+    return FunctionNode(thing)
+
+
+def _annotated_actions(function: Callable[..., Any]) -> frozenset[str | None] | None:
+    try:
+        return _actions_of(inspect.signature(function, eval_str=True).return_annotation)
+    except NameError:  # an annotation that only a type checker can see
+        return None
+
+
+def _actions_of(annotation: Any) -> frozenset[str | None] | None:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if annotation in (None, type(None), dict) or origin is dict:
+        return frozenset([None])
+    if origin is Literal:
+        return frozenset(arguments)
+    if origin in (typing.Union, types.UnionType):
+        parts = [_actions_of(argument) for argument in arguments]
+        return None if None in parts else frozenset[str | None]().union(*filter(None, parts))
+    return None

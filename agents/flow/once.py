@@ -1,0 +1,87 @@
+"""Steps that must not happen twice. An attempt is saved before it starts, and again when it ends."""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ...config.errors import describe
+from ...memory.approvals import Request
+from ...memory.runs import Checkpoint
+from .. import wording
+from . import threads
+from .context import Context
+from .errors import NotDone, OutcomeUnknown, Paused, Refused
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class OnceStep:
+    """`grant` is the approval behind the step, if there is one. `if_done` is its result when marked as done."""
+
+    key: str
+    title: str
+    grant: dict[str, Any] | None
+    if_done: Any
+
+
+def thread_name(run_id: str, attempt: str) -> str:
+    return f"sayso {run_id}{attempt.removesuffix('!unknown')}"
+
+
+async def once(ctx: Context, step: OnceStep, work: Callable[[], Awaitable[Any]]) -> Any:
+    journal = ctx.run.journal
+    for number in itertools.count(1):
+        attempt = f"{step.key}!attempt{number}"
+        if journal.get(attempt) is None:
+            await _attempt(ctx, step, attempt, work)
+        ended = journal.get(f"{attempt}!end")
+        end: dict[str, Any] = ended.value if ended else {"unknown": "the bot stopped while it ran"}
+        if "result" in end:
+            return end["result"]
+        if "unknown" in end and await _is_marked_done(ctx, step, attempt, end["unknown"]):
+            return step.if_done
+
+
+async def _attempt(ctx: Context, step: OnceStep, attempt: str, work: Callable[[], Awaitable[Any]]) -> None:
+    async def end(**how: Any) -> None:
+        await ctx.run.journal.save(Checkpoint(f"{attempt}!end", "attempt", how))
+
+    async def report_timeout() -> None:
+        await end(unknown="it timed out")
+        await _is_marked_done(ctx, step, attempt, "it timed out")
+
+    token = threads.thread_name.set(thread_name(ctx.run.id, attempt))
+    try:
+        await ctx.run.journal.save(Checkpoint(attempt, "attempt"))
+        result = await work()
+    except (Paused, NotDone):
+        await end()
+        raise
+    except asyncio.CancelledError:
+        ctx.activity.cut_off.append(report_timeout)
+        raise
+    except Exception as error:
+        log.error("%s ended with its outcome unknown", step.title, exc_info=error)
+        await end(unknown=describe(error))
+    else:
+        await end(result=result)
+    finally:
+        threads.thread_name.reset(token)
+
+
+async def _is_marked_done(ctx: Context, step: OnceStep, attempt: str, reason: str) -> bool:
+    """False if an approver says to run it again."""
+    if step.grant is None:
+        problem = f"outcome unknown for {step.title}: {reason}. It was not run again; check whether it happened."
+        if ctx.run.journal.get(f"{attempt}!alert") is None:
+            await ctx.run.journal.save(Checkpoint(f"{attempt}!alert", "alert", problem))
+        raise OutcomeUnknown(problem)
+    request = Request.model_validate(step.grant | {"unknown": reason})
+    decided = await ctx.wait_at(f"{attempt}!unknown", "approval", request.stored())
+    if decided["action"] == "cancel":
+        raise Refused("reject", wording.CANCELLED)
+    return decided["action"] == "done"

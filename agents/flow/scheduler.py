@@ -1,0 +1,216 @@
+"""Walks one flow: starts the nodes that are ready, saves each result, and follows the edges."""
+
+import asyncio
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from ...config.errors import LimitExceeded
+from ...memory.runs import Checkpoint
+from . import threads
+from .branch import Branch, merged
+from .context import Context
+from .edges import END, START
+from .errors import FlowError, NodeFailed, Paused
+from .joins import Arrival, Joins
+from .node import Exit
+from .state import check_required, check_types, decode, encode
+from .visit import Outcome, scope_of, visit
+
+if TYPE_CHECKING:
+    from .graph import Flow
+
+
+@dataclass
+class _Visit:
+    """Live from when its node is ready until its edges are followed. A paused or failed one stays live."""
+
+    name: str
+    number: int
+    key: str
+    branch: Branch
+    grants: tuple[dict[str, Any], ...] = ()
+    task: asyncio.Task[Outcome] | None = None
+    stopped: bool = False
+
+
+class Scheduler:
+    def __init__(self, flow: "Flow", ctx: Context) -> None:
+        self._flow = flow
+        self._ctx = ctx
+        self._journal = ctx.run.journal
+        self._joins = Joins(flow)
+        self._live: dict[str, _Visit] = {}
+        self._visits = Counter[str]()
+        self._ended: list[Arrival] = []
+        self._late: list[Arrival] = []
+        self._exits: dict[str, Exit] = {}
+        self._failure: NodeFailed | None = None
+
+    async def run(self) -> Exit:
+        self._begin()
+        try:
+            while current := await self._next_to_finish():
+                try:
+                    await self._finish(current)
+                except Paused:
+                    current.stopped = True
+                except Exception as error:
+                    self._fail(current, error)
+        finally:
+            await _cancel([live.task for live in self._live.values() if live.task and not live.stopped])
+        if self._failure:
+            raise self._failure
+        if self._live:
+            first, *others = [live.branch for live in self._live.values()] + [end.branch for end in self._ended]
+            self._ctx.state = decode(merged([first], self._ctx.scope.schema, others).values)
+            raise Paused
+        return self._end()
+
+    def _begin(self) -> None:
+        """START is saved like a node, with what hooks have changed, so that a resume takes the same way."""
+        ctx = self._ctx
+        start = self._live[START] = _Visit(START, 1, f"{ctx.path}/{START}", Branch(ctx.given))
+        try:
+            if self._journal.get(start.key) is None:
+                check_types(self._flow.schema, ctx.state)
+                outcome = Outcome.between(ctx.given, encode(ctx.state), Exit())
+                self._journal.note(Checkpoint(start.key, "node", outcome.stored()))
+        except FlowError as error:
+            self._fail(start, error)
+
+    async def _next_to_finish(self) -> _Visit | None:
+        """Saved visits come first, in the order in which they finished, so that a replay takes the same turns."""
+        self._claim_ready()
+        active = [live for live in self._live.values() if not live.stopped]
+        if saved := [live for live in active if self._journal.get(live.key)]:
+            return min(saved, key=lambda live: self._journal.position(live.key))
+        for live in active:
+            if live.task is None and self._failure is None:
+                live.task = asyncio.create_task(self._visit(live))
+        if not (running := {live.task: live for live in active if live.task}):
+            return None
+        done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+        return next(live for task, live in running.items() if task in done)
+
+    def _claim_ready(self) -> None:
+        while (name := self._joins.next_ready(self._live)) is not None:
+            arrivals = self._joins.in_order(self._joins.waiting.pop(name))
+            if self._joins.is_barred(name):
+                self._ended += arrivals
+                continue
+            self._visits[name] += 1
+            self._ctx.scope.visits["nodes"] += bool(name)
+            key = self._joins.latest_visit[name] = f"{self._ctx.path}/{name}#{self._visits[name]}"
+            grants = tuple(grant for arrival in arrivals for grant in arrival.grants)
+            live = self._live[name] = _Visit(name, self._visits[name], key, arrivals[0].branch, grants)
+            try:
+                live.branch = merged([arrival.branch for arrival in arrivals], self._ctx.scope.schema)
+                self._check_count()
+            except (FlowError, LimitExceeded) as error:
+                self._fail(live, error)
+
+    def _check_count(self) -> None:
+        if self._ctx.scope.visits["nodes"] > (limit := self._ctx.run.services.limits.nodes_per_run):
+            raise LimitExceeded(f"the run is over the limit of {limit} nodes (limits.nodes_per_run).")
+
+    async def _visit(self, live: _Visit) -> Outcome:
+        if (placed := self._flow.nodes.get(live.name)) is None:
+            raise FlowError("the run stopped at this node, and the flow no longer has it.")
+        if live.number > (placed.options.max_visits or live.number):
+            return Outcome("exhausted")
+        scope = scope_of(self._flow, placed, self._ctx.scope, live.grants)
+        return await visit(self._ctx, placed, scope, live.key, live.branch.values)
+
+    async def _finish(self, live: _Visit) -> None:
+        saved = self._journal.get(live.key)
+        outcome = Outcome(**saved.value) if saved else _result(live)
+        placed = self._flow.nodes.get(live.name)
+        branch = live.branch.advanced(live.key, outcome.changed, outcome.removed, bool(placed and placed.node.answers))
+        if outcome.to is None:
+            try:
+                outcome = replace(outcome, to=await self._route(live.name, outcome, branch))
+            finally:  # the node has finished, even if its edges fail
+                await self._save(live, outcome)
+        outcome = await self._tell_if_refused(live, outcome)
+        del self._live[live.name]
+        (self._joins.refused.add if outcome.refused else self._joins.refused.discard)(live.name)
+        # An approval still covers the node after a message such as "Paying now".
+        grants = live.grants if placed and placed.node.kind == "say" else ()
+        arrival = Arrival(live.name, branch, (outcome.grant,) if outcome.grant else grants)
+        for target in outcome.to or [END]:
+            if target == END:
+                self._ended.append(arrival)
+                self._exits[live.name] = Exit(outcome.action, outcome.grant, outcome.refused, outcome.notice)
+            elif self._joins.is_late(target, arrival):
+                self._late.append(arrival)
+            else:
+                self._joins.waiting.setdefault(target, []).append(arrival)
+
+    async def _save(self, live: _Visit, outcome: Outcome) -> None:
+        step = Checkpoint(live.key, "node", outcome.stored())
+        if live.name == START:
+            self._journal.note(step)
+        else:
+            await self._journal.save(step)
+
+    async def _route(self, name: str, outcome: Outcome, branch: Branch) -> list[str]:
+        edges = self._flow.edges_from(name)
+        taken = [edge for edge in edges if edge.takes(outcome.action)]
+        fired = [e for e in taken if not e.condition or await threads.call(e.condition, decode(branch.values))]
+        if fired or not edges or outcome.refused:
+            return list(dict.fromkeys(edge.target for edge in fired))
+        if taken:
+            conditions = "; ".join(edge.condition_name for edge in taken)
+            raise FlowError(f"none of its edges' conditions is true ({conditions}). Add an edge for this case.")
+        if outcome.action is None:
+            raise FlowError("it returned no action, and each of its edges needs one. Add an edge with no action.")
+        raise FlowError(f'no edge takes its action "{outcome.action}". Add one, or return another action.')
+
+    async def _tell_if_refused(self, live: _Visit, outcome: Outcome) -> Outcome:
+        if outcome.to or not outcome.notice or outcome.action in self._ctx.scope.outer_actions:
+            return outcome
+        await self._ctx.say_at(f"{live.key}!notice", outcome.notice)
+        return replace(outcome, notice="")
+
+    def _fail(self, live: _Visit, error: Exception) -> None:
+        live.stopped = True
+        self._failure = self._failure or self._failed(live.name, error, live.branch)
+
+    def _failed(self, name: str, error: Exception, branch: Branch) -> NodeFailed:
+        if isinstance(error, NodeFailed) and error.run is self._ctx.run:
+            return error
+        path = "/".join(filter(None, [*self._ctx.scope.names, name]))
+        return NodeFailed(path, error, decode(branch.values), self._ctx.run)
+
+    def _end(self) -> Exit:
+        stranded = [arrival for arrivals in self._joins.waiting.values() for arrival in arrivals]
+        ended, late = (
+            [arrival.branch for arrival in self._joins.in_order(arrivals)]
+            for arrivals in (self._ended + stranded, self._late)
+        )
+        exits = [self._exits[a.source] for a in self._joins.in_order(self._ended) if a.source in self._exits]
+        # Of several endings a refusal counts first, so that it never falls through in the flow outside.
+        last = max(reversed(exits), key=lambda how: (how.refused, how.action is not None), default=Exit())
+        try:
+            self._joins.check_none_stranded()
+            self._ctx.state = decode(merged(ended, self._ctx.scope.schema, late).values)
+            if not last.refused:
+                check_required(self._flow.schema, self._ctx.state)
+        except FlowError as error:
+            raise self._failed(END, error, ended[-1]) from error
+        return last
+
+
+def _result(live: _Visit) -> Outcome:
+    assert live.task is not None
+    if live.task.cancelled():
+        raise FlowError("its code was cancelled.")
+    return live.task.result()
+
+
+async def _cancel(tasks: list[asyncio.Task[Outcome]]) -> None:
+    for task in tasks:
+        task.cancel()
+    if tasks:
+        await asyncio.gather(*tasks, return_exceptions=True)

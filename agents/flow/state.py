@@ -1,0 +1,103 @@
+"""The state as JSON, and its schema."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+from ...config.errors import ConfigError, LimitExceeded, suggest
+from ...config.graph_schema import StateKey
+from ...config.validation import validated
+from .errors import FlowError
+
+State = dict[str, Any]
+Encoded = dict[str, str]
+"""Each value as JSON text: immutable, cheap to copy, and a change anywhere inside shows."""
+Check = Callable[[Any], bool]
+
+
+def encode(state: Mapping[Any, Any]) -> Encoded:
+    encoded: Encoded = {}
+    for key, value in state.items():
+        if not isinstance(key, str):
+            raise FlowError(f"the state's keys must be text, and {key!r} is not.")
+        try:
+            encoded[key] = json.dumps(value, allow_nan=False, ensure_ascii=False)
+        except (TypeError, ValueError) as error:
+            raise FlowError(
+                f'state["{key}"] cannot be saved ({error}). Keep only text, numbers, lists and dicts there.'
+            ) from None
+    return encoded
+
+
+def decode(encoded: Encoded) -> State:
+    return {key: json.loads(text) for key, text in encoded.items()}
+
+
+def check_size(encoded: Encoded, limit: int) -> None:
+    if sum(len(key) + len(text.encode(errors="replace")) for key, text in encoded.items()) > limit:
+        raise LimitExceeded(f"the state is over the limit of {limit:,} bytes (limits.state_bytes).")
+
+
+def _is(*types: type) -> Check:
+    return lambda value: type(value) in types
+
+
+_TYPES: dict[str, Check] = {
+    **dict.fromkeys(["string", "str", "text"], _is(str)),
+    **dict.fromkeys(["number", "float"], _is(int, float)),
+    **dict.fromkeys(["integer", "int"], lambda value: _is(int, float)(value) and value == int(value)),
+    **dict.fromkeys(["boolean", "bool"], _is(bool)),
+    **dict.fromkeys(["array", "list", "vec"], _is(list)),
+    **dict.fromkeys(["object", "dict", "map"], _is(dict)),
+    "any": lambda _: True,
+}
+_MERGE_SAMPLES: dict[str, Any] = {"append": [], "sum": 0, "update": {}}
+
+
+def _type_check(name: str) -> Check:
+    name = name.strip()
+    if match := re.fullmatch(r"(?:array|list|vec)\s*[<\[](.+)[>\]]|(.+)\[\]", name, re.IGNORECASE):
+        item = _type_check(match[1] or match[2])
+        return lambda value: type(value) is list and all(map(item, cast(list[Any], value)))
+    if match := re.fullmatch(r"(?:option|optional)\s*[<\[](.+)[>\]]", name, re.IGNORECASE):
+        return _type_check(match[1])
+    if check := _TYPES.get(re.sub(r"[<\[].*", "", name).strip().lower()):
+        return check
+    if re.fullmatch(r"[A-Z]\w*", name):  # a name of the user's own, such as Document, only documents
+        return _TYPES["any"]
+    raise ConfigError(f'"{name}" is not a type. {suggest(name, _TYPES)}')
+
+
+@dataclass(frozen=True)
+class DeclaredKey:
+    settings: StateKey
+    accepts: Check
+
+    @classmethod
+    def of(cls, name: str, declaration: Any) -> "DeclaredKey":
+        settings = validated(StateKey, declaration)
+        accepts = _type_check(settings.type)
+        if settings.merge in _MERGE_SAMPLES and not accepts(_MERGE_SAMPLES[settings.merge]):
+            raise ConfigError(f'"{name}" is {settings.type}, which cannot merge by {settings.merge}. Change either.')
+        return cls(settings, accepts)
+
+
+Schema = Mapping[str, DeclaredKey]
+
+
+def check_types(schema: Schema, written: State) -> None:
+    """null stands for absent, and fits every type."""
+    for key, value in written.items():
+        if key in schema and value is not None and not schema[key].accepts(value):
+            raise FlowError(
+                f'state["{key}"] must be {schema[key].settings.type}, not this {type(value).__name__}. '
+                "Change the value, or state_schema."
+            )
+
+
+def check_required(schema: Schema, state: State) -> None:
+    for key, declared in schema.items():
+        if declared.settings.required and state.get(key) is None:
+            raise FlowError(f'the flow ended without state["{key}"], which state_schema requires.')

@@ -1,0 +1,161 @@
+"""One visit to one node: its hooks, timeout, retries and `once`."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from ...config.errors import LimitExceeded, SaysoError, describe
+from .context import Context, Scope
+from .errors import FlowError, NodeFailed, NotDone, OutcomeUnknown, Refused
+from .hooks import around, nested
+from .node import Exit, interpret
+from .once import OnceStep, once
+from .state import Encoded, State, check_size, check_types, decode, encode
+
+if TYPE_CHECKING:
+    from .graph import Flow, Placed
+
+LONGEST_BACKOFF_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome(Exit):
+    """What is saved of a visit. `to` are the nodes that its edges led to, once those are known."""
+
+    changed: State = field(default_factory=State)
+    removed: list[str] = field(default_factory=list[str])
+    to: list[str] | None = None
+
+    def stored(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value or (key == "to" and value is not None)}
+
+    @classmethod
+    def between(cls, before: Encoded, after: Encoded, how: Exit) -> "Outcome":
+        changed = decode({key: value for key, value in after.items() if before.get(key) != value})
+        return cls(
+            how.action,
+            how.grant,
+            how.refused,
+            how.notice,
+            changed,
+            [key for key in before if key not in after],
+        )
+
+
+def scope_of(flow: "Flow", placed: "Placed", outer: Scope, grants: tuple[dict[str, Any], ...]) -> Scope:
+    uses_rag = placed.options.uses_rag
+    actions = {action for edge in flow.edges_from(placed.name) for action in edge.actions}
+    return replace(
+        outer,
+        tools={**outer.tools, **placed.tools},
+        hooks=nested(outer.hooks, placed.hooks),
+        names=(*outer.names, placed.name) if placed.name else outer.names,
+        options=placed.options,
+        params={**outer.params, **placed.options.params},
+        uses_rag=outer.uses_rag if uses_rag is None else uses_rag,
+        agents_retrieve=uses_rag or (outer.agents_retrieve and not flow.singles_out_rag),
+        once=outer.once or bool(grants) or flow.is_once(placed.name),
+        grants=outer.grants + grants,
+        outer_actions=outer.outer_actions | actions,
+    )
+
+
+async def visit(outer: Context, placed: "Placed", scope: Scope, key: str, given: Encoded) -> Outcome:
+    is_once = scope.once and not placed.node.replays
+    retries = 0 if is_once or placed.node.retries_itself else placed.options.retries
+    attempt = 0
+    while True:
+        ctx = Context(outer.run, scope, key, given)
+        try:
+            outcome = await _timed(ctx, placed, is_once)
+            check_types(scope.schema, outcome.changed)
+            return outcome
+        except asyncio.CancelledError:
+            outer.activity.cut_off += ctx.activity.cut_off  # it may be the flow around it that timed out
+            raise
+        except Exception as error:
+            if placed.node.inner() is None:
+                outer.run.journal.forget_loose_ends(key)
+            if attempt == retries or not is_worth_retrying(error):
+                raise
+            log.warning('Node "%s" will be retried: %s', ctx.node, describe(error))
+        await back_off(placed.options.backoff, attempt)
+        attempt += 1
+
+
+def is_worth_retrying(error: BaseException) -> bool:
+    cause = error.cause if isinstance(error, NodeFailed) else error
+    return not isinstance(cause, FlowError | OutcomeUnknown | LimitExceeded | Refused)
+
+
+async def back_off(first_wait: float, attempt: int) -> None:
+    await asyncio.sleep(min(first_wait * 2 ** min(attempt, 30), max(first_wait, LONGEST_BACKOFF_SECONDS)))
+
+
+async def _timed(ctx: Context, placed: "Placed", is_once: bool) -> Outcome:
+    async def stored_outcome() -> dict[str, Any]:
+        return (await _hooked(ctx, placed)).stored()
+
+    deadline = asyncio.timeout(None if placed.node.retries_itself and not is_once else placed.options.timeout)
+    try:
+        async with deadline:
+            if not is_once:
+                return await _hooked(ctx, placed)
+            grant = ctx.scope.grants[-1] if ctx.scope.grants else None
+            return Outcome(**await once(ctx, OnceStep(ctx.path, f'node "{ctx.node}"', grant, {}), stored_outcome))
+    except Refused as refusal:
+        return _outcome(Context(ctx.run, ctx.scope, ctx.path, ctx.given), _refused(refusal))
+    except TimeoutError:
+        if not deadline.expired():
+            raise
+        await _cancel_steps(ctx)
+        for report in ctx.activity.cut_off:
+            await report()
+        raise SaysoError(f"it took longer than its timeout of {placed.options.timeout:g} s.") from None
+    finally:
+        await _cancel_steps(ctx)
+
+
+async def _cancel_steps(ctx: Context) -> None:
+    ctx.activity.over = True
+    if tasks := set(ctx.activity.tasks):
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+
+async def _hooked(ctx: Context, placed: "Placed") -> Outcome:
+    async def run_node(_: Context) -> Exit | str | None:
+        _check_grants(ctx)
+        try:
+            return await ctx.guarded(placed.node(ctx))
+        except Refused as refusal:
+            return _refused(refusal)
+
+    if not placed.name or "node" not in ctx.scope.hooks:
+        how = await run_node(ctx)
+    else:
+        how = interpret(ctx, await ctx.guarded(around(ctx, "node", ctx.path, run_node)))
+    return _outcome(ctx, how if isinstance(how, Exit) else Exit(how or None))
+
+
+def _refused(refusal: Refused) -> Exit:
+    return Exit(refusal.action, refused=True, notice=str(refusal))
+
+
+def _outcome(ctx: Context, how: Exit) -> Outcome:
+    if how.refused:
+        ctx.state.pop("response", None)
+    after = encode(ctx.state)
+    check_size(after, ctx.run.services.limits.state_bytes)
+    return Outcome.between(ctx.given, after, how)
+
+
+def _check_grants(ctx: Context) -> None:
+    for grant in ctx.scope.grants:
+        for key, approved in grant.get("arguments", {}).items():
+            if ctx.state.get(key) != approved:
+                raise NotDone(f'state["{key}"] was changed after it was approved, so the node did not run.')

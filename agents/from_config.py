@@ -1,0 +1,143 @@
+"""Builds from a config the same objects that Python code builds."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..config.errors import ConfigError
+from ..config.graph_schema import AgentSettings, Config, GraphSettings, NodeBody, NodeOptions, StateKey
+from ..config.handlers import REFERENCE, resolve, use_folder
+from ..config.loader import Place, load_yaml
+from .agent import Agent
+from .batch import Batch
+from .flow.conditions import Condition
+from .flow.edges import START
+from .flow.graph import Flow
+from .flow.hooks import Hooks, as_hooks
+from .flow.state import DeclaredKey
+from .nodes import Approval, Ask, Say
+from .router import Router
+from .tools.tool import Tool, as_tools
+
+CONDITIONS_MODULE = "handlers"
+
+
+def build_flow(config: Config, place: Place) -> Flow:
+    use_folder(place.folder.absolute())
+    if config.graph:
+        flow = _GraphBuilder(config.graph, place / "graph", config.state_schema, ()).build()
+    else:
+        agent = _agent(config.agent or AgentSettings(), place / "agent")
+        flow = Flow(where=str(place)).node("agent", agent, where=str(place / "agent")).edge(START, "agent")
+    flow.schema = _schema(config.state_schema, place / "state_schema") | flow.schema
+    flow.check()
+    return flow
+
+
+def build_tools(references: Sequence[str], place: Place) -> list[Tool]:
+    tools: list[Tool] = []
+    for index, reference in enumerate(references):
+        with (place / index).blamed():
+            tools = list(as_tools([*tools, resolve(reference)]).values())
+    return tools
+
+
+def build_hooks(references: Mapping[str, Sequence[str]], place: Place) -> Hooks:
+    hooks: dict[str, Any] = {}
+    for on, names in references.items():
+        with (place / on).blamed():
+            hooks |= as_hooks({on: [resolve(name) for name in names]})
+    return hooks
+
+
+def _schema(declared: Mapping[str, StateKey], place: Place) -> dict[str, DeclaredKey]:
+    schema: dict[str, DeclaredKey] = {}
+    for key, settings in declared.items():
+        with (place / key).blamed():
+            schema[key] = DeclaredKey.of(key, settings)
+    return schema
+
+
+def _agent(settings: AgentSettings, place: Place) -> Agent:
+    with place.blamed():
+        others = settings.model_dump(exclude={"llm", "tools"}, exclude_unset=True)
+        return Agent(settings.llm, tools=build_tools(settings.tools, place / "tools"), **others)
+
+
+class _GraphBuilder:
+    def __init__(
+        self, graph: GraphSettings, place: Place, declared: Mapping[str, StateKey], files: tuple[Path, ...]
+    ) -> None:
+        while graph.file:
+            file = place.folder / graph.file
+            if file.resolve() in [outer.resolve() for outer in files]:
+                raise ConfigError(f"{graph.file} includes itself. For a loop, add an edge back.", str(place))
+            if not file.is_file():
+                raise ConfigError(f"there is no file {file}. Give its path from this file's folder.", str(place))
+            files = (*files, file)
+            graph, place = load_yaml(file, GraphSettings)
+        self._graph, self._place, self._files = graph, place, files
+        self._declared = {**declared, **graph.state_schema}
+        self._wrapped: list[str] = []
+
+    def build(self) -> Flow:
+        graph, place = self._graph, self._place
+        tools, hooks = build_tools(graph.tools, place / "tools"), build_hooks(graph.hooks, place / "hooks")
+        flow = Flow(tools=tools, hooks=hooks, where=str(place))
+        flow.schema = _schema(graph.state_schema, place / "state_schema")
+        built = [(node.name or "", *self._node(node, place / "nodes" / i)) for i, node in enumerate(graph.nodes)]
+        connected = {name for edge in graph.edges for name in (*edge.sources, *edge.to)}
+        for name, node, options in built:
+            if name in connected or name not in self._wrapped:
+                flow.node(name, node, **options)
+        for index, edge in enumerate(graph.edges):
+            at = place / "edges" / index
+            with (at / "condition").blamed():
+                condition = self._condition(edge.condition) if edge.condition else None
+            flow.edge(edge.sources, edge.to, edge.action, condition, where=str(at))
+        return flow
+
+    def _condition(self, text: str) -> Condition | str:
+        if text.isidentifier() and text not in (*self._declared, "true", "false"):
+            try:
+                return resolve(f"{CONDITIONS_MODULE}::{text}")
+            except ConfigError as error:
+                raise ConfigError(f"{error.problem} To test a key of the state, write: {text} == true") from None
+        return resolve(text) if REFERENCE.fullmatch(text) else text
+
+    def _node(self, body: NodeBody, place: Place) -> tuple[Any, dict[str, Any]]:
+        """The node, and the keywords with which a flow takes it."""
+        options = body.model_dump(include=set(NodeOptions.model_fields), exclude_unset=True)
+        options["tools"] = build_tools(body.tools, place / "tools")
+        options["hooks"] = build_hooks(body.hooks, place / "hooks")
+        with place.blamed():
+            return self._make(body, place), options | {"where": str(place)}
+
+    def _make(self, body: NodeBody, place: Place) -> Any:
+        if body.handler:
+            with (place / "handler").blamed():
+                return resolve(body.handler)
+        if body.ask:
+            return Ask(**body.ask.model_dump())
+        if body.approval:
+            return Approval(**body.approval.model_dump(exclude_unset=True))
+        if body.agent:
+            return _agent(body.agent, place / "agent")
+        if body.router:
+            return Router(**body.router.model_dump())
+        if body.flow:
+            return _GraphBuilder(body.flow, place / "flow", self._declared, self._files).build()
+        if body.batch:
+            node, options = self._inner(body.batch.node, place / "batch" / "node")
+            return Batch(node, **body.batch.model_dump(exclude={"node"}), **options)
+        return Say(body.say or "")
+
+    def _inner(self, body: NodeBody, place: Place) -> tuple[Any, dict[str, Any]]:
+        """A wrapped node is written in place, or is the name of another node of this graph."""
+        for index, sibling in enumerate(self._graph.nodes):
+            if sibling.name and sibling.name == body.handler:
+                if self._wrapped.count(sibling.name) > len(self._graph.nodes):
+                    raise ConfigError(f'"{sibling.name}" wraps itself. Name another node.', str(place))
+                self._wrapped.append(sibling.name)
+                return self._node(sibling, self._place / "nodes" / index)
+        return self._node(body, place)

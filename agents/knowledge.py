@@ -1,0 +1,41 @@
+"""`ctx.knowledge`."""
+
+from collections.abc import Coroutine, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from ..memory.messages import Message
+from .flow.context import Context
+from .flow.errors import FlowError
+
+
+class Knowledge:
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+
+    @property
+    def is_available(self) -> bool:
+        return self._ctx.run.services.index is not None and self._ctx.scope.uses_rag is not False
+
+    def search(self, text: str, top_k: int | None = None) -> Coroutine[Any, Any, list[dict[str, Any]]]:
+        """The best passages, each with `text`, `source`, `heading` and `score`."""
+
+        async def hits() -> list[dict[str, Any]]:
+            return (await self._found(text, top_k, ()))["hits"]
+
+        return self._ctx.remember("lookup", hits)
+
+    def relevant(self, question: str, history: Sequence[Message]) -> Coroutine[Any, Any, list[dict[str, Any]]]:
+        """What an agent may answer from: nothing, if no passage is close enough."""
+
+        async def hits() -> list[dict[str, Any]]:
+            found = await self._found(question, None, history)
+            return [] if found["declined"] else found["hits"]
+
+        return self._ctx.remember("lookup", hits)
+
+    async def _found(self, text: str, top_k: int | None, history: Sequence[Message]) -> dict[str, Any]:
+        index = self._ctx.run.services.index
+        if index is None or not self.is_available:
+            raise FlowError("it searches documents, and has none. Set rag.documents, and not uses_rag: false.")
+        return asdict(await index.search(text, top_k, history))

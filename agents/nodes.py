@@ -1,0 +1,73 @@
+"""The small ready-made nodes: Say, Ask and Approval."""
+
+from typing import Any
+
+from ..config.graph_schema import ApprovalNodeSettings, AskSettings
+from ..config.validation import validated
+from ..memory.approvals import Request
+from ..memory.asks import Question
+from . import wording
+from .flow.context import Context
+from .flow.errors import Refused
+from .flow.node import Exit, Node
+from .templates import fill, keys_in
+
+
+class Say(Node):
+    kind = "say"
+    actions = frozenset([None])
+    replays = True
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    async def __call__(self, ctx: Context) -> None:
+        await ctx.say(fill(self.text, ctx.state))
+
+
+class Ask(Node):
+    """Waits for the asker's next message, or their choice, and puts it in `state[into]`."""
+
+    kind = "ask"
+    actions = frozenset([None, "timeout"])
+    replays = True
+
+    def __init__(self, text: str, **settings: Any) -> None:
+        self.settings = validated(AskSettings, {"text": text, **settings})
+
+    def outputs(self, name: str) -> list[str]:
+        return [self.settings.into]
+
+    async def __call__(self, ctx: Context) -> None:
+        settings = self.settings
+        question = Question(
+            text=fill(settings.text, ctx.state), choices=tuple(settings.choices), timeout=settings.timeout
+        )
+        decided = await ctx.wait("ask", question.stored())
+        if "answer" not in decided:
+            raise Refused("timeout", wording.UNANSWERED)
+        ctx.state[settings.into] = decided["answer"]
+
+
+class Approval(Node):
+    """Posts a card and waits. What is approved is the value of each state key in `ask`."""
+
+    kind = "approval"
+    actions = frozenset(["approve", "reject", "timeout"])
+    replays = True
+
+    def __init__(self, ask: str, **settings: Any) -> None:
+        self.settings = validated(ApprovalNodeSettings, {"ask": ask, **settings})
+
+    async def __call__(self, ctx: Context) -> Exit:
+        ask = self.settings.ask
+        request = Request(
+            action=f"node:{ctx.node}",
+            title=fill(ask, ctx.state),
+            arguments={key: ctx.state[key] for key in keys_in(ask)},
+            policy=self.settings.model_dump(mode="json", exclude_unset=True, exclude={"ask"}),
+        )
+        decided = await ctx.wait("approval", request.stored())
+        if decided["action"] != "approve":
+            raise Refused(decided["action"], wording.REFUSALS[decided["action"]])
+        return Exit("approve", grant=request.stored())

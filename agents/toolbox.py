@@ -1,0 +1,66 @@
+"""Carries out the tool calls that an agent's model asks for, and tells it how each went."""
+
+from collections.abc import Mapping
+
+from ..config.errors import suggest
+from ..memory.messages import Message, ToolCall
+from ..memory.runs import Checkpoint
+from .flow.context import Context
+from .flow.errors import NotDone, OutcomeUnknown, Refused
+from .templates import as_text
+from .tools.calls import ToolFailed
+from .tools.tool import BadArguments, Tool
+
+_UNKNOWN = "Outcome unknown: it may or may not have happened. Staff have been alerted. Do not call it again."
+_REFUSALS = {
+    "reject": "Not done: staff did not approve it. Do not ask again.",
+    "timeout": "Not done: nobody approved it in time.",
+    "waiting": "Not done yet: the same request is already waiting for approval.",
+}
+
+
+class Toolbox:
+    def __init__(self, ctx: Context, tools: Mapping[str, Tool]) -> None:
+        self._ctx = ctx
+        self._tools = tools
+        self._barred: list[tuple[str, object, str]] = []
+        """Calls that must not be made again in this answer, each with what the model was told."""
+        self.exchange: list[Message] = []
+        self.has_acted = False
+
+    async def carry_out(self, call: ToolCall) -> None:
+        result = await self._result(call)
+        self.exchange.append(Message(role="tool", text=result, call=call))
+        record = Checkpoint(
+            f"{self._ctx.path}/exchange#{len(self.exchange)}", "exchange", self.exchange[-1].model_dump()
+        )
+        if self._ctx.run.journal.get(record.key) is None:
+            self._ctx.run.journal.note(record)
+
+    async def _result(self, call: ToolCall) -> str:
+        if (tool := self._tools.get(call.name)) is None:
+            return f'Error: there is no tool "{call.name}". {suggest(call.name, self._tools)}'
+        if isinstance(call.arguments, str):
+            return "Error: the arguments are not a JSON object. Call the tool again."
+        try:
+            arguments = tool.checked(call.arguments)
+        except BadArguments as error:
+            return f"Error: {error}"
+        for name, barred_arguments, told in self._barred:
+            if (name, barred_arguments) == (tool.name, arguments):
+                return told
+        try:
+            result = as_text(await self._ctx.tools.use(tool, call.arguments, asked_as=call))
+        except (NotDone, ToolFailed) as error:
+            return f"Error: {error}"
+        except OutcomeUnknown:
+            result, self.has_acted = _UNKNOWN, True
+        except Refused as refusal:
+            await self._ctx.say(refusal)  # in fixed words, whatever the model goes on to say
+            result = _REFUSALS[refusal.action]
+        else:
+            self.has_acted |= bool(tool.policy) or not tool.repeatable
+            if not tool.policy:
+                return result
+        self._barred.append((tool.name, arguments, result))
+        return result

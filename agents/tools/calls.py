@@ -1,0 +1,152 @@
+"""`ctx.tools`. Every call of a tool comes through here: checked, gated, run once, and saved."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from ...config.errors import LimitExceeded, SaysoError, describe, suggest
+from ...memory.approvals import Request
+from ...memory.messages import ToolCall
+from ...memory.runs import Checkpoint
+from .. import wording
+from ..flow.context import Context, current
+from ..flow.errors import FlowError, NotDone, OutcomeUnknown, Refused
+from ..flow.hooks import around
+from ..flow.once import OnceStep, once
+from ..models.model import ToolSpec
+from .tool import BadArguments, Tool
+
+MARKED_DONE = "Done, as confirmed by staff."
+
+log = logging.getLogger(__name__)
+
+
+class ToolFailed(SaysoError):
+    """A repeatable tool raised or timed out."""
+
+
+_SAVED_ERRORS: tuple[type[SaysoError], ...] = (BadArguments, NotDone, ToolFailed)
+
+
+class ToolCalls:
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+
+    def list(self) -> list[ToolSpec]:
+        return [tool.spec for tool in self._ctx.scope.tools.values()]
+
+    def call(self, name: str, /, **arguments: Any) -> Coroutine[Any, Any, Any]:
+        """Raises Refused if the tool needed an approval that it did not get."""
+        if name not in self._ctx.scope.tools:
+            raise FlowError(f'it has no tool "{name}". {suggest(name, self._ctx.scope.tools)}')
+        return self.use(self._ctx.scope.tools[name], arguments)
+
+    def use(self, tool: Tool, arguments: dict[str, Any], asked_as: ToolCall | None = None) -> Coroutine[Any, Any, Any]:
+        """`asked_as` is the model's call, which is then kept in the conversation's history."""
+        given = to_jsonable_python(arguments)
+        return self._ctx.step("tool", lambda key: _Call(self._ctx, key, tool, given, asked_as).result())
+
+
+class _Call:
+    def __init__(
+        self, ctx: Context, key: str, tool: Tool, arguments: dict[str, Any], asked_as: ToolCall | None
+    ) -> None:
+        self._ctx = ctx
+        self._key = key
+        self._binding = f"{key}!call"
+        self._tool = tool
+        self._asked_as = asked_as
+        self._identity = {"name": tool.name, "arguments": arguments}
+
+    async def result(self) -> Any:
+        journal = self._ctx.run.journal
+        if (saved := journal.get(self._key)) is None:
+            saved = await self._perform()
+            await journal.save(saved)
+        self._require_same(saved)
+        if saved.kind == "tool error":
+            kind = next(kind for kind in _SAVED_ERRORS if kind.__name__ == saved.value["error"])
+            raise kind(saved.value["message"])
+        return json.loads(json.dumps(saved.value["result"]))
+
+    def _require_same(self, saved: Checkpoint) -> None:
+        if any(saved.value[part] != value for part, value in self._identity.items()):
+            raise FlowError(
+                f"it started again and called {self._tool.name} in another way than before. A node must make "
+                "the same calls each time: work out changing values, such as the time, in an earlier node."
+            )
+
+    async def _perform(self) -> Checkpoint:
+        call = ToolCall.model_validate(json.loads(json.dumps(self._identity)))
+        try:
+            result = await around(self._ctx, "tool", self._key, self._gated, call=call)
+        except _SAVED_ERRORS as error:
+            if self._ctx.run.journal.get(self._binding):  # nothing happened, so a retry may call differently
+                self._ctx.run.journal.note(Checkpoint(self._binding, "void"))
+            kind = next(kind for kind in _SAVED_ERRORS if isinstance(error, kind))
+            return Checkpoint(self._key, "tool error", self._identity | {"error": kind.__name__, "message": str(error)})
+        return Checkpoint(self._key, "tool", self._identity | {"result": _as_json(result)})
+
+    async def _gated(self, hooked: Context) -> Any:
+        tool, ctx = self._tool, self._ctx
+        assert isinstance(hooked.call.arguments, dict)
+        arguments = tool.checked(hooked.call.arguments)
+        grant = None
+        if tool.policy:
+            request = Request(
+                action=f"tool:{tool.name}",
+                title=tool.name,
+                arguments=arguments,
+                policy=tool.policy.model_dump(mode="json", exclude_unset=True),
+                call=self._asked_as,
+            )
+            decided = await ctx.wait_at(f"{self._key}!approval", "approval", request.stored())
+            if decided["action"] != "approve":
+                raise Refused(decided["action"], wording.REFUSALS[decided["action"]])
+            grant = request.stored()
+        if tool.repeatable:
+            return await self._repeatably(arguments)
+        self._bind_attempts()
+        title = f"{tool.name}({json.dumps(arguments, ensure_ascii=False)})"
+        step = OnceStep(self._key, title, grant or next(reversed(ctx.scope.grants), None), MARKED_DONE)
+        return await once(ctx, step, lambda: self._execute(arguments))
+
+    def _bind_attempts(self) -> None:
+        """So that a replay with other arguments cannot be handed the result of an earlier attempt."""
+        journal = self._ctx.run.journal
+        if bound := journal.get(self._binding):
+            self._require_same(bound)
+        else:
+            journal.note(Checkpoint(self._binding, "attempt", self._identity))
+
+    async def _repeatably(self, arguments: dict[str, Any]) -> Any:
+        try:
+            return await self._execute(arguments)
+        except (NotDone, FlowError, OutcomeUnknown, Refused):
+            raise
+        except Exception as error:
+            log.warning("The tool %s failed", self._tool.name, exc_info=error)
+            raise ToolFailed(f"the tool {self._tool.name} failed: {describe(error)}") from error
+
+    async def _execute(self, arguments: dict[str, Any]) -> Any:
+        inside = self._ctx.below(self._key)
+        current.set(inside)  # each step is a task, so this stays inside it
+        deadline = asyncio.timeout(self._tool.timeout)
+        try:
+            async with deadline:
+                result = _as_json(await self._tool.execute(inside, arguments))
+        except TimeoutError:
+            if deadline.expired():
+                raise SaysoError(f"it took longer than its timeout of {self._tool.timeout:g} s") from None
+            raise
+        if len(json.dumps(result)) > (limit := self._ctx.run.services.limits.state_bytes):
+            raise LimitExceeded(f"its result is over the limit of {limit:,} bytes (limits.state_bytes)")
+        return result
+
+
+def _as_json(value: Any) -> Any:
+    return to_jsonable_python(value, inf_nan_mode="null", bytes_mode="base64", fallback=str)

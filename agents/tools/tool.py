@@ -1,0 +1,135 @@
+"""Tools, and the decorator that makes one from a typed function."""
+
+import functools
+import inspect
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, overload
+
+from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
+
+from ...config.errors import ConfigError
+from ...config.fields import seconds
+from ...config.schema import ApprovalSettings
+from ...config.validation import validated
+from ..flow import threads
+from ..flow.context import Context, current
+from ..flow.errors import FlowError, NotDone
+from ..models.model import ToolSpec
+
+DEFAULT_TIMEOUT_SECONDS = 120  # a hung tool holds up its whole conversation
+
+
+class BadArguments(NotDone):
+    """The call does not fit the tool, which did not run."""
+
+
+class Tool(ABC):
+    """`approval` is True, or keys of `approvals` that differ for this tool."""
+
+    def __init__(
+        self,
+        spec: ToolSpec,
+        *,
+        approval: bool | Mapping[str, Any] = False,
+        repeatable: bool = False,
+        timeout: float | str = DEFAULT_TIMEOUT_SECONDS,
+    ) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", spec.name):
+            raise ConfigError(f'"{spec.name}" cannot name a tool. Use up to 64 letters, digits, _ and -.')
+        self.spec = spec
+        self.name = spec.name
+        self.policy = None if approval is False else validated(ApprovalSettings, {} if approval is True else approval)
+        self.repeatable = repeatable
+        self.timeout = seconds(timeout)
+
+    @abstractmethod
+    def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The arguments exactly as the tool will get them, as JSON. Raises BadArguments."""
+
+    @abstractmethod
+    async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
+        """Only ToolCalls calls this, after the gate."""
+
+
+class FunctionTool(Tool):
+    def __init__(self, function: Callable[..., Any], name: str | None = None, **options: Any) -> None:
+        self._function = function
+        name = name or str(getattr(function, "__name__", type(function).__name__))
+        try:
+            parameters = list(inspect.signature(function, eval_str=True).parameters.values())
+            self._takes_ctx = bool(parameters) and parameters[0].name == "ctx"
+            self._signature = inspect.Signature(parameters[self._takes_ctx :])
+            self._arguments = _arguments_model(name, parameters[self._takes_ctx :])
+            schema = self._arguments.model_json_schema()
+        except (NameError, PydanticUserError) as error:
+            raise ConfigError(
+                f"the parameters of the tool {name} need types that JSON can hold ({str(error).splitlines()[0]})."
+            ) from None
+        super().__init__(ToolSpec(name, inspect.getdoc(function) or name, schema), **options)
+        self.__name__, self.__doc__ = name, function.__doc__
+
+    def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return self._parsed(arguments).model_dump(mode="json", by_alias=True)
+
+    async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
+        parsed = self._parsed(arguments)
+        values = dict(zip(self._signature.parameters, (value for _, value in parsed), strict=True))
+        return await threads.call(self._function, *[ctx][: self._takes_ctx], **values)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Inside a run this is `ctx.tools.call`, gate and all. Outside one it is the bare function."""
+        if (ctx := current.get()) is None:
+            if self.policy:
+                raise FlowError(f"the tool {self.name} needs approval, so it runs only in a Bot.")
+            return self._function(*args, **kwargs)
+        given = [value for value in args if not isinstance(value, Context)]
+        kwargs.pop("ctx", None)
+        return ctx.tools.use(self, dict(self._signature.bind_partial(*given, **kwargs).arguments))
+
+    def _parsed(self, arguments: dict[str, Any]) -> BaseModel:
+        try:
+            return self._arguments.model_validate(arguments)
+        except ValidationError as error:
+            problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            raise BadArguments(f"wrong arguments for {self.name} ({problems})") from None
+
+
+def _arguments_model(name: str, parameters: list[inspect.Parameter]) -> type[BaseModel]:
+    fields: dict[str, Any] = {}
+    for index, parameter in enumerate(parameters):
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise ConfigError(f'the tool {name} takes "{parameter}". Give it plain named parameters.')
+        annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
+        default = ... if parameter.default is parameter.empty else parameter.default
+        # By alias, because a parameter may be called `json` or `schema`, as BaseModel's methods are.
+        fields[f"field{index}"] = (annotation, Field(default, alias=parameter.name))
+    return create_model(name, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
+
+
+@overload
+def tool(function: Callable[..., Any], /) -> FunctionTool: ...
+@overload
+def tool(
+    *,
+    name: str | None = ...,
+    approval: bool | Mapping[str, Any] = ...,
+    repeatable: bool = ...,
+    timeout: float | str = ...,
+) -> Callable[[Callable[..., Any]], FunctionTool]: ...
+def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Make a tool of a typed function. A first parameter named `ctx` is filled in, and hidden from models."""
+    return FunctionTool(function, **options) if function else functools.partial(FunctionTool, **options)
+
+
+def as_tools(given: Sequence[Any]) -> dict[str, Tool]:
+    tools: dict[str, Tool] = {}
+    for item in given:
+        if not isinstance(item, Tool) and not callable(item):
+            raise ConfigError(f"a {type(item).__name__} is not a tool. Give a typed function.")
+        made = item if isinstance(item, Tool) else FunctionTool(item)
+        if made.name in tools:
+            raise ConfigError(f'there are two tools named "{made.name}". Rename one.')
+        tools[made.name] = made
+    return tools
