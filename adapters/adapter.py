@@ -1,0 +1,71 @@
+"""The Adapter seam."""
+
+from collections.abc import Collection
+from contextlib import AbstractAsyncContextManager
+from typing import Protocol
+
+from ..config.errors import SaysoError
+from ..memory.messages import Incoming, Outgoing, Press, User
+
+
+class Undeliverable(SaysoError):
+    """The platform refused for good, as when the channel is gone. Any other error is tried again."""
+
+
+class TryLater(SaysoError):
+    """The platform took nothing, and asks for a pause."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"rate limited for {seconds:g} s")
+        self.seconds = seconds
+
+
+class Receiver(Protocol):
+    """The bot, as an adapter sees it."""
+
+    async def receive(self, event: Incoming | Press) -> None:
+        """Returns once the event is stored, and may then be acknowledged."""
+        ...
+
+    async def command(self, user: User, text: str) -> str:
+        """The private answer to `/sayso TEXT`."""
+        ...
+
+
+class Adapter(Protocol):
+    @property
+    def platform(self) -> str: ...
+
+    async def start(self, receiver: Receiver) -> None:
+        """Connect. Raises ConfigError for what only the operator can mend, such as a bad token."""
+        ...
+
+    async def stop(self) -> None: ...
+
+    async def check(self) -> str:
+        """Describe the connection, or raise if it is down."""
+        ...
+
+    async def identify(self, user: User, groups: Collection[str]) -> User:
+        """Fill in what events leave out. `roles` must hold each of `groups` that the person is in."""
+        ...
+
+    def split(self, message: Outgoing) -> list[Outgoing]:
+        """Parts that each fit one post. The last has the sources, status and buttons."""
+        ...
+
+    async def post(self, place: str, part: Outgoing, key: str) -> str:
+        """Post one part, marked with `key`, and return the platform's id for it."""
+        ...
+
+    async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
+        """The id of a part whose send may have arrived: later than the message `after` and the time `since`."""
+        ...
+
+    async def edit(self, place: str, message_id: str, part: Outgoing) -> None: ...
+
+    async def answer_privately(self, press: Press, text: str) -> None: ...
+
+    def working(self, message: Incoming) -> AbstractAsyncContextManager[object]:
+        """Shows that the bot is answering this message."""
+        ...

@@ -1,0 +1,213 @@
+"""The connection to Discord."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator, Collection, Generator
+from contextlib import asynccontextmanager, contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+import discord
+import yarl
+from cachetools import LRUCache
+from discord.gateway import DiscordWebSocket
+from discord.http import Route
+
+from ...config.errors import ConfigError, SaysoError, describe
+from ...config.schema import DiscordSettings
+from ...memory.messages import Incoming, Outgoing, Press, User
+from ..adapter import Receiver, TryLater, Undeliverable
+from ..background import Background
+from . import events, rendering
+from .client import Client
+
+CONNECT_SECONDS = 30
+CLOCK_SKEW_SECONDS = 300
+LONGEST_BACKOFF_SECONDS = 300  # Discord resets the token after 1,000 new sessions in a day
+THREAD_NAME_LIMIT = 80
+
+THREAD_ARCHIVED, THREAD_EXISTS = 50083, 160004
+_BAD_TOKEN = "Discord refused adapters.discord.token. Reset it on the application's Bot page, and copy it again."
+_NO_INTENT = "Discord needs the Message Content intent. Turn it on under Privileged Gateway Intents on the Bot page."
+
+log = logging.getLogger(__name__)
+
+
+class DiscordAdapter:
+    platform = "discord"
+
+    def __init__(self, settings: DiscordSettings) -> None:
+        self._settings = settings
+        self._background = Background()
+        self._threads = LRUCache[int, asyncio.Task[None]](10_000)
+        self._client: Client | None = None
+        self._problem = "the gateway is down, and is being reopened"
+
+    async def start(self, receiver: Receiver) -> None:
+        # Process-wide, and discord.py has no other way.
+        Route.BASE = self._settings.base_url.rstrip("/")
+        DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(self._settings.gateway_url)
+        session = await self._connect(receiver)
+        self._background.start(self._supervise(receiver, session))
+        log.info(
+            "Discord: connected as %s. Invite it to a server with %s",
+            self.client.user,
+            self.client.invite_link,
+        )
+
+    @property
+    def client(self) -> Client:
+        if self._client is None:
+            raise SaysoError("Discord is not connected")
+        return self._client
+
+    async def _connect(self, receiver: Receiver) -> asyncio.Task[None]:
+        """Returns when Discord is ready, with the task that runs until the session ends for good."""
+        client = self._client = Client(receiver)
+        with _operator_errors():
+            await client.login(self._settings.token.get_secret_value())
+            session = self._background.start(client.connect(), quietly=True)
+            ready = self._background.start(client.wait_until_ready())
+            await asyncio.wait([session, ready], timeout=CONNECT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            if not ready.done():
+                ready.cancel()
+                if session.done():
+                    session.result()
+                raise SaysoError("Discord's gateway did not answer")
+        return session
+
+    async def _supervise(self, receiver: Receiver, session: asyncio.Task[None] | None) -> None:
+        """discord.py resumes by itself after most faults, and gives up after the rest."""
+        wait = 1.0
+        while True:
+            began = time.monotonic()
+            try:
+                with _operator_errors():
+                    await (session or await self._connect(receiver))
+            except ConfigError as error:
+                self._problem = str(error)
+                log.error("%s", error)
+                return
+            except Exception as error:
+                log.warning("Discord: the session ended (%s). Reconnecting.", describe(error))
+            finally:
+                session, self.client.is_online = None, False
+            await self.client.close()
+            is_flapping = time.monotonic() - began < LONGEST_BACKOFF_SECONDS
+            await asyncio.sleep(wait := min(wait * 2, LONGEST_BACKOFF_SECONDS) if is_flapping else 1)
+
+    async def stop(self) -> None:
+        await self._background.stop()
+        if self._client:
+            await self._client.close()
+        self._threads.clear()
+
+    async def check(self) -> str:
+        if not self.client.is_online:
+            raise SaysoError(self._problem)
+        with _delivery_errors():
+            await self.client.http.request(Route("GET", "/users/@me"))
+        return f"connected as {self.client.user}"
+
+    async def identify(self, user: User, groups: Collection[str]) -> User:
+        return user
+
+    def split(self, message: Outgoing) -> list[Outgoing]:
+        return rendering.split(message)
+
+    async def post(self, place: str, part: Outgoing, key: str) -> str:
+        channel = self.client.get_partial_messageable(events.destination(place))
+        options: dict[str, Any] = {"view": rendering.buttons(part), "nonce": key, "suppress_embeds": True}
+        with _delivery_errors():
+            await self._open_thread(place, "Support")
+            return str((await channel.send(rendering.content(part), **options)).id)
+
+    async def _open_thread(self, place: str, name: str) -> None:
+        parent, thread = events.channel_and_thread(place)
+        if thread is None or self.client.get_channel(thread):
+            return
+        if (opening := self._threads.get(thread)) is None or (opening.done() and opening.exception()):
+            opening = self._threads[thread] = self._background.start(self._create_thread(parent, thread, name), True)
+        await asyncio.shield(opening)
+
+    async def _create_thread(self, parent: int, thread: int, name: str) -> None:
+        title = " ".join(name.split())[:THREAD_NAME_LIMIT].strip() or "Support"
+        try:
+            await self.client.http.start_thread_with_message(parent, thread, name=title, auto_archive_duration=1440)
+        except discord.HTTPException as error:
+            if error.code != THREAD_EXISTS:
+                # An archived thread that was not made from a message is not in the cache, yet takes posts.
+                try:
+                    await self.client.fetch_channel(thread)
+                except discord.NotFound:
+                    raise error from None
+
+    async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
+        """By content, because history does not show the nonce, which covers only the first few minutes."""
+        channel = self.client.get_partial_messageable(events.destination(place))
+        start = discord.Object(int(after)) if after else datetime.fromtimestamp(since - CLOCK_SKEW_SECONDS, UTC)
+        wanted = (rendering.content(part).strip(), [button.id for button in part.buttons])
+        with _delivery_errors():
+            async for message in channel.history(limit=None, after=start):
+                rows: list[Any] = message.components
+                button_ids = [button.custom_id for row in rows for button in getattr(row, "children", ())]
+                if message.author == self.client.user and (message.content.strip(), button_ids) == wanted:
+                    return str(message.id)
+        return None
+
+    async def edit(self, place: str, message_id: str, part: Outgoing) -> None:
+        channel = self.client.get_partial_messageable(events.destination(place))
+        message = channel.get_partial_message(int(message_id))
+        with _delivery_errors():
+            try:
+                await message.edit(content=rendering.content(part), view=rendering.buttons(part))
+            except discord.HTTPException as error:
+                if error.code != THREAD_ARCHIVED:
+                    raise
+                await self.client.http.edit_channel(channel.id, archived=False)
+                await message.edit(content=rendering.content(part), view=rendering.buttons(part))
+
+    async def answer_privately(self, press: Press, text: str) -> None:
+        with _delivery_errors():
+            await self.client.follow_up(press.receipt, text)
+
+    @asynccontextmanager
+    async def working(self, message: Incoming) -> AsyncGenerator[None]:
+        async def type_until_done() -> None:
+            await self._open_thread(message.place, message.text)
+            async with self.client.get_partial_messageable(events.destination(message.place)).typing():
+                await asyncio.Event().wait()
+
+        typing = self._background.start(type_until_done(), quietly=True)
+        try:
+            yield
+        finally:
+            typing.cancel()
+
+
+@contextmanager
+def _operator_errors() -> Generator[None]:
+    try:
+        yield
+    except discord.LoginFailure:
+        raise ConfigError(_BAD_TOKEN) from None
+    except discord.PrivilegedIntentsRequired:
+        raise ConfigError(_NO_INTENT) from None
+    except discord.ConnectionClosed as error:
+        raise (ConfigError(_BAD_TOKEN) if error.code == 4004 else error) from None
+
+
+@contextmanager
+def _delivery_errors() -> Generator[None]:
+    try:
+        yield
+    except discord.RateLimited as error:
+        raise TryLater(error.retry_after) from None
+    except discord.HTTPException as error:
+        if error.status == 429:
+            raise TryLater(float(error.response.headers.get("Retry-After", 5))) from None
+        if error.status >= 500 or (error.status == 401 and not error.code):
+            raise SaysoError(f"Discord answered {error.status}") from None
+        fix = " Give the bot's role that permission in the channel." if error.status == 403 else ""
+        raise Undeliverable(f"Discord refused it ({error.code}: {error.text}).{fix}") from None

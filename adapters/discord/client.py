@@ -1,0 +1,84 @@
+"""The discord.py client: hands events to the bot, and offers `/sayso`."""
+
+import asyncio
+from typing import Any
+
+import discord
+from discord import app_commands
+
+from ...memory.messages import Outgoing
+from ..adapter import Receiver
+from . import events, rendering
+
+# View channels, send messages, read history, create public threads, send in threads.
+PERMISSIONS = 309237713920
+COMMANDS = {
+    "health": "Check the bot's connections, database, model and index",
+    "help": "What this bot can do",
+}
+
+
+class Client(discord.Client):
+    def __init__(self, receiver: Receiver) -> None:
+        super().__init__(
+            intents=discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True),
+            allowed_mentions=discord.AllowedMentions.none(),
+            max_messages=None,
+            guild_ready_timeout=0.5,
+            max_ratelimit_timeout=30,
+        )
+        self._receiver = receiver
+        self._acknowledging: dict[str, asyncio.Event] = {}
+        self.is_online = False
+        self.tree = app_commands.CommandTree(self)
+        group = app_commands.Group(name="sayso", description="Ask about the support bot")
+        for name, description in COMMANDS.items():
+            group.command(name=name, description=description)(self._command(name))
+        self.tree.add_command(group)
+
+    @property
+    def invite_link(self) -> str:
+        return discord.utils.oauth_url(self.application_id or 0, permissions=discord.Permissions(PERMISSIONS))
+
+    async def setup_hook(self) -> None:
+        await self.tree.sync()
+
+    async def on_ready(self) -> None:
+        self.is_online = True
+
+    async def on_resumed(self) -> None:
+        self.is_online = True
+
+    async def on_disconnect(self) -> None:
+        self.is_online = False
+
+    async def on_message(self, message: discord.Message) -> None:
+        if self.user and (incoming := events.message_from(message, self.user.id)):
+            await self._receiver.receive(incoming)
+
+    async def on_interaction(self, interaction: discord.Interaction) -> None:
+        if interaction.type is discord.InteractionType.component:
+            acknowledged = self._acknowledging[interaction.token] = asyncio.Event()
+            try:
+                await self._receiver.receive(events.press_from(interaction))
+                await interaction.response.defer()
+            finally:
+                acknowledged.set()
+                self._acknowledging.pop(interaction.token, None)
+
+    def _command(self, name: str) -> Any:
+        async def answer(interaction: discord.Interaction) -> None:
+            await interaction.response.defer(ephemeral=True, thinking=True)
+            text = await self._receiver.command(events.user_from(interaction.user), name)
+            await self.follow_up(interaction.token, text)
+
+        return answer
+
+    async def follow_up(self, token: str, text: str) -> None:
+        """A private answer to an interaction, which needs only its token and so works after a restart."""
+        if acknowledged := self._acknowledging.get(token):  # Discord takes no answer before that
+            await acknowledged.wait()
+        data: Any = {"id": self.application_id, "type": discord.WebhookType.application.value, "token": token}
+        webhook = discord.Webhook.from_state(data, self._connection)
+        for part in rendering.split(Outgoing(text=text, verbatim=True)):
+            await webhook.send(rendering.content(part), ephemeral=True, suppress_embeds=True)

@@ -1,0 +1,82 @@
+"""Messages in Discord's Markdown and within its limits. Pings are turned off on the client itself."""
+
+import re
+
+import discord
+from markdown_it import MarkdownIt
+
+from ...memory.messages import Outgoing
+from ..splitting import cut, footer, length, parts_of, split_markdown
+
+MESSAGE_LIMIT = 2000
+FOOTER_LIMIT = 300
+LABEL_LIMIT = 80
+
+_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+_CODE_OR_IMAGE = re.compile(r"(`[^`\n]*`)|!(?=\[[^\]\n]*\]\()")
+_STYLES = {
+    "plain": discord.ButtonStyle.secondary,
+    "primary": discord.ButtonStyle.success,
+    "danger": discord.ButtonStyle.danger,
+}
+
+
+def split(message: Outgoing) -> list[Outgoing]:
+    # Room is kept for a card's status, so that the edit that adds it cuts the text in the same places.
+    room = MESSAGE_LIMIT - 20 - (FOOTER_LIMIT if message.verbatim or message.buttons or message.status else 0)
+    if message.verbatim:
+        return parts_of(message, lambda text: cut(_without_fences(text), room))
+    room -= length(_footer(message)) if message.sources else 0
+    return parts_of(message, lambda text: split_markdown(_in_discords_dialect(text), room))
+
+
+def content(part: Outgoing) -> str:
+    text = f"```text\n{part.text}\n```" if part.verbatim else part.text
+    return "\n".join(filter(None, [text, _footer(part)]))
+
+
+def buttons(part: Outgoing) -> discord.ui.View | None:
+    if not part.buttons:
+        return None
+    view = discord.ui.View(timeout=None)
+    for button in part.buttons:
+        label = button.label[:LABEL_LIMIT]
+        view.add_item(discord.ui.Button(label=label, custom_id=button.id, style=_STYLES[button.style]))
+    view.stop()  # presses come through on_interaction, so the client need not keep the view
+    return view
+
+
+def _footer(part: Outgoing) -> str:
+    """As inline code, in which a name or a file's name cannot become a link or a mention."""
+    line = footer(part, FOOTER_LIMIT - 10).replace("`", "'").replace("\n", " ")
+    return f"-# `{line}`" if line else ""
+
+
+def _without_fences(text: str) -> str:
+    return re.sub(r"`(?=`)", "`\u200b", text)
+
+
+def _in_discords_dialect(text: str) -> str:
+    """Discord has no tables, images, rules, tilde fences, or headings below the third level."""
+    lines: list[str | None] = list(text.split("\n"))
+    tokens = _PARSER.parse(text.replace("\r", " "))
+    for index, token in enumerate(tokens):
+        if token.map is None:
+            continue
+        first, end = token.map
+        block = "\n".join(line for line in lines[first:end] if line is not None)
+        if token.type == "table_open":
+            block = f"```\n{_without_fences(block)}\n```"
+        elif token.type == "fence" and token.markup != "```" and token.level == 0:
+            block = f"```{token.info.replace('`', '')}\n{_without_fences(token.content).rstrip()}\n```"
+        elif token.type == "heading_open" and token.level == 0:
+            level, title = int(token.tag[1]), tokens[index + 1].content
+            block = f"{'#' * level} {title}" if level <= 3 else f"**{title}**"
+        elif token.type == "hr" and token.level == 0:
+            block = "────────"
+        elif token.type == "paragraph_open":
+            block = _CODE_OR_IMAGE.sub(lambda match: match[1] or "", block)
+        else:
+            continue
+        lines[first:end] = [block, *[None] * (len(lines[first:end]) - 1)]
+    return "\n".join(line for line in lines if line is not None)

@@ -1,0 +1,71 @@
+"""What the terminal, the testing kit and `invoke` share: a platform that lives in this process."""
+
+from collections.abc import Collection
+from contextlib import AbstractAsyncContextManager, nullcontext
+
+from ..memory.messages import Incoming, Outgoing, Press, User, new_id
+from .adapter import Receiver
+
+PLATFORM = "local"
+
+
+def local_user(name: str | User) -> User:
+    """`ana` is `local:ana`. A full id, such as `slack:U0LEAD`, is taken as it is."""
+    if isinstance(name, User):
+        return name
+    return User(id=name if ":" in name else f"{PLATFORM}:{name}", name=name.rpartition(":")[2])
+
+
+def local_message(text: str, user: str | User, conversation: str) -> Incoming:
+    place = f"{PLATFORM}:{conversation}"
+    return Incoming(id=f"{PLATFORM}:{new_id()}", conversation=place, place=place, user=local_user(user), text=text)
+
+
+def local_press(button: str, user: str | User, place: str) -> Press:
+    return Press(id=f"{PLATFORM}:{new_id()}", place=place, user=local_user(user), button=button)
+
+
+class LocalAdapter:
+    """Subclasses say what it means to show a message."""
+
+    platform = PLATFORM
+
+    def show(self, place: str, message: Outgoing, key: str) -> None:
+        pass
+
+    def show_edit(self, place: str, message_id: str, message: Outgoing) -> None:
+        pass
+
+    def show_privately(self, press: Press, text: str) -> None:
+        pass
+
+    async def start(self, receiver: Receiver) -> None:
+        pass
+
+    async def stop(self) -> None:
+        pass
+
+    async def check(self) -> str:
+        return "in this process"
+
+    async def identify(self, user: User, groups: Collection[str]) -> User:
+        return user
+
+    def split(self, message: Outgoing) -> list[Outgoing]:
+        return [message]
+
+    async def post(self, place: str, part: Outgoing, key: str) -> str:
+        self.show(place, part, key)
+        return key
+
+    async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
+        return None
+
+    async def edit(self, place: str, message_id: str, part: Outgoing) -> None:
+        self.show_edit(place, message_id, part)
+
+    async def answer_privately(self, press: Press, text: str) -> None:
+        self.show_privately(press, text)
+
+    def working(self, message: Incoming) -> AbstractAsyncContextManager[object]:
+        return nullcontext()

@@ -1,0 +1,67 @@
+"""Slack's payloads as plain messages."""
+
+import re
+from typing import Any
+
+from ...memory.messages import Incoming, Press, User
+
+_WRITTEN_BY_A_PERSON = (None, "file_share", "thread_broadcast")
+_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+
+
+def place_of(channel: str, thread: str | None) -> str:
+    return f"slack:{channel}:{thread}" if thread else f"slack:{channel}"
+
+
+def channel_and_thread(place: str) -> tuple[str, str | None]:
+    _, channel, *thread = place.split(":")
+    return channel, thread[0] if thread else None
+
+
+def message_from(event: dict[str, Any], bot_user: str) -> Incoming | None:
+    """None for edits, notices and bots. A mention is read from the text, so either of its two events will do."""
+    if event.get("type") not in ("message", "app_mention"):
+        return None
+    is_edit = event.get("type") == "app_mention" and "edited" in event
+    if is_edit or event.get("subtype") not in _WRITTEN_BY_A_PERSON or event.get("bot_id"):
+        return None
+    if event.get("user") in (None, bot_user, "USLACKBOT"):
+        return None
+    channel, thread = event["channel"], event.get("thread_ts")
+    text, mentions = re.subn(rf"<@{bot_user}(\|[^>]*)?>[ ,:]*", "", event.get("text") or "")
+    is_direct = event.get("channel_type") == "im" or channel.startswith("D")
+    if not (is_direct or mentions or thread):
+        return None
+    place = place_of(channel, thread if is_direct else thread or event["ts"])
+    return Incoming(
+        id=f"slack:{channel}:{event['ts']}",
+        conversation=place_of(channel, None) if is_direct else place,
+        place=place,
+        user=User(id=f"slack:{event['user']}"),
+        text=_as_typed(text).strip(),
+        addressed=is_direct or bool(mentions),
+    )
+
+
+def _as_typed(text: str) -> str:
+    def unwrap(match: re.Match[str]) -> str:
+        target, label = match.groups()
+        if target[0] in "@#!":
+            return f"{'#' if target[0] == '#' else '@'}{(label or target[1:]).lstrip('@')}"
+        if not label:
+            return target
+        return label if target.endswith(label) else f"{label} ({target})"
+
+    return _MARKUP.sub(unwrap, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def press_from(body: dict[str, Any]) -> Press:
+    action, user = body["actions"][0], body["user"]
+    message: dict[str, Any] = body.get("message") or {}
+    thread = message.get("thread_ts")
+    return Press(
+        id=f"slack:press:{user['id']}:{action['action_id']}:{action.get('action_ts') or body['trigger_id']}",
+        place=place_of(body["channel"]["id"], None if thread == message.get("ts") else thread),
+        user=User(id=f"slack:{user['id']}", name=user.get("username") or user.get("name", "")),
+        button=action["action_id"],
+    )

@@ -1,0 +1,49 @@
+"""Names and user groups, which Slack's events leave out."""
+
+import logging
+from collections.abc import Collection
+from typing import Any
+
+from cachetools import TTLCache
+
+from ...config.errors import describe
+from ...memory.messages import User
+
+PROFILE_SECONDS = 3600
+GROUP_SECONDS = 30  # how long someone who was removed from a group still counts as its member
+GROUP_PREFIX = "slack:group:"
+
+log = logging.getLogger(__name__)
+
+
+class People:
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._profiles = TTLCache[str, dict[str, Any]](10_000, PROFILE_SECONDS)
+        self._members = TTLCache[str, list[str]](1000, GROUP_SECONDS)
+
+    async def identify(self, user: User, groups: Collection[str]) -> User:
+        slack_id = user.id.removeprefix("slack:")
+        roles = [g for g in groups if g.startswith(GROUP_PREFIX) and slack_id in await self._members_of(g)]
+        profile = await self._profile(slack_id)
+        name = profile.get("real_name") or profile.get("display_name") or profile.get("name") or user.name
+        return User(id=user.id, name=name, roles=tuple(roles), email=profile.get("email"))
+
+    async def _profile(self, slack_id: str) -> dict[str, Any]:
+        if (profile := self._profiles.get(slack_id)) is None:
+            try:
+                found = (await self._client.users_info(user=slack_id))["user"]
+                profile = self._profiles[slack_id] = found | found.get("profile", {})
+            except Exception as error:
+                log.warning("Cannot look up the name of %s: %s", slack_id, describe(error))
+        return profile or {}
+
+    async def _members_of(self, group: str) -> list[str]:
+        """Nobody, if Slack cannot say: a failed check is a no."""
+        if (members := self._members.get(group)) is None:
+            try:
+                found = await self._client.usergroups_users_list(usergroup=group.removeprefix(GROUP_PREFIX))
+                members = self._members[group] = found["users"]
+            except Exception as error:
+                log.warning("Cannot list the members of %s: %s", group, describe(error))
+        return members or []

@@ -1,0 +1,104 @@
+"""Cuts long text into messages without breaking its code blocks."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from markdown_it import MarkdownIt
+
+from ..memory.messages import Outgoing
+
+_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+_FENCE = re.compile(r"`{3,}|~{3,}")
+LONGEST_REOPENER = 60  # a longer first line of a code block is not repeated whole
+
+
+def length(text: str) -> int:
+    """In UTF-16 units, the strictest way in which a platform may count."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def cut(text: str, limit: int) -> list[str]:
+    """Pieces that join to the text again, ended at a line or a space where there is one."""
+    pieces: list[str] = []
+    start = 0
+    while start < len(text):
+        piece = text[start : start + limit]
+        while (excess := length(piece) - limit) > 0:
+            piece = piece[: -max(1, excess // 2)]
+        if start + len(piece) < len(text):
+            end = piece.rfind("\n") + 1 or piece.rfind(" ", len(piece) // 2) + 1
+            piece = piece[:end] or piece
+        pieces.append(piece)
+        start += len(piece)
+    return pieces
+
+
+def split_markdown(text: str, limit: int, most_blocks: int | None = None) -> list[str]:
+    """A code block that is cut is closed, and opened again in the next part."""
+    parts: list[str] = []
+    blocks = 0
+    for piece, weight in _pieces(text, limit):
+        if parts and length(parts[-1] + piece) <= limit and blocks + weight <= (most_blocks or blocks + weight):
+            parts[-1] += piece
+            blocks += weight
+        else:
+            parts.append(piece)
+            blocks = weight
+    return [part.strip("\n") for part in parts if part.strip()]
+
+
+def _pieces(text: str, limit: int) -> Iterator[tuple[str, int]]:
+    """Runs of text that each fit a part, and how many blocks Slack may make of each."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = [f"{line}\n" for line in text.split("\n")]
+    at = 0
+    for token in _PARSER.parse(text):
+        if token.map and token.map[0] >= at and token.type in ("fence", "heading_open", "hr", "table_open"):
+            first, end = token.map
+            yield from ((piece, 0) for piece in _prose("".join(lines[at:first]), limit))
+            block = lines[first:end]
+            pieces = _code(block, limit) if token.type == "fence" else cut("".join(block), limit)
+            yield from ((piece, 2) for piece in pieces)
+            at = end
+    yield from ((piece, 0) for piece in _prose("".join(lines[at:]), limit))
+
+
+def _prose(text: str, limit: int) -> list[str]:
+    return [piece for paragraph in re.split(r"(?<=\n\n)", text) for piece in cut(paragraph, limit)]
+
+
+def _code(lines: list[str], limit: int) -> list[str]:
+    opening, *body = lines
+    fence = _FENCE.search(opening)
+    assert fence is not None
+    indent = re.sub(r"[^>\s]", " ", opening[: fence.start()])
+    closing = f"{indent}{fence[0]}\n"
+    if body and re.fullmatch(rf"[>\s]*{fence[0]}{fence[0][0]}*\s*", body[-1]):
+        body.pop()
+    if length(whole := "".join([opening, *body, closing])) <= limit:
+        return [whole]
+    if length(closing) > LONGEST_REOPENER:
+        return cut(whole, limit)
+    if length(opening) > LONGEST_REOPENER:
+        opening, body = closing, [opening[fence.end() :], *body]
+    reopening = indent + opening[fence.start() :]
+    pieces = cut("".join(body), limit - length(opening + closing) - 1)
+    return [
+        (reopening if index else opening) + piece.removesuffix("\n") + "\n" + closing
+        for index, piece in enumerate(pieces)
+    ]
+
+
+def parts_of(message: Outgoing, split: Callable[[str], list[str]]) -> list[Outgoing]:
+    *leading, last = split(message.text) or ["…"]
+    return [
+        *(Outgoing(text=text, verbatim=message.verbatim) for text in leading),
+        message.model_copy(update={"text": last}),
+    ]
+
+
+def footer(message: Outgoing, limit: int) -> str:
+    """The line under a message, as plain text."""
+    sources = f"Source{'s' * (len(message.sources) > 1)}: {', '.join(message.sources)}" if message.sources else ""
+    line = "\n".join(filter(None, [sources, message.status]))
+    return line if length(line) <= limit else cut(line, limit - 1)[0] + "…"
