@@ -1,0 +1,84 @@
+"""The life of an Ask. A conversation shows one at a time."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection
+
+from ..memory import asks, history, inbox, outbox, runs
+from ..memory.asks import Question, StoredAsk
+from ..memory.messages import Button, Incoming, Message, Outgoing, Press
+from ..memory.runs import Checkpoint, StoredRun
+from . import speech, wording
+
+
+def enqueue(connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> None:
+    asks.enqueue(connection, run, step.key, Question.model_validate(step.value))
+    show_next(connection, run.conversation, turn)
+
+
+def show_next(connection: Connection, conversation: str, turn: int) -> None:
+    first = next(iter(asks.unanswered(connection, conversation)), None)
+    if first and first.status == "queued":
+        asks.mark_open(connection, first)
+        buttons = tuple(Button(label=label, id=f"{first.id}:{at}") for at, label in enumerate(first.question.choices))
+        question = Outgoing(text=first.question.text, buttons=buttons)
+        speech.tell(connection, runs.get(connection, first.run_id), turn, question, first.id)
+
+
+def answer_with(connection: Connection, message: Incoming, sent_at: float) -> StoredAsk | None:
+    """The Ask that this message has answered, if it answers one."""
+    ask = next(iter(asks.unanswered(connection, message.conversation)), None)
+    if ask is None or not ask.is_open_at(sent_at) or ask.asker_id != message.user.id:
+        return None
+    by_spelling = {_spelling(choice): choice for choice in ask.question.choices}
+    answer = by_spelling.get(_spelling(message.text)) if by_spelling else message.text
+    if answer is None:
+        return None
+    _close(connection, ask, answer)
+    return ask
+
+
+def _spelling(text: str) -> str:
+    return text.strip().rstrip(".!").casefold()
+
+
+def press(connection: Connection, ask: StoredAsk, press: Press, pressed_at: float) -> None:
+    choices = {f"{ask.id}:{at}": label for at, label in enumerate(ask.question.choices)}
+    if press.user.id != ask.asker_id:
+        outbox.answer_privately(connection, press, wording.NOT_YOUR_QUESTION)
+    elif not ask.is_open_at(pressed_at) or press.button not in choices:
+        outbox.answer_privately(connection, press, wording.QUESTION_CLOSED)
+    else:
+        _close(connection, ask, choices[press.button])
+        turn = inbox.add_resume(connection, ask.conversation, ask.run_id)
+        history.add(
+            connection,
+            runs.get(connection, ask.run_id),
+            turn,
+            Message(role="user", text=choices[press.button]),
+        )
+
+
+def expire(connection: Connection, platforms: Collection[str]) -> None:
+    for ask in asks.overdue(connection, platforms):
+        _close(connection, ask, None)
+        inbox.add_resume(connection, ask.conversation, ask.run_id)
+
+
+def void(connection: Connection, run: StoredRun) -> None:
+    for ask in asks.unanswered(connection, run.conversation):
+        if ask.run_id == run.id:
+            _close(connection, ask, None)
+            runs.append(
+                connection,
+                run.id,
+                [Checkpoint(key, "void") for key in (ask.step, runs.decision_key(ask.step))],
+            )
+
+
+def _close(connection: Connection, ask: StoredAsk, answer: str | None) -> None:
+    asks.close(connection, ask.id)
+    runs.append(connection, ask.run_id, [runs.decision(ask.step, {} if answer is None else {"answer": answer})])
+    if ask.question.choices and ask.status == "open":
+        closed = Outgoing(text=ask.question.text, status=wording.QUESTION_CLOSED if answer is None else answer)
+        outbox.edit(connection, runs.get(connection, ask.run_id).place, ask.id, closed)

@@ -1,0 +1,53 @@
+"""Reads the JSON Lines files that commands take."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from ..config.errors import ConfigError
+from ..config.schema import MEGABYTE
+from ..config.textfiles import UnreadableFile, read_text
+from ..config.validation import S, validated
+from ..memory.messages import Message
+
+LARGEST_FILE = 500 * MEGABYTE
+
+
+class Said(BaseModel):
+    role: Literal["user", "agent", "assistant"]
+    text: str
+
+
+class Question(BaseModel):
+    id: Any
+    question: str
+    history: list[Said] | None = None
+
+    @property
+    def messages(self) -> list[Message]:
+        return [
+            Message(role="user" if said.role == "user" else "assistant", text=said.text) for said in self.history or []
+        ]
+
+
+def read_lines(file: Path, schema: type[S]) -> list[S]:
+    """The whole file is checked before any of it is used."""
+    try:
+        text = read_text(file, LARGEST_FILE, None)
+    except UnreadableFile as error:
+        raise ConfigError(f"this file {error}", str(file)) from None
+    rows: list[S] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        where = f"{file}:{number}"
+        try:
+            data = json.loads(line)
+        except (ValueError, RecursionError):
+            data = None
+        if not isinstance(data, dict):
+            raise ConfigError('expected one JSON object on each line, like {"id": 1, …}.', where)
+        rows.append(validated(schema, data, lambda _, where=where: where))
+    return rows

@@ -1,0 +1,164 @@
+"""Bot: the public face."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from ..adapters import Adapter, Discord, Slack
+from ..adapters.local import PLATFORM as LOCAL
+from ..adapters.local import LocalAdapter
+from ..agents import Agent, Flow, Model
+from ..agents.flow.hooks import as_hooks
+from ..agents.flow.run import Services
+from ..agents.flow.state import DeclaredKey, State
+from ..agents.from_config import build_flow, build_hooks, build_tools
+from ..agents.models.factory import as_model
+from ..agents.models.provider import ProviderModel
+from ..agents.tools.tool import as_tools
+from ..config.errors import ConfigError
+from ..config.fields import platform_of
+from ..config.loader import Place, load_config
+from ..config.schema import Settings
+from ..config.validation import validated
+from ..memory.knowledge.documents import require_folders
+from . import indexing, logs, rate_limit
+from .health import Health
+from .local import LocalSession
+from .policies import Policies
+from .runtime import Runtime
+from .terminal_chat import TerminalChat
+
+if TYPE_CHECKING:
+    from ..memory.knowledge.embedder import Embedder
+
+GRACE_SECONDS = 20  # with the time to flush, under the 30 that systemd and Kubernetes commonly allow
+
+log = logging.getLogger(__name__)
+
+
+class Bot:
+    """Takes the keys of config.yaml as keywords. `documents` and `window` are short for `rag` and `memory`."""
+
+    def __init__(
+        self,
+        node: Any = None,
+        *,
+        adapters: Sequence[Adapter] | Mapping[str, Any] = (),
+        llm: Any = None,
+        tools: Sequence[Any] = (),
+        hooks: Mapping[str, Any] | None = None,
+        state_schema: Mapping[str, Any] | None = None,
+        documents: Any = None,
+        window: int | None = None,
+        embedder: "Embedder | None" = None,
+        place: Place | None = None,
+        **settings: Any,
+    ) -> None:
+        if documents is not None:
+            settings["rag"] = {**settings.get("rag", {}), "documents": documents}
+        if window is not None:
+            settings["memory"] = {**settings.get("memory", {}), "window": window}
+        if isinstance(adapters, Mapping):
+            settings["adapters"], adapters = adapters, ()
+        self.settings = validated(Settings, {"name": "sayso", **settings})
+        self._adapters = list(adapters)
+        self._place = place or Place(None, {})
+        self.flow = Flow.of(Agent() if node is None else node)
+        self.flow.schema |= {key: DeclaredKey.of(key, value) for key, value in (state_schema or {}).items()}
+        self.flow.check()
+        self.services = Services(
+            model=as_model(llm),
+            embedder=embedder,
+            tools=as_tools(tools),
+            hooks=as_hooks(hooks),
+            limits=self.settings.limits,
+            window=self.settings.memory.window,
+            serves_customers=True,
+            admit_model_turn=rate_limit.per_minute(self.settings.limits.model_turns_per_minute),
+        )
+        with (self._place / "tools").blamed():
+            self.policies = Policies(self.settings, self.flow, self.services.tools, self.platforms)
+        self.runtime: Runtime | None = None
+
+    @classmethod
+    def from_config(cls, path: str | Path = "config.yaml", **overrides: Any) -> Self:
+        """`overrides` replace keys of the file, as a test does with `data_dir` and `llm`."""
+        config, place = load_config(Path(path))
+        flow = build_flow(config, place)
+        keywords = {key: getattr(config, key) for key in Settings.model_fields}
+        keywords["adapters"] = {name: settings for name, settings in config.adapters if settings}
+        keywords["tools"] = build_tools(config.tools, place / "tools")
+        keywords["hooks"] = build_hooks(config.hooks, place / "hooks")
+        return cls(flow, place=place, **keywords | overrides)
+
+    @property
+    def platforms(self) -> list[str]:
+        configured = [name for name, settings in self.settings.adapters if settings]
+        return configured + [adapter.platform for adapter in self._adapters]
+
+    @property
+    def _agents(self) -> list[Agent]:
+        return [placed.node for _, placed in self.flow.descendants() if isinstance(placed.node, Agent)]
+
+    @property
+    def models(self) -> list[Model]:
+        models = [self.services.model, *(agent.model for agent in self._agents)]
+        return list({id(model): model for model in models if model}.values())
+
+    @property
+    def widest_window(self) -> int:
+        return max([self.settings.memory.window, *(agent.settings.memory_steps or 0 for agent in self._agents)])
+
+    def check(self) -> None:
+        """Raise ConfigError for what is wrong outside the settings themselves. It uses no network."""
+        if indexing.has_documents(self.settings):
+            with (self._place / "rag" / "documents").blamed():
+                require_folders(self.settings.rag.documents)
+        with (self._place / "llm").blamed():
+            for model in self.models:
+                if isinstance(model, ProviderModel):
+                    model.api_key()
+        channel = self.settings.staff.channel
+        if channel and set(self.platforms) - {LOCAL} and platform_of(channel) not in self.platforms:
+            where = str(self._place / "staff" / "channel")
+            raise ConfigError(f"staff.channel needs adapters.{platform_of(channel)}. Add it, or name another.", where)
+
+    def run(self) -> None:
+        """Serve the adapters until SIGTERM or Ctrl-C."""
+        logs.set_up(logging.INFO)
+
+        async def until_signalled() -> None:
+            serving = asyncio.create_task(self.serve())
+            for number in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+            with suppress(asyncio.CancelledError):
+                await serving
+
+        asyncio.run(until_signalled())
+
+    async def serve(self) -> None:
+        """Serve the adapters until cancelled."""
+        made = {"slack": Slack, "discord": Discord}
+        adapters = self._adapters + [made[name](**dict(given)) for name, given in self.settings.adapters if given]
+        if not adapters:
+            raise ConfigError(
+                "there is no adapter to serve. Add adapters.slack or adapters.discord, or try `sayso chat`.",
+                str(self._place / "adapters"),
+            )
+        async with Runtime(self, adapters, GRACE_SECONDS, serves_http=True) as runtime:
+            log.info("%s is ready", self.settings.name)
+            await (TerminalChat(self, runtime).talk() if TerminalChat.fits(runtime) else runtime.fault)
+
+    async def invoke(self, state: State, *, user: str = "user", conversation: str | None = None) -> State:
+        """Run one turn and return its final state, with `"waiting": True` if it paused."""
+        if self.runtime and LOCAL in self.runtime.stations:
+            return await LocalSession(self.runtime).invoke(state, user, conversation)
+        async with Runtime(self, [LocalAdapter()]) as runtime:
+            return await LocalSession(runtime).invoke(state, user, conversation)
+
+    async def health(self) -> Health:
+        return await (self.runtime.health() if self.runtime else Runtime(self, []).health_from_outside())

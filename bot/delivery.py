@@ -1,0 +1,75 @@
+"""Sends the outbox of one platform: each part once, in order, through any outage."""
+
+import asyncio
+import logging
+
+from sqlalchemy import Connection
+
+from ..adapters.adapter import Adapter, TryLater, Undeliverable
+from ..config.errors import describe
+from ..config.schema import Settings
+from ..memory import outbox
+from ..memory.database import Database
+from ..memory.messages import Outgoing, Press
+from ..memory.outbox import Letter
+from . import speech
+
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 30
+
+log = logging.getLogger(__name__)
+
+
+class Delivery:
+    def __init__(self, database: Database, adapter: Adapter, settings: Settings) -> None:
+        self._database = database
+        self._adapter = adapter
+        self._settings = settings
+
+    async def deliver(self, letter: Letter, may_have_arrived: bool) -> None:
+        posted, wait = list(letter.posted), FIRST_WAIT_SECONDS
+        while True:
+            try:
+                await self._attempt(letter, posted, may_have_arrived)
+            except TryLater as error:
+                await asyncio.sleep(error.seconds)
+            except Undeliverable as error:
+                return await self._database.write_patiently(self._give_up, letter, posted, str(error))
+            except Exception as error:
+                log.warning("Sending to %s failed, and will be tried again: %s", letter.lane, describe(error))
+                may_have_arrived = True
+                await asyncio.sleep(wait)
+                wait = min(wait * 2, LONGEST_WAIT_SECONDS)
+            else:
+                return await self._database.write_patiently(outbox.record, letter.id, posted, "sent")
+
+    async def _attempt(self, letter: Letter, posted: list[str], may_have_arrived: bool) -> None:
+        if letter.kind == "private":
+            await self._adapter.answer_privately(Press.model_validate(letter.target), letter.message.text)
+        elif letter.kind == "edit":
+            if original := (await self._database.read(outbox.by_key, letter.target)).posted:
+                await self._adapter.edit(letter.lane, original[-1], self._adapter.split(letter.message)[-1])
+        else:
+            parts = self._adapter.split(letter.message)
+            for part in parts[len(posted) :]:
+                key = f"{letter.key}-{len(posted)}"
+                found = await self._find(letter, part, key) if may_have_arrived else None
+                posted.append(found or await self._adapter.post(letter.lane, part, key))
+                may_have_arrived = False
+                if len(posted) < len(parts):
+                    await self._database.write_patiently(outbox.record, letter.id, list(posted), "pending")
+
+    async def _find(self, letter: Letter, part: Outgoing, key: str) -> str | None:
+        after = await self._database.read(outbox.posted_before, letter)
+        try:
+            return await self._adapter.find(letter.lane, part, key, after, letter.created)
+        except Undeliverable:  # no right to read there, or no such thread yet: a repeat is better than a loss
+            return None
+
+    def _give_up(self, connection: Connection, letter: Letter, posted: list[str], reason: str) -> None:
+        outbox.record(connection, letter.id, posted, "failed")
+        text = f"A message to {letter.lane} could not be sent. {reason}"
+        if letter.kind == "post":
+            speech.alert(connection, self._settings, letter.lane, text)
+        else:  # an alert about an alert would never end
+            log.error("%s", text)

@@ -1,0 +1,82 @@
+"""Health: each part is really tried, side by side, within a time limit."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..agents.models.model import Model
+from ..config.errors import SaysoError, describe
+from ..memory import marks
+from ..memory.database import Database
+
+if TYPE_CHECKING:
+    from ..memory.knowledge.index import Index
+
+CHECK_SECONDS = 5
+
+Probe = Callable[[], Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class Health:
+    checks: list[Check]
+
+    @property
+    def failures(self) -> list[str]:
+        return [f"{check.name}: {check.detail}" for check in self.checks if not check.ok]
+
+    @property
+    def is_healthy(self) -> bool:
+        return not self.failures
+
+    def __str__(self) -> str:
+        lines = [f"{'ok' if check.ok else 'FAILING':<8}{check.name}: {check.detail}" for check in self.checks]
+        return "\n".join(["Healthy" if self.is_healthy else "Degraded", *lines])
+
+
+async def examine(probes: Mapping[str, Probe]) -> Health:
+    async def run(name: str, probe: Probe) -> Check:
+        try:
+            return Check(name, True, await asyncio.wait_for(probe(), CHECK_SECONDS))
+        except TimeoutError:
+            return Check(name, False, f"no answer within {CHECK_SECONDS} s")
+        except Exception as error:
+            return Check(name, False, describe(error))
+
+    return Health(list(await asyncio.gather(*(run(name, probe) for name, probe in probes.items()))))
+
+
+async def check_database(database: Database) -> str:
+    began = time.monotonic()
+    await database.write(marks.put, "health_checked", time.time())
+    return f"wrote in {(time.monotonic() - began) * 1000:.0f} ms"
+
+
+async def check_models(models: list[Model]) -> str:
+    await asyncio.gather(*(model.check() for model in models))
+    return f"{', '.join(model.name for model in models)} reachable" if models else "none set; answers are quoted"
+
+
+async def check_index(index: "Index | None", is_indexing: bool) -> str:
+    if is_indexing:
+        raise SaysoError("the documents are being indexed. Messages are stored, and answered afterwards")
+    return await index.check() if index else "no documents set"
+
+
+async def check_memory(most_percent: float) -> str:
+    import psutil
+
+    process = psutil.Process()
+    usage = f"{process.memory_info().rss / 1e6:,.0f} MB, {process.memory_percent():.0f}% of the machine"
+    if process.memory_percent() > most_percent:
+        raise SaysoError(f"{usage}, which is over health.max_memory_percent")
+    return usage

@@ -1,0 +1,83 @@
+"""Talks to a running bot from inside its process, as the terminal, the testing kit and `invoke` do."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from ..adapters.local import PLATFORM, local_message, local_press
+from ..agents.flow.state import State, check_size, encode
+from ..agents.templates import as_text
+from ..config.errors import ConfigError, LimitExceeded
+from ..config.fields import platform_of
+from ..memory import outbox, runs
+from ..memory.messages import Button, User, new_id
+from ..memory.outbox import Letter
+from . import wording
+from .recorder import queue_retry
+from .turns import Result
+
+if TYPE_CHECKING:
+    from .runtime import Runtime
+
+
+class LocalSession:
+    def __init__(self, runtime: "Runtime") -> None:
+        self._runtime = runtime
+        self._database = runtime.database
+        self._station = runtime.stations[PLATFORM]
+
+    async def send(self, text: str, user: str | User, conversation: str) -> int:
+        """Returns the turn's number, once it has finished or paused and its replies are out."""
+        message = local_message(text, user, conversation)
+        turn = await self._runtime.reception.store(message) or 0
+        await self._station.turns.drained(message.conversation, through=turn)
+        await self._station.letters.drained(message.place)
+        return turn
+
+    async def find_button(self, label: str, conversation: str | None = None) -> tuple[Letter, Button] | None:
+        """The newest button with this label that is still shown, or else the newest that ever was."""
+        found = [
+            (is_shown, letter.id, letter, button)
+            for letter, is_shown in await self._database.read(outbox.with_buttons, PLATFORM)
+            for button in letter.message.buttons
+            if button.label == label and conversation in (None, letter.lane.partition(":")[2])
+        ]
+        return max(found, key=lambda entry: entry[:2])[2:] if found else None
+
+    async def press(self, letter: Letter, button: Button, user: str | User) -> None:
+        await self._runtime.reception.store(local_press(button.id, user, letter.lane))
+        await self._station.presses.drained()
+        await self._station.turns.drained(letter.lane)
+        await self._station.letters.drained(letter.lane)
+
+    async def settle(self) -> None:
+        for lanes in self._station.lanes:
+            await lanes.drained()
+
+    async def invoke(self, state: State, user: str, conversation: str | None) -> State:
+        limits = self._runtime.services.limits
+        message = local_message(as_text(state.get("input", "")), user, conversation or new_id())
+        if len(message.text) > limits.message_characters:
+            raise LimitExceeded(wording.TOO_LONG.format(limit=limits.message_characters))
+        check_size(encode(state), limits.state_bytes)
+        watcher = await self._watch(message.conversation)
+        await self._runtime.reception.store(message, state=state)
+        return await self._outcome(watcher, message.place)
+
+    async def retry(self, run_id: str) -> State:
+        run = await self._database.read(runs.find, id=run_id)
+        if run is None or platform_of(run.place) != PLATFORM:
+            raise ConfigError(f"no run {run_id} was started here. For one from a chat, use `sayso runs --retry`.")
+        watcher = await self._watch(run.conversation)
+        await self._database.write(queue_retry, run_id)
+        return await self._outcome(watcher, run.place)
+
+    async def _watch(self, conversation: str) -> asyncio.Future[Result]:
+        await self._station.turns.drained(conversation)
+        return self._runtime.turns.watched.setdefault(conversation, asyncio.get_running_loop().create_future())
+
+    async def _outcome(self, watcher: asyncio.Future[Result], place: str) -> State:
+        result = await watcher
+        await self._station.letters.drained(place)
+        if result.error:
+            raise result.error
+        return result.state | ({"waiting": True} if result.is_waiting else {})

@@ -1,0 +1,77 @@
+"""Takes in what adapters receive."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from sqlalchemy import Connection
+
+from ..adapters.adapter import Adapter
+from ..config.fields import platform_of
+from ..config.schema import Settings
+from ..memory import approvals, asks, inbox, outbox
+from ..memory.database import Database
+from ..memory.inbox import Event
+from ..memory.messages import Incoming, Outgoing, Press, User
+from . import asking, commands, wording
+from .approving import Approving
+from .health import Health
+
+
+class Reception:
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        approving: Approving,
+        adapters: Mapping[str, Adapter],
+        named_people: set[str],
+        health: Callable[[], Awaitable[Health]],
+    ) -> None:
+        self._database = database
+        self._settings = settings
+        self._approving = approving
+        self._adapters = adapters
+        self._named_people = named_people
+        self._health = health
+
+    async def receive(self, event: Incoming | Press) -> None:
+        await self.store(event)
+
+    async def store(self, event: Incoming | Press, **extras: Any) -> int | None:
+        """The event's number, which for a message is that of its turn. None if it is ignored."""
+        if isinstance(event, Press):
+            return await self._database.write(inbox.add_press, event)
+        if len(event.text) > self._settings.limits.message_characters:
+            return await self._database.write(self._refuse_too_long, event)
+        return await self._database.write(inbox.add_message, event, **extras)
+
+    def _refuse_too_long(self, connection: Connection, message: Incoming) -> int | None:
+        if turn := inbox.add_message(connection, message.model_copy(update={"text": ""})):
+            inbox.finish(connection, turn)
+            refusal = wording.TOO_LONG.format(limit=self._settings.limits.message_characters)
+            outbox.post(connection, message.place, Outgoing(text=refusal), turn)
+        return turn
+
+    async def command(self, user: User, text: str) -> str:
+        """Not through the inbox, because health must answer when the database is what is wrong."""
+        if adapter := self._adapters.get(platform_of(user.id)):
+            user = await self.identify(adapter, user)
+        return await commands.answer(self._settings, user, text, self._health)
+
+    async def identify(self, adapter: Adapter, user: User) -> User:
+        return await adapter.identify(user, self._named_people)
+
+    async def take_press(self, adapter: Adapter, event: Event) -> None:
+        press = Press.model_validate(event.body)
+        press = press.model_copy(update={"user": await self.identify(adapter, press.user)})
+        await self._database.write(self._apply_press, event, press)
+
+    def _apply_press(self, connection: Connection, event: Event, press: Press) -> None:
+        subject = press.button.partition(":")[0]
+        if approval := approvals.find(connection, subject):
+            self._approving.press(connection, approval, press, event.created)
+        elif ask := asks.find(connection, subject):
+            asking.press(connection, ask, press, event.created)
+        else:
+            outbox.answer_privately(connection, press, "This bot does not know that button.")
+        inbox.finish(connection, event.id)

@@ -1,0 +1,117 @@
+"""Stores a turn. A step and its effects, such as a message or a card, are written in one transaction."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from ..config.errors import ConfigError
+from ..config.schema import Settings
+from ..memory import approvals, history, inbox, runs
+from ..memory.inbox import Event
+from ..memory.messages import Incoming, Message, Outgoing
+from ..memory.runs import Checkpoint, Status, StoredRun
+from . import asking, speech, wording
+from .approving import Approving
+
+
+@dataclass(frozen=True)
+class Opening:
+    run: StoredRun
+    steps: list[Checkpoint]
+    turns: list[list[Message]]
+    awaiting: list[str]
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: Status
+    reply: Outgoing | None = None
+    error: str | None = None
+
+
+class Recorder:
+    def __init__(self, settings: Settings, approving: Approving, window: int) -> None:
+        self._settings = settings
+        self._approving = approving
+        self._window = window
+
+    def begin(self, connection: Connection, event: Event, message: Incoming | None) -> Opening | None:
+        """None if there is nothing left to do, as when one turn took up two decisions."""
+        run = self._run_of(connection, event, message)
+        if run.status == "done" or (run.status == "failed" and not event.body.get("is_retry")):
+            inbox.finish(connection, event.id)
+            return None
+        turns = history.window(connection, run.conversation, event.id, self._window, run.user.id)
+        pending = approvals.pending_of_asker(connection, run.user.id)
+        awaiting = [a.request.title for a in pending if a.conversation == run.conversation and a.run_id != run.id]
+        return Opening(run, runs.saved_steps(connection, run.id), turns, awaiting)
+
+    def _run_of(self, connection: Connection, event: Event, message: Incoming | None) -> StoredRun:
+        if message is None:
+            return runs.get(connection, event.body["run"])
+        if ask := asking.answer_with(connection, message, event.created):
+            run = runs.get(connection, ask.run_id)
+        else:
+            run = runs.create(connection, event.id, message, event.body.get("state", {"input": message.text}))
+        history.add(connection, run, event.id, Message(role="user", text=message.text))
+        inbox.rewrite(connection, event.id, "resume", {"run": run.id})  # after a crash, the run goes on
+        return run
+
+    def save(self, connection: Connection, run: StoredRun, turn: int, steps: list[Checkpoint]) -> list[Checkpoint]:
+        """Returns the decisions that could be made at once."""
+        stored: list[Checkpoint] = []
+        decisions: list[Checkpoint] = []
+        for step in steps:
+            try:
+                decided = self._take_effect(connection, run, turn, step)
+            except ConfigError as error:  # not stored, so that a retry after the fix asks afresh
+                decisions.append(runs.decision(step.key, {"error": error.problem}))
+                continue
+            stored += filter(None, [step, decided])
+            decisions += filter(None, [decided])
+        runs.append(connection, run.id, stored)
+        return decisions
+
+    def _take_effect(self, connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> Checkpoint | None:
+        match step.kind:
+            case "say":
+                speech.tell(connection, run, turn, Outgoing.model_validate(step.value))
+            case "exchange":
+                message = Message.model_validate(step.value)
+                assert message.call is not None
+                history.set_tool_result(connection, run, turn, message.call, message.text)
+            case "alert":
+                speech.alert(connection, self._settings, run.conversation, f"{step.value}\nAsked by: {run.user.label}")
+            case "ask":
+                asking.enqueue(connection, run, turn, step)
+            case "approval":
+                return self._approving.open(connection, run, turn, step)
+            case _:
+                pass
+        return None
+
+    def end(
+        self, connection: Connection, event: Event, run: StoredRun, steps: list[Checkpoint], ending: Ending
+    ) -> None:
+        self.save(connection, run, event.id, steps)
+        reply, decided = ending.reply, event.body.get("decided")
+        if reply is None and decided and not history.has_spoken(connection, run.conversation, event.id):
+            reply = Outgoing(text=wording.DECISIONS[decided])
+        if reply:
+            speech.tell(connection, run, event.id, reply)
+        if ending.status == "failed":
+            self._approving.void(connection, run)
+            asking.void(connection, run)
+        if ending.error:
+            text = f"Run {run.id} failed. {ending.error}\nAsked by: {run.user.label}"
+            speech.alert(connection, self._settings, run.conversation, text)
+        asking.show_next(connection, run.conversation, event.id)
+        runs.set_status(connection, run.id, ending.status, ending.error)
+        inbox.finish(connection, event.id)
+
+
+def queue_retry(connection: Connection, run_id: str) -> None:
+    run = runs.find(connection, id=run_id)
+    if run is None or run.status != "failed":
+        raise ConfigError(f"there is no failed run {run_id}. `sayso runs` lists them.")
+    inbox.add_resume(connection, run.conversation, run.id, is_retry=True)

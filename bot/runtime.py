@@ -1,0 +1,152 @@
+"""A bot while it runs: what it opens, in which order, and how it stops."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+from sqlalchemy import Connection
+
+from ..adapters.adapter import Adapter
+from ..adapters.background import Background
+from ..memory import approvals, asks
+from ..memory.database import Database, StorageError
+from ..memory.lock import locked
+from . import asking, health, indexing
+from .approving import Approving
+from .health import Health, Probe
+from .reception import Reception
+from .recorder import Recorder
+from .station import Station
+from .turns import Turns
+
+if TYPE_CHECKING:
+    from .bot import Bot
+
+TICK_SECONDS = 0.5  # how soon an expiry, or a row from another process, is noticed
+
+log = logging.getLogger(__name__)
+
+
+class Runtime:
+    """Use with `async with`. `grace` is how long running turns get to finish when it stops."""
+
+    def __init__(self, bot: "Bot", adapters: Sequence[Adapter], grace: float = 0, serves_http: bool = False) -> None:
+        self._bot = bot
+        self._grace = grace
+        self._serves_http = serves_http
+        self._settings = settings = bot.settings
+        self._background = Background()
+        self._is_indexing = indexing.has_documents(settings)
+        self._approving = Approving(bot.policies)
+        self.fault: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        """Fails with what stops the bot after it has started, such as a token that turns out to be bad."""
+        self.database = Database(settings.data_dir)
+        self.services = replace(bot.services)
+        by_platform = {adapter.platform: adapter for adapter in adapters}
+        people = {*settings.admins, *bot.policies.everyone_named()}
+        self.reception = Reception(self.database, settings, self._approving, by_platform, people, self.health)
+        recorder = Recorder(settings, self._approving, bot.widest_window)
+        self.turns = Turns(self.database, recorder, bot.flow, self.services, self.reception.identify)
+        self.stations = {
+            platform: Station(self.database, adapter, settings, self.turns.take, self.reception.take_press)
+            for platform, adapter in by_platform.items()
+        }
+        self._lanes = {lanes.queue: lanes for station in self.stations.values() for lanes in station.lanes}
+        self.database.on_signal = lambda queue: self._lanes[queue].wake() if queue in self._lanes else None
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as stack:
+            await self._start(stack)
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    async def _start(self, stack: AsyncExitStack) -> None:
+        self._bot.check()
+        stack.enter_context(locked(self._settings.data_dir))
+        await stack.enter_async_context(self.database)
+        stack.callback(setattr, self._bot, "runtime", None)
+        self._bot.runtime = self
+        for model in self._bot.models:
+            stack.push_async_callback(model.close)
+        for lanes in self._lanes.values():
+            await lanes.note_inherited()
+        if self._serves_http and self._settings.http:
+            from .web import serving_http
+
+            await stack.enter_async_context(serving_http(self._settings.http, self.health))
+        index_stack = await stack.enter_async_context(AsyncExitStack())
+        stack.push_async_callback(self._stop)
+        # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
+        for station in self.stations.values():
+            await station.connect(self.reception)
+            self._supervise(station.keep_connecting(self.reception))
+        if self._is_indexing:
+            embedder = self.services.embedder_in_use()
+            opening = indexing.opened_index(self.database, self._settings, embedder, owns_folder=True)
+            index = self.services.index = await index_stack.enter_async_context(opening)
+            await indexing.refresh(index)
+            await index.sync()
+            self._supervise(indexing.watch(index))
+            self._is_indexing = False
+        for station in self.stations.values():
+            station.turns.start()
+        self._supervise(self._keep_time())
+
+    async def _stop(self) -> None:
+        await self._background.stop()
+        await asyncio.gather(*(station.turns.stop(self._grace) for station in self.stations.values()))
+        await asyncio.gather(*(station.disconnect() for station in self.stations.values()))
+
+    def _supervise(self, work: Coroutine[Any, Any, None]) -> None:
+        def report(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and (error := task.exception()) and not self.fault.done():
+                self.fault.set_exception(error)
+
+        self._background.start(work, quietly=True).add_done_callback(report)
+
+    async def _keep_time(self) -> None:
+        """One loop for all deadlines. They are rows, so a thousand cost no more than one, and outlive a restart."""
+        while True:
+            try:
+                if await self.database.read(self._is_anything_due):
+                    await self.database.write(self._expire)
+            except StorageError as error:
+                log.error("%s", error)
+            await asyncio.sleep(TICK_SECONDS)
+            for lanes in self._lanes.values():
+                lanes.wake()
+
+    def _is_anything_due(self, connection: Connection) -> bool:
+        platforms = list(self.stations)
+        return bool(approvals.overdue(connection, platforms) or asks.overdue(connection, platforms))
+
+    def _expire(self, connection: Connection) -> None:
+        self._approving.expire(connection, list(self.stations))
+        asking.expire(connection, list(self.stations))
+
+    async def health(self) -> Health:
+        probes: dict[str, Probe] = {platform: station.check for platform, station in self.stations.items()}
+        probes["database"] = partial(health.check_database, self.database)
+        probes["model"] = partial(health.check_models, self._bot.models)
+        probes["index"] = partial(health.check_index, self.services.index, self._is_indexing)
+        probes["memory"] = partial(health.check_memory, self._settings.health.max_memory_percent)
+        return await health.examine(probes)
+
+    async def health_from_outside(self) -> Health:
+        """For a bot that is not started here: takes no lock, and connects to no platform."""
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(self.database)
+            for model in self._bot.models:
+                stack.push_async_callback(model.close)
+            if self._is_indexing:
+                embedder = self.services.embedder_in_use()
+                opening = indexing.opened_index(self.database, self._settings, embedder, owns_folder=False)
+                self.services.index, self._is_indexing = await stack.enter_async_context(opening), False
+            return await self.health()

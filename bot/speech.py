@@ -1,0 +1,27 @@
+"""Says things, inside a transaction: to the asker of a run, or to staff."""
+
+import logging
+
+from sqlalchemy import Connection
+
+from ..adapters.local import PLATFORM as LOCAL
+from ..config.fields import platform_of
+from ..config.schema import Settings
+from ..memory import history, outbox
+from ..memory.messages import Message, Outgoing
+from ..memory.runs import StoredRun
+
+log = logging.getLogger(__name__)
+
+
+def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, key: str | None = None) -> None:
+    outbox.post(connection, run.place, message, turn, key)
+    history.add(connection, run, turn, Message(role="assistant", text=message.text))
+
+
+def alert(connection: Connection, settings: Settings, about: str, text: str) -> None:
+    """`about` is the place concerned. A trial in the terminal or a test never reaches real staff."""
+    log.error("%s", text)
+    channel = settings.staff.channel or settings.approvals.channel
+    if channel and (platform_of(about) == LOCAL) == (platform_of(channel) == LOCAL):
+        outbox.alert(connection, channel, f"{text}\nIn: {about}")

@@ -1,0 +1,90 @@
+"""The terminal's side of a conversation: reads lines, and turns them into messages and presses."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from ..adapters.local import PLATFORM, local_user
+from ..adapters.terminal import Terminal, button_command
+from ..agents.flow import threads
+from ..memory import approvals, outbox
+from ..memory.messages import Button, User
+from ..memory.outbox import Letter
+from .local import LocalSession
+from .runtime import Runtime
+
+if TYPE_CHECKING:
+    from .bot import Bot
+
+HELP = "/approve and the like press a button · /as NAME plays someone else · /sayso health · /quit"
+
+
+class TerminalChat:
+    def __init__(self, bot: "Bot", runtime: Runtime, user: str = "you", conversation: str = "terminal") -> None:
+        terminal = runtime.stations[PLATFORM].adapter
+        assert isinstance(terminal, Terminal)
+        self._terminal = terminal
+        self._bot = bot
+        self._runtime = runtime
+        self._session = LocalSession(runtime)
+        self._user = local_user(user)
+        self._conversation = conversation
+        self._plays_approver = True
+
+    @staticmethod
+    def fits(runtime: Runtime) -> bool:
+        return any(isinstance(station.adapter, Terminal) for station in runtime.stations.values())
+
+    async def talk(self) -> None:
+        """Until the input ends. A piped line is read only when the one before it has been answered."""
+        self._terminal.note("\n".join(filter(None, [self._bot.settings.description, HELP])) + "\n")
+        for letter, is_shown in await self._runtime.database.read(outbox.with_buttons, PLATFORM):
+            if is_shown:
+                self._terminal.show(letter.lane, letter.message, letter.key)
+        await self._session.settle()
+        while (line := await threads.call(self._read)) not in (None, "/quit", "/exit"):
+            await self.enter(line)
+
+    def _read(self) -> str | None:
+        prompt = f"{self._user.name}> "
+        if sys.stdin.isatty():
+            print(prompt, end="", flush=True)
+        # Unbuffered, because Python cannot exit while a thread waits inside a buffered reader.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:
+            data = stream.readline()
+        line = data.decode("utf-8-sig", errors="replace").strip()
+        if line and not sys.stdin.isatty():
+            self._terminal.note(prompt + line)
+        return line if data else None
+
+    async def enter(self, line: str) -> None:
+        word, _, rest = line.partition(" ")
+        if word == "/as" and rest.strip():
+            self._user, self._plays_approver = local_user(rest.strip()), False
+        elif word == "/sayso":
+            self._terminal.note(await self._runtime.reception.command(self._user, rest) + "\n")
+        elif found := await self._button(line):
+            await self._session.press(*found, await self._presser(found[0]))
+        elif word.startswith("/"):
+            self._terminal.note(HELP if word == "/help" else f"There is no such button or command.\n{HELP}")
+        elif line:
+            await self._session.send(line, self._user, self._conversation)
+
+    async def _button(self, line: str) -> tuple[Letter, Button] | None:
+        """The slash may be left out for a button that is still shown."""
+        typed = button_command(line.removeprefix("/"))
+        for letter, is_shown in await self._runtime.database.read(outbox.with_buttons, PLATFORM):
+            for button in letter.message.buttons:
+                if button_command(button.label) == typed and (is_shown or line.startswith("/")):
+                    return await self._session.find_button(button.label)
+        return None
+
+    async def _presser(self, letter: Letter) -> User:
+        """Until `/as` is used, the one person here is the customer when writing and an approver when pressing."""
+        approval = await self._runtime.database.read(approvals.find, letter.key)
+        if approval is None or not self._plays_approver:
+            return self._user
+        named = self._bot.policies.of(approval.request).approvers
+        approver = min(named, key=lambda person: (person == approval.asker.id, not person.startswith(PLATFORM)))
+        if approver.startswith(PLATFORM):
+            return local_user(approver)
+        return User(id=f"{PLATFORM}:approver", name="approver", roles=(approver,))

@@ -1,0 +1,121 @@
+"""The kit for testing a bot: a chat in this process, and a model that follows a script."""
+
+import copy
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self, cast
+
+from ..adapters.local import LocalAdapter, local_user
+from ..agents import Answer, ModelError, ToolCall
+from ..agents.models.model import Request
+from ..memory import outbox
+from ..memory.messages import Outgoing, Press, User
+from .bot import Bot
+from .local import LocalSession
+from .runtime import Runtime
+
+__all__ = ["Chat", "Reply", "ScriptedModel", "ToolCall", "User"]
+
+
+@dataclass
+class Reply:
+    text: str
+    buttons: list[str] = field(default_factory=list[str])
+    sources: list[str] = field(default_factory=list[str])
+    status: str = ""
+    """The line under a card, such as who decided."""
+    private: bool = False
+    conversation: str = ""
+
+    @classmethod
+    def of(cls, place: str, message: Outgoing, private: bool = False) -> Self:
+        labels = [button.label for button in message.buttons]
+        return cls(message.text, labels, list(message.sources), message.status, private, place.partition(":")[2])
+
+
+class Chat(LocalAdapter):
+    """An adapter, so a turn takes the same inbox, checkpoints and outbox as one from Slack.
+
+    Approval cards appear in the asker's conversation. `messages` is all that was shown, as it now stands.
+    """
+
+    def __init__(self, bot: Bot) -> None:
+        self.bot = bot
+        self.messages: list[Reply] = []
+        self._positions: dict[str, int] = {}
+
+    async def __aenter__(self) -> Self:
+        self._runtime = await Runtime(self.bot, [self]).__aenter__()
+        self._session = LocalSession(self._runtime)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._runtime.__aexit__()
+
+    async def send(self, text: str, user: str | User = "user", conversation: str = "main") -> list[Reply]:
+        """The turn's replies, once it has finished or paused."""
+        turn = await self._session.send(text, user, conversation)
+        letters = await self._runtime.database.read(outbox.of_turn, turn)
+        return [Reply.of(letter.lane, letter.message) for letter in letters]
+
+    async def press(self, label: str, user: str | User = "user", conversation: str | None = None) -> list[Reply]:
+        """Press the newest button with this label, and return the replies that follow."""
+        if (found := await self._session.find_button(label, conversation)) is None:
+            raise LookupError(f'No message has had a button "{label}".')
+        before = len(self.messages)
+        await self._session.press(*found, user)
+        return [reply for reply in self.messages[before:] if f"local:{reply.conversation}" == found[0].lane]
+
+    async def command(self, text: str, user: str | User = "user") -> str:
+        """The answer to `/sayso TEXT`."""
+        return await self._runtime.reception.command(local_user(user), text)
+
+    async def settle(self) -> None:
+        """Wait until nothing is queued, as after a restart in mid-turn."""
+        await self._session.settle()
+
+    def show(self, place: str, message: Outgoing, key: str) -> None:
+        self._positions[key] = len(self.messages)
+        self.messages.append(Reply.of(place, message))
+
+    def show_edit(self, place: str, message_id: str, message: Outgoing) -> None:
+        if message_id in self._positions:
+            self.messages[self._positions[message_id]] = Reply.of(place, message)
+
+    def show_privately(self, press: Press, text: str) -> None:
+        self.messages.append(Reply.of(press.place, Outgoing(text=text), private=True))
+
+
+class ScriptedModel:
+    """Gives its answers in order, and keeps each request in `requests`.
+
+    An answer is text, a ToolCall, a list of ToolCalls, an exception to raise, or a function of the request
+    that returns one of these.
+    """
+
+    name = "scripted"
+
+    def __init__(self, *answers: Any) -> None:
+        is_one_list = len(answers) == 1 and isinstance(answers[0], list)
+        self.answers: list[Any] = list(cast(Any, answers[0]) if is_one_list else answers)
+        self.requests: list[Request] = []
+
+    async def request(self, request: Request) -> Answer:
+        self.requests.append(copy.deepcopy(request))
+        if not self.answers:
+            raise ModelError("the ScriptedModel has no answer left.")
+        answer: Any = self.answers.pop(0)
+        answer = answer(request) if callable(answer) else answer
+        answer = await answer if inspect.isawaitable(answer) else answer
+        if isinstance(answer, Exception):
+            raise answer
+        if isinstance(answer, str):
+            return answer if isinstance(answer, Answer) else Answer(answer)
+        return Answer("", [answer] if isinstance(answer, ToolCall) else cast(Sequence[ToolCall], answer))
+
+    async def check(self) -> None:
+        pass
+
+    async def close(self) -> None:
+        pass

@@ -1,0 +1,69 @@
+name: shop
+description: >-
+  The help desk of Kettle & Leaf, a made-up tea shop. Try "How long does shipping take?",
+  then "I want a refund". Orders 1001 and 1002 are yours, and 2001 is not.
+
+rag:
+  documents: ./help
+
+# People are slack:U…, slack:group:S…, discord:ID or discord:role:ID. local:NAME is someone in the terminal.
+admins: ["local:you"]
+approvals:
+  approvers: ["local:lead"]
+
+# For Slack or Discord: put the tokens in .env, uncomment your platform and `staff`,
+# and name real people in `admins` and `approvers` above.
+# adapters:
+#   slack:
+#     bot_token: ${SLACK_BOT_TOKEN}
+#     app_token: ${SLACK_APP_TOKEN}
+#   discord:
+#     token: ${DISCORD_TOKEN}
+# staff:
+#   channel: slack:C0123ABC
+
+# With a model, the bot writes its answers instead of quoting them.
+# llm:
+#   provider: openai
+#   model: gpt-4o-mini
+#   api_key: ${OPENAI_API_KEY}
+
+graph:
+  nodes:
+    - name: triage
+      router:
+        routes:
+          refund:
+            - I want a refund
+            - Please refund order 1234
+            - Can I get my money back for my order?
+            - My order arrived broken, please refund it
+          question:
+            - What is your refund policy?
+            - How long does a refund take?
+            - When will I get my refund?
+            - Which items cannot be refunded?
+            - How do refunds work?
+            - Where is my order?
+            - Can I change or cancel my order?
+            - What if an item arrives broken?
+    - {name: answer, agent: {instructions: You are the help desk of a tea shop. Be brief.}}
+    - {name: read_order, handler: "handlers::read_order"}
+    - {name: which_order, ask: {text: "Which order is it? Its number is in your confirmation email.", into: reply}}
+    - {name: check_order, handler: "handlers::check_order"}
+    - {name: review, approval: {ask: "Refund {amount:.2f} USD on order {order} ({product})?"}}
+    - {name: pay, handler: "handlers::pay", timeout: 15}
+    - {name: decline, say: "Sorry, we could not approve a refund on order {order}."}
+  edges:
+    - {from: START, to: triage}
+    - {from: triage, to: answer}
+    - {from: triage, to: answer, action: question}
+    - {from: triage, to: read_order, action: refund}
+    - {from: read_order, to: check_order, action: found}
+    - {from: read_order, to: which_order, action: missing}
+    - {from: which_order, to: check_order}
+    - {from: check_order, to: review, action: refundable}
+    - {from: check_order, to: END, action: refused}
+    - {from: review, to: pay, action: approve}
+    - {from: review, to: decline, action: [reject, timeout]}
+    - {from: [answer, pay, decline], to: END}
