@@ -149,7 +149,7 @@ class Bot:
                 "there is no adapter to serve. Add adapters.slack or adapters.discord, or try `sayso chat`.",
                 str(self._place / "adapters"),
             )
-        async with Runtime(self, adapters, GRACE_SECONDS, serves_http=True) as runtime:
+        async with Runtime(self, adapters, GRACE_SECONDS, is_service=True) as runtime:
             log.info("%s is ready", self.settings.name)
             await (TerminalChat(self, runtime).talk() if TerminalChat.fits(runtime) else runtime.fault)
 

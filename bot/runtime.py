@@ -32,12 +32,15 @@ log = logging.getLogger(__name__)
 
 
 class Runtime:
-    """Use with `async with`. `grace` is how long running turns get to finish when it stops."""
+    """Use with `async with`. `grace` is how long running turns get to finish when it stops.
 
-    def __init__(self, bot: "Bot", adapters: Sequence[Adapter], grace: float = 0, serves_http: bool = False) -> None:
+    A service also answers over HTTP, and loads its models before the first message needs them.
+    """
+
+    def __init__(self, bot: "Bot", adapters: Sequence[Adapter], grace: float = 0, is_service: bool = False) -> None:
         self._bot = bot
         self._grace = grace
-        self._serves_http = serves_http
+        self._is_service = is_service
         self._settings = settings = bot.settings
         self._background = Background()
         self._is_indexing = indexing.has_documents(settings)
@@ -77,7 +80,7 @@ class Runtime:
             stack.push_async_callback(model.close)
         for lanes in self._lanes.values():
             await lanes.note_inherited()
-        if self._serves_http and self._settings.http:
+        if self._is_service and self._settings.http:
             from .web import serving_http
 
             await stack.enter_async_context(serving_http(self._settings.http, self.health))
@@ -95,6 +98,8 @@ class Runtime:
             await index.sync()
             self._supervise(indexing.watch(index))
             self._is_indexing = False
+        if self._is_service:
+            await asyncio.gather(*(model.open() for model in self._bot.models))
         for station in self.stations.values():
             station.turns.start()
         self._supervise(self._keep_time())

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self, cast
 
 from ..adapters.local import LocalAdapter, local_user
-from ..agents import Answer, ModelError, ToolCall
+from ..agents import Answer, Model, ModelError, ToolCall
 from ..agents.models.model import Request
 from ..memory import outbox
 from ..memory.messages import Outgoing, Press, User
@@ -87,7 +87,7 @@ class Chat(LocalAdapter):
         self.messages.append(Reply.of(press.place, Outgoing(text=text), private=True))
 
 
-class ScriptedModel:
+class ScriptedModel(Model):
     """Gives its answers in order, and keeps each request in `requests`.
 
     An answer is text, a ToolCall, a list of ToolCalls, an exception to raise, or a function of the request
@@ -113,9 +113,3 @@ class ScriptedModel:
         if isinstance(answer, str):
             return answer if isinstance(answer, Answer) else Answer(answer)
         return Answer("", [answer] if isinstance(answer, ToolCall) else cast(Sequence[ToolCall], answer))
-
-    async def check(self) -> None:
-        pass
-
-    async def close(self) -> None:
-        pass

@@ -4,16 +4,27 @@ A *place* is where messages are posted: `slack:CHANNEL`, `slack:CHANNEL:THREAD`,
 `discord:CHANNEL:THREAD` or `local:NAME`. A conversation is named by its place.
 """
 
+import re
 import secrets
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def new_id() -> str:
     """Unguessable, and short enough for a Discord nonce with a part number after it."""
     return secrets.token_hex(8)
+
+
+def _storable(text: Any) -> Any:
+    """Half of a surrogate pair is valid in JSON, and cannot be stored or sent as UTF-8."""
+    return _SURROGATE.sub("\ufffd", text) if isinstance(text, str) else text
+
+
+Text = Annotated[str, BeforeValidator(_storable)]
 
 
 class Value(BaseModel):
@@ -25,7 +36,7 @@ class Value(BaseModel):
 
 class User(Value):
     id: str
-    name: str = ""
+    name: Text = ""
     roles: tuple[str, ...] = ()
     email: str | None = None
 
@@ -45,7 +56,7 @@ class Incoming(Value):
     conversation: str
     place: str
     user: User
-    text: str
+    text: Text
     addressed: bool = True
 
 
@@ -68,7 +79,7 @@ class Button(Value):
 class Outgoing(Value):
     """A message to post. Its text is Markdown, or shown letter for letter if `verbatim`."""
 
-    text: str
+    text: Text
     verbatim: bool = False
     sources: tuple[str, ...] = ()
     status: str = ""
@@ -92,7 +103,7 @@ class Message(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     role: Literal["system", "user", "assistant", "tool"]
-    text: str
+    text: Text
     call: ToolCall | None = None
     author: str = ""
     run: str = ""

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, Collection
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, cast
 
 import aiohttp
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
@@ -43,6 +43,8 @@ _FIXES = {
 }
 
 log = logging.getLogger(__name__)
+_sdk_log = logging.getLogger("slack_bolt")
+_sdk_log.setLevel(logging.ERROR)  # below this it advises on OAuth, and prints whole payloads
 
 
 class SlackAdapter:
@@ -92,8 +94,13 @@ class SlackAdapter:
         bot_user = self._identity["user_id"]
 
         async def authorize() -> AuthorizeResult:
-            token = self._settings.bot_token.get_secret_value()
-            return AuthorizeResult.from_auth_test_response(bot_token=token, auth_test_response=self._identity)
+            return AuthorizeResult(
+                enterprise_id=self._identity.get("enterprise_id"),
+                team_id=self._identity.get("team_id"),
+                bot_id=self._identity.get("bot_id"),
+                bot_user_id=bot_user,
+                bot_token=self._settings.bot_token.get_secret_value(),
+            )
 
         async def listen(body: dict[str, Any], ack: Any, respond: Any) -> Any:
             if "command" in body:
@@ -105,7 +112,9 @@ class SlackAdapter:
             return await ack()
 
         # A middleware sees every payload, and Bolt acknowledges only when it has returned without an error.
-        app: Any = AsyncApp(name="sayso", client=self._client, authorize=authorize, process_before_response=True)
+        app: Any = AsyncApp(
+            name="sayso", client=self._client, authorize=authorize, process_before_response=True, logger=_sdk_log
+        )
         app.use(listen)
         return app
 
@@ -207,8 +216,7 @@ class SlackAdapter:
         except SlackApiError as error:
             code, status = _code_of(error)
             if status == 429:
-                headers: Any = error.response.headers  # pyright: ignore[reportUnknownMemberType]
-                raise TryLater(float(headers.get("Retry-After", 1))) from None
+                raise TryLater(float(cast(Any, error).response.headers.get("Retry-After", 1))) from None
             if status >= 500 or code in _PASSING_ERRORS + _TOKEN_ERRORS:
                 raise SaysoError(f"Slack answered {code}") from None
             raise Undeliverable(f"Slack refused it ({code}). {_FIXES.get(code, '')}".strip()) from None

@@ -122,4 +122,4 @@ def _check_way_out(flow: "Flow", placed: "Placed") -> None:
 def _always_fires(flow: "Flow", edge: Edge) -> bool:
     if edge.source == START or edge.condition:
         return False
-    return possible_actions(flow.nodes[edge.source]) == {None} and edge.takes(None)
+    return possible_actions(flow.nodes[edge.source]) == frozenset([None]) and edge.takes(None)

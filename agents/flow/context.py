@@ -15,7 +15,7 @@ from ...memory.runs import Checkpoint, decision_key
 from . import threads
 from .errors import FlowError, Paused
 from .hooks import Hooks, around, nested
-from .state import Encoded, Schema, State, decode
+from .state import DeclaredKey, Encoded, Schema, State, decode
 
 if TYPE_CHECKING:
     from ..knowledge import Knowledge
@@ -38,7 +38,7 @@ class Scope:
     tools: Mapping[str, "Tool"]
     hooks: Hooks
     outputs: frozenset[str]
-    schema: Schema = field(default_factory=dict)
+    schema: Schema = field(default_factory=dict[str, DeclaredKey])
     names: tuple[str, ...] = ()
     options: NodeOptions = field(default_factory=NodeOptions)
     params: Mapping[str, Any] = field(default_factory=dict[str, Any])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from .conditions import Condition
 
@@ -48,7 +48,7 @@ class Topology:
             self._out.setdefault(edge.source, []).append(edge)
             self._in.setdefault(edge.target, []).append(edge)
         self.upstream = cache(self._upstream)
-        self._reached_without = cache(lambda node: self.reachable([START], avoiding=node))
+        self._reached_without = cache(partial(self.reachable, [START]))
 
     def leaving(self, node: str) -> list[Edge]:
         return self._out.get(node, [])
@@ -56,7 +56,7 @@ class Topology:
     def entering(self, node: str) -> list[Edge]:
         return self._in.get(node, [])
 
-    def reachable(self, starts: Collection[str], avoiding: str = "") -> set[str]:
+    def reachable(self, starts: Collection[str], avoiding: str | None = None) -> set[str]:
         return closure(starts, lambda node: [e.target for e in self.leaving(node) if e.target != avoiding])
 
     def is_back_edge(self, source: str, target: str) -> bool:

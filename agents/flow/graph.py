@@ -73,7 +73,7 @@ class Flow(Node):
         made = as_node(node)
         if isinstance(made, Flow) and name is None:
             return made
-        name = getattr(made, "name", made.kind).strip("<>") if name is None else name
+        name = str(getattr(made, "name", made.kind)).strip("<>") if name is None else name
         return cls().node(name, made, **options).edge(START, name)
 
     def node(

@@ -47,7 +47,10 @@ async def around(ctx: "Context", on: str, key: str, work: Callable[["Context"], 
             results.append(await from_hook(index + 1))
             return results[-1]
 
-        returned = await threads.call(hooks[index], hooked, lambda _=None: threads.awaited_or_blocking(inner()))
+        def call_next(_ctx: object = None) -> Any:
+            return threads.awaited_or_blocking(inner())
+
+        returned = await threads.call(hooks[index], hooked, call_next)
         return results[-1] if returned is None and results else returned
 
     return await from_hook(0)

@@ -84,7 +84,7 @@ def interpret(ctx: "Context", returned: Any) -> Exit | str | None:
 
 
 def as_node(thing: Any) -> Node:
-    if isinstance(thing, type) and issubclass(thing, Node):
+    if inspect.isclass(thing) and issubclass(thing, Node):
         try:
             return thing()
         except TypeError as error:

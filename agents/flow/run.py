@@ -9,7 +9,7 @@ from ...memory.messages import Message, User, new_id
 from ...memory.runs import Checkpoint
 from .context import Context, Scope
 from .errors import FlowError
-from .hooks import Hooks, around
+from .hooks import Hook, Hooks, around
 from .journal import Journal
 from .state import State, check_size, decode, encode
 
@@ -29,7 +29,7 @@ class Services:
     index: "Index | None" = None
     embedder: "Embedder | None" = None
     tools: Mapping[str, "Tool"] = field(default_factory=dict[str, "Tool"])
-    hooks: Hooks = field(default_factory=dict)
+    hooks: Hooks = field(default_factory=dict[str, tuple[Hook, ...]])
     limits: Limits = field(default_factory=Limits)
     window: int = 10
     serves_customers: bool = False

@@ -1,6 +1,6 @@
 """Makes a Model from whatever names one."""
 
-from typing import Any, cast
+from typing import Any
 
 from ...config.schema import ModelSettings
 from ...config.validation import validated
@@ -10,6 +10,6 @@ from .provider import ProviderModel
 
 def as_model(given: Any) -> Model | None:
     """Takes a Model, `provider:model`, or the keys of `llm`."""
-    if given is None or hasattr(given, "request"):
-        return cast(Model | None, given)
+    if given is None or isinstance(given, Model):
+        return given
     return ProviderModel(validated(ModelSettings, given))

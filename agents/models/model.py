@@ -1,8 +1,9 @@
 """The Model seam."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 from ...config.errors import SaysoError
 from ...memory.messages import Message, ToolCall
@@ -52,18 +53,23 @@ class Answer(str):
         return vars(self) | {"text": self.text, "tool_calls": [call.model_dump() for call in self.tool_calls]}
 
 
-class Model(Protocol):
-    @property
-    def name(self) -> str: ...
+class Model(ABC):
+    """Subclass this for a model of your own. Only `request` is required."""
 
+    name = "model"
+
+    @abstractmethod
     async def request(self, request: Request) -> Answer:
         """Raises ModelError, and nothing else, if there is no answer."""
-        ...
+
+    async def open(self) -> None:
+        """Do at start-up what would slow the first request."""
+        return
 
     async def check(self) -> None:
         """Raises ModelError if the model cannot be reached."""
-        ...
+        return
 
     async def close(self) -> None:
         """Free its connections. It opens new ones if it is used again."""
-        ...
+        return

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...config.environment import required_variable
 from ...config.errors import describe
 from ...config.schema import ModelSettings
-from .model import Answer, ModelError, Request
+from .model import Answer, Model, ModelError, Request
 
 if TYPE_CHECKING:
     from .wire import Connection
@@ -17,7 +17,7 @@ _REASONING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A.*?</think
 _FIXES = {401: "Check llm.api_key.", 403: "Check llm.api_key.", 404: "Check llm.model and llm.base_url."}
 
 
-class ProviderModel:
+class ProviderModel(Model):
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
         self.name = f"{settings.provider}:{settings.model}"
@@ -42,6 +42,9 @@ class ProviderModel:
         if not text and not answer.tool_calls:
             raise ModelError(f"{self.name} gave an empty answer. If it reasons at length, raise llm.max_tokens.")
         return Answer(text, answer.tool_calls, answer.input_tokens, answer.output_tokens)
+
+    async def open(self) -> None:
+        await self._connect()
 
     async def check(self) -> None:
         connection = await self._connect()

@@ -44,6 +44,9 @@ class ChromaStore:
             return await asyncio.to_thread(cls, folder, embedder)
         except Exception as error:
             log.warning("The Chroma folder is damaged (%s). Rebuilding it from the database.", describe(error))
+            from chromadb.api.shared_system_client import SharedSystemClient
+
+            SharedSystemClient.clear_system_cache()  # it keeps the client that failed to start
             shutil.rmtree(folder, ignore_errors=True)
             return await asyncio.to_thread(cls, folder, embedder)
 

@@ -1,0 +1,52 @@
+from sayso.agents import Ask, Say, wording
+from sayso.bot import Bot
+from sayso.bot.testing import Chat
+from tests.agents.building import flow_of
+from tests.fakes.server import until
+from tests.nodes import echo
+
+
+def asking(*asks, **edges):
+    nodes = {"echo": echo, "done": Say("Got " + " ".join(f"{{{ask.settings.into}}}" for ask in asks))}
+    nodes |= {f"ask{n}": ask for n, ask in enumerate(asks)}
+    names = ",".join(f"ask{n}" for n in range(len(asks)))
+    return flow_of(
+        nodes, (f"START > {names}", None, "input == 'go'"), ("START > echo", None, "input != 'go'"), f"{names} > done"
+    )
+
+
+async def said(chat, text, user="ana"):
+    return [reply.text for reply in await chat.send(text, user)]
+
+
+async def test_the_askers_next_message_answers_also_after_a_restart(tmp_path):
+    flow = asking(Ask("Name?", into="name"))
+    async with Chat(Bot(flow, data_dir=tmp_path)) as chat:
+        assert await said(chat, "go") == ["Name?"]
+        assert await said(chat, "Ben", "ben") == ["echo: Ben"]
+    async with Chat(Bot(flow, data_dir=tmp_path)) as chat:
+        assert await said(chat, "{input} Ana") == ["Got {input} Ana"]
+        assert await said(chat, "more") == ["echo: more"]
+
+
+async def test_with_choices_other_text_is_an_ordinary_turn(tmp_path):
+    async with Chat(Bot(asking(Ask("Size?", into="size", choices=["Small", "Large"])), data_dir=tmp_path)) as chat:
+        assert (await chat.send("go", "ana"))[0].buttons == ["Small", "Large"]
+        assert await said(chat, "what sizes?") == ["echo: what sizes?"]
+        assert await said(chat, " large ") == ["Got Large"]
+        assert "no longer open" in (await chat.press("Small", "ana"))[0].text
+
+
+async def test_a_conversation_shows_one_ask_at_a_time(tmp_path):
+    async with Chat(Bot(asking(Ask("A?", into="a"), Ask("B?", into="b")), data_dir=tmp_path)) as chat:
+        assert [await said(chat, text) for text in ["go", "1", "2"]] == [["A?"], ["B?"], ["Got 1 2"]]
+
+
+async def test_an_ask_times_out(tmp_path):
+    flow = asking(Ask("A?", into="a", timeout=0.1), Ask("B?", into="b", timeout=0.1))
+    flow.node("late", Say("Too late for A")).edge("ask0", "late", "timeout")
+    async with Chat(Bot(flow, data_dir=tmp_path)) as chat:
+        await chat.send("go", "ana")
+        await until(lambda: len(chat.messages) == 4)
+        assert [message.text for message in chat.messages] == ["A?", "Too late for A", "B?", wording.UNANSWERED]
+        assert await said(chat, "hello") == ["echo: hello"]

@@ -1,0 +1,72 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.fakes.discord import FakeDiscord
+from tests.fakes.model import FakeModel
+from tests.fakes.slack import FakeSlack
+from tests.fakes.terminal import Screen
+from tests.stage import Stage
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+PLATFORMS = {"slack": FakeSlack, "discord": FakeDiscord, "terminal": Screen}
+
+
+@pytest.fixture(autouse=True)
+def no_real_services(monkeypatch):
+    """A developer's own keys and addresses must not reach a test."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "SLACK_", "DISCORD_", "OTEL_")) or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+
+
+async def _stage(name, folder):
+    async with PLATFORMS[name]() as platform, Stage(platform, folder) as stage:
+        yield stage
+
+
+@pytest.fixture(params=["slack", "discord", "terminal"])
+async def any_stage(request, tmp_path):
+    async for stage in _stage(request.param, tmp_path):
+        yield stage
+
+
+@pytest.fixture(params=["slack", "discord"])
+async def stage(request, tmp_path):
+    async for stage in _stage(request.param, tmp_path):
+        yield stage
+
+
+@pytest.fixture
+async def slack_stage(tmp_path):
+    async for stage in _stage("slack", tmp_path):
+        yield stage
+
+
+@pytest.fixture
+async def discord_stage(tmp_path):
+    async for stage in _stage("discord", tmp_path):
+        yield stage
+
+
+@pytest.fixture
+async def model_server():
+    async with FakeModel() as server:
+        yield server
+
+
+@pytest.fixture
+def help_folder(tmp_path):
+    folder = tmp_path / "help"
+    (folder / "billing").mkdir(parents=True)
+    (folder / "billing" / "plans.md").write_text(
+        "# Plans\n\n## Pro plan\n\nThe Pro plan costs 20 USD a month.\n\n"
+        "## Pro plan, paid yearly\n\nPaid yearly, the Pro plan costs 200 USD.\n\n"
+        "## Team plan, paid yearly\n\nPaid yearly, the Team plan costs 900 USD.\n"
+    )
+    (folder / "returns.md").write_text("# Returns\n\nYou can return an item within 30 days of delivery.\n")
+    (folder / "password-reset.txt").write_text("To reset your password, choose Forgot password on the sign-in page.")
+    return folder

@@ -1,0 +1,287 @@
+"""Slack's Web API and Socket Mode on loopback, with its limits, scopes and redelivery."""
+
+import asyncio
+import html
+import itertools
+import re
+import time
+from pathlib import Path
+
+from aiohttp import WSMsgType, web
+from ruamel.yaml import YAML
+from slack_sdk.errors import SlackObjectFormationError
+from slack_sdk.models.blocks import Block
+
+from .platform import Post
+from .server import Server, until
+
+MANIFEST = YAML(typ="safe").load(Path(__file__).parents[2] / "config/bots/shared/slack-manifest.yaml")
+SCOPES = {
+    "chat.postMessage": "chat:write",
+    "chat.update": "chat:write",
+    "chat.delete": "chat:write",
+    "chat.postEphemeral": "chat:write",
+    "conversations.history": "channels:history",
+    "conversations.replies": "channels:history",
+    "users.conversations": "channels:read",
+    "reactions.add": "reactions:write",
+    "reactions.remove": "reactions:write",
+    "users.info": "users:read",
+    "usergroups.users.list": "usergroups:read",
+}
+PING = re.compile(r"<!(channel|here|everyone|subteam)|<@\w|(?<!\w)@(here|channel|everyone)\b")
+BOT = "U0BOT"
+
+
+class Refusal(Exception):
+    pass
+
+
+class FakeSlack(Server):
+    """A place is (channel, thread or None)."""
+
+    name = "slack"
+    bot_token, app_token = "xoxb-fake-bot-token", "xapp-fake-app-token"
+    staff_channel, staff_place, support_place = "slack:C0STAFF", ("C0STAFF", None), ("C0SUPPORT", None)
+    group = "slack:group:S0FINANCE"
+    post_call, edit_call = "chat.postMessage", "chat.update"
+
+    def __init__(self):
+        super().__init__()
+        self.app.add_routes([web.route("*", "/api/{method}", self._api), web.get("/socket", self._socket)])
+        self.app.add_routes([web.post("/respond/{user}", self._respond)])
+        self.posts, self.private, self.working, self.forms = [], [], [], []
+        self.group_members, self.closed_channels = set(), set()
+        self.unacked, self.acks, self.ack_seconds = {}, {}, []
+        self.answers_pings = True
+        self.connections = 0
+        self._serial = itertools.count(1)
+        self._latest = 0
+
+    # What people do
+
+    def person(self, name):
+        return f"slack:{self._id(name)}"
+
+    def _id(self, name):
+        return f"U0{name.upper()}"
+
+    def settings(self):
+        return {"bot_token": self.bot_token, "app_token": self.app_token, "base_url": f"{self.url}/api/"}
+
+    async def mention(self, name, text, channel="C0SUPPORT"):
+        post = await self.write(name, f"<@{BOT}> {html.escape(text, quote=False)}", (channel, None), escape=False)
+        return (channel, post.id)
+
+    async def direct(self, name, text):
+        return (await self.write(name, text, (f"D0{name.upper()}", None))).place
+
+    async def write(self, name, text, place, escape=True, **extras):
+        channel, thread = place
+        event = {"type": "message", "user": self._id(name), "ts": self._ts(), "channel": channel}
+        event |= {"text": html.escape(text, quote=False) if escape else text, **extras}
+        event |= {"channel_type": "im" if channel.startswith("D") else "channel"}
+        post = Post(event["ts"], place, name, text, raw=event | ({"thread_ts": thread} if thread else {}))
+        self.posts.append(post)
+        await self.deliver(post)
+        return post
+
+    async def deliver(self, post):
+        """As Slack does, a mention comes as two events."""
+        await self.event(post.raw)
+        if f"<@{BOT}>" in post.raw["text"] and post.raw["channel_type"] != "im":
+            await self.event({k: v for k, v in post.raw.items() if k != "channel_type"} | {"type": "app_mention"})
+
+    async def event(self, event):
+        payload = {"type": "event_callback", "team_id": "T0", "event_id": f"Ev{next(self._serial)}", "event": event}
+        return await self._send("events_api", payload)
+
+    async def press(self, name, post, label, button=None):
+        """Returns whether the bot acknowledged it."""
+        button = button or post.buttons[label]
+        action = {"type": "button", "action_id": button, "block_id": "b", "value": button, "action_ts": self._ts()}
+        message = {"ts": post.id} | ({"thread_ts": post.place[1]} if post.place[1] else {})
+        payload = {"type": "block_actions", "channel": {"id": post.place[0]}, "message": message, "actions": [action]}
+        return await self._interact("interactive", name, payload) is not None
+
+    async def command(self, name, text):
+        before = len(self.private)
+        payload = {"command": "/sayso", "text": text, "user_id": self._id(name), "user_name": name}
+        await self._interact("slash_commands", name, payload | {"channel_id": "C0SUPPORT", "team_id": "T0"})
+        return (await until(lambda: [p for p in self.private[before:] if p.author == name]))[0].text
+
+    async def _interact(self, kind, name, payload):
+        payload |= {"user": {"id": self._id(name), "username": name}, "team": {"id": "T0"}}
+        payload |= {"trigger_id": f"t{next(self._serial)}", "response_url": f"{self.url}/respond/{name}"}
+        envelope = await self._send(kind, payload)
+        try:
+            await until(lambda: envelope in self.acks, 3)
+        except TimeoutError:
+            self.unacked.pop(envelope, None)
+        return self.acks.get(envelope)
+
+    def said(self, place):
+        return [post for post in self.posts if post.author == "bot" and post.place == place]
+
+    # Socket Mode
+
+    def _ts(self):
+        self._latest = max(self._latest + 1, int(time.time() * 1e6))
+        return f"{self._latest // 10**6}.{self._latest % 10**6:06d}"
+
+    async def _send(self, kind, payload):
+        envelope = {"envelope_id": f"e{next(self._serial)}", "type": kind, "payload": payload, "retry_attempt": 0}
+        self.unacked[envelope["envelope_id"]] = (envelope, time.monotonic())
+        await self._push(envelope)
+        return envelope["envelope_id"]
+
+    async def _push(self, envelope):
+        if self.sockets:
+            try:
+                await self.sockets[-1].send_json(envelope)
+            except ConnectionError:
+                return
+
+    async def redeliver(self):
+        for key, (envelope, _) in list(self.unacked.items()):
+            if envelope["type"] == "events_api":
+                self.unacked[key] = (envelope, time.monotonic())
+                await self._push(envelope | {"retry_attempt": 1, "retry_reason": "timeout"})
+
+    async def _socket(self, request):
+        socket = web.WebSocketResponse(autoping=False)
+        await socket.prepare(request)
+        self.sockets.append(socket)
+        self.connections += 1
+        try:
+            await socket.send_json({"type": "hello", "num_connections": len(self.sockets)})
+            async for frame in socket:
+                if frame.type is WSMsgType.PING and self.answers_pings:
+                    await socket.pong(frame.data)
+                elif frame.type is WSMsgType.TEXT:
+                    ack = frame.json()
+                    self.acks[ack["envelope_id"]] = ack.get("payload") or {}
+                    if sent := self.unacked.pop(ack["envelope_id"], None):
+                        self.ack_seconds.append(time.monotonic() - sent[1])
+        except ConnectionError:
+            pass
+        finally:
+            self.sockets.remove(socket)
+        return socket
+
+    # Web API
+
+    async def _api(self, request):
+        method = request.match_info["method"]
+        is_json = request.content_type == "application/json" and request.can_read_body
+        arguments = dict(request.query) | (await request.json() if is_json else dict(await request.post()))
+
+        async def respond():
+            try:
+                token = self.app_token if method == "apps.connections.open" else self.bot_token
+                if request.headers.get("Authorization") != f"Bearer {token}":
+                    raise Refusal("invalid_auth")
+                if method in SCOPES and SCOPES[method] not in MANIFEST["oauth_config"]["scopes"]["bot"]:
+                    self._violation("missing_scope", method)
+                if arguments.get("channel") in self.closed_channels:
+                    raise Refusal("not_in_channel")
+                return web.json_response({"ok": True} | getattr(self, "_" + method.replace(".", "_"))(**arguments))
+            except Refusal as refusal:
+                return web.json_response({"ok": False, "error": str(refusal)})
+
+        return await asyncio.shield(self.with_faults(request, method, respond))
+
+    def _violation(self, code, detail):
+        self.violations.append(f"{code}: {detail}")
+        raise Refusal(code)
+
+    def _auth_test(self):
+        return {"user_id": BOT, "bot_id": "B0BOT", "team_id": "T0", "team": "Fake", "user": "support", "url": self.url}
+
+    def _apps_connections_open(self, token=None):
+        return {"url": self.url.replace("http", "ws") + "/socket"}
+
+    def _fill(self, post, text, blocks):
+        if len(text) > 4000:
+            self._violation("msg_too_long", len(text))
+        markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
+        headings = sum(len(re.findall(r"^#+ ", part, re.MULTILINE)) for part in markdown)
+        if sum(map(len, markdown)) > 12_000 or len(blocks) + 2 * headings > 50:
+            self._violation("invalid_blocks", "too much Markdown")
+        try:
+            for block in blocks:
+                Block.parse(block).to_dict()
+        except SlackObjectFormationError as error:
+            self._violation("invalid_blocks", error)
+        sections = [block["text"]["text"] for block in blocks if block["type"] == "section"]
+        notes = [item["text"] for block in blocks if block["type"] == "context" for item in block["elements"]]
+        buttons = [item for block in blocks if block["type"] == "actions" for item in block["elements"]]
+        post.text = "\n".join(markdown + sections + notes)
+        post.buttons = {button["text"]["text"]: button["action_id"] for button in buttons}
+        post.pings |= bool(PING.search(text) or PING.search(post.text))
+        post.raw |= {"text": text, "blocks": blocks}
+        return post
+
+    def _chat_postMessage(self, channel, text, blocks, metadata, unfurl_links, unfurl_media, thread_ts=None):
+        if unfurl_links or unfurl_media:
+            self._violation("unfurls", channel)
+        raw = {"type": "message", "ts": self._ts(), "user": BOT, "bot_id": "B0BOT", "metadata": metadata}
+        post = Post(raw["ts"], (channel, thread_ts), "bot", raw=raw | ({"thread_ts": thread_ts} if thread_ts else {}))
+        self.posts.append(self._fill(post, text, blocks))
+        return {"ts": post.id, "channel": channel}
+
+    def _own_post(self, channel, ts):
+        for post in self.posts:
+            if (post.place[0], post.id, post.author) == (channel, ts, "bot"):
+                return post
+        raise Refusal("message_not_found")
+
+    def _chat_update(self, channel, ts, text, blocks):
+        self._fill(self._own_post(channel, ts), text, blocks).edits += 1
+        return {"ts": ts}
+
+    def _chat_delete(self, channel, ts):
+        self.posts.remove(self._own_post(channel, ts))
+        return {}
+
+    def _chat_postEphemeral(self, channel, user, text, blocks, thread_ts=None):
+        self.private.append(self._fill(Post("", (channel, thread_ts), user[2:].lower()), text, blocks))
+        return {}
+
+    async def _respond(self, request):
+        body = await request.json()
+        if body.get("response_type") != "ephemeral":
+            self.violations.append("a command was answered in public")
+        self.private.append(self._fill(Post("", None, request.match_info["user"]), body["text"], body["blocks"]))
+        return web.Response(text="ok")
+
+    def _page(self, posts, oldest="0", limit=100, cursor=0, include_all_metadata="0"):
+        found = [post for post in posts if float(post.id) > float(oldest)]
+        start, end = int(cursor), int(cursor) + min(int(limit), 15)
+        hidden = ("channel", "channel_type") + (() if include_all_metadata == "1" else ("metadata",))
+        messages = [{key: value for key, value in post.raw.items() if key not in hidden} for post in found[start:end]]
+        return {"messages": messages, "response_metadata": {"next_cursor": str(end) if end < len(found) else ""}}
+
+    def _conversations_history(self, channel, **paging):
+        page = self._page([post for post in reversed(self.posts) if post.place == (channel, None)], **paging)
+        for message in page["messages"]:
+            if replies := [post for post in self.posts if post.place == (channel, message["ts"])]:
+                message |= {"thread_ts": message["ts"], "reply_count": len(replies), "latest_reply": replies[-1].id}
+        return page
+
+    def _conversations_replies(self, channel, ts, **paging):
+        return self._page([post for post in self.posts if post.place == (channel, ts) or post.id == ts], **paging)
+
+    def _reactions_add(self, channel, timestamp, name):
+        self.working.append((channel, timestamp))
+        return {}
+
+    def _reactions_remove(self, channel, timestamp, name):
+        return {}
+
+    def _users_info(self, user, include_locale=None):
+        name = user[2:].lower()
+        return {"user": {"id": user, "name": name, "profile": {"real_name": name, "email": f"{name}@example.com"}}}
+
+    def _usergroups_users_list(self, usergroup):
+        return {"users": [self._id(name) for name in self.group_members]}
