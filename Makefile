@@ -1,7 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: demo test lint constraints
+.PHONY: demo test lint docs bench-retrieval constraints
 
 demo: .venv/installed
 	@$(BIN)/sayso demo
@@ -14,6 +14,12 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/lint-imports
+
+docs: .venv/installed-dev
+	$(BIN)/python -m tests.reference
+
+bench-retrieval: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.retrieval $(DATA)
 
 # Pins what is installed now. Names and versions only, so that no download address is recorded.
 constraints: .venv/installed-dev

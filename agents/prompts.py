@@ -53,4 +53,4 @@ def take_citations(answer: str, passages: Passages) -> tuple[str, list[str]]:
 
 def quotation(passage: Mapping[str, Any]) -> str:
     heading = passage["heading"].rpartition(" > ")[2]
-    return f"**{heading}**\n\n{passage['text']}"
+    return f"**{heading}**\n\n{passage['quote']}"

@@ -76,6 +76,6 @@ def search(
                 if found.declined:
                     print("Declined: no passage is close enough. The nearest are:\n")
                 for hit in found.hits:
-                    print(printable(f"{hit.score:.2f}  {hit.source}  ({hit.heading})\n{hit.text}\n"))
+                    print(printable(f"{hit.score:.2f}  {hit.source}  ({hit.heading})\n{hit.quote}\n"))
 
     asyncio.run(act())

@@ -22,14 +22,15 @@ class Index:
         self._embedder = embedder
         self._store = store
         self._settings = settings
-        self._searcher = Searcher(database, embedder, store, settings.rag.min_similarity)
+        self._sources: dict[str, str] = {}
         self._synced_version: float | None = None
         self._fingerprint: object = None
         self._syncing = asyncio.Lock()
 
     async def search(self, text: str, top_k: int | None = None, history: Sequence[Message] = ()) -> Found:
         await self.sync()
-        return await self._searcher.search(text, top_k or self._settings.rag.top_k, history)
+        searcher = Searcher(self._database, self._embedder, self._store, self._settings.rag, self._sources)
+        return await searcher.search(text, top_k or self._settings.rag.top_k, history)
 
     async def ingest(self, progress: Progress) -> Report:
         rag, limit = self._settings.rag, self._settings.limits.document_bytes
@@ -50,14 +51,14 @@ class Index:
             version = await self._database.read(passages.version)
             if version == self._synced_version:
                 return
-            wanted = await self._database.read(passages.keys, self._embedder.name)
-            present = await self._store.keys()
+            sources = await self._database.read(passages.sources_by_key, self._embedder.name)
+            wanted, present = set(sources), await self._store.keys()
             for group in _groups(present - wanted):
                 await self._store.remove(group)
             for group in _groups(wanted - present):
                 if found := await self._database.read(passages.by_keys, group):
                     await self._store.add(list(found.values()))
-            self._synced_version = version
+            self._synced_version, self._sources = version, sources
 
     async def check(self) -> str:
         """Runs a real query, and says how much is indexed."""

@@ -3,9 +3,10 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
-from sqlalchemy import Connection, delete, func, insert, select, text
+from sqlalchemy import Connection, Row, delete, func, insert, select, text
 
 from .. import marks
 from ..tables import documents, passages
@@ -58,34 +59,57 @@ def replace_document(
         connection.execute(insert(passages), rows)
 
 
-def keys(connection: Connection, embedder: str) -> set[str]:
-    return set(connection.scalars(select(passages.c.key).filter_by(embedder=embedder)))
+def sources_by_key(connection: Connection, embedder: str) -> dict[str, str]:
+    rows = connection.execute(select(passages.c.key, passages.c.source).filter_by(embedder=embedder))
+    return {row.key: row.source for row in rows}
 
 
 def count(connection: Connection, embedder: str) -> int:
     return connection.scalar(select(func.count()).select_from(passages).filter_by(embedder=embedder)) or 0
 
 
+def _passage(row: Row[*tuple[Any, ...]]) -> Passage:
+    return Passage(row.key, row.source, row.position, row.heading, row.text, np.frombuffer(row.vector, np.float32))
+
+
 def by_keys(connection: Connection, wanted: Collection[str]) -> dict[str, Passage]:
-    rows = connection.execute(select(passages).where(passages.c.key.in_(wanted)))
-    return {
-        row.key: Passage(
-            row.key, row.source, row.position, row.heading, row.text, np.frombuffer(row.vector, np.float32)
-        )
-        for row in rows
-    }
+    return {row.key: _passage(row) for row in connection.execute(select(passages).where(passages.c.key.in_(wanted)))}
 
 
+_AROUND = text(
+    "SELECT near.* FROM passages core JOIN passages near ON near.source = core.source "
+    "AND near.position BETWEEN core.position - :reach AND core.position + :reach WHERE core.key = :key"
+)
+# A word in the title or heading counts three times.
 _BY_WORDS = text(
-    "SELECT passages.key, -best.rank AS score FROM "
-    "(SELECT rowid, rank FROM passage_words WHERE passage_words MATCH :query ORDER BY rank LIMIT :limit) best "
-    "JOIN passages ON passages.id = best.rowid"
+    "SELECT passages.key, best.score FROM (SELECT rowid, -bm25(passage_words, 3, 1) AS score FROM passage_words "
+    "WHERE passage_words MATCH :query ORDER BY score DESC LIMIT :limit) best JOIN passages ON passages.id = best.rowid"
+)
+# A document's passages are written together, so their ids are one range.
+_IN_DOCUMENT = text(
+    "SELECT 1 FROM passage_words WHERE passage_words MATCH :query "
+    "AND rowid BETWEEN (SELECT min(id) FROM passages WHERE source = :source) "
+    "AND (SELECT max(id) FROM passages WHERE source = :source) LIMIT 1"
 )
 
 
-def by_words(connection: Connection, words: Sequence[str], limit: int) -> dict[str, float]:
-    """The BM25 scores of the best passages that hold any of the words."""
+def around(connection: Connection, key: str, reach: int) -> list[Passage]:
+    return [_passage(row) for row in connection.execute(_AROUND, {"key": key, "reach": reach})]
+
+
+def _quoted(word: str) -> str:
+    return '"' + word.replace('"', '""') + '"'
+
+
+def by_words(
+    connection: Connection, words: Sequence[str], limit: int, joiner: Literal["OR", "AND"] = "OR"
+) -> dict[str, float]:
+    """The BM25 scores of the best passages that hold any of the words, or all of them."""
     if not words:
         return {}
-    query = " OR ".join('"' + word.replace('"', '""') + '"' for word in words)
-    return {row.key: row.score for row in connection.execute(_BY_WORDS, {"query": query, "limit": limit})}
+    rows = connection.execute(_BY_WORDS, {"query": f" {joiner} ".join(map(_quoted, words)), "limit": limit})
+    return {row.key: row.score for row in rows}
+
+
+def count_words_in(connection: Connection, source: str, words: Sequence[str]) -> int:
+    return sum(bool(connection.scalar(_IN_DOCUMENT, {"query": _quoted(word), "source": source})) for word in words)

@@ -21,3 +21,8 @@ def keywords(text: str) -> list[str]:
     """A code such as `ERR-4012` stays whole, and is searched as a phrase."""
     words = dict.fromkeys(word for word in _WORD.findall(text.lower()) if word not in _STOP_WORDS)
     return list(words)[:MOST_WORDS]
+
+
+def is_code(word: str) -> bool:
+    """Letters with digits, as in an error code or a part number. `1st` and `30-day` are not."""
+    return bool(re.fullmatch(r"(?=.{4,})(?:[a-z]+[-_./]?\d[\w./-]*|0x[\da-f]+)", word))

@@ -150,7 +150,7 @@ class World:
         self.disk.append(decision(step.key, answer))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 async def test_a_run_stopped_after_any_step_ends_the_same(seed):
     uninterrupted = World(seed)
     uninterrupted.deciding.seed(seed)

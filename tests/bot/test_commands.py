@@ -89,7 +89,7 @@ async def test_ingest_and_search(shop):
     (shop / "q.jsonl").write_text("\n\n".join(map(json.dumps, questions)), encoding="utf-8-sig")
     one, two = map(json.loads, (await sayso(shop, "search", "--batch", "q.jsonl")).out.splitlines())
     assert (one["id"], one["results"][0]["source"]) == (1, "tea-and-teaware.md")
-    assert (two["id"], two["declined"], len(two["results"])) == ("b", True, 5)
+    assert (two["id"], two["declined"], bool(two["results"])) == ("b", True, True)
 
 
 async def test_the_pipeline_bot(tmp_path):

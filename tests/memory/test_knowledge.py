@@ -93,7 +93,7 @@ async def test_a_missing_or_empty_folder_never_empties_the_index(index, help_fol
 
 @pytest.mark.parametrize("question", ['return" AND (NEAR item* -', "", "???", "return " * 5000])
 async def test_a_question_is_never_query_syntax(index, question):
-    assert len((await index.search(question)).hits) == 5
+    assert len((await index.search(question, 3)).hits) == 3
 
 
 @pytest.mark.parametrize("damage", ["deleted", "overwritten"])

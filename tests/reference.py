@@ -1,0 +1,92 @@
+"""Writes docs/config.md and docs/commands.md from the code: python -m tests.reference"""
+
+import json
+import typing
+from pathlib import Path
+
+import typer.main
+from pydantic import BaseModel
+
+from sayso.bot.cli import app
+from sayso.config.graph_schema import Config, NodeBody, NodeSettings
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+CONFIG = """# Config
+
+Only `name` is required. Paths and handler modules are found from the file's folder. `sayso check` reports a mistake
+with its line and the fix. In Python, `Bot(...)` and the nodes take these keys as keywords.
+
+- `${VAR}` and `${VAR:-default}` are filled in from the environment, or else a `.env` beside the file. A key whose
+  value comes out empty takes its default. `$${` is a literal `${`.
+- A duration is seconds, or `30s`, `5m`, `24h`, `7d`.
+- A person is `slack:U…`, `slack:group:S…`, `discord:ID`, `discord:role:ID`, or `local:NAME` in the terminal and tests.
+  A channel is `slack:C…` or `discord:ID`.
+- A handler is `module::function` or `module:function`.
+- The file may be 1 MB, with its aliases expanded. The variable `SAYSO_CONFIG_BYTES` changes that.
+"""
+COMMANDS = """# Commands
+
+Results go to standard output; logs and progress go to standard error. The exit status is 0, 1 for a failure, or 2 for
+a wrong call or config. Each command that reads a config takes `-c FILE`, by default `config.yaml`.
+
+In `demo` and `chat`, `/approve` and the like press a button, `/sayso health` runs that command, and `/quit` ends. You
+write as `local:you` and press as an approver, until `/as NAME` makes you someone else for both. Lines may be piped in.
+
+`invoke` adds `"waiting": true` to the state if the run paused. Its cards can be pressed in a later `sayso chat`.
+"""
+
+
+def parts(annotation):
+    yield annotation
+    for argument in typing.get_args(annotation):
+        yield from parts(argument)
+
+
+def sections(schema, path, seen):
+    schema.model_rebuild()
+    seen[schema] = path
+    rows, below = [], []
+    for name, field in schema.model_fields.items():
+        key = field.alias or name
+        inner = next((p for p in parts(field.annotation) if isinstance(p, type) and issubclass(p, BaseModel)), None)
+        literals = [part for part in parts(field.annotation) if typing.get_origin(part) is typing.Literal]
+        notes = [field.description or ""]
+        notes += ["Values: " + ", ".join(f"`{value}`" for value in typing.get_args(part)) + "." for part in literals]
+        if inner and (inner := NodeSettings if inner is NodeBody else inner):
+            if inner not in seen:
+                seen[inner] = "A node" if inner is NodeSettings else f"{path}.{key}".removeprefix("Top level.")
+                seen[inner] = seen[inner].removeprefix("A node.")
+                below.append(inner)
+            notes.append(f"See [{seen[inner]}](#{seen[inner].replace('.', '').replace(' ', '-').lower()}).")
+        is_plain = not inner and not field.is_required() and field.default not in (None, "", [], {})
+        default = f"`{json.dumps(field.default, default=str).strip(chr(34))}`" if is_plain else ""
+        rows.append(f"| `{key}` | {'required' if field.is_required() else default} | {' '.join(notes).strip()} |")
+    yield "\n".join([f"## {path}\n", "| Key | Default | Meaning |", "|---|---|---|", *rows, ""])
+    for inner in below:
+        yield from sections(inner, seen[inner], seen)
+
+
+def commands(group, prefix="sayso"):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix} {name}")
+            continue
+        options = [
+            f"- `{' '.join(filter(None, [p.opts[0].startswith('-') and p.opts[0], p.metavar])) or p.name.upper()}`: {p.help}"
+            for p in command.params
+            if p.name != "config"
+        ]
+        yield "\n".join([f"## {prefix} {name}\n", command.help, *([""] + options if options else []), ""])
+
+
+def pages():
+    return {
+        DOCS / "config.md": "\n".join([CONFIG, *sections(Config, "Top level", {})]),
+        DOCS / "commands.md": "\n".join([COMMANDS, *commands(typer.main.get_command(app))]),
+    }
+
+
+if __name__ == "__main__":
+    for page, text in pages().items():
+        page.write_text(text)

@@ -1,0 +1,62 @@
+"""The docs' examples run, their links lead somewhere, and the reference pages are current."""
+
+import asyncio
+import re
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from sayso.bot import Bot
+from tests import reference
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(language):
+    return [
+        pytest.param(token.content, id=f"{page.name}:{token.map[0]}")
+        for page in PAGES
+        for token in MarkdownIt().parse(page.read_text())
+        if token.type == "fence" and token.info == language
+    ]
+
+
+@pytest.fixture
+def folder(help_folder, monkeypatch):
+    """Examples are loaded and never served, so these keys go nowhere."""
+    monkeypatch.chdir(help_folder.parent)
+    for name in {name for page in PAGES for name in re.findall(r"\b[A-Z_]+_(?:TOKEN|KEY)\b", page.read_text())}:
+        monkeypatch.setenv(name, "placeholder")
+    return help_folder.parent
+
+
+@pytest.mark.parametrize("code", examples("python"))
+def test_a_python_example_runs(code, folder):
+    names = {"__name__": "example"}
+    exec(code, names)
+    for name in [name for name in names if name.startswith("test_")]:
+        asyncio.run(names[name](folder))
+
+
+@pytest.mark.parametrize("text", examples("yaml"))
+def test_a_config_example_loads(text, folder):
+    handlers = set(re.findall(r"handlers::(\w+)", text))
+    (folder / "handlers.py").write_text("".join(f"def {name}(ctx): ...\n" for name in handlers))
+    (folder / "config.yaml").write_text(text if text.startswith("name:") else f"name: example\n{text}")
+    Bot.from_config().check()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-").lower() for heading in headings]
+
+
+def test_the_reference_pages_are_current():
+    assert {page: page.read_text() for page in reference.pages()} == reference.pages(), "run `make docs`"
