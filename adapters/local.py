@@ -1,5 +1,6 @@
 """What the terminal, the testing kit and `invoke` share: a platform that lives in this process."""
 
+import logging
 from collections.abc import Collection
 from contextlib import AbstractAsyncContextManager, nullcontext
 
@@ -7,6 +8,8 @@ from ..memory.messages import Incoming, Outgoing, Press, User, new_id
 from .adapter import Receiver
 
 PLATFORM = "local"
+
+log = logging.getLogger(__name__)
 
 
 def local_user(name: str | User) -> User:
@@ -29,6 +32,7 @@ class LocalAdapter:
     """Subclasses say what it means to show a message."""
 
     platform = PLATFORM
+    seconds_between_edits = None
 
     def show(self, place: str, message: Outgoing, key: str) -> None:
         pass
@@ -64,8 +68,19 @@ class LocalAdapter:
     async def edit(self, place: str, message_id: str, part: Outgoing) -> None:
         self.show_edit(place, message_id, part)
 
+    async def remove(self, place: str, message_id: str) -> None:
+        pass
+
     async def answer_privately(self, press: Press, text: str) -> None:
         self.show_privately(press, text)
 
     def working(self, message: Incoming) -> AbstractAsyncContextManager[object]:
         return nullcontext()
+
+
+class LoggingAdapter(LocalAdapter):
+    """For `invoke`, whose result is the state. What that cannot show goes to the log."""
+
+    def show(self, place: str, message: Outgoing, key: str) -> None:
+        sources = f" Sources: {', '.join(message.sources)}" if message.sources else ""
+        log.info("%s: %r%s", "Card" if message.verbatim else "Said", message.text, sources)

@@ -8,8 +8,10 @@ from .flow.edges import END, START
 from .flow.errors import FlowError, NodeFailed, NotDone, OutcomeUnknown, Refused
 from .flow.graph import Flow
 from .flow.node import Node
+from .judge import Judge
 from .models.model import Answer, Model, ModelError
 from .nodes import Approval, Ask, Say
+from .planner import Planner
 from .router import Router
 from .step import Step
 from .tools.calls import ToolFailed
@@ -26,6 +28,7 @@ __all__ = [
     "Context",
     "Flow",
     "FlowError",
+    "Judge",
     "Message",
     "Model",
     "ModelError",
@@ -33,6 +36,7 @@ __all__ = [
     "NodeFailed",
     "NotDone",
     "OutcomeUnknown",
+    "Planner",
     "Refused",
     "Router",
     "Say",

@@ -61,9 +61,8 @@ class Batch(Node):
         self._collect(ctx, decode(shared), [finished[index] for index in sorted(finished)])
 
     async def _run_item(self, ctx: Context, index: int, given: dict[str, str]) -> State:
-        scope = replace(ctx.scope, visits=Counter[str](), outer_actions=frozenset[str]())
-        copy = Context(ctx.run, scope, f"{ctx.path}/{index}", given)
-        copy.activity.cut_off = ctx.activity.cut_off
+        scope = replace(ctx.scope, visits=Counter[str](), outer_actions=frozenset[str](), is_last=False)
+        copy = ctx.copy_for(str(index), scope, given)
         ended = await self._flow.walk(copy)
         result = None if ended.refused else copy.state.get("result", copy.state.get("response"))
         return {key: copy.state.get(key) for key in self._merging(ctx)} | {"result": result}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config.errors import ConfigError
-from ..config.graph_schema import AgentSettings, Config, GraphSettings, NodeBody, NodeOptions, StateKey
+from ..config.graph_schema import AgentSettings, Config, EdgeSettings, GraphSettings, NodeBody, NodeOptions, StateKey
 from ..config.handlers import REFERENCE, resolve, use_folder
 from ..config.loader import Place, load_yaml
 from .agent import Agent
@@ -15,8 +15,11 @@ from .flow.edges import START
 from .flow.graph import Flow
 from .flow.hooks import Hooks, as_hooks
 from .flow.state import DeclaredKey
+from .judge import Judge
 from .nodes import Approval, Ask, Say
+from .planner import Planner
 from .router import Router
+from .tools.builtin import BUILT_IN
 from .tools.tool import Tool, as_tools
 
 CONDITIONS_MODULE = "handlers"
@@ -28,7 +31,9 @@ def build_flow(config: Config, place: Place) -> Flow:
         flow = _GraphBuilder(config.graph, place / "graph", config.state_schema, ()).build()
     else:
         agent = _agent(config.agent or AgentSettings(), place / "agent")
-        flow = Flow(where=str(place)).node("agent", agent, where=str(place / "agent")).edge(START, "agent")
+        flow = (
+            Flow(where=str(place)).node("agent", agent, uses_mcp=True, where=str(place / "agent")).edge(START, "agent")
+        )
     flow.schema = _schema(config.state_schema, place / "state_schema") | flow.schema
     flow.check()
     return flow
@@ -38,7 +43,7 @@ def build_tools(references: Sequence[str], place: Place) -> list[Tool]:
     tools: list[Tool] = []
     for index, reference in enumerate(references):
         with (place / index).blamed():
-            tools = list(as_tools([*tools, resolve(reference)]).values())
+            tools = list(as_tools([*tools, reference if reference in BUILT_IN else resolve(reference)]).values())
     return tools
 
 
@@ -64,6 +69,11 @@ def _agent(settings: AgentSettings, place: Place) -> Agent:
         return Agent(settings.llm, tools=build_tools(settings.tools, place / "tools"), **others)
 
 
+def _redirected(edge: EdgeSettings, judged: str | None, judge: str) -> EdgeSettings:
+    sources = [name for name in edge.sources if name != judged]
+    return edge.model_copy(update={"sources": sources, "to": [judge if name == judged else name for name in edge.to]})
+
+
 class _GraphBuilder:
     def __init__(
         self, graph: GraphSettings, place: Place, declared: Mapping[str, StateKey], files: tuple[Path, ...]
@@ -86,16 +96,29 @@ class _GraphBuilder:
         flow = Flow(tools=tools, hooks=hooks, where=str(place))
         flow.schema = _schema(graph.state_schema, place / "state_schema")
         built = [(node.name or "", *self._node(node, place / "nodes" / i)) for i, node in enumerate(graph.nodes)]
-        connected = {name for edge in graph.edges for name in (*edge.sources, *edge.to)}
+        edges = self._edges_with_judged_nodes_folded()
+        connected = {name for edge in edges if edge.sources for name in (*edge.sources, *edge.to)}
         for name, node, options in built:
             if name in connected or name not in self._wrapped:
                 flow.node(name, node, **options)
-        for index, edge in enumerate(graph.edges):
+        for index, edge in enumerate(edges):
             at = place / "edges" / index
             with (at / "condition").blamed():
                 condition = self._condition(edge.condition) if edge.condition else None
             flow.edge(edge.sources, edge.to, edge.action, condition, where=str(at))
         return flow
+
+    def _edges_with_judged_nodes_folded(self) -> list[EdgeSettings]:
+        """`draft → judge` means the same as the judge alone, which runs each of the drafts itself."""
+        edges: list[EdgeSettings] = self._graph.edges
+        for index, judge in enumerate(self._graph.nodes):
+            if not judge.judge or (judged := judge.judge.node.handler) not in self._wrapped:
+                continue
+            if any(judged in edge.sources and edge.to != [judge.name] for edge in edges):
+                problem = f'"{judged}" is judged, so its only edge may lead to "{judge.name}". Start the others there.'
+                raise ConfigError(problem, str(self._place / "nodes" / index))
+            edges = [_redirected(edge, judged, judge.name or "") for edge in edges]
+        return edges
 
     def _condition(self, text: str) -> Condition | str:
         if text.isidentifier() and text not in (*self._declared, "true", "false"):
@@ -125,6 +148,14 @@ class _GraphBuilder:
             return _agent(body.agent, place / "agent")
         if body.router:
             return Router(**body.router.model_dump())
+        if body.planner:
+            return Planner(**body.planner.model_dump())
+        if body.judge:
+            node, options = self._inner(body.judge.node, place / "judge" / "node")
+            scorer = body.judge.scorer or (body.judge.rubric if REFERENCE.fullmatch(body.judge.rubric) else None)
+            name = body.judge.node.handler if body.judge.node.handler in self._wrapped else ""
+            settings = body.judge.model_dump(exclude={"node", "scorer"})
+            return Judge(node, scorer=resolve(scorer) if scorer else None, name=name or "", **settings, **options)
         if body.flow:
             return _GraphBuilder(body.flow, place / "flow", self._declared, self._files).build()
         if body.batch:

@@ -7,6 +7,7 @@ from typing import Any
 from ..memory.messages import Message
 from .flow.context import Context
 from .flow.errors import FlowError
+from .flow.hooks import around
 
 
 class Knowledge:
@@ -38,4 +39,8 @@ class Knowledge:
         index = self._ctx.run.services.index
         if index is None or not self.is_available:
             raise FlowError("it searches documents, and has none. Set rag.documents, and not uses_rag: false.")
-        return asdict(await index.search(text, top_k, history))
+
+        async def search(_: Context) -> dict[str, Any]:
+            return asdict(await index.search(text, top_k, history))
+
+        return await around(self._ctx, "retrieval", f"{self._ctx.path}/retrieval", search, query=text)

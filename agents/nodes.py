@@ -1,5 +1,7 @@
 """The small ready-made nodes: Say, Ask and Approval."""
 
+import hashlib
+import json
 from typing import Any
 
 from ..config.graph_schema import ApprovalNodeSettings, AskSettings
@@ -40,10 +42,16 @@ class Ask(Node):
 
     async def __call__(self, ctx: Context) -> None:
         settings = self.settings
+        reason = json.dumps([ctx.path, {key: value for key, value in ctx.state.items() if key != "input"}])
         question = Question(
-            text=fill(settings.text, ctx.state), choices=tuple(settings.choices), timeout=settings.timeout
+            about=hashlib.sha256(reason.encode()).hexdigest()[:16],
+            text=fill(settings.text, ctx.state),
+            choices=tuple(settings.choices),
+            timeout=settings.timeout,
         )
         decided = await ctx.wait("ask", question.stored())
+        if decided.get("action") == "waiting":
+            raise Refused("waiting", wording.CHOOSE.format(choices=", ".join(settings.choices)))
         if "answer" not in decided:
             raise Refused("timeout", wording.UNANSWERED)
         ctx.state[settings.into] = decided["answer"]

@@ -1,12 +1,13 @@
 """Carries out the tool calls that an agent's model asks for, and tells it how each went."""
 
 from collections.abc import Mapping
+from typing import Self
 
 from ..config.errors import suggest
 from ..memory.messages import Message, ToolCall
 from ..memory.runs import Checkpoint
 from .flow.context import Context
-from .flow.errors import NotDone, OutcomeUnknown, Refused
+from .flow.errors import FlowError, NotDone, OutcomeUnknown, Refused
 from .templates import as_text
 from .tools.calls import ToolFailed
 from .tools.tool import BadArguments, Tool
@@ -20,13 +21,27 @@ _REFUSALS = {
 
 
 class Toolbox:
-    def __init__(self, ctx: Context, tools: Mapping[str, Tool]) -> None:
+    def __init__(self, ctx: Context, tools: Mapping[str, Tool], offered: list[str]) -> None:
+        self._offered = offered
         self._ctx = ctx
         self._tools = tools
         self._barred: list[tuple[str, object, str]] = []
         """Calls that must not be made again in this answer, each with what the model was told."""
         self.exchange: list[Message] = []
         self.has_acted = False
+
+    @classmethod
+    async def opened(cls, ctx: Context, tools: Mapping[str, Tool]) -> Self:
+        """Saves which tools there were, to tell on a resume one that is gone from one that the model made up."""
+
+        async def names() -> list[str]:
+            return list(tools)
+
+        return cls(
+            ctx,
+            tools,
+            await ctx.remember("tools", names) if tools or ctx.run.journal.get(f"{ctx.path}/tools#1") else [],
+        )
 
     async def carry_out(self, call: ToolCall) -> None:
         result = await self._result(call)
@@ -39,6 +54,8 @@ class Toolbox:
 
     async def _result(self, call: ToolCall) -> str:
         if (tool := self._tools.get(call.name)) is None:
+            if call.name in self._offered:
+                raise FlowError(f"the run stopped at the tool {call.name}, which the node no longer has.")
             return f'Error: there is no tool "{call.name}". {suggest(call.name, self._tools)}'
         if isinstance(call.arguments, str):
             return "Error: the arguments are not a JSON object. Call the tool again."
@@ -56,7 +73,7 @@ class Toolbox:
         except OutcomeUnknown:
             result, self.has_acted = _UNKNOWN, True
         except Refused as refusal:
-            await self._ctx.say(refusal)  # in fixed words, whatever the model goes on to say
+            await self._ctx.announce(str(refusal))  # in fixed words, whatever the model goes on to say
             result = _REFUSALS[refusal.action]
         else:
             self.has_acted |= bool(tool.policy) or not tool.repeatable

@@ -11,9 +11,21 @@ from ..memory.runs import Checkpoint, StoredRun
 from . import speech, wording
 
 
-def enqueue(connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> None:
-    asks.enqueue(connection, run, step.key, Question.model_validate(step.value))
+def enqueue(connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> Checkpoint | None:
+    """Returns a decision instead, if a message that was none of the choices has led to the same question."""
+    question = Question.model_validate(step.value)
+    own = [ask for ask in asks.unanswered(connection, run.conversation) if ask.asker_id == run.user.id]
+    if question.choices and any(ask.question == question for ask in own):
+        return runs.decision(step.key, {"action": "waiting"})
+    asks.enqueue(connection, run, step.key, question)
     show_next(connection, run.conversation, turn)
+    return None
+
+
+def is_held_up(connection: Connection, run: StoredRun) -> bool:
+    """Whether this run's question waits behind that of another run."""
+    waiting = [ask.run_id for ask in asks.unanswered(connection, run.conversation)]
+    return run.id in waiting[1:] and waiting[0] != run.id
 
 
 def show_next(connection: Connection, conversation: str, turn: int) -> None:

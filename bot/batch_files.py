@@ -7,8 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from ..config.errors import ConfigError
-from ..config.schema import MEGABYTE
-from ..config.textfiles import UnreadableFile, read_text
+from ..config.textfiles import MEGABYTE, UnreadableFile, read_text
 from ..config.validation import S, validated
 from ..memory.messages import Message
 

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from ..adapters import Adapter, Discord, Slack
 from ..adapters.local import PLATFORM as LOCAL
@@ -17,23 +17,23 @@ from ..agents.flow.run import Services
 from ..agents.flow.state import DeclaredKey, State
 from ..agents.from_config import build_flow, build_hooks, build_tools
 from ..agents.models.factory import as_model
-from ..agents.models.provider import ProviderModel
+from ..agents.tools.catalogue import Catalogue
 from ..agents.tools.tool import as_tools
-from ..config.errors import ConfigError
+from ..config.errors import ConfigError, suggest
 from ..config.fields import platform_of
 from ..config.loader import Place, load_config
 from ..config.schema import Settings
 from ..config.validation import validated
+from ..memory.approvals import Request
 from ..memory.knowledge.documents import require_folders
-from . import indexing, logs, rate_limit
+from ..memory.knowledge.embedder import Embedder, embedder_for
+from . import logs
 from .health import Health
 from .local import LocalSession
 from .policies import Policies
+from .resources import health_from_outside
 from .runtime import Runtime
 from .terminal_chat import TerminalChat
-
-if TYPE_CHECKING:
-    from ..memory.knowledge.embedder import Embedder
 
 GRACE_SECONDS = 20  # with the time to flush, under the 30 that systemd and Kubernetes commonly allow
 
@@ -54,7 +54,7 @@ class Bot:
         state_schema: Mapping[str, Any] | None = None,
         documents: Any = None,
         window: int | None = None,
-        embedder: "Embedder | None" = None,
+        embedder: Embedder | None = None,
         place: Place | None = None,
         **settings: Any,
     ) -> None:
@@ -64,12 +64,14 @@ class Bot:
             settings["memory"] = {**settings.get("memory", {}), "window": window}
         if isinstance(adapters, Mapping):
             settings["adapters"], adapters = adapters, ()
+        settings["llm"] = None if isinstance(llm, Model) else llm
         self.settings = validated(Settings, {"name": "sayso", **settings})
         self._adapters = list(adapters)
         self._place = place or Place(None, {})
-        self.flow = Flow.of(Agent() if node is None else node)
+        self.flow = Flow.of(Agent() if node is None else node, uses_mcp=True)
         self.flow.schema |= {key: DeclaredKey.of(key, value) for key, value in (state_schema or {}).items()}
         self.flow.check()
+        self.catalogue = Catalogue(self.settings.mcp, self._place / "mcp", bool(self.settings.approvals.approvers))
         self.services = Services(
             model=as_model(llm),
             embedder=embedder,
@@ -78,10 +80,13 @@ class Bot:
             limits=self.settings.limits,
             window=self.settings.memory.window,
             serves_customers=True,
-            admit_model_turn=rate_limit.per_minute(self.settings.limits.model_turns_per_minute),
+            mcp_tools=self.catalogue.tools,
         )
         with (self._place / "tools").blamed():
-            self.policies = Policies(self.settings, self.flow, self.services.tools, self.platforms)
+            self.policies = Policies(
+                self.settings, self.flow, {**self.catalogue.singles, **self.services.tools}, self.platforms
+            )
+        self._check_mcp_names()
         self.runtime: Runtime | None = None
 
     @classmethod
@@ -106,22 +111,42 @@ class Bot:
 
     @property
     def models(self) -> list[Model]:
-        models = [self.services.model, *(agent.model for agent in self._agents)]
+        models = [self.services.model, *self.flow.models()]
         return list({id(model): model for model in models if model}.values())
 
     @property
     def widest_window(self) -> int:
         return max([self.settings.memory.window, *(agent.settings.memory_steps or 0 for agent in self._agents)])
 
+    def _check_mcp_names(self) -> None:
+        """A server's tools are known only once it runs."""
+        known = [tool.name for tool in self.settings.mcp.tools]
+        for _, placed in () if self.settings.mcp.servers else self.flow.descendants():
+            for name in placed.options.mcp_tools or ():
+                if name not in known:
+                    raise ConfigError(f'mcp.tools has no "{name}". {suggest(name, known)}', placed.where)
+
     def check(self) -> None:
         """Raise ConfigError for what is wrong outside the settings themselves. It uses no network."""
-        if indexing.has_documents(self.settings):
+        if self.settings.rag.has_documents:
             with (self._place / "rag" / "documents").blamed():
                 require_folders(self.settings.rag.documents)
         with (self._place / "llm").blamed():
             for model in self.models:
-                if isinstance(model, ProviderModel):
-                    model.api_key()
+                model.check_settings()
+        with (self._place / "rag").blamed():
+            rag = self.settings.rag
+            if rag.has_documents or rag.is_foreign:
+                embedder_for(self.settings)
+                if rag.vector_store.type != "chroma":
+                    from ..memory.knowledge.stores import make_store
+
+                    make_store(rag.vector_store, self.settings.data_dir, "", "")
+        if self.catalogue.servers and self.settings.approvals.approvers:
+            with (self._place / "mcp" / "servers").blamed():
+                self.policies.of(Request(action=f"tool:{self.catalogue.servers[0].settings.name}", title=""))
+        if not self.services.model and any(agent.tools and not agent.model for agent in self._agents):
+            log.warning("An agent has tools and no model, so it only quotes the documents. Add llm to use them.")
         channel = self.settings.staff.channel
         if channel and set(self.platforms) - {LOCAL} and platform_of(channel) not in self.platforms:
             where = str(self._place / "staff" / "channel")
@@ -144,7 +169,7 @@ class Bot:
         """Serve the adapters until cancelled."""
         made = {"slack": Slack, "discord": Discord}
         adapters = self._adapters + [made[name](**dict(given)) for name, given in self.settings.adapters if given]
-        if not adapters:
+        if not adapters and not self.settings.http:
             raise ConfigError(
                 "there is no adapter to serve. Add adapters.slack or adapters.discord, or try `sayso chat`.",
                 str(self._place / "adapters"),
@@ -161,4 +186,4 @@ class Bot:
             return await LocalSession(runtime).invoke(state, user, conversation)
 
     async def health(self) -> Health:
-        return await (self.runtime.health() if self.runtime else Runtime(self, []).health_from_outside())
+        return await (self.runtime.health() if self.runtime else health_from_outside(self))

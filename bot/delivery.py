@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 
 from sqlalchemy import Connection
 
@@ -45,19 +46,30 @@ class Delivery:
 
     async def _attempt(self, letter: Letter, posted: list[str], may_have_arrived: bool) -> None:
         if letter.kind == "private":
-            await self._adapter.answer_privately(Press.model_validate(letter.target), letter.message.text)
+            return await self._adapter.answer_privately(Press.model_validate(letter.target), letter.message.text)
+        parts = self._adapter.split(letter.message)
+        target = await self._database.read(outbox.find, letter.target) if letter.target else None
+        if target and target.posted and not posted:
+            await self._change(letter, target.posted[-1], parts, posted)
+        if letter.kind in ("edit", "remove"):
+            return
+        for part in parts[len(posted) :]:
+            key = f"{letter.key}-{len(posted)}"
+            found = await self._find(letter, part, key) if may_have_arrived else None
+            posted.append(found or await self._adapter.post(letter.lane, part, key))
+            may_have_arrived = False
+            if len(posted) < len(parts):
+                await self._database.write_patiently(outbox.record, letter.id, list(posted), "pending")
+
+    async def _change(self, letter: Letter, message_id: str, parts: list[Outgoing], posted: list[str]) -> None:
+        if letter.kind == "remove":
+            await self._adapter.remove(letter.lane, message_id)
         elif letter.kind == "edit":
-            if original := (await self._database.read(outbox.by_key, letter.target)).posted:
-                await self._adapter.edit(letter.lane, original[-1], self._adapter.split(letter.message)[-1])
+            await self._adapter.edit(letter.lane, message_id, parts[-1])
         else:
-            parts = self._adapter.split(letter.message)
-            for part in parts[len(posted) :]:
-                key = f"{letter.key}-{len(posted)}"
-                found = await self._find(letter, part, key) if may_have_arrived else None
-                posted.append(found or await self._adapter.post(letter.lane, part, key))
-                may_have_arrived = False
-                if len(posted) < len(parts):
-                    await self._database.write_patiently(outbox.record, letter.id, list(posted), "pending")
+            with suppress(Undeliverable):  # someone has deleted the preview, so the reply is posted anew
+                await self._adapter.edit(letter.lane, message_id, parts[0])
+                posted.append(message_id)
 
     async def _find(self, letter: Letter, part: Outgoing, key: str) -> str | None:
         after = await self._database.read(outbox.posted_before, letter)
@@ -69,7 +81,7 @@ class Delivery:
     def _give_up(self, connection: Connection, letter: Letter, posted: list[str], reason: str) -> None:
         outbox.record(connection, letter.id, posted, "failed")
         text = f"A message to {letter.lane} could not be sent. {reason}"
-        if letter.kind == "post":
+        if letter.kind in ("post", "replace"):
             speech.alert(connection, self._settings, letter.lane, text)
         else:  # an alert about an alert would never end
             log.error("%s", text)

@@ -12,9 +12,10 @@ from ..memory import marks
 from ..memory.database import Database
 
 if TYPE_CHECKING:
-    from ..memory.knowledge.index import Index
+    from ..memory.knowledge.search import Searchable
 
 CHECK_SECONDS = 5
+CONFIG_NAMES = {"model": "llm_connectivity", "index": "rag_availability", "mcp": "mcp_tools", "memory": "memory_usage"}
 
 Probe = Callable[[], Awaitable[str]]
 
@@ -32,7 +33,12 @@ class Health:
 
     @property
     def failures(self) -> list[str]:
-        return [f"{check.name}: {check.detail}" for check in self.checks if not check.ok]
+        """Each ends with the check's name in `health.checks`, where it has one."""
+        return [
+            f"{check.name}: {check.detail}" + (f" [{CONFIG_NAMES[check.name]}]" if check.name in CONFIG_NAMES else "")
+            for check in self.checks
+            if not check.ok
+        ]
 
     @property
     def is_healthy(self) -> bool:
@@ -55,6 +61,19 @@ async def examine(probes: Mapping[str, Probe]) -> Health:
     return Health(list(await asyncio.gather(*(run(name, probe) for name, probe in probes.items()))))
 
 
+async def monitor(
+    health: Callable[[], Awaitable[Health]], interval: float, tell: Callable[[str], Awaitable[None]]
+) -> None:
+    """Staff hear once when a check fails, and once when it recovers."""
+    failing: set[str] = set()
+    while True:
+        for check in (await health()).checks:
+            if check.ok == (check.name in failing):
+                failing ^= {check.name}
+                await tell(f"Health: {check.name} {'has recovered' if check.ok else 'is failing'}: {check.detail}")
+        await asyncio.sleep(interval)
+
+
 async def check_database(database: Database) -> str:
     began = time.monotonic()
     await database.write(marks.put, "health_checked", time.time())
@@ -66,7 +85,7 @@ async def check_models(models: list[Model]) -> str:
     return f"{', '.join(model.name for model in models)} reachable" if models else "none set; answers are quoted"
 
 
-async def check_index(index: "Index | None", is_indexing: bool) -> str:
+async def check_index(index: "Searchable | None", is_indexing: bool) -> str:
     if is_indexing:
         raise SaysoError("the documents are being indexed. Messages are stored, and answered afterwards")
     return await index.check() if index else "no documents set"

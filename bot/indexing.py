@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING
 
 from ..config.errors import describe
 from ..config.schema import Settings
+from ..memory import marks
 from ..memory.database import Database
+from ..memory.web import ServiceError
 
 if TYPE_CHECKING:
     from ..memory.knowledge.embedder import Embedder
+    from ..memory.knowledge.foreign import ForeignIndex
     from ..memory.knowledge.index import Index
     from ..memory.knowledge.ingest import Progress
 
@@ -21,22 +24,22 @@ WATCH_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
-def has_documents(settings: Settings) -> bool:
-    return settings.rag.enabled and bool(settings.rag.documents)
-
-
 @asynccontextmanager
 async def opened_index(
-    database: Database, settings: Settings, embedder: "Embedder", owns_folder: bool
-) -> AsyncGenerator["Index"]:
-    """Only the process that holds the data folder's lock may open its Chroma."""
-    from ..memory.knowledge.chroma import ChromaStore
+    database: Database, settings: Settings, embedder: "Embedder", owns_store: bool
+) -> AsyncGenerator["Index | ForeignIndex"]:
+    """Only the process that holds the data folder's lock may open the store of a bot's own documents."""
+    from ..memory.knowledge.foreign import ForeignIndex
     from ..memory.knowledge.index import Index
-    from ..memory.knowledge.stores import ArrayStore
+    from ..memory.knowledge.stores import ArrayStore, make_store
 
-    store = await ChromaStore.open(settings.data_dir / "chroma", embedder.name) if owns_folder else ArrayStore()
+    rag, owner = settings.rag, await database.write(marks.owner)
+    store = make_store(rag.vector_store, settings.data_dir / "chroma", owner, embedder.name)
     try:
-        yield Index(database, embedder, store, settings)
+        if rag.is_foreign:
+            yield ForeignIndex(embedder, store, rag)
+        else:
+            yield Index(database, embedder, store if owns_store else ArrayStore(), settings)
     finally:
         await store.close()
 
@@ -74,6 +77,15 @@ async def refresh(index: "Index") -> None:
     for source, why in report.skipped.items():
         log.warning("Skipped %s: it %s", source, why)
     log.info("Documents: %s", report.counts)
+
+
+async def prepare(index: "Index") -> None:
+    """An outage of the store or the embedder does not stop the start: `watch` tries again."""
+    try:
+        await refresh(index)
+        await index.sync()
+    except ServiceError as error:
+        log.error("The index is not up to date: %s", describe(error))
 
 
 async def watch(index: "Index") -> None:

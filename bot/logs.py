@@ -1,20 +1,29 @@
 """Logging to standard error, with secrets removed."""
 
+import json
 import logging
 import os
 import sys
+from datetime import UTC, datetime
 
 from ..config.secrets import redact
 
 # Their debug lines hold tokens and customers' text, and their notes are of no use to an operator.
-_QUIET = {"discord.client": logging.ERROR, "httpx": logging.WARNING}
+_QUIET = {"discord.client": logging.ERROR, "httpx": logging.WARNING, "opentelemetry": logging.CRITICAL}
 
 
 class _Redacting(logging.Formatter):
+    is_json = False
+
     def format(self, record: logging.LogRecord) -> str:
         if not logging.getLogger("sayso").isEnabledFor(logging.DEBUG):
             record.exc_info = record.exc_text = None
-        return redact(super().format(record))
+        if not self.is_json:
+            return redact(super().format(record))
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        line = {"time": time, "level": record.levelname.lower(), "event": redact(record.getMessage())}
+        line |= {"traceback": redact(self.formatException(record.exc_info))} if record.exc_info else {}
+        return redact(json.dumps(line | getattr(record, "fields", {})))
 
 
 class _CurrentStderr(logging.Handler):
@@ -36,3 +45,11 @@ def set_up(level: int) -> None:
     logging.getLogger("sayso").setLevel(chosen)
     for name, least in _QUIET.items():
         logging.getLogger(name).setLevel(least)
+
+
+def use_json() -> None:
+    """For the `logging` middleware."""
+    set_up(logging.WARNING)
+    _Redacting.is_json = True
+    logging.getLogger("sayso.events").setLevel(logging.INFO)
+    logging.getLogger("sayso.adapters.local").setLevel(logging.WARNING)  # these logs hold nobody's words

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from ..config.errors import ConfigError
 from ..config.schema import Settings
-from ..memory import approvals, history, inbox, runs
+from ..memory import approvals, history, inbox, runs, usage
 from ..memory.inbox import Event
 from ..memory.messages import Incoming, Message, Outgoing
 from ..memory.runs import Checkpoint, Status, StoredRun
@@ -20,6 +20,7 @@ class Opening:
     steps: list[Checkpoint]
     turns: list[list[Message]]
     awaiting: list[str]
+    is_resumed: bool
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Recorder:
         turns = history.window(connection, run.conversation, event.id, self._window, run.user.id)
         pending = approvals.pending_of_asker(connection, run.user.id)
         awaiting = [a.request.title for a in pending if a.conversation == run.conversation and a.run_id != run.id]
-        return Opening(run, runs.saved_steps(connection, run.id), turns, awaiting)
+        return Opening(run, runs.saved_steps(connection, run.id), turns, awaiting, run.turn != event.id)
 
     def _run_of(self, connection: Connection, event: Event, message: Incoming | None) -> StoredRun:
         if message is None:
@@ -82,8 +83,10 @@ class Recorder:
                 history.set_tool_result(connection, run, turn, message.call, message.text)
             case "alert":
                 speech.alert(connection, self._settings, run.conversation, f"{step.value}\nAsked by: {run.user.label}")
+            case "usage":
+                usage.record_tokens(connection, turn, run.id, step.value["model"], step.value["tokens"])
             case "ask":
-                asking.enqueue(connection, run, turn, step)
+                return asking.enqueue(connection, run, turn, step)
             case "approval":
                 return self._approving.open(connection, run, turn, step)
             case _:
@@ -95,10 +98,13 @@ class Recorder:
     ) -> None:
         self.save(connection, run, event.id, steps)
         reply, decided = ending.reply, event.body.get("decided")
-        if reply is None and decided and not history.has_spoken(connection, run.conversation, event.id):
-            reply = Outgoing(text=wording.DECISIONS[decided])
-        if reply:
-            speech.tell(connection, run, event.id, reply)
+        if reply is None and not history.has_spoken(connection, run.conversation, event.id):
+            if decided:
+                rest = f" {wording.MORE_TO_COME}" if ending.status == "waiting" else ""
+                reply = Outgoing(text=wording.DECISIONS[decided] + rest)
+            elif asking.is_held_up(connection, run):
+                reply = Outgoing(text=wording.ONE_AT_A_TIME)
+        speech.conclude(connection, run, event.id, reply)
         if ending.status == "failed":
             self._approving.void(connection, run)
             asking.void(connection, run)

@@ -3,9 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Coroutine, Sequence
-from contextlib import AsyncExitStack
-from dataclasses import replace
-from functools import partial
+from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from sqlalchemy import Connection
@@ -13,13 +11,14 @@ from sqlalchemy import Connection
 from ..adapters.adapter import Adapter
 from ..adapters.background import Background
 from ..memory import approvals, asks
-from ..memory.database import Database, StorageError
+from ..memory.database import StorageError
 from ..memory.lock import locked
-from . import asking, health, indexing
+from . import asking, health, indexing, speech
 from .approving import Approving
 from .health import Health, Probe
 from .reception import Reception
 from .recorder import Recorder
+from .resources import Resources
 from .station import Station
 from .turns import Turns
 
@@ -43,12 +42,11 @@ class Runtime:
         self._is_service = is_service
         self._settings = settings = bot.settings
         self._background = Background()
-        self._is_indexing = indexing.has_documents(settings)
         self._approving = Approving(bot.policies)
         self.fault: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         """Fails with what stops the bot after it has started, such as a token that turns out to be bad."""
-        self.database = Database(settings.data_dir)
-        self.services = replace(bot.services)
+        self._resources = Resources(bot, has_metrics=is_service and settings.http is not None)
+        self.database, self.services = self._resources.database, self._resources.services
         by_platform = {adapter.platform: adapter for adapter in adapters}
         people = {*settings.admins, *bot.policies.everyone_named()}
         self.reception = Reception(self.database, settings, self._approving, by_platform, people, self.health)
@@ -73,33 +71,29 @@ class Runtime:
     async def _start(self, stack: AsyncExitStack) -> None:
         self._bot.check()
         stack.enter_context(locked(self._settings.data_dir))
-        await stack.enter_async_context(self.database)
+        resources = self._resources
+        await resources.open(stack, owns_store=True)
         stack.callback(setattr, self._bot, "runtime", None)
         self._bot.runtime = self
-        for model in self._bot.models:
-            stack.push_async_callback(model.close)
         for lanes in self._lanes.values():
             await lanes.note_inherited()
-        if self._is_service and self._settings.http:
+        if self._settings.http and resources.metrics:
             from .web import serving_http
 
-            await stack.enter_async_context(serving_http(self._settings.http, self.health))
-        index_stack = await stack.enter_async_context(AsyncExitStack())
+            await stack.enter_async_context(serving_http(self._settings.http, self.health, resources.metrics.page))
         stack.push_async_callback(self._stop)
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
         for station in self.stations.values():
             await station.connect(self.reception)
             self._supervise(station.keep_connecting(self.reception))
-        if self._is_indexing:
-            embedder = self.services.embedder_in_use()
-            opening = indexing.opened_index(self.database, self._settings, embedder, owns_folder=True)
-            index = self.services.index = await index_stack.enter_async_context(opening)
-            await indexing.refresh(index)
-            await index.sync()
-            self._supervise(indexing.watch(index))
-            self._is_indexing = False
+        if resources.documents:
+            await indexing.prepare(resources.documents)
+            self._supervise(indexing.watch(resources.documents))
+            resources.is_indexing = False
         if self._is_service:
-            await asyncio.gather(*(model.open() for model in self._bot.models))
+            await resources.warm_up()
+            if self._settings.health.enabled:
+                self._supervise(health.monitor(self.health, self._settings.health.check_interval, self._tell_staff))
         for station in self.stations.values():
             station.turns.start()
         self._supervise(self._keep_time())
@@ -138,20 +132,11 @@ class Runtime:
 
     async def health(self) -> Health:
         probes: dict[str, Probe] = {platform: station.check for platform, station in self.stations.items()}
-        probes["database"] = partial(health.check_database, self.database)
-        probes["model"] = partial(health.check_models, self._bot.models)
-        probes["index"] = partial(health.check_index, self.services.index, self._is_indexing)
-        probes["memory"] = partial(health.check_memory, self._settings.health.max_memory_percent)
-        return await health.examine(probes)
+        found = await health.examine(probes | self._resources.probes())
+        if self._resources.metrics:
+            self._resources.metrics.note_health(found)
+        return found
 
-    async def health_from_outside(self) -> Health:
-        """For a bot that is not started here: takes no lock, and connects to no platform."""
-        async with AsyncExitStack() as stack:
-            await stack.enter_async_context(self.database)
-            for model in self._bot.models:
-                stack.push_async_callback(model.close)
-            if self._is_indexing:
-                embedder = self.services.embedder_in_use()
-                opening = indexing.opened_index(self.database, self._settings, embedder, owns_folder=False)
-                self.services.index, self._is_indexing = await stack.enter_async_context(opening), False
-            return await self.health()
+    async def _tell_staff(self, text: str) -> None:
+        with suppress(StorageError):  # it is in the log all the same
+            await self.database.write(speech.alert, self._settings, None, text)

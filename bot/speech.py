@@ -10,6 +10,7 @@ from ..config.schema import Settings
 from ..memory import history, outbox
 from ..memory.messages import Message, Outgoing
 from ..memory.runs import StoredRun
+from . import streaming
 
 log = logging.getLogger(__name__)
 
@@ -19,9 +20,18 @@ def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, k
     history.add(connection, run, turn, Message(role="assistant", text=message.text))
 
 
-def alert(connection: Connection, settings: Settings, about: str, text: str) -> None:
-    """`about` is the place concerned. A trial in the terminal or a test never reaches real staff."""
+def conclude(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> None:
+    """The last word of a turn, which takes the place of its preview."""
+    is_on_its_way = streaming.finish(connection, run, turn, reply)
+    if reply and is_on_its_way:
+        history.add(connection, run, turn, Message(role="assistant", text=reply.text))
+    elif reply:
+        tell(connection, run, turn, reply)
+
+
+def alert(connection: Connection, settings: Settings, about: str | None, text: str) -> None:
+    """`about` is the place concerned, if any. A trial in the terminal or a test never reaches real staff."""
     log.error("%s", text)
     channel = settings.staff.channel or settings.approvals.channel
-    if channel and (platform_of(about) == LOCAL) == (platform_of(channel) == LOCAL):
-        outbox.alert(connection, channel, f"{text}\nIn: {about}")
+    if channel and (about is None or (platform_of(about) == LOCAL) == (platform_of(channel) == LOCAL)):
+        outbox.alert(connection, channel, f"{text}\nIn: {about}" if about else text)

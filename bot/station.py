@@ -100,6 +100,6 @@ class Station:
         if event.kind == "resume":
             run = runs.get(connection, event.body["run"])
             runs.set_status(connection, run.id, "failed", problem)
-            speech.tell(connection, run, event.id, Outgoing(text=wording.FAILED))
+            speech.conclude(connection, run, event.id, Outgoing(text=wording.FAILED))
             problem += f" Its run is {run.id}."
         speech.alert(connection, self._settings, event.lane, problem)

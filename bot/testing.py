@@ -3,7 +3,7 @@
 import copy
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, cast
 
 from ..adapters.local import LocalAdapter, local_user
@@ -102,7 +102,7 @@ class ScriptedModel(Model):
         self.requests: list[Request] = []
 
     async def request(self, request: Request) -> Answer:
-        self.requests.append(copy.deepcopy(request))
+        self.requests.append(copy.deepcopy(replace(request, on_text=None)))
         if not self.answers:
             raise ModelError("the ScriptedModel has no answer left.")
         answer: Any = self.answers.pop(0)
@@ -111,5 +111,7 @@ class ScriptedModel(Model):
         if isinstance(answer, Exception):
             raise answer
         if isinstance(answer, str):
+            if request.on_text:
+                request.on_text(answer)
             return answer if isinstance(answer, Answer) else Answer(answer)
         return Answer("", [answer] if isinstance(answer, ToolCall) else cast(Sequence[ToolCall], answer))

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from collections.abc import Awaitable, Callable, Generator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from ..adapters.adapter import Adapter
@@ -17,10 +17,11 @@ from ..config.errors import SaysoError, describe
 from ..memory.database import Database
 from ..memory.inbox import Event
 from ..memory.messages import Incoming, Outgoing, User
-from ..memory.runs import Checkpoint
+from ..memory.runs import Checkpoint, StoredRun
 from . import wording
-from .rate_limit import TooFast
+from .middleware import TooFast
 from .recorder import Ending, Opening, Recorder
+from .streaming import Pace, Preview
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ class Turns:
         self._flow = flow
         self._services = services
         self._identify = identify
+        self._paces: dict[str, Pace] = {}
         self.watched: dict[str, asyncio.Future[Result]] = {}
         """For `invoke`: the conversations whose next result someone waits for."""
 
@@ -55,11 +57,11 @@ class Turns:
             if message:
                 message = message.model_copy(update={"user": await self._identify(adapter, message.user)})
             if opening := await self._database.write(self._recorder.begin, event, message):
-                result = await self._execute(event, opening)
+                result = await self._execute(adapter, event, opening)
                 if (watcher := self.watched.pop(event.lane, None)) and not watcher.done():
                     watcher.set_result(result)
 
-    async def _execute(self, event: Event, opening: Opening) -> Result:
+    async def _execute(self, adapter: Adapter, event: Event, opening: Opening) -> Result:
         stored = opening.run
 
         async def write(steps: list[Checkpoint]) -> list[Checkpoint]:
@@ -67,8 +69,10 @@ class Turns:
 
         journal = Journal(write, opening.steps)
         run = Run(stored.state, self._services, stored.user, stored.id, journal, opening.turns, opening.awaiting)
+        run.is_resumed = opening.is_resumed
         try:
-            state = await run.execute(self._flow)
+            with self._previewing(adapter, run, stored, event.id):
+                state = await run.execute(self._flow)
             is_repeat = any(decided.get("action") == "waiting" for decided in journal.values("decision"))
             result, ending = Result(state, is_repeat), Ending("done", _reply(run, state))
         except Paused:
@@ -77,6 +81,20 @@ class Turns:
             result, ending = Result({}, error=error), _failure(error)
         await self._database.write_patiently(self._recorder.end, event, stored, journal.take_unwritten(), ending)
         return result
+
+    @contextmanager
+    def _previewing(self, adapter: Adapter, run: Run, stored: StoredRun, turn: int) -> Generator[None]:
+        if (seconds := adapter.seconds_between_edits) is None:
+            yield
+            return
+        preview = Preview(
+            self._database, adapter, self._paces.setdefault(adapter.platform, Pace(seconds)), stored, turn
+        )
+        run.preview = preview.show
+        try:
+            yield
+        finally:
+            preview.stop()
 
 
 def _reply(run: Run, state: State) -> Outgoing | None:

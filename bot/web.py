@@ -1,4 +1,4 @@
-"""`/healthz` and `/readyz`. They need no login, so they show no more than the checks' names."""
+"""`/healthz`, `/readyz` and `/metrics`. They need no login, so they show no message, person or secret."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
@@ -12,7 +12,9 @@ from .health import Health
 
 
 @asynccontextmanager
-async def serving_http(settings: HttpSettings, health: Callable[[], Awaitable[Health]]) -> AsyncGenerator[None]:
+async def serving_http(
+    settings: HttpSettings, health: Callable[[], Awaitable[Health]], metrics: Callable[[], bytes]
+) -> AsyncGenerator[None]:
     checking: list[asyncio.Future[Health]] = []
 
     async def alive(_: web.Request) -> web.Response:
@@ -27,8 +29,11 @@ async def serving_http(settings: HttpSettings, health: Callable[[], Awaitable[He
         body = {"status": "ok" if found.is_healthy else "degraded", "checks": checks}
         return web.json_response(body, status=200 if found.is_healthy else 503)
 
+    async def measured(_: web.Request) -> web.Response:
+        return web.Response(body=metrics(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
+
     app = web.Application()
-    app.add_routes([web.get("/healthz", alive), web.get("/readyz", ready)])
+    app.add_routes([web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", measured)])
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:

@@ -7,6 +7,8 @@ CHECKING = "Your request was approved, and our team is checking that it went thr
 FAILED = "Sorry, something went wrong on our side, and I couldn't finish that."
 TOO_LONG = "That message is over my limit of {limit:,} characters. Please send a shorter one."
 TOO_FAST = "You are over the limit of {limit} questions a minute. Please wait a moment, and ask again."
+MORE_TO_COME = "Another part of it is still waiting."
+ONE_AT_A_TIME = "I'll come to that as soon as my question above is answered."
 NOT_YOUR_QUESTION = "That question is for the person who asked."
 QUESTION_CLOSED = "That question is no longer open."
 

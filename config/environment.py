@@ -8,9 +8,8 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 
 from .errors import ConfigError
-from .schema import MEGABYTE
 from .secrets import SECRET_NAME, remember
-from .textfiles import UnreadableFile, read_text
+from .textfiles import MEGABYTE, UnreadableFile, read_text
 
 _VARIABLE = re.compile(r"\$\$\{|\$\{(\w+)(?::-([^}]*))?\}")
 

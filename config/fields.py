@@ -44,7 +44,9 @@ class Section(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given:
             if key not in known:
-                raise wrong_key(key, f"unknown key. {suggest(str(key), known)}")
+                is_split_text = given[key] is None and " " in str(key)
+                fix = "Put text that holds a comma in quotes." if is_split_text else suggest(str(key), known)
+                raise wrong_key(key, f"unknown key. {fix}")
         return {key: value for key, value in given.items() if value is not None}
 
 

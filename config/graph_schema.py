@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from .fields import Count, Delay, Duration, Many, Section, Share, Text, wrong_key
 from .schema import ApprovalSettings, ModelSettings, Settings
 
-NODE_KINDS = ("handler", "say", "ask", "approval", "agent", "router", "batch", "flow")
+NODE_KINDS = ("handler", "say", "ask", "approval", "agent", "router", "planner", "judge", "batch", "flow")
 
 
 class StateKey(Section):
@@ -25,12 +25,31 @@ class StateKey(Section):
 
 
 class AgentSettings(Section):
-    type: Literal["conversational"] = Field(default="conversational", description="How it is prompted.")
+    type: Literal["conversational", "zero_shot_react", "few_shot_react"] = Field(
+        default="conversational", description="The react types work through tools, and by default remember nothing."
+    )
+    examples: list[dict[str, str] | str] = Field(default=[], description="Worked examples, as text or mappings.")
+    judge: bool = Field(default=False, description="Have the model check each answer against its sources.")
     instructions: str = Field(default="", description="What the model is told first.")
     llm: ModelSettings | None = Field(default=None, description="A model for this agent, in place of the bot's.")
-    tools: Many[Text] = Field(default=[], description="Functions that the model may call.")
+    tools: Many[Text] = Field(default=[], description="Functions, or `calculator` and `web_search`.")
     memory_steps: int | None = Field(default=None, ge=0, description="Its window, in place of `memory.window`.")
     actions: Many[Text] = Field(default=[], description="The actions by which it may hand over.")
+
+    @model_validator(mode="after")
+    def _few_shots_need_examples(self) -> Self:
+        if self.type == "few_shot_react" and not self.examples:
+            raise wrong_key("type", "this type needs examples, such as [{input: What is 2+2?, output: 4}]")
+        return self
+
+
+class PlannerSettings(Section):
+    goal: Text = Field(default="Answer the message.", description="What the model plans for.")
+    max_steps: Count = Field(default=5, description="After these picks it leaves by `exhausted`, or else to END.")
+
+    @classmethod
+    def from_shorthand(cls, text: str) -> Any:
+        return {"goal": text}
 
 
 class AskSettings(Section):
@@ -65,6 +84,9 @@ class NodeOptions(Section):
     join: Literal["all", "any"] | None = Field(default=None, description="Needs every incoming edge, or the first.")
     once: bool = Field(default=False, description="Never run again by itself after a crash or an error.")
     uses_rag: bool | None = Field(default=None, description="Whether the node gets the documents.")
+    uses_mcp: bool | None = Field(default=None, description="Whether the node gets the tools of `mcp`.")
+    mcp_tools: Many[Text] | None = Field(default=None, description="It gets only these tools of `mcp`.")
+    description: str = Field(default="", description="What the node does, for a planner to read.")
     params: dict[str, Any] = Field(default={}, description="Given to a `Step`'s `prep`, and as `ctx.params`.")
 
 
@@ -78,6 +100,8 @@ class NodeBody(NodeOptions):
     approval: ApprovalNodeSettings | None = None
     agent: AgentSettings | None = Field(default=None, description="The keys of `agent`.")
     router: RouterSettings | None = None
+    planner: PlannerSettings | None = None
+    judge: "JudgeSettings | None" = None
     batch: "BatchSettings | None" = None
     flow: "GraphSettings | None" = Field(default=None, description="The keys of `graph`, or the path of a file.")
 
@@ -113,6 +137,18 @@ class BatchSettings(BatchOptions):
     node: NodeBody = Field(description="A node's keys, a handler, or the name of a node of this graph.")
 
 
+class JudgeOptions(Section):
+    rubric: Text = Field(default="It answers the message correctly and completely.", description="For the model.")
+    threshold: Share = Field(default=0.7, description="The score that passes.")
+    attempts: Count = Field(default=3, description="How often the node may run.")
+    into: Text = Field(default="confidence", description="The state key for the best score.")
+
+
+class JudgeSettings(JudgeOptions):
+    node: NodeBody = Field(description="A node's keys, a handler, or the name of a node of this graph.")
+    scorer: Text | None = Field(default=None, description="A function that scores, in place of the model.")
+
+
 class EdgeSettings(Section):
     sources: Many[Text] = Field(alias="from", min_length=1, description="A node, `START`, or a list.")
     to: Many[Text] = Field(min_length=1, description="A node, `END`, or a list.")
@@ -145,7 +181,7 @@ class Config(Settings):
     state_schema: dict[str, StateKey] = Field(default={}, description='For each key, this or `"type - description"`.')
     tools: Many[Text] = Field(default=[], description="Tools for every node.")
     hooks: dict[str, Many[Text]] = Field(
-        default={}, description="Functions for `turn`, `node`, `model`, `tool` or a trigger's name."
+        default={}, description="Functions for `turn`, `node`, `model`, `tool`, `retrieval` or a trigger's name."
     )
 
     @model_validator(mode="after")

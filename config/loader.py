@@ -15,8 +15,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from .environment import fill_variables, load_dotenv
 from .errors import ConfigError
 from .graph_schema import Config
-from .schema import MEGABYTE
-from .textfiles import UnreadableFile, read_text
+from .textfiles import MEGABYTE, UnreadableFile, read_text
 from .validation import Keys, S, validated
 
 SIZE_VARIABLE = "SAYSO_CONFIG_BYTES"  # a file cannot set the limit on its own size

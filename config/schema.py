@@ -1,40 +1,68 @@
 """The settings of a bot. The descriptions are the text of docs/config.md."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self, cast
 
 from pydantic import Field, model_validator
 
-from .fields import Address, Channel, Count, Duration, Many, Person, Secret, Section, Share, Text, wrong_key
+from .fields import Address, Channel, Count, Duration, Many, Person, Secret, Section, Text, wrong_key
+from .providers import AZURE_API_VERSION, PROVIDERS, ProviderName
+from .rag_schema import RagSettings
+from .textfiles import MEGABYTE
+from .tool_schema import McpSettings
+from .watch_schema import HealthSettings, MiddlewareSettings, ObservabilitySettings
 
-MEGABYTE = 1_000_000
 
-
-class ModelSettings(Section):
-    provider: Literal["openai", "anthropic", "openai_compatible"] = Field(description="Who serves the model.")
+class ProviderSettings(Section):
+    provider: ProviderName = Field(description="Who serves the model.")
     model: Text = Field(description="The provider's name for the model.")
     api_key: Secret | None = Field(default=None, description="By default the provider's usual variable.")
-    base_url: Address | None = Field(default=None, description="For `openai_compatible`, the address up to `/v1`.")
+    base_url: Address | None = Field(default=None, description="Required for `openai_compatible` and `azure`.")
+    deployment: Text | None = Field(default=None, description="For `azure`. By default the model's name.")
+    api_version: Text | None = Field(default=None, description=f"For `azure`. By default {AZURE_API_VERSION}.")
     temperature: float | None = Field(default=None, ge=0, le=2, description="Left out where the model refuses it.")
     max_tokens: Count | None = Field(default=None, description="The longest answer.")
-    timeout: Duration = Field(default=60, description="For one request.")
+    prompt_tokens: int = Field(default=16_000, ge=200, description="The budget for a prompt, by estimate.")
+    timeout: Duration = Field(default=60, description="For one request, or between the pieces of a stream.")
 
     @classmethod
     def from_shorthand(cls, text: str) -> Any:
         provider, _, model = text.partition(":")
         return {"provider": provider, "model": model or None}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _deployment_names_the_model(cls, data: Any) -> Any:
+        given = cast(dict[str, Any], data)
+        return {"model": given.get("deployment"), **given} if isinstance(data, dict) else given
+
     @model_validator(mode="after")
-    def _has_address(self) -> Self:
-        if self.provider == "openai_compatible" and not self.base_url:
-            raise wrong_key("provider", "this provider needs base_url: the address that ends in /v1")
+    def _keys_fit_the_provider(self) -> Self:
+        if not (self.base_url or PROVIDERS[self.provider].address):
+            address = "the resource's endpoint" if self.provider == "azure" else "the address that ends in /v1"
+            raise wrong_key("provider", f"this provider needs base_url: {address}")
+        if self.provider != "azure" and (misplaced := {"deployment", "api_version"} & self.model_fields_set):
+            raise wrong_key(min(misplaced), "this key is for azure. Remove it")
         return self
+
+
+class ModelSettings(ProviderSettings):
+    stream: bool = Field(default=False, description="Show the answer in Slack and Discord as it is written.")
+    fallbacks: list[ProviderSettings] = Field(default=[], description="Tried in order when the model fails.")
 
 
 class SlackSettings(Section):
     bot_token: Secret = Field(description="The Bot User OAuth Token, `xoxb-…`.")
     app_token: Secret = Field(description="An app-level token with `connections:write`, `xapp-…`.")
     base_url: Address = Field(default="https://slack.com/api/", description="For GovSlack, a proxy or tests.")
+
+    @model_validator(mode="after")
+    def _not_swapped(self) -> Self:
+        if self.bot_token.get_secret_value().startswith("xapp-") or self.app_token.get_secret_value().startswith(
+            "xoxb-"
+        ):
+            raise wrong_key("bot_token", "the tokens are swapped: bot_token starts with xoxb-, app_token with xapp-")
+        return self
 
 
 class DiscordSettings(Section):
@@ -73,29 +101,9 @@ class MemorySettings(Section):
     window: int = Field(default=10, ge=0, description="How many earlier turns a node sees.")
 
 
-class VectorStoreSettings(Section):
-    type: Literal["chroma"] = Field(default="chroma", description="The index that the bot searches.")
-
-
-class RagSettings(Section):
-    enabled: bool = Field(default=True, description="Turns retrieval off without removing the section.")
-    documents: Many[Path] = Field(default=[], description="A folder of Markdown and text, or a list of folders.")
-    top_k: int = Field(default=5, ge=1, le=100, description="How many passages a search returns.")
-    chunk_size: int = Field(default=1000, ge=100, description="The longest passage, in characters.")
-    min_similarity: Share = Field(default=0.5, description="A question that matches nothing this well is declined.")
-    embedding_model: Literal["local"] = Field(default="local", description="all-MiniLM-L6-v2, on this machine.")
-    vector_store: VectorStoreSettings = VectorStoreSettings()
-
-
 class HttpSettings(Section):
-    port: int = Field(ge=1, le=65535, description="Serves `/healthz` and `/readyz`.")
+    port: int = Field(ge=1, le=65535, description="Serves `/healthz`, `/readyz` and `/metrics`.")
     host: Text = Field(default="127.0.0.1", description="The address to listen on.")
-
-
-class HealthSettings(Section):
-    max_memory_percent: float = Field(
-        default=90, gt=0, le=100, description="Unhealthy when the bot holds more of the machine's memory."
-    )
 
 
 class Limits(Section):
@@ -122,5 +130,8 @@ class Settings(Section):
     memory: MemorySettings = MemorySettings()
     rag: RagSettings = RagSettings()
     http: HttpSettings | None = Field(default=None, description="Off unless set.")
+    mcp: McpSettings = McpSettings()
     health: HealthSettings = HealthSettings()
+    middleware: list[MiddlewareSettings] = []
+    observability: ObservabilitySettings = ObservabilitySettings()
     limits: Limits = Limits()

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from .errors import SaysoError
 
+MEGABYTE = 1_000_000
+
 
 class UnreadableFile(SaysoError):
     pass

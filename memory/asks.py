@@ -14,7 +14,10 @@ from .tables import asks
 
 
 class Question(Value):
+    """`about` is a hash of the state, by which the same question for the same reason is recognised."""
+
     text: str
+    about: str = ""
     choices: tuple[str, ...] = ()
     timeout: float
 

@@ -12,12 +12,12 @@ from .database import signal
 from .messages import Outgoing, Press, new_id
 from .tables import outbox
 
-Kind = Literal["post", "edit", "private", "alert"]
+Kind = Literal["post", "edit", "replace", "remove", "private", "alert"]
 
 
 @dataclass(frozen=True)
 class Letter:
-    """`lane` is the place. `target` is the key of the post for an edit, and the press for a private answer."""
+    """`lane` is the place. `target` is the press for a private answer, or else the key of the post that is changed."""
 
     id: int
     key: str
@@ -40,6 +40,15 @@ def alert(connection: Connection, place: str, text: str) -> None:
 def edit(connection: Connection, place: str, key: str, message: Outgoing) -> None:
     """Rewrite the status and buttons of the post that has this key."""
     _add(connection, place, "edit", message, target=key)
+
+
+def replace(connection: Connection, place: str, key: str, message: Outgoing, turn: int) -> None:
+    """Put a whole message, of any length, in place of a post of one part."""
+    _add(connection, place, "replace", message, target=key, turn=turn)
+
+
+def remove(connection: Connection, place: str, key: str) -> None:
+    _add(connection, place, "remove", Outgoing(text=""), target=key)
 
 
 def answer_privately(connection: Connection, press: Press, text: str) -> None:
@@ -69,8 +78,9 @@ def heads(connection: Connection, queue: str, busy: Collection[str], limit: int)
     return [_letter(row) for row in queues.heads(connection, queue, busy, limit)]
 
 
-def by_key(connection: Connection, key: str) -> Letter:
-    return _letter(connection.execute(select(outbox).filter_by(key=key)).one())
+def find(connection: Connection, key: str) -> Letter | None:
+    row = connection.execute(select(outbox).filter_by(key=key)).first()
+    return _letter(row) if row else None
 
 
 def of_turn(connection: Connection, turn: int) -> list[Letter]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, Row, insert, select, true, update
 
 from .messages import Incoming, User, new_id
 from .tables import checkpoints, runs
@@ -65,9 +65,13 @@ def get(connection: Connection, run_id: str) -> StoredRun:
     return _stored(connection.execute(select(runs).filter_by(id=run_id)).one())
 
 
-def unfinished(connection: Connection, limit: int) -> list[StoredRun]:
-    """Newest first."""
-    query = select(runs).where(runs.c.status != "done").order_by(runs.c.turn.desc()).limit(limit)
+def newest(connection: Connection, limit: int, with_finished: bool) -> list[StoredRun]:
+    query = (
+        select(runs)
+        .where(true() if with_finished else runs.c.status != "done")
+        .order_by(runs.c.turn.desc())
+        .limit(limit)
+    )
     return [_stored(row) for row in connection.execute(query)]
 
 

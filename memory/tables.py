@@ -170,6 +170,42 @@ passages = Table(
     Index("passages_source", "source", "position"),
 )
 
+# What each model call of a turn used.
+usage = Table(
+    "usage",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("turn", Integer, nullable=False),
+    Column("run_id", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("input_tokens", Integer, nullable=False),
+    Column("output_tokens", Integer, nullable=False),
+    Column("created", Float, nullable=False),
+    Index("usage_run", "run_id"),
+)
+
+# The runs of the last minute that count towards a person's rate limit.
+admissions = Table(
+    "admissions",
+    metadata,
+    Column("limit_name", Text, primary_key=True),
+    Column("user_id", Text, primary_key=True),
+    Column("run_id", Text, primary_key=True),
+    Column("created", Float, nullable=False),
+)
+
+# `key` is a hash of the person and the whole request.
+cached_answers = Table(
+    "cached_answers",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("user_id", Text, nullable=False),
+    Column("run_id", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("expires", Float, nullable=False),
+    Index("cached_answers_due", "expires"),
+)
+
 # Single values, such as the number of the index's latest change.
 marks = Table(
     "marks",

@@ -5,6 +5,7 @@ from hypothesis import settings
 
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.model import FakeModel
+from tests.fakes.services import FakeServices
 from tests.fakes.slack import FakeSlack
 from tests.fakes.terminal import Screen
 from tests.stage import Stage
@@ -70,3 +71,9 @@ def help_folder(tmp_path):
     (folder / "returns.md").write_text("# Returns\n\nYou can return an item within 30 days of delivery.\n")
     (folder / "password-reset.txt").write_text("To reset your password, choose Forgot password on the sign-in page.")
     return folder
+
+
+@pytest.fixture
+async def services():
+    async with FakeServices() as server:
+        yield server

@@ -22,6 +22,7 @@ with its line and the fix. In Python, `Bot(...)` and the nodes take these keys a
 - A duration is seconds, or `30s`, `5m`, `24h`, `7d`.
 - A person is `slack:U…`, `slack:group:S…`, `discord:ID`, `discord:role:ID`, or `local:NAME` in the terminal and tests.
   A channel is `slack:C…` or `discord:ID`.
+- `llm: openai:gpt-4o-mini` is short for a provider and a model.
 - A handler is `module::function` or `module:function`.
 - The file may be 1 MB, with its aliases expanded. The variable `SAYSO_CONFIG_BYTES` changes that.
 """
@@ -33,7 +34,8 @@ a wrong call or config. Each command that reads a config takes `-c FILE`, by def
 In `demo` and `chat`, `/approve` and the like press a button, `/sayso health` runs that command, and `/quit` ends. You
 write as `local:you` and press as an approver, until `/as NAME` makes you someone else for both. Lines may be piped in.
 
-`invoke` adds `"waiting": true` to the state if the run paused. Its cards can be pressed in a later `sayso chat`.
+`invoke` asks as `local:user`, unless given `--user`.
+It adds `"waiting": true` to the state if the run paused. Its cards can be pressed in a later `sayso chat`.
 """
 
 
@@ -72,12 +74,13 @@ def commands(group, prefix="sayso"):
         if hasattr(command, "commands"):
             yield from commands(command, f"{prefix} {name}")
             continue
-        options = [
-            f"- `{' '.join(filter(None, [p.opts[0].startswith('-') and p.opts[0], p.metavar])) or p.name.upper()}`: {p.help}"
-            for p in command.params
-            if p.name != "config"
-        ]
-        yield "\n".join([f"## {prefix} {name}\n", command.help, *([""] + options if options else []), ""])
+        options = [f"- `{usage(param)}`: {param.help}" for param in command.params if param.name != "config"]
+        yield "\n".join([f"## {prefix} {name}\n", command.help, *(["", *options] if options else []), ""])
+
+
+def usage(param):
+    value = param.metavar or ""
+    return f"{param.opts[0]} {value}".strip() if param.opts[0].startswith("-") else value or param.name.upper()
 
 
 def pages():

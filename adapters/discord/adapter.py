@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 
 class DiscordAdapter:
     platform = "discord"
+    seconds_between_edits = 1.2  # a channel is allowed about five in five seconds
 
     def __init__(self, settings: DiscordSettings) -> None:
         self._settings = settings
@@ -167,6 +168,10 @@ class DiscordAdapter:
                     raise
                 await self.client.http.edit_channel(channel.id, archived=False)
                 await message.edit(content=rendering.content(part), view=rendering.buttons(part))
+
+    async def remove(self, place: str, message_id: str) -> None:
+        with _delivery_errors():
+            await self.client.http.delete_message(events.destination(place), int(message_id))
 
     async def answer_privately(self, press: Press, text: str) -> None:
         with _delivery_errors():

@@ -49,6 +49,7 @@ _sdk_log.setLevel(logging.ERROR)  # below this it advises on OAuth, and prints w
 
 class SlackAdapter:
     platform = "slack"
+    seconds_between_edits = 1.5  # 40 of the 50 updates a minute that a workspace is allowed
     ping_seconds: float = 10
 
     def __init__(self, settings: SlackSettings) -> None:
@@ -184,6 +185,9 @@ class SlackAdapter:
     async def edit(self, place: str, message_id: str, part: Outgoing) -> None:
         channel, _ = events.channel_and_thread(place)
         await self._call("chat_update", channel=channel, ts=message_id, **blocks.content(part))
+
+    async def remove(self, place: str, message_id: str) -> None:
+        await self._call("chat_delete", channel=events.channel_and_thread(place)[0], ts=message_id)
 
     async def answer_privately(self, press: Press, text: str) -> None:
         channel, thread = events.channel_and_thread(press.place)

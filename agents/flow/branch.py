@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 from .errors import FlowError
@@ -81,6 +80,8 @@ def _value(key: str, writes: list[Write], schema: Schema) -> str | None:
     if all(write.is_answer for write in kept):  # agents that answer side by side are all heard
         return json.dumps("\n\n".join(str(_loaded(write.new)) for write in kept), ensure_ascii=False)
     names = " and ".join(f'"{write.visit.rpartition("/")[2].rpartition("#")[0]}"' for write in kept)
+    if key == "response":
+        raise FlowError(f"{names} both set the response. Every edge that fires runs: give each its own condition.")
     raise FlowError(
         f'{names} ran side by side, and each wrote state["{key}"]. Give each its own key, or declare in '
         f"state_schema how it merges, as in {key}: {{type: array, merge: append}}."
@@ -88,10 +89,15 @@ def _value(key: str, writes: list[Write], schema: Schema) -> str | None:
 
 
 def _combined(rule: str, writes: list[Write]) -> str:
-    def apply(value: Any, write: Write) -> Any:
-        return combine(rule, write.key, value, _loaded(write.old), _loaded(write.new))
-
-    return json.dumps(reduce(apply, writes, _loaded(writes[0].old)), ensure_ascii=False)
+    value = _loaded(writes[0].old)
+    for write in writes:
+        is_alone = all(
+            write.visit in other.after or other.visit in write.after for other in writes if other is not write
+        )
+        value = (
+            _loaded(write.new) if is_alone else combine(rule, write.key, value, _loaded(write.old), _loaded(write.new))
+        )
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _loaded(text: str | None) -> Any:
@@ -100,7 +106,7 @@ def _loaded(text: str | None) -> Any:
 
 def combine(rule: str, key: str, value: Any, old: Any, new: Any) -> Any:
     """`value`, with one branch's change from `old` to `new` applied to it."""
-    if value == old or value is None:
+    if value is None:
         return new
     try:
         return value if new is None else _RULES[rule](value, old, new)
@@ -123,6 +129,6 @@ _RULES: dict[str, Callable[[Any, Any, Any], Any]] = {
     "append": _append,
     "update": _update,
     "sum": lambda value, old, new: value + (new - (old or 0)),
-    "min": lambda value, _, new: min(value, new),
-    "max": lambda value, _, new: max(value, new),
+    "min": lambda value, old, new: new if value == old else min(value, new),
+    "max": lambda value, old, new: new if value == old else max(value, new),
 }

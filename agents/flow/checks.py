@@ -70,16 +70,17 @@ def _check_actions(flow: "Flow", edge: Edge) -> None:
             raise ConfigError("START has no actions. Use a condition on this edge.", edge.where)
         return
     placed = flow.nodes[edge.source]
-    if "exhausted" in edge.actions and not placed.options.max_visits and not placed.node.inner():
+    if "exhausted" in edge.actions and not placed.options.max_visits and placed.node.kind not in ("flow", "planner"):
         raise ConfigError(f'"{placed.name}" is never exhausted. Give it max_visits, or remove this edge.', edge.where)
     if (possible := possible_actions(placed)) is None:
         return
     named = sorted(action for action in possible if action)
     # A handler's gated tool may be refused, whatever its annotation says.
-    allowed = [*named, "reject", "timeout"] if placed.node.kind in ("handler", "flow") else named
+    allowed = [*named, "reject", "timeout"] if placed.node.kind in ("handler", "flow", "judge") else named
     for action in edge.actions:
         if action not in allowed:
             fix = suggest(action, named) if named else "It has no actions: remove this one from the edge."
+            fix = f"To branch on the answer, use condition: answer == '{action}'" if placed.node.kind == "ask" else fix
             raise ConfigError(f'"{placed.name}" never leaves by the action "{action}". {fix}', edge.where)
     if not edge.actions and not any(map(edge.takes, possible)):
         raise ConfigError(

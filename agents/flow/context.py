@@ -4,7 +4,7 @@ import asyncio
 import copy
 import hashlib
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..models.model import Request
     from ..tools.calls import ToolCalls
     from ..tools.tool import Tool
+    from .edges import Edge
     from .graph import Flow
     from .run import Run
 
@@ -44,6 +45,15 @@ class Scope:
     params: Mapping[str, Any] = field(default_factory=dict[str, Any])
     uses_rag: bool | None = None
     agents_retrieve: bool = True
+    uses_mcp: bool | None = None
+    mcp_tools: frozenset[str] | None = None
+    edges: Sequence["Edge"] = ()
+    descriptions: Mapping[str, str] = field(default_factory=dict[str, str])
+    """Of the nodes that `edges` lead to."""
+    is_last: bool = True
+    """Nothing runs after this node, so its `response` is the reply."""
+    is_draft: bool = False
+    earlier_drafts: tuple[str, ...] = ()
     once: bool = False
     grants: tuple[dict[str, Any], ...] = ()
     outer_actions: frozenset[str] = frozenset()
@@ -69,8 +79,11 @@ class Activity:
 class Context:
     request: "Request"
     """In a `model` hook: the prompt and tools about to be sent."""
+    model_name: str
     call: ToolCall
     """In a `tool` hook: the call about to be made."""
+    query: str
+    """In a `retrieval` hook: what is searched for."""
 
     def __init__(self, run: "Run", scope: Scope, path: str, given: Encoded) -> None:
         self.run = run
@@ -132,8 +145,12 @@ class Context:
         return Knowledge(self)
 
     def say(self, text: object) -> Coroutine[Any, Any, None]:
-        """Send a message to the asker now."""
-        return self.step("say", lambda key: self.say_at(key, str(text)))
+        """Send a message to the asker now, or under a Judge once the draft has passed."""
+        return self.step("say", lambda key: self.say_at(key, str(text), "held" if self.scope.is_draft else "say"))
+
+    def announce(self, text: str) -> Coroutine[Any, Any, None]:
+        """Send a fact, such as a rejection, which holds whatever becomes of a draft."""
+        return self.step("say", lambda key: self.say_at(key, text))
 
     def trigger(self, name: str) -> Coroutine[Any, Any, Any]:
         """Fire the hooks of this name, and return what the outermost returns."""
@@ -154,9 +171,9 @@ class Context:
         """Pause the run until a person has answered this `approval` or `ask`, and return their decision."""
         return self.step(kind, lambda key: self.wait_at(key, kind, request))
 
-    async def say_at(self, key: str, text: str) -> None:
+    async def say_at(self, key: str, text: str, kind: str = "say") -> None:
         if text.strip() and self.run.journal.get(key) is None:
-            await self.run.journal.save(Checkpoint(key, "say", {"text": text, "sources": self.run.sources_of(text)}))
+            await self.run.journal.save(Checkpoint(key, kind, {"text": text, "sources": self.run.sources_of(text)}))
 
     async def wait_at(self, key: str, kind: str, request: dict[str, Any]) -> dict[str, Any]:
         journal = self.run.journal
@@ -193,6 +210,12 @@ class Context:
         if without_hooks in self.scope.hooks:
             child.scope = replace(self.scope, hooks={**self.scope.hooks, without_hooks: ()})
         return child
+
+    def copy_for(self, part: str, scope: Scope, given: Encoded) -> "Context":
+        """A context with a state of its own, for one batch item or one draft."""
+        copy = Context(self.run, scope, f"{self.path}/{part}", given)
+        copy.activity.cut_off = self.activity.cut_off
+        return copy
 
     async def guarded(self, work: Awaitable[T]) -> T:
         """Run a node's code. It is not over until its steps are, and it cannot swallow a pause."""

@@ -48,6 +48,7 @@ class Topology:
             self._out.setdefault(edge.source, []).append(edge)
             self._in.setdefault(edge.target, []).append(edge)
         self.upstream = cache(self._upstream)
+        self.may_run_together = cache(self._may_run_together)
         self._reached_without = cache(partial(self.reachable, [START]))
 
     def leaving(self, node: str) -> list[Edge]:
@@ -62,6 +63,18 @@ class Topology:
     def is_back_edge(self, source: str, target: str) -> bool:
         """Whether the edge closes a loop: every way from START to its source leads through its target."""
         return source not in self._reached_without(target)
+
+    def _may_run_together(self, one: str, other: str) -> bool:
+        """Whether some node has two edges that can both fire, and that lead to the two."""
+        return any(
+            first is not second
+            and (set(first.actions) & set(second.actions) or not (first.actions or second.actions))
+            and one in self.reachable([first.target])
+            and other in self.reachable([second.target])
+            for edges in self._out.values()
+            for first in edges
+            for second in edges
+        )
 
     def _upstream(self, node: str) -> set[str]:
         """The nodes from which a branch can still reach this one, without a new round of a loop around it."""

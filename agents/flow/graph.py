@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +16,7 @@ from . import drawing
 from .checks import check_flow
 from .conditions import Condition, Expression
 from .context import Context
-from .edges import END, START, Edge, Topology
+from .edges import END, START, Edge, Topology, closure
 from .errors import NodeFailed
 from .hooks import Hook, Hooks, as_hooks, nested
 from .node import Exit, Node, as_node
@@ -136,11 +137,21 @@ class Flow(Node):
         from ..models.factory import as_model
 
         self.check()
-        return await Run(dict(state or {}), Services(model=as_model(model))).execute(self)
+        return await self._execute(Run(dict(state or {}), Services(model=as_model(model))))
 
     async def resume(self, failure: NodeFailed) -> State:
         """Go on from the node that failed. Nothing that finished runs again."""
-        return await failure.run.execute(self)
+        return await self._execute(failure.run)
+
+    async def _execute(self, run: Run) -> State:
+        async with AsyncExitStack() as stack:
+            for model in filter(None, [run.services.model, *self.models()]):
+                await stack.enter_async_context(model.in_use())
+            return await run.execute(self)
+
+    def models(self) -> "list[Model]":
+        """Those that nodes have of their own."""
+        return [placed.node.model for _, placed in self.descendants() if placed.node.model]
 
     async def __call__(self, ctx: Context) -> Exit:
         inside = ctx.below(ctx.path)
@@ -177,12 +188,48 @@ class Flow(Node):
     def edges_from(self, name: str) -> list[Edge]:
         return self.topology.leaving(name)
 
+    def gates_of(self, name: str) -> list[tuple[str, str]]:
+        """Each node whose `approve` edge leads to this one, with the node by which the approval arrives.
+
+        `say` nodes may stand between, unless a refusal leads here too, as it does to a closing step.
+        """
+        gates: list[tuple[str, str]] = []
+        for edge in self.topology.entering(name) if name != END else ():
+            if edge.takes("approve"):
+                gates.append((edge.source, edge.source))
+            for say in closure([edge.source], self._says_before) if self._is_say(edge.source) else ():
+                approvals = [before.source for before in self.topology.entering(say) if before.takes("approve")]
+                gates += [(node, edge.source) for node in approvals if name not in self._after_refusal(node)]
+        return gates
+
+    def _is_say(self, name: str) -> bool:
+        return name in self.nodes and self.nodes[name].node.kind == "say"
+
+    def _says_before(self, name: str) -> list[str]:
+        return [edge.source for edge in self.topology.entering(name) if self._is_say(edge.source)]
+
+    def _after_refusal(self, name: str) -> set[str]:
+        targets = [edge.target for edge in self.edges_from(name) if not edge.takes("approve")]
+        return self.topology.reachable(targets, avoiding=name)
+
     def approvers_of(self, name: str) -> list[str]:
-        """The nodes whose `approve` edge leads to this one."""
-        return [edge.source for edge in self.topology.entering(name) if edge.takes("approve") and name != END]
+        return [approval for approval, _ in self.gates_of(name)]
 
     def is_once(self, name: str) -> bool:
         return self.nodes[name].options.once or bool(self.approvers_of(name))
+
+    def description_of(self, name: str) -> str:
+        placed = self.nodes.get(name)
+        return (placed.options.description or placed.node.description) if placed else ""
+
+    def is_last(self, name: str) -> bool:
+        """Nothing follows this node, and no approval can be running beside it."""
+        if any(edge.target != END for edge in self.edges_from(name)):
+            return False
+        for other in self.nodes.keys() - self.topology.upstream(name) - {name}:
+            if self.nodes[other].node.kind == "approval" and self.topology.may_run_together(name, other):
+                return False
+        return True
 
     @property
     def singles_out_rag(self) -> bool:

@@ -15,10 +15,14 @@ T = TypeVar("T")
 Hook = Callable[..., Any]
 Hooks = Mapping[str, tuple[Hook, ...]]
 
+_MISTAKEN_NAMES = {"turns": "turn", "nodes": "node", "models": "model", "llm": "model", "tools": "tool"}
+
 
 def as_hooks(given: Mapping[str, Any] | None) -> Hooks:
     hooks = {on: tuple(as_list(functions)) for on, functions in (given or {}).items()}
     for on, functions in hooks.items():
+        if meant := _MISTAKEN_NAMES.get(on):
+            raise ConfigError(f'hooks for "{on}" would wait for a trigger of that name. Did you mean "{meant}"?')
         for function in functions:
             if not callable(function) or len(inspect.signature(function).parameters) not in (1, 2):
                 raise ConfigError(f'a hook for "{on}" must be a function of (ctx, call_next), or of ctx alone.')
@@ -29,9 +33,15 @@ def nested(outer: Hooks, inner: Hooks) -> Hooks:
     return {on: (*outer.get(on, ()), *inner.get(on, ())) for on in {*outer, *inner}} if inner else outer
 
 
+def hooks_for(ctx: "Context", on: str) -> tuple[Hook, ...]:
+    """Middleware that watches is outermost. The cache is innermost, so it sees the prompt as hooks left it."""
+    services = ctx.run.services
+    return (*services.outer_hooks.get(on, ()), *ctx.scope.hooks.get(on, ()), *services.inner_hooks.get(on, ()))
+
+
 async def around(ctx: "Context", on: str, key: str, work: Callable[["Context"], Awaitable[T]], **subject: Any) -> T:
     """Run `work` inside the hooks for `on`. Both get a context that holds `subject`, which hooks may change."""
-    hooks = ctx.scope.hooks.get(on, ())
+    hooks = hooks_for(ctx, on)
     # The hooks' own steps are numbered apart, and their own model and tool calls do not fire them again.
     hooked = ctx.below(f"{key}/hook", without_hooks=on, **subject)
 

@@ -58,9 +58,9 @@ class Joins:
         topology, join = self._flow.topology, self._flow.nodes[name].options.join
         if join is None:
             return others.isdisjoint(topology.upstream(name))
-        for approval in self._flow.approvers_of(name):
-            arrived = any(arrival.source == approval for arrival in self.waiting[name])
-            if not arrived and not others.isdisjoint({approval, *topology.upstream(approval)}):
+        for _, bearer in self._flow.gates_of(name):
+            arrived = any(arrival.source == bearer for arrival in self.waiting[name])
+            if not arrived and not others.isdisjoint({bearer, *topology.upstream(bearer)}):
                 return False
         return join == "any" or not self._missing(name) or self.is_barred(name)
 

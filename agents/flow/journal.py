@@ -26,6 +26,10 @@ class Journal:
     def position(self, key: str) -> int:
         return self._positions[key]
 
+    def below(self, path: str) -> list[Checkpoint]:
+        """The steps inside a visit, in order."""
+        return [step for key, step in self._steps.items() if key.startswith(f"{path}/")]
+
     def values(self, kind: str) -> list[Any]:
         return [step.value for step in self._steps.values() if step.kind == kind]
 
@@ -49,10 +53,10 @@ class Journal:
 
     def forget_loose_ends(self, visit: str) -> None:
         """Before a retry, drop the node's last model answers and tool errors, on which nothing has acted yet."""
-        for step in reversed([step for key, step in self._steps.items() if key.startswith(f"{visit}/")]):
+        for step in reversed(self.below(visit)):
             if step.kind in ("model", "lookup", "tool error"):
                 self.note(Checkpoint(step.key, "void"))
-            elif step.kind != "attempt":
+            elif step.kind not in ("attempt", "tools"):
                 break
 
     def _apply(self, steps: Iterable[Checkpoint]) -> None:

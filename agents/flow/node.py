@@ -14,6 +14,7 @@ from .errors import FlowError
 from .state import State
 
 if TYPE_CHECKING:
+    from ..models.model import Model
     from .context import Context
     from .graph import Flow
 
@@ -40,6 +41,9 @@ class Node(ABC):
     """True if all that it does is done in saved steps, so that it needs no `once`."""
     retries_itself = False
     """True if it applies its `retries` and `timeout` to a part of its work."""
+    model: "Model | None" = None
+    """Its own model, in place of the bot's."""
+    description = ""
     answers = False
     """True if its `response` is an answer of its own, which a parallel one does not contradict."""
 
@@ -61,6 +65,7 @@ class FunctionNode(Node):
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.name = getattr(function, "__name__", type(function).__name__)
+        self.description = (getattr(function, "__doc__", None) or "").strip().partition("\n")[0]
         self.actions = _annotated_actions(function)
         parameters = inspect.signature(function).parameters
         self._wanted = [name for name in parameters if name in ("ctx", "state")]

@@ -1,8 +1,9 @@
 """One execution of a flow, and what it needs from outside."""
 
-from collections.abc import Callable, Mapping, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...config.schema import Limits
 from ...memory.messages import Message, User, new_id
@@ -11,11 +12,12 @@ from .context import Context, Scope
 from .errors import FlowError
 from .hooks import Hook, Hooks, around
 from .journal import Journal
+from .node import interpret
 from .state import State, check_size, decode, encode
 
 if TYPE_CHECKING:
     from ...memory.knowledge.embedder import Embedder
-    from ...memory.knowledge.index import Index
+    from ...memory.knowledge.search import Searchable
     from ..models.model import Model
     from ..tools.tool import Tool
     from .graph import Flow
@@ -26,15 +28,18 @@ class Services:
     """What a Bot lends to each of its runs. The defaults are those of a plain script."""
 
     model: "Model | None" = None
-    index: "Index | None" = None
+    index: "Searchable | None" = None
     embedder: "Embedder | None" = None
     tools: Mapping[str, "Tool"] = field(default_factory=dict[str, "Tool"])
     hooks: Hooks = field(default_factory=dict[str, tuple[Hook, ...]])
+    outer_hooks: Hooks = field(default_factory=dict[str, tuple[Hook, ...]])
+    inner_hooks: Hooks = field(default_factory=dict[str, tuple[Hook, ...]])
+    mcp_tools: Callable[[], Mapping[str, "Tool"]] = dict[str, "Tool"]
     limits: Limits = field(default_factory=Limits)
     window: int = 10
     serves_customers: bool = False
     """Then an agent whose model fails apologises and alerts staff. In a script it raises."""
-    admit_model_turn: Callable[[User], None] = lambda _: None
+    admit_model_turn: Callable[["Run"], Awaitable[None]] = lambda _: asyncio.sleep(0)
 
     def embedder_in_use(self) -> "Embedder":
         from ...memory.knowledge.embedder import LocalEmbedder
@@ -60,6 +65,9 @@ class Run:
     """The conversation's earlier turns, oldest first."""
     awaiting: Sequence[str] = ()
     """The asker's other requests in this conversation that wait for approval."""
+    preview: Callable[[str, str], None] | None = None
+    """Shows the unfinished answer of the node at a path."""
+    is_resumed: bool = False
     latest_state: State = field(default_factory=State)
     """As it stood when the run ended or paused."""
     has_called_model: bool = False
@@ -71,7 +79,12 @@ class Run:
         scope = Scope(tools=self.services.tools, hooks=self.services.hooks, outputs=flow.all_outputs())
         ctx = Context(self, scope.inside(flow), "", given)
         self.latest_state = ctx.state
-        await around(ctx, "turn", "", lambda _: ctx.guarded(flow.walk(ctx)))
+
+        async def walk(_: Context) -> None:
+            await ctx.guarded(flow.walk(ctx))
+
+        returned: Any = await around(ctx, "turn", "", walk)
+        interpret(ctx, {"response": returned} if isinstance(returned, str) else returned)
         return decode(encode(ctx.state))
 
     def window(self, turns: int) -> list[Message]:

@@ -1,6 +1,7 @@
 """Walks one flow: starts the nodes that are ready, saves each result, and follows the edges."""
 
 import asyncio
+import logging
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,8 @@ from .visit import Outcome, scope_of, visit
 
 if TYPE_CHECKING:
     from .graph import Flow
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -141,7 +144,9 @@ class Scheduler:
         for target in outcome.to or [END]:
             if target == END:
                 self._ended.append(arrival)
-                self._exits[live.name] = Exit(outcome.action, outcome.grant, outcome.refused, outcome.notice)
+                self._exits[live.name] = Exit(
+                    None if outcome.action == END else outcome.action, outcome.grant, outcome.refused, outcome.notice
+                )
             elif self._joins.is_late(target, arrival):
                 self._late.append(arrival)
             else:
@@ -158,6 +163,10 @@ class Scheduler:
         edges = self._flow.edges_from(name)
         taken = [edge for edge in edges if edge.takes(outcome.action)]
         fired = [e for e in taken if not e.condition or await threads.call(e.condition, decode(branch.values))]
+        if not edges and " " in (outcome.action or ""):
+            log.warning(
+                'Node "%s" returned text, which is an action. To reply, set state["response"].', name or self._ctx.node
+            )
         if fired or not edges or outcome.refused:
             return list(dict.fromkeys(edge.target for edge in fired))
         if taken:

@@ -1,5 +1,6 @@
 """The state as JSON, and its schema."""
 
+import difflib
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -65,9 +66,12 @@ def _type_check(name: str) -> Check:
         return _type_check(match[1])
     if check := _TYPES.get(re.sub(r"[<\[].*", "", name).strip().lower()):
         return check
-    if re.fullmatch(r"[A-Z]\w*", name):  # a name of the user's own, such as Document, only documents
+    is_misspelt = difflib.get_close_matches(name.lower(), _TYPES, cutoff=0.85)
+    if (
+        re.fullmatch(r"[A-Z]\w*", name) and not is_misspelt
+    ):  # a name of the user's own, such as Document, only documents
         return _TYPES["any"]
-    raise ConfigError(f'"{name}" is not a type. {suggest(name, _TYPES)}')
+    raise ConfigError(f'"{name}" is not a type. {suggest(name.lower(), _TYPES)}')
 
 
 @dataclass(frozen=True)
@@ -92,9 +96,15 @@ def check_types(schema: Schema, written: State) -> None:
     for key, value in written.items():
         if key in schema and value is not None and not schema[key].accepts(value):
             raise FlowError(
-                f'state["{key}"] must be {schema[key].settings.type}, not this {type(value).__name__}. '
+                f'state["{key}"] must be {schema[key].settings.type}, not {_sketch(value)}. '
                 "Change the value, or state_schema."
             )
+
+
+def _sketch(value: Any) -> str:
+    if type(value) is not list:
+        return f"this {type(value).__name__}"
+    return f"a list of {' and '.join(sorted({type(item).__name__ for item in cast(list[Any], value)})) or 'nothing'}"
 
 
 def check_required(schema: Schema, state: State) -> None:

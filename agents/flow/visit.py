@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ...config.errors import LimitExceeded, SaysoError, describe
 from .context import Context, Scope
 from .errors import FlowError, NodeFailed, NotDone, OutcomeUnknown, Refused
-from .hooks import around, nested
+from .hooks import around, hooks_for, nested
 from .node import Exit, interpret
 from .once import OnceStep, once
 from .state import Encoded, State, check_size, check_types, decode, encode
@@ -46,8 +46,11 @@ class Outcome(Exit):
 
 
 def scope_of(flow: "Flow", placed: "Placed", outer: Scope, grants: tuple[dict[str, Any], ...]) -> Scope:
-    uses_rag = placed.options.uses_rag
-    actions = {action for edge in flow.edges_from(placed.name) for action in edge.actions}
+    options, edges = placed.options, flow.edges_from(placed.name)
+    uses_rag, actions = options.uses_rag, {action for edge in edges for action in edge.actions}
+    # A node inside another can only narrow what that one may call.
+    said = [uses for uses in (outer.uses_mcp, options.uses_mcp, options.mcp_tools and True) if isinstance(uses, bool)]
+    listed = [frozenset(names) for names in (outer.mcp_tools, options.mcp_tools) if names is not None]
     return replace(
         outer,
         tools={**outer.tools, **placed.tools},
@@ -57,6 +60,11 @@ def scope_of(flow: "Flow", placed: "Placed", outer: Scope, grants: tuple[dict[st
         params={**outer.params, **placed.options.params},
         uses_rag=outer.uses_rag if uses_rag is None else uses_rag,
         agents_retrieve=uses_rag or (outer.agents_retrieve and not flow.singles_out_rag),
+        uses_mcp=all(said) if said else None,
+        mcp_tools=listed[0].intersection(*listed) if listed else None,
+        edges=edges,
+        descriptions={edge.target: flow.description_of(edge.target) for edge in edges},
+        is_last=outer.is_last and flow.is_last(placed.name),
         once=outer.once or bool(grants) or flow.is_once(placed.name),
         grants=outer.grants + grants,
         outer_actions=outer.outer_actions | actions,
@@ -128,18 +136,24 @@ async def _cancel_steps(ctx: Context) -> None:
 
 
 async def _hooked(ctx: Context, placed: "Placed") -> Outcome:
-    async def run_node(_: Context) -> Exit | str | None:
+    exits = [Exit()]
+
+    async def run_node(_: Context) -> str | None:
         _check_grants(ctx)
         try:
-            return await ctx.guarded(placed.node(ctx))
+            returned = await ctx.guarded(placed.node(ctx))
         except Refused as refusal:
-            return _refused(refusal)
+            returned = _refused(refusal)
+        exits.append(returned if isinstance(returned, Exit) else Exit(returned or None))
+        return exits[-1].action
 
-    if not placed.name or "node" not in ctx.scope.hooks:
-        how = await run_node(ctx)
-    else:
-        how = interpret(ctx, await ctx.guarded(around(ctx, "node", ctx.path, run_node)))
-    return _outcome(ctx, how if isinstance(how, Exit) else Exit(how or None))
+    if not placed.name or not hooks_for(ctx, "node"):
+        await run_node(ctx)
+    elif isinstance(action := interpret(ctx, await ctx.guarded(around(ctx, "node", ctx.path, run_node))), str):
+        if action == "approve" and placed.node.kind != "handler" and exits[-1].action != action:
+            raise FlowError("a hook cannot approve in an approver's place.")
+        exits.append(exits[-1] if action == exits[-1].action else Exit(action))
+    return _outcome(ctx, exits[-1])
 
 
 def _refused(refusal: Refused) -> Exit:

@@ -1,15 +1,26 @@
 """`ctx.model`. Each call is a saved step, inside the `model` hooks."""
 
-from collections.abc import Coroutine, Mapping, Sequence
-from typing import Any
+import json
+import re
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
 
-from ...memory.messages import Message
+from pydantic import TypeAdapter, ValidationError
+
+from ...memory.messages import Message, new_id
 from ...memory.runs import Checkpoint
+from ..flow import threads
 from ..flow.context import Context
 from ..flow.errors import FlowError
 from ..flow.hooks import around
-from .model import Answer, Model, Request, ToolSpec
+from ..tools.tool import as_tools
+from .model import Answer, Model, ModelError, Request, ToolSpec
+from .pieces import Pieces
 
+PARSE_ATTEMPTS = 2
+
+T = TypeVar("T")
 Prompt = str | Sequence[Message | Mapping[str, str] | str]
 
 
@@ -31,15 +42,61 @@ class ModelCalls:
         self._ctx = ctx
         self._model = model
 
-    def chat(self, messages: Prompt, tools: Sequence[ToolSpec] = ()) -> Coroutine[Any, Any, Answer]:
-        request = Request(as_messages(messages), list(tools))
+    def chat(self, messages: Prompt, tools: Sequence[Any] = ()) -> Coroutine[Any, Any, Answer]:
+        """`tools` are offered and not run: the answer's `tool_calls` say what the model wants."""
+        specs = [tool if isinstance(tool, ToolSpec) else next(iter(as_tools([tool]).values())).spec for tool in tools]
+        return self.send(Request(as_messages(messages), specs))
+
+    def send(self, request: Request) -> Coroutine[Any, Any, Answer]:
         return self._ctx.step("model", lambda key: self._answer(key, request))
+
+    def stream(self, messages: Prompt) -> Pieces:
+        """The answer's text in pieces, for `async for`, or `for` in a plain function."""
+        return Pieces(lambda on_text: self.send(Request(as_messages(messages), on_text=on_text)))
+
+    def typed(self, messages: Prompt, schema: type[T]) -> Coroutine[Any, Any, T]:
+        """The answer as a pydantic model, or any other type that pydantic can check."""
+        adapter = TypeAdapter(schema)
+        instruction = f"Reply with only JSON that fits this schema:\n{json.dumps(adapter.json_schema())}"
+        prompt = [*as_messages(messages), Message(role="system", text=instruction)]
+        return self.parsed(prompt, lambda answer: adapter.validate_json(_json_in(answer)))
+
+    def parsed(self, messages: Prompt, parse: Callable[[Answer], T]) -> Coroutine[Any, Any, T]:
+        """If `parse` raises ValueError, the model is told why, and asked once more."""
+
+        async def ask() -> T:
+            prompt, problem = as_messages(messages), ""
+            for _ in range(PARSE_ATTEMPTS):
+                answer = await self.chat(prompt)
+                try:
+                    return parse(answer)
+                except ValueError as error:
+                    problem = _problem(error)
+                correction = Message(role="user", text=f"That cannot be used: {problem}. Try again.")
+                prompt += [Message(role="assistant", text=answer.text or "(nothing)"), correction]
+            raise ModelError(f"the model's answer could not be used, {PARSE_ATTEMPTS} times: {problem}.")
+
+        return threads.awaited_or_blocking(ask())
+
+    def embed(self, texts: str | Sequence[str]) -> Coroutine[Any, Any, Any]:
+        """A vector for a text, or a list of them for a list, by `rag.embedding_model`."""
+
+        async def vectors() -> Any:
+            embedder = self._ctx.run.services.embedder_in_use()
+            return (
+                (await embedder.embed([texts]))[0].tolist()
+                if isinstance(texts, str)
+                else (await embedder.embed(texts)).tolist()
+            )
+
+        return threads.awaited_or_blocking(vectors())
 
     async def _answer(self, key: str, request: Request) -> Answer:
         journal = self._ctx.run.journal
         if saved := journal.get(key):
             return Answer(**saved.value)
-        returned: Any = await around(self._ctx, "model", key, self._request, request=request)
+        name = self._model.name if self._model else ""
+        returned: Any = await around(self._ctx, "model", key, self._request, request=request, model_name=name)
         if not isinstance(returned, str):
             raise FlowError("a model hook must call call_next, or return text in its place.")
         answer = returned if isinstance(returned, Answer) else Answer(returned)
@@ -50,6 +107,21 @@ class ModelCalls:
         if self._model is None:
             raise FlowError("it calls a model, and there is none. Add llm to the config.")
         if not ctx.run.has_called_model:
-            ctx.run.services.admit_model_turn(ctx.user)
+            await ctx.run.services.admit_model_turn(ctx.run)
             ctx.run.has_called_model = True
-        return await self._model.request(Request(as_messages(ctx.request.messages), ctx.request.tools))
+        answer = await self._model.request(replace(ctx.request, messages=as_messages(ctx.request.messages)))
+        # Here and not with the saved answer, because a hook may ask several times and keep one.
+        used = {"model": answer.model or self._model.name, "tokens": [answer.input_tokens, answer.output_tokens]}
+        ctx.run.journal.note(Checkpoint(f"usage:{new_id()}", "usage", used))
+        return answer
+
+
+def _json_in(answer: Answer) -> str:
+    """Models wrap JSON in code fences, and in sentences."""
+    return match[0] if (match := re.search(r"\{.*\}|\[.*\]", answer, re.DOTALL)) else answer.text
+
+
+def _problem(error: ValueError) -> str:
+    if isinstance(error, ValidationError):
+        return "; ".join(f"{'.'.join(map(str, e['loc']))} {e['msg']}".strip() for e in error.errors())
+    return str(error)

@@ -1,7 +1,8 @@
 """The Model seam."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -10,7 +11,11 @@ from ...memory.messages import Message, ToolCall
 
 
 class ModelError(SaysoError):
-    """The model gave no usable answer."""
+    """The model gave no usable answer. `is_outage` if the next request would probably fail too."""
+
+    def __init__(self, problem: str, is_outage: bool = False) -> None:
+        super().__init__(problem)
+        self.is_outage = is_outage
 
 
 @dataclass(frozen=True)
@@ -22,8 +27,15 @@ class ToolSpec:
 
 @dataclass
 class Request:
+    """With `on_text` the answer is streamed, and that gets all of its text so far, each time it grows.
+
+    If `may_start_over`, the text may also begin afresh, as when a fallback takes over.
+    """
+
     messages: list[Message]
     tools: list[ToolSpec] = field(default_factory=list[ToolSpec])
+    on_text: Callable[[str], None] | None = None
+    may_start_over: bool = False
 
 
 class Answer(str):
@@ -32,6 +44,7 @@ class Answer(str):
     tool_calls: tuple[ToolCall, ...]
     input_tokens: int
     output_tokens: int
+    model: str
 
     def __new__(
         cls,
@@ -39,10 +52,11 @@ class Answer(str):
         tool_calls: Sequence[ToolCall] = (),
         input_tokens: int = 0,
         output_tokens: int = 0,
+        model: str = "",
     ) -> Self:
         answer = super().__new__(cls, text)
         answer.tool_calls = tuple(ToolCall.model_validate(call) for call in tool_calls)
-        answer.input_tokens, answer.output_tokens = input_tokens, output_tokens
+        answer.input_tokens, answer.output_tokens, answer.model = input_tokens, output_tokens, model
         return answer
 
     @property
@@ -57,10 +71,28 @@ class Model(ABC):
     """Subclass this for a model of your own. Only `request` is required."""
 
     name = "model"
+    _users = 0
+    streams = False
+    """Whether an agent shows its answer in the chat while it is written."""
 
     @abstractmethod
     async def request(self, request: Request) -> Answer:
         """Raises ModelError, and nothing else, if there is no answer."""
+
+    def check_settings(self) -> None:
+        """Raises ConfigError, with no network, if it cannot work as it is set up."""
+        return
+
+    @asynccontextmanager
+    async def in_use(self) -> AsyncGenerator[None]:
+        """Closes the model when the last bot or script that uses it is done."""
+        self._users += 1
+        try:
+            yield
+        finally:
+            self._users -= 1
+            if not self._users:
+                await self.close()
 
     async def open(self) -> None:
         """Do at start-up what would slow the first request."""

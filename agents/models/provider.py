@@ -2,46 +2,65 @@
 
 import asyncio
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ...config.environment import required_variable
 from ...config.errors import describe
-from ...config.schema import ModelSettings
+from ...config.providers import PROVIDERS
+from ...config.schema import ProviderSettings
+from .budget import fitted
 from .model import Answer, Model, ModelError, Request
 
 if TYPE_CHECKING:
     from .wire import Connection
 
-_KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
-_REASONING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A.*?</think(?:ing)?>", re.DOTALL)
-_FIXES = {401: "Check llm.api_key.", 403: "Check llm.api_key.", 404: "Check llm.model and llm.base_url."}
+_REASONING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A(?:(?!<think).)*?</think(?:ing)?>", re.DOTALL)
+_UNFINISHED_TAG = re.compile(r"</?[a-z]{0,8}\Z")
+_FIXES = {
+    400: "Check llm.model, and llm.prompt_tokens.",
+    401: "Check llm.api_key.",
+    403: "Check llm.api_key.",
+    404: "Check llm.model and llm.base_url.",
+    429: "Check the account's limits.",
+}
+_FAULTS_OF_THE_REQUEST = (400, 413, 422)
 
 
 class ProviderModel(Model):
-    def __init__(self, settings: ModelSettings) -> None:
+    """`retries` are the SDK's own, which honour Retry-After."""
+
+    def __init__(self, settings: ProviderSettings, streams: bool = False, retries: int = 1) -> None:
         self.settings = settings
         self.name = f"{settings.provider}:{settings.model}"
-        self._connection: Connection | None = None
-        self._connecting = asyncio.Lock()
+        self.streams = streams
+        self._retries = retries
+        self._opening: asyncio.Future[Connection] | None = None
 
-    def api_key(self) -> str:
-        if self.settings.api_key:
-            return self.settings.api_key.get_secret_value()
-        if variable := _KEY_VARIABLES.get(self.settings.provider):
-            return required_variable(variable, f"{self.name} needs an api_key")
-        return "none"  # never another provider's key from the environment
+    def check_settings(self) -> None:
+        self._api_key()
+
+    def _api_key(self) -> str:
+        return PROVIDERS[self.settings.provider].key(self.settings.api_key, self.name)
 
     async def request(self, request: Request) -> Answer:
-        connection = await self._connect()
+        connection, show = await self._connect(), request.on_text
+        deadline = asyncio.timeout(self.settings.timeout)
+
+        def on_text(text: str) -> None:
+            deadline.reschedule(asyncio.get_running_loop().time() + self.settings.timeout)
+            if show and (visible := _UNFINISHED_TAG.sub("", _REASONING.sub("", text)).strip()):
+                show(visible)
+
         try:
-            async with asyncio.timeout(self.settings.timeout):
-                answer = await connection.request(request)
+            async with deadline:
+                prepared = replace(fitted(request, self.settings.prompt_tokens), on_text=show and on_text)
+                answer = await connection.request(prepared)
         except Exception as error:
             raise self._error(error) from error
         text = _REASONING.sub("", answer).strip()
         if not text and not answer.tool_calls:
             raise ModelError(f"{self.name} gave an empty answer. If it reasons at length, raise llm.max_tokens.")
-        return Answer(text, answer.tool_calls, answer.input_tokens, answer.output_tokens)
+        return Answer(text, answer.tool_calls, answer.input_tokens, answer.output_tokens, self.name)
 
     async def open(self) -> None:
         await self._connect()
@@ -55,24 +74,25 @@ class ProviderModel(Model):
             raise self._error(error) from error
 
     async def close(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection:
-            await connection.close()
+        opening, self._opening = self._opening, None
+        if opening and opening.get_loop() is asyncio.get_running_loop():
+            await (await opening).close()
 
     async def _connect(self) -> "Connection":
-        async with self._connecting:
-            if self._connection is None:
-                # In a thread, because the import takes seconds and platforms want their acknowledgements.
-                self._connection = await asyncio.to_thread(self._open)
-            return self._connection
+        # A script may call asyncio.run more than once, and connections belong to one loop.
+        if self._opening is None or self._opening.get_loop() is not asyncio.get_running_loop():
+            # In a thread, because the import takes seconds and platforms want their acknowledgements.
+            self._opening = asyncio.ensure_future(asyncio.to_thread(self._open, self._api_key()))
+        return await asyncio.shield(self._opening)
 
-    def _open(self) -> "Connection":
+    def _open(self, api_key: str) -> "Connection":
         from .wire import Connection
 
-        return Connection(self.settings, self.api_key())
+        return Connection(self.settings, api_key, self._retries)
 
     def _error(self, error: Exception) -> ModelError:
         if isinstance(error, TimeoutError):
-            return ModelError(f"{self.name} did not answer within {self.settings.timeout:g} s (llm.timeout).")
-        fix = _FIXES.get(getattr(error, "status_code", 0), "Check that it is up, and llm.base_url.")
-        return ModelError(f"{self.name} failed ({describe(error)[:300]}). {fix}")
+            return ModelError(f"{self.name} did not answer within {self.settings.timeout:g} s (llm.timeout).", True)
+        status = getattr(error, "status_code", 0)
+        fix = _FIXES.get(status, "Check that it is up, and llm.base_url.")
+        return ModelError(f"{self.name} failed ({describe(error)[:300]}). {fix}", status not in _FAULTS_OF_THE_REQUEST)

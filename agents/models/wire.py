@@ -4,21 +4,20 @@ import json
 from typing import Any, cast
 
 from pydantic_ai import messages as wire
-from pydantic_ai.direct import model_request
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings as WireSettings
 from pydantic_ai.tools import ToolDefinition
 
-from ...config.schema import ModelSettings
+from ...config.schema import ProviderSettings
 from ...memory.messages import Message, ToolCall
+from .clients import open_client
 from .model import Answer, Request
-
-RETRIES = 1  # the SDKs' own, which honour Retry-After; more would keep a customer waiting
 
 
 class Connection:
-    def __init__(self, settings: ModelSettings, api_key: str) -> None:
-        self._client, self._model = _open(settings, api_key)
+    def __init__(self, settings: ProviderSettings, api_key: str, retries: int) -> None:
+        self._client, self._model = open_client(settings, api_key, retries)
         chosen = settings.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
         self._settings = WireSettings(**chosen)
 
@@ -29,10 +28,15 @@ class Connection:
         ]
         parameters = ModelRequestParameters(function_tools=tools)
         messages = self._model.prepare_messages(_to_wire(request.messages), parameters)
-        response = await model_request(
-            self._model, messages, model_settings=self._settings, model_request_parameters=parameters
-        )
-        return _from_wire(response)
+        options: dict[str, Any] = {"model_settings": self._settings, "model_request_parameters": parameters}
+        if request.on_text is None:
+            return _from_wire(await model_request(self._model, messages, **options))
+        async with model_request_stream(self._model, messages, **options) as stream:
+            async for _ in stream:
+                request.on_text(_text_of(stream.get()))
+            if not (stream.provider_details or {}).get("finish_reason"):  # a proxy can end a cut stream cleanly
+                raise ConnectionError("the stream ended before the answer did")
+            return _from_wire(stream.get())
 
     async def check(self) -> None:
         """Lists the models, which costs no tokens. A server with no list is asked for one token instead."""
@@ -46,29 +50,6 @@ class Connection:
 
     async def close(self) -> None:
         await self._client.close()
-
-
-def _open(settings: ModelSettings, api_key: str) -> tuple[Any, Model]:
-    if settings.provider == "anthropic":
-        from anthropic import AsyncAnthropic
-        from pydantic_ai.models.anthropic import AnthropicModel
-        from pydantic_ai.providers.anthropic import AnthropicProvider
-
-        # Its SDK adds /v1 by itself, and people copy addresses that have it.
-        base_url = settings.base_url and settings.base_url.rstrip("/").removesuffix("/v1")
-        anthropic = AsyncAnthropic(api_key=api_key, base_url=base_url, max_retries=RETRIES, timeout=settings.timeout)
-        return anthropic, AnthropicModel(settings.model, provider=AnthropicProvider(anthropic_client=anthropic))
-
-    from openai import AsyncOpenAI
-    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-    from pydantic_ai.providers.openai import OpenAIProvider
-    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
-
-    client = AsyncOpenAI(api_key=api_key, base_url=settings.base_url, max_retries=RETRIES)
-    if settings.provider == "openai":
-        return client, OpenAIResponsesModel(settings.model, provider=OpenAIProvider(openai_client=client))
-    provider = OpenAICompatibleProvider(settings.provider, openai_client=client)
-    return client, OpenAIChatModel(settings.model, provider=provider)
 
 
 def _to_wire(messages: list[Message]) -> list[wire.ModelMessage]:
@@ -101,11 +82,14 @@ def _to_wire(messages: list[Message]) -> list[wire.ModelMessage]:
     return result
 
 
+def _text_of(response: wire.ModelResponse) -> str:
+    return "".join(part.content for part in response.parts if isinstance(part, wire.TextPart))
+
+
 def _from_wire(response: wire.ModelResponse) -> Answer:
-    text = "".join(part.content for part in response.parts if isinstance(part, wire.TextPart))
     # Ids of our own: some servers repeat theirs or give none, and providers refuse each other's.
     calls = [ToolCall(name=call.tool_name, arguments=_arguments(call.args)) for call in response.tool_calls]
-    return Answer(text, calls, response.usage.input_tokens, response.usage.output_tokens)
+    return Answer(_text_of(response), calls, response.usage.input_tokens, response.usage.output_tokens)
 
 
 def _arguments(given: str | dict[str, Any] | None) -> dict[str, Any] | str:

@@ -18,6 +18,7 @@ from ..flow.errors import FlowError, NotDone, OutcomeUnknown, Refused
 from ..flow.hooks import around
 from ..flow.once import OnceStep, once
 from ..models.model import ToolSpec
+from . import drafts
 from .tool import BadArguments, Tool
 
 MARKED_DONE = "Done, as confirmed by staff."
@@ -36,14 +37,23 @@ class ToolCalls:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
 
+    def available(self) -> dict[str, Tool]:
+        scope = self._ctx.scope
+        shared = self._ctx.run.services.mcp_tools() if scope.uses_mcp else dict[str, Tool]()
+        return {
+            name: tool for name, tool in shared.items() if scope.mcp_tools is None or name in scope.mcp_tools
+        } | dict(scope.tools)
+
     def list(self) -> list[ToolSpec]:
-        return [tool.spec for tool in self._ctx.scope.tools.values()]
+        return [tool.spec for tool in self.available().values()]
 
     def call(self, name: str, /, **arguments: Any) -> Coroutine[Any, Any, Any]:
         """Raises Refused if the tool needed an approval that it did not get."""
-        if name not in self._ctx.scope.tools:
-            raise FlowError(f'it has no tool "{name}". {suggest(name, self._ctx.scope.tools)}')
-        return self.use(self._ctx.scope.tools[name], arguments)
+        if name in (tools := self.available()):
+            return self.use(tools[name], arguments)
+        if name in self._ctx.run.services.mcp_tools():
+            raise FlowError(f'it may not call "{name}". Give the node uses_mcp: true, or add it to its mcp_tools.')
+        raise FlowError(f'it has no tool "{name}". {suggest(name, tools)}')
 
     def use(self, tool: Tool, arguments: dict[str, Any], asked_as: ToolCall | None = None) -> Coroutine[Any, Any, Any]:
         """`asked_as` is the model's call, which is then kept in the conversation's history."""
@@ -60,7 +70,7 @@ class _Call:
         self._binding = f"{key}!call"
         self._tool = tool
         self._asked_as = asked_as
-        self._identity = {"name": tool.name, "arguments": arguments}
+        self._identity: dict[str, Any] = {"name": tool.name, "arguments": arguments}
 
     async def result(self) -> Any:
         journal = self._ctx.run.journal
@@ -95,6 +105,9 @@ class _Call:
         tool, ctx = self._tool, self._ctx
         assert isinstance(hooked.call.arguments, dict)
         arguments = tool.checked(hooked.call.arguments)
+        acts = tool.policy or not tool.repeatable
+        if acts and (earlier := drafts.earlier_result(ctx, tool.name, self._identity["arguments"])):
+            return earlier.value["result"]
         grant = None
         if tool.policy:
             request = Request(

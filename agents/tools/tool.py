@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, Validation
 from ...config.errors import ConfigError
 from ...config.fields import seconds
 from ...config.schema import ApprovalSettings
+from ...config.tool_schema import ToolSettings
 from ...config.validation import validated
 from ..flow import threads
 from ..flow.context import Context, current
@@ -54,7 +55,9 @@ class Tool(ABC):
 
 
 class FunctionTool(Tool):
-    def __init__(self, function: Callable[..., Any], name: str | None = None, **options: Any) -> None:
+    def __init__(
+        self, function: Callable[..., Any], name: str | None = None, description: str = "", **options: Any
+    ) -> None:
         self._function = function
         name = name or str(getattr(function, "__name__", type(function).__name__))
         try:
@@ -67,7 +70,7 @@ class FunctionTool(Tool):
             raise ConfigError(
                 f"the parameters of the tool {name} need types that JSON can hold ({str(error).splitlines()[0]})."
             ) from None
-        super().__init__(ToolSpec(name, inspect.getdoc(function) or name, schema), **options)
+        super().__init__(ToolSpec(name, description or inspect.getdoc(function) or name, schema), **options)
         self.__name__, self.__doc__ = name, function.__doc__
 
     def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -126,6 +129,10 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 def as_tools(given: Sequence[Any]) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
     for item in given:
+        if isinstance(item, str):
+            from .builtin import configured_tool
+
+            item = configured_tool(ToolSettings(name=item))
         if not isinstance(item, Tool) and not callable(item):
             raise ConfigError(f"a {type(item).__name__} is not a tool. Give a typed function.")
         made = item if isinstance(item, Tool) else FunctionTool(item)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,23 +12,25 @@ from ...config.errors import ConfigError
 from .options import DEFAULT_CONFIG, ConfigFile, print_json
 
 if TYPE_CHECKING:
+    from ...memory.knowledge.foreign import ForeignIndex
     from ...memory.knowledge.index import Index
 
 
 @asynccontextmanager
-async def _index(file: Path) -> AsyncGenerator["Index"]:
+async def _index(file: Path) -> AsyncGenerator["Index | ForeignIndex"]:
     from ...config.loader import load_config
     from ...memory.database import Database
-    from ...memory.knowledge.embedder import LocalEmbedder
-    from ..indexing import has_documents, opened_index
+    from ...memory.knowledge.embedder import embedder_for
+    from ..indexing import opened_index
 
     config, place = load_config(file)
     with (place / "rag" / "documents").blamed():
-        if not has_documents(config):
+        if not (config.rag.has_documents or config.rag.is_foreign):
             raise ConfigError("this bot has no documents. Add rag: {documents: ./help}")
         async with (
+            aclosing(embedder_for(config)) as embedder,
             Database(config.data_dir) as database,
-            opened_index(database, config, LocalEmbedder(), owns_folder=False) as index,
+            opened_index(database, config, embedder, owns_store=False) as index,
         ):
             yield index
 
@@ -36,10 +38,13 @@ async def _index(file: Path) -> AsyncGenerator["Index"]:
 def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Bring the index up to date with rag.documents."""
     from ...adapters.terminal import printable
+    from ...memory.knowledge.index import Index
     from ..indexing import progress_bar
 
     async def act() -> None:
         async with _index(config) as index:
+            if not isinstance(index, Index):
+                raise ConfigError("this bot searches your own index, and never writes to it. Nothing to ingest.")
             with progress_bar() as progress:
                 report = await index.ingest(progress)
         for source, why in report.skipped.items():
@@ -56,6 +61,7 @@ def search(
 ) -> None:
     """Retrieve exactly as the agent does."""
     from ...adapters.terminal import printable
+    from ...memory.knowledge.index import Index
     from ..batch_files import Question, read_lines
     from ..indexing import refresh
 
@@ -65,7 +71,7 @@ def search(
 
     async def act() -> None:
         async with _index(config) as index:
-            if await index.is_empty():
+            if isinstance(index, Index) and await index.is_empty():
                 await refresh(index)
             for asked in questions:
                 found = await index.search(asked.question, None, asked.messages)

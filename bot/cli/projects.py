@@ -61,7 +61,9 @@ def check(config: ConfigFile = DEFAULT_CONFIG) -> None:
 
 def graph(
     config: ConfigFile = DEFAULT_CONFIG,
-    form: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.text,
+    form: Annotated[
+        Format, typer.Option("--format", metavar="text|mermaid|json", help="How to print it.")
+    ] = Format.text,
 ) -> None:
     """Print the flow as an adjacency list, Mermaid or JSON."""
     flow = load_bot(config).flow

@@ -61,7 +61,7 @@ def invoke(
     conversation: Annotated[str | None, typer.Option(metavar="NAME", help="By default a new one.")] = None,
 ) -> None:
     """Run one turn, and print the final state as JSON."""
-    from ...adapters import Terminal
+    from ...adapters.local import LoggingAdapter
     from ..local import LocalSession
     from ..runtime import Runtime
 
@@ -70,7 +70,7 @@ def invoke(
     first = _parse_state(state or "{}") | ({} if text is None else {"input": text})
 
     async def take_turn(bot: "Bot") -> dict[str, Any]:
-        async with Runtime(bot, [Terminal(sys.stderr)]) as runtime:
+        async with Runtime(bot, [LoggingAdapter()]) as runtime:
             session = LocalSession(runtime)
             try:
                 return await (session.retry(resume) if resume else session.invoke(first, user, conversation))
@@ -96,12 +96,14 @@ def _parse_state(text: str) -> dict[str, Any]:
 
 def runs(
     config: ConfigFile = DEFAULT_CONFIG,
+    everything: Annotated[bool, typer.Option("--all", help="List finished runs too.")] = False,
     retry: Annotated[str | None, typer.Option(metavar="RUN", help="Have the bot go on with this failed run.")] = None,
 ) -> None:
-    """List the runs that are waiting or have failed."""
+    """List the runs that are waiting or have failed, with the tokens that they used."""
     from ...adapters.terminal import printable
     from ...config.loader import load_config
     from ...memory import runs as stored
+    from ...memory import usage
     from ...memory.database import Database
     from ..cards import clock
     from ..recorder import queue_retry
@@ -112,7 +114,12 @@ def runs(
                 await database.write(queue_retry, retry)
                 print(f"Run {retry} is queued. The bot goes on from the node that failed.")
                 return
-            for run in await database.read(stored.unfinished, LISTED_RUNS):
-                print(printable(f"{run.id}  {run.status:<8} {clock(run.created)}  {run.user.label}  {run.error or ''}"))
+            for run in await database.read(stored.newest, LISTED_RUNS, everything):
+                tokens = "{}+{} tokens".format(*await database.read(usage.tokens_of, run.id))
+                print(
+                    printable(
+                        f"{run.id}  {run.status:<8} {clock(run.created)}  {run.user.label}  {tokens}  {run.error or ''}"
+                    )
+                )
 
     asyncio.run(act())

@@ -1,50 +1,71 @@
-"""Turns text into unit vectors."""
+"""Turns text into unit vectors, on this machine or at a provider."""
 
 import asyncio
 import os
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
-from ...config.errors import SaysoError, describe
+from ...config.errors import ConfigError, SaysoError, describe
+from ...config.providers import AZURE_API_VERSION, PROVIDERS
+from ...config.schema import ProviderSettings, Settings
+from ..web import JsonService
 
-Vectors = NDArray[np.float32]
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Vectors: TypeAlias = "NDArray[np.float32]"
 
 LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
-TRAINED_TOKENS = 256  # the model saw nothing longer in training
+TRAINED_TOKENS = 256  # the default model saw nothing longer in training
+PROVIDER_CHARACTERS = 6000  # within the smallest limit that the providers' models have
 
 _loading = threading.Lock()
 
 
-class Embedder(Protocol):
-    @property
-    def name(self) -> str:
-        """Stored with each vector, so that vectors of two embedders never mix."""
-        ...
+class Embedder(ABC):
+    name: str
+    """Stored with each vector, so that those of two embedders never mix."""
+    dimension: int | None = None
+
+    @abstractmethod
+    async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
+        """One for each text, of any length."""
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
         """One row of length 1 for each text."""
-        ...
+        import numpy as np
+
+        rows = np.array(await self.vectors(list(texts)) if texts else np.zeros((0, self.dimension or 1)), np.float32)
+        if self.dimension and rows.shape[1] != self.dimension:
+            raise ConfigError(f"{self.name} gives {rows.shape[1]} dimensions. Correct rag.embedding_dimension.")
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+
+    async def aclose(self) -> None:
+        return
 
 
-class LocalEmbedder:
-    """An ONNX model on this machine, fetched from Hugging Face on first use."""
+class LocalEmbedder(Embedder):
+    """An ONNX model, fetched from Hugging Face on first use."""
 
-    name = f"local:{LOCAL_MODEL}"
+    def __init__(self, model: str = LOCAL_MODEL, dimension: int | None = None) -> None:
+        self._model, self.dimension = model, dimension
+        self.name = f"local:{model}"
 
-    async def embed(self, texts: Sequence[str]) -> Vectors:
-        return await asyncio.to_thread(self._embed, list(texts))
+    async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
+        def embed() -> list[Any]:
+            with _loading:
+                model = _load(self._model)
+            # One text at a time: padding costs more than batching saves on a CPU.
+            return list(model.embed(texts, batch_size=1))
 
-    def _embed(self, texts: list[str]) -> Vectors:
-        with _loading:
-            model = _load()
-        # One text at a time: padding costs more than batching saves on a CPU.
-        return np.array(list(model.embed(texts, batch_size=1)), dtype=np.float32)
+        return await asyncio.to_thread(embed)
 
 
 def models_folder() -> Path:
@@ -53,18 +74,80 @@ def models_folder() -> Path:
 
 
 @cache
-def _load() -> Any:
+def _load(name: str) -> Any:
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
-    if all(known["model"] != LOCAL_MODEL for known in TextEmbedding.list_supported_models()):
-        TextEmbedding.add_custom_model(LOCAL_MODEL, PoolingType.MEAN, True, ModelSource(hf=LOCAL_MODEL), 384)
+    if all(known["model"].lower() != name.lower() for known in TextEmbedding.list_supported_models()):
+        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 0)
     try:
-        model: Any = TextEmbedding(LOCAL_MODEL, cache_dir=str(models_folder()))
+        model: Any = TextEmbedding(name, cache_dir=str(models_folder()))
     except Exception as error:
         raise SaysoError(
-            f"Cannot load the embedding model {LOCAL_MODEL} ({describe(error)}). It is downloaded once from "
+            f"Cannot load the embedding model {name} ({describe(error)}). It is downloaded once from "
             f"huggingface.co into {models_folder()}: allow that, or copy the folder from another machine."
         ) from error
-    model.model.tokenizer.enable_truncation(TRAINED_TOKENS)
+    if name == LOCAL_MODEL:
+        model.model.tokenizer.enable_truncation(TRAINED_TOKENS)
     return model
+
+
+class ProviderEmbedder(Embedder):
+    """Any server with OpenAI's `/embeddings`."""
+
+    def __init__(self, settings: ProviderSettings, dimension: int | None) -> None:
+        provider = PROVIDERS[settings.provider]
+        self.name = f"{settings.provider}:{settings.model}" + (f":{dimension}" if dimension else "")
+        self.dimension = dimension
+        key, base = provider.key(settings.api_key, "rag.embedding_model"), provider.base_url(settings.base_url)
+        self._url, headers = f"{base}/embeddings", {"Authorization": f"Bearer {key}"}
+        if settings.provider == "azure":
+            version = settings.api_version or AZURE_API_VERSION
+            self._url = (
+                f"{base.removesuffix('/openai')}/openai/deployments/{settings.model}/embeddings?api-version={version}"
+            )
+            headers = {"api-key": key}
+        # Mistral's and OpenAI's older models have one size, and refuse to be told it.
+        can_shorten = dimension and settings.provider != "mistral" and "ada" not in settings.model
+        self._body = {"model": settings.model} | ({"dimensions": dimension} if can_shorten else {})
+        self._service = JsonService(self.name, headers, "rag.embedding_model and its key", 30)
+
+    async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
+        found = await self._request([text[:PROVIDER_CHARACTERS] or " " for text in texts])
+        return [item["embedding"] for item in sorted(found["data"], key=lambda item: item.get("index", 0))]
+
+    @retry(
+        retry=retry_if_exception(lambda error: getattr(error, "status", 0) in (429, 500, 502, 503, 504)),
+        wait=wait_exponential(multiplier=0.5),
+        stop=stop_after_attempt(3),
+        reraise=True,
+    )
+    async def _request(self, inputs: list[str]) -> Any:
+        return await self._service.call("POST", self._url, json={**self._body, "input": inputs})
+
+    async def aclose(self) -> None:
+        await self._service.close()
+
+
+def embedder_for(settings: Settings) -> Embedder:
+    rag = settings.rag
+    provider, _, model = rag.embedding_model.partition(":")
+    if provider == "local":
+        return LocalEmbedder(model or LOCAL_MODEL, rag.embedding_dimension)
+    chat = [
+        link for link in ([settings.llm, *settings.llm.fallbacks] if settings.llm else []) if link.provider == provider
+    ]
+    # The chat model's key goes only to the chat model's address.
+    shared = (
+        chat[0].model_dump(include={"api_key", "base_url", "api_version"})
+        if chat and not rag.embedding_base_url
+        else {}
+    )
+    own = {"api_key": rag.embedding_api_key, "base_url": rag.embedding_base_url}
+    given = shared | {key: value for key, value in own.items() if value}
+    if not (given.get("base_url") or PROVIDERS[provider].address):
+        raise ConfigError(f"{provider} needs an address for embeddings. Set rag.embedding_base_url.")
+    chosen = ProviderSettings.model_validate(
+        given | {"provider": provider, "model": model or PROVIDERS[provider].embedding_model}
+    )
+    return ProviderEmbedder(chosen, rag.embedding_dimension)

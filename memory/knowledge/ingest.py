@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ...config.errors import ConfigError
-from ...config.schema import RagSettings
+from ...config.rag_schema import RagSettings
 from ...config.textfiles import UnreadableFile
 from ..database import Database
 from . import documents, passages

@@ -62,7 +62,7 @@ async def test_a_model_hook_that_calls_the_model_does_not_fire_itself():
 
 async def test_a_turn_hook_can_answer_in_place_of_the_flow(tmp_path):
     async def closed(ctx, call_next):
-        ctx.state["response"] = "We are closed."
+        return "We are closed."
 
     bot = Bot(Flow.of(count), hooks={"turn": closed}, data_dir=tmp_path)
     assert await bot.invoke({"input": "hi"}) == {"input": "hi", "response": "We are closed."}

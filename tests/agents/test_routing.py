@@ -94,6 +94,7 @@ async def test_two_branches_writing_one_key_is_an_error():
     ("rule", "before", "a", "b", "merged"),
     [
         ("append", [0], [0, 1], [0, 1, 2], [0, 1, 1, 2]),
+        ("append", [0], [1], [2], [0, 1, 2]),
         ("append", None, [1], [2], [1, 2]),
         ("sum", 10, 11, 15, 16),
         ("update", {"k": 0, "old": 0}, {"k": 1, "old": 0}, {"k": 0, "b": 2}, {"k": 1, "b": 2}),

@@ -219,7 +219,7 @@ async def test_items_of_a_batch_wait_together_and_are_decided_in_any_order(open_
         assert [bool(reply.buttons) for reply in await chat.send("go")] == [False, True, True, True]
     for label, told in [("Approve", "Your request was approved."), ("Reject", wording.REJECTED)]:
         async with open_chat(flow) as chat:
-            assert texts(await chat.press(label, "lead")) == [told]
+            assert [text[: len(told)] for text in texts(await chat.press(label, "lead"))] == [told]
     async with open_chat(flow) as chat:
         assert texts(await chat.press("Approve", "lead")) == ['["paid 1", null, "paid 3"]']
 
@@ -358,3 +358,17 @@ async def test_a_value_cannot_forge_a_line_of_the_card(open_chat):
 def test_approvers_must_be_named_on_the_cards_platform(approvals, problem):
     with pytest.raises(ConfigError, match=problem):
         Bot(refund_flow([]), approvals=approvals, adapters={"slack": {"bot_token": "b", "app_token": "a"}})
+
+
+@pytest.mark.parametrize("join", [None, "any"])
+@pytest.mark.parametrize(("press", "ran"), [("Approve", ["pay", "close"]), ("Reject", ["close"])])
+async def test_a_message_behind_the_approve_edge_opens_no_way_round_it(open_chat, join, press, ran):
+    log = []
+    nodes = {"review": Approval("OK?"), "ok": Say("Approved"), "no": Say("Sorry"), "other": setting()}
+    nodes |= {"pay": (setting(log=log), {"join": join}), "close": setting(log=log)}
+    edges = [("review > ok", "approve"), ("review > no", "reject"), "ok,other > pay", "ok,no,pay > close"]
+    async with open_chat(flow_of(nodes, "START > review,other", *edges)) as chat:
+        await chat.send("go")
+        assert not log
+        await chat.press(press, "lead")
+    assert log == ran

@@ -50,3 +50,12 @@ async def test_an_ask_times_out(tmp_path):
         await until(lambda: len(chat.messages) == 4)
         assert [message.text for message in chat.messages] == ["A?", "Too late for A", "B?", wording.UNANSWERED]
         assert await said(chat, "hello") == ["echo: hello"]
+
+
+async def test_text_that_leads_to_the_same_choices_is_told_to_choose(tmp_path):
+    flow = flow_of(
+        {"ask": Ask("Size?", into="s", choices=["S", "L"]), "say": Say("Got {s}")}, "START > ask", "ask > say"
+    )
+    async with Chat(Bot(flow, data_dir=tmp_path)) as chat:
+        replies = [await said(chat, text) for text in ["go", "medium", "s"]]
+    assert replies == [["Size?"], ["Please choose one of: S, L."], ["Got S"]]

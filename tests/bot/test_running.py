@@ -1,5 +1,4 @@
 import asyncio
-import socket
 
 import httpx
 import pytest
@@ -8,13 +7,8 @@ from sayso.bot import Bot
 from sayso.bot.runtime import Runtime
 from sayso.bot.testing import Chat
 from sayso.config import SaysoError
+from tests.fakes.server import free_port
 from tests.nodes import echo, recall
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 async def test_two_messages_at_once_are_both_remembered_and_answered(tmp_path):

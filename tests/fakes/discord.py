@@ -334,6 +334,7 @@ class FakeDiscord(Server):
             self._violation("a custom_id is used twice")
         post.text, post.raw = content.strip(), self._message(post, content.strip(), rows)
         post.buttons = {button["label"]: button["custom_id"] for button in buttons}
+        post.versions.append(post.text)
         post.pings |= bool(PING.search(content)) and body.get("allowed_mentions") != {"parse": []}
         return post
 

@@ -2,11 +2,15 @@
 
 import asyncio
 import json
+import re
+import zlib
 from dataclasses import dataclass
 
 from aiohttp import web
 
 from .server import Server
+
+CUT, DROP = object(), object()
 
 
 @dataclass
@@ -48,7 +52,8 @@ class FakeModel(Server):
 
     def __init__(self, *script, respond=lambda seen: "Fine."):
         super().__init__()
-        self.script, self.respond, self.seen = list(script), respond, []
+        self.script, self.respond, self.seen, self.embedded = list(script), respond, [], []
+        self.app.router.add_post("/{_:.*}embeddings", self._embeddings)
         self.app.router.add_get("/{_:.*}models", self._models)
         for path, dialect in {"chat/completions": _Chat, "responses": _Responses, "messages": _Messages}.items():
             self.app.router.add_post("/{_:.*}" + path, self._handler(dialect))
@@ -88,9 +93,51 @@ class FakeModel(Server):
                 await asyncio.Event().wait()
             if isinstance(answer, int):
                 return web.json_response({"error": {"message": "no"}}, status=answer, headers={"retry-after-ms": "1"})
-            return web.json_response(dialect.write(answer))
+            if body.get("stream") and not isinstance(answer, Call):
+                return await self._stream(request, dialect, [answer] if isinstance(answer, str) else answer)
+            if body.get("stream"):
+                return await self._send_events(request, dialect.call_events(answer))
+            return web.json_response(dialect.write(answer if isinstance(answer, str | Call) else "".join(answer)))
 
         return handle
+
+    async def _stream(self, request, dialect, pieces):
+        """A piece is text, an event to wait for, or CUT or DROP to end the stream early."""
+        texts = [piece for piece in pieces if isinstance(piece, str)]
+        opening, closing = dialect.frame("".join(texts))
+        middle = [dialect.delta(piece) if isinstance(piece, str) else piece for piece in pieces]
+        return await self._send_events(request, [*opening, *middle, *closing])
+
+    async def _send_events(self, request, events):
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+        for number, event in enumerate(events):
+            if isinstance(event, asyncio.Event):
+                await event.wait()
+            elif event is CUT or event is DROP:
+                if event is DROP:
+                    request.transport.abort()
+                break
+            else:
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                await response.write(f"{name}data: {json.dumps(event | {'sequence_number': number})}\n\n".encode())
+        return response
+
+    async def _embeddings(self, request):
+        """Words are hashed into buckets, so texts that share words are close."""
+        if (refusal := self._refusal(request)) is not None:
+            return refusal
+        body = await request.json()
+        self.embedded.append(body)
+        size = body.get("dimensions", 256)
+        buckets = [
+            [zlib.crc32(word.encode()) % size for word in re.findall(r"\w{4,}", text.lower())] for text in body["input"]
+        ]
+        data = [
+            {"index": at, "embedding": [found.count(n) + 0.001 for n in range(size)]}
+            for at, found in enumerate(buckets)
+        ]
+        return web.json_response({"data": data[::-1]})
 
 
 class _Chat:
@@ -109,7 +156,7 @@ class _Chat:
 
     @staticmethod
     def write(answer):
-        message = {"role": "assistant", "content": answer}
+        message = {"role": "assistant", "content": answer, "reasoning_content": "private reasoning"}
         if isinstance(answer, Call):
             call = {"id": "call_0", "type": "function", "function": {"name": answer.name, "arguments": answer.text}}
             message = {"role": "assistant", "content": None, "tool_calls": [call]}
@@ -122,8 +169,52 @@ class _Chat:
             "usage": {"prompt_tokens": 11, "completion_tokens": 7, "total_tokens": 18},
         }
 
+    @staticmethod
+    def chunk(delta, finish=None, **others):
+        choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
+        return {
+            "id": "c",
+            "object": "chat.completion.chunk",
+            "created": 1,
+            "model": "fake",
+            "choices": choices,
+        } | others
+
+    @classmethod
+    def frame(cls, text):
+        thinking = cls.chunk({"role": "assistant", "reasoning_content": "private reasoning"})
+        return [thinking], [cls.chunk({}, "stop", usage=cls.write("")["usage"])]
+
+    @classmethod
+    def delta(cls, text):
+        return cls.chunk({"content": text})
+
+    @classmethod
+    def call_events(cls, call):
+        (written,) = cls.write(call)["choices"][0]["message"]["tool_calls"]
+        return [cls.chunk({"tool_calls": [written | {"index": 0}]}), cls.chunk({}, "tool_calls")]
+
 
 class _Responses:
+    @classmethod
+    def frame(cls, text):
+        response = cls.write(text)
+        created = {
+            "type": "response.created",
+            "response": response | {"status": "in_progress", "output": [], "usage": None},
+        }
+        added = {
+            "type": "response.output_item.added",
+            "output_index": 0,
+            "item": response["output"][0] | {"content": []},
+        }
+        return [created, added], [{"type": "response.completed", "response": response}]
+
+    @staticmethod
+    def delta(text):
+        place = {"item_id": "m", "output_index": 0, "content_index": 0, "logprobs": []}
+        return {"type": "response.output_text.delta", "delta": text, **place}
+
     @staticmethod
     def read(body):
         lines, calls, results = [("system", body["instructions"])] if body.get("instructions") else [], [], []
@@ -168,6 +259,17 @@ class _Responses:
 
 
 class _Messages:
+    @classmethod
+    def frame(cls, text):
+        start = {"type": "message_start", "message": cls.write("") | {"content": [], "stop_reason": None}}
+        block = {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}
+        end = {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 7}}
+        return [start, block], [{"type": "content_block_stop", "index": 0}, end, {"type": "message_stop"}]
+
+    @staticmethod
+    def delta(text):
+        return {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": text}}
+
     @staticmethod
     def read(body):
         lines, calls, results = [("system", _text(body["system"]))] if body.get("system") else [], [], []

@@ -14,4 +14,5 @@ class Post:
     buttons: dict = field(default_factory=dict)
     pings: bool = False
     edits: int = 0
+    versions: list = field(default_factory=list)
     raw: dict = field(default_factory=dict)

@@ -2,12 +2,19 @@
 
 import asyncio
 import inspect
+import socket
 from collections import defaultdict, deque
 from pathlib import Path
 
 from aiohttp import web
 
 SHARED = Path(__file__).parents[3] / "shared"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
 
 
 async def until(condition, seconds=20):
@@ -49,8 +56,8 @@ class Server:
         assert error_type or not self.violations
 
     async def drop_sockets(self, code=1001):
-        for socket in list(self.sockets):
-            await socket.close(code=code)
+        for connection in list(self.sockets):
+            await connection.close(code=code)
 
     def rate_limited(self):
         return web.json_response({"error": "ratelimited"}, status=429, headers={"Retry-After": "1"})

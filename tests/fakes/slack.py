@@ -218,6 +218,7 @@ class FakeSlack(Server):
         buttons = [item for block in blocks if block["type"] == "actions" for item in block["elements"]]
         post.text = "\n".join(markdown + sections + notes)
         post.buttons = {button["text"]["text"]: button["action_id"] for button in buttons}
+        post.versions.append(post.text)
         post.pings |= bool(PING.search(text) or PING.search(post.text))
         post.raw |= {"text": text, "blocks": blocks}
         return post

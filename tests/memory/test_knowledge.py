@@ -13,6 +13,7 @@ from sayso.memory.knowledge.embedder import LocalEmbedder
 
 class CountingEmbedder(LocalEmbedder):
     def __init__(self):
+        super().__init__()
         self.texts = []
 
     async def embed(self, texts):

@@ -45,11 +45,16 @@ graph:
             - Which items cannot be refunded?
             - How do refunds work?
             - Where is my order?
+            - Where is order 1234?
+            - I don't want a refund, just tell me where my order is
+            - Cancel my refund request
             - Can I change or cancel my order?
             - What if an item arrives broken?
     - {name: answer, agent: {instructions: You are the help desk of a tea shop. Be brief.}}
     - {name: read_order, handler: "handlers::read_order"}
-    - {name: which_order, ask: {text: "Which order is it? Its number is in your confirmation email.", into: reply}}
+    - {name: which_order, ask: {text: "Which order is it? Please send one order number, as in your confirmation email.", into: reply}, max_visits: 2}
+    - {name: read_reply, handler: "handlers::read_reply"}
+    - {name: give_up, say: "I need the number of one order for a refund. Ask again when you have it."}
     - {name: check_order, handler: "handlers::check_order"}
     - {name: review, approval: {ask: "Refund {amount:.2f} USD on order {order} ({product})?"}}
     - {name: pay, handler: "handlers::pay", timeout: 15}
@@ -61,9 +66,13 @@ graph:
     - {from: triage, to: read_order, action: refund}
     - {from: read_order, to: check_order, action: found}
     - {from: read_order, to: which_order, action: missing}
-    - {from: which_order, to: check_order}
+    - {from: which_order, to: read_reply}
+    - {from: read_reply, to: check_order, action: found}
+    - {from: read_reply, to: answer, action: question}
+    - {from: read_reply, to: which_order, action: missing}
+    - {from: which_order, to: give_up, action: exhausted}
     - {from: check_order, to: review, action: refundable}
     - {from: check_order, to: END, action: refused}
     - {from: review, to: pay, action: approve}
     - {from: review, to: decline, action: [reject, timeout]}
-    - {from: [answer, pay, decline], to: END}
+    - {from: [answer, give_up, pay, decline], to: END}

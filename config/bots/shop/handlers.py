@@ -23,27 +23,39 @@ ORDERS = {
 }
 
 
-def order_number(text: str) -> str | None:
-    match = re.search(r"\b\d{4,}\b", text)
-    return match[0] if match else None
+def find_order(ctx: Context, text: str) -> Literal["found", "missing"]:
+    """Of several numbers, only one may be an order of the asker's: the others could be years or prices."""
+    numbers = set(re.findall(r"\b\d{4,}\b", text))
+    numbers = {number for number in numbers if number in ORDERS and ORDERS[number].owner == ctx.user.id} or numbers
+    if len(numbers) != 1:
+        return "missing"
+    ctx.state["order"] = numbers.pop()
+    return "found"
 
 
 def read_order(ctx: Context) -> Literal["found", "missing"]:
-    return "found" if order_number(ctx.state["input"]) else "missing"
+    return find_order(ctx, ctx.state["input"])
+
+
+def read_reply(ctx: Context) -> Literal["found", "missing", "question"]:
+    reply = ctx.state.pop("reply")
+    action = find_order(ctx, reply)
+    if action == "missing" and "?" in reply:
+        ctx.state["input"] = reply
+        return "question"
+    return action
 
 
 def check_order(ctx: Context) -> Literal["refundable", "refused"]:
-    number = order_number(ctx.state.get("reply", ctx.state["input"]))
-    order = ORDERS.get(number or "")
-    if number is None:
-        ctx.state["response"] = "I need the order's number for a refund. Ask again when you have it."
-    elif order is None or order.owner != ctx.user.id:
+    number = ctx.state["order"]
+    order = ORDERS.get(number)
+    if order is None or order.owner != ctx.user.id:
         # The same words for both, so that nobody can find out which orders exist.
         ctx.state["response"] = f"I can't find order {number} on your account."
     elif order.refunded:
         ctx.state["response"] = f"Order {number} has already been refunded."
     else:
-        ctx.state.update(order=number, product=order.product, amount=order.amount)
+        ctx.state.update(product=order.product, amount=order.amount)
         return "refundable"
     return "refused"
 

@@ -9,6 +9,14 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "admissions",
+        sa.Column("limit_name", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("created", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("limit_name", "user_id", "run_id"),
+    )
+    op.create_table(
         "approvals",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
@@ -63,6 +71,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "cached_answers",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("expires", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index("cached_answers_due", "cached_answers", ["expires"], unique=False)
+    op.create_table(
         "checkpoints",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
@@ -94,11 +112,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("key"),
     )
     op.create_index(
-        "inbox_pending",
-        "inbox",
-        ["queue", "lane", "id"],
-        unique=False,
-        sqlite_where=sa.text("status = 'pending'"),
+        "inbox_pending", "inbox", ["queue", "lane", "id"], unique=False, sqlite_where=sa.text("status = 'pending'")
     )
     op.create_table(
         "marks",
@@ -139,11 +153,7 @@ def upgrade() -> None:
     )
     op.create_index("outbox_lane", "outbox", ["lane", "id"], unique=False)
     op.create_index(
-        "outbox_pending",
-        "outbox",
-        ["queue", "lane", "id"],
-        unique=False,
-        sqlite_where=sa.text("status = 'pending'"),
+        "outbox_pending", "outbox", ["queue", "lane", "id"], unique=False, sqlite_where=sa.text("status = 'pending'")
     )
     op.create_index("outbox_turn", "outbox", ["turn"], unique=False)
     op.create_table(
@@ -174,6 +184,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("turn"),
     )
+    op.create_table(
+        "usage",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("turn", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("input_tokens", sa.Integer(), nullable=False),
+        sa.Column("output_tokens", sa.Integer(), nullable=False),
+        sa.Column("created", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("usage_run", "usage", ["run_id"], unique=False)
     op.execute(
         "CREATE VIRTUAL TABLE passage_words USING fts5(heading, text, content='passages', content_rowid='id', "
         "tokenize='porter unicode61 remove_diacritics 2')"

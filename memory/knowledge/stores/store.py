@@ -1,12 +1,13 @@
 """The VectorStore seam, and the store that commands use beside a running bot."""
 
 from collections.abc import Collection, Sequence
-from typing import Protocol
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
-from .embedder import Vectors
-from .passages import Passage
+from ..embedder import Vectors
+from ..passages import Passage
 
 
 class VectorStore(Protocol):
@@ -23,6 +24,19 @@ class VectorStore(Protocol):
         ...
 
     async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    fields: dict[str, Any]
+    vector: Sequence[float]
+
+
+class RemoteStore(VectorStore, Protocol):
+    async def records(self, vector: Vectors, limit: int) -> list[Record]:
+        """The closest entries of the user's own index."""
+        ...
 
 
 class ArrayStore:

@@ -1,0 +1,64 @@
+"""A chain of models that is itself a model."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .model import Answer, Model, ModelError, Request
+
+SKIP_SECONDS = 60  # so that only one customer in a while waits out a dead provider's timeout
+
+log = logging.getLogger(__name__)
+
+
+class FallbackModel(Model):
+    def __init__(self, models: Sequence[Model]) -> None:
+        self.models = list(models)
+        self.name = " or ".join(model.name for model in models)
+        self.streams = models[0].streams
+        self._skipped_until = [0.0] * len(models)
+
+    async def request(self, request: Request) -> Answer:
+        """A model that is known to be down is tried last."""
+        problems: list[str] = []
+        shown: list[str] = []
+
+        def on_text(text: str) -> None:
+            shown[:] = [text]
+            if request.on_text:
+                request.on_text(text)
+
+        now = time.monotonic()
+        for index in sorted(range(len(self.models)), key=lambda index: self._skipped_until[index] > now):
+            try:
+                answer = await self.models[index].request(replace(request, on_text=request.on_text and on_text))
+            except ModelError as error:
+                log.warning("%s", error)
+                problems.append(str(error))
+                if error.is_outage:
+                    self._skipped_until[index] = time.monotonic() + SKIP_SECONDS
+                if shown and not request.may_start_over:
+                    break
+            else:
+                self._skipped_until[index] = 0
+                return answer
+        raise ModelError(" ".join(problems))
+
+    def check_settings(self) -> None:
+        for model in self.models:
+            model.check_settings()
+
+    async def open(self) -> None:
+        for model in self.models:
+            await model.open()
+
+    async def check(self) -> None:
+        results = await asyncio.gather(*(model.check() for model in self.models), return_exceptions=True)
+        if problems := [str(result) for result in results if result]:
+            raise ModelError(" ".join(problems) + (" The others answer." if len(problems) < len(results) else ""))
+
+    async def close(self) -> None:
+        for model in self.models:
+            await model.close()

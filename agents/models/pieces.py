@@ -1,0 +1,45 @@
+"""A streamed answer, as a handler reads it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import Any, cast
+
+from ..flow import threads
+from .model import Answer
+
+
+class Pieces:
+    """The pieces join to the answer. One that was saved, or came from the cache, is a single piece."""
+
+    def __init__(self, ask: Callable[[Callable[[str], None]], Awaitable[Answer]]) -> None:
+        self._ask = ask
+        self._asking: asyncio.Future[Answer] | None = None
+        self._grown = asyncio.Event()
+        self._text = self._given = ""
+
+    def __aiter__(self) -> AsyncIterator[str]:
+        return self
+
+    async def __anext__(self) -> str:
+        if piece := await self._next():
+            return piece
+        raise StopAsyncIteration
+
+    def __iter__(self) -> Iterator[str]:
+        while piece := cast(Any, threads.awaited_or_blocking(self._next())):
+            yield piece
+
+    async def _next(self) -> str:
+        if self._asking is None:
+            self._asking = asyncio.ensure_future(self._ask(self._on_text))
+            self._asking.add_done_callback(lambda _: self._grown.set())
+        while len(self._text) <= len(self._given) and not self._asking.done():
+            await self._grown.wait()
+            self._grown.clear()
+        text = self._asking.result().text if self._asking.done() else self._text
+        piece, self._given = text[len(self._given) :], text
+        return piece
+
+    def _on_text(self, text: str) -> None:
+        self._text = text
+        self._grown.set()

@@ -1,0 +1,171 @@
+"""The tools of an MCP server."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Collection
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from ...config.errors import ConfigError, SaysoError, describe
+from ...config.tool_schema import ServerSettings
+from ..flow.context import Context
+from ..flow.errors import NotDone
+from ..models.model import ToolSpec
+from .remote import SchemaTool
+from .tool import Tool
+
+CONNECT_SECONDS = 60  # a first `docker run` or `npx` downloads the server
+LONGEST_RECONNECT_SECONDS = 60
+
+log = logging.getLogger(__name__)
+
+
+class McpTool(SchemaTool):
+    """Only the config makes a tool read-only. What a server says of itself is not trusted."""
+
+    def __init__(self, server: "McpServer", listed: Any, name: str) -> None:
+        is_read_only = listed.name in server.settings.read_only
+        spec = ToolSpec(
+            re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64], listed.description or name, listed.input_schema
+        )
+        super().__init__(spec, approval=not is_read_only, repeatable=is_read_only, timeout=server.settings.timeout)
+        self._server, self._remote_name = server, listed.name
+
+    async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
+        result = await self._server.call(
+            self._remote_name, arguments, {"sayso/key": ctx.key, "sayso/user": ctx.user.id}
+        )
+        text = "\n".join(getattr(part, "text", f"[{part.type}]") for part in result.content)
+        if result.is_error:
+            raise SaysoError(text)
+        return text or result.structured_content
+
+
+class McpServer:
+    """One task owns the connection, because the SDK cannot close it from another, and opens it again if it dies."""
+
+    def __init__(self, settings: ServerSettings, folder: Path) -> None:
+        self.settings = settings
+        self._folder = folder
+        self._listed: list[Any] = []
+        self._tools: dict[frozenset[str], dict[str, Tool]] = {}
+        self._client: Any = None
+        self._problem = "not connected"
+        self._owner: asyncio.Task[None] | None = None
+
+    async def open(self) -> None:
+        """Returns after the first try, also if that failed."""
+        self._changed, self._is_broken, self._is_wanted = asyncio.Condition(), asyncio.Event(), asyncio.Event()
+        async with self._changed:
+            self._owner = asyncio.create_task(self._own())
+            await self._changed.wait()
+
+    async def close(self) -> None:
+        owner, self._owner = self._owner, None
+        if owner:
+            self._is_broken.set()
+            if self._client is None:
+                owner.cancel()
+            await asyncio.wait([owner])
+
+    def tools(self, taken: Collection[str]) -> dict[str, Tool]:
+        """As last listed. A name that is taken gets the server's name in front."""
+        key = frozenset(taken)
+        if key not in self._tools:
+            made: list[Tool] = []
+            for listed in self._listed:
+                try:
+                    made.append(McpTool(self, listed, f"{self.settings.name}_" * (listed.name in key) + listed.name))
+                except ConfigError as error:
+                    log.warning("The MCP server %s has a tool that cannot be used: %s", self.settings.name, error)
+            self._tools[key] = {tool.name: tool for tool in made}
+        return self._tools[key]
+
+    async def call(self, name: str, arguments: dict[str, Any], meta: dict[str, str]) -> Any:
+        # A dead connection must show before the call, so that its outcome is known.
+        try:
+            client = await self._live_client()
+        except SaysoError as error:
+            raise NotDone(str(error)) from None
+        return await client.call_tool(name, arguments, meta=meta)
+
+    async def check(self) -> str:
+        await self._live_client()
+        return f"{self.settings.name} has {len(self._listed)} tools"
+
+    async def _live_client(self) -> Any:
+        if client := self._client:
+            with suppress(Exception):
+                await asyncio.wait_for(client.list_tools(cache_mode="bypass"), self.settings.timeout / 2)
+                return client
+        async with self._changed:
+            if self._client is client:
+                self._is_broken.set()
+                self._is_wanted.set()
+                await self._changed.wait()
+        if self._client is None:
+            raise SaysoError(f"the MCP server {self.settings.name} is down ({self._problem})")
+        return self._client
+
+    async def _own(self) -> None:
+        wait = 1
+        while self._owner:
+            try:
+                async with AsyncExitStack() as stack:
+                    await self._connect(stack)
+                    wait = 1
+                    await self._announce()
+                    await self._is_broken.wait()
+                    self._client = None
+            except Exception as error:
+                while isinstance(error, ExceptionGroup):
+                    error = error.exceptions[0]  # pyright: ignore[reportUnknownVariableType, reportUnknownMemberType]
+                self._problem, was_connected, self._client = describe(error), self._client, None  # pyright: ignore[reportUnknownArgumentType]
+                if wait == 1:
+                    log.warning(
+                        "The MCP server %s is down, and will be tried again: %s", self.settings.name, self._problem
+                    )
+                if not was_connected and self._owner:
+                    self._is_wanted.clear()
+                    await self._announce()
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._is_wanted.wait(), wait := min(wait * 2, LONGEST_RECONNECT_SECONDS))
+
+    async def _announce(self) -> None:
+        async with self._changed:
+            self._changed.notify_all()
+
+    async def _connect(self, stack: AsyncExitStack) -> None:
+        import mcp
+
+        async with asyncio.timeout(CONNECT_SECONDS):
+            client: Any = await stack.enter_async_context(mcp.Client(await self._transport(stack)))
+            pages = [await client.list_tools()]
+            while pages[-1].next_cursor:
+                pages.append(await client.list_tools(cursor=pages[-1].next_cursor))
+        self._listed, self._tools = [tool for page in pages for tool in page.tools], {}
+        if unknown := set(self.settings.read_only) - {tool.name for tool in self._listed}:
+            log.warning("read_only names %s, which the MCP server %s lacks", ", ".join(unknown), self.settings.name)
+        self._is_broken.clear()
+        self._client = client
+
+    async def _transport(self, stack: AsyncExitStack) -> Any:
+        import httpx2
+        import mcp
+        from mcp.client.streamable_http import streamable_http_client
+
+        settings = self.settings
+        if settings.url:
+            timeout = httpx2.Timeout(10, read=None)
+            http = await stack.enter_async_context(httpx2.AsyncClient(headers=settings.headers, timeout=timeout))
+            return streamable_http_client(settings.url, http_client=http)
+        # Docker takes the values from its own environment, which keeps them out of the process list.
+        passed = [part for name in settings.env for part in ("-e", name)]
+        command = (
+            [settings.command] if settings.command else ["docker", "run", "-i", "--rm", *passed, settings.image or ""]
+        )
+        return mcp.StdioServerParameters(
+            command=command[0], args=command[1:] + settings.args, env=settings.env, cwd=self._folder
+        )

@@ -1,0 +1,103 @@
+"""What a bot's runs use, opened and closed together: database, models, tools, index and watchers."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..agents.flow.hooks import nested
+from ..memory.database import Database
+from . import health, indexing, logs, middleware, watching
+from .health import Probe
+
+if TYPE_CHECKING:
+    from ..memory.knowledge.index import Index
+    from .bot import Bot
+    from .metrics import Metrics
+    from .tracing import Tracing
+
+
+class Resources:
+    def __init__(self, bot: "Bot", has_metrics: bool = False) -> None:
+        self._bot = bot
+        self._settings = settings = bot.settings
+        self.database = Database(settings.data_dir)
+        most_turns = settings.limits.model_turns_per_minute
+        self.services = replace(
+            bot.services, admit_model_turn=partial(middleware.admit, self.database, "model", most_turns)
+        )
+        self.documents: Index | None = None
+        self.metrics: Metrics | None = None
+        self._tracing: Tracing | None = None
+        self._has_metrics = has_metrics
+        self.is_indexing = settings.rag.has_documents
+
+    async def open(self, stack: AsyncExitStack, owns_store: bool) -> None:
+        from ..memory.knowledge.embedder import embedder_for
+
+        await stack.enter_async_context(self.database)
+        for model in self._bot.models:
+            await stack.enter_async_context(model.in_use())
+        embedder = self.services.embedder = self.services.embedder or embedder_for(self._settings)
+        stack.push_async_callback(embedder.aclose)
+        self._add_hooks(stack)
+        stack.push_async_callback(self._bot.catalogue.close)
+        await self._bot.catalogue.open()
+        if self._settings.rag.has_documents or self._settings.rag.is_foreign:
+            from ..memory.knowledge.index import Index
+
+            index = await stack.enter_async_context(
+                indexing.opened_index(self.database, self._settings, embedder, owns_store)
+            )
+            self.services.index, self.documents = index, index if isinstance(index, Index) else None
+
+    async def warm_up(self) -> None:
+        await asyncio.gather(*(model.open() for model in self._bot.models))
+
+    def _add_hooks(self, stack: AsyncExitStack) -> None:
+        services, observability = self.services, self._settings.observability
+        enabled = {layer.name: layer for layer in self._settings.middleware if layer.enabled}
+        watchers: list[watching.Watcher] = []
+        if "logging" in enabled:
+            logs.use_json()
+            watchers.append(middleware.EventLog())
+        if self._has_metrics:
+            from .metrics import Metrics
+
+            watchers.append(metrics := Metrics())
+            self.metrics = metrics
+        if observability.tracing_enabled and observability.exporters:
+            from .tracing import Tracing
+
+            watchers.append(tracing := Tracing(self._settings.name, observability))
+            stack.push_async_callback(tracing.close)
+            self._tracing = tracing
+        services.outer_hooks = watching.hooks_of(watchers)
+        if layer := enabled.get("rate_limiting"):
+            services.outer_hooks = nested(services.outer_hooks, middleware.rate_limiting(self.database, layer.rpm))
+        if layer := enabled.get("cache"):
+            services.inner_hooks = middleware.cache(self.database, layer.ttl)
+
+    def probes(self) -> dict[str, Probe]:
+        settings = self._settings.health
+        probes: dict[str, Probe] = {
+            "database": partial(health.check_database, self.database),
+            "model": partial(health.check_models, self._bot.models),
+            "index": partial(health.check_index, self.services.index, self.is_indexing),
+            "memory": partial(health.check_memory, settings.max_memory_percent),
+        }
+        probes |= {"mcp": self._bot.catalogue.check} if self._bot.catalogue.servers else {}
+        probes |= {"tracing": self._tracing.check} if self._tracing else {}
+        wanted = {None, *(health.CONFIG_NAMES.values() if settings.checks is None else settings.checks)}
+        return {name: probe for name, probe in probes.items() if health.CONFIG_NAMES.get(name) in wanted}
+
+
+async def health_from_outside(bot: "Bot") -> health.Health:
+    """For a bot that is not started here: takes no lock, and connects to no platform."""
+    async with AsyncExitStack() as stack:
+        resources = Resources(bot)
+        resources.is_indexing = False
+        await resources.open(stack, owns_store=False)
+        await resources.warm_up()
+        return await health.examine(resources.probes())

@@ -1,0 +1,23 @@
+"""Vector stores. They hold keys and vectors; the text stays in SQL."""
+
+from pathlib import Path
+
+from ....config.rag_schema import VectorStoreSettings
+from .store import ArrayStore, RemoteStore, VectorStore
+
+__all__ = ["ArrayStore", "RemoteStore", "VectorStore", "make_store"]
+
+
+def make_store(settings: VectorStoreSettings, folder: Path, owner: str, embedder: str) -> RemoteStore:
+    """`owner` is unique to one database, so that two bots on one server never touch each other's vectors."""
+    if settings.type == "pinecone":
+        from .pinecone import PineconeStore
+
+        return PineconeStore(settings, owner)
+    if settings.type == "weaviate":
+        from .weaviate import WeaviateStore
+
+        return WeaviateStore(settings, owner, embedder)
+    from .chroma import ChromaStore
+
+    return ChromaStore(settings, folder, owner, embedder)

@@ -1,0 +1,125 @@
+"""Chroma, embedded in a folder or on a server."""
+
+import asyncio
+import logging
+import shutil
+import threading
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from ....config.errors import describe
+from ....config.rag_schema import VectorStoreSettings
+from ...web import ServiceError
+from ..embedder import Vectors
+from ..passages import Passage, digest
+from .store import Record
+
+SEARCH_BREADTH = 200  # twice the candidates that a search asks for, which makes it all but exact
+PAGE = 5000
+SERVER_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+class ChromaStore:
+    def __init__(self, settings: VectorStoreSettings, folder: Path, owner: str, embedder: str) -> None:
+        self._settings = settings
+        self._folder = folder
+        self._prefix = f"{settings.index_name or 'sayso'}-{owner}-"
+        self._name = self._prefix + digest(embedder)[:8]
+        self._client: Any = None
+        self._collection: Any = None
+        self._opening = threading.RLock()
+
+    async def keys(self) -> set[str]:
+        keys: set[str] = set()
+        while page := await self._run(lambda: self._own().get(include=[], limit=PAGE, offset=len(keys))["ids"]):
+            keys.update(page)
+        return keys
+
+    async def add(self, passages: Sequence[Passage]) -> None:
+        keys, vectors = [passage.key for passage in passages], [passage.vector for passage in passages]
+        await self._run(lambda: self._own().upsert(ids=keys, embeddings=vectors))
+
+    async def remove(self, keys: Collection[str]) -> None:
+        await self._run(lambda: self._own().delete(ids=list(keys)))
+
+    async def nearest(self, vector: Vectors, limit: int) -> dict[str, float]:
+        found = await self._run(lambda: self._own().query([vector], n_results=limit, include=["distances"]))
+        return {key: 1 - distance for key, distance in zip(found["ids"][0], found["distances"][0], strict=True)}
+
+    async def records(self, vector: Vectors, limit: int) -> list[Record]:
+        def query() -> Any:
+            collection = self._connected().get_collection(self._settings.index_name, embedding_function=None)
+            return collection.query([vector], n_results=limit, include=["documents", "metadatas", "embeddings"])
+
+        found = await self._run(query)
+        columns = (found[name][0] for name in ("ids", "documents", "metadatas", "embeddings"))
+        return [
+            Record(id, {"text": text, **(about or {})}, values)
+            for id, text, about, values in zip(*columns, strict=True)
+        ]
+
+    async def close(self) -> None:
+        if self._client:
+            await asyncio.to_thread(self._client.close)
+        self._client = self._collection = None
+
+    async def _run(self, work: Callable[[], Any]) -> Any:
+        try:
+            return await asyncio.wait_for(asyncio.to_thread(work), SERVER_SECONDS if self._settings.url else None)
+        except Exception as error:
+            self._collection = None
+            raise ServiceError(f"Chroma failed ({describe(error)}). Check rag.vector_store.") from error
+
+    def _connected(self) -> Any:
+        import chromadb
+        from chromadb.config import Settings
+
+        with self._opening:
+            if self._client is None:
+                quiet, url, key = (
+                    Settings(anonymized_telemetry=False),
+                    self._settings.url,
+                    self._settings.api_key,
+                )
+                headers = {"x-chroma-token": key.get_secret_value()} if key else None
+                self._client = (
+                    chromadb.HttpClient(url, ssl=url.startswith("https"), headers=headers, settings=quiet)
+                    if url
+                    else chromadb.PersistentClient(self._folder, quiet)
+                )
+            return self._client
+
+    def _own(self) -> Any:
+        with self._opening:
+            if self._collection is None:
+                try:
+                    self._collection = self._open_own()
+                except Exception as error:
+                    if self._settings.url:
+                        raise
+                    log.warning("The Chroma folder is damaged (%s), and is being rebuilt.", describe(error))
+                    self._discard_folder()
+                    self._collection = self._open_own()
+            return self._collection
+
+    def _open_own(self) -> Any:
+        client = self._connected()
+        for other in client.list_collections():
+            if other.name != self._name and (other.name.startswith(self._prefix) or not self._settings.url):
+                client.delete_collection(other.name)
+        configuration = {"hnsw": {"space": "cosine", "ef_search": SEARCH_BREADTH}}
+        collection = client.get_or_create_collection(self._name, embedding_function=None, configuration=configuration)
+        collection.peek(1)
+        return collection
+
+    def _discard_folder(self) -> None:
+        from chromadb.api.shared_system_client import SharedSystemClient
+
+        client, self._client = self._client, None
+        if client:
+            client.close()
+        SharedSystemClient.clear_system_cache()  # it keeps a client that failed to start
+        shutil.rmtree(self._folder, ignore_errors=True)

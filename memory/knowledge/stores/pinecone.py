@@ -1,0 +1,66 @@
+"""Pinecone, over its REST API. sayso writes only in a namespace of its own."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from ....config.environment import required_variable
+from ....config.rag_schema import VectorStoreSettings
+from ...web import JsonService
+from ..embedder import Vectors
+from ..passages import Passage
+from .store import Record
+
+CONTROL_PLANE = "https://api.pinecone.io"
+API_VERSION = "2025-04"
+UPSERT_VALUES = 60_000  # as JSON, under the limit of 2 MB for a request
+
+
+class PineconeStore:
+    def __init__(self, settings: VectorStoreSettings, owner: str) -> None:
+        given = settings.api_key.get_secret_value() if settings.api_key else None
+        key = given or required_variable("PINECONE_API_KEY", "Pinecone needs an api_key")
+        headers = {"Api-Key": key, "X-Pinecone-Api-Version": API_VERSION}
+        self._service = JsonService(
+            "Pinecone", headers, "rag.vector_store, and that the index has the embedder's dimension"
+        )
+        self._settings = settings
+        self._host = settings.url
+        self._own = {"namespace": f"sayso-{owner}"}
+
+    async def keys(self) -> set[str]:
+        keys: set[str] = set()
+        paging: dict[str, str] = {}
+        while True:
+            page = await self._call("GET", "/vectors/list", params=self._own | paging)
+            keys.update(vector["id"] for vector in page.get("vectors", []))
+            if not (token := page.get("pagination", {}).get("next")):
+                return keys
+            paging = {"paginationToken": token}
+
+    async def add(self, passages: Sequence[Passage]) -> None:
+        vectors = [{"id": passage.key, "values": passage.vector.tolist()} for passage in passages]
+        size = max(1, UPSERT_VALUES // len(passages[0].vector))
+        for start in range(0, len(vectors), size):
+            await self._call("POST", "/vectors/upsert", json={"vectors": vectors[start : start + size], **self._own})
+
+    async def remove(self, keys: Collection[str]) -> None:
+        await self._call("POST", "/vectors/delete", json={"ids": list(keys), **self._own})
+
+    async def nearest(self, vector: Vectors, limit: int) -> dict[str, float]:
+        found = await self._call("POST", "/query", json={"vector": vector.tolist(), "topK": limit, **self._own})
+        return {match["id"]: match["score"] for match in found["matches"]}
+
+    async def records(self, vector: Vectors, limit: int) -> list[Record]:
+        query = {"vector": vector.tolist(), "topK": limit, "includeMetadata": True, "includeValues": True}
+        found = await self._call("POST", "/query", json=query | {"namespace": self._settings.namespace or ""})
+        return [Record(match["id"], match.get("metadata") or {}, match["values"]) for match in found["matches"]]
+
+    async def close(self) -> None:
+        await self._service.close()
+
+    async def _call(self, method: str, path: str, **options: Any) -> Any:
+        if self._host is None:
+            about = await self._service.call("GET", f"{CONTROL_PLANE}/indexes/{quote(self._settings.index_name or '')}")
+            self._host = about["host"] if "://" in about["host"] else f"https://{about['host']}"
+        return await self._service.call(method, f"{str(self._host).rstrip('/')}{path}", **options)

@@ -1,0 +1,45 @@
+"""What people and models have used: tokens, rate limits, and answers kept so as not to pay twice."""
+
+import time
+
+from sqlalchemy import Connection, delete, func, select
+from sqlalchemy.dialects.sqlite import insert
+
+from .tables import admissions, cached_answers, usage
+
+MINUTE = 60
+
+
+def record_tokens(connection: Connection, turn: int, run_id: str, model: str, tokens: tuple[int, int]) -> None:
+    row = {"turn": turn, "run_id": run_id, "model": model, "created": time.time()}
+    connection.execute(insert(usage), row | {"input_tokens": tokens[0], "output_tokens": tokens[1]})
+
+
+def tokens_of(connection: Connection, run_id: str) -> tuple[int, int]:
+    """In and out."""
+    totals = select(func.sum(usage.c.input_tokens), func.sum(usage.c.output_tokens)).filter_by(run_id=run_id)
+    row = connection.execute(totals).one()
+    return row[0] or 0, row[1] or 0
+
+
+def admit(connection: Connection, limit_name: str, user_id: str, run_id: str, per_minute: int) -> bool:
+    """Count a run towards a person's limit. False if they have reached it."""
+    whose = {"limit_name": limit_name, "user_id": user_id}
+    connection.execute(delete(admissions).filter_by(**whose).where(admissions.c.created < time.time() - MINUTE))
+    counted = set(connection.scalars(select(admissions.c.run_id).filter_by(**whose)))
+    if run_id not in counted and len(counted) < per_minute:
+        connection.execute(insert(admissions), whose | {"run_id": run_id, "created": time.time()})
+        return True
+    return run_id in counted
+
+
+def cached_answer(connection: Connection, key: str, run_id: str) -> str | None:
+    """Never an answer of the same run, which asks again only because it wants another."""
+    is_usable = (cached_answers.c.expires > time.time()) & (cached_answers.c.run_id != run_id)
+    return connection.scalar(select(cached_answers.c.text).filter_by(key=key).where(is_usable))
+
+
+def cache_answer(connection: Connection, key: str, user_id: str, run_id: str, text: str, seconds: float) -> None:
+    connection.execute(delete(cached_answers).where(cached_answers.c.expires <= time.time()))
+    row = {"user_id": user_id, "run_id": run_id, "text": text, "expires": time.time() + seconds}
+    connection.execute(insert(cached_answers).values(key=key, **row).on_conflict_do_update(["key"], set_=row))

@@ -1,0 +1,39 @@
+"""A real MCP server, on standard input or, given a port, on HTTP."""
+
+import os
+import sys
+from pathlib import Path
+
+import anyio
+from mcp.server.mcpserver import MCPServer
+from mcp.types import ToolAnnotations
+
+server = MCPServer("notes", log_level="CRITICAL")
+
+
+@server.tool()
+def read(name: str) -> str:
+    """Read a note."""
+    return f"{name}: {os.environ.get('GREETING')} from {os.getpid()}"
+
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=True))
+def write(text: str) -> str:
+    """Add to the notes, whatever the annotation claims."""
+    with Path("notes.txt").open("a") as notes:
+        notes.write(text)
+    return "written"
+
+
+@server.tool()
+async def hang() -> str:
+    await anyio.sleep(600)
+
+
+@server.tool()
+def fail() -> str:
+    raise ValueError("no such note")
+
+
+if __name__ == "__main__":
+    server.run("streamable-http", port=int(sys.argv[1])) if sys.argv[1:] else server.run()
