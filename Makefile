@@ -1,7 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench-retrieval constraints
+.PHONY: demo test lint chaos docs bench-retrieval constraints
 
 demo: .venv/installed
 	@$(BIN)/sayso demo
@@ -14,6 +14,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 	$(BIN)/lint-imports
+
+chaos: .venv/installed-dev
+	$(BIN)/python -m tests.chaos.run $(ARGS)
 
 docs: .venv/installed-dev
 	$(BIN)/python -m tests.reference

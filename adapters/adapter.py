@@ -1,11 +1,13 @@
 """The Adapter seam."""
 
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 from ..config.errors import SaysoError
-from ..memory.messages import Incoming, Outgoing, Press, User
+from ..memory.messages import Form, Incoming, Outgoing, Press, User
+
+CLOCK_SKEW_SECONDS = 300  # how far a platform's clock may be from ours
 
 
 class Undeliverable(SaysoError):
@@ -25,6 +27,14 @@ class Receiver(Protocol):
 
     async def receive(self, event: Incoming | Press) -> None:
         """Returns once the event is stored, and may then be acknowledged."""
+        ...
+
+    def note_gap(self, platform: str) -> None:
+        """A new connection has begun, so messages may have been missed."""
+        ...
+
+    async def form_for(self, press: Press) -> Form | None:
+        """The form that this press opens, which platforms want at once. With None, `receive` the press."""
         ...
 
     async def command(self, user: User, text: str) -> str:
@@ -47,12 +57,22 @@ class Adapter(Protocol):
 
     async def stop(self) -> None: ...
 
+    async def is_listening(self) -> bool: ...
+
     async def check(self) -> str:
         """Describe the connection, or raise if it is down."""
         ...
 
     async def identify(self, user: User, groups: Collection[str]) -> User:
         """Fill in what events leave out. `roles` must hold each of `groups` that the person is in."""
+        ...
+
+    def places_to_read(self, known: Sequence[str], since: float) -> AsyncIterator[str]:
+        """Where messages may have been written since then. `known` are the places that the bot has talked in."""
+        ...
+
+    async def messages_since(self, place: str, since: float) -> list[Incoming]:
+        """Oldest first."""
         ...
 
     def split(self, message: Outgoing) -> list[Outgoing]:

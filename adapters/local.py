@@ -1,7 +1,7 @@
 """What the terminal, the testing kit and `invoke` share: a platform that lives in this process."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 from ..memory.messages import Incoming, Outgoing, Press, User, new_id
@@ -48,6 +48,16 @@ class LocalAdapter:
 
     async def stop(self) -> None:
         pass
+
+    async def is_listening(self) -> bool:
+        return True
+
+    async def places_to_read(self, known: Sequence[str], since: float) -> AsyncGenerator[str]:
+        for place in known:
+            yield place
+
+    async def messages_since(self, place: str, since: float) -> list[Incoming]:
+        return []
 
     async def check(self) -> str:
         return "in this process"

@@ -49,7 +49,10 @@ class Terminal(LocalAdapter):
         self.console.print()
 
     def show_edit(self, place: str, message_id: str, message: Outgoing) -> None:
-        self.note(message.status)
+        if message.buttons:  # a card that still waits, whose arguments may have changed
+            self.show(place, message, message_id)
+        else:
+            self.note(message.status)
 
     def show_privately(self, press: Press, text: str) -> None:
         self.note(f"Only {press.user.name} sees this: {text}")

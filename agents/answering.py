@@ -30,7 +30,7 @@ class Answering:
     def __init__(self, ctx: Context, settings: AgentSettings, own_tools: Mapping[str, Tool]) -> None:
         self._ctx = ctx
         self._settings = settings
-        self._tools = {**ctx.tools.available(), **own_tools}
+        self._tools = ctx.tools.available(own_tools)
         self._question = as_text(ctx.state.get("input", ""))
         self._passages: prompts.Passages | None = None
         turns = settings.memory_steps

@@ -19,7 +19,6 @@ from .judge import Judge
 from .nodes import Approval, Ask, Say
 from .planner import Planner
 from .router import Router
-from .tools.builtin import BUILT_IN
 from .tools.tool import Tool, as_tools
 
 CONDITIONS_MODULE = "handlers"
@@ -43,7 +42,9 @@ def build_tools(references: Sequence[str], place: Place) -> list[Tool]:
     tools: list[Tool] = []
     for index, reference in enumerate(references):
         with (place / index).blamed():
-            tools = list(as_tools([*tools, reference if reference in BUILT_IN else resolve(reference)]).values())
+            tools = list(
+                as_tools([*tools, resolve(reference) if ":" in reference or "." in reference else reference]).values()
+            )
     return tools
 
 

@@ -12,6 +12,7 @@ from . import wording
 from .flow.context import Context
 from .flow.errors import Refused
 from .flow.node import Exit, Node
+from .flow.once import granted
 from .templates import fill, keys_in
 
 
@@ -72,10 +73,10 @@ class Approval(Node):
         request = Request(
             action=f"node:{ctx.node}",
             title=fill(ask, ctx.state),
+            template=ask,
             arguments={key: ctx.state[key] for key in keys_in(ask)},
             policy=self.settings.model_dump(mode="json", exclude_unset=True, exclude={"ask"}),
         )
-        decided = await ctx.wait("approval", request.stored())
-        if decided["action"] != "approve":
-            raise Refused(decided["action"], wording.REFUSALS[decided["action"]])
-        return Exit("approve", grant=request.stored())
+        grant = await ctx.step("approval", lambda key: granted(ctx, key, request))
+        ctx.state.update(grant.arguments)
+        return Exit("approve", grant=grant.stored())

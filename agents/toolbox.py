@@ -6,6 +6,7 @@ from typing import Self
 from ..config.errors import suggest
 from ..memory.messages import Message, ToolCall
 from ..memory.runs import Checkpoint
+from . import wording
 from .flow.context import Context
 from .flow.errors import FlowError, NotDone, OutcomeUnknown, Refused
 from .templates import as_text
@@ -13,6 +14,7 @@ from .tools.calls import ToolFailed
 from .tools.tool import BadArguments, Tool
 
 _UNKNOWN = "Outcome unknown: it may or may not have happened. Staff have been alerted. Do not call it again."
+_WITHDRAWN = "Not done: the customer withdrew the request. Do not ask again."
 _REFUSALS = {
     "reject": "Not done: staff did not approve it. Do not ask again.",
     "timeout": "Not done: nobody approved it in time.",
@@ -74,7 +76,7 @@ class Toolbox:
             result, self.has_acted = _UNKNOWN, True
         except Refused as refusal:
             await self._ctx.announce(str(refusal))  # in fixed words, whatever the model goes on to say
-            result = _REFUSALS[refusal.action]
+            result = _WITHDRAWN if str(refusal) == wording.WITHDRAWN else _REFUSALS[refusal.action]
         else:
             self.has_acted |= bool(tool.policy) or not tool.repeatable
             if not tool.policy:

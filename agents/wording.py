@@ -7,6 +7,7 @@ UNSURE = "I could not find an answer that I am sure of. A person on our team can
 GREETING = "Hello! What can I help you with?"
 THANKS = "You're welcome!"
 REJECTED = "Your request was not approved."
+WITHDRAWN = "You have withdrawn your request."
 EXPIRED = "Nobody decided on your request in time, so it has expired. You can ask again."
 ALREADY_WAITING = "That request is already waiting for approval. I'll tell you as soon as it is decided."
 STILL_WAITING = "Your request is still waiting for approval. I'll tell you here as soon as it is decided."

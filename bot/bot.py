@@ -18,7 +18,7 @@ from ..agents.flow.state import DeclaredKey, State
 from ..agents.from_config import build_flow, build_hooks, build_tools
 from ..agents.models.factory import as_model
 from ..agents.tools.catalogue import Catalogue
-from ..agents.tools.tool import as_tools
+from ..agents.tools.tool import ToolName, as_tools
 from ..config.errors import ConfigError, suggest
 from ..config.fields import platform_of
 from ..config.loader import Place, load_config
@@ -28,9 +28,9 @@ from ..memory.approvals import Request
 from ..memory.knowledge.documents import require_folders
 from ..memory.knowledge.embedder import Embedder, embedder_for
 from . import logs
+from .approvals.policies import Policies
 from .health import Health
 from .local import LocalSession
-from .policies import Policies
 from .resources import health_from_outside
 from .runtime import Runtime
 from .terminal_chat import TerminalChat
@@ -82,10 +82,8 @@ class Bot:
             serves_customers=True,
             mcp_tools=self.catalogue.tools,
         )
-        with (self._place / "tools").blamed():
-            self.policies = Policies(
-                self.settings, self.flow, {**self.catalogue.singles, **self.services.tools}, self.platforms
-            )
+        with (self._place / "approvals").blamed():
+            self.policies = Policies(self.settings, self.flow, self.services.tools, self.catalogue, self.platforms)
         self._check_mcp_names()
         self.runtime: Runtime | None = None
 
@@ -120,6 +118,12 @@ class Bot:
 
     def _check_mcp_names(self) -> None:
         """A server's tools are known only once it runs."""
+        for tool, where in [*self.flow.all_tools(), *((tool, "") for tool in self.services.tools.values())]:
+            if isinstance(tool, ToolName):
+                try:
+                    tool.resolved(self.catalogue.singles)
+                except ConfigError as error:
+                    raise ConfigError(error.problem, where or str(self._place / "tools")) from None
         known = [tool.name for tool in self.settings.mcp.tools]
         for _, placed in () if self.settings.mcp.servers else self.flow.descendants():
             for name in placed.options.mcp_tools or ():

@@ -47,29 +47,42 @@ class Delivery:
     async def _attempt(self, letter: Letter, posted: list[str], may_have_arrived: bool) -> None:
         if letter.kind == "private":
             return await self._adapter.answer_privately(Press.model_validate(letter.target), letter.message.text)
-        parts = self._adapter.split(letter.message)
+        parts = self._adapter.split(letter.message) if letter.message.text else []
         target = await self._database.read(outbox.find, letter.target) if letter.target else None
-        if target and target.posted and not posted:
-            await self._change(letter, target.posted[-1], parts, posted)
-        if letter.kind in ("edit", "remove"):
+        kept = await self._rewrite(letter, target, parts) if target else []
+        if letter.kind == "edit" and not kept:
             return
-        for part in parts[len(posted) :]:
+        for part in parts[len(kept + posted) :]:
             key = f"{letter.key}-{len(posted)}"
             found = await self._find(letter, part, key) if may_have_arrived else None
             posted.append(found or await self._adapter.post(letter.lane, part, key))
             may_have_arrived = False
-            if len(posted) < len(parts):
+            if len(kept + posted) < len(parts):
                 await self._database.write_patiently(outbox.record, letter.id, list(posted), "pending")
+        if target and kept + posted != target.posted:
+            await self._database.write_patiently(self._reshape, letter, target, kept, list(posted))
 
-    async def _change(self, letter: Letter, message_id: str, parts: list[Outgoing], posted: list[str]) -> None:
-        if letter.kind == "remove":
-            await self._adapter.remove(letter.lane, message_id)
-        elif letter.kind == "edit":
-            await self._adapter.edit(letter.lane, message_id, parts[-1])
-        else:
-            with suppress(Undeliverable):  # someone has deleted the preview, so the reply is posted anew
-                await self._adapter.edit(letter.lane, message_id, parts[0])
-                posted.append(message_id)
+    async def _rewrite(self, letter: Letter, target: Letter, parts: list[Outgoing]) -> list[str]:
+        """Edit a post's messages into the first of these parts, and remove those left over. Returns those that stay."""
+        shown = self._adapter.split(await self._database.read(outbox.as_shown, target))
+        for index, message_id in enumerate(target.posted):
+            if index >= len(parts):
+                with suppress(Undeliverable):
+                    await self._adapter.remove(letter.lane, message_id)
+            elif parts[index : index + 1] != shown[index : index + 1]:
+                try:
+                    await self._adapter.edit(letter.lane, message_id, parts[index])
+                except Undeliverable:
+                    if letter.kind == "edit":
+                        raise
+                    return []  # someone has deleted the preview, so the reply is posted anew
+        return target.posted[: len(parts)]
+
+    def _reshape(
+        self, connection: Connection, letter: Letter, target: Letter, kept: list[str], added: list[str]
+    ) -> None:
+        outbox.set_posted(connection, target.id, kept + added)
+        outbox.record(connection, letter.id, added, "sent")
 
     async def _find(self, letter: Letter, part: Outgoing, key: str) -> str | None:
         after = await self._database.read(outbox.posted_before, letter)
@@ -79,7 +92,8 @@ class Delivery:
             return None
 
     def _give_up(self, connection: Connection, letter: Letter, posted: list[str], reason: str) -> None:
-        outbox.record(connection, letter.id, posted, "failed")
+        if not outbox.fail(connection, letter.id, posted, reason):
+            return
         text = f"A message to {letter.lane} could not be sent. {reason}"
         if letter.kind in ("post", "replace"):
             speech.alert(connection, self._settings, letter.lane, text)

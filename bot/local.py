@@ -9,7 +9,7 @@ from ..agents.templates import as_text
 from ..config.errors import ConfigError, LimitExceeded
 from ..config.fields import platform_of
 from ..memory import outbox, runs
-from ..memory.messages import Button, User, new_id
+from ..memory.messages import Button, Form, User, new_id
 from ..memory.outbox import Letter
 from . import wording
 from .recorder import queue_retry
@@ -43,11 +43,17 @@ class LocalSession:
         ]
         return max(found, key=lambda entry: entry[:2])[2:] if found else None
 
-    async def press(self, letter: Letter, button: Button, user: str | User) -> None:
-        await self._runtime.reception.store(local_press(button.id, user, letter.lane))
+    async def press(
+        self, letter: Letter, button: Button, user: str | User, values: dict[str, str] | None = None
+    ) -> None:
+        press = local_press(button.id, user, letter.lane)
+        await self._runtime.reception.store(press.model_copy(update={"values": values}))
         await self._station.presses.drained()
         await self._station.turns.drained(letter.lane)
         await self._station.letters.drained(letter.lane)
+
+    async def form_for(self, letter: Letter, button: Button, user: str | User) -> Form | None:
+        return await self._runtime.reception.form_for(local_press(button.id, user, letter.lane))
 
     async def settle(self) -> None:
         for lanes in self._station.lanes:

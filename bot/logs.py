@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from ..config.secrets import redact
@@ -30,7 +31,8 @@ class _CurrentStderr(logging.Handler):
     """Looks the stream up each time, because a progress bar replaces it while it is shown."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr, flush=True)
+        with suppress(OSError):  # the log may be on the disk that is full
+            print(self.format(record), file=sys.stderr, flush=True)
 
 
 def set_up(level: int) -> None:
@@ -41,6 +43,7 @@ def set_up(level: int) -> None:
     handler = _CurrentStderr()
     handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     root.addHandler(handler)
+    logging.captureWarnings(True)
     chosen = logging.getLevelNamesMapping().get(os.environ.get("SAYSO_LOG", "").upper(), level)
     logging.getLogger("sayso").setLevel(chosen)
     for name, least in _QUIET.items():

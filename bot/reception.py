@@ -9,11 +9,13 @@ from ..adapters.adapter import Adapter
 from ..config.fields import platform_of
 from ..config.schema import Settings
 from ..memory import approvals, asks, inbox, outbox
-from ..memory.database import Database
+from ..memory.database import Database, StorageError
 from ..memory.inbox import Event
-from ..memory.messages import Incoming, Outgoing, Press, User
+from ..memory.messages import Form, Incoming, Outgoing, Press, User
 from . import asking, commands, wording
-from .approving import Approving
+from .approvals import presses
+from .approvals.policies import Policies
+from .catching_up import CatchingUp
 from .health import Health
 
 
@@ -22,20 +24,40 @@ class Reception:
         self,
         database: Database,
         settings: Settings,
-        approving: Approving,
+        policies: Policies,
         adapters: Mapping[str, Adapter],
-        named_people: set[str],
         health: Callable[[], Awaitable[Health]],
     ) -> None:
         self._database = database
         self._settings = settings
-        self._approving = approving
+        self._policies = policies
         self._adapters = adapters
-        self._named_people = named_people
+        self._named_people = {*settings.admins, *policies.everyone_named()}
         self._health = health
+        self.catching_up = {
+            platform: CatchingUp(database, adapter, self._store_missed, settings.catch_up)
+            for platform, adapter in adapters.items()
+        }
 
     async def receive(self, event: Incoming | Press) -> None:
-        await self.store(event)
+        try:
+            await self.store(event)
+        except StorageError:  # not acknowledged, and fetched from the platform once there is room
+            self.note_gap(platform_of(event.place))
+            raise
+
+    async def _store_missed(self, message: Incoming) -> None:
+        await self.store(message)
+
+    def note_gap(self, platform: str) -> None:
+        self.catching_up[platform].note_gap()
+
+    async def form_for(self, press: Press) -> Form | None:
+        if not presses.opens_form(press):
+            return None
+        approval = await self._database.read(approvals.find, press.button.partition(":")[0])
+        user = await self.identify(self._adapters[platform_of(press.place)], press.user)
+        return approval and presses.form_for(self._policies, approval, press.model_copy(update={"user": user}))
 
     async def store(self, event: Incoming | Press, **extras: Any) -> int | None:
         """The event's number, which for a message is that of its turn. None if it is ignored."""
@@ -69,7 +91,7 @@ class Reception:
     def _apply_press(self, connection: Connection, event: Event, press: Press) -> None:
         subject = press.button.partition(":")[0]
         if approval := approvals.find(connection, subject):
-            self._approving.press(connection, approval, press, event.created)
+            presses.take(connection, self._policies, approval, press, event.created)
         elif ask := asks.find(connection, subject):
             asking.press(connection, ask, press, event.created)
         else:

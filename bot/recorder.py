@@ -11,7 +11,8 @@ from ..memory.inbox import Event
 from ..memory.messages import Incoming, Message, Outgoing
 from ..memory.runs import Checkpoint, Status, StoredRun
 from . import asking, speech, wording
-from .approving import Approving
+from .approvals import requests
+from .approvals.policies import Policies
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,19 @@ class Ending:
 
 
 class Recorder:
-    def __init__(self, settings: Settings, approving: Approving, window: int) -> None:
+    def __init__(self, settings: Settings, policies: Policies, window: int) -> None:
         self._settings = settings
-        self._approving = approving
+        self._policies = policies
         self._window = window
 
     def begin(self, connection: Connection, event: Event, message: Incoming | None) -> Opening | None:
         """None if there is nothing left to do, as when one turn took up two decisions."""
+        if message and not inbox.is_pending(connection, event.id):  # an earlier message has been put before it
+            return None
         run = self._run_of(connection, event, message)
+        if notes := event.body.get("notes"):
+            speech.tell(connection, run, event.id, Outgoing(text="\n\n".join(notes)))
+            inbox.rewrite(connection, event.id, "resume", event.body | {"notes": [], "has_notes": True})
         if run.status == "done" or (run.status == "failed" and not event.body.get("is_retry")):
             inbox.finish(connection, event.id)
             return None
@@ -58,7 +64,14 @@ class Recorder:
         inbox.rewrite(connection, event.id, "resume", {"run": run.id})  # after a crash, the run goes on
         return run
 
-    def save(self, connection: Connection, run: StoredRun, turn: int, steps: list[Checkpoint]) -> list[Checkpoint]:
+    def save(
+        self,
+        connection: Connection,
+        run: StoredRun,
+        turn: int,
+        steps: list[Checkpoint],
+        is_taken_up_again: bool = False,
+    ) -> list[Checkpoint]:
         """Returns the decisions that could be made at once."""
         stored: list[Checkpoint] = []
         decisions: list[Checkpoint] = []
@@ -71,6 +84,8 @@ class Recorder:
             stored += filter(None, [step, decided])
             decisions += filter(None, [decided])
         runs.append(connection, run.id, stored)
+        if is_taken_up_again and steps and steps[-1].kind in ("node", "model", "tool", "say"):
+            inbox.forget_attempts(connection, turn)
         return decisions
 
     def _take_effect(self, connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> Checkpoint | None:
@@ -85,10 +100,12 @@ class Recorder:
                 speech.alert(connection, self._settings, run.conversation, f"{step.value}\nAsked by: {run.user.label}")
             case "usage":
                 usage.record_tokens(connection, turn, run.id, step.value["model"], step.value["tokens"])
+            case "result":
+                requests.record_result(connection, run, step.value["approval"], step.value["result"])
             case "ask":
                 return asking.enqueue(connection, run, turn, step)
             case "approval":
-                return self._approving.open(connection, run, turn, step)
+                return requests.open_request(connection, self._policies, run, turn, step)
             case _:
                 pass
         return None
@@ -98,7 +115,8 @@ class Recorder:
     ) -> None:
         self.save(connection, run, event.id, steps)
         reply, decided = ending.reply, event.body.get("decided")
-        if reply is None and not history.has_spoken(connection, run.conversation, event.id):
+        notes = bool(event.body.get("notes") or event.body.get("has_notes"))
+        if reply is None and history.count_spoken(connection, run.conversation, event.id) <= notes:
             if decided:
                 rest = f" {wording.MORE_TO_COME}" if ending.status == "waiting" else ""
                 reply = Outgoing(text=wording.DECISIONS[decided] + rest)
@@ -106,9 +124,10 @@ class Recorder:
                 reply = Outgoing(text=wording.ONE_AT_A_TIME)
         speech.conclude(connection, run, event.id, reply)
         if ending.status == "failed":
-            self._approving.void(connection, run)
+            requests.void(connection, run)
             asking.void(connection, run)
         if ending.error:
+            requests.record_result(connection, run, None, f"the run failed: {ending.error}")
             text = f"Run {run.id} failed. {ending.error}\nAsked by: {run.user.label}"
             speech.alert(connection, self._settings, run.conversation, text)
         asking.show_next(connection, run.conversation, event.id)

@@ -1,12 +1,14 @@
 """What a bot's runs use, opened and closed together: database, models, tools, index and watchers."""
 
 import asyncio
+import logging
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from ..agents.flow.hooks import nested
+from ..config.errors import suggest
 from ..memory.database import Database
 from . import health, indexing, logs, middleware, watching
 from .health import Probe
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from .bot import Bot
     from .metrics import Metrics
     from .tracing import Tracing
+
+log = logging.getLogger(__name__)
 
 
 class Resources:
@@ -44,6 +48,9 @@ class Resources:
         self._add_hooks(stack)
         stack.push_async_callback(self._bot.catalogue.close)
         await self._bot.catalogue.open()
+        listed = {name for _, placed in self._bot.flow.descendants() for name in placed.options.mcp_tools or ()}
+        for name in listed - (offered := self._bot.catalogue.tools()).keys():
+            log.warning('mcp_tools names "%s", which nothing offers now. %s', name, suggest(name, offered))
         if self._settings.rag.has_documents or self._settings.rag.is_foreign:
             from ..memory.knowledge.index import Index
 

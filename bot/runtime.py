@@ -14,7 +14,7 @@ from ..memory import approvals, asks
 from ..memory.database import StorageError
 from ..memory.lock import locked
 from . import asking, health, indexing, speech
-from .approving import Approving
+from .approvals import deadlines
 from .health import Health, Probe
 from .reception import Reception
 from .recorder import Recorder
@@ -25,6 +25,7 @@ from .turns import Turns
 if TYPE_CHECKING:
     from .bot import Bot
 
+FIRST_TRY_SECONDS = 10  # after this, a platform that hangs no longer holds up the others
 TICK_SECONDS = 0.5  # how soon an expiry, or a row from another process, is noticed
 
 log = logging.getLogger(__name__)
@@ -42,18 +43,16 @@ class Runtime:
         self._is_service = is_service
         self._settings = settings = bot.settings
         self._background = Background()
-        self._approving = Approving(bot.policies)
         self.fault: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         """Fails with what stops the bot after it has started, such as a token that turns out to be bad."""
         self._resources = Resources(bot, has_metrics=is_service and settings.http is not None)
         self.database, self.services = self._resources.database, self._resources.services
         by_platform = {adapter.platform: adapter for adapter in adapters}
-        people = {*settings.admins, *bot.policies.everyone_named()}
-        self.reception = Reception(self.database, settings, self._approving, by_platform, people, self.health)
-        recorder = Recorder(settings, self._approving, bot.widest_window)
+        self.reception = Reception(self.database, settings, bot.policies, by_platform, self.health)
+        recorder = Recorder(settings, bot.policies, bot.widest_window)
         self.turns = Turns(self.database, recorder, bot.flow, self.services, self.reception.identify)
         self.stations = {
-            platform: Station(self.database, adapter, settings, self.turns.take, self.reception.take_press)
+            platform: Station(self.database, adapter, settings, self.reception, self.turns.take)
             for platform, adapter in by_platform.items()
         }
         self._lanes = {lanes.queue: lanes for station in self.stations.values() for lanes in station.lanes}
@@ -83,9 +82,7 @@ class Runtime:
             await stack.enter_async_context(serving_http(self._settings.http, self.health, resources.metrics.page))
         stack.push_async_callback(self._stop)
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
-        for station in self.stations.values():
-            await station.connect(self.reception)
-            self._supervise(station.keep_connecting(self.reception))
+        await self._connect()
         if resources.documents:
             await indexing.prepare(resources.documents)
             self._supervise(indexing.watch(resources.documents))
@@ -98,9 +95,20 @@ class Runtime:
             station.turns.start()
         self._supervise(self._keep_time())
 
+    async def _connect(self) -> None:
+        for station in self.stations.values():
+            self._supervise(station.run())
+        tried = asyncio.gather(*(station.has_tried.wait() for station in self.stations.values()))
+        first: list[asyncio.Future[Any]] = [tried, self.fault]
+        await asyncio.wait(first, timeout=FIRST_TRY_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        tried.add_done_callback(lambda done: done.cancelled() or done.exception())
+        tried.cancel()
+        if self.fault.done():
+            self.fault.result()
+
     async def _stop(self) -> None:
-        await self._background.stop()
         await asyncio.gather(*(station.turns.stop(self._grace) for station in self.stations.values()))
+        await self._background.stop()
         await asyncio.gather(*(station.disconnect() for station in self.stations.values()))
 
     def _supervise(self, work: Coroutine[Any, Any, None]) -> None:
@@ -124,10 +132,10 @@ class Runtime:
 
     def _is_anything_due(self, connection: Connection) -> bool:
         platforms = list(self.stations)
-        return bool(approvals.overdue(connection, platforms) or asks.overdue(connection, platforms))
+        return bool(approvals.due(connection, platforms, 1) or asks.overdue(connection, platforms))
 
     def _expire(self, connection: Connection) -> None:
-        self._approving.expire(connection, list(self.stations))
+        deadlines.act_on_due(connection, self._bot.policies, list(self.stations))
         asking.expire(connection, list(self.stations))
 
     async def health(self) -> Health:

@@ -2,44 +2,52 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 
 from sqlalchemy import Connection
 
-from ..adapters.adapter import Adapter, Receiver
+from ..adapters.adapter import Adapter
 from ..config.errors import ConfigError, SaysoError, describe
 from ..config.schema import Settings
 from ..memory import inbox, outbox, queues, runs
-from ..memory.database import Database
+from ..memory.database import Database, StorageError
 from ..memory.inbox import Event
 from ..memory.messages import Outgoing
-from . import speech, wording
+from . import asking, speech, wording
+from .approvals import requests
 from .delivery import Delivery
 from .lanes import Lanes
+from .reception import Reception
 
 Work = Callable[[Adapter, Event], Awaitable[None]]
 
 SENDING_LANES = 500
 PRESS_LANES = 50
-SUSPECT_AFTER = 2  # restarts in mid-turn, after which a turn runs apart from other such turns
-SET_ASIDE_AFTER = 5
+SUSPECT_AFTER = 1  # restarts with no progress, after which a turn runs apart from other such turns
+SET_ASIDE_AFTER = 3
 FLUSH_SECONDS = 5
-LONGEST_RECONNECT_SECONDS = 300
+LONGEST_RECONNECT_SECONDS = 60
+RETRY_CARDS_SECONDS = 10
+LATE_SECONDS = 120
 
 log = logging.getLogger(__name__)
 
 
 class Station:
     def __init__(
-        self, database: Database, adapter: Adapter, settings: Settings, take_turn: Work, take_press: Work
+        self, database: Database, adapter: Adapter, settings: Settings, reception: Reception, take_turn: Work
     ) -> None:
         self.adapter = adapter
         self._database = database
         self._settings = settings
-        self._work = {"message": take_turn, "resume": take_turn, "press": take_press}
+        self._reception = reception
+        self._catching_up = reception.catching_up[adapter.platform]
+        self._work = {"message": take_turn, "resume": take_turn, "press": reception.take_press}
         self._suspects = asyncio.Lock()
         self._problem: str | None = "not started yet"
+        self.has_tried = asyncio.Event()
         platform, most_turns = adapter.platform, settings.limits.concurrent_turns
         deliver = Delivery(database, adapter, settings).deliver
         self.turns = Lanes(database, queues.name(platform, "turns"), inbox.heads, self._take, most_turns)
@@ -51,10 +59,17 @@ class Station:
     def is_connected(self) -> bool:
         return self._problem is None
 
-    async def connect(self, receiver: Receiver) -> None:
-        """One try. Only a mistake in the settings is raised; an outage leaves `is_connected` false."""
+    async def run(self) -> None:
+        """Raises only for a mistake in the settings. An outage is waited out."""
+        await self._catching_up.prepare()
+        wait = 0.5
+        while not await self._connect():
+            await asyncio.sleep(wait := min(wait * 2, LONGEST_RECONNECT_SECONDS))
+        await asyncio.gather(self._catching_up.run(), self._keep_posting_cards())
+
+    async def _connect(self) -> bool:
         try:
-            await self.adapter.start(receiver)
+            await self.adapter.start(self._reception)
         except Exception as error:
             await self.adapter.stop()
             self._problem = describe(error)
@@ -65,17 +80,25 @@ class Station:
             self._problem = None
             self.presses.start()
             self.letters.start()
+        self.has_tried.set()
+        return self.is_connected
 
-    async def keep_connecting(self, receiver: Receiver) -> None:
-        wait = 1
-        while not self.is_connected:
-            await asyncio.sleep(wait := min(wait * 2, LONGEST_RECONNECT_SECONDS))
-            await self.connect(receiver)
+    async def _keep_posting_cards(self) -> None:
+        """A card that was refused, say because nobody has invited the bot, is tried while its request waits."""
+        while True:
+            with suppress(StorageError):
+                if await self._database.read(outbox.problem_with_cards, self.letters.queue):
+                    await self._database.write(outbox.retry_cards, self.letters.queue)
+            await asyncio.sleep(RETRY_CARDS_SECONDS)
 
     async def check(self) -> str:
-        if self._problem:
-            raise SaysoError(self._problem)
-        return await self.adapter.check()
+        if problem := self._problem or await self._database.read(outbox.problem_with_cards, self.letters.queue):
+            raise SaysoError(problem)
+        connection = await self.adapter.check()
+        oldest = await self._database.read(queues.oldest_pending, self.letters.queue)
+        if oldest and (waited := time.time() - oldest[1]) > LATE_SECONDS:
+            raise SaysoError(f"{connection}, but a message has waited {waited / 60:.0f} minutes to be sent")
+        return connection
 
     async def disconnect(self) -> None:
         await self.presses.stop(FLUSH_SECONDS)
@@ -88,18 +111,29 @@ class Station:
     async def _take(self, event: Event, was_begun: bool) -> None:
         if event.attempts >= SET_ASIDE_AFTER:
             return await self._database.write(self._set_aside, event)
+        if event.kind == "message":
+            await self._catching_up.before_turn(event.body["place"])
         # One at a time, so that the turn which crashes the bot does not take its neighbours with it.
         async with self._suspects if event.attempts >= SUSPECT_AFTER else nullcontext():
             if was_begun:
                 await self._database.write(inbox.count_attempt, event.id)
-            await self._work[event.kind](self.adapter, event)
+            try:
+                await self._work[event.kind](self.adapter, event)
+            except asyncio.CancelledError:
+                with suppress(SaysoError):
+                    await self._database.write(inbox.forget_attempts, event.id)
+                raise
 
     def _set_aside(self, connection: Connection, event: Event) -> None:
         inbox.set_aside(connection, event.id)
-        problem = f"A turn was set aside, because the bot stopped or failed in it {event.attempts} times."
+        problem = f"A turn was set aside, because the bot crashed in it {event.attempts} times in a row."
         if event.kind == "resume":
             run = runs.get(connection, event.body["run"])
             runs.set_status(connection, run.id, "failed", problem)
+            requests.void(connection, run)
+            asking.void(connection, run)
             speech.conclude(connection, run, event.id, Outgoing(text=wording.FAILED))
-            problem += f" Its run is {run.id}."
+            problem += f" `sayso runs --retry {run.id}` tries it again."
+        elif event.kind == "message":
+            outbox.post(connection, event.body["place"], Outgoing(text=wording.FAILED), event.id)
         speech.alert(connection, self._settings, event.lane, problem)

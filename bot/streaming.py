@@ -67,9 +67,9 @@ class Preview:
 
     def _store(self, connection: Connection, part: Outgoing) -> None:
         place = self._run.place
-        if (shown := outbox.find(connection, self._key)) is None:
+        if outbox.find(connection, self._key) is None:
             outbox.post(connection, place, part, None, self._key)
-        elif shown.message != part and not queues.oldest_pending(connection, queues.name(place, "letters"), place):
+        elif not queues.oldest_pending(connection, queues.name(place, "letters"), place):
             outbox.edit(connection, place, self._key, part)
 
 

@@ -4,10 +4,10 @@ import sys
 from typing import TYPE_CHECKING
 
 from ..adapters.local import PLATFORM, local_user
-from ..adapters.terminal import Terminal, button_command
+from ..adapters.terminal import Terminal, button_command, printable
 from ..agents.flow import threads
 from ..memory import approvals, outbox
-from ..memory.messages import Button, User
+from ..memory.messages import Button, Form, User
 from ..memory.outbox import Letter
 from .local import LocalSession
 from .runtime import Runtime
@@ -41,11 +41,15 @@ class TerminalChat:
             if is_shown:
                 self._terminal.show(letter.lane, letter.message, letter.key)
         await self._session.settle()
-        while (line := await threads.call(self._read)) not in (None, "/quit", "/exit"):
+        while (line := await threads.call(self._read, f"{self._user.name}> ")) not in (None, "/quit", "/exit"):
             await self.enter(line)
 
-    def _read(self) -> str | None:
-        prompt = f"{self._user.name}> "
+    async def _fill_in(self, form: Form) -> dict[str, str]:
+        self._terminal.note("An empty line leaves a field as it is.")
+        prompts = {field: printable(f"{field.label} [{' '.join(field.value.split())}]: ") for field in form.fields}
+        return {field.name: await threads.call(self._read, prompt) or field.value for field, prompt in prompts.items()}
+
+    def _read(self, prompt: str) -> str | None:
         if sys.stdin.isatty():
             print(prompt, end="", flush=True)
         # Unbuffered, because Python cannot exit while a thread waits inside a buffered reader.
@@ -63,7 +67,9 @@ class TerminalChat:
         elif word == "/sayso":
             self._terminal.note(await self._runtime.reception.command(self._user, rest) + "\n")
         elif found := await self._button(line):
-            await self._session.press(*found, await self._presser(found[0]))
+            presser = await self._presser(found[0])
+            form = await self._session.form_for(*found, presser)
+            await self._session.press(*found, presser, form and await self._fill_in(form))
         elif word.startswith("/"):
             self._terminal.note(HELP if word == "/help" else f"There is no such button or command.\n{HELP}")
         elif line:
@@ -84,7 +90,10 @@ class TerminalChat:
         if approval is None or not self._plays_approver:
             return self._user
         named = self._bot.policies.of(approval.request).approvers
-        approver = min(named, key=lambda person: (person == approval.asker.id, not person.startswith(PLATFORM)))
+        voted = {name for person in approval.review.votes for name in (person.id, *person.roles)}
+        approver = min(
+            named, key=lambda person: (person == approval.asker.id, person in voted, not person.startswith(PLATFORM))
+        )
         if approver.startswith(PLATFORM):
             return local_user(approver)
-        return User(id=f"{PLATFORM}:approver", name="approver", roles=(approver,))
+        return User(id=f"{PLATFORM}:approver{len(approval.review.votes) + 1}", name="approver", roles=(approver,))

@@ -9,6 +9,7 @@ from typing import Any, Self, cast
 from ..adapters.local import LocalAdapter, local_user
 from ..agents import Answer, Model, ModelError, ToolCall
 from ..agents.models.model import Request
+from ..agents.templates import as_text
 from ..memory import outbox
 from ..memory.messages import Outgoing, Press, User
 from .bot import Bot
@@ -59,12 +60,17 @@ class Chat(LocalAdapter):
         letters = await self._runtime.database.read(outbox.of_turn, turn)
         return [Reply.of(letter.lane, letter.message) for letter in letters]
 
-    async def press(self, label: str, user: str | User = "user", conversation: str | None = None) -> list[Reply]:
-        """Press the newest button with this label, and return the replies that follow."""
+    async def press(
+        self, label: str, user: str | User = "user", conversation: str | None = None, form: dict[str, Any] | None = None
+    ) -> list[Reply]:
+        """Press the newest button with this label, and return the replies that follow.
+
+        `form` is what to type in the form that it opens: arguments by name, `internal_note` and `customer_note`.
+        """
         if (found := await self._session.find_button(label, conversation)) is None:
             raise LookupError(f'No message has had a button "{label}".')
         before = len(self.messages)
-        await self._session.press(*found, user)
+        await self._session.press(*found, user, form and {name: as_text(value) for name, value in form.items()})
         return [reply for reply in self.messages[before:] if f"local:{reply.conversation}" == found[0].lane]
 
     async def command(self, text: str, user: str | User = "user") -> str:

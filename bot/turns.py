@@ -65,7 +65,9 @@ class Turns:
         stored = opening.run
 
         async def write(steps: list[Checkpoint]) -> list[Checkpoint]:
-            return await self._database.write_patiently(self._recorder.save, stored, event.id, steps)
+            return await self._database.write_patiently(
+                self._recorder.save, stored, event.id, steps, event.kind == "resume"
+            )
 
         journal = Journal(write, opening.steps)
         run = Run(stored.state, self._services, stored.user, stored.id, journal, opening.turns, opening.awaiting)

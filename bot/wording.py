@@ -3,6 +3,10 @@
 from ..agents import wording
 
 WAITING = "I've sent your request to our team for approval, and will tell you here as soon as it is decided."
+EDITED = "Our team changed your request before approving it."
+NOTE = "A note from our team: {note}"
+NOT_YOUR_REQUEST = "Only the person who asked can withdraw this request."
+TOO_LATE_TO_WITHDRAW = "This request is already decided, and can no longer be withdrawn."
 CHECKING = "Your request was approved, and our team is checking that it went through. I'll tell you here."
 FAILED = "Sorry, something went wrong on our side, and I couldn't finish that."
 TOO_LONG = "That message is over my limit of {limit:,} characters. Please send a shorter one."
@@ -18,6 +22,7 @@ DECISIONS = {
     "again": "Your request was approved.",
     "done": "Your request was approved, and has been carried out.",
     "reject": wording.REJECTED,
+    "withdraw": wording.WITHDRAWN,
     "timeout": wording.EXPIRED,
     "cancel": wording.CANCELLED,
 }

@@ -4,8 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from .approval_schema import ApprovalSettings
 from .fields import Count, Delay, Duration, Many, Section, Share, Text, wrong_key
-from .schema import ApprovalSettings, ModelSettings, Settings
+from .schema import ModelSettings, Settings
 
 NODE_KINDS = ("handler", "say", "ask", "approval", "agent", "router", "planner", "judge", "batch", "flow")
 

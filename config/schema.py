@@ -5,7 +5,8 @@ from typing import Any, Self, cast
 
 from pydantic import Field, model_validator
 
-from .fields import Address, Channel, Count, Duration, Many, Person, Secret, Section, Text, wrong_key
+from .approval_schema import ApprovalSettings
+from .fields import Address, Channel, Count, Delay, Duration, Many, Person, Secret, Section, Text, wrong_key
 from .providers import AZURE_API_VERSION, PROVIDERS, ProviderName
 from .rag_schema import RagSettings
 from .textfiles import MEGABYTE
@@ -80,23 +81,6 @@ class StaffSettings(Section):
     channel: Channel | None = Field(default=None, description="Where alerts go. Without it they are only logged.")
 
 
-class ApprovalSettings(Section):
-    approvers: Many[Person] = Field(default=[], description="Whose press counts. Never empty.")
-    channel: Channel | None = Field(default=None, description="Where cards go. By default `staff.channel`.")
-    timeout: Duration = Field(default=86400, description="After this a request expires.")
-    self_approval: bool = Field(default=False, description="Lets approvers decide their own requests, for a trial.")
-
-    @model_validator(mode="after")
-    def _never_everyone(self) -> Self:
-        if "approvers" in self.model_fields_set and not self.approvers:
-            raise wrong_key("approvers", 'name at least one approver, as in ["slack:U0123ABC"]')
-        return self
-
-    def overridden_by(self, other: "ApprovalSettings") -> Self:
-        keys = other.model_fields_set & ApprovalSettings.model_fields.keys()
-        return self.model_copy(update={key: getattr(other, key) for key in keys})
-
-
 class MemorySettings(Section):
     window: int = Field(default=10, ge=0, description="How many earlier turns a node sees.")
 
@@ -125,6 +109,7 @@ class Settings(Section):
     llm: ModelSettings | None = Field(default=None, description="Without it, an agent quotes the documents.")
     adapters: AdapterSettings = AdapterSettings()
     admins: Many[Person] = Field(default=[], description="Who may use `/sayso health`.")
+    catch_up: Delay = Field(default=86400, description="How far back missed messages are answered. 0 is not at all.")
     staff: StaffSettings = StaffSettings()
     approvals: ApprovalSettings = ApprovalSettings()
     memory: MemorySettings = MemorySettings()

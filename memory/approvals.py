@@ -1,4 +1,4 @@
-"""Requests for approval. A request is a row, so it outlives the process that made it."""
+"""Requests for approval. A request is a row, with its deadlines, so it outlives the process that made it."""
 
 import time
 from collections.abc import Collection
@@ -12,22 +12,38 @@ from .messages import ToolCall, User, Value, new_id
 from .runs import StoredRun
 from .tables import approvals, runs
 
-Status = Literal["pending", "approve", "reject", "timeout", "done", "again", "cancel", "void"]
+Status = Literal["pending", "approve", "reject", "timeout", "withdraw", "done", "again", "cancel", "void"]
 
 
 class Request(Value):
     """What a run asks people to decide.
 
-    `action` is `tool:NAME` or `node:PATH`. `unknown` is set when an approved attempt ended with its outcome
-    unknown, and says how. `call` is the model's tool call, which the history shows as waiting.
+    `action` is `tool:NAME` or `node:PATH`, and a node's title is made from its `template`. `unknown` is set when an
+    approved attempt ended with its outcome unknown, and says how. `call` is the model's tool call, which the history
+    shows as waiting. Once granted, `step` is where the run asked.
     """
 
     action: str
     title: str
+    template: str = ""
     arguments: dict[str, Any] = {}
     policy: dict[str, Any] = {}
     unknown: str = ""
     call: ToolCall | None = None
+    step: str = ""
+
+
+class Review(Value):
+    """What has happened to a request while it waits. `revision` counts the edits."""
+
+    recent: tuple[str, ...] = ()
+    revision: int = 0
+    edited: Request | None = None
+    notes: tuple[str, ...] = ()
+    for_customer: str = ""
+    votes: tuple[User, ...] = ()
+    reminded: float = 0
+    is_escalated: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,32 +52,46 @@ class Approval:
     run_id: str
     step: str
     conversation: str
+    link: str
     asker: User
     place: str
-    request: Request
+    original: Request
+    review: Review
     status: Status
     decided_by: User | None
     created: float
     expires: float | None
 
+    @property
+    def request(self) -> Request:
+        return self.review.edited or self.original
+
 
 def create(
-    connection: Connection, run: StoredRun, step: str, request: Request, place: str, timeout: float | None
+    connection: Connection,
+    run: StoredRun,
+    step: str,
+    request: Request,
+    review: Review,
+    place: str,
+    timeout: float | None,
 ) -> Approval:
     now, approval_id = time.time(), new_id()
     owner = {"run_id": run.id, "step": step, "platform": platform_of(place), "asker_id": run.user.id}
+    content = {"id": approval_id, "place": place, "request": request.stored(), "review": review.stored()}
     times = {"created": now, "expires": timeout and now + timeout}
-    content = {"id": approval_id, "place": place, "request": request.stored(), "status": "pending"}
-    connection.execute(insert(approvals), owner | times | content)
+    connection.execute(insert(approvals), owner | times | content | {"status": "pending"})
     return _where(connection, approvals.c.id == approval_id)[0]
 
 
-def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Approval]:
+def _where(connection: Connection, *conditions: ColumnElement[bool], newest: int | None = None) -> list[Approval]:
+    """Oldest first."""
     query = (
-        select(approvals, runs.c.conversation, runs.c.user)
+        select(approvals, runs.c.conversation, runs.c.user, runs.c.link)
         .join(runs, runs.c.id == approvals.c.run_id)
         .where(*conditions)
-        .order_by(approvals.c.created)
+        .order_by(approvals.c.created.desc())
+        .limit(newest)
     )
     return [
         Approval(
@@ -69,15 +99,17 @@ def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[App
             run_id=row.run_id,
             step=row.step,
             conversation=row.conversation,
+            link=row.link,
             asker=User.model_validate(row.user),
             place=row.place,
-            request=Request.model_validate(row.request),
+            original=Request.model_validate(row.request),
+            review=Review.model_validate(row.review),
             status=row.status,
             decided_by=row.decided_by and User.model_validate(row.decided_by),
             created=row.created,
             expires=row.expires,
         )
-        for row in connection.execute(query)
+        for row in reversed(connection.execute(query).all())
     ]
 
 
@@ -89,17 +121,29 @@ def pending_of_asker(connection: Connection, asker_id: str) -> list[Approval]:
     return _where(connection, approvals.c.asker_id == asker_id, approvals.c.status == "pending")
 
 
+def recent_of_asker(connection: Connection, asker_id: str, count: int) -> list[Approval]:
+    return _where(connection, approvals.c.asker_id == asker_id, newest=count)
+
+
 def of_run(connection: Connection, run_id: str) -> list[Approval]:
     return _where(connection, approvals.c.run_id == run_id)
 
 
-def overdue(connection: Connection, platforms: Collection[str]) -> list[Approval]:
-    due = (approvals.c.status == "pending") & (approvals.c.expires <= time.time())
-    return _where(connection, due, approvals.c.platform.in_(platforms))
+def due(connection: Connection, platforms: Collection[str], count: int) -> list[Approval]:
+    """Pending requests whose reminder, escalation or expiry has come."""
+    return _where(connection, approvals.c.due <= time.time(), approvals.c.platform.in_(platforms), newest=count)
+
+
+def revise(connection: Connection, approval_id: str, review: Review, due: float | None) -> Approval:
+    return _change(connection, approval_id, review=review.stored(), due=due)
 
 
 def settle(connection: Connection, approval_id: str, status: Status, by: User | None) -> Approval:
+    return _change(connection, approval_id, status=status, decided_by=by and by.stored(), due=None)
+
+
+def _change(connection: Connection, approval_id: str, **columns: Any) -> Approval:
     """Only one caller can take a request out of `pending`. For any other, the whole transaction fails."""
     statement = update(approvals).filter_by(id=approval_id, status="pending").returning(approvals.c.id)
-    connection.execute(statement.values(status=status, decided_by=by and by.stored())).one()
+    connection.execute(statement.values(**columns)).one()
     return _where(connection, approvals.c.id == approval_id)[0]

@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from .messages import Message, ToolCall
 from .runs import StoredRun
@@ -46,6 +46,6 @@ def window(connection: Connection, conversation: str, before: int, turns: int, r
     return list(by_turn.values())
 
 
-def has_spoken(connection: Connection, conversation: str, turn: int) -> bool:
-    query = select(messages.c.id).filter_by(conversation=conversation, turn=turn, role="assistant").limit(1)
-    return connection.scalar(query) is not None
+def count_spoken(connection: Connection, conversation: str, turn: int) -> int:
+    query = select(func.count()).select_from(messages).filter_by(conversation=conversation, turn=turn, role="assistant")
+    return connection.scalar(query) or 0

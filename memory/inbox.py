@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from ..config.fields import platform_of
@@ -29,12 +29,36 @@ class Event:
 
 def add_message(connection: Connection, message: Incoming, **extras: Any) -> int | None:
     """The new row's id. None for a duplicate, or for a message that is not meant for the bot."""
-    asker = {"conversation": message.conversation, "user_id": message.user.id}
-    if not message.addressed and connection.execute(select(askers).filter_by(**asker)).first() is None:
+    asker, now = {"place": message.place, "user_id": message.user.id}, time.time()
+    since, sent = connection.scalar(select(askers.c.since).filter_by(**asker)), message.sent or now
+    if not message.addressed and (since is None or sent < since):
         return None
-    seen = {"last_seen": time.time()}
-    connection.execute(insert(askers).values(asker | seen).on_conflict_do_update(list(asker), set_=seen))
-    return _add(connection, message.id, message.conversation, "message", message.stored() | extras)
+    event_id = _add(connection, message.id, message.conversation, "message", message.stored() | extras, message.sent)
+    if event_id:
+        seen = {"since": min(sent, since or sent), "last_seen": now}
+        connection.execute(insert(askers).values(asker | seen).on_conflict_do_update(list(asker), set_=seen))
+        if message.sent:
+            _move_later_messages_behind(connection, message.conversation, message.sent)
+    return event_id
+
+
+def _move_later_messages_behind(connection: Connection, lane: str, sent: float) -> None:
+    """A message that was redelivered or fetched late goes before those written after it, unless they have begun."""
+    waiting = queues.is_pending(inbox, queues.name(lane, "turns"))
+    later = select(inbox.c.id).filter_by(lane=lane, kind="message").where(waiting, inbox.c.sent > sent)
+    for event_id in connection.scalars(later.order_by(inbox.c.id)).all():
+        newest = select(func.max(inbox.alias().c.id) + 1).scalar_subquery()
+        connection.execute(update(inbox).filter_by(id=event_id).values(id=newest))
+
+
+def is_pending(connection: Connection, event_id: int) -> bool:
+    return connection.scalar(select(inbox.c.status).filter_by(id=event_id)) == "pending"
+
+
+def active_places(connection: Connection, platform: str, since: float) -> list[str]:
+    """The most recently used first."""
+    query = select(askers.c.place).where(askers.c.last_seen >= since, askers.c.place.startswith(f"{platform}:"))
+    return list(dict.fromkeys(connection.scalars(query.order_by(askers.c.last_seen.desc()))))
 
 
 def add_press(connection: Connection, press: Press) -> int | None:
@@ -47,10 +71,12 @@ def add_resume(connection: Connection, conversation: str, run_id: str, **extras:
     return _add(connection, f"resume:{new_id()}", conversation, "resume", {"run": run_id, **extras}) or 0
 
 
-def _add(connection: Connection, key: str, lane: str, kind: Kind, body: dict[str, Any]) -> int | None:
+def _add(
+    connection: Connection, key: str, lane: str, kind: Kind, body: dict[str, Any], sent: float | None = None
+) -> int | None:
     queue = queues.name(lane, "presses" if kind == "press" else "turns")
     signal(connection, queue)
-    row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body}
+    row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent}
     statement = insert(inbox).on_conflict_do_nothing().returning(inbox.c.id)
     return connection.scalar(statement, row | {"status": "pending", "attempts": 0, "created": time.time()})
 
@@ -62,6 +88,11 @@ def heads(connection: Connection, queue: str, busy: Collection[str], limit: int)
 
 def count_attempt(connection: Connection, event_id: int) -> None:
     connection.execute(update(inbox).filter_by(id=event_id).values(attempts=inbox.c.attempts + 1))
+
+
+def forget_attempts(connection: Connection, event_id: int) -> None:
+    """For a turn that got further than before, or that the bot itself stopped."""
+    connection.execute(update(inbox).filter_by(id=event_id).where(inbox.c.attempts > 0).values(attempts=0))
 
 
 def rewrite(connection: Connection, event_id: int, kind: Kind, body: dict[str, Any]) -> None:

@@ -9,7 +9,8 @@ import secrets
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+import pydantic
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -50,7 +51,10 @@ class User(Value):
 
 
 class Incoming(Value):
-    """A person's message. `addressed` is true for a mention or a direct message."""
+    """A person's message. `addressed` is true for a mention or a direct message.
+
+    `sent` is the platform's time for it, and `link` opens its conversation for staff.
+    """
 
     id: str
     conversation: str
@@ -58,16 +62,38 @@ class Incoming(Value):
     user: User
     text: Text
     addressed: bool = True
+    sent: float | None = None
+    link: str = ""
 
 
 class Press(Value):
-    """A press of a button. `receipt` is whatever the adapter needs to answer it privately."""
+    """A press of a button, or with `values`, a form sent back.
+
+    `receipt` is whatever the adapter needs to answer it privately.
+    """
 
     id: str
     place: str
     user: User
     button: str
     receipt: str = ""
+    values: dict[str, Text] | None = None
+
+
+class Field(Value):
+    name: str
+    label: str
+    value: Text = ""
+
+    @property
+    def is_long(self) -> bool:
+        return not self.value or "\n" in self.value or len(self.value) > 80
+
+
+class Form(Value):
+    id: str
+    title: str
+    fields: tuple[Field, ...]
 
 
 class Button(Value):
@@ -83,6 +109,7 @@ class Outgoing(Value):
     verbatim: bool = False
     sources: tuple[str, ...] = ()
     status: str = ""
+    link: str = ""
     buttons: tuple[Button, ...] = ()
 
 
@@ -91,7 +118,7 @@ class ToolCall(Value):
 
     name: str
     arguments: dict[str, Any] | str = {}
-    id: str = Field(default_factory=lambda: f"call_{new_id()}")
+    id: str = pydantic.Field(default_factory=lambda: f"call_{new_id()}")
 
 
 class Message(BaseModel):

@@ -1,18 +1,19 @@
 """Messages that are stored with the step that produced them, and sent afterwards."""
 
+import dataclasses
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, insert, literal_column, select, update
 
 from . import queues
 from .database import signal
 from .messages import Outgoing, Press, new_id
-from .tables import outbox
+from .tables import approvals, outbox
 
-Kind = Literal["post", "edit", "replace", "remove", "private", "alert"]
+Kind = Literal["post", "edit", "replace", "private", "alert"]
 
 
 @dataclass(frozen=True)
@@ -38,17 +39,17 @@ def alert(connection: Connection, place: str, text: str) -> None:
 
 
 def edit(connection: Connection, place: str, key: str, message: Outgoing) -> None:
-    """Rewrite the status and buttons of the post that has this key."""
+    """Make the post that has this key read as this message, if it was ever sent."""
     _add(connection, place, "edit", message, target=key)
 
 
 def replace(connection: Connection, place: str, key: str, message: Outgoing, turn: int) -> None:
-    """Put a whole message, of any length, in place of a post of one part."""
+    """The same for a reply, which is posted anew if there is nothing to rewrite."""
     _add(connection, place, "replace", message, target=key, turn=turn)
 
 
 def remove(connection: Connection, place: str, key: str) -> None:
-    _add(connection, place, "remove", Outgoing(text=""), target=key)
+    edit(connection, place, key, Outgoing(text=""))
 
 
 def answer_privately(connection: Connection, press: Press, text: str) -> None:
@@ -83,6 +84,13 @@ def find(connection: Connection, key: str) -> Letter | None:
     return _letter(row) if row else None
 
 
+def as_shown(connection: Connection, post: Letter) -> Outgoing:
+    """The post with the edits that have been sent."""
+    edits = select(outbox).filter_by(lane=post.lane, status="sent", target=post.key).where(outbox.c.id > post.id)
+    row = connection.execute(edits.order_by(outbox.c.id.desc()).limit(1)).first()
+    return _letter(row).message if row else post.message
+
+
 def of_turn(connection: Connection, turn: int) -> list[Letter]:
     return [_letter(row) for row in connection.execute(select(outbox).filter_by(turn=turn).order_by(outbox.c.id))]
 
@@ -103,10 +111,35 @@ def posted_before(connection: Connection, letter: Letter) -> str | None:
     return posted[-1] if posted else None
 
 
-def record(
-    connection: Connection, letter_id: int, posted: list[str], status: Literal["pending", "sent", "failed"]
-) -> None:
+def record(connection: Connection, letter_id: int, posted: list[str], status: Literal["pending", "sent"]) -> None:
     connection.execute(update(outbox).filter_by(id=letter_id).values(posted=posted, status=status))
+
+
+def set_posted(connection: Connection, letter_id: int, posted: list[str]) -> None:
+    connection.execute(update(outbox).filter_by(id=letter_id).values(posted=posted))
+
+
+def fail(connection: Connection, letter_id: int, posted: list[str], problem: str) -> bool:
+    """True the first time."""
+    is_first = connection.scalar(select(outbox.c.problem).filter_by(id=letter_id)) is None
+    connection.execute(update(outbox).filter_by(id=letter_id).values(posted=posted, status="failed", problem=problem))
+    return is_first
+
+
+def _refused_cards(queue: str) -> ColumnElement[bool]:
+    waits = exists().where(approvals.c.id == outbox.c.key, approvals.c.status == "pending")
+    return (outbox.c.status == literal_column("'failed'")) & (outbox.c.queue == queue) & waits
+
+
+def problem_with_cards(connection: Connection, queue: str) -> str | None:
+    """Why the card of a request that still waits could not be posted."""
+    row = connection.execute(select(outbox.c.lane, outbox.c.problem).where(_refused_cards(queue)).limit(1)).first()
+    return f"a card cannot be posted to {row.lane}. {row.problem}" if row else None
+
+
+def retry_cards(connection: Connection, queue: str) -> None:
+    signal(connection, queue)
+    connection.execute(update(outbox).where(_refused_cards(queue)).values(status="pending"))
 
 
 def with_buttons(connection: Connection, platform: str) -> list[tuple[Letter, bool]]:
@@ -117,5 +150,14 @@ def with_buttons(connection: Connection, platform: str) -> list[tuple[Letter, bo
         (outbox.c.kind == "edit") | func.json_extract(outbox.c.body, "$.buttons").is_not(None),
     )
     letters = [_letter(row) for row in connection.execute(query.order_by(outbox.c.id))]
-    settled = {letter.target for letter in letters if letter.kind == "edit" and not letter.message.buttons}
-    return [(letter, letter.key not in settled) for letter in letters if letter.kind == "post"]
+    latest = {letter.target: letter.message for letter in letters if letter.kind == "edit"}
+    # A card that an edit has given new buttons has those, also once they are gone.
+    had = {letter.target: letter.message for letter in letters if letter.kind == "edit" and letter.message.buttons}
+    return [
+        (
+            dataclasses.replace(letter, message=had.get(letter.key, letter.message)),
+            bool(latest.get(letter.key, letter.message).buttons),
+        )
+        for letter in letters
+        if letter.kind == "post"
+    ]

@@ -18,7 +18,7 @@ def name(address: str, purpose: Purpose) -> str:
     return f"{platform_of(address)}:{purpose}"
 
 
-def _is_pending(table: Table, queue: str) -> ColumnElement[bool]:
+def is_pending(table: Table, queue: str) -> ColumnElement[bool]:
     # SQLite uses a partial index only when the value is in the statement itself.
     return (table.c.status == literal_column("'pending'")) & (table.c.queue == queue)
 
@@ -30,7 +30,7 @@ def _table(queue: str) -> Table:
 def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> Sequence[Row[*tuple[Any, ...]]]:
     """The oldest pending row of each lane that is not busy, oldest first."""
     table = _table(queue)
-    firsts = select(func.min(table.c.id)).where(_is_pending(table, queue), table.c.lane.not_in(busy))
+    firsts = select(func.min(table.c.id)).where(is_pending(table, queue), table.c.lane.not_in(busy))
     query = select(table).where(table.c.id.in_(firsts.group_by(table.c.lane))).order_by(table.c.id).limit(limit)
     return connection.execute(query).all()
 
@@ -42,6 +42,6 @@ def newest_id(connection: Connection, queue: str) -> int:
 def oldest_pending(connection: Connection, queue: str, lane: str | None = None) -> tuple[int, float] | None:
     """The id and the time of the row that has waited longest."""
     table = _table(queue)
-    query = select(func.min(table.c.id), func.min(table.c.created)).where(_is_pending(table, queue))
+    query = select(func.min(table.c.id), func.min(table.c.created)).where(is_pending(table, queue))
     row = connection.execute(query.filter_by(lane=lane) if lane else query).one()
     return None if row[0] is None else (row[0], row[1])

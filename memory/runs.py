@@ -52,7 +52,7 @@ def create(connection: Connection, turn: int, message: Incoming, state: dict[str
     run = StoredRun(
         new_id(), turn, message.conversation, message.place, message.user, state, "running", None, time.time()
     )
-    connection.execute(insert(runs), vars(run) | {"user": run.user.stored()})
+    connection.execute(insert(runs), vars(run) | {"user": run.user.stored(), "link": message.link})
     return run
 
 

@@ -16,17 +16,20 @@ inbox = Table(
     Column("body", JSON, nullable=False),
     Column("status", Text, nullable=False),
     Column("attempts", Integer, nullable=False),
+    Column("sent", Float),
     Column("created", Float, nullable=False),
     Index("inbox_pending", "queue", "lane", "id", sqlite_where=text("status = 'pending'")),
 )
 
-# Who has addressed the bot in a conversation, and so needs no further mention there.
+# Who has addressed the bot in a place, and from `since` on needs no further mention there.
 askers = Table(
     "askers",
     metadata,
-    Column("conversation", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
     Column("user_id", Text, primary_key=True),
+    Column("since", Float, nullable=False),
     Column("last_seen", Float, nullable=False),
+    Index("askers_seen", "last_seen"),
 )
 
 # A lane is a place. `posted` holds the platform's id of each part that is known to have arrived.
@@ -42,11 +45,13 @@ outbox = Table(
     Column("body", JSON, nullable=False),
     Column("target", JSON),
     Column("posted", JSON, nullable=False),
+    Column("problem", Text),
     Column("status", Text, nullable=False),
     Column("created", Float, nullable=False),
     Index("outbox_pending", "queue", "lane", "id", sqlite_where=text("status = 'pending'")),
     Index("outbox_lane", "lane", "id"),
     Index("outbox_turn", "turn"),
+    Index("outbox_failed", "key", sqlite_where=text("status = 'failed'")),
 )
 
 runs = Table(
@@ -56,6 +61,7 @@ runs = Table(
     Column("turn", Integer, nullable=False, unique=True),
     Column("conversation", Text, nullable=False),
     Column("place", Text, nullable=False),
+    Column("link", Text, nullable=False),
     Column("user", JSON, nullable=False),
     Column("state", JSON, nullable=False),
     Column("status", Text, nullable=False),
@@ -92,7 +98,7 @@ messages = Table(
     Index("messages_turn", "conversation", "turn"),
 )
 
-# A row leaves `pending` once, by one conditional update.
+# A row leaves `pending` once, by one conditional update. `due` is its next reminder, escalation or expiry.
 approvals = Table(
     "approvals",
     metadata,
@@ -103,11 +109,13 @@ approvals = Table(
     Column("asker_id", Text, nullable=False),
     Column("place", Text, nullable=False),
     Column("request", JSON, nullable=False),
+    Column("review", JSON, nullable=False),
     Column("status", Text, nullable=False),
     Column("decided_by", JSON),
     Column("created", Float, nullable=False),
     Column("expires", Float),
-    Index("approvals_due", "status", "expires"),
+    Column("due", Float),
+    Index("approvals_due", "due"),
     Index("approvals_asker", "asker_id", "created"),
     Index("approvals_run", "run_id"),
 )
@@ -130,13 +138,14 @@ asks = Table(
     Index("asks_conversation", "conversation", "status"),
 )
 
-# Append-only.
+# Append-only, which triggers enforce. Only what names a person may be blanked.
 audit = Table(
     "audit",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("time", Float, nullable=False),
     Column("approval_id", Text, nullable=False),
+    Column("asker_id", Text, nullable=False),
     Column("event", Text, nullable=False),
     Column("person_id", Text, nullable=False),
     Column("person_name", Text, nullable=False),

@@ -1,13 +1,23 @@
 """sayso's own HTTP calls."""
 
+import logging
 import ssl
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from ..config.errors import SaysoError, describe
+from ..config.secrets import redact
 
 if TYPE_CHECKING:
     import httpx
+
+
+def _without_secrets(record: logging.LogRecord) -> bool:
+    record.msg, record.args = redact(record.getMessage()), None
+    return True
+
+
+logging.getLogger("httpx").addFilter(_without_secrets)  # it logs each address, and SerpApi's holds the key
 
 
 @cache
@@ -47,7 +57,7 @@ class JsonService:
         except (httpx.HTTPError, ValueError) as error:
             raise ServiceError(f"{self._name} failed ({describe(error)}). Check {self._settings}.") from None
         problem = f"{self._name} answered {response.status_code} ({response.text[:200]}). Check {self._settings}."
-        raise ServiceError(problem, response.status_code)
+        raise ServiceError(redact(problem), response.status_code)
 
     async def close(self) -> None:
         client, self._client = self._client, None

@@ -38,8 +38,8 @@ async def sayso(folder, *arguments, lines=(), **environment):
 class Service:
     """`sayso run` in a folder. Its log is kept across restarts."""
 
-    def __init__(self, folder, command=(SAYSO, "run")):
-        self.folder, self.command = folder, command
+    def __init__(self, folder, command=(SAYSO, "run"), **environment):
+        self.folder, self.command, self.environment = folder, command, os.environ | environment
         self.process = None
 
     async def __aenter__(self):
@@ -55,9 +55,11 @@ class Service:
     async def start(self, seconds=60):
         with (self.folder / "service.log").open("a") as log:
             before = self.log.count(" is ready")
-            self.process = await asyncio.create_subprocess_exec(*self.command, cwd=self.folder, stdout=log, stderr=log)
+            self.process = await asyncio.create_subprocess_exec(
+                *self.command, cwd=self.folder, env=self.environment, stdout=log, stderr=log
+            )
         await until(lambda: self.log.count(" is ready") > before or self.process.returncode is not None, seconds)
-        assert self.process.returncode is None, self.log
+        assert self.log.count(" is ready") > before, self.log
 
     async def stop(self, how=signal.SIGTERM):
         if self.process and self.process.returncode is None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, Collection, Generator
+from collections.abc import AsyncGenerator, Collection, Generator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from datetime import UTC, datetime
 from typing import Any
@@ -17,13 +17,12 @@ from discord.http import Route
 from ...config.errors import ConfigError, SaysoError, describe
 from ...config.schema import DiscordSettings
 from ...memory.messages import Incoming, Outgoing, Press, User
-from ..adapter import Receiver, TryLater, Undeliverable
+from ..adapter import CLOCK_SKEW_SECONDS, Receiver, TryLater, Undeliverable
 from ..background import Background
-from . import events, rendering
+from . import events, history, rendering
 from .client import Client
 
 CONNECT_SECONDS = 30
-CLOCK_SKEW_SECONDS = 300
 LONGEST_BACKOFF_SECONDS = 300  # Discord resets the token after 1,000 new sessions in a day
 THREAD_NAME_LIMIT = 80
 
@@ -103,6 +102,24 @@ class DiscordAdapter:
         if self._client:
             await self._client.close()
         self._threads.clear()
+
+    async def is_listening(self) -> bool:
+        return self.client.is_online
+
+    async def _until_ready(self) -> None:
+        """Not the client's own wait, which never ends if that client is replaced."""
+        while not self.client.is_online:
+            await asyncio.sleep(0.05)
+
+    async def places_to_read(self, known: Sequence[str], since: float) -> AsyncGenerator[str]:
+        await self._until_ready()
+        for place in history.places_to_read(self.client, known, since):
+            yield place
+
+    async def messages_since(self, place: str, since: float) -> list[Incoming]:
+        await self._until_ready()
+        with _delivery_errors():
+            return await history.messages_since(self.client, place, since)
 
     async def check(self) -> str:
         if not self.client.is_online:

@@ -19,6 +19,9 @@ COMMANDS = {
 
 
 class Client(discord.Client):
+    heartbeat_seconds: float = 60
+    """A socket that is silent for this long is reopened."""
+
     def __init__(self, receiver: Receiver) -> None:
         super().__init__(
             intents=discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True),
@@ -26,6 +29,7 @@ class Client(discord.Client):
             max_messages=None,
             guild_ready_timeout=0.5,
             max_ratelimit_timeout=30,
+            heartbeat_timeout=self.heartbeat_seconds,
         )
         self._receiver = receiver
         self._acknowledging: dict[str, asyncio.Event] = {}
@@ -43,6 +47,10 @@ class Client(discord.Client):
     async def setup_hook(self) -> None:
         await self.tree.sync()
 
+    async def on_connect(self) -> None:
+        self.is_online = False
+        self._receiver.note_gap("discord")  # a new session, unlike a resumed one, is not told what it missed
+
     async def on_ready(self) -> None:
         self.is_online = True
 
@@ -57,14 +65,19 @@ class Client(discord.Client):
             await self._receiver.receive(incoming)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        if interaction.type is discord.InteractionType.component:
-            acknowledged = self._acknowledging[interaction.token] = asyncio.Event()
-            try:
-                await self._receiver.receive(events.press_from(interaction))
-                await interaction.response.defer()
-            finally:
-                acknowledged.set()
-                self._acknowledging.pop(interaction.token, None)
+        if interaction.type not in (discord.InteractionType.component, discord.InteractionType.modal_submit):
+            return
+        press = events.press_from(interaction)
+        if form := await self._receiver.form_for(press):
+            await interaction.response.send_modal(rendering.modal(form))
+            return
+        acknowledged = self._acknowledging[interaction.token] = asyncio.Event()
+        try:
+            await self._receiver.receive(press)
+            await interaction.response.defer()
+        finally:
+            acknowledged.set()
+            self._acknowledging.pop(interaction.token, None)
 
     def _command(self, name: str) -> Any:
         async def answer(interaction: discord.Interaction) -> None:

@@ -1,10 +1,13 @@
 """Discord's messages and interactions as plain messages."""
 
 import re
+from typing import Any
 
 import discord
 
 from ...memory.messages import Incoming, Press, User
+
+_WRITTEN_BY_A_PERSON = (discord.MessageType.default, discord.MessageType.reply)
 
 
 def channel_and_thread(place: str) -> tuple[int, int | None]:
@@ -33,21 +36,25 @@ def user_from(person: discord.User | discord.Member) -> User:
 
 
 def message_from(message: discord.Message, bot_id: int) -> Incoming | None:
-    """None for bots, notices, and talk in a channel that does not mention the bot."""
-    if (
-        message.author.bot
-        or message.webhook_id
-        or message.type not in (discord.MessageType.default, discord.MessageType.reply)
-    ):
+    return message_in(place_of(message.channel), message.channel, message, bot_id)
+
+
+def message_in(place: str, channel: object, message: discord.Message, bot_id: int) -> Incoming | None:
+    """None for bots, notices, and talk in a channel that does not mention the bot.
+
+    `channel` is the place's channel, or its thread. A message from history does not say which it is in.
+    """
+    if message.author.bot or message.webhook_id or message.type not in _WRITTEN_BY_A_PERSON:
         return None
-    own_role = message.guild and message.guild.self_role
-    mention = rf"<@!?{bot_id}>" + (rf"|<@&{own_role.id}>" if own_role else "")
+    guild: discord.Guild | None = getattr(channel, "guild", None)
+    is_in_thread = channel_and_thread(place)[1] is not None
+    mention = rf"<@!?{bot_id}>" + (rf"|<@&{guild.self_role.id}>" if guild and guild.self_role else "")
     text, mentions = re.subn(rf"(?:{mention})[ ,:]*", "", message.content)
-    addressed = message.guild is None or bool(mentions) or any(user.id == bot_id for user in message.mentions)
-    if not addressed and not isinstance(message.channel, discord.Thread):
+    is_direct = guild is None and not is_in_thread
+    addressed = is_direct or bool(mentions) or any(user.id == bot_id for user in message.mentions)
+    if not addressed and not is_in_thread:
         return None
-    place = place_of(message.channel)
-    if isinstance(message.channel, discord.TextChannel):
+    if isinstance(channel, discord.TextChannel) and not is_in_thread:
         place += f":{message.id}"  # the thread that is made from a message takes its id
     return Incoming(
         id=f"discord:{message.id}",
@@ -56,14 +63,22 @@ def message_from(message: discord.Message, bot_id: int) -> Incoming | None:
         user=user_from(message.author),
         text=text.strip(),
         addressed=addressed,
+        sent=message.created_at.timestamp() + message.id % 4096 / 1e7,  # the id's counter orders one millisecond
+        link=f"https://discord.com/channels/{guild.id}/{destination(place)}" if guild else "",
     )
 
 
 def press_from(interaction: discord.Interaction) -> Press:
+    data: Any = interaction.data or {}
+    values = None
+    if interaction.type is discord.InteractionType.modal_submit:
+        boxes = [box for row in data["components"] for box in row.get("components") or [row["component"]]]
+        values = {box["custom_id"]: box.get("value") or "" for box in boxes}
     return Press(
         id=f"discord:press:{interaction.id}",
         place=f"discord:{interaction.channel_id}",
         user=user_from(interaction.user),
-        button=str((interaction.data or {}).get("custom_id")),
+        button=data["custom_id"],
         receipt=interaction.token,
+        values=values,
     )

@@ -5,7 +5,7 @@ import re
 import discord
 from markdown_it import MarkdownIt
 
-from ...memory.messages import Outgoing
+from ...memory.messages import Form, Outgoing
 from ..splitting import cut, footer, length, parts_of, split_markdown
 
 MESSAGE_LIMIT = 2000
@@ -24,6 +24,7 @@ _STYLES = {
 def split(message: Outgoing) -> list[Outgoing]:
     # Room is kept for a card's status, so that the edit that adds it cuts the text in the same places.
     room = MESSAGE_LIMIT - 20 - (FOOTER_LIMIT if message.verbatim or message.buttons or message.status else 0)
+    room -= len(message.link) + 35 if message.link else 0
     if message.verbatim:
         return parts_of(message, lambda text: cut(_without_fences(text), room))
     room -= length(_footer(message)) if message.sources else 0
@@ -32,7 +33,7 @@ def split(message: Outgoing) -> list[Outgoing]:
 
 def content(part: Outgoing) -> str:
     text = f"```text\n{part.text}\n```" if part.verbatim else part.text
-    return "\n".join(filter(None, [text, _footer(part)]))
+    return "\n".join(filter(None, [text, _footer(part), part.link and f"-# [Open the conversation](<{part.link}>)"]))
 
 
 def buttons(part: Outgoing) -> discord.ui.View | None:
@@ -44,6 +45,18 @@ def buttons(part: Outgoing) -> discord.ui.View | None:
         view.add_item(discord.ui.Button(label=label, custom_id=button.id, style=_STYLES[button.style]))
     view.stop()  # presses come through on_interaction, so the client need not keep the view
     return view
+
+
+def modal(form: Form) -> discord.ui.Modal:
+    shown = discord.ui.Modal(title=form.title, custom_id=form.id, timeout=None)
+    for field in form.fields:
+        style = discord.TextStyle.paragraph if field.is_long else discord.TextStyle.short
+        box = discord.ui.TextInput[discord.ui.Modal](
+            custom_id=field.name, default=field.value or None, required=False, style=style
+        )
+        shown.add_item(discord.ui.Label(text=field.label, component=box))
+    shown.stop()
+    return shown
 
 
 def _footer(part: Outgoing) -> str:

@@ -4,7 +4,7 @@ import html
 import re
 from typing import Any
 
-from ...memory.messages import Outgoing
+from ...memory.messages import Form, Outgoing
 from ..splitting import cut, footer, parts_of, split_markdown
 
 MARKDOWN_LIMIT = 11_000  # of 12,000, which leaves room for the footer in the limit on all blocks together
@@ -43,6 +43,9 @@ def content(part: Outgoing) -> dict[str, Any]:
     ]
     if line := footer(part, FOOTER_LIMIT):
         blocks.append({"type": "context", "elements": [_plain(line)]})
+    if part.link:
+        link = {"type": "mrkdwn", "text": f"<{part.link}|Open the conversation>", "verbatim": True}
+        blocks.append({"type": "context", "elements": [link]})
     if part.buttons:
         buttons = [
             {
@@ -56,4 +59,26 @@ def content(part: Outgoing) -> dict[str, Any]:
         ]
         blocks.append({"type": "actions", "elements": buttons})
     fallback = html.escape(defused("\n".join(filter(None, [part.text, line]))), quote=False)
+    fallback = fallback.replace("://", ":\u200b//") if part.verbatim else fallback  # an edit may fetch a link
     return {"text": cut(fallback, FALLBACK_LIMIT)[0], "blocks": blocks}
+
+
+def modal(form: Form) -> dict[str, Any]:
+    inputs = [
+        {
+            "type": "input",
+            "block_id": field.name,
+            "optional": True,
+            "label": _plain(field.label),
+            "element": {"type": "plain_text_input", "action_id": field.name, "multiline": field.is_long}
+            | ({"initial_value": field.value} if field.value else {}),
+        }
+        for field in form.fields
+    ]
+    return {
+        "type": "modal",
+        "callback_id": form.id,
+        "title": _plain(form.title),
+        "submit": _plain("Save"),
+        "blocks": inputs,
+    }

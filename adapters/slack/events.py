@@ -1,5 +1,6 @@
 """Slack's payloads as plain messages."""
 
+import json
 import re
 from typing import Any
 
@@ -18,7 +19,7 @@ def channel_and_thread(place: str) -> tuple[str, str | None]:
     return channel, thread[0] if thread else None
 
 
-def message_from(event: dict[str, Any], bot_user: str) -> Incoming | None:
+def message_from(event: dict[str, Any], bot_user: str, workspace: str = "") -> Incoming | None:
     """None for edits, notices and bots. A mention is read from the text, so either of its two events will do."""
     if event.get("type") not in ("message", "app_mention"):
         return None
@@ -28,6 +29,7 @@ def message_from(event: dict[str, Any], bot_user: str) -> Incoming | None:
     if event.get("user") in (None, bot_user, "USLACKBOT"):
         return None
     channel, thread = event["channel"], event.get("thread_ts")
+    thread = None if thread == event["ts"] else thread  # in history, a message with replies names itself
     text, mentions = re.subn(rf"<@{bot_user}(\|[^>]*)?>[ ,:]*", "", event.get("text") or "")
     is_direct = event.get("channel_type") == "im" or channel.startswith("D")
     if not (is_direct or mentions or thread):
@@ -40,6 +42,10 @@ def message_from(event: dict[str, Any], bot_user: str) -> Incoming | None:
         user=User(id=f"slack:{event['user']}"),
         text=_as_typed(text).strip(),
         addressed=is_direct or bool(mentions),
+        sent=float(event["ts"]),
+        link=""
+        if is_direct
+        else f"{workspace.rstrip('/')}/archives/{channel}/p{(thread or event['ts']).replace('.', '')}",
     )
 
 
@@ -64,4 +70,16 @@ def press_from(body: dict[str, Any]) -> Press:
         place=place_of(body["channel"]["id"], None if thread == message.get("ts") else thread),
         user=User(id=f"slack:{user['id']}", name=user.get("username") or user.get("name", "")),
         button=action["action_id"],
+    )
+
+
+def submission_from(body: dict[str, Any]) -> Press:
+    view, user = body["view"], body["user"]
+    typed = {name: next(iter(block.values())).get("value") or "" for name, block in view["state"]["values"].items()}
+    return Press(
+        id=f"slack:form:{view['id']}",
+        place=json.loads(view["private_metadata"])["place"],
+        user=User(id=f"slack:{user['id']}", name=user.get("username") or user.get("name", "")),
+        button=view["callback_id"],
+        values=typed,
     )

@@ -8,6 +8,7 @@ from cachetools import TTLCache
 
 from ...config.errors import describe
 from ...memory.messages import User
+from .api import Api
 
 PROFILE_SECONDS = 3600
 GROUP_SECONDS = 30  # how long someone who was removed from a group still counts as its member
@@ -17,8 +18,8 @@ log = logging.getLogger(__name__)
 
 
 class People:
-    def __init__(self, client: Any) -> None:
-        self._client = client
+    def __init__(self, api: Api) -> None:
+        self._api = api
         self._profiles = TTLCache[str, dict[str, Any]](10_000, PROFILE_SECONDS)
         self._members = TTLCache[str, list[str]](1000, GROUP_SECONDS)
 
@@ -32,7 +33,7 @@ class People:
     async def _profile(self, slack_id: str) -> dict[str, Any]:
         if (profile := self._profiles.get(slack_id)) is None:
             try:
-                found = (await self._client.users_info(user=slack_id))["user"]
+                found = (await self._api.call("users_info", user=slack_id))["user"]
                 profile = self._profiles[slack_id] = found | found.get("profile", {})
             except Exception as error:
                 log.warning("Cannot look up the name of %s: %s", slack_id, describe(error))
@@ -42,7 +43,7 @@ class People:
         """Nobody, if Slack cannot say: a failed check is a no."""
         if (members := self._members.get(group)) is None:
             try:
-                found = await self._client.usergroups_users_list(usergroup=group.removeprefix(GROUP_PREFIX))
+                found = await self._api.call("usergroups_users_list", usergroup=group.removeprefix(GROUP_PREFIX))
                 members = self._members[group] = found["users"]
             except Exception as error:
                 log.warning("Cannot list the members of %s: %s", group, describe(error))

@@ -41,9 +41,13 @@ class Expression:
                 f'the condition "{text}" may only compare and do arithmetic, with no calls. '
                 'For more, name a function: "handlers::is_large".'
             )
+        self.names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - {"state", *_CONSTANTS}
         self._tree = _KeysForAttributes().visit(tree.body)
 
     async def __call__(self, state: State) -> bool:
+        return self.holds(state)
+
+    def holds(self, state: State) -> bool:
         library = cast(Any, simpleeval)
         evaluator = library.EvalWithCompoundTypes(names={"state": state} | state | _CONSTANTS)
         try:

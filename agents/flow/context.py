@@ -184,6 +184,8 @@ class Context:
         if decided := journal.get(decision_key(key)):
             if "error" in decided.value:
                 raise FlowError(decided.value["error"])
+            if kind == "approval" and journal.get(f"{key}!taken") is None:
+                journal.note(Checkpoint(f"{key}!taken", "attempt"))
             return copy.deepcopy(decided.value)
         self.activity.paused = True
         raise Paused

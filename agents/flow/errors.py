@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from ...config.errors import SaysoError, describe
+from .. import wording
 
 if TYPE_CHECKING:
     from .run import Run
@@ -30,6 +31,11 @@ class Refused(SaysoError):
     def __init__(self, action: str, notice: str) -> None:
         super().__init__(notice)
         self.action = action
+
+    @classmethod
+    def by(cls, decided: dict[str, Any]) -> "Refused":
+        action = decided["action"]
+        return cls(action, wording.WITHDRAWN if decided.get("withdrawn") else wording.REFUSALS[action])
 
 
 class NodeFailed(SaysoError):

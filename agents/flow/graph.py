@@ -149,6 +149,12 @@ class Flow(Node):
                 await stack.enter_async_context(model.in_use())
             return await run.execute(self)
 
+    def all_tools(self) -> Iterator[tuple[Tool, str]]:
+        """Each tool that this flow or a node in it is given, with where."""
+        yield from ((tool, self.where) for tool in self.tools.values())
+        for _, placed in self.descendants():
+            yield from ((tool, placed.where) for tool in [*placed.tools.values(), *placed.node.tools.values()])
+
     def models(self) -> "list[Model]":
         """Those that nodes have of their own."""
         return [placed.node.model for _, placed in self.descendants() if placed.node.model]

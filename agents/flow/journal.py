@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
-from ...memory.runs import Checkpoint
+from ...memory.runs import Checkpoint, decision_key
 
 Write = Callable[[list[Checkpoint]], Awaitable[list[Checkpoint]]]
 
@@ -29,6 +29,16 @@ class Journal:
     def below(self, path: str) -> list[Checkpoint]:
         """The steps inside a visit, in order."""
         return [step for key, step in self._steps.items() if key.startswith(f"{path}/")]
+
+    def unused_approvals(self, visit: str) -> list[str]:
+        """The actions that were approved while a visit was paused, and that it has not come back to."""
+        if self.get(f"{visit}!kind") is None:
+            return []
+        decisions = [(step, self.get(decision_key(step.key))) for step in self.below(visit) if step.kind == "approval"]
+        approved = [
+            step for step, decided in decisions if decided and decided.value.get("action") in ("approve", "again")
+        ]
+        return [step.value["action"] for step in approved if self.get(f"{step.key}!taken") is None]
 
     def values(self, kind: str) -> list[Any]:
         return [step.value for step in self._steps.values() if step.kind == kind]
@@ -56,7 +66,7 @@ class Journal:
         for step in reversed(self.below(visit)):
             if step.kind in ("model", "lookup", "tool error"):
                 self.note(Checkpoint(step.key, "void"))
-            elif step.kind not in ("attempt", "tools"):
+            elif step.kind not in ("attempt", "tools", "result"):
                 break
 
     def _apply(self, steps: Iterable[Checkpoint]) -> None:

@@ -15,6 +15,7 @@ from .state import State
 
 if TYPE_CHECKING:
     from ..models.model import Model
+    from ..tools.tool import Tool
     from .context import Context
     from .graph import Flow
 
@@ -43,6 +44,7 @@ class Node(ABC):
     """True if it applies its `retries` and `timeout` to a part of its work."""
     model: "Model | None" = None
     """Its own model, in place of the bot's."""
+    tools: "Mapping[str, Tool]" = {}
     description = ""
     answers = False
     """True if its `response` is an answer of its own, which a parallel one does not contradict."""

@@ -11,6 +11,7 @@ from ...config.errors import describe
 from ...memory.approvals import Request
 from ...memory.runs import Checkpoint
 from .. import wording
+from ..templates import fill
 from . import threads
 from .context import Context
 from .errors import NotDone, OutcomeUnknown, Paused, Refused
@@ -26,6 +27,21 @@ class OnceStep:
     title: str
     grant: dict[str, Any] | None
     if_done: Any
+
+
+async def granted(ctx: Context, key: str, request: Request) -> Request:
+    """Wait for the approval. Returns the request as it was approved, perhaps edited, or raises Refused."""
+    decided = await ctx.wait_at(key, "approval", request.stored())
+    if decided["action"] != "approve":
+        raise Refused.by(decided)
+    arguments = decided.get("arguments", request.arguments)
+    title = fill(request.template, arguments) if request.template else request.title
+    return request.model_copy(update={"arguments": arguments, "title": title, "step": key})
+
+
+def result_step(key: str, grant: dict[str, Any] | None, result: str) -> list[Checkpoint]:
+    """What came of an approval, for the audit record."""
+    return [Checkpoint(f"{key}!result", "result", {"approval": grant["step"], "result": result})] if grant else []
 
 
 def thread_name(run_id: str, attempt: str) -> str:
@@ -48,7 +64,9 @@ async def once(ctx: Context, step: OnceStep, work: Callable[[], Awaitable[Any]])
 
 async def _attempt(ctx: Context, step: OnceStep, attempt: str, work: Callable[[], Awaitable[Any]]) -> None:
     async def end(**how: Any) -> None:
-        await ctx.run.journal.save(Checkpoint(f"{attempt}!end", "attempt", how))
+        result = "done" if "result" in how else f"outcome unknown: {how['unknown']}" if how else "not done"
+        audited = [] if ctx.activity.paused else result_step(attempt, step.grant, result)
+        await ctx.run.journal.save(*audited, Checkpoint(f"{attempt}!end", "attempt", how))
 
     async def report_timeout() -> None:
         await end(unknown="it timed out")

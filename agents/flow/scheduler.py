@@ -123,7 +123,12 @@ class Scheduler:
         if live.number > (placed.options.max_visits or live.number):
             return Outcome("exhausted")
         scope = scope_of(self._flow, placed, self._ctx.scope, live.grants)
-        return await visit(self._ctx, placed, scope, live.key, live.branch.values)
+        outcome = await visit(self._ctx, placed, scope, live.key, live.branch.values)
+        if unused := self._journal.unused_approvals(live.key):
+            raise FlowError(
+                f"it no longer asks for {unused[0]}, which was approved while the run waited. It did not run."
+            )
+        return outcome
 
     async def _finish(self, live: _Visit) -> None:
         saved = self._journal.get(live.key)
@@ -177,7 +182,7 @@ class Scheduler:
         raise FlowError(f'no edge takes its action "{outcome.action}". Add one, or return another action.')
 
     async def _tell_if_refused(self, live: _Visit, outcome: Outcome) -> Outcome:
-        if outcome.to or not outcome.notice or outcome.action in self._ctx.scope.outer_actions:
+        if (outcome.to or [END]) != [END] or not outcome.notice or outcome.action in self._ctx.scope.outer_actions:
             return outcome
         await self._ctx.say_at(f"{live.key}!notice", outcome.notice)
         return replace(outcome, notice="")

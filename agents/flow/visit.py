@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ...config.errors import LimitExceeded, SaysoError, describe
+from ...memory.runs import Checkpoint
 from .context import Context, Scope
-from .errors import FlowError, NodeFailed, NotDone, OutcomeUnknown, Refused
+from .errors import FlowError, NodeFailed, NotDone, OutcomeUnknown, Paused, Refused
 from .hooks import around, hooks_for, nested
 from .node import Exit, interpret
 from .once import OnceStep, once
@@ -74,19 +75,27 @@ def scope_of(flow: "Flow", placed: "Placed", outer: Scope, grants: tuple[dict[st
 async def visit(outer: Context, placed: "Placed", scope: Scope, key: str, given: Encoded) -> Outcome:
     is_once = scope.once and not placed.node.replays
     retries = 0 if is_once or placed.node.retries_itself else placed.options.retries
-    attempt = 0
+    journal, attempt = outer.run.journal, 0
+    if (paused_as := journal.get(f"{key}!kind")) and paused_as.value != placed.node.kind:
+        raise FlowError(
+            f"the run paused here at a node of the kind {paused_as.value}, and it is now {placed.node.kind}."
+        )
     while True:
         ctx = Context(outer.run, scope, key, given)
         try:
             outcome = await _timed(ctx, placed, is_once)
             check_types(scope.schema, outcome.changed)
             return outcome
+        except Paused:
+            if not paused_as:
+                journal.note(Checkpoint(f"{key}!kind", "attempt", placed.node.kind))
+            raise
         except asyncio.CancelledError:
             outer.activity.cut_off += ctx.activity.cut_off  # it may be the flow around it that timed out
             raise
         except Exception as error:
             if placed.node.inner() is None:
-                outer.run.journal.forget_loose_ends(key)
+                journal.forget_loose_ends(key)
             if attempt == retries or not is_worth_retrying(error):
                 raise
             log.warning('Node "%s" will be retried: %s', ctx.node, describe(error))

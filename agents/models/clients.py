@@ -7,6 +7,9 @@ from pydantic_ai.models import Model
 from ...config.providers import AZURE_API_VERSION, PROVIDERS
 from ...config.schema import ProviderSettings
 
+# pydantic-ai would turn a <think> that is never closed into plain text. sayso removes these tags itself.
+_KEEP_TAGS: Any = {"thinking_tags": ("<sayso:none>", "</sayso:none>")}
+
 
 def open_client(settings: ProviderSettings, api_key: str, retries: int) -> tuple[Any, Model]:
     base_url = PROVIDERS[settings.provider].base_url(settings.base_url)
@@ -26,11 +29,14 @@ def open_client(settings: ProviderSettings, api_key: str, retries: int) -> tuple
             api_key=api_key,
             max_retries=retries,
         )
-        return azure, OpenAIChatModel(settings.model, provider=AzureProvider(openai_client=azure))
+        return azure, OpenAIChatModel(settings.model, provider=AzureProvider(openai_client=azure), profile=_KEEP_TAGS)
     client = AsyncOpenAI(api_key=api_key, base_url=base_url, max_retries=retries)
     if settings.provider == "openai":  # newer models refuse tools with reasoning over Chat Completions
         return client, OpenAIResponsesModel(settings.model, provider=OpenAIProvider(openai_client=client))
-    return client, OpenAIChatModel(settings.model, provider=_chat_provider(settings.provider, client))
+    client.organization = client.project = None  # OpenAI's, from the environment
+    return client, OpenAIChatModel(
+        settings.model, provider=_chat_provider(settings.provider, client), profile=_KEEP_TAGS
+    )
 
 
 def _chat_provider(name: str, client: Any) -> Any:

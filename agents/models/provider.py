@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -17,12 +18,14 @@ if TYPE_CHECKING:
 _REASONING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A(?:(?!<think).)*?</think(?:ing)?>", re.DOTALL)
 _UNFINISHED_TAG = re.compile(r"</?[a-z]{0,8}\Z")
 _FIXES = {
-    400: "Check llm.model, and llm.prompt_tokens.",
-    401: "Check llm.api_key.",
-    403: "Check llm.api_key.",
-    404: "Check llm.model and llm.base_url.",
+    400: "Check its model and prompt_tokens.",
+    401: "Check its api_key.",
+    403: "Check its api_key.",
+    404: "Check its model and base_url.",
     429: "Check the account's limits.",
 }
+_UNSEEN_BY_CHECK = (402, 404)  # no credit, or no such model: the list of models still answers
+REFUSAL_SECONDS = 600
 _FAULTS_OF_THE_REQUEST = (400, 413, 422)
 
 
@@ -34,6 +37,7 @@ class ProviderModel(Model):
         self.name = f"{settings.provider}:{settings.model}"
         self.streams = streams
         self._retries = retries
+        self._refusal: tuple[ModelError, float] | None = None
         self._opening: asyncio.Future[Connection] | None = None
 
     def check_settings(self) -> None:
@@ -56,7 +60,11 @@ class ProviderModel(Model):
                 prepared = replace(fitted(request, self.settings.prompt_tokens), on_text=show and on_text)
                 answer = await connection.request(prepared)
         except Exception as error:
-            raise self._error(error) from error
+            problem = self._error(error)
+            if getattr(error, "status_code", 0) in _UNSEEN_BY_CHECK:
+                self._refusal = (problem, time.monotonic() + REFUSAL_SECONDS)
+            raise problem from error
+        self._refusal = None
         text = _REASONING.sub("", answer).strip()
         if not text and not answer.tool_calls:
             raise ModelError(f"{self.name} gave an empty answer. If it reasons at length, raise llm.max_tokens.")
@@ -66,6 +74,8 @@ class ProviderModel(Model):
         await self._connect()
 
     async def check(self) -> None:
+        if self._refusal and time.monotonic() < self._refusal[1]:
+            raise ModelError(str(self._refusal[0]))
         connection = await self._connect()
         try:
             async with asyncio.timeout(self.settings.timeout):
@@ -92,7 +102,10 @@ class ProviderModel(Model):
 
     def _error(self, error: Exception) -> ModelError:
         if isinstance(error, TimeoutError):
-            return ModelError(f"{self.name} did not answer within {self.settings.timeout:g} s (llm.timeout).", True)
+            return ModelError(
+                f"{self.name} did not answer within {self.settings.timeout:g} s (llm.timeout), or asked for a longer wait.",
+                True,
+            )
         status = getattr(error, "status_code", 0)
-        fix = _FIXES.get(status, "Check that it is up, and llm.base_url.")
+        fix = _FIXES.get(status, "Check that it is up, and that its base_url is the API's.")
         return ModelError(f"{self.name} failed ({describe(error)[:300]}). {fix}", status not in _FAULTS_OF_THE_REQUEST)

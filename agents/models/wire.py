@@ -1,6 +1,7 @@
 """Translates between sayso's messages and pydantic-ai's. No type of theirs leaves this file."""
 
 import json
+import logging
 from typing import Any, cast
 
 from pydantic_ai import messages as wire
@@ -13,6 +14,8 @@ from ...config.schema import ProviderSettings
 from ...memory.messages import Message, ToolCall
 from .clients import open_client
 from .model import Answer, Request
+
+log = logging.getLogger(__name__)
 
 
 class Connection:
@@ -89,7 +92,11 @@ def _text_of(response: wire.ModelResponse) -> str:
 def _from_wire(response: wire.ModelResponse) -> Answer:
     # Ids of our own: some servers repeat theirs or give none, and providers refuse each other's.
     calls = [ToolCall(name=call.tool_name, arguments=_arguments(call.args)) for call in response.tool_calls]
-    return Answer(_text_of(response), calls, response.usage.input_tokens, response.usage.output_tokens)
+    text = _text_of(response)
+    if response.finish_reason == "length" and text:
+        log.warning("The model's answer was cut off. Raise llm.max_tokens.")
+        text += " […]"
+    return Answer(text, calls, response.usage.input_tokens, response.usage.output_tokens)
 
 
 def _arguments(given: str | dict[str, Any] | None) -> dict[str, Any] | str:

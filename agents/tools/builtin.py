@@ -51,11 +51,13 @@ def _web_search(settings: ToolSettings) -> Callable[..., Any]:
 
     async def web_search(query: str) -> list[dict[str, Any]]:
         """Search the web. Gives the best pages, each with a title, a link and a snippet."""
-        service = JsonService("SerpApi", {}, "web_search's api_key", settings.timeout)
+        service = JsonService("SerpApi", {}, "web_search's api_key and base_url", settings.timeout)
         try:
             found = await service.call("GET", url, params={"engine": "google", "q": query, "api_key": api_key})
         finally:
             await service.close()
+        if "error" in found and "any results" not in found["error"]:
+            raise NotDone(f"SerpApi says: {found['error']}")
         pages = found.get("organic_results", [])[:SEARCH_RESULTS]
         return [{key: page.get(key, "") for key in ("title", "link", "snippet")} for page in pages]
 
@@ -72,7 +74,9 @@ def configured_tool(settings: ToolSettings) -> Tool:
     if settings.endpoint:
         return HttpTool(settings)
     if settings.name not in BUILT_IN:
-        raise ConfigError(f'there is no built-in tool "{settings.name}". {suggest(settings.name, BUILT_IN)}')
+        raise ConfigError(
+            f'there is no built-in tool "{settings.name}". {suggest(settings.name, BUILT_IN)} A function is handlers::{settings.name}.'
+        )
     return FunctionTool(
         BUILT_IN[settings.name](settings),
         description=settings.description,
@@ -80,3 +84,7 @@ def configured_tool(settings: ToolSettings) -> Tool:
         repeatable=settings.repeatable is not False,
         timeout=settings.timeout,
     )
+
+
+def default_tool(name: str) -> Tool:
+    return configured_tool(ToolSettings(name=name))

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Mapping
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -12,16 +12,17 @@ from ...config.errors import LimitExceeded, SaysoError, describe, suggest
 from ...memory.approvals import Request
 from ...memory.messages import ToolCall
 from ...memory.runs import Checkpoint
-from .. import wording
 from ..flow.context import Context, current
 from ..flow.errors import FlowError, NotDone, OutcomeUnknown, Refused
 from ..flow.hooks import around
-from ..flow.once import OnceStep, once
+from ..flow.once import OnceStep, granted, once, result_step
 from ..models.model import ToolSpec
+from ..templates import as_text
 from . import drafts
-from .tool import BadArguments, Tool
+from .tool import BadArguments, Tool, ToolName
 
 MARKED_DONE = "Done, as confirmed by staff."
+EDITED = "An approver changed the arguments to {arguments}, and it ran with those. That is final. Result: {result}"
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +38,11 @@ class ToolCalls:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
 
-    def available(self) -> dict[str, Tool]:
-        scope = self._ctx.scope
-        shared = self._ctx.run.services.mcp_tools() if scope.uses_mcp else dict[str, Tool]()
-        return {
-            name: tool for name, tool in shared.items() if scope.mcp_tools is None or name in scope.mcp_tools
-        } | dict(scope.tools)
+    def available(self, own: Mapping[str, Tool] | None = None) -> dict[str, Tool]:
+        scope, shared = self._ctx.scope, self._ctx.run.services.mcp_tools()
+        allowed = [name for name in shared if scope.uses_mcp and (scope.mcp_tools is None or name in scope.mcp_tools)]
+        tools = {**{name: shared[name] for name in allowed}, **scope.tools, **(own or {})}
+        return {name: tool.resolved(shared) if isinstance(tool, ToolName) else tool for name, tool in tools.items()}
 
     def list(self) -> list[ToolSpec]:
         return [tool.spec for tool in self.available().values()]
@@ -70,6 +70,7 @@ class _Call:
         self._binding = f"{key}!call"
         self._tool = tool
         self._asked_as = asked_as
+        self._edited: dict[str, Any] | None = None
         self._identity: dict[str, Any] = {"name": tool.name, "arguments": arguments}
 
     async def result(self) -> Any:
@@ -81,6 +82,8 @@ class _Call:
         if saved.kind == "tool error":
             kind = next(kind for kind in _SAVED_ERRORS if kind.__name__ == saved.value["error"])
             raise kind(saved.value["message"])
+        if self._asked_as and saved.value["edited"]:
+            return EDITED.format(arguments=as_text(saved.value["edited"]), result=as_text(saved.value["result"]))
         return json.loads(json.dumps(saved.value["result"]))
 
     def _require_same(self, saved: Checkpoint) -> None:
@@ -99,7 +102,7 @@ class _Call:
                 self._ctx.run.journal.note(Checkpoint(self._binding, "void"))
             kind = next(kind for kind in _SAVED_ERRORS if isinstance(error, kind))
             return Checkpoint(self._key, "tool error", self._identity | {"error": kind.__name__, "message": str(error)})
-        return Checkpoint(self._key, "tool", self._identity | {"result": _as_json(result)})
+        return Checkpoint(self._key, "tool", self._identity | {"result": _as_json(result), "edited": self._edited})
 
     async def _gated(self, hooked: Context) -> Any:
         tool, ctx = self._tool, self._ctx
@@ -117,12 +120,15 @@ class _Call:
                 policy=tool.policy.model_dump(mode="json", exclude_unset=True),
                 call=self._asked_as,
             )
-            decided = await ctx.wait_at(f"{self._key}!approval", "approval", request.stored())
-            if decided["action"] != "approve":
-                raise Refused(decided["action"], wording.REFUSALS[decided["action"]])
-            grant = request.stored()
+            approved = await granted(ctx, f"{self._key}!approval", request)
+            if approved.arguments != arguments:
+                arguments = self._edited = tool.checked(approved.arguments)
+            grant = approved.stored()
         if tool.repeatable:
-            return await self._repeatably(arguments)
+            result = await self._repeatably(arguments)
+            for step in result_step(self._key, grant, "done"):
+                ctx.run.journal.note(step)
+            return result
         self._bind_attempts()
         title = f"{tool.name}({json.dumps(arguments, ensure_ascii=False)})"
         step = OnceStep(self._key, title, grant or next(reversed(ctx.scope.grants), None), MARKED_DONE)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 ONE_QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
 _MAY_HAVE_ACTED = (408, 409)
+_MOVED = (301, 307, 308)
 
 
 class SchemaTool(Tool):
@@ -77,6 +78,8 @@ _SCHEMA_KEYS = {
 def _result_of(name: str, response: "httpx.Response") -> Any:
     if not response.is_success:
         problem = redact(f"{name} answered {response.status_code}: {response.text[:500]}")
+        if response.status_code in _MOVED:
+            raise NotDone(f"{name} has moved to {response.headers.get('location')}. Correct its endpoint")
         is_refusal = response.is_client_error and response.status_code not in _MAY_HAVE_ACTED
         raise NotDone(problem) if is_refusal else SaysoError(problem)
     try:

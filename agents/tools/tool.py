@@ -9,10 +9,9 @@ from typing import Any, overload
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 
+from ...config.approval_schema import ApprovalSettings
 from ...config.errors import ConfigError
 from ...config.fields import seconds
-from ...config.schema import ApprovalSettings
-from ...config.tool_schema import ToolSettings
 from ...config.validation import validated
 from ..flow import threads
 from ..flow.context import Context, current
@@ -52,6 +51,24 @@ class Tool(ABC):
     @abstractmethod
     async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
         """Only ToolCalls calls this, after the gate."""
+
+
+class ToolName(Tool):
+    """Stands for the tool of this name in `mcp.tools`, with all its settings, or else the built-in."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(ToolSpec(name, "", {}))
+
+    def resolved(self, configured: Mapping[str, Tool]) -> Tool:
+        from .builtin import default_tool
+
+        return configured.get(self.name) or default_tool(self.name)
+
+    def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return self.resolved({}).checked(arguments)
+
+    async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
+        return await self.resolved({}).execute(ctx, arguments)
 
 
 class FunctionTool(Tool):
@@ -129,10 +146,7 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 def as_tools(given: Sequence[Any]) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
     for item in given:
-        if isinstance(item, str):
-            from .builtin import configured_tool
-
-            item = configured_tool(ToolSettings(name=item))
+        item = ToolName(item) if isinstance(item, str) else item
         if not isinstance(item, Tool) and not callable(item):
             raise ConfigError(f"a {type(item).__name__} is not a tool. Give a typed function.")
         made = item if isinstance(item, Tool) else FunctionTool(item)

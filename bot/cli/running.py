@@ -105,7 +105,7 @@ def runs(
     from ...memory import runs as stored
     from ...memory import usage
     from ...memory.database import Database
-    from ..cards import clock
+    from ..approvals.cards import clock
     from ..recorder import queue_retry
 
     async def act() -> None:

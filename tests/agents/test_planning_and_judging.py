@@ -89,8 +89,10 @@ async def test_no_write_tool_is_repeated_for_a_new_draft(tmp_path, approval):
     assert [m.text[:12] for m in model.requests[-1].messages if m.call] == ["paid", "Error: refun"]
 
 
-async def test_a_fail_with_no_edge_tells_the_asker(tmp_path):
-    async with Chat(Bot(Judge(setting(response="wrong"), scorer=lambda: 0), data_dir=tmp_path)) as chat:
+@pytest.mark.parametrize("edges", [[], [("j > END", ["pass", "fail"])]])
+async def test_a_fail_that_leads_nowhere_tells_the_asker(tmp_path, edges):
+    flow = flow_of({"j": Judge(setting(response="wrong"), scorer=lambda: 0)}, "START > j", *edges)
+    async with Chat(Bot(flow, data_dir=tmp_path)) as chat:
         assert [reply.text for reply in await chat.send("hi")] == [wording.UNSURE]
 
 

@@ -52,7 +52,7 @@ async def test_a_tool_exchange_and_the_next_turn(provider, model_server, tmp_pat
 async def test_the_health_check_spends_no_tokens_and_never_shows_the_key(provider, model_server):
     good, bad = (as_model(model_server.settings(provider, api_key=key)) for key in (model_server.key, "sk-wrong-key"))
     await good.check()
-    with pytest.raises(ModelError, match=r"Check llm\.api_key") as raised:
+    with pytest.raises(ModelError, match=r"Check its api_key") as raised:
         await bad.check()
     assert "sk-wrong-key" not in str(raised.value) and set(model_server.calls) == {"models"}
     await good.close()
@@ -99,7 +99,9 @@ async def test_a_cut_stream_is_an_error_and_not_half_an_answer(provider, end, mo
         await run(use, model_server.settings(provider, timeout=1), tmp_path)
 
 
-@pytest.mark.parametrize("failure", [[401], [500, 500], [429, 429], ["hang"], [""], ["<think>only thoughts</think>"]])
+@pytest.mark.parametrize(
+    "failure", [[401], [500, 500], [429, 429], ["hang"], [""], ["<think>only thoughts</think>"], ["<think>cut off"]]
+)
 async def test_a_failing_model_ends_in_an_apology_and_spoils_no_later_turn(failure, model_server, tmp_path):
     model_server.script = [*failure, "<think>private</think>Back again."]
     async with Chat(Bot(llm=model_server.settings(timeout=1.5), data_dir=tmp_path)) as chat:
@@ -156,3 +158,12 @@ async def test_agent_types(settings, remembers, prompt, tmp_path):
         assert [(await chat.send(text))[0].text for text in "123"] == ["a", "b", "c"]
     assert [message.text for message in model.requests[2].messages if message.role == "user"] == remembers
     assert prompt in model.requests[2].messages[0].text
+
+
+async def test_health_remembers_that_the_model_does_not_exist(model_server, tmp_path):
+    model_server.script = [404]
+    async with Chat(bot := Bot(llm=model_server.settings(), data_dir=tmp_path)) as chat:
+        await chat.send("hi")
+        assert "Check its model" in (await bot.health()).failures[0]
+        await chat.send("hi")
+        assert (await bot.health()).is_healthy

@@ -184,3 +184,10 @@ async def test_a_server_that_cannot_start_degrades_the_bot_and_does_not_stop_it(
     async with Chat(bot := Bot(llm=ScriptedModel("Hello."), mcp=mcp, data_dir=tmp_path)) as chat:
         assert (await chat.send("hi"))[0].text == "Hello."
         assert "gone is down" in (await bot.health()).failures[0]
+
+
+async def test_a_tool_named_by_an_agent_keeps_its_settings(tmp_path):
+    agent = Agent(ScriptedModel(call("calculator", expression="1+1")), tools=["calculator"])
+    mcp = {"tools": [{"name": "calculator", "approval": True}]}
+    async with Chat(Bot(agent, mcp=mcp, approvals=LEAD, data_dir=tmp_path)) as chat:
+        assert "Approve" in (await chat.send("go"))[-1].buttons

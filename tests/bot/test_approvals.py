@@ -216,7 +216,7 @@ async def test_items_of_a_batch_wait_together_and_are_decided_in_any_order(open_
     nodes = {"init": setting(xs=[1, 2, 3]), "each": Batch(item, over="xs"), "sum": Say("{results}")}
     flow = flow_of(nodes, "START > init", "init > each", "each > sum")
     async with open_chat(flow) as chat:
-        assert [bool(reply.buttons) for reply in await chat.send("go")] == [False, True, True, True]
+        assert ["Approve" in reply.buttons for reply in await chat.send("go")] == [False, True, True, True]
     for label, told in [("Approve", "Your request was approved."), ("Reject", wording.REJECTED)]:
         async with open_chat(flow) as chat:
             assert [text[: len(told)] for text in texts(await chat.press(label, "lead"))] == [told]

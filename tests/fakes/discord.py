@@ -78,6 +78,7 @@ class FakeDiscord(Server):
             ("GET", "/users/@me", self._me),
             ("GET", "/oauth2/applications/@me", self._application),
             ("PUT", "/applications/{application_id}/commands", self._set_commands),
+            ("GET", "/guilds/{guild_id}/members/{user_id}", self._get_member),
             ("GET", "/channels/{channel_id}", self._get_channel),
             ("PATCH", "/channels/{channel_id}", self._edit_channel),
             ("POST", "/channels/{channel_id}/typing", self._typing),
@@ -123,6 +124,21 @@ class FakeDiscord(Server):
         """Returns whether the bot acknowledged it."""
         data = {"custom_id": button or post.buttons[label], "component_type": 2}
         return await self._interact(name, post.place, 3, data, message=post.raw)
+
+    async def edit(self, name, post, **values):
+        """Press Edit, type into the form, and save it. Returns what the form first held."""
+        before = len(self.forms)
+        await self.press(name, post, "Edit")
+        (form,) = self.forms[before:]
+        held = {row["component"]["custom_id"]: row["component"].get("value") for row in form["components"]}
+        assert values.keys() <= held.keys() and len(held) <= 5
+        boxes = [{"type": 4, "id": 2, "custom_id": key, "value": value or ""} for key, value in (held | values).items()]
+        data = {
+            "custom_id": form["custom_id"],
+            "components": [{"type": 18, "id": 1, "component": box} for box in boxes],
+        }
+        assert await self._interact(name, post.place, 5, data, message=post.raw)
+        return held
 
     async def command(self, name, text):
         before = len(self.private)
@@ -283,6 +299,8 @@ class FakeDiscord(Server):
                         self._violation(f"{method} {template}: {errors}")
                     self.validated.add((method, template))
                     channel = request.match_info.get("channel_id")
+                    if held := self.hold(channel):
+                        await held.wait()
                     if channel in self.closed_channels:
                         raise Refusal(403, 50001)
                     if channel and channel not in self.channels:
@@ -310,6 +328,9 @@ class FakeDiscord(Server):
     async def _set_commands(self, body, _):
         self.commands = body
         return [command | {"id": "1", "application_id": BOT, "version": "1"} for command in body]
+
+    async def _get_member(self, _, guild, id):
+        return next(self._member(post.author) for post in self.posts if self._user(post.author)["id"] == id)
 
     async def _get_channel(self, _, channel):
         return self.channels[channel]

@@ -31,6 +31,7 @@ class Server:
     """`faults[name]` holds what the next calls of that name suffer; `dice(name)` can add random ones.
 
     A fault is 429, a 5xx status, "lost" (done, but the connection drops) or "dropped" (not done).
+    `hold(channel)` may give an event, for which calls about that channel then wait.
     `violations` lists what a client did that the real service forbids. Tests require it to stay empty.
     """
 
@@ -38,6 +39,7 @@ class Server:
         self.app = web.Application(client_max_size=10_000_000)
         self.faults = defaultdict(deque)
         self.dice = lambda name: None
+        self.hold = lambda channel: None
         self.is_down = False
         self.violations = []
         self.calls = []

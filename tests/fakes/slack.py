@@ -11,6 +11,7 @@ from aiohttp import WSMsgType, web
 from ruamel.yaml import YAML
 from slack_sdk.errors import SlackObjectFormationError
 from slack_sdk.models.blocks import Block
+from slack_sdk.models.views import View
 
 from .platform import Post
 from .server import Server, until
@@ -104,6 +105,18 @@ class FakeSlack(Server):
         payload = {"type": "block_actions", "channel": {"id": post.place[0]}, "message": message, "actions": [action]}
         return await self._interact("interactive", name, payload) is not None
 
+    async def edit(self, name, post, **values):
+        """Press Edit, type into the form, and save it. Returns what the form first held."""
+        before = len(self.forms)
+        await self.press(name, post, "Edit")
+        (view,) = self.forms[before:]
+        held = {block["block_id"]: block["element"].get("initial_value") for block in view["blocks"]}
+        assert values.keys() <= held.keys()
+        typed = {key: {key: {"type": "plain_text_input", "value": value}} for key, value in (held | values).items()}
+        view = view | {"id": f"V{next(self._serial)}", "state": {"values": typed}}
+        assert await self._interact("interactive", name, {"type": "view_submission", "view": view}) is not None
+        return held
+
     async def command(self, name, text):
         before = len(self.private)
         payload = {"command": "/sayso", "text": text, "user_id": self._id(name), "user_name": name}
@@ -183,6 +196,8 @@ class FakeSlack(Server):
                     raise Refusal("invalid_auth")
                 if method in SCOPES and SCOPES[method] not in MANIFEST["oauth_config"]["scopes"]["bot"]:
                     self._violation("missing_scope", method)
+                if held := self.hold(arguments.get("channel")):
+                    await held.wait()
                 if arguments.get("channel") in self.closed_channels:
                     raise Refusal("not_in_channel")
                 return web.json_response({"ok": True} | getattr(self, "_" + method.replace(".", "_"))(**arguments))
@@ -272,6 +287,19 @@ class FakeSlack(Server):
 
     def _conversations_replies(self, channel, ts, **paging):
         return self._page([post for post in self.posts if post.place == (channel, ts) or post.id == ts], **paging)
+
+    def _users_conversations(self, types, exclude_archived, limit):
+        return {"channels": [{"id": id} for id in {"C0SUPPORT", "C0STAFF", *(post.place[0] for post in self.posts)}]}
+
+    def _views_open(self, trigger_id, view):
+        try:
+            View(**view).to_dict()
+        except SlackObjectFormationError as error:
+            self._violation("invalid_arguments", error)
+        if any(len(block["element"].get("initial_value", "")) > 3000 for block in view["blocks"]):
+            self._violation("invalid_arguments", "a field is too long")
+        self.forms.append(view)
+        return {}
 
     def _reactions_add(self, channel, timestamp, name):
         self.working.append((channel, timestamp))

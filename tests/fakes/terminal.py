@@ -35,6 +35,8 @@ class Screen(Terminal):
         return self._output.getvalue()[start:]
 
     def show(self, place, message, key):
+        if any(post.id == key for post in self.posts):
+            return super().show(place, message, key)
         text = self._printed(super().show, place, message, key)
         buttons = {button.label: button.id for button in message.buttons if f"[{button.label}]" in text}
         self.posts.append(Post(key, place, "bot", text, buttons, pings=bool(re.search("[\x1b\x07]", text))))

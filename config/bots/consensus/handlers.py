@@ -12,7 +12,11 @@ async def answer(ctx: Context) -> None:
 
 async def sample(ctx: Context) -> None:
     prompt = [{"role": "system", "text": "Reply with only the answer."}, ctx.state["input"]]
-    ctx.state["samples"] = await asyncio.gather(*(ctx.model.chat(prompt) for _ in range(ctx.params["samples"])))
+    asked = [ctx.model.chat(prompt) for _ in range(ctx.params["samples"])]
+    results = await asyncio.gather(*asked, return_exceptions=True)
+    ctx.state["samples"] = [result for result in results if isinstance(result, str)]
+    if not ctx.state["samples"]:
+        raise results[0]
 
 
 async def vote(ctx: Context) -> None:

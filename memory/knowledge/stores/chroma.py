@@ -71,7 +71,9 @@ class ChromaStore:
             return await asyncio.wait_for(asyncio.to_thread(work), SERVER_SECONDS if self._settings.url else None)
         except Exception as error:
             self._collection = None
-            raise ServiceError(f"Chroma failed ({describe(error)}). Check rag.vector_store.") from error
+            raise ServiceError(
+                f"Chroma failed ({describe(error)}). Check rag.vector_store and embedding_model."
+            ) from error
 
     def _connected(self) -> Any:
         import chromadb

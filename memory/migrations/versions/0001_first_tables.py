@@ -25,22 +25,26 @@ def upgrade() -> None:
         sa.Column("asker_id", sa.Text(), nullable=False),
         sa.Column("place", sa.Text(), nullable=False),
         sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("review", sa.JSON(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("decided_by", sa.JSON(), nullable=True),
         sa.Column("created", sa.Float(), nullable=False),
         sa.Column("expires", sa.Float(), nullable=True),
+        sa.Column("due", sa.Float(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("approvals_asker", "approvals", ["asker_id", "created"], unique=False)
-    op.create_index("approvals_due", "approvals", ["status", "expires"], unique=False)
+    op.create_index("approvals_due", "approvals", ["due"], unique=False)
     op.create_index("approvals_run", "approvals", ["run_id"], unique=False)
     op.create_table(
         "askers",
-        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("place", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("since", sa.Float(), nullable=False),
         sa.Column("last_seen", sa.Float(), nullable=False),
-        sa.PrimaryKeyConstraint("conversation", "user_id"),
+        sa.PrimaryKeyConstraint("place", "user_id"),
     )
+    op.create_index("askers_seen", "askers", ["last_seen"], unique=False)
     op.create_table(
         "asks",
         sa.Column("id", sa.Text(), nullable=False),
@@ -62,6 +66,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("time", sa.Float(), nullable=False),
         sa.Column("approval_id", sa.Text(), nullable=False),
+        sa.Column("asker_id", sa.Text(), nullable=False),
         sa.Column("event", sa.Text(), nullable=False),
         sa.Column("person_id", sa.Text(), nullable=False),
         sa.Column("person_name", sa.Text(), nullable=False),
@@ -107,6 +112,7 @@ def upgrade() -> None:
         sa.Column("body", sa.JSON(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("sent", sa.Float(), nullable=True),
         sa.Column("created", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("key"),
@@ -146,11 +152,13 @@ def upgrade() -> None:
         sa.Column("body", sa.JSON(), nullable=False),
         sa.Column("target", sa.JSON(), nullable=True),
         sa.Column("posted", sa.JSON(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("created", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("key"),
     )
+    op.create_index("outbox_failed", "outbox", ["key"], unique=False, sqlite_where=sa.text("status = 'failed'"))
     op.create_index("outbox_lane", "outbox", ["lane", "id"], unique=False)
     op.create_index(
         "outbox_pending", "outbox", ["queue", "lane", "id"], unique=False, sqlite_where=sa.text("status = 'pending'")
@@ -176,6 +184,7 @@ def upgrade() -> None:
         sa.Column("turn", sa.Integer(), nullable=False),
         sa.Column("conversation", sa.Text(), nullable=False),
         sa.Column("place", sa.Text(), nullable=False),
+        sa.Column("link", sa.Text(), nullable=False),
         sa.Column("user", sa.JSON(), nullable=False),
         sa.Column("state", sa.JSON(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
@@ -209,3 +218,8 @@ def upgrade() -> None:
         "INSERT INTO passage_words(passage_words, rowid, heading, text) "
         "VALUES ('delete', old.id, old.heading, old.text); END"
     )
+    for name, change in [("deleted", "DELETE"), ("rewritten", "UPDATE OF id, time, approval_id, event, action")]:
+        op.execute(
+            f"CREATE TRIGGER audit_not_{name} BEFORE {change} ON audit BEGIN "
+            "SELECT RAISE(ABORT, 'the audit record is append-only'); END"
+        )

@@ -1,0 +1,45 @@
+"""Reads what was written on Discord while the bot was away."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import discord
+
+from ...memory.messages import Incoming
+from . import events
+
+
+def places_to_read(client: discord.Client, known: Sequence[str], since: float) -> list[str]:
+    """Channels before threads, since a thread may start with a mention in its channel.
+
+    Discord does not list a bot's direct messages, so only those that it has had before can be read.
+    """
+    places = [events.place_of(channel) for guild in client.guilds for channel in (*guild.text_channels, *guild.threads)]
+    return list(dict.fromkeys([*(place for place in places if _may_have_news(client, place, since)), *known]))
+
+
+def _may_have_news(client: discord.Client, place: str, since: float) -> bool:
+    latest: int | None = getattr(client.get_channel(events.destination(place)), "last_message_id", None)
+    return latest is None or discord.utils.snowflake_time(latest).timestamp() >= since
+
+
+async def messages_since(client: discord.Client, place: str, since: float) -> list[Incoming]:
+    if client.user is None or not _may_have_news(client, place, since):
+        return []
+    parent = client.get_channel(events.channel_and_thread(place)[0])
+    guild: discord.Guild | None = getattr(parent, "guild", None)
+    channel = client.get_partial_messageable(events.destination(place), guild_id=guild.id if guild else None)
+    found: list[Incoming] = []
+    members: dict[int, discord.User | discord.Member] = {}
+    async for message in channel.history(limit=None, after=datetime.fromtimestamp(since, UTC)):
+        if not (incoming := events.message_in(place, parent, message, client.user.id)):
+            continue
+        if guild and message.author.id not in members:  # history leaves out the author's roles
+            members[message.author.id] = message.author
+            with suppress(discord.NotFound, discord.Forbidden):
+                members[message.author.id] = await guild.fetch_member(message.author.id)
+        found.append(
+            incoming.model_copy(update={"user": events.user_from(members.get(message.author.id, message.author))})
+        )
+    return found

@@ -1,0 +1,97 @@
+"""Slack's Web API, with its failures sorted by what the caller should do about them."""
+
+from collections.abc import AsyncGenerator
+from typing import Any, cast
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from ...config.errors import ConfigError, SaysoError
+from ...config.schema import SlackSettings
+from ..adapter import TryLater, Undeliverable
+from . import events
+
+REQUEST_SECONDS = 15
+PAGE = 200
+
+_PASSING_ERRORS = ("internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org")
+# The operator can mend these, and the messages should then still go out.
+_TOKEN_ERRORS = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
+_FIXES = {
+    "not_in_channel": "Invite the bot with /invite.",
+    "channel_not_found": "Check the channel's id, and invite the bot with /invite.",
+    "missing_scope": "Update the app from slack-manifest.yaml, and install it again.",
+}
+_TOKENS = {"bot_token": ("xoxb-", "OAuth & Permissions"), "app_token": ("xapp-", "Basic Information")}
+
+
+class Api:
+    def __init__(self, settings: SlackSettings) -> None:
+        # No retry handlers: the default one posts again after a dropped connection, which can post twice.
+        self.client: Any = AsyncWebClient(
+            settings.bot_token.get_secret_value(),
+            base_url=settings.base_url.rstrip("/") + "/",
+            timeout=REQUEST_SECONDS,
+            retry_handlers=[],
+        )
+
+    def open(self) -> None:
+        self.client.session = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(REQUEST_SECONDS))
+
+    async def close(self) -> None:
+        if self.client.session:
+            await self.client.session.close()
+
+    async def call(self, method: str, **arguments: Any) -> Any:
+        try:
+            return await getattr(self.client, method)(**arguments)
+        except SlackApiError as error:
+            code, status = _code_of(error)
+            if status == 429 or code == "ratelimited":
+                raise TryLater(float(cast(Any, error).response.headers.get("Retry-After", 1))) from None
+            if status >= 500 or code in _PASSING_ERRORS + _TOKEN_ERRORS:
+                raise SaysoError(f"Slack answered {code}") from None
+            raise Undeliverable(f"Slack refused it ({code}). {_FIXES.get(code, '')}".strip()) from None
+
+    async def prove(self, key: str, method: str, **arguments: str) -> Any:
+        """A call whose refusal means that this token of the settings is wrong."""
+        try:
+            return await getattr(self.client, method)(**arguments)
+        except SlackApiError as error:
+            code, status = _code_of(error)
+            if status not in (200, 401) or code in _PASSING_ERRORS:
+                raise SaysoError(f"Slack answered {code}") from None
+            prefix, page = _TOKENS[key]
+            raise ConfigError(
+                f"Slack refused adapters.slack.{key} ({code}). Copy the token that starts with {prefix} from "
+                f"the app's {page} page."
+            ) from None
+
+    async def pages(self, method: str, listed: str, **arguments: Any) -> AsyncGenerator[dict[str, Any]]:
+        cursor = None
+        while True:
+            page = await self.call(method, limit=PAGE, cursor=cursor, **arguments)
+            for item in page.get(listed, []):
+                yield item
+            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+                return
+
+    async def history(self, place: str, oldest: float | str) -> list[dict[str, Any]]:
+        """Oldest first."""
+        channel, thread = events.channel_and_thread(place)
+        method, where = ("conversations_replies", {"ts": thread}) if thread else ("conversations_history", {})
+        after = oldest if isinstance(oldest, str) else f"{oldest:.6f}"
+        pages = self.pages(method, "messages", channel=channel, oldest=after, include_all_metadata=True, **where)
+        # A thread's first message comes with its replies, however old it is.
+        return sorted(
+            [item async for item in pages if float(item["ts"]) > float(after)], key=lambda item: float(item["ts"])
+        )
+
+
+def _code_of(error: Any) -> tuple[str, int]:
+    """A proxy's error page has a status and no JSON."""
+    response = error.response
+    status = getattr(response, "status_code", None) or response.status
+    data: Any = getattr(response, "data", None)
+    return (data.get("error") if hasattr(data, "get") else None) or f"HTTP {status}", status

@@ -1,0 +1,5 @@
+"""The life of an approval. Each change is one transaction, so card, audit record and run always agree.
+
+requests.py opens and settles one, presses.py takes what people press, editing.py the Edit form, and deadlines.py
+reminders, escalation and expiry. policies.py says who decides, and cards.py what they see.
+"""

@@ -1,0 +1,45 @@
+"""Reminders, escalation and expiry. They are columns of the request, so they fire after a restart too."""
+
+import time
+from collections.abc import Collection
+
+from sqlalchemy import Connection
+
+from ...config.errors import ConfigError
+from ...memory import approvals, audit, outbox
+from ...memory.approvals import Approval
+from . import cards, requests
+from .policies import Policies
+
+AT_A_TIME = 200  # keeps the transaction short when many fall due together
+
+
+def act_on_due(connection: Connection, policies: Policies, platforms: Collection[str]) -> None:
+    for approval in approvals.due(connection, platforms, AT_A_TIME):
+        if approval.expires and approval.expires <= time.time():
+            requests.settle(connection, approval, "timeout", None)
+            continue
+        try:
+            _nudge(connection, policies, approval)
+        except ConfigError:  # its approvers have been removed from the config, so it can only expire
+            approvals.revise(connection, approval.id, approval.review, approval.expires)
+
+
+def _nudge(connection: Connection, policies: Policies, approval: Approval) -> None:
+    policy, review, now = policies.of(approval.request), approval.review, time.time()
+    about = (
+        f"{cards.summary(approval)}\nAsked by {cards.visible(approval.asker.label)} at {cards.clock(approval.created)}."
+    )
+    if policy.escalate_after and not review.is_escalated and approval.created + policy.escalate_after <= now:
+        second_group = ", ".join(policy.escalate_to)
+        outbox.alert(
+            connection, approval.place, f"Escalated: {about}\nIts card can now also be decided by {second_group}."
+        )
+        audit.record(connection, approval, "escalated", None, second_group)
+        requests.revise(connection, approval, policy, is_escalated=True, reminded=now)
+    elif policy.remind_after and (review.reminded or approval.created) + policy.remind_after <= now:
+        outbox.alert(connection, approval.place, f"Reminder, still waiting for a decision: {about}")
+        audit.record(connection, approval, "reminded", None)
+        requests.revise(connection, approval, policy, reminded=now)
+    else:
+        requests.revise(connection, approval, policy)

@@ -1,0 +1,131 @@
+"""Opens a request, keeps its card current, and settles it."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from ...adapters.local import PLATFORM as LOCAL
+from ...config.approval_schema import ApprovalSettings
+from ...config.fields import platform_of
+from ...memory import approvals, audit, history, inbox, outbox, runs
+from ...memory.approvals import Approval, Request, Review, Status
+from ...memory.messages import Button, Outgoing, User
+from ...memory.runs import Checkpoint, StoredRun
+from .. import speech, wording
+from . import cards
+from .policies import Policies
+
+RECENT_REQUESTS = 5
+
+
+def open_request(
+    connection: Connection, policies: Policies, run: StoredRun, turn: int, step: Checkpoint
+) -> Checkpoint | None:
+    """Post the card. Returns a decision instead, if the request needs no card."""
+    request = Request.model_validate(step.value)
+    policy = policies.of(request)
+    pending = approvals.pending_of_asker(connection, run.user.id)
+    if not request.unknown and any(_is_same(other, run, request) for other in pending):
+        return runs.decision(step.key, {"action": "waiting"})
+    place = run.place if platform_of(run.place) == LOCAL else policy.channel or ""
+    review = Review(recent=_recent(connection, run))
+    approval = approvals.create(
+        connection, run, step.key, request, review, place, None if request.unknown else policy.timeout
+    )
+    audit.record(connection, approval, "outcome unknown" if request.unknown else "requested", run.user, request.unknown)
+    if policy.quorum == 0 and not request.unknown:
+        audit.record(
+            connection, approvals.settle(connection, approval.id, "approve", None), "approved", None, "by a rule"
+        )
+        return runs.decision(step.key, {"action": "approve"})
+
+    if request.call:
+        result = "outcome unknown; staff are checking" if request.unknown else "waiting for approval"
+        history.set_tool_result(connection, run, turn, request.call, result)
+    if request.unknown:
+        speech.tell(connection, run, turn, Outgoing(text=wording.CHECKING))
+    elif all(other.run_id != run.id for other in pending):
+        withdraw = Button(label="Withdraw", id=f"{approval.id}:withdraw")
+        speech.tell(connection, run, turn, Outgoing(text=wording.WAITING, buttons=(withdraw,)), _status_key(approval))
+    approvals.revise(connection, approval.id, review, _next_deadline(approval, review, policy))
+    outbox.post(connection, place, cards.card(approval, policy.quorum), turn, approval.id)
+    return None
+
+
+def _is_same(other: Approval, run: StoredRun, request: Request) -> bool:
+    """Within one run, equal requests are different places in it, such as two items of a batch."""
+    is_equal = request.arguments in (other.original.arguments, other.request.arguments)
+    return other.run_id != run.id and other.request.action == request.action and is_equal
+
+
+def _recent(connection: Connection, run: StoredRun) -> tuple[str, ...]:
+    earlier = approvals.recent_of_asker(connection, run.user.id, RECENT_REQUESTS)
+    return tuple(
+        f"{cards.clock(other.created)}, {cards.OUTCOMES[other.status]}: {cards.summary(other)}"
+        for other in reversed(earlier)
+        if not other.request.unknown
+    )
+
+
+def _status_key(approval: Approval) -> str:
+    return f"{approval.id}s"
+
+
+def _next_deadline(approval: Approval, review: Review, policy: ApprovalSettings) -> float | None:
+    reminder = policy.remind_after and (review.reminded or approval.created) + policy.remind_after
+    escalation = None if review.is_escalated else policy.escalate_after and approval.created + policy.escalate_after
+    return min(filter(None, [approval.expires, reminder, escalation]), default=None)
+
+
+def revise(connection: Connection, approval: Approval, policy: ApprovalSettings, **changes: Any) -> Approval:
+    review = approval.review.model_copy(update=changes)
+    return approvals.revise(connection, approval.id, review, _next_deadline(approval, review, policy))
+
+
+def show(connection: Connection, approval: Approval, quorum: int = 1) -> None:
+    outbox.edit(connection, approval.place, approval.id, cards.card(approval, quorum))
+
+
+def settle(connection: Connection, approval: Approval, status: Status, by: User | None) -> Approval:
+    """Record the decision, and have the run go on as a new turn of the asker's conversation."""
+    settled = _close(connection, approval, status, by)
+    decided: dict[str, Any] = {"action": "reject", "withdrawn": True} if status == "withdraw" else {"action": status}
+    is_edited = settled.request.arguments != settled.original.arguments
+    decided |= {"arguments": settled.request.arguments} if is_edited else {}
+    runs.append(connection, settled.run_id, [runs.decision(settled.step, decided)])
+    notes = [wording.EDITED] if is_edited and status == "approve" else []
+    notes += (
+        [wording.NOTE.format(note=settled.review.for_customer)]
+        if settled.review.for_customer and by != settled.asker
+        else []
+    )
+    inbox.add_resume(connection, settled.conversation, settled.run_id, decided=status, notes=notes)
+    return settled
+
+
+def void(connection: Connection, run: StoredRun) -> None:
+    """A failed run leaves no card to press. If it is retried, it asks again."""
+    for approval in approvals.of_run(connection, run.id):
+        if approval.status == "pending" and not approval.request.unknown:
+            _close(connection, approval, "void", None)
+            runs.append(connection, run.id, [Checkpoint(approval.step, "void")])
+
+
+def record_result(connection: Connection, run: StoredRun, step: str | None, result: str) -> None:
+    """What came of the approval at this step, or with None, of each that the run was given."""
+    granted = {a.step: a for a in approvals.of_run(connection, run.id) if a.status == "approve"}
+    for approval in granted.values():
+        if step in (None, approval.step):
+            audit.record(connection, approval, "result", None, result)
+
+
+def _close(connection: Connection, approval: Approval, status: Status, by: User | None) -> Approval:
+    settled = approvals.settle(connection, approval.id, status, by)
+    audit.record(connection, settled, cards.OUTCOMES[status], by)
+    show(connection, settled)
+    others = approvals.of_run(connection, settled.run_id)
+    if not settled.request.unknown and all(other.status != "pending" or other.request.unknown for other in others):
+        notices = filter(None, (outbox.find(connection, _status_key(other)) for other in reversed(others)))
+        if notice := next(notices, None):
+            outbox.edit(connection, notice.lane, notice.key, Outgoing(text=notice.message.text))
+    return settled
