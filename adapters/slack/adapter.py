@@ -74,7 +74,11 @@ class SlackAdapter:
 
         # A middleware sees every payload, and Bolt acknowledges only when it has returned without an error.
         app: Any = AsyncApp(
-            name="sayso", client=self._api.client, authorize=authorize, process_before_response=True, logger=_sdk_log
+            name="slack_bolt.app",  # Bolt sets the level of the logger of this name
+            client=self._api.client,
+            authorize=authorize,
+            process_before_response=True,
+            logger=_sdk_log,
         )
         app.use(listen)
         return app

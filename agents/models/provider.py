@@ -103,7 +103,7 @@ class ProviderModel(Model):
     def _error(self, error: Exception) -> ModelError:
         if isinstance(error, TimeoutError):
             return ModelError(
-                f"{self.name} did not answer within {self.settings.timeout:g} s (llm.timeout), or asked for a longer wait.",
+                f"{self.name} did not answer within its timeout of {self.settings.timeout:g} s, or is rate limited.",
                 True,
             )
         status = getattr(error, "status_code", 0)

@@ -74,9 +74,8 @@ def configured_tool(settings: ToolSettings) -> Tool:
     if settings.endpoint:
         return HttpTool(settings)
     if settings.name not in BUILT_IN:
-        raise ConfigError(
-            f'there is no built-in tool "{settings.name}". {suggest(settings.name, BUILT_IN)} A function is handlers::{settings.name}.'
-        )
+        fix = f"{suggest(settings.name, BUILT_IN)} Your own function is handlers::{settings.name}."
+        raise ConfigError(f'there is no built-in tool "{settings.name}". {fix}')
     return FunctionTool(
         BUILT_IN[settings.name](settings),
         description=settings.description,

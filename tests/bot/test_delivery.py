@@ -116,10 +116,11 @@ async def test_a_first_start_answers_nothing_old_and_a_later_one_nothing_past_th
 
 async def test_a_dropped_socket_is_reopened_and_the_gap_is_filled(stage):
     platform = await stage.start(echo)
+    await caught_up(stage)
     await platform.drop_sockets(code=4000 if platform.name == "discord" else 1011)
     thread = await platform.mention("ana", "in the gap")
     assert texts(await stage.replies(thread)) == ["echo: in the gap"]
-    assert platform.connections == 2
+    await until(lambda: platform.connections == 2)
 
 
 async def test_a_socket_that_answers_no_pings_is_noticed_and_a_quiet_one_is_healthy(stage, monkeypatch):
