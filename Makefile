@@ -1,7 +1,7 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
 
-.PHONY: demo test lint chaos docs bench-retrieval constraints
+.PHONY: demo test lint chaos docs bench-retrieval bench-recall bench-scale constraints
 
 demo: .venv/installed
 	@$(BIN)/sayso demo
@@ -23,6 +23,12 @@ docs: .venv/installed-dev
 
 bench-retrieval: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.retrieval $(DATA)
+
+bench-recall: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.recall $(DATA)
+
+bench-scale: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.scale $(DATA)
 
 # Pins what is installed now. Names and versions only, so that no download address is recorded.
 constraints: .venv/installed-dev

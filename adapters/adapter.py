@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 from ..config.errors import SaysoError
-from ..memory.messages import Form, Incoming, Outgoing, Press, User
+from ..memory.messages import Deletion, Form, Incoming, Outgoing, Press, User
 
 CLOCK_SKEW_SECONDS = 300  # how far a platform's clock may be from ours
 
@@ -25,7 +25,7 @@ class TryLater(SaysoError):
 class Receiver(Protocol):
     """The bot, as an adapter sees it."""
 
-    async def receive(self, event: Incoming | Press) -> None:
+    async def receive(self, event: Incoming | Press | Deletion) -> None:
         """Returns once the event is stored, and may then be acknowledged."""
         ...
 

@@ -21,7 +21,9 @@ def local_user(name: str | User) -> User:
 
 def local_message(text: str, user: str | User, conversation: str) -> Incoming:
     place = f"{PLATFORM}:{conversation}"
-    return Incoming(id=f"{PLATFORM}:{new_id()}", conversation=place, place=place, user=local_user(user), text=text)
+    return Incoming(
+        audience=place, id=f"{PLATFORM}:{new_id()}", conversation=place, place=place, user=local_user(user), text=text
+    )
 
 
 def local_press(button: str, user: str | User, place: str) -> Press:
@@ -92,5 +94,5 @@ class LoggingAdapter(LocalAdapter):
     """For `invoke`, whose result is the state. What that cannot show goes to the log."""
 
     def show(self, place: str, message: Outgoing, key: str) -> None:
-        sources = f" Sources: {', '.join(message.sources)}" if message.sources else ""
+        sources = f" Sources: {'; '.join(map(str, message.sources))}" if message.sources else ""
         log.info("%s: %r%s", "Card" if message.verbatim else "Said", message.text, sources)

@@ -42,6 +42,8 @@ class Terminal(LocalAdapter):
         else:
             self.console.print(Markdown(text, hyperlinks=False))
         self.note(footer(message, 1000))
+        for _, url in message.links:
+            self.note(url)
         if message.buttons:
             labels = "  ".join(f"[{button.label}]" for button in message.buttons)
             commands = " or ".join(button_command(button.label) for button in message.buttons)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..config.graph_schema import AgentSettings
 from ..config.validation import validated
+from ..memory.messages import Source
 from ..memory.runs import Checkpoint
 from . import wording
 from .answering import Answering, Reply, report_failure
@@ -52,7 +53,8 @@ class Agent(Node):
         else:
             reply = await Answering(ctx, self.settings, self.tools).reply(model)
         if reply.sources:
-            citation = {"text": reply.text, "sources": list(reply.sources)}
+            sources = [{key: hit[key] for key in Source.model_fields if hit.get(key)} for hit in reply.sources]
+            citation = {"text": reply.text, "sources": sources}
             ctx.run.journal.note(Checkpoint(f"{ctx.path}!citation", "citation", citation))
         ctx.state["response"] = ctx.state[ctx.scope.names[-1]] = reply.text
         return reply.action

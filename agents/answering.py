@@ -1,6 +1,6 @@
 """One answer of an agent: from retrieval, through the model's rounds of tool calls, to the reply."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile
 
@@ -22,7 +22,7 @@ HAND_OVER = "hand_over"
 @dataclass(frozen=True)
 class Reply:
     text: str
-    sources: Sequence[str] = ()
+    sources: prompts.Passages = ()
     action: str | None = None
 
 
@@ -36,6 +36,7 @@ class Answering:
         turns = settings.memory_steps
         if turns is None:
             turns = ctx.run.services.window if settings.type == "conversational" else 0
+        self._remembers = turns > 0
         # This run's own lines come from its saved steps, and providers want a person to speak first.
         earlier = [message for message in ctx.run.window(turns) if message.run != ctx.run.id]
         self._history = list(dropwhile(lambda message: message.role != "user", earlier))
@@ -55,11 +56,18 @@ class Answering:
         ctx, question = self._ctx, self._question
         specs = [tool.spec for tool in self._tools.values()] + self._hand_over_specs()
         handed_over = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
-        has_nothing_to_go_on = self._passages == [] and not (specs or self._history or handed_over)
-        if has_nothing_to_go_on and smalltalk.is_question(question) and not smalltalk.reply_to(question):
+        memory = await self._memory()
+        has_nothing_to_go_on = self._passages == [] and not (specs or self._history or handed_over or memory)
+        was_asked = ctx.run.journal.get(f"{ctx.path}/model#1")
+        if (
+            has_nothing_to_go_on
+            and not was_asked
+            and smalltalk.is_question(question)
+            and not smalltalk.reply_to(question)
+        ):
             return Reply(wording.NOT_COVERED)
 
-        system = prompts.system_message(self._settings, self._passages, ctx.run.awaiting)
+        system = prompts.system_message(self._settings, self._passages, ctx.run.awaiting, memory)
         prompt = [system, *self._history, prompts.user_message(question, handed_over)]
         toolbox, limit = await Toolbox.opened(ctx, self._tools), ctx.run.services.limits.tool_rounds
         for rounds in range(limit + 1):
@@ -80,6 +88,14 @@ class Answering:
             if not calls:
                 return self._cited(answer.text, used_tools=bool(toolbox.exchange))
         raise LimitExceeded(f"This needs more than the limit of {limit} rounds of tool calls (limits.tool_rounds).")
+
+    async def _memory(self) -> list[str]:
+        run, recall = self._ctx.run, self._ctx.run.recall
+        if not self._remembers:
+            return []
+        shown = {message.turn for message in self._history}
+        recalled = await recall(self._question, shown) if recall and not smalltalk.reply_to(self._question) else []
+        return prompts.memory_notes(run.summary, recalled)
 
     def _preview(self, model: Model) -> Callable[[str], None] | None:
         """Only an answer that nothing can still change, hold back or overrule is shown while it is written."""
@@ -104,14 +120,14 @@ class Answering:
 
     def _quote(self) -> Reply | None:
         best = self._passages[0] if self._passages else None
-        return Reply(prompts.quotation(best), [best["source"]]) if best else None
+        return Reply(prompts.quotation(best), [best]) if best else None
 
     def _cited(self, answer: str, used_tools: bool) -> Reply:
         if self._passages is not None and prompts.NO_ANSWER in answer:
-            return Reply(wording.NOT_COVERED)
+            return Reply(smalltalk.reply_to(self._question) or wording.NOT_COVERED)
         text, sources = prompts.take_citations(prompts.final_answer(answer), self._passages or [])
-        if self._passages and not sources and not used_tools:  # small models forget to cite
-            sources = [self._passages[0]["source"]]
+        if not sources and not used_tools:
+            sources = prompts.likely_source(text, self._passages or [])
         return Reply(text or wording.NOT_COVERED, sources)
 
     async def _despite(self, error: ModelError, toolbox: Toolbox) -> Reply:

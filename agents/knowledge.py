@@ -41,6 +41,6 @@ class Knowledge:
             raise FlowError("it searches documents, and has none. Set rag.documents, and not uses_rag: false.")
 
         async def search(_: Context) -> dict[str, Any]:
-            return asdict(await index.search(text, top_k, history))
+            return asdict(await index.search(text, top_k, history, self._ctx.run.place))
 
         return await around(self._ctx, "retrieval", f"{self._ctx.path}/retrieval", search, query=text)

@@ -93,4 +93,4 @@ def _close(connection: Connection, ask: StoredAsk, answer: str | None) -> None:
     runs.append(connection, ask.run_id, [runs.decision(ask.step, {} if answer is None else {"answer": answer})])
     if ask.question.choices and ask.status == "open":
         closed = Outgoing(text=ask.question.text, status=wording.QUESTION_CLOSED if answer is None else answer)
-        outbox.edit(connection, runs.get(connection, ask.run_id).place, ask.id, closed)
+        outbox.edit(connection, runs.get(connection, ask.run_id).place, ask.id, closed, ask.asker_id)

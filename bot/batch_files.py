@@ -1,15 +1,16 @@
 """Reads the JSON Lines files that commands take."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from ..config.errors import ConfigError
 from ..config.textfiles import MEGABYTE, UnreadableFile, read_text
 from ..config.validation import S, validated
-from ..memory.messages import Message
+from ..memory.messages import Message, Text
 
 LARGEST_FILE = 500 * MEGABYTE
 
@@ -20,7 +21,7 @@ class Said(BaseModel):
 
 
 class Question(BaseModel):
-    id: Any
+    id: Any = None
     question: str
     history: list[Said] | None = None
 
@@ -29,6 +30,25 @@ class Question(BaseModel):
         return [
             Message(role="user" if said.role == "user" else "assistant", text=said.text) for said in self.history or []
         ]
+
+
+class RecallQuestion(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: Any = None
+    user: str
+    question: str
+
+
+class ImportedMessage(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: Text
+    user: Text
+    conversation: Text
+    author: Text = ""
+    text: Text
+    time: datetime
 
 
 def read_lines(file: Path, schema: type[S]) -> list[S]:

@@ -25,8 +25,8 @@ from ..config.loader import Place, load_config
 from ..config.schema import Settings
 from ..config.validation import validated
 from ..memory.approvals import Request
-from ..memory.knowledge.documents import require_folders
 from ..memory.knowledge.embedder import Embedder, embedder_for
+from ..memory.knowledge.folders import require_folders
 from . import logs
 from .approvals.policies import Policies
 from .health import Health
@@ -77,6 +77,7 @@ class Bot:
             embedder=embedder,
             tools=as_tools(tools),
             hooks=as_hooks(hooks),
+            mask=self.settings.memory.mask,
             limits=self.settings.limits,
             window=self.settings.memory.window,
             serves_customers=True,
@@ -104,7 +105,7 @@ class Bot:
         return configured + [adapter.platform for adapter in self._adapters]
 
     @property
-    def _agents(self) -> list[Agent]:
+    def agents(self) -> list[Agent]:
         return [placed.node for _, placed in self.flow.descendants() if isinstance(placed.node, Agent)]
 
     @property
@@ -114,7 +115,7 @@ class Bot:
 
     @property
     def widest_window(self) -> int:
-        return max([self.settings.memory.window, *(agent.settings.memory_steps or 0 for agent in self._agents)])
+        return max([self.settings.memory.window, *(agent.settings.memory_steps or 0 for agent in self.agents)])
 
     def _check_mcp_names(self) -> None:
         """A server's tools are known only once it runs."""
@@ -149,7 +150,7 @@ class Bot:
         if self.catalogue.servers and self.settings.approvals.approvers:
             with (self._place / "mcp" / "servers").blamed():
                 self.policies.of(Request(action=f"tool:{self.catalogue.servers[0].settings.name}", title=""))
-        if not self.services.model and any(agent.tools and not agent.model for agent in self._agents):
+        if not self.services.model and any(agent.tools and not agent.model for agent in self.agents):
             log.warning("An agent has tools and no model, so it only quotes the documents. Add llm to use them.")
         channel = self.settings.staff.channel
         if channel and set(self.platforms) - {LOCAL} and platform_of(channel) not in self.platforms:

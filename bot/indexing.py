@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+import time
 from collections.abc import AsyncGenerator, Generator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING
@@ -45,13 +46,13 @@ async def opened_index(
 
 
 @contextmanager
-def progress_bar() -> Generator["Progress"]:
+def progress_bar(label: str = "Indexing documents") -> Generator["Progress"]:
     """A bar on a terminal, and a line for each tenth in a log. Nothing, if nothing needs embedding."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True)
-    task = bar.add_task("Indexing documents")
+    task = bar.add_task(label)
     tenths: set[int] = set()
 
     def show(done: int, total: int) -> None:
@@ -61,7 +62,7 @@ def progress_bar() -> Generator["Progress"]:
             bar.start()
             bar.update(task, completed=done, total=total)
         elif done * 10 // total not in tenths:
-            log.info("Indexing documents: %d/%d (%d%%)", done, total, done * 100 // total)
+            log.info("%s: %d/%d (%d%%)", label, done, total, done * 100 // total)
         tenths.add(done * 10 // total)
 
     try:
@@ -71,11 +72,13 @@ def progress_bar() -> Generator["Progress"]:
             bar.stop()
 
 
-async def refresh(index: "Index") -> None:
+async def refresh(index: "Index", with_sites: bool = True) -> None:
     with progress_bar() as progress:
-        report = await index.ingest(progress)
+        report = await index.ingest(progress, with_sites)
     for source, why in report.skipped.items():
         log.warning("Skipped %s: it %s", source, why)
+    for problem in report.problems:
+        log.error("%s", problem)
     log.info("Documents: %s", report.counts)
 
 
@@ -83,19 +86,22 @@ async def prepare(index: "Index") -> None:
     """An outage of the store or the embedder does not stop the start: `watch` tries again."""
     try:
         await refresh(index)
-        await index.sync()
+        await index.warm_up()
     except ServiceError as error:
         log.error("The index is not up to date: %s", describe(error))
 
 
-async def watch(index: "Index") -> None:
-    last_problem = None
+async def watch(index: "Index", site_seconds: float) -> None:
+    last_problem, sites_read = None, time.monotonic()
     while True:
         await asyncio.sleep(WATCH_SECONDS)
         try:
-            if await index.is_stale():
+            if time.monotonic() - sites_read >= site_seconds:
+                sites_read = time.monotonic()
                 await refresh(index)
-            await index.sync()
+            elif await index.is_stale():
+                await refresh(index, with_sites=False)
+            await index.warm_up()
             last_problem = None
         except Exception as error:
             if last_problem != (last_problem := describe(error)):

@@ -46,12 +46,11 @@ class Lanes(Generic[T]):
         self._woken = asyncio.Event()
         self._released: dict[str | None, asyncio.Event] = {}
         self._pump: asyncio.Task[None] | None = None
-        self._inherited = 0
         self._interrupted: set[int] = set()
 
     async def note_inherited(self) -> None:
-        """Call before anything is added: what is in the queue now, an earlier process may have begun."""
-        self._inherited = await self._database.read(queues.newest_id, self.queue)
+        """Call before anything is added: what now heads a lane, an earlier process may have begun."""
+        self._interrupted = await self._database.read(queues.head_ids, self.queue)
 
     def start(self) -> None:
         self._pump = asyncio.create_task(self._run())
@@ -96,7 +95,7 @@ class Lanes(Generic[T]):
 
     async def _take(self, item: T) -> None:
         try:
-            await self._work(item, item.id <= self._inherited or item.id in self._interrupted)
+            await self._work(item, item.id in self._interrupted)
             self._interrupted.discard(item.id)
         except Exception as error:
             log.error("Work in %s failed, and will be tried again: %s", item.lane, describe(error))

@@ -51,6 +51,7 @@ class LocalSession:
         await self._station.presses.drained()
         await self._station.turns.drained(letter.lane)
         await self._station.letters.drained(letter.lane)
+        await self._station.letters.drained(outbox.private_lane(press))
 
     async def form_for(self, letter: Letter, button: Button, user: str | User) -> Form | None:
         return await self._runtime.reception.form_for(local_press(button.id, user, letter.lane))

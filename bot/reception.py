@@ -1,6 +1,6 @@
 """Takes in what adapters receive."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import Connection
@@ -10,13 +10,15 @@ from ..config.fields import platform_of
 from ..config.schema import Settings
 from ..memory import approvals, asks, inbox, outbox
 from ..memory.database import Database, StorageError
+from ..memory.erasing import Erasure
 from ..memory.inbox import Event
-from ..memory.messages import Form, Incoming, Outgoing, Press, User
-from . import asking, commands, wording
+from ..memory.masking import masked, masked_values
+from ..memory.messages import Deletion, Form, Incoming, Outgoing, Press, User
+from . import asking, wording
 from .approvals import presses
 from .approvals.policies import Policies
 from .catching_up import CatchingUp
-from .health import Health
+from .commands import Commands
 
 
 class Reception:
@@ -26,20 +28,22 @@ class Reception:
         settings: Settings,
         policies: Policies,
         adapters: Mapping[str, Adapter],
-        health: Callable[[], Awaitable[Health]],
+        commands: Commands,
     ) -> None:
         self._database = database
         self._settings = settings
         self._policies = policies
         self._adapters = adapters
         self._named_people = {*settings.admins, *policies.everyone_named()}
-        self._health = health
+        self._commands = commands
         self.catching_up = {
             platform: CatchingUp(database, adapter, self._store_missed, settings.catch_up)
             for platform, adapter in adapters.items()
         }
 
-    async def receive(self, event: Incoming | Press) -> None:
+    async def receive(self, event: Incoming | Press | Deletion) -> None:
+        if isinstance(event, Deletion):
+            return await self._database.write_patiently(lambda connection: Erasure(connection).of_message(event.id))
         try:
             await self.store(event)
         except StorageError:  # not acknowledged, and fetched from the platform once there is room
@@ -65,20 +69,22 @@ class Reception:
             return await self._database.write(inbox.add_press, event)
         if len(event.text) > self._settings.limits.message_characters:
             return await self._database.write(self._refuse_too_long, event)
-        return await self._database.write(inbox.add_message, event, **extras)
+        patterns = self._settings.memory.mask
+        message = event.model_copy(update={"text": masked(event.text, patterns)})
+        return await self._database.write(inbox.add_message, message, **masked_values(extras, patterns))
 
     def _refuse_too_long(self, connection: Connection, message: Incoming) -> int | None:
         if turn := inbox.add_message(connection, message.model_copy(update={"text": ""})):
             inbox.finish(connection, turn)
             refusal = wording.TOO_LONG.format(limit=self._settings.limits.message_characters)
-            outbox.post(connection, message.place, Outgoing(text=refusal), turn)
+            outbox.post(connection, message.place, Outgoing(text=refusal), message.user.id, turn)
         return turn
 
     async def command(self, user: User, text: str) -> str:
         """Not through the inbox, because health must answer when the database is what is wrong."""
         if adapter := self._adapters.get(platform_of(user.id)):
             user = await self.identify(adapter, user)
-        return await commands.answer(self._settings, user, text, self._health)
+        return await self._commands.answer(user, text)
 
     async def identify(self, adapter: Adapter, user: User) -> User:
         return await adapter.identify(user, self._named_people)

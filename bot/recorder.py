@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from ..config.errors import ConfigError
 from ..config.schema import Settings
-from ..memory import approvals, history, inbox, runs, usage
+from ..memory import approvals, history, inbox, past, runs, usage
 from ..memory.inbox import Event
 from ..memory.messages import Incoming, Message, Outgoing
 from ..memory.runs import Checkpoint, Status, StoredRun
@@ -22,6 +22,7 @@ class Opening:
     turns: list[list[Message]]
     awaiting: list[str]
     is_resumed: bool
+    summary: str
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Recorder:
 
     def begin(self, connection: Connection, event: Event, message: Incoming | None) -> Opening | None:
         """None if there is nothing left to do, as when one turn took up two decisions."""
-        if message and not inbox.is_pending(connection, event.id):  # an earlier message has been put before it
+        if not inbox.is_pending(connection, event.id):  # erased, or an earlier message has been put before it
             return None
         run = self._run_of(connection, event, message)
         if notes := event.body.get("notes"):
@@ -49,9 +50,10 @@ class Recorder:
             inbox.finish(connection, event.id)
             return None
         turns = history.window(connection, run.conversation, event.id, self._window, run.user.id)
+        summary = past.summary(connection, run.conversation) if len(turns) == self._window else ""
         pending = approvals.pending_of_asker(connection, run.user.id)
         awaiting = [a.request.title for a in pending if a.conversation == run.conversation and a.run_id != run.id]
-        return Opening(run, runs.saved_steps(connection, run.id), turns, awaiting, run.turn != event.id)
+        return Opening(run, runs.saved_steps(connection, run.id), turns, awaiting, run.turn != event.id, summary)
 
     def _run_of(self, connection: Connection, event: Event, message: Incoming | None) -> StoredRun:
         if message is None:
@@ -84,7 +86,7 @@ class Recorder:
             stored += filter(None, [step, decided])
             decisions += filter(None, [decided])
         runs.append(connection, run.id, stored)
-        if is_taken_up_again and steps and steps[-1].kind in ("node", "model", "tool", "say"):
+        if is_taken_up_again and any(step.kind in ("node", "model", "tool", "say", "approval") for step in steps):
             inbox.forget_attempts(connection, turn)
         return decisions
 
@@ -97,7 +99,13 @@ class Recorder:
                 assert message.call is not None
                 history.set_tool_result(connection, run, turn, message.call, message.text)
             case "alert":
-                speech.alert(connection, self._settings, run.conversation, f"{step.value}\nAsked by: {run.user.label}")
+                speech.alert(
+                    connection,
+                    self._settings,
+                    run.conversation,
+                    f"{step.value}\nAsked by: {run.user.label}",
+                    run.user.id,
+                )
             case "usage":
                 usage.record_tokens(connection, turn, run.id, step.value["model"], step.value["tokens"])
             case "result":
@@ -113,6 +121,8 @@ class Recorder:
     def end(
         self, connection: Connection, event: Event, run: StoredRun, steps: list[Checkpoint], ending: Ending
     ) -> None:
+        if runs.find(connection, id=run.id) is None:  # its asker has been forgotten meanwhile
+            return
         self.save(connection, run, event.id, steps)
         reply, decided = ending.reply, event.body.get("decided")
         notes = bool(event.body.get("notes") or event.body.get("has_notes"))
@@ -129,7 +139,7 @@ class Recorder:
         if ending.error:
             requests.record_result(connection, run, None, f"the run failed: {ending.error}")
             text = f"Run {run.id} failed. {ending.error}\nAsked by: {run.user.label}"
-            speech.alert(connection, self._settings, run.conversation, text)
+            speech.alert(connection, self._settings, run.conversation, text, run.user.id)
         asking.show_next(connection, run.conversation, event.id)
         runs.set_status(connection, run.id, ending.status, ending.error)
         inbox.finish(connection, event.id)

@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING
 from ..agents.flow.hooks import nested
 from ..config.errors import suggest
 from ..memory.database import Database
+from ..memory.recall import Recall
 from . import health, indexing, logs, middleware, watching
 from .health import Probe
+from .remembering import Remembering
 
 if TYPE_CHECKING:
+    from ..memory.knowledge.embedder import Embedder
     from ..memory.knowledge.index import Index
     from .bot import Bot
     from .metrics import Metrics
@@ -46,6 +49,7 @@ class Resources:
         embedder = self.services.embedder = self.services.embedder or embedder_for(self._settings)
         stack.push_async_callback(embedder.aclose)
         self._add_hooks(stack)
+        self._add_memory(embedder)
         stack.push_async_callback(self._bot.catalogue.close)
         await self._bot.catalogue.open()
         listed = {name for _, placed in self._bot.flow.descendants() for name in placed.options.mcp_tools or ()}
@@ -61,6 +65,18 @@ class Resources:
 
     async def warm_up(self) -> None:
         await asyncio.gather(*(model.open() for model in self._bot.models))
+
+    def _add_memory(self, embedder: "Embedder") -> None:
+        """Only an agent with a model has a use for it."""
+        settings = self._settings.memory
+        models = [model for agent in self._bot.agents if (model := agent.model or self.services.model)]
+        self.recall = Recall(self.database, embedder) if models and settings.recall else None
+        summariser = models[0] if models and models[0].summarises and settings.summary and settings.window else None
+        self.remembering = Remembering(self.database, self.recall, summariser, settings.window)
+
+    def drop_caches(self) -> None:
+        if self.recall:
+            self.recall.drop_caches()
 
     def _add_hooks(self, stack: AsyncExitStack) -> None:
         services, observability = self.services, self._settings.observability

@@ -13,8 +13,9 @@ from ..adapters.background import Background
 from ..memory import approvals, asks
 from ..memory.database import StorageError
 from ..memory.lock import locked
-from . import asking, health, indexing, speech
+from . import asking, forgetting, health, indexing, speech
 from .approvals import deadlines
+from .commands import Commands
 from .health import Health, Probe
 from .reception import Reception
 from .recorder import Recorder
@@ -48,9 +49,10 @@ class Runtime:
         self._resources = Resources(bot, has_metrics=is_service and settings.http is not None)
         self.database, self.services = self._resources.database, self._resources.services
         by_platform = {adapter.platform: adapter for adapter in adapters}
-        self.reception = Reception(self.database, settings, bot.policies, by_platform, self.health)
+        commands = Commands(settings, self.database, self.health, self._resources.drop_caches)
+        self.reception = Reception(self.database, settings, bot.policies, by_platform, commands)
         recorder = Recorder(settings, bot.policies, bot.widest_window)
-        self.turns = Turns(self.database, recorder, bot.flow, self.services, self.reception.identify)
+        self.turns = Turns(recorder, bot.flow, self.reception.identify, self._resources)
         self.stations = {
             platform: Station(self.database, adapter, settings, self.reception, self.turns.take)
             for platform, adapter in by_platform.items()
@@ -85,7 +87,7 @@ class Runtime:
         await self._connect()
         if resources.documents:
             await indexing.prepare(resources.documents)
-            self._supervise(indexing.watch(resources.documents))
+            self._supervise(indexing.watch(resources.documents, self._settings.rag.refresh))
             resources.is_indexing = False
         if self._is_service:
             await resources.warm_up()
@@ -94,6 +96,9 @@ class Runtime:
         for station in self.stations.values():
             station.turns.start()
         self._supervise(self._keep_time())
+        self._supervise(resources.remembering.run())
+        if retention := self._settings.memory.retention:
+            self._supervise(forgetting.keep_retention(self.database, retention))
 
     async def _connect(self) -> None:
         for station in self.stations.values():

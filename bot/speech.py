@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, key: str | None = None) -> None:
-    outbox.post(connection, run.place, message, turn, key)
+    outbox.post(connection, run.place, message, run.user.id, turn, key)
     history.add(connection, run, turn, Message(role="assistant", text=message.text))
 
 
@@ -29,9 +29,9 @@ def conclude(connection: Connection, run: StoredRun, turn: int, reply: Outgoing 
         tell(connection, run, turn, reply)
 
 
-def alert(connection: Connection, settings: Settings, about: str | None, text: str) -> None:
+def alert(connection: Connection, settings: Settings, about: str | None, text: str, person: str | None = None) -> None:
     """`about` is the place concerned, if any. A trial in the terminal or a test never reaches real staff."""
     log.error("%s", text)
     channel = settings.staff.channel or settings.approvals.channel
     if channel and (about is None or (platform_of(about) == LOCAL) == (platform_of(channel) == LOCAL)):
-        outbox.alert(connection, channel, f"{text}\nIn: {about}" if about else text)
+        outbox.alert(connection, channel, f"{text}\nIn: {about}" if about else text, person)

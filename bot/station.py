@@ -25,8 +25,7 @@ Work = Callable[[Adapter, Event], Awaitable[None]]
 
 SENDING_LANES = 500
 PRESS_LANES = 50
-SUSPECT_AFTER = 1  # restarts with no progress, after which a turn runs apart from other such turns
-SET_ASIDE_AFTER = 3
+SET_ASIDE_AFTER = 4  # restarts with no progress
 FLUSH_SECONDS = 5
 LONGEST_RECONNECT_SECONDS = 60
 RETRY_CARDS_SECONDS = 10
@@ -113,8 +112,10 @@ class Station:
             return await self._database.write(self._set_aside, event)
         if event.kind == "message":
             await self._catching_up.before_turn(event.body["place"])
-        # One at a time, so that the turn which crashes the bot does not take its neighbours with it.
-        async with self._suspects if event.attempts >= SUSPECT_AFTER else nullcontext():
+        # A suspect waits, and then runs apart from other suspects, so that it is not blamed for another's crashes.
+        if event.attempts:
+            await asyncio.sleep(2 ** (event.attempts - 1))
+        async with self._suspects if event.attempts else nullcontext():
             if was_begun:
                 await self._database.write(inbox.count_attempt, event.id)
             try:
@@ -126,7 +127,7 @@ class Station:
 
     def _set_aside(self, connection: Connection, event: Event) -> None:
         inbox.set_aside(connection, event.id)
-        problem = f"A turn was set aside, because the bot crashed in it {event.attempts} times in a row."
+        problem = f"A turn was set aside, because the bot crashed in it {event.attempts + 1} times in a row."
         if event.kind == "resume":
             run = runs.get(connection, event.body["run"])
             runs.set_status(connection, run.id, "failed", problem)
@@ -135,5 +136,7 @@ class Station:
             speech.conclude(connection, run, event.id, Outgoing(text=wording.FAILED))
             problem += f" `sayso runs --retry {run.id}` tries it again."
         elif event.kind == "message":
-            outbox.post(connection, event.body["place"], Outgoing(text=wording.FAILED), event.id)
+            outbox.post(
+                connection, event.body["place"], Outgoing(text=wording.FAILED), event.body["user"]["id"], event.id
+            )
         speech.alert(connection, self._settings, event.lane, problem)

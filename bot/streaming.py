@@ -8,7 +8,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from ..adapters.adapter import Adapter
-from ..memory import outbox, queues
+from ..memory import outbox, queues, runs
 from ..memory.database import Database, StorageError
 from ..memory.messages import Outgoing
 from ..memory.runs import StoredRun
@@ -66,11 +66,13 @@ class Preview:
             self._shown = text
 
     def _store(self, connection: Connection, part: Outgoing) -> None:
-        place = self._run.place
+        place, person = self._run.place, self._run.user.id
+        if runs.find(connection, id=self._run.id) is None:  # they have been forgotten
+            return
         if outbox.find(connection, self._key) is None:
-            outbox.post(connection, place, part, None, self._key)
+            outbox.post(connection, place, part, person, None, self._key)
         elif not queues.oldest_pending(connection, queues.name(place, "letters"), place):
-            outbox.edit(connection, place, self._key, part)
+            outbox.edit(connection, place, self._key, part, person)
 
 
 def finish(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> bool:
@@ -78,7 +80,7 @@ def finish(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | 
     if outbox.find(connection, key := key_of(run, turn)) is None:
         return False
     if reply and not LINK.search(reply.text):
-        outbox.replace(connection, run.place, key, reply, turn)
+        outbox.replace(connection, run.place, key, reply, run.user.id, turn)
         return True
-    outbox.remove(connection, run.place, key)
+    outbox.edit(connection, run.place, key, Outgoing(text=""), run.user.id)
     return False

@@ -32,7 +32,14 @@ class Reply:
     @classmethod
     def of(cls, place: str, message: Outgoing, private: bool = False) -> Self:
         labels = [button.label for button in message.buttons]
-        return cls(message.text, labels, list(message.sources), message.status, private, place.partition(":")[2])
+        return cls(
+            message.text,
+            labels,
+            [source.source for source in message.sources],
+            message.status,
+            private,
+            place.partition(":")[2],
+        )
 
 
 class Chat(LocalAdapter):
@@ -102,7 +109,8 @@ class ScriptedModel(Model):
 
     name = "scripted"
 
-    def __init__(self, *answers: Any) -> None:
+    def __init__(self, *answers: Any, summarises: bool = False) -> None:
+        self.summarises = summarises  # off, because a summary would take an answer from the script
         is_one_list = len(answers) == 1 and isinstance(answers[0], list)
         self.answers: list[Any] = list(cast(Any, answers[0]) if is_one_list else answers)
         self.requests: list[Request] = []

@@ -2,26 +2,34 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Collection, Generator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from ..adapters.adapter import Adapter
+from ..adapters.local import PLATFORM as LOCAL
 from ..agents import Flow, NodeFailed
 from ..agents.flow.errors import Paused
 from ..agents.flow.journal import Journal
-from ..agents.flow.run import Run, Services
+from ..agents.flow.run import Run
 from ..agents.flow.state import State
 from ..agents.templates import as_text
 from ..config.errors import SaysoError, describe
-from ..memory.database import Database
+from ..config.fields import platform_of
+from ..memory import past
 from ..memory.inbox import Event
 from ..memory.messages import Incoming, Outgoing, User
 from ..memory.runs import Checkpoint, StoredRun
 from . import wording
+from .approvals.cards import clock
 from .middleware import TooFast
 from .recorder import Ending, Opening, Recorder
+from .resources import Resources
 from .streaming import Pace, Preview
+
+RECALLED = 6
+LONGEST_RECALLED = 500
 
 log = logging.getLogger(__name__)
 
@@ -36,16 +44,16 @@ class Result:
 class Turns:
     def __init__(
         self,
-        database: Database,
         recorder: Recorder,
         flow: Flow,
-        services: Services,
         identify: Callable[[Adapter, User], Awaitable[User]],
+        resources: Resources,
     ) -> None:
-        self._database = database
+        self._resources = resources
+        self._database = resources.database
         self._recorder = recorder
         self._flow = flow
-        self._services = services
+        self._services = resources.services
         self._identify = identify
         self._paces: dict[str, Pace] = {}
         self.watched: dict[str, asyncio.Future[Result]] = {}
@@ -71,7 +79,8 @@ class Turns:
 
         journal = Journal(write, opening.steps)
         run = Run(stored.state, self._services, stored.user, stored.id, journal, opening.turns, opening.awaiting)
-        run.is_resumed = opening.is_resumed
+        run.is_resumed, run.place, run.summary = opening.is_resumed, stored.place, opening.summary
+        run.recall = partial(self._recall, stored, event.id) if self._resources.recall else None
         try:
             with self._previewing(adapter, run, stored, event.id):
                 state = await run.execute(self._flow)
@@ -82,7 +91,20 @@ class Turns:
         except Exception as error:
             result, ending = Result({}, error=error), _failure(error)
         await self._database.write_patiently(self._recorder.end, event, stored, journal.take_unwritten(), ending)
+        self._resources.remembering.note_turn(stored.conversation)
         return result
+
+    async def _recall(self, run: StoredRun, turn: int, question: str, shown: Collection[int]) -> list[dict[str, str]]:
+        """In the terminal and in tests, a conversation that nobody else has joined is a direct message."""
+        assert self._resources.recall is not None
+        is_alone = platform_of(run.place) == LOCAL and await self._database.read(past.is_alone, run.place, run.user.id)
+        audience = None if is_alone else run.audience
+        found = await self._resources.recall.search(run.user.id, question, RECALLED, audience, {*shown, run.turn, turn})
+        said = sorted((one.said for one in found if one.is_related), key=lambda line: line.created)
+        return [
+            {"date": clock(line.created), "by": line.author or line.role, "text": line.text[:LONGEST_RECALLED]}
+            for line in said
+        ]
 
     @contextmanager
     def _previewing(self, adapter: Adapter, run: Run, stored: StoredRun, turn: int) -> Generator[None]:
@@ -101,7 +123,7 @@ class Turns:
 
 def _reply(run: Run, state: State) -> Outgoing | None:
     text = "" if state.get("response") is None else as_text(state["response"])
-    return Outgoing(text=text, sources=tuple(run.sources_of(text))) if text.strip() else None
+    return Outgoing.model_validate({"text": text, "sources": run.sources_of(text)}) if text.strip() else None
 
 
 def _failure(error: Exception) -> Ending:

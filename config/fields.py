@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 from pydantic_core import PydanticCustomError
 
-from .errors import suggest
+from .errors import SaysoError, suggest
 from .secrets import remember
 
 T = TypeVar("T")
@@ -106,3 +106,12 @@ Person = Annotated[str, AfterValidator(_person)]
 Channel = Annotated[str, AfterValidator(_channel)]
 Address = Annotated[str, AfterValidator(_address)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
+
+
+def as_person_id(typed: str, beside: str) -> str:
+    """A full id from what someone typed on the platform of the id `beside`: a mention, a bare id or a full one."""
+    bare = re.sub(r"<@!?(\w+)(\|[^>]*)?>", r"\1", typed.strip())
+    full = bare if ":" in bare else f"{platform_of(beside)}:{bare}"
+    if not (_PERSON.fullmatch(full) or ":" in bare):
+        raise SaysoError("Name the person by a mention, or by their id.")
+    return full

@@ -60,7 +60,10 @@ def load_config(file: Path) -> tuple[Config, Place]:
     load_dotenv(file.parent / ".env")
     config, place = load_yaml(file, Config)
     folder = file.absolute().parent
-    documents = [folder / path.expanduser() for path in config.rag.documents]
+    documents = [
+        each if each.is_site else each.model_copy(update={"location": str(folder / Path(each.location).expanduser())})
+        for each in config.rag.documents
+    ]
     paths = {
         "data_dir": folder / config.data_dir.expanduser(),
         "rag": config.rag.model_copy(update={"documents": documents}),

@@ -1,12 +1,12 @@
 """The `rag` section."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from .errors import suggest
-from .fields import Address, Count, Many, Secret, Section, Share, Text, wrong_key
+from .fields import Address, Channel, Count, Duration, Many, Secret, Section, Share, Text, as_list, wrong_key
 from .providers import PROVIDERS
 
 LOCAL_DIMENSION = 384
@@ -47,9 +47,44 @@ class VectorStoreSettings(Section):
         return self
 
 
+class DocumentSet(Section):
+    location: Text = Field(alias="path", description="A folder, or the address of a sitemap or of its site.")
+    channels: Annotated[tuple[Channel, ...], BeforeValidator(as_list)] = Field(
+        default=(), description="Only questions in these channels can find it. By default all can."
+    )
+
+    @classmethod
+    def from_shorthand(cls, text: str) -> Any:
+        return {"path": text}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            given = cast(dict[str, Any], data)
+            if "channels" in given and not given["channels"]:
+                raise wrong_key("channels", "name a channel, or remove this key to let everyone find these documents")
+            return {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
+        return {"path": str(data)} if isinstance(data, Path) else data
+
+    @property
+    def is_site(self) -> bool:
+        return self.location.startswith(("http://", "https://"))
+
+    @property
+    def name(self) -> str:
+        """The same wherever the bot's folder is moved, and different as soon as its audience is."""
+        place = self.location if self.is_site else Path(self.location).name
+        return " ".join([place, *sorted(self.channels)])
+
+    def is_visible_in(self, place: str) -> bool:
+        return not self.channels or any(f"{place}:".startswith(f"{channel}:") for channel in self.channels)
+
+
 class RagSettings(Section):
     enabled: bool = Field(default=True, description="Turns retrieval off without removing the section.")
-    documents: Many[Path] = Field(default=[], description="A folder of Markdown and text, or a list of folders.")
+    documents: Many[DocumentSet] = Field(default=[], description="A folder, a sitemap's address, or a list of them.")
+    refresh: Duration = Field(default=6 * 3600, description="How often a running bot reads the sites again.")
     top_k: int = Field(default=5, ge=1, le=100, description="How many passages a search returns.")
     chunk_size: int = Field(default=1000, ge=100, description="The longest passage, in characters.")
     retrieval_strategy: Literal["hybrid", "semantic", "keyword"] = Field(
@@ -58,9 +93,7 @@ class RagSettings(Section):
     min_similarity: Share | None = Field(
         default=None, description="The cosine under which it declines: 0.5 for a local embedder, else 0.35."
     )
-    embedding_model: Text = Field(
-        default="local", description="`local`, `local:MODEL`, a provider or `provider:model`."
-    )
+    embedding_model: Text = Field(default="local", description="`local`, a provider, or `provider:model`.")
     embedding_dimension: Count | None = Field(default=None, description="Asked of the provider, and checked.")
     embedding_api_key: Secret | None = Field(default=None, description="By default that of the same provider in `llm`.")
     embedding_base_url: Address | None = Field(
@@ -79,16 +112,16 @@ class RagSettings(Section):
 
     @property
     def similarity_needed(self) -> float:
-        usual = 0.5 if self.embedding_model.startswith("local") else 0.35
+        usual = 0.5 if self.embedding_model.startswith(("local", "sentence-transformers")) else 0.35
         return usual if self.min_similarity is None else self.min_similarity
 
     @model_validator(mode="after")
     def _embedder_exists(self) -> Self:
         provider, _, model = self.embedding_model.partition(":")
-        known = {"local", *PROVIDERS} - {"anthropic", "groq"}
+        known = {"local", "sentence-transformers", *PROVIDERS} - {"anthropic", "groq"}
         if provider not in known:
             raise wrong_key("embedding_model", f"write it as provider:model. {suggest(provider, known)}")
-        if provider != "local" and not (model or PROVIDERS[provider].embedding_model):
+        if provider != "local" and not (model or (provider in PROVIDERS and PROVIDERS[provider].embedding_model)):
             raise wrong_key("embedding_model", f"name the model too, as {provider}:MODEL")
         if self.embedding_model == "local" and self.embedding_dimension not in (None, LOCAL_DIMENSION):
             raise wrong_key("embedding_dimension", f"the local model has {LOCAL_DIMENSION}. Remove this key")

@@ -1,5 +1,6 @@
 """The settings of a bot. The descriptions are the text of docs/config.md."""
 
+import re
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -83,6 +84,10 @@ class StaffSettings(Section):
 
 class MemorySettings(Section):
     window: int = Field(default=10, ge=0, description="How many earlier turns a node sees.")
+    recall: bool = Field(default=True, description="An agent with a model recalls a person's older turns.")
+    summary: bool = Field(default=True, description="The model keeps a summary of what has left the window.")
+    retention: Duration | None = Field(default=None, description="Everything older is erased. By default nothing is.")
+    mask: Many[re.Pattern[str]] = Field(default=[], description="Regular expressions for further text to mask.")
 
 
 class HttpSettings(Section):

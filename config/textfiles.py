@@ -1,6 +1,5 @@
-"""Reads the text files that users bring."""
+"""Reads the files that users bring."""
 
-import json
 from pathlib import Path
 
 from .errors import SaysoError
@@ -9,11 +8,11 @@ MEGABYTE = 1_000_000
 
 
 class UnreadableFile(SaysoError):
-    pass
+    """The message goes on from the file's name: "is empty."."""
 
 
-def read_text(path: Path, limit: int, setting: str | None) -> str:
-    """The file's text with Unix line ends. `setting` is the name by which the user raises `limit`."""
+def read_bytes(path: Path, limit: int, setting: str | None) -> bytes:
+    """`setting` is the name by which the user raises `limit`."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -22,9 +21,18 @@ def read_text(path: Path, limit: int, setting: str | None) -> str:
     if len(data) > limit:
         fix = f"Split it, or raise {setting}." if setting else "Split it."
         raise UnreadableFile(f"is over the limit of {limit:,} bytes. {fix}")
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UnreadableFile(f"is not UTF-8 text (see line {line}). Save it as UTF-8.") from error
+    return data
+
+
+def as_text(data: bytes) -> str:
+    """Unicode, or what Windows saves in the West, with Unix line ends."""
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
+    if text is None or "\0" in text:
+        raise UnreadableFile("is not text. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit: int, setting: str | None) -> str:
+    return as_text(read_bytes(path, limit, setting))

@@ -121,6 +121,10 @@ def pending_of_asker(connection: Connection, asker_id: str) -> list[Approval]:
     return _where(connection, approvals.c.asker_id == asker_id, approvals.c.status == "pending")
 
 
+def pending_of_runs_before(connection: Connection, moment: float) -> list[Approval]:
+    return _where(connection, approvals.c.status == "pending", runs.c.created < moment)
+
+
 def recent_of_asker(connection: Connection, asker_id: str, count: int) -> list[Approval]:
     return _where(connection, approvals.c.asker_id == asker_id, newest=count)
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, insert, select, update
 from ..config.fields import platform_of
 from .messages import Value, new_id
 from .runs import StoredRun
-from .tables import asks
+from .tables import asks, runs
 
 
 class Question(Value):
@@ -70,6 +70,14 @@ def unanswered(connection: Connection, conversation: str) -> list[StoredAsk]:
 
 def overdue(connection: Connection, platforms: Collection[str]) -> list[StoredAsk]:
     return _where(connection, asks.c.status == "open", asks.c.expires <= time.time(), asks.c.platform.in_(platforms))
+
+
+def held_up(connection: Connection) -> list[tuple[str, int]]:
+    """The conversation of each queued question, with the turn in which its run began."""
+    query = (
+        select(asks.c.conversation, runs.c.turn).join(runs, runs.c.id == asks.c.run_id).where(asks.c.status == "queued")
+    )
+    return [(row.conversation, row.turn) for row in connection.execute(query)]
 
 
 def mark_open(connection: Connection, ask: StoredAsk) -> None:

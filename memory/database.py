@@ -87,6 +87,10 @@ class Database:
                 log.error("%s Trying again.", error)
                 await asyncio.sleep(PATIENT_RETRY_SECONDS)
 
+    async def scrub(self) -> None:
+        """Rewrite the file and empty its log, so that no byte of a deleted row is left. Writes wait meanwhile."""
+        await self.read(_scrub)
+
     def _commit(self, connection: Connection, jobs: list[Job]) -> list[Any]:
         try:
             results = _in_transaction(connection, lambda _: [job(connection) for job in jobs])
@@ -112,7 +116,15 @@ def _compact_json(value: Any) -> str:
 def _prepare(connection: Connection) -> None:
     connection.exec_driver_sql("PRAGMA journal_mode=WAL")
     connection.exec_driver_sql("PRAGMA synchronous=FULL")
+    connection.exec_driver_sql("PRAGMA secure_delete=ON")
     _in_transaction(connection, migrate)
+    connection.exec_driver_sql("PRAGMA foreign_keys=ON")
+
+
+def _scrub(connection: Connection) -> None:
+    connection.exec_driver_sql("VACUUM")
+    if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+        raise StorageError("Another program holds the database, so erased text is still in its log. Try again.")
 
 
 def _in_transaction(connection: Connection, job: Callable[[Connection], T]) -> T:

@@ -5,6 +5,7 @@ import time
 from sqlalchemy import Connection, func, insert, select, update
 
 from .messages import Message, ToolCall
+from .past import since_reset
 from .runs import StoredRun
 from .tables import messages
 
@@ -19,7 +20,8 @@ def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> 
         "call_id": call_id,
         "created": time.time(),
     }
-    connection.execute(insert(messages), owner | content)
+    about = {"author": run.user.name if message.role == "user" else "", "audience": run.audience or run.conversation}
+    connection.execute(insert(messages), owner | content | about)
 
 
 def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: ToolCall, result: str) -> None:
@@ -32,7 +34,7 @@ def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: Too
 
 def window(connection: Connection, conversation: str, before: int, turns: int, reader: str) -> list[list[Message]]:
     """The last whole turns before turn `before`, oldest first, without other people's tool calls."""
-    earlier = (messages.c.conversation == conversation) & (messages.c.turn < before)
+    earlier = (messages.c.conversation == conversation) & (messages.c.turn < before) & since_reset(reader)
     latest = select(messages.c.turn).where(earlier).distinct().order_by(messages.c.turn.desc()).limit(turns)
     query = (
         select(messages)
@@ -41,7 +43,9 @@ def window(connection: Connection, conversation: str, before: int, turns: int, r
     )
     by_turn: dict[int, list[Message]] = {}
     for row in connection.execute(query):
-        message = Message(role=row.role, text=row.text, call=row.call, author=row.user_id, run=row.run_id)
+        message = Message(
+            role=row.role, text=row.text, call=row.call, author=row.user_id, run=row.run_id, turn=row.turn
+        )
         by_turn.setdefault(row.turn, []).append(message)
     return list(by_turn.values())
 

@@ -33,7 +33,15 @@ def add_message(connection: Connection, message: Incoming, **extras: Any) -> int
     since, sent = connection.scalar(select(askers.c.since).filter_by(**asker)), message.sent or now
     if not message.addressed and (since is None or sent < since):
         return None
-    event_id = _add(connection, message.id, message.conversation, "message", message.stored() | extras, message.sent)
+    event_id = _add(
+        connection,
+        message.id,
+        message.conversation,
+        "message",
+        message.stored() | extras,
+        message.user.id,
+        message.sent,
+    )
     if event_id:
         seen = {"since": min(sent, since or sent), "last_seen": now}
         connection.execute(insert(askers).values(asker | seen).on_conflict_do_update(list(asker), set_=seen))
@@ -64,19 +72,25 @@ def active_places(connection: Connection, platform: str, since: float) -> list[s
 def add_press(connection: Connection, press: Press) -> int | None:
     # A lane for each card, so that a press never waits behind a slow turn.
     lane = f"{platform_of(press.place)}:{press.button.partition(':')[0]}"
-    return _add(connection, press.id, lane, "press", press.stored())
+    return _add(connection, press.id, lane, "press", press.stored(), press.user.id)
 
 
 def add_resume(connection: Connection, conversation: str, run_id: str, **extras: Any) -> int:
-    return _add(connection, f"resume:{new_id()}", conversation, "resume", {"run": run_id, **extras}) or 0
+    return _add(connection, f"resume:{new_id()}", conversation, "resume", {"run": run_id, **extras}, None) or 0
 
 
 def _add(
-    connection: Connection, key: str, lane: str, kind: Kind, body: dict[str, Any], sent: float | None = None
+    connection: Connection,
+    key: str,
+    lane: str,
+    kind: Kind,
+    body: dict[str, Any],
+    user_id: str | None,
+    sent: float | None = None,
 ) -> int | None:
     queue = queues.name(lane, "presses" if kind == "press" else "turns")
     signal(connection, queue)
-    row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent}
+    row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent, "user_id": user_id}
     statement = insert(inbox).on_conflict_do_nothing().returning(inbox.c.id)
     return connection.scalar(statement, row | {"status": "pending", "attempts": 0, "created": time.time()})
 

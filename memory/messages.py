@@ -8,6 +8,7 @@ import re
 import secrets
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 import pydantic
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -53,7 +54,8 @@ class User(Value):
 class Incoming(Value):
     """A person's message. `addressed` is true for a mention or a direct message.
 
-    `sent` is the platform's time for it, and `link` opens its conversation for staff.
+    `sent` is the platform's time for it, and `link` opens its conversation for staff. `audience` is the channel or
+    private thread whose members can read it, and None for a direct message.
     """
 
     id: str
@@ -63,7 +65,15 @@ class Incoming(Value):
     text: Text
     addressed: bool = True
     sent: float | None = None
+    audience: str | None = None
     link: str = ""
+
+
+class Deletion(Value):
+    """A message was deleted on the platform."""
+
+    id: str
+    place: str
 
 
 class Press(Value):
@@ -102,15 +112,42 @@ class Button(Value):
     style: Literal["plain", "primary", "danger"] = "plain"
 
 
+class Source(Value):
+    """`source` is a path under the documents folder, or an address."""
+
+    source: Text
+    heading: Text = ""
+    page: int | None = None
+    link: str = ""
+
+    def __str__(self) -> str:
+        where = ", ".join(filter(None, [self.heading, f"page {self.page}" if self.page else ""]))
+        return where if where and self.source == self.link else f"{self.source} ({where})" if where else self.source
+
+
 class Outgoing(Value):
     """A message to post. Its text is Markdown, or shown letter for letter if `verbatim`."""
 
     text: Text
     verbatim: bool = False
-    sources: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
     status: str = ""
     link: str = ""
     buttons: tuple[Button, ...] = ()
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """Each with its label, and with nothing in it that could end a link's markup."""
+        links = [
+            ("Open the conversation", self.link),
+            *((source.link.partition("//")[2], source.link) for source in self.sources),
+        ]
+        safe = {
+            quote(url, safe=":/?#=&%@+,;~"): re.sub(r"[^\w ./-]", "", label)[:60]
+            for label, url in links
+            if 0 < len(url) < 200
+        }
+        return [(label, url) for url, label in safe.items() if len(url) < 200][:2]
 
 
 class ToolCall(Value):
@@ -134,3 +171,4 @@ class Message(BaseModel):
     call: ToolCall | None = None
     author: str = ""
     run: str = ""
+    turn: int = 0

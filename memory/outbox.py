@@ -30,30 +30,37 @@ class Letter:
     created: float
 
 
-def post(connection: Connection, place: str, message: Outgoing, turn: int | None, key: str | None = None) -> None:
-    _add(connection, place, "post", message, key=key or new_id(), turn=turn)
+# `about` is the person whose data a message holds, by which it is erased when they are forgotten.
 
 
-def alert(connection: Connection, place: str, text: str) -> None:
-    _add(connection, place, "alert", Outgoing(text=text, verbatim=True))
+def post(
+    connection: Connection, place: str, message: Outgoing, about: str, turn: int | None, key: str | None = None
+) -> None:
+    _add(connection, place, "post", message, key=key or new_id(), turn=turn, user_id=about)
 
 
-def edit(connection: Connection, place: str, key: str, message: Outgoing) -> None:
-    """Make the post that has this key read as this message, if it was ever sent."""
-    _add(connection, place, "edit", message, target=key)
+def alert(connection: Connection, place: str, text: str, about: str | None) -> None:
+    _add(connection, place, "alert", Outgoing(text=text, verbatim=True), user_id=about)
 
 
-def replace(connection: Connection, place: str, key: str, message: Outgoing, turn: int) -> None:
+def edit(connection: Connection, place: str, key: str, message: Outgoing, about: str | None) -> None:
+    """Make the post that has this key read as this message, if it was ever sent. With no text, remove it."""
+    _add(connection, place, "edit", message, target=key, user_id=about)
+
+
+def replace(connection: Connection, place: str, key: str, message: Outgoing, about: str, turn: int) -> None:
     """The same for a reply, which is posted anew if there is nothing to rewrite."""
-    _add(connection, place, "replace", message, target=key, turn=turn)
-
-
-def remove(connection: Connection, place: str, key: str) -> None:
-    edit(connection, place, key, Outgoing(text=""))
+    _add(connection, place, "replace", message, target=key, turn=turn, user_id=about)
 
 
 def answer_privately(connection: Connection, press: Press, text: str) -> None:
-    _add(connection, press.place, "private", Outgoing(text=text, verbatim=True), target=press.stored())
+    message = Outgoing(text=text, verbatim=True)
+    _add(connection, private_lane(press), "private", message, target=press.stored(), user_id=press.user.id)
+
+
+def private_lane(press: Press) -> str:
+    """Apart from the place's own lane, so that answers to many presses hold up no card."""
+    return f"{press.place} for {press.user.id}"
 
 
 def _add(connection: Connection, place: str, kind: Kind, message: Outgoing, **columns: Any) -> None:

@@ -6,7 +6,7 @@ Each platform has three queues, so that a backlog in one holds up no other.
 from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, case, func, literal_column, select
 
 from ..config.fields import platform_of
 from .tables import inbox, outbox
@@ -35,8 +35,13 @@ def heads(connection: Connection, queue: str, busy: Collection[str], limit: int)
     return connection.execute(query).all()
 
 
-def newest_id(connection: Connection, queue: str) -> int:
-    return connection.scalar(select(func.max(_table(queue).c.id))) or 0
+def head_ids(connection: Connection, queue: str) -> set[int]:
+    """Also each row that was refused before: it may have been tried again out of its order."""
+    table = _table(queue)
+    firsts = select(func.min(table.c.id)).where(is_pending(table, queue))
+    if table is outbox:
+        firsts = firsts.group_by(case((table.c.problem.is_not(None), table.c.id)))
+    return set(connection.scalars(firsts.group_by(table.c.lane)))
 
 
 def oldest_pending(connection: Connection, queue: str, lane: str | None = None) -> tuple[int, float] | None:

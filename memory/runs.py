@@ -41,18 +41,32 @@ class StoredRun:
     status: Status
     error: str | None
     created: float
+    audience: str | None
 
 
 def _stored(row: Row[*tuple[Any, ...]]) -> StoredRun:
     user = User.model_validate(row.user)
-    return StoredRun(row.id, row.turn, row.conversation, row.place, user, row.state, row.status, row.error, row.created)
+    return StoredRun(
+        row.id, row.turn, row.conversation, row.place, user, row.state, row.status, row.error, row.created, row.audience
+    )
 
 
 def create(connection: Connection, turn: int, message: Incoming, state: dict[str, Any]) -> StoredRun:
     run = StoredRun(
-        new_id(), turn, message.conversation, message.place, message.user, state, "running", None, time.time()
+        new_id(),
+        turn,
+        message.conversation,
+        message.place,
+        message.user,
+        state,
+        "running",
+        None,
+        time.time(),
+        message.audience,
     )
-    connection.execute(insert(runs), vars(run) | {"user": run.user.stored(), "link": message.link})
+    connection.execute(
+        insert(runs), vars(run) | {"user": run.user.stored(), "link": message.link, "user_id": run.user.id}
+    )
     return run
 
 

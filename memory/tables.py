@@ -1,6 +1,6 @@
 """The tables as they are today. Each change here needs a migration."""
 
-from sqlalchemy import JSON, Column, Float, Index, Integer, LargeBinary, MetaData, Table, Text, text
+from sqlalchemy import JSON, Column, Float, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text, text
 
 metadata = MetaData()
 
@@ -15,6 +15,7 @@ inbox = Table(
     Column("kind", Text, nullable=False),
     Column("body", JSON, nullable=False),
     Column("status", Text, nullable=False),
+    Column("user_id", Text),
     Column("attempts", Integer, nullable=False),
     Column("sent", Float),
     Column("created", Float, nullable=False),
@@ -41,6 +42,7 @@ outbox = Table(
     Column("queue", Text, nullable=False),
     Column("lane", Text, nullable=False),
     Column("turn", Integer),
+    Column("user_id", Text),
     Column("kind", Text, nullable=False),
     Column("body", JSON, nullable=False),
     Column("target", JSON),
@@ -52,6 +54,7 @@ outbox = Table(
     Index("outbox_lane", "lane", "id"),
     Index("outbox_turn", "turn"),
     Index("outbox_failed", "key", sqlite_where=text("status = 'failed'")),
+    sqlite_autoincrement=True,
 )
 
 runs = Table(
@@ -62,6 +65,8 @@ runs = Table(
     Column("conversation", Text, nullable=False),
     Column("place", Text, nullable=False),
     Column("link", Text, nullable=False),
+    Column("audience", Text),
+    Column("user_id", Text, nullable=False),
     Column("user", JSON, nullable=False),
     Column("state", JSON, nullable=False),
     Column("status", Text, nullable=False),
@@ -74,7 +79,7 @@ checkpoints = Table(
     "checkpoints",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("run_id", Text, nullable=False),
+    Column("run_id", Text, ForeignKey("runs.id"), nullable=False),
     Column("key", Text, nullable=False),
     Column("kind", Text, nullable=False),
     Column("value", JSON),
@@ -82,6 +87,7 @@ checkpoints = Table(
 )
 
 # A turn is numbered by its inbox row. `user_id` is whose turn it is, on the bot's lines too.
+# `audience` is the channel, private thread or direct message in which it may be recalled.
 messages = Table(
     "messages",
     metadata,
@@ -94,8 +100,40 @@ messages = Table(
     Column("text", Text, nullable=False),
     Column("call", JSON),
     Column("call_id", Text),
+    Column("author", Text, nullable=False),
+    Column("audience", Text, nullable=False),
+    Column("external_id", Text),
     Column("created", Float, nullable=False),
     Index("messages_turn", "conversation", "turn"),
+    Index("messages_person", "user_id"),
+    Index("messages_imported", "user_id", "external_id", unique=True, sqlite_where=text("external_id IS NOT NULL")),
+    sqlite_autoincrement=True,
+)
+
+# A message's vector, for recall.
+memories = Table(
+    "memories",
+    metadata,
+    Column("message_id", Integer, primary_key=True),
+    Column("embedder", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+)
+
+summaries = Table(
+    "summaries",
+    metadata,
+    Column("conversation", Text, primary_key=True),
+    Column("through_turn", Integer, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("written", Float, nullable=False),
+)
+
+# A person's window and recall begin after this message.
+resets = Table(
+    "resets",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("message_id", Integer, nullable=False),
 )
 
 # A row leaves `pending` once, by one conditional update. `due` is its next reminder, escalation or expiry.
@@ -159,12 +197,14 @@ documents = Table(
     "documents",
     metadata,
     Column("source", Text, primary_key=True),
+    Column("collection", Text, nullable=False),
     Column("title", Text, nullable=False),
+    Column("link", Text, nullable=False),
+    Column("stamp", Text, nullable=False),
     Column("digest", Text, nullable=False),
 )
 
 # `key` is a hash of all that was embedded, and the passage's id in the vector store.
-# The keyword index, `passage_words`, follows this table by triggers.
 passages = Table(
     "passages",
     metadata,
@@ -172,6 +212,7 @@ passages = Table(
     Column("key", Text, nullable=False, unique=True),
     Column("source", Text, nullable=False),
     Column("position", Integer, nullable=False),
+    Column("page", Integer),
     Column("heading", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("embedder", Text, nullable=False),
@@ -209,10 +250,11 @@ cached_answers = Table(
     metadata,
     Column("key", Text, primary_key=True),
     Column("user_id", Text, nullable=False),
-    Column("run_id", Text, nullable=False),
+    Column("run_id", Text, ForeignKey("runs.id"), nullable=False),
     Column("text", Text, nullable=False),
     Column("expires", Float, nullable=False),
     Index("cached_answers_due", "expires"),
+    Index("cached_answers_run", "run_id"),
 )
 
 # Single values, such as the number of the index's latest change.

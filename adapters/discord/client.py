@@ -6,7 +6,7 @@ from typing import Any
 import discord
 from discord import app_commands
 
-from ...memory.messages import Outgoing
+from ...memory.messages import Deletion, Outgoing
 from ..adapter import Receiver
 from . import events, rendering
 
@@ -15,6 +15,9 @@ PERMISSIONS = 309237713920
 COMMANDS = {
     "health": "Check the bot's connections, database, model and index",
     "help": "What this bot can do",
+    "memory": "See what the bot keeps about you",
+    "reset": "Have the bot start afresh with you",
+    "forget": "Erase a person: me, or for admins anyone",
 }
 
 
@@ -64,6 +67,15 @@ class Client(discord.Client):
         if self.user and (incoming := events.message_from(message, self.user.id)):
             await self._receiver.receive(incoming)
 
+    async def on_raw_message_delete(self, deleted: discord.RawMessageDeleteEvent) -> None:
+        await self._receiver.receive(
+            Deletion(id=f"discord:{deleted.message_id}", place=f"discord:{deleted.channel_id}")
+        )
+
+    async def on_raw_bulk_message_delete(self, deleted: discord.RawBulkMessageDeleteEvent) -> None:
+        for message_id in deleted.message_ids:
+            await self._receiver.receive(Deletion(id=f"discord:{message_id}", place=f"discord:{deleted.channel_id}"))
+
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         if interaction.type not in (discord.InteractionType.component, discord.InteractionType.modal_submit):
             return
@@ -80,10 +92,11 @@ class Client(discord.Client):
             self._acknowledging.pop(interaction.token, None)
 
     def _command(self, name: str) -> Any:
-        async def answer(interaction: discord.Interaction) -> None:
+        @app_commands.describe(text="What follows the command, if anything")
+        async def answer(interaction: discord.Interaction, text: str = "") -> None:
             await interaction.response.defer(ephemeral=True, thinking=True)
-            text = await self._receiver.command(events.user_from(interaction.user), name)
-            await self.follow_up(interaction.token, text)
+            said = await self._receiver.command(events.user_from(interaction.user), f"{name} {text}")
+            await self.follow_up(interaction.token, said)
 
         return answer
 

@@ -54,6 +54,7 @@ def message_in(place: str, channel: object, message: discord.Message, bot_id: in
     addressed = is_direct or bool(mentions) or any(user.id == bot_id for user in message.mentions)
     if not addressed and not is_in_thread:
         return None
+    audience = None if is_direct else _audience(place, guild)
     if isinstance(channel, discord.TextChannel) and not is_in_thread:
         place += f":{message.id}"  # the thread that is made from a message takes its id
     return Incoming(
@@ -63,9 +64,17 @@ def message_in(place: str, channel: object, message: discord.Message, bot_id: in
         user=user_from(message.author),
         text=text.strip(),
         addressed=addressed,
+        audience=audience,
         sent=message.created_at.timestamp() + message.id % 4096 / 1e7,  # the id's counter orders one millisecond
         link=f"https://discord.com/channels/{guild.id}/{destination(place)}" if guild else "",
     )
+
+
+def _audience(place: str, guild: discord.Guild | None) -> str:
+    """The channel, unless the thread is private or may be."""
+    channel, thread = channel_and_thread(place)
+    known = guild.get_thread(thread) if guild and thread else None
+    return place if thread and (known is None or known.is_private()) else f"discord:{channel}"
 
 
 def press_from(interaction: discord.Interaction) -> Press:

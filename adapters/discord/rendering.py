@@ -24,7 +24,7 @@ _STYLES = {
 def split(message: Outgoing) -> list[Outgoing]:
     # Room is kept for a card's status, so that the edit that adds it cuts the text in the same places.
     room = MESSAGE_LIMIT - 20 - (FOOTER_LIMIT if message.verbatim or message.buttons or message.status else 0)
-    room -= len(message.link) + 35 if message.link else 0
+    room -= length(_links(message))
     if message.verbatim:
         return parts_of(message, lambda text: cut(_without_fences(text), room))
     room -= length(_footer(message)) if message.sources else 0
@@ -33,7 +33,7 @@ def split(message: Outgoing) -> list[Outgoing]:
 
 def content(part: Outgoing) -> str:
     text = f"```text\n{part.text}\n```" if part.verbatim else part.text
-    return "\n".join(filter(None, [text, _footer(part), part.link and f"-# [Open the conversation](<{part.link}>)"]))
+    return "\n".join(filter(None, [text, _footer(part), _links(part)]))
 
 
 def buttons(part: Outgoing) -> discord.ui.View | None:
@@ -57,6 +57,10 @@ def modal(form: Form) -> discord.ui.Modal:
         shown.add_item(discord.ui.Label(text=field.label, component=box))
     shown.stop()
     return shown
+
+
+def _links(part: Outgoing) -> str:
+    return "\n".join(f"-# [{label}](<{url}>)" for label, url in part.links)
 
 
 def _footer(part: Outgoing) -> str:

@@ -68,8 +68,8 @@ class SlackAdapter:
                 await self._take_press(receiver, events.press_from(body), body.get("trigger_id"))
             elif body.get("type") == "view_submission":
                 await receiver.receive(events.submission_from(body))
-            elif message := self._message_from(body.get("event", {})):
-                await receiver.receive(message)
+            elif event := events.deletion_from(body.get("event", {})) or self._message_from(body.get("event", {})):
+                await receiver.receive(event)
             return await ack()
 
         # A middleware sees every payload, and Bolt acknowledges only when it has returned without an error.
@@ -159,7 +159,7 @@ class SlackAdapter:
         return posted["ts"]
 
     async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
-        for message in await self._api.history(place, since - CLOCK_SKEW_SECONDS):
+        for message in await self._api.history(place, float(after or 0) or since - CLOCK_SKEW_SECONDS):
             if message.get("metadata", {}).get("event_payload", {}).get("key") == key:
                 return message["ts"]
         return None

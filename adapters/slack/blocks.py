@@ -43,9 +43,10 @@ def content(part: Outgoing) -> dict[str, Any]:
     ]
     if line := footer(part, FOOTER_LIMIT):
         blocks.append({"type": "context", "elements": [_plain(line)]})
-    if part.link:
-        link = {"type": "mrkdwn", "text": f"<{part.link}|Open the conversation>", "verbatim": True}
-        blocks.append({"type": "context", "elements": [link]})
+    if links := [
+        {"type": "mrkdwn", "text": f"<{html.escape(url)}|{label}>", "verbatim": True} for label, url in part.links
+    ]:
+        blocks.append({"type": "context", "elements": links})
     if part.buttons:
         buttons = [
             {

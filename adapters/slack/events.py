@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from ...memory.messages import Incoming, Press, User
+from ...memory.messages import Deletion, Incoming, Press, User
 
 _WRITTEN_BY_A_PERSON = (None, "file_share", "thread_broadcast")
 _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
@@ -43,10 +43,18 @@ def message_from(event: dict[str, Any], bot_user: str, workspace: str = "") -> I
         text=_as_typed(text).strip(),
         addressed=is_direct or bool(mentions),
         sent=float(event["ts"]),
+        audience=None if is_direct else place_of(channel, None),
         link=""
         if is_direct
         else f"{workspace.rstrip('/')}/archives/{channel}/p{(thread or event['ts']).replace('.', '')}",
     )
+
+
+def deletion_from(event: dict[str, Any]) -> Deletion | None:
+    """A deleted message that has replies is not removed, but changed into a tombstone."""
+    changed: dict[str, Any] = event.get("message") or {}
+    gone = changed["ts"] if changed.get("subtype") == "tombstone" else event.get("deleted_ts")
+    return Deletion(id=f"slack:{event['channel']}:{gone}", place=place_of(event["channel"], None)) if gone else None
 
 
 def _as_typed(text: str) -> str:

@@ -1,7 +1,8 @@
 """One execution of a flow, and what it needs from outside."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+import re
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,7 @@ class Services:
     outer_hooks: Hooks = field(default_factory=dict[str, tuple[Hook, ...]])
     inner_hooks: Hooks = field(default_factory=dict[str, tuple[Hook, ...]])
     mcp_tools: Callable[[], Mapping[str, "Tool"]] = dict[str, "Tool"]
+    mask: Sequence[re.Pattern[str]] = ()
     limits: Limits = field(default_factory=Limits)
     window: int = 10
     serves_customers: bool = False
@@ -68,6 +70,11 @@ class Run:
     preview: Callable[[str, str], None] | None = None
     """Shows the unfinished answer of the node at a path."""
     is_resumed: bool = False
+    place: str = ""
+    summary: str = ""
+    """Of the turns that have left the window."""
+    recall: Callable[[str, Collection[int]], Awaitable[list[dict[str, str]]]] | None = None
+    """Finds the asker's older lines for a question, leaving out these turns."""
     latest_state: State = field(default_factory=State)
     """As it stood when the run ended or paused."""
     has_called_model: bool = False
@@ -90,7 +97,11 @@ class Run:
     def window(self, turns: int) -> list[Message]:
         return [message for turn in (self.turns[-turns:] if turns else ()) for message in turn]
 
-    def sources_of(self, text: str) -> list[str]:
+    def sources_of(self, text: str) -> list[dict[str, Any]]:
         """The sources of each agent's answer that the text holds. A replaced answer leaves none behind."""
         cited = [answer for answer in self.journal.values("citation") if answer["text"] in text]
-        return list(dict.fromkeys(source for answer in cited for source in answer["sources"]))
+        return list(
+            {
+                (s["source"], s.get("page")): s for answer in reversed(cited) for s in reversed(answer["sources"])
+            }.values()
+        )[::-1]

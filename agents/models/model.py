@@ -72,6 +72,8 @@ class Model(ABC):
 
     name = "model"
     _users = 0
+    summarises = True
+    """Whether it is asked, between turns, to summarise long conversations."""
     streams = False
     """Whether an agent shows its answer in the chat while it is written."""
 

@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from ...config.errors import LimitExceeded, SaysoError, describe, suggest
 from ...memory.approvals import Request
+from ...memory.masking import masked_values
 from ...memory.messages import ToolCall
 from ...memory.runs import Checkpoint
 from ..flow.context import Context, current
@@ -162,6 +163,8 @@ class _Call:
             if deadline.expired():
                 raise SaysoError(f"it took longer than its timeout of {self._tool.timeout:g} s") from None
             raise
+        if self._asked_as:  # a model will read it
+            result = masked_values(result, self._ctx.run.services.mask)
         if len(json.dumps(result)) > (limit := self._ctx.run.services.limits.state_bytes):
             raise LimitExceeded(f"its result is over the limit of {limit:,} bytes (limits.state_bytes)")
         return result

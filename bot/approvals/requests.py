@@ -48,7 +48,7 @@ def open_request(
         withdraw = Button(label="Withdraw", id=f"{approval.id}:withdraw")
         speech.tell(connection, run, turn, Outgoing(text=wording.WAITING, buttons=(withdraw,)), _status_key(approval))
     approvals.revise(connection, approval.id, review, _next_deadline(approval, review, policy))
-    outbox.post(connection, place, cards.card(approval, policy.quorum), turn, approval.id)
+    outbox.post(connection, place, cards.card(approval, policy.quorum), run.user.id, turn, approval.id)
     return None
 
 
@@ -83,7 +83,7 @@ def revise(connection: Connection, approval: Approval, policy: ApprovalSettings,
 
 
 def show(connection: Connection, approval: Approval, quorum: int = 1) -> None:
-    outbox.edit(connection, approval.place, approval.id, cards.card(approval, quorum))
+    outbox.edit(connection, approval.place, approval.id, cards.card(approval, quorum), approval.asker.id)
 
 
 def settle(connection: Connection, approval: Approval, status: Status, by: User | None) -> Approval:
@@ -127,5 +127,5 @@ def _close(connection: Connection, approval: Approval, status: Status, by: User 
     if not settled.request.unknown and all(other.status != "pending" or other.request.unknown for other in others):
         notices = filter(None, (outbox.find(connection, _status_key(other)) for other in reversed(others)))
         if notice := next(notices, None):
-            outbox.edit(connection, notice.lane, notice.key, Outgoing(text=notice.message.text))
+            outbox.edit(connection, notice.lane, notice.key, Outgoing(text=notice.message.text), settled.asker.id)
     return settled

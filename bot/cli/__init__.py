@@ -7,7 +7,7 @@ import typer
 
 from ...config.errors import ConfigError, SaysoError, describe
 from .. import logs
-from . import documents, projects, records, running
+from . import documents, people, projects, records, running
 
 app = typer.Typer(
     help="Support bots for Slack and Discord that cite their sources and wait for a person's approval.",
@@ -18,9 +18,11 @@ app = typer.Typer(
 )
 for command in (
     *(running.demo, projects.init, projects.check, running.run, running.chat, running.invoke, running.runs),
-    *(projects.graph, documents.ingest, documents.search, records.audit),
+    *(projects.graph, documents.ingest, documents.search, records.audit, people.forget),
 ):
     app.command()(command)
+app.command("eval")(documents.evaluate)
+app.add_typer(people.history, name="history")
 
 
 def main() -> None:

@@ -8,20 +8,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...config.errors import ConfigError
+from ...config.errors import ConfigError, SaysoError
 from .options import DEFAULT_CONFIG, ConfigFile, print_json
 
 if TYPE_CHECKING:
     from ...memory.knowledge.foreign import ForeignIndex
     from ...memory.knowledge.index import Index
 
+Channel = Annotated[str, typer.Option(metavar="ID", help="Ask as in this channel. By default, as any customer.")]
+
 
 @asynccontextmanager
-async def _index(file: Path) -> AsyncGenerator["Index | ForeignIndex"]:
+async def _index(file: Path, filled: bool = False) -> AsyncGenerator["Index | ForeignIndex"]:
     from ...config.loader import load_config
     from ...memory.database import Database
     from ...memory.knowledge.embedder import embedder_for
-    from ..indexing import opened_index
+    from ...memory.knowledge.index import Index
+    from ..indexing import opened_index, refresh
 
     config, place = load_config(file)
     with (place / "rag" / "documents").blamed():
@@ -32,6 +35,8 @@ async def _index(file: Path) -> AsyncGenerator["Index | ForeignIndex"]:
             Database(config.data_dir) as database,
             opened_index(database, config, embedder, owns_store=False) as index,
         ):
+            if filled and isinstance(index, Index):
+                await refresh(index, with_sites=await index.is_empty())
             yield index
 
 
@@ -50,6 +55,8 @@ def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
         for source, why in report.skipped.items():
             print(printable(f"Skipped {source}: it {why}"))
         print(f"Documents: {report.counts}.")
+        if report.problems:
+            raise SaysoError("\n".join(report.problems))
 
     asyncio.run(act())
 
@@ -57,26 +64,26 @@ def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
 def search(
     question: Annotated[str | None, typer.Argument(help="What a customer would ask.")] = None,
     batch: Annotated[Path | None, typer.Option(metavar="FILE", help="Questions as JSON Lines.")] = None,
+    channel: Channel = "",
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Retrieve exactly as the agent does."""
     from ...adapters.terminal import printable
-    from ...memory.knowledge.index import Index
     from ..batch_files import Question, read_lines
-    from ..indexing import refresh
 
     if (question is None) == (batch is None):
         raise ConfigError('give one question, as in sayso search "How do I return a mug?", or --batch FILE.')
     questions = read_lines(batch, Question) if batch else [Question(id="", question=question or "")]
 
     async def act() -> None:
-        async with _index(config) as index:
-            if isinstance(index, Index) and await index.is_empty():
-                await refresh(index)
+        async with _index(config, filled=True) as index:
             for asked in questions:
-                found = await index.search(asked.question, None, asked.messages)
+                found = await index.search(asked.question, None, asked.messages, channel)
                 if batch:
-                    results = [{"source": hit.source, "text": hit.text, "score": hit.score} for hit in found.hits]
+                    results = [
+                        {key: value for key, value in vars(hit).items() if key != "quote" and value not in (None, "")}
+                        for hit in found.hits
+                    ]
                     print_json({"id": asked.id, "declined": found.declined, "results": results})
                     continue
                 if found.declined:
@@ -85,3 +92,39 @@ def search(
                     print(printable(f"{hit.score:.2f}  {hit.source}  ({hit.heading})\n{hit.quote}\n"))
 
     asyncio.run(act())
+
+
+def evaluate(
+    file: Annotated[Path, typer.Argument(help="Questions as JSON Lines, each with `gold`.")],
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result here too.")] = None,
+    compare: Annotated[Path | None, typer.Option(metavar="FILE", help="A saved result. By default the last.")] = None,
+    channel: Channel = "",
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Score retrieval on labelled questions, list the misses, and show what changed."""
+    from ...adapters.terminal import printable
+    from ...config.loader import load_config
+    from ..batch_files import read_lines
+    from ..evaluating import Evaluation, Labelled, Outcome
+
+    last = load_config(config)[0].data_dir / f"eval-{file.stem}.json"
+    lines = read_lines(file, Labelled)
+    questions = {str(number if asked.id is None else asked.id): asked for number, asked in enumerate(lines, 1)}
+    if not lines or len(questions) < len(lines):
+        raise ConfigError("give at least one question, and each an id of its own.", str(file))
+    earlier = read_lines(compare or last, Evaluation) if compare or last.exists() else []
+
+    async def score() -> Evaluation:
+        async with _index(config, filled=True) as index:
+            found = {
+                id: await index.search(asked.question, None, asked.messages, channel) for id, asked in questions.items()
+            }
+        return Evaluation(outcomes={id: Outcome.of(asked, found[id]) for id, asked in questions.items()})
+
+    result = asyncio.run(score())
+    print(printable("\n".join(result.report(earlier[0] if earlier else None))))
+    for target in filter(None, [last, save]):
+        try:
+            target.write_text(result.model_dump_json() + "\n", encoding="utf-8")
+        except OSError as error:
+            raise SaysoError(f"Cannot write {target} ({error.strerror}). Name another file.") from None

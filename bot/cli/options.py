@@ -1,12 +1,16 @@
 """What the commands share."""
 
 import json
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
+    from ...config.graph_schema import Config
+    from ...memory.database import Database
     from ..bot import Bot
 
 ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The bot's config.")]
@@ -18,6 +22,16 @@ def load_bot(file: Path, **overrides: Any) -> "Bot":
     from ..bot import Bot
 
     return Bot.from_config(file, **overrides)
+
+
+@asynccontextmanager
+async def opened_database(file: Path) -> AsyncGenerator[tuple["Config", "Database"]]:
+    from ...config.loader import load_config
+    from ...memory.database import Database
+
+    config, _ = load_config(file)
+    async with Database(config.data_dir) as database:
+        yield config, database
 
 
 def print_json(value: Any) -> None:

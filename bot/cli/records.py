@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .options import DEFAULT_CONFIG, ConfigFile
+from .options import DEFAULT_CONFIG, ConfigFile, opened_database
 
 COLUMNS = ("time", "approval_id", "event", "asker_id", "person_id", "person_name", "action", "arguments", "detail")
 PAGE = 1000
@@ -24,9 +24,7 @@ def audit(
     as_csv: Annotated[bool, typer.Option("--csv", help="Write CSV.")] = False,
 ) -> None:
     """Print the record of requests, presses and results, oldest first."""
-    from ...config.loader import load_config
     from ...memory import audit as records
-    from ...memory.database import Database
     from ..approvals.cards import as_shown, visible
 
     def show(record: dict[str, Any]) -> None:
@@ -43,7 +41,7 @@ def audit(
         print(f"{time}  {row['approval_id'][:8]}  {row['event']}{by}  {what}")
 
     async def show_all() -> None:
-        async with Database(load_config(config)[0].data_dir) as database:
+        async with opened_database(config) as (_, database):
             if as_csv:
                 writer.writerow(COLUMNS)
             after = 0

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from ...config.errors import ConfigError, SaysoError, describe
-from .options import DEFAULT_CONFIG, TEMPLATES, ConfigFile, load_bot, print_json
+from .options import DEFAULT_CONFIG, TEMPLATES, ConfigFile, load_bot, opened_database, print_json
 
 if TYPE_CHECKING:
     from ..bot import Bot
@@ -101,15 +101,13 @@ def runs(
 ) -> None:
     """List the runs that are waiting or have failed, with the tokens that they used."""
     from ...adapters.terminal import printable
-    from ...config.loader import load_config
     from ...memory import runs as stored
     from ...memory import usage
-    from ...memory.database import Database
     from ..approvals.cards import clock
     from ..recorder import queue_retry
 
     async def act() -> None:
-        async with Database(load_config(config)[0].data_dir) as database:
+        async with opened_database(config) as (_, database):
             if retry:
                 await database.write(queue_retry, retry)
                 print(f"Run {retry} is queued. The bot goes on from the node that failed.")

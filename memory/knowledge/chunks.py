@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 
 _PARSER = MarkdownIt("commonmark").disable("inline")
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(\w[\w-]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_TITLE_KEY = re.compile(r"^title:[ \t]*[\"']?(.+?)[\"']?[ \t]*$", re.MULTILINE)
 _BOUNDARIES = [re.compile(pattern) for pattern in (r"\n\s*\n", r"\n", r"[.!?]\s|[。！？]", r"\s")]
 
 
@@ -18,17 +16,9 @@ class Chunk:
     heading: str
     text: str
 
-    @property
-    def embedded(self) -> str:
-        return f"{self.heading}\n{self.text}"
 
-
-def chunk_document(text: str, fallback_title: str, size: int) -> tuple[str, list[Chunk]]:
+def chunk_document(text: str, title: str, fallback_title: str, size: int) -> tuple[str, list[Chunk]]:
     """The document's title and its passages."""
-    title = ""
-    if front := _FRONT_MATTER.match(text):
-        text = text[front.end() :]
-        title = named[1] if (named := _TITLE_KEY.search(front[1])) else ""
     lines = text.split("\n")
     tokens = _PARSER.parse(text)
     headings = [

@@ -1,13 +1,14 @@
 """Turns text into unit vectors, on this machine or at a provider."""
 
 import asyncio
+import importlib.util
 import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
@@ -92,6 +93,31 @@ def _load(name: str) -> Any:
     return model
 
 
+class TorchEmbedder(Embedder):
+    """Any model of the sentence-transformers library, by its name or folder."""
+
+    def __init__(self, model: str, dimension: int | None) -> None:
+        if importlib.util.find_spec("sentence_transformers") is None:
+            raise ConfigError(
+                'this embedder needs an extra. In the sayso folder: pip install ".[sentence-transformers]"'
+            )
+        self._name, self._model, self.dimension = model, cast(Any, None), dimension
+        self.name = f"sentence-transformers:{model}"
+
+    async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
+        def embed() -> Any:
+            with _loading:
+                try:
+                    self._model = self._model or importlib.import_module("sentence_transformers").SentenceTransformer(
+                        self._name
+                    )
+                except OSError as error:
+                    raise SaysoError(f"Cannot load the embedding model {self._name} ({describe(error)}).") from error
+                return self._model.encode(texts, show_progress_bar=False)
+
+        return await asyncio.to_thread(embed)
+
+
 class ProviderEmbedder(Embedder):
     """Any server with OpenAI's `/embeddings`."""
 
@@ -134,6 +160,8 @@ def embedder_for(settings: Settings) -> Embedder:
     provider, _, model = rag.embedding_model.partition(":")
     if provider == "local":
         return LocalEmbedder(model or LOCAL_MODEL, rag.embedding_dimension)
+    if provider == "sentence-transformers":
+        return TorchEmbedder(model, rag.embedding_dimension)
     chat = [
         link for link in ([settings.llm, *settings.llm.fallbacks] if settings.llm else []) if link.provider == provider
     ]

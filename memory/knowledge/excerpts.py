@@ -1,18 +1,15 @@
 """Passages are ranked small, and returned with the text around them."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
-
-from . import passages
 from .chunks import cut
 from .passages import Passage
 from .ranking import SAME_DOCUMENT, Scores, best_first
+from .shelf import Shelf
 
-NEIGHBOURS = 4
 SHORTEST_PIECE = 120  # less of a neighbour than this says nothing
+CONTENDERS = 10  # for each result
 
 
 @dataclass(frozen=True)
@@ -24,54 +21,49 @@ class Hit:
     quote: str
     text: str
     score: float
+    page: int | None = None
+    link: str = ""
 
 
-def best_hits(connection: Connection, scores: Scores, sources: Mapping[str, str], count: int, size: int) -> list[Hit]:
+def best_hits(shelf: Shelf, scores: Scores, count: int, size: int) -> list[Hit]:
     hits: list[Hit] = []
-    left, taken, used = best_first(scores), Counter[str](), set[str]()
+    left, taken, used = best_first(scores)[: count * CONTENDERS], Counter[str](), set[str]()
 
     def worth(key: str) -> float:
-        return scores[key] * SAME_DOCUMENT ** taken[sources[key]]
+        return scores[key] * SAME_DOCUMENT ** taken[shelf.sources[key]]
 
-    while left and len(hits) < count:
-        key = max(left, key=worth)
-        left.remove(key)
-        if key in used or not (nearby := passages.around(connection, key, NEIGHBOURS)):
-            continue
-        core = next(passage for passage in nearby if passage.key == key)
-        free = {passage.position: passage for passage in nearby if passage.key not in used}
-        text = _widened(core, free, scores, size, used)
-        hits.append(Hit(core.source, core.heading, core.text, text, round(worth(key), 4)))
+    while len(hits) < count and (left := [key for key in left if key not in used]):
+        core = shelf.passages[shelf.numbers[max(left, key=worth)]]
+        text = _widened(shelf, core, scores, size, used)
+        hits.append(Hit(core.source, core.heading, core.text, text, round(worth(core.key), 4), core.page, core.link))
         taken[core.source] += 1
     return hits
 
 
-def _widened(core: Passage, free: Mapping[int, Passage], scores: Scores, size: int, used: set[str]) -> str:
-    first = last = core
-    text = core.text
+def _widened(shelf: Shelf, core: Passage, scores: Scores, size: int, used: set[str]) -> str:
+    """Whole neighbours while they fit, the better first, and then a part of the better one that does not."""
+    ends, text = {1: core, -1: core}, core.text
     used.add(core.key)
-    while sides := [free[at] for at in (last.position + 1, first.position - 1) if at in free]:
-        options = [
-            (
-                side,
-                text + _joint(last, side) + side.text
-                if side.position > last.position
-                else side.text + _joint(side, first) + text,
-            )
-            for side in sides
-        ]
-        if not (fitting := [(side, wider) for side, wider in options if len(wider) <= size]):
+    while True:
+        sides = [(step, side) for step in ends if (side := shelf.neighbour(ends[step], step)) and side.key not in used]
+        sides.sort(key=lambda option: -scores.get(option[1].key, 0))
+        for step, side in sides:
+            if len(wider := _joined(text, ends[step], side, side.text, step)) <= size:
+                text, ends[step] = wider, side
+                used.add(side.key)
+                break
+        else:
             break
-        side, text = max(fitting, key=lambda option: scores.get(option[0].key, 0))
-        first, last = (first, side) if side.position > last.position else (side, last)
-        used.add(side.key)
-    if following := free.get(last.position + 1):
-        joint = _joint(last, following)
-        if (room := size - len(text + joint)) >= SHORTEST_PIECE:
-            text += joint + cut(following.text, room)[0]
+    for step, side in sides[:1]:
+        if (room := size - len(_joined(text, ends[step], side, "", step))) >= SHORTEST_PIECE:
+            piece = cut(side.text, room)[0] if step > 0 else "…" + cut(side.text[::-1], room - 1)[0][::-1]
+            text = _joined(text, ends[step], side, piece, step)
     return text
 
 
-def _joint(before: Passage, after: Passage) -> str:
+def _joined(text: str, end: Passage, side: Passage, piece: str, step: int) -> str:
     """A new section keeps its heading, so that its facts are not read as the previous one's."""
-    return "\n\n" if before.heading == after.heading else f"\n\n## {after.heading.rpartition(' > ')[2]}\n"
+    if end.heading == side.heading:
+        return f"{text}\n\n{piece}" if step > 0 else f"{piece}\n\n{text}"
+    joint = f"\n\n## {(side if step > 0 else end).heading.rpartition(' > ')[2]}\n"
+    return text + joint + piece if step > 0 else piece + joint + text

@@ -21,7 +21,9 @@ class ForeignIndex:
         self._store = store
         self._settings = settings
 
-    async def search(self, text: str, top_k: int | None = None, history: Sequence[Message] = ()) -> Found:
+    async def search(
+        self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
+    ) -> Found:
         """A message that finds nothing by itself is tried with the question before it."""
         found = await self._find(text, top_k)
         earlier = [message.text for message in history if message.role == "user"]

@@ -10,11 +10,13 @@ from ...config.schema import Settings
 from ..database import Database
 from ..messages import Message
 from ..web import ServiceError
-from . import documents, passages
+from . import folders, passages
 from .embedder import Embedder
-from .ingest import Progress, Report, ingest
-from .search import Found, Searcher
-from .stores import VectorStore
+from .ingest import Ingest, Progress, Report
+from .passages import Passage
+from .search import CANDIDATES, Found, Meaning, Searcher
+from .shelf import Shelf
+from .stores import ArrayStore, VectorStore
 
 SYNC_GROUP = 500
 SKIP_SECONDS = 30  # so that not every customer waits out a dead store's timeout
@@ -23,76 +25,123 @@ log = logging.getLogger(__name__)
 
 
 class Index:
+    """Only what everyone may see goes into `store`. A set that is limited to channels has a store of its own."""
+
     def __init__(self, database: Database, embedder: Embedder, store: VectorStore, settings: Settings) -> None:
         self._database = database
         self._embedder = embedder
-        self._store = store
         self._settings = settings
-        self._sources: dict[str, str] = {}
-        self._synced_version: float | None = None
+        self._store = store
+        self._limited = {each.name: ArrayStore() for each in settings.rag.documents if each.channels}
+        self._collections: dict[str, list[Passage]] = {}
+        self._shelves: dict[tuple[str, ...], asyncio.Future[Shelf]] = {}
         self._loaded_version: float | None = None
+        self._synced_version: float | None = None
         self._skip_vectors_until = 0.0
         self._fingerprint: object = None
         self._syncing = asyncio.Lock()
 
-    async def search(self, text: str, top_k: int | None = None, history: Sequence[Message] = ()) -> Found:
+    async def search(
+        self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
+    ) -> Found:
         """If the vector store or the embedder is down, keywords still answer."""
         rag = self._settings.rag
+        visible = self._visible_in(place)
+        meaning = None
         if rag.retrieval_strategy != "keyword" and time.monotonic() >= self._skip_vectors_until:
             try:
-                await self.sync()
-                return await self._searcher(self._store).search(text, top_k or rag.top_k, history)
+                meaning = await self._meaning(text, visible)
             except ServiceError as error:
                 log.warning("Searching by keywords alone: %s", describe(error))
                 self._skip_vectors_until, self._synced_version = time.monotonic() + SKIP_SECONDS, None
-        await self._load_sources()
-        return await self._searcher(None).search(text, top_k or rag.top_k, history)
+        if meaning is None:
+            await self._load()
+        shelf = await self._shelf(visible)
+        if meaning:
+            meaning = Meaning(
+                {key: score for key, score in meaning.nearest.items() if key in shelf.sources}, meaning.similarity_to
+            )
+        return await Searcher(shelf, rag, text, meaning).search(top_k or rag.top_k, history)
 
-    def _searcher(self, store: VectorStore | None) -> Searcher:
-        return Searcher(self._database, self._embedder, store, self._settings.rag, self._sources)
+    def _visible_in(self, place: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each.name for each in self._settings.rag.documents if each.is_visible_in(place)))
 
-    async def _load_sources(self) -> float:
+    async def _meaning(self, text: str, visible: tuple[str, ...]) -> Meaning:
+        (vector,), _ = await asyncio.gather(self._embedder.embed([text]), self.sync())
+        nearest: dict[str, float] = {}
+        for store in [self._store, *(self._limited[name] for name in visible if name in self._limited)]:
+            nearest |= await store.nearest(vector, CANDIDATES)
+
+        async def similarity_to(keys: list[str]) -> float:
+            found = await self._database.read(passages.vectors_of, keys)
+            return max((float(other @ vector) for other in found.values()), default=0)
+
+        return Meaning(nearest, similarity_to)
+
+    async def _shelf(self, visible: tuple[str, ...]) -> Shelf:
+        if visible not in self._shelves:
+            shown = [passage for name in visible for passage in self._collections.get(name, [])]
+            self._shelves[visible] = asyncio.ensure_future(asyncio.to_thread(Shelf, shown))
+        return await asyncio.shield(self._shelves[visible])
+
+    async def _load(self) -> float:
         if (version := await self._database.read(passages.version)) != self._loaded_version:
-            self._sources = await self._database.read(passages.sources_by_key, self._embedder.name)
-            self._loaded_version = version
+            self._collections = await self._database.read(passages.by_collection, self._embedder.name)
+            self._loaded_version, self._shelves = version, {}
         return version
 
-    async def ingest(self, progress: Progress) -> Report:
-        rag, limit = self._settings.rag, self._settings.limits.document_bytes
-        fingerprint = await asyncio.to_thread(documents.fingerprint, rag.documents)
-        report = await ingest(self._database, self._embedder, rag, limit, progress)
-        self._fingerprint = fingerprint
-        return report
+    async def ingest(self, progress: Progress, with_sites: bool = True) -> Report:
+        self._fingerprint = await asyncio.to_thread(folders.fingerprint, self._settings.rag.documents)
+        try:
+            return await Ingest(self._database, self._embedder, self._settings, progress).run(with_sites)
+        except BaseException:
+            self._fingerprint = None
+            raise
 
     async def is_empty(self) -> bool:
-        return not await self._database.read(passages.count, self._embedder.name)
+        await self._load()
+        return not any(each.name in self._collections for each in self._settings.rag.documents)
 
     async def is_stale(self) -> bool:
-        return await asyncio.to_thread(documents.fingerprint, self._settings.rag.documents) != self._fingerprint
+        return await asyncio.to_thread(folders.fingerprint, self._settings.rag.documents) != self._fingerprint
+
+    async def warm_up(self) -> None:
+        await self.sync()
+        await self._shelf(self._visible_in(""))
 
     async def sync(self) -> None:
-        """Make the vector store hold exactly the passages that SQL has."""
+        """Make the vector stores hold exactly the passages that SQL has."""
         async with self._syncing:
-            if (version := await self._load_sources()) == self._synced_version:
+            if (version := await self._load()) == self._synced_version:
                 return
-            wanted, present = set(self._sources), await self._store.keys()
-            for group in _groups(present - wanted):
-                await self._store.remove(group)
-            for group in _groups(wanted - present):
-                if found := await self._database.read(passages.by_keys, group):
-                    await self._store.add(list(found.values()))
+            for name, store in self._limited.items():
+                await self._fill(store, [name])
+            await self._fill(self._store, self._visible_in(""))
             self._synced_version, self._skip_vectors_until = version, 0
+
+    async def _fill(self, store: VectorStore, names: Sequence[str]) -> None:
+        wanted, present = (
+            {passage.key for name in names for passage in self._collections.get(name, [])},
+            await store.keys(),
+        )
+        for group in _groups(present - wanted):
+            await store.remove(group)
+        for group in _groups(wanted - present):
+            if found := await self._database.read(passages.vectors_of, group):
+                await store.add(found)
 
     async def check(self) -> str:
         await self.sync()
-        if not self._sources:
-            raise SaysoError("no passages are indexed. Check rag.documents, and run `sayso ingest`")
-        # A stored vector, so that the check costs nothing at an embedding provider.
-        (passage,) = (await self._database.read(passages.by_keys, [next(iter(self._sources))])).values()
-        if not await self._store.nearest(passage.vector, 1):
-            self._synced_version = None
-            raise SaysoError("the vector store has lost its passages, and is being filled again")
-        return f"{len(self._sources):,} passages"
+        held = {each: self._collections.get(each.name, []) for each in self._settings.rag.documents}
+        if empty := [each.location for each, its in held.items() if not its]:
+            raise SaysoError(f"nothing is indexed from {empty[0]}. `sayso ingest` says why")
+        for each, its in held.items():
+            # A stored vector, so that the check costs nothing at an embedding provider.
+            for vector in (await self._database.read(passages.vectors_of, [its[0].key])).values():
+                if not await self._limited.get(each.name, self._store).nearest(vector, 1):
+                    self._synced_version = None
+                    raise SaysoError("the vector store has lost its passages, and is being filled again")
+        return f"{sum(map(len, held.values())):,} passages"
 
 
 def _groups(keys: set[str]) -> list[list[str]]:

@@ -2,19 +2,24 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
-from itertools import islice
+from pathlib import PurePosixPath
 
-from ...config.errors import ConfigError
-from ...config.rag_schema import RagSettings
+from ...config.errors import SaysoError, describe
+from ...config.rag_schema import DocumentSet
+from ...config.schema import Settings
 from ...config.textfiles import UnreadableFile
 from ..database import Database
-from . import documents, passages
+from ..web import ServiceError, http_client
+from . import folders, passages
 from .chunks import chunk_document
-from .embedder import Embedder
-from .passages import Passage
+from .embedder import Embedder, Vectors
+from .formats import Document, Listed
+from .passages import Passage, StoredDocument
 
 EMBEDDING_GROUP = 16  # small, so that stopping and other searches wait under a second
+SITE_SECONDS = 20
 
 Progress = Callable[[int, int], None]
 
@@ -26,55 +31,108 @@ class Report:
     removed: list[str] = field(default_factory=list[str])
     unchanged: list[str] = field(default_factory=list[str])
     skipped: dict[str, str] = field(default_factory=dict[str, str])
+    problems: list[str] = field(default_factory=list[str])
+    """What could not be reached. What was indexed of it before is kept."""
 
     @property
     def counts(self) -> str:
-        return ", ".join(f"{len(sources)} {name}" for name, sources in vars(self).items())
+        return ", ".join(f"{len(sources)} {name}" for name, sources in vars(self).items() if name != "problems")
 
 
-async def ingest(
-    database: Database, embedder: Embedder, settings: RagSettings, size_limit: int, progress: Progress
-) -> Report:
+class Ingest:
     """Each document is committed by itself, so an interrupted run loses only the one in hand."""
-    files = await asyncio.to_thread(documents.list_files, settings.documents)
-    known = await database.read(passages.document_digests)
-    if known and not files:
-        raise ConfigError(
-            "rag.documents holds no files, so the index is kept as it is. Check that the folder is mounted."
-        )
-    report = Report()
-    for done, file in enumerate(files):
+
+    def __init__(self, database: Database, embedder: Embedder, settings: Settings, progress: Progress) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._rag, self._limit = settings.rag, settings.limits.document_bytes
+        self._progress = progress
+        self._report = Report()
+        self._kept: set[str] = set()
+
+    async def run(self, with_sites: bool) -> Report:
+        self._known = await self._database.read(passages.stored_documents)
+        async with AsyncExitStack() as stack:
+            listed: dict[str, tuple[DocumentSet, Listed]] = {}
+            for each in self._rag.documents:
+                for item in await self._list(each, stack) if with_sites or not each.is_site else self._keep(each):
+                    source = item.source
+                    while source in listed or source in self._kept:
+                        source = f"{PurePosixPath(each.location).name}/{source}"
+                    listed[source] = (each, item)
+            for done, (source, (each, item)) in enumerate(listed.items()):
+                await self._take(source, each, item, lambda done=done: self._progress(done, len(listed)))
+        self._report.removed = sorted(self._known.keys() - self._kept)
+        for source in self._report.removed:
+            await self._database.write(passages.remove_document, source)
+        self._progress(len(listed), len(listed))
+        return self._report
+
+    def _keep(self, each: DocumentSet) -> list[Listed]:
+        self._kept |= {source for source, stored in self._known.items() if stored.collection == each.name}
+        return []
+
+    async def _list(self, each: DocumentSet, stack: AsyncExitStack) -> list[Listed]:
         try:
-            text = await asyncio.to_thread(documents.read, file, size_limit)
+            if each.is_site:
+                from .sites import Site
+
+                client = await stack.enter_async_context(http_client(SITE_SECONDS, headers={"User-Agent": "sayso"}))
+                found = await Site(client, each.location, self._limit).pages()
+            else:
+                found = await asyncio.to_thread(folders.list_folder, each, self._rag.documents, self._limit)
+            if not found:
+                raise SaysoError("it holds no documents")
+        except SaysoError as error:
+            self._report.problems.append(
+                f"{each.location}: {describe(error).rstrip('.')}. What was indexed of it is kept."
+            )
+            return self._keep(each)
+        return found
+
+    async def _take(self, source: str, each: DocumentSet, item: Listed, show_progress: Callable[[], None]) -> None:
+        report, known = self._report, self._known.get(source)
+        shape = (each.name, self._rag.chunk_size, self._embedder.name)
+        stamp = item.stamp and passages.digest(item.stamp, *shape)
+        try:
+            document = None if known and stamp and known.stamp == stamp else await item.read()
         except UnreadableFile as error:
-            report.skipped[file.source] = str(error)
-            continue
-        digest = passages.digest(text, settings.chunk_size, embedder.name)
-        if known.get(file.source) == digest:
-            report.unchanged.append(file.source)
-            continue
-        progress(done, len(files))
-        title, parts = await _embed(database, embedder, file, text, settings.chunk_size)
-        await database.write(passages.replace_document, file.source, title, digest, embedder.name, parts)
-        (report.changed if file.source in known else report.added).append(file.source)
-    report.removed = sorted(known.keys() - {*report.changed, *report.unchanged})
-    for source in report.removed:
-        await database.write(passages.remove_document, source)
-    progress(len(files), len(files))
-    return report
+            report.skipped[source] = str(error)
+            return
+        except ServiceError as error:
+            report.problems.append(f"{source} {error} What was indexed of it is kept.")
+            self._kept.add(source)
+            return
+        self._kept.add(source)
+        digest = passages.digest(document, *shape)
+        if document is None or (known and known.digest == digest):
+            report.unchanged.append(source)
+            if document and stamp:
+                await self._database.write(passages.restamp, source, stamp)
+            return
+        show_progress()
+        title, parts = await asyncio.to_thread(self._cut, source, document)
+        stored = StoredDocument(source, each.name, title, document.link, stamp, digest)
+        await self._database.write(
+            passages.replace_document, stored, self._embedder.name, parts, await self._vectors(parts)
+        )
+        (report.changed if known else report.added).append(source)
 
+    def _cut(self, source: str, document: Document) -> tuple[str, list[Passage]]:
+        name = PurePosixPath(source).stem.replace("-", " ").replace("_", " ")
+        title, parts = document.title, dict[str, Passage]()
+        for page, text in document.parts:
+            title, chunks = chunk_document(text, title, name, self._rag.chunk_size)
+            for chunk in chunks:
+                key = passages.digest(source, chunk.heading, chunk.text, self._embedder.name)
+                parts.setdefault(key, Passage(key, source, chunk.heading, chunk.text, page))
+        return title, list(parts.values())
 
-async def _embed(
-    database: Database, embedder: Embedder, file: documents.File, text: str, size: int
-) -> tuple[str, list[Passage]]:
-    name = file.source.rpartition("/")[2].rpartition(".")[0].replace("-", " ").replace("_", " ")
-    title, chunks = await asyncio.to_thread(chunk_document, text, name, size)
-    numbered = enumerate({passages.key_of(file.source, chunk, embedder.name): chunk for chunk in chunks}.items())
-    parts: list[Passage] = []
-    while group := list(islice(numbered, EMBEDDING_GROUP)):
-        stored = await database.read(passages.by_keys, [key for _, (key, _) in group])
-        vectors = {key: passage.vector for key, passage in stored.items()}
-        if new := {key: chunk.embedded for _, (key, chunk) in group if key not in vectors}:
-            vectors.update(zip(new, await embedder.embed(list(new.values())), strict=True))
-        parts += [Passage(key, file.source, at, chunk.heading, chunk.text, vectors[key]) for at, (key, chunk) in group]
-    return title, parts
+    async def _vectors(self, parts: list[Passage]) -> dict[str, Vectors]:
+        vectors: dict[str, Vectors] = {}
+        for start in range(0, len(parts), EMBEDDING_GROUP):
+            group = parts[start : start + EMBEDDING_GROUP]
+            vectors |= await self._database.read(passages.vectors_of, [part.key for part in group])
+            if new := {part.key: f"{part.heading}\n{part.text}" for part in group if part.key not in vectors}:
+                vectors.update(zip(new, await self._embedder.embed(list(new.values())), strict=True))
+        return vectors

@@ -1,37 +1,43 @@
-"""Documents, passages and their vectors in SQL, with the keyword index."""
+"""Documents, passages and their vectors in SQL."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
 
 import numpy as np
-from sqlalchemy import Connection, Row, delete, func, insert, select, text
+from sqlalchemy import Connection, delete, insert, select, update
 
 from .. import marks
 from ..tables import documents, passages
-from .chunks import Chunk
 from .embedder import Vectors
 
 VERSION = "index_version"
 
 
 @dataclass(frozen=True)
+class StoredDocument:
+    """`collection` is the entry of `rag.documents` that it came from. An unchanged `stamp` saves reading it."""
+
+    source: str
+    collection: str
+    title: str
+    link: str
+    stamp: str
+    digest: str
+
+
+@dataclass(frozen=True)
 class Passage:
     key: str
     source: str
-    position: int
     heading: str
     text: str
-    vector: Vectors
+    page: int | None = None
+    link: str = ""
 
 
 def digest(*parts: object) -> str:
     return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:32]
-
-
-def key_of(source: str, chunk: Chunk, embedder: str) -> str:
-    return digest(source, chunk.embedded, embedder)
 
 
 def version(connection: Connection) -> float:
@@ -39,8 +45,12 @@ def version(connection: Connection) -> float:
     return marks.get(connection, VERSION) or 0
 
 
-def document_digests(connection: Connection) -> dict[str, str]:
-    return {row.source: row.digest for row in connection.execute(select(documents))}
+def stored_documents(connection: Connection) -> dict[str, StoredDocument]:
+    return {row["source"]: StoredDocument(**row) for row in connection.execute(select(documents)).mappings()}
+
+
+def restamp(connection: Connection, source: str, stamp: str) -> None:
+    connection.execute(update(documents).filter_by(source=source).values(stamp=stamp))
 
 
 def remove_document(connection: Connection, source: str) -> None:
@@ -50,66 +60,42 @@ def remove_document(connection: Connection, source: str) -> None:
 
 
 def replace_document(
-    connection: Connection, source: str, title: str, digest: str, embedder: str, parts: Sequence[Passage]
+    connection: Connection,
+    document: StoredDocument,
+    embedder: str,
+    parts: Sequence[Passage],
+    vectors: Mapping[str, Vectors],
 ) -> None:
-    remove_document(connection, source)
-    connection.execute(insert(documents), {"source": source, "title": title, "digest": digest})
-    rows = [vars(part) | {"embedder": embedder, "vector": part.vector.tobytes()} for part in parts]
+    remove_document(connection, document.source)
+    connection.execute(insert(documents), vars(document))
+    rows = [
+        {"key": part.key, "source": part.source, "position": at, "heading": part.heading, "text": part.text}
+        | {"page": part.page, "embedder": embedder, "vector": vectors[part.key].tobytes()}
+        for at, part in enumerate(parts)
+    ]
     if rows:
         connection.execute(insert(passages), rows)
 
 
-def sources_by_key(connection: Connection, embedder: str) -> dict[str, str]:
-    rows = connection.execute(select(passages.c.key, passages.c.source).filter_by(embedder=embedder))
-    return {row.key: row.source for row in rows}
+def by_collection(connection: Connection, embedder: str) -> dict[str, list[Passage]]:
+    """In the order of their documents."""
+    columns = (
+        passages.c.key,
+        passages.c.source,
+        passages.c.heading,
+        passages.c.text,
+        passages.c.page,
+        documents.c.link,
+    )
+    query = select(documents.c.collection, *columns).join(documents, documents.c.source == passages.c.source)
+    found: dict[str, list[Passage]] = {}
+    for row in connection.execute(
+        query.where(passages.c.embedder == embedder).order_by(passages.c.source, passages.c.position)
+    ):
+        found.setdefault(row[0], []).append(Passage(*row[1:]))
+    return found
 
 
-def count(connection: Connection, embedder: str) -> int:
-    return connection.scalar(select(func.count()).select_from(passages).filter_by(embedder=embedder)) or 0
-
-
-def _passage(row: Row[*tuple[Any, ...]]) -> Passage:
-    return Passage(row.key, row.source, row.position, row.heading, row.text, np.frombuffer(row.vector, np.float32))
-
-
-def by_keys(connection: Connection, wanted: Collection[str]) -> dict[str, Passage]:
-    return {row.key: _passage(row) for row in connection.execute(select(passages).where(passages.c.key.in_(wanted)))}
-
-
-_AROUND = text(
-    "SELECT near.* FROM passages core JOIN passages near ON near.source = core.source "
-    "AND near.position BETWEEN core.position - :reach AND core.position + :reach WHERE core.key = :key"
-)
-# A word in the title or heading counts three times.
-_BY_WORDS = text(
-    "SELECT passages.key, best.score FROM (SELECT rowid, -bm25(passage_words, 3, 1) AS score FROM passage_words "
-    "WHERE passage_words MATCH :query ORDER BY score DESC LIMIT :limit) best JOIN passages ON passages.id = best.rowid"
-)
-# A document's passages are written together, so their ids are one range.
-_IN_DOCUMENT = text(
-    "SELECT 1 FROM passage_words WHERE passage_words MATCH :query "
-    "AND rowid BETWEEN (SELECT min(id) FROM passages WHERE source = :source) "
-    "AND (SELECT max(id) FROM passages WHERE source = :source) LIMIT 1"
-)
-
-
-def around(connection: Connection, key: str, reach: int) -> list[Passage]:
-    return [_passage(row) for row in connection.execute(_AROUND, {"key": key, "reach": reach})]
-
-
-def _quoted(word: str) -> str:
-    return '"' + word.replace('"', '""') + '"'
-
-
-def by_words(
-    connection: Connection, words: Sequence[str], limit: int, joiner: Literal["OR", "AND"] = "OR"
-) -> dict[str, float]:
-    """The BM25 scores of the best passages that hold any of the words, or all of them."""
-    if not words:
-        return {}
-    rows = connection.execute(_BY_WORDS, {"query": f" {joiner} ".join(map(_quoted, words)), "limit": limit})
-    return {row.key: row.score for row in rows}
-
-
-def count_words_in(connection: Connection, source: str, words: Sequence[str]) -> int:
-    return sum(bool(connection.scalar(_IN_DOCUMENT, {"query": _quoted(word), "source": source})) for word in words)
+def vectors_of(connection: Connection, keys: Collection[str]) -> dict[str, Vectors]:
+    rows = connection.execute(select(passages.c.key, passages.c.vector).where(passages.c.key.in_(keys)))
+    return {row.key: np.frombuffer(row.vector, np.float32) for row in rows}

@@ -7,7 +7,7 @@ Scores = dict[str, float]
 
 VECTOR_SHARE = 0.45
 FURTHER_PASSAGE = 0.4  # what each further matching passage adds to its document, of the one before
-SAME_DOCUMENT = 0.8  # each result lowers its document's other passages, so that five are not all from one
+SAME_DOCUMENT = 0.75  # each result lowers its document's other passages, so that five are not all from one
 FOLLOW_UP_WEIGHT = 1.5
 NEW_TOPIC_WEIGHT = 0.1
 NEW_TOPIC_LEAD = 0.08  # by how much a message must match better elsewhere than in the document under discussion

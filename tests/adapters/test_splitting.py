@@ -45,7 +45,8 @@ def test_cut_pieces_join_to_the_text(text, limit):
 
 @given(documents, st.booleans(), st.lists(words, max_size=5), st.just("") | lines)
 def test_a_discord_message_fits_with_its_footer(text, verbatim, sources, status):
-    message = Outgoing(text=text * 3, verbatim=verbatim, sources=sources, status=status)
+    cited = [{"source": source, "heading": source} for source in sources]
+    message = Outgoing(text=text * 3, verbatim=verbatim, sources=cited, status=status)
     assert all(length(rendering.content(part)) <= 2000 for part in rendering.split(message))
 
 

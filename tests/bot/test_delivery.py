@@ -284,7 +284,7 @@ async def test_a_message_that_always_crashes_the_bot_is_set_aside_and_its_neighb
     service, slack = service
     innocent, poisoned = await slack.direct("ben", "hi"), await slack.direct("ana", "poison")
     await slack.direct("ana", "next")
-    for _ in range(4):
+    for _ in range(5):
         assert await service.process.wait() == 9
         await service.start()
     await until(lambda: len(slack.said(poisoned)) == 2)

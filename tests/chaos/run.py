@@ -24,9 +24,10 @@ from tests.fakes.server import until
 from tests.fakes.slack import FakeSlack
 from tests.process import Service
 
-FAULTS = [429, 500, 503, "lost", "lost", "dropped"]
+FAULTS = (429, 500, 503, "lost", "lost", "dropped")
 FAULTY_CALLS = ("chat.postMessage", "chat.update", "conversations.history", "conversations.replies")
 FAULTY_CALLS += ("create_message", "edit_message", "create_thread", "history")
+PRESS_AGAIN_SECONDS = 8
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Size:
     approvals: int = 200
     kills: int = 30
     fault_rate: float = 0.05
+    faults: tuple = FAULTS
 
 
 @dataclass
@@ -84,7 +86,7 @@ class Chaos:
 
     def fault(self, call):
         if call in FAULTY_CALLS and self.dice.random() < self.size.fault_rate:
-            self.injected[fault := self.dice.choice(FAULTS)] += 1
+            self.injected[fault := self.dice.choice(self.size.faults)] += 1
             return fault
         return None
 
@@ -130,8 +132,14 @@ class Chaos:
 
     async def decide(self):
         """Presses each open card until it is settled, as a person does whose press met a bot that was down."""
+        pressed = {}
         while True:
-            await asyncio.gather(*(self.press(order, card) for order, card in self.cards() if card.buttons))
+            now, due = time.monotonic(), []
+            for order, card in self.cards():
+                if card.buttons and now - pressed.get(card.id, -PRESS_AGAIN_SECONDS) >= PRESS_AGAIN_SECONDS:
+                    pressed[card.id] = now
+                    due.append(self.press(order, card))
+            await asyncio.gather(*due)
             await asyncio.sleep(1)
 
     async def press(self, order, card):

@@ -10,6 +10,6 @@ async def test_a_short_chaos_run_loses_and_repeats_nothing(tmp_path):
 
 
 async def test_the_count_fails_when_a_safeguard_is_switched_off(tmp_path):
-    size = Size(messages=40, conversations=8, approvals=0, kills=0, fault_rate=0.3)
+    size = Size(messages=40, conversations=8, approvals=0, kills=0, fault_rate=0.4, faults=("lost",))
     count, _ = await run(tmp_path, size, seed=1, without="reconciling", patience=60)
     assert count["answered twice"] > 0

@@ -120,6 +120,10 @@ class FakeDiscord(Server):
         member = {"member": self._member(post.author), "guild_id": GUILD} if self._in_guild(post.place) else {}
         await self.dispatch("MESSAGE_CREATE", post.raw | member)
 
+    async def delete(self, post):
+        self.posts.remove(post)
+        await self.dispatch("MESSAGE_DELETE", {"id": post.id, "channel_id": post.place})
+
     async def press(self, name, post, label, button=None):
         """Returns whether the bot acknowledged it."""
         data = {"custom_id": button or post.buttons[label], "component_type": 2}
@@ -142,8 +146,10 @@ class FakeDiscord(Server):
 
     async def command(self, name, text):
         before = len(self.private)
-        assert text in [option["name"] for option in self.commands[0]["options"]]
-        options = [{"type": 1, "name": text, "options": []}]
+        command, _, rest = text.partition(" ")
+        (declared,) = [option for option in self.commands[0]["options"] if option["name"] == command]
+        given = [{"type": 3, "name": declared["options"][0]["name"], "value": rest}] if rest else []
+        options = [{"type": 1, "name": command, "options": given}]
         await self._interact(name, SUPPORT, 2, {"id": "1", "name": "sayso", "type": 1, "options": options})
         return (await until(lambda: [p for p in self.private[before:] if p.author == name]))[0].text
 

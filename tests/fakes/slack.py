@@ -93,6 +93,13 @@ class FakeSlack(Server):
         if f"<@{BOT}>" in post.raw["text"] and post.raw["channel_type"] != "im":
             await self.event({k: v for k, v in post.raw.items() if k != "channel_type"} | {"type": "app_mention"})
 
+    async def delete(self, post):
+        self.posts.remove(post)
+        where = {key: post.raw[key] for key in ("type", "channel", "channel_type")}
+        await self.event(
+            where | {"subtype": "message_deleted", "hidden": True, "ts": self._ts(), "deleted_ts": post.id}
+        )
+
     async def event(self, event):
         payload = {"type": "event_callback", "team_id": "T0", "event_id": f"Ev{next(self._serial)}", "event": event}
         return await self._send("events_api", payload)

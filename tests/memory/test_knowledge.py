@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
-from sayso.config import ConfigError
 from sayso.memory.knowledge.chunks import chunk_document, cut
 from sayso.memory.knowledge.embedder import LocalEmbedder
 
@@ -34,8 +33,8 @@ async def ingest(index):
 
 
 def test_passages_follow_the_headings_and_not_a_hash_in_code():
-    text = "---\ntitle: 'Setup'\n---\nIntro\n\n## Linux\n\n```\n# comment\n```\n\n### Debian\napt\n\nMac\n---\nbrew"
-    title, chunks = chunk_document(text, "file name", 1000)
+    text = "Intro\n\n## Linux\n\n```\n# comment\n```\n\n### Debian\napt\n\nMac\n---\nbrew"
+    title, chunks = chunk_document(text, "Setup", "file name", 1000)
     assert title == "Setup"
     assert [(chunk.heading, chunk.text) for chunk in chunks] == [
         ("Setup", "Intro"),
@@ -76,18 +75,22 @@ async def test_a_file_saved_on_windows_is_the_same_document(index, help_folder, 
 
 
 async def test_each_skipped_file_is_named_with_the_reason(index, help_folder):
-    for name, data in {"logo.png": b"\x89PNG", "empty.md": b"\n", "old.txt": b"ok\ncaf\xe9", ".DS_Store": b"x"}.items():
+    for name, data in {
+        "logo.png": b"\x89PNG",
+        "empty.md": b"\n",
+        "old.pdf": b"%PDF-1.4 cut",
+        ".DS_Store": b"x",
+    }.items():
         (help_folder / name).write_bytes(data)
     skipped = (await ingest(index)).skipped
-    assert sorted(skipped) == ["empty.md", "logo.png", "old.txt"]
-    assert skipped["old.txt"] == "is not UTF-8 text (see line 2). Save it as UTF-8."
+    assert sorted(skipped) == ["empty.md", "logo.png", "old.pdf"]
+    assert skipped["old.pdf"].startswith("cannot be read as .pdf") and skipped["empty.md"] == "is empty."
 
 
 async def test_a_missing_or_empty_folder_never_empties_the_index(index, help_folder):
     shutil.rmtree(help_folder)
-    for problem in ("is not a folder", "holds no files"):
-        with pytest.raises(ConfigError, match=problem):
-            await ingest(index)
+    for problem in ("cannot list", "holds no documents"):
+        assert problem in (await ingest(index)).problems[0]
         help_folder.mkdir(exist_ok=True)
     assert (await index.search("Can I return an item?")).hits[0].source == "returns.md"
 
@@ -109,3 +112,37 @@ async def test_chroma_is_rebuilt_from_sql_without_embedding(tmp_path, help_folde
     async with Chat(Bot(documents=help_folder, data_dir=tmp_path, embedder=embedder)) as chat:
         assert (await chat.send("Can I return an item?"))[0].sources == ["returns.md"]
     assert embedder.texts == ["Can I return an item?"]
+
+
+@pytest.mark.parametrize("strategy", ["hybrid", "keyword"])
+async def test_a_code_finds_its_own_page_among_lookalikes(tmp_path, help_folder, strategy):
+    for code in range(4010, 4020):
+        (help_folder / f"{code}.md").write_text(
+            f"# Payment errors\n\nERR-{code} means that check {code - 4000} failed."
+        )
+    rag = {"documents": help_folder, "retrieval_strategy": strategy}
+    async with Chat(Bot(rag=rag, data_dir=tmp_path / "data")) as chat:
+        for number, question in enumerate(["I get ERR-4012", "what is err4012?", "ERR_4012"]):
+            assert (await chat.send(question, conversation=str(number)))[0].sources == ["4012.md"]
+        assert (await chat.send("Who won the cup in 1966?", conversation="other"))[0].sources == []
+
+
+async def test_a_follow_up_a_change_of_topic_and_thanks(tmp_path, help_folder):
+    async with Chat(Bot(documents=help_folder, data_dir=tmp_path / "data")) as chat:
+        texts = ["Hello!", "Pro plan price?", "and yearly?", "How do I reset my password?", "Thanks a lot"]
+        hello, _, yearly, password, thanks = [(await chat.send(text))[0] for text in texts]
+    assert "200 USD" in yearly.text and password.sources == ["password-reset.txt"]
+    assert hello.sources == thanks.sources == [] and "cover" not in hello.text + thanks.text
+
+
+async def test_a_limited_set_answers_only_in_its_channel(stage, help_folder):
+    (internal := help_folder / "internal").mkdir()
+    (internal / "margins.md").write_text("# Discounts\n\nStaff may give a discount of up to 40 percent.")
+    documents = [help_folder, {"path": internal, "channels": [stage.platform.staff_channel]}]
+    chat = await stage.start(None, documents=documents)
+    question = "How much discount may staff give?"
+    places = [await chat.direct("ana", question), await chat.mention("ana", question)]
+    for place in places:
+        assert "40" not in (await stage.replies(place))[0].text
+    in_staff = await chat.mention("lead", question, chat.staff_channel.partition(":")[2])
+    assert "40 percent" in (await stage.replies(in_staff))[0].text

@@ -13,8 +13,8 @@ features:
   slash_commands:
     - command: /sayso
       description: Ask about the support bot
-      usage_hint: health | help
-      should_escape: false
+      usage_hint: help
+      should_escape: true
 oauth_config:
   scopes:
     bot:

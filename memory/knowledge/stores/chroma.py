@@ -4,7 +4,7 @@ import asyncio
 import logging
 import shutil
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from ....config.errors import describe
 from ....config.rag_schema import VectorStoreSettings
 from ...web import ServiceError
 from ..embedder import Vectors
-from ..passages import Passage, digest
+from ..passages import digest
 from .store import Record
 
 SEARCH_BREADTH = 200  # twice the candidates that a search asks for, which makes it all but exact
@@ -38,9 +38,8 @@ class ChromaStore:
             keys.update(page)
         return keys
 
-    async def add(self, passages: Sequence[Passage]) -> None:
-        keys, vectors = [passage.key for passage in passages], [passage.vector for passage in passages]
-        await self._run(lambda: self._own().upsert(ids=keys, embeddings=vectors))
+    async def add(self, vectors: Mapping[str, Vectors]) -> None:
+        await self._run(lambda: self._own().upsert(ids=list(vectors), embeddings=list(vectors.values())))
 
     async def remove(self, keys: Collection[str]) -> None:
         await self._run(lambda: self._own().delete(ids=list(keys)))

@@ -1,6 +1,6 @@
 """Pinecone, over its REST API. sayso writes only in a namespace of its own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -8,7 +8,6 @@ from ....config.environment import required_variable
 from ....config.rag_schema import VectorStoreSettings
 from ...web import JsonService
 from ..embedder import Vectors
-from ..passages import Passage
 from .store import Record
 
 CONTROL_PLANE = "https://api.pinecone.io"
@@ -38,11 +37,11 @@ class PineconeStore:
                 return keys
             paging = {"paginationToken": token}
 
-    async def add(self, passages: Sequence[Passage]) -> None:
-        vectors = [{"id": passage.key, "values": passage.vector.tolist()} for passage in passages]
-        size = max(1, UPSERT_VALUES // len(passages[0].vector))
-        for start in range(0, len(vectors), size):
-            await self._call("POST", "/vectors/upsert", json={"vectors": vectors[start : start + size], **self._own})
+    async def add(self, vectors: Mapping[str, Vectors]) -> None:
+        rows = [{"id": key, "values": vector.tolist()} for key, vector in vectors.items()]
+        size = max(1, UPSERT_VALUES // len(rows[0]["values"]))
+        for start in range(0, len(rows), size):
+            await self._call("POST", "/vectors/upsert", json={"vectors": rows[start : start + size], **self._own})
 
     async def remove(self, keys: Collection[str]) -> None:
         await self._call("POST", "/vectors/delete", json={"ids": list(keys), **self._own})

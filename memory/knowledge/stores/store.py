@@ -1,13 +1,12 @@
 """The VectorStore seam, and the store that commands use beside a running bot."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 
 from ..embedder import Vectors
-from ..passages import Passage
 
 
 class VectorStore(Protocol):
@@ -15,7 +14,7 @@ class VectorStore(Protocol):
         """The passages that sayso has written here."""
         ...
 
-    async def add(self, passages: Sequence[Passage]) -> None: ...
+    async def add(self, vectors: Mapping[str, Vectors]) -> None: ...
 
     async def remove(self, keys: Collection[str]) -> None: ...
 
@@ -49,8 +48,8 @@ class ArrayStore:
     async def keys(self) -> set[str]:
         return set(self._vectors)
 
-    async def add(self, passages: Sequence[Passage]) -> None:
-        self._vectors.update((passage.key, passage.vector) for passage in passages)
+    async def add(self, vectors: Mapping[str, Vectors]) -> None:
+        self._vectors.update(vectors)
         self._matrix = None
 
     async def remove(self, keys: Collection[str]) -> None:

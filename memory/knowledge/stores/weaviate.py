@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -10,7 +10,7 @@ from ....config.errors import ConfigError
 from ....config.rag_schema import VectorStoreSettings
 from ...web import JsonService, ServiceError
 from ..embedder import Vectors
-from ..passages import Passage, digest
+from ..passages import digest
 from .store import Record
 
 PAGE = 1000
@@ -47,8 +47,8 @@ class WeaviateStore:
         if self._own not in names:
             await self._call("POST", "/schema", json={"class": self._own, "vectorizer": "none"})
 
-    async def add(self, passages: Sequence[Passage]) -> None:
-        objects = [{"class": self._own, "id": str(UUID(p.key)), "vector": p.vector.tolist()} for p in passages]
+    async def add(self, vectors: Mapping[str, Vectors]) -> None:
+        objects = [{"class": self._own, "id": str(UUID(key)), "vector": row.tolist()} for key, row in vectors.items()]
         for result in await self._call("POST", "/batch/objects", json={"objects": objects}):
             _raise_for(result.get("result", {}).get("errors"))
 

@@ -76,29 +76,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
-        "cached_answers",
-        sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("user_id", sa.Text(), nullable=False),
-        sa.Column("run_id", sa.Text(), nullable=False),
-        sa.Column("text", sa.Text(), nullable=False),
-        sa.Column("expires", sa.Float(), nullable=False),
-        sa.PrimaryKeyConstraint("key"),
-    )
-    op.create_index("cached_answers_due", "cached_answers", ["expires"], unique=False)
-    op.create_table(
-        "checkpoints",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Text(), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("value", sa.JSON(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
-    )
-    op.create_index("checkpoints_run", "checkpoints", ["run_id"], unique=False)
-    op.create_table(
         "documents",
         sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("collection", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("link", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("source"),
     )
@@ -111,6 +94,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("body", sa.JSON(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("sent", sa.Float(), nullable=True),
         sa.Column("created", sa.Float(), nullable=False),
@@ -127,6 +111,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "memories",
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("embedder", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("message_id"),
+    )
+    op.create_table(
         "messages",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("conversation", sa.Text(), nullable=False),
@@ -137,9 +128,21 @@ def upgrade() -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("call", sa.JSON(), nullable=True),
         sa.Column("call_id", sa.Text(), nullable=True),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("audience", sa.Text(), nullable=False),
+        sa.Column("external_id", sa.Text(), nullable=True),
         sa.Column("created", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
     )
+    op.create_index(
+        "messages_imported",
+        "messages",
+        ["user_id", "external_id"],
+        unique=True,
+        sqlite_where=sa.text("external_id IS NOT NULL"),
+    )
+    op.create_index("messages_person", "messages", ["user_id"], unique=False)
     op.create_index("messages_turn", "messages", ["conversation", "turn"], unique=False)
     op.create_table(
         "outbox",
@@ -148,6 +151,7 @@ def upgrade() -> None:
         sa.Column("queue", sa.Text(), nullable=False),
         sa.Column("lane", sa.Text(), nullable=False),
         sa.Column("turn", sa.Integer(), nullable=True),
+        sa.Column("user_id", sa.Text(), nullable=True),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("body", sa.JSON(), nullable=False),
         sa.Column("target", sa.JSON(), nullable=True),
@@ -157,6 +161,7 @@ def upgrade() -> None:
         sa.Column("created", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("key"),
+        sqlite_autoincrement=True,
     )
     op.create_index("outbox_failed", "outbox", ["key"], unique=False, sqlite_where=sa.text("status = 'failed'"))
     op.create_index("outbox_lane", "outbox", ["lane", "id"], unique=False)
@@ -170,6 +175,7 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("page", sa.Integer(), nullable=True),
         sa.Column("heading", sa.Text(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("embedder", sa.Text(), nullable=False),
@@ -179,12 +185,20 @@ def upgrade() -> None:
     )
     op.create_index("passages_source", "passages", ["source", "position"], unique=False)
     op.create_table(
+        "resets",
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("user_id"),
+    )
+    op.create_table(
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("turn", sa.Integer(), nullable=False),
         sa.Column("conversation", sa.Text(), nullable=False),
         sa.Column("place", sa.Text(), nullable=False),
         sa.Column("link", sa.Text(), nullable=False),
+        sa.Column("audience", sa.Text(), nullable=True),
+        sa.Column("user_id", sa.Text(), nullable=False),
         sa.Column("user", sa.JSON(), nullable=False),
         sa.Column("state", sa.JSON(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
@@ -192,6 +206,14 @@ def upgrade() -> None:
         sa.Column("created", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("turn"),
+    )
+    op.create_table(
+        "summaries",
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("through_turn", sa.Integer(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("written", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("conversation"),
     )
     op.create_table(
         "usage",
@@ -205,19 +227,35 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("usage_run", "usage", ["run_id"], unique=False)
-    op.execute(
-        "CREATE VIRTUAL TABLE passage_words USING fts5(heading, text, content='passages', content_rowid='id', "
-        "tokenize='porter unicode61 remove_diacritics 2')"
+    op.create_table(
+        "cached_answers",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("expires", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["runs.id"],
+        ),
+        sa.PrimaryKeyConstraint("key"),
     )
-    op.execute(
-        "CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN "
-        "INSERT INTO passage_words(rowid, heading, text) VALUES (new.id, new.heading, new.text); END"
+    op.create_index("cached_answers_due", "cached_answers", ["expires"], unique=False)
+    op.create_index("cached_answers_run", "cached_answers", ["run_id"], unique=False)
+    op.create_table(
+        "checkpoints",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("value", sa.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["runs.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
     )
-    op.execute(
-        "CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN "
-        "INSERT INTO passage_words(passage_words, rowid, heading, text) "
-        "VALUES ('delete', old.id, old.heading, old.text); END"
-    )
+    op.create_index("checkpoints_run", "checkpoints", ["run_id"], unique=False)
     for name, change in [("deleted", "DELETE"), ("rewritten", "UPDATE OF id, time, approval_id, event, action")]:
         op.execute(
             f"CREATE TRIGGER audit_not_{name} BEFORE {change} ON audit BEGIN "

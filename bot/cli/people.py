@@ -1,0 +1,133 @@
+"""Commands for what is kept about people. They work beside a running bot."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, asynccontextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...config.errors import ConfigError
+from .options import DEFAULT_CONFIG, ConfigFile, opened_database, print_json
+
+if TYPE_CHECKING:
+    from ...config.graph_schema import Config
+    from ...memory.database import Database
+    from ...memory.recall import Recall
+
+IMPORT_GROUP = 500
+RESULTS = 10
+
+PersonId = Annotated[str, typer.Argument(metavar="USER", help="The person's id, such as slack:U0123ABC.")]
+
+history = typer.Typer(help="Bring in old chats, search them, or hand a person their data.", no_args_is_help=True)
+
+
+def _full_id(user: str) -> str:
+    return user if ":" in user else f"local:{user}"
+
+
+@asynccontextmanager
+async def _recall(config: "Config", database: "Database") -> AsyncGenerator["Recall"]:
+    from ...memory.knowledge.embedder import embedder_for
+    from ...memory.recall import Recall
+
+    async with aclosing(embedder_for(config)) as embedder:
+        yield Recall(database, embedder)
+
+
+@history.command("import")
+def import_chats(
+    file: Annotated[Path, typer.Argument(help="Messages as JSON Lines.")], config: ConfigFile = DEFAULT_CONFIG
+) -> None:
+    """Bring in old chats, for recall. A message that is there already is left as it is."""
+    from ...memory import past
+    from ...memory.masking import masked
+    from ..batch_files import ImportedMessage, read_lines
+    from ..indexing import progress_bar
+
+    async def act() -> None:
+        async with opened_database(config) as (settings, database), _recall(settings, database) as recall:
+            rows = [
+                {
+                    "external_id": line.id,
+                    "user_id": _full_id(line.user),
+                    "conversation": line.conversation,
+                    "author": line.author,
+                }
+                | {
+                    "text": masked(line.text, settings.memory.mask),
+                    "created": line.time.replace(tzinfo=line.time.tzinfo or UTC).timestamp(),
+                }
+                for line in read_lines(file, ImportedMessage)
+            ]
+            groups = [rows[start : start + IMPORT_GROUP] for start in range(0, len(rows), IMPORT_GROUP)]
+            new, done = sum([await database.write(past.add_imported, group) for group in groups]), 0
+            with progress_bar("Indexing messages") as progress:
+                while embedded := await recall.embed_new():
+                    progress(done := done + embedded, max(new, done + 1))
+        print(f"Imported {new} messages. {len(rows) - new} were there already.")
+
+    asyncio.run(act())
+
+
+@history.command("search")
+def search_history(
+    batch: Annotated[Path, typer.Option(metavar="FILE", help="Questions as JSON Lines.")],
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Recall as the agent does in a direct message."""
+    from ..batch_files import RecallQuestion, read_lines
+
+    questions = read_lines(batch, RecallQuestion)
+
+    async def act() -> None:
+        async with opened_database(config) as (settings, database), _recall(settings, database) as recall:
+            for asked in questions:
+                found = await recall.search(_full_id(asked.user), asked.question, RESULTS)
+                results = [
+                    {"id": f.said.external_id or str(f.said.id), "text": f.said.text, "score": f.score} for f in found
+                ]
+                print_json({"id": asked.id, "results": results})
+
+    asyncio.run(act())
+
+
+@history.command("export")
+def export(user: PersonId, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Print a person's messages, the bot's answers to them and its tool calls for them, as JSON Lines."""
+    from ...memory import past
+
+    async def act() -> None:
+        async with opened_database(config) as (_, database):
+            for row in await database.read(past.everything_of, _full_id(user)):
+                line = {
+                    "id": row["external_id"] or str(row["id"]),
+                    "user": _full_id(user),
+                    "conversation": row["conversation"],
+                }
+                line |= {"author": row["author"] or row["role"], "text": row["text"]}
+                time = datetime.fromtimestamp(row["created"], UTC).isoformat()
+                print_json(line | {"time": time} | ({"call": row["call"]} if row["call"] else {}))
+
+    asyncio.run(act())
+
+
+def forget(
+    user: PersonId,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm. It cannot be undone.")] = False,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Erase a person, and print a receipt."""
+    from .. import forgetting
+
+    if not yes:
+        raise ConfigError(f"this erases {user} for good, and cancels their waiting requests. Add --yes to do it.")
+
+    async def act() -> None:
+        async with opened_database(config) as (_, database):
+            print(await forgetting.forget(database, _full_id(user)))
+
+    asyncio.run(act())

@@ -1,0 +1,68 @@
+"""The work on memory that is done behind the turns: vectors for recall, and running summaries."""
+
+import asyncio
+import logging
+
+from sqlalchemy import Connection
+
+from ..agents.models.model import Model, Request
+from ..config.errors import describe
+from ..memory import past, usage
+from ..memory.database import Database
+from ..memory.messages import Message
+from ..memory.recall import Recall
+
+PAUSE_SECONDS = 2
+RETRY_SECONDS = 60
+FEWEST_TURNS = 4  # so that a summary costs one call in several turns
+MOST_TURNS = 30
+LONGEST_SUMMARY = 2000
+SUMMARISE = (
+    "Bring the summary of this support conversation up to date with the new messages, in 150 words at most. Keep "
+    "names, numbers, what was asked, what was done and what is open. Reply with only the summary."
+)
+
+log = logging.getLogger(__name__)
+
+
+class Remembering:
+    def __init__(self, database: Database, recall: Recall | None, summariser: Model | None, window: int) -> None:
+        self._database = database
+        self._recall = recall
+        self._summariser = summariser
+        self._window = window
+        self._active: set[str] = set()
+
+    def note_turn(self, conversation: str) -> None:
+        if self._summariser:
+            self._active.add(conversation)
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(PAUSE_SECONDS)
+            try:
+                while self._summariser and self._active:
+                    await self._summarise(self._summariser, self._active.pop())
+                while self._recall and await self._recall.embed_new():
+                    pass
+            except Exception as error:
+                log.warning("Long-term memory was not updated: %s", describe(error))
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _summarise(self, model: Model, conversation: str) -> None:
+        said = await self._database.read(past.unsummarised, conversation, self._window, MOST_TURNS)
+        if len({line.turn for line in said}) < FEWEST_TURNS:
+            return
+        before = await self._database.read(past.summary, conversation)
+        lines = "\n".join(f"{line.author or line.role}: {line.text}" for line in said)
+        material = Message(role="user", text=f"Summary so far: {before or 'none'}\n\nNew messages:\n{lines}")
+        answer = await model.request(Request([Message(role="system", text=SUMMARISE), material]))
+
+        def store(connection: Connection) -> None:
+            past.put_summary(connection, conversation, before, said, answer.text[:LONGEST_SUMMARY])
+            usage.record_tokens(
+                connection, said[-1].turn, "", answer.model, (answer.input_tokens, answer.output_tokens)
+            )
+
+        await self._database.write(store)
+        self._active.add(conversation)
