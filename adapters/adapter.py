@@ -9,6 +9,9 @@ from ..memory.messages import Deletion, Form, Incoming, Outgoing, Press, User
 
 CLOCK_SKEW_SECONDS = 300  # how far a platform's clock may be from ours
 
+Finding = tuple[str, bool, str]
+"""For `sayso doctor`: what was tried, whether it is well, and what was found or how to fix it."""
+
 
 class Undeliverable(SaysoError):
     """The platform refused for good, as when the channel is gone. Any other error is tried again."""
@@ -73,6 +76,10 @@ class Adapter(Protocol):
 
     async def messages_since(self, place: str, since: float) -> list[Incoming]:
         """Oldest first."""
+        ...
+
+    async def thread_of(self, message: Incoming) -> list[Incoming]:
+        """What people have written in its thread, oldest first."""
         ...
 
     def split(self, message: Outgoing) -> list[Outgoing]:

@@ -61,6 +61,9 @@ class LocalAdapter:
     async def messages_since(self, place: str, since: float) -> list[Incoming]:
         return []
 
+    async def thread_of(self, message: Incoming) -> list[Incoming]:
+        return []
+
     async def check(self) -> str:
         return "in this process"
 

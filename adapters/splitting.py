@@ -99,8 +99,7 @@ def parts_of(message: Outgoing, split: Callable[[str], list[str]]) -> list[Outgo
 
 def footer(message: Outgoing, limit: int) -> str:
     """The line under a message, as plain text."""
-    sources = (
-        f"Source{'s' * (len(message.sources) > 1)}: {'; '.join(map(str, message.sources))}" if message.sources else ""
-    )
+    label = message.sources_label or "Source" + "s" * (len(message.sources) > 1)
+    sources = f"{label}: {'; '.join(map(str, message.sources))}" if message.sources else ""
     line = "\n".join(filter(None, [sources, message.status]))
     return line if length(line) <= limit else cut(line, limit - 1)[0] + "…"

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..config import wording
 from ..config.graph_schema import AgentSettings
 from ..config.validation import validated
 from ..memory.messages import Source
 from ..memory.runs import Checkpoint
-from . import wording
 from .answering import Answering, Reply, report_failure
 from .flow.context import Context
 from .flow.graph import Flow
@@ -52,10 +52,8 @@ class Agent(Node):
             reply = await self._judged(ctx, self._judge, model)
         else:
             reply = await Answering(ctx, self.settings, self.tools).reply(model)
-        if reply.sources:
-            sources = [{key: hit[key] for key in Source.model_fields if hit.get(key)} for hit in reply.sources]
-            citation = {"text": reply.text, "sources": sources}
-            ctx.run.journal.note(Checkpoint(f"{ctx.path}!citation", "citation", citation))
+        sources = [{key: hit[key] for key in Source.model_fields if hit.get(key)} for hit in reply.sources]
+        ctx.run.journal.note(Checkpoint(f"{ctx.path}!citation", "citation", {"text": reply.text, "sources": sources}))
         ctx.state["response"] = ctx.state[ctx.scope.names[-1]] = reply.text
         return reply.action
 

@@ -4,14 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile
 
+from ..config import wording
 from ..config.errors import LimitExceeded
 from ..config.graph_schema import AgentSettings
 from ..memory.messages import ToolCall
 from ..memory.runs import Checkpoint
-from . import prompts, smalltalk, wording
+from . import prompts, smalltalk
 from .flow.context import Context
 from .models.calls import ModelCalls
-from .models.model import Model, ModelError, Request, ToolSpec
+from .models.model import BudgetSpent, Model, ModelError, Request, ToolSpec
 from .templates import as_text
 from .toolbox import Toolbox
 from .tools.tool import Tool
@@ -43,9 +44,11 @@ class Answering:
 
     async def reply(self, model: Model | None) -> Reply:
         ctx = self._ctx
-        if ctx.knowledge.is_available and ctx.scope.agents_retrieve:
+        if (ctx.knowledge.is_available or ctx.knowledge.has_only_saved_answers) and ctx.scope.agents_retrieve:
             sought = as_text(ctx.state.get("item", self._question))
             self._passages = [] if smalltalk.reply_to(sought) else await ctx.knowledge.relevant(sought, self._history)
+            if ctx.knowledge.has_only_saved_answers:
+                self._passages = self._passages or None
         if model:
             return await self._write(model)
         if ctx.run.awaiting and smalltalk.asks_for_status(self._question):
@@ -57,7 +60,9 @@ class Answering:
         specs = [tool.spec for tool in self._tools.values()] + self._hand_over_specs()
         handed_over = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
         memory = await self._memory()
-        has_nothing_to_go_on = self._passages == [] and not (specs or self._history or handed_over or memory)
+        has_nothing_to_go_on = self._passages == [] and not (
+            specs or self._history or handed_over or memory or ctx.run.instructions
+        )
         was_asked = ctx.run.journal.get(f"{ctx.path}/model#1")
         if (
             has_nothing_to_go_on
@@ -67,7 +72,9 @@ class Answering:
         ):
             return Reply(wording.NOT_COVERED)
 
-        system = prompts.system_message(self._settings, self._passages, ctx.run.awaiting, memory)
+        system = prompts.system_message(
+            self._settings, self._passages, ctx.run.awaiting, [*ctx.run.instructions, *memory]
+        )
         prompt = [system, *self._history, prompts.user_message(question, handed_over)]
         toolbox, limit = await Toolbox.opened(ctx, self._tools), ctx.run.services.limits.tool_rounds
         for rounds in range(limit + 1):
@@ -140,4 +147,5 @@ class Answering:
 async def report_failure(ctx: Context, error: ModelError) -> None:
     if not ctx.run.services.serves_customers:
         raise error
-    await ctx.run.journal.save(Checkpoint(f"{ctx.path}!alert", "alert", f"The model is failing: {error}"))
+    if not isinstance(error, BudgetSpent):  # staff are told of that once a day
+        await ctx.run.journal.save(Checkpoint(f"{ctx.path}!alert", "alert", f"The model is failing: {error}"))

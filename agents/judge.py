@@ -8,11 +8,11 @@ from typing import Any, cast
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from ..config import wording
 from ..config.errors import ConfigError
 from ..config.graph_schema import JudgeOptions
 from ..config.validation import validated
 from ..memory.messages import Message
-from . import wording
 from .flow import threads
 from .flow.context import Context
 from .flow.errors import FlowError

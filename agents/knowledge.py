@@ -18,6 +18,11 @@ class Knowledge:
     def is_available(self) -> bool:
         return self._ctx.run.services.index is not None and self._ctx.scope.uses_rag is not False
 
+    @property
+    def has_only_saved_answers(self) -> bool:
+        services = self._ctx.run.services
+        return services.index is None and services.saved_answers is not None and self._ctx.scope.uses_rag is not False
+
     def search(self, text: str, top_k: int | None = None) -> Coroutine[Any, Any, list[dict[str, Any]]]:
         """The best passages, each with `text`, `source`, `heading` and `score`."""
 
@@ -36,11 +41,14 @@ class Knowledge:
         return self._ctx.remember("lookup", hits)
 
     async def _found(self, text: str, top_k: int | None, history: Sequence[Message]) -> dict[str, Any]:
-        index = self._ctx.run.services.index
-        if index is None or not self.is_available:
+        from ..memory.knowledge.search import Found
+
+        index, saved = self._ctx.run.services.index, self._ctx.run.services.saved_answers
+        if not (self.is_available or self.has_only_saved_answers):
             raise FlowError("it searches documents, and has none. Set rag.documents, and not uses_rag: false.")
 
         async def search(_: Context) -> dict[str, Any]:
-            return asdict(await index.search(text, top_k, history, self._ctx.run.place))
+            found = await index.search(text, top_k, history, self._ctx.run.place) if index else Found([], True)
+            return asdict(await saved.before(found, text, top_k) if saved else found)
 
         return await around(self._ctx, "retrieval", f"{self._ctx.path}/retrieval", search, query=text)

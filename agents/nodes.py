@@ -4,11 +4,11 @@ import hashlib
 import json
 from typing import Any
 
+from ..config import wording
 from ..config.graph_schema import ApprovalNodeSettings, AskSettings
 from ..config.validation import validated
 from ..memory.approvals import Request
 from ..memory.asks import Question
-from . import wording
 from .flow.context import Context
 from .flow.errors import Refused
 from .flow.node import Exit, Node

@@ -31,7 +31,7 @@ _CODE_OR_CITATION = re.compile(r"```.*?```|`[^`\n]*`| ?\[(\d{1,3}(?:, ?\d{1,3})*
 
 
 def system_message(
-    settings: AgentSettings, passages: Passages | None, awaiting: Sequence[str], memory: Sequence[str]
+    settings: AgentSettings, passages: Passages | None, awaiting: Sequence[str], notes: Sequence[str]
 ) -> Message:
     """`passages` is None for an agent that has no documents. They come last, where a cut to fit falls."""
     parts = [settings.instructions or "You are a helpful, concise support assistant."]
@@ -41,11 +41,13 @@ def system_message(
     for example in settings.examples:
         lines = [example] if isinstance(example, str) else [f"{key}: {value}" for key, value in example.items()]
         parts.append("\n".join(["Example:", *lines]))
-    parts += memory
+    parts += notes
     if awaiting:
         parts.append(f"Requests of this person that still wait for approval, and are not done: {len(awaiting)}.")
     if passages is not None:
-        numbered = [f"[{n}] {passage['heading']}\n{passage['text']}" for n, passage in enumerate(passages, 1)]
+        numbered = [
+            f"[{n}] {hit.get('first_heading') or hit['heading']}\n{hit['text']}" for n, hit in enumerate(passages, 1)
+        ]
         parts += [_RULES, _CITE, *numbered] if passages else [_RULES, "No passage matches this message."]
     return Message(role="system", text="\n\n".join(parts))
 

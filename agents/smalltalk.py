@@ -2,7 +2,7 @@
 
 import re
 
-from . import wording
+from ..config import wording
 
 _GREETING = re.compile(r"(hi|hello|hey|hiya|howdy|good (morning|afternoon|evening))( (there|all|team|bot))?|")
 _THANKS = re.compile(
@@ -12,10 +12,38 @@ _THANKS = re.compile(
 _QUESTION = re.compile(r"\?|^\W*(what|who|when|where|why|how|which|can|could|do|does|is|are|tell me)\b", re.IGNORECASE)
 
 _STATUS = re.compile(r"\b(any (news|updates?|progress)|status|still waiting|approved|decided)\b", re.IGNORECASE)
+_PERSON = (
+    r"(a |an |some |the |your )?(real |live |actual )?"
+    r"(person|human( being)?|agent|some(one|body)|representative|staff|support|team|operator)"
+)
+_WANTS_PERSON = re.compile(
+    r"((hi|hello|hey|no|yes|ok|okay|please|just|then) )*"
+    r"((can|could|may) (i|you) |i (really |just )?(want|need|would like|d like|wanna) (to )?|let me )?(please |just )*"
+    rf"((talk|speak|chat) (to|with) |(connect|transfer|put|pass|get|give) me (through )?(to |with )?)?{_PERSON}"
+    r"( (please|now|instead|about .*))*"
+    r"|(yes )?(please )?(pass (it|this) on|escalate( it| this)?)( please)?"
+)
+_AGREES = re.compile(r"(yes|yeah|yep|sure|please)( (please|do|thanks|thank you))*")
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.lower()))
+
+
+def asks_for_person(text: str, label: str | None = None) -> bool:
+    """By a whole sentence, so that "how do I speak to someone at the bank?" stays a question."""
+    sentences = [_words(sentence[:200]) for sentence in re.split(r"[.!?,\n]", text)[-20:]]
+    # "Agent" alone asks for a person. "Hi team" before a question does not.
+    wishes = [words for words in sentences if len(words.split()) > 2 or (words == _words(text) and not reply_to(text))]
+    return any(map(_WANTS_PERSON.fullmatch, wishes)) or bool(label and _words(label) == _words(text))
+
+
+def agrees(text: str) -> bool:
+    return bool(_AGREES.fullmatch(_words(text)))
 
 
 def reply_to(text: str) -> str | None:
-    words = " ".join(re.findall(r"\w+", text.lower()))
+    words = _words(text)
     if _GREETING.fullmatch(words):
         return wording.GREETING
     return wording.THANKS if _THANKS.fullmatch(words) else None

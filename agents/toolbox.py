@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Self
 
+from ..config import wording
 from ..config.errors import suggest
 from ..memory.messages import Message, ToolCall
 from ..memory.runs import Checkpoint
-from . import wording
 from .flow.context import Context
 from .flow.errors import FlowError, NotDone, OutcomeUnknown, Refused
 from .templates import as_text

@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection
 
+from ..config import wording
 from ..memory import asks, history, inbox, outbox, runs
 from ..memory.asks import Question, StoredAsk
 from ..memory.messages import Button, Incoming, Message, Outgoing, Press
 from ..memory.runs import Checkpoint, StoredRun
-from . import speech, wording
+from . import speech
 
 
 def enqueue(connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> Checkpoint | None:

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -87,6 +88,7 @@ class Bot:
             self.policies = Policies(self.settings, self.flow, self.services.tools, self.catalogue, self.platforms)
         self._check_mcp_names()
         self.runtime: Runtime | None = None
+        self.read_again: Callable[[], Bot] | None = None
 
     @classmethod
     def from_config(cls, path: str | Path = "config.yaml", **overrides: Any) -> Self:
@@ -97,7 +99,26 @@ class Bot:
         keywords["adapters"] = {name: settings for name, settings in config.adapters if settings}
         keywords["tools"] = build_tools(config.tools, place / "tools")
         keywords["hooks"] = build_hooks(config.hooks, place / "hooks")
-        return cls(flow, place=place, **keywords | overrides)
+        bot = cls(flow, place=place, **keywords | overrides)
+        bot.read_again = partial(cls.from_config, Path(path).absolute(), **overrides)
+        return bot
+
+    def adopt(self, fresh: "Bot", keys: Sequence[str]) -> None:
+        """Take another bot's flow, model, tools and hooks, and these of its settings. Connections stay as they are."""
+        self.policies = Policies(fresh.settings, fresh.flow, fresh.services.tools, self.catalogue, self.platforms)
+        self.flow, self.services = fresh.flow, fresh.services
+        for key in keys:
+            setattr(self.settings, key, getattr(fresh.settings, key))
+
+    @property
+    def team(self) -> set[str]:
+        """Staff, approvers and admins."""
+        staff = self.settings.staff
+        return {*staff.members, *staff.escalate_to, *self.settings.admins, *self.policies.everyone_named()}
+
+    @property
+    def is_one_agent(self) -> bool:
+        return [isinstance(placed.node, Agent) for _, placed in self.flow.descendants()] == [True]
 
     @property
     def platforms(self) -> list[str]:

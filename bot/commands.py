@@ -1,91 +1,153 @@
-"""`/sayso`. Each answer is private."""
+"""`/sayso`. Each answer is private, and each use is in the audit record."""
 
+import asyncio
+import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
+from ..config import wording
+from ..config.commands import COMMANDS, Role
 from ..config.errors import SaysoError, describe, suggest
-from ..config.fields import as_person_id
-from ..config.schema import Settings
-from ..memory import past
-from ..memory.database import Database
+from ..config.fields import as_channel_id, as_person_id
+from ..memory import audit, past
+from ..memory.database import StorageError
+from ..memory.masking import masked
 from ..memory.messages import User
-from . import forgetting
+from . import forgetting, indexing
 from .approvals.cards import clock, shortened
-from .health import Health
+from .desk import controls, explaining, gaps, reports
+
+if TYPE_CHECKING:
+    from .runtime import Runtime
 
 SHOWN_MESSAGES = 10
+AUDIT_SECONDS = 2  # health must answer when the database is what is wrong
 
 
-@dataclass(frozen=True)
 class Commands:
-    settings: Settings
-    database: Database
-    health: Callable[[], Awaitable[Health]]
-    on_forgotten: Callable[[], None]
+    def __init__(self, runtime: "Runtime") -> None:
+        self._runtime = runtime
+        self._settings = runtime.bot.settings
+        self._database = runtime.database
 
     async def answer(self, user: User, text: str) -> str:
-        name, _, rest = text.strip().partition(" ")
-        handlers = {
-            "help": self._help,
-            "health": self._health,
-            "memory": self._memory,
-            "reset": self._reset,
-            "forget": self._forget,
-        }
-        if (handler := handlers.get(name.lower() or "help")) is None:
-            return f"There is no such command. {suggest(name, handlers)}"
+        name, rest, *_ = [*masked(text, self._settings.memory.mask).split(maxsplit=1), "", ""]
+        name, rest = name.lower() or "help", rest.strip()
+        if name not in COMMANDS:
+            return f"There is no such command. {suggest(name, COMMANDS)}"
+        role = "admins" if name == "forget" and rest.lower() not in ("", "me") else COMMANDS[name].role
         try:
-            return await handler(user, rest.strip())
+            await self._record(user, name, rest, is_allowed := self._has_role(user, role))
+            if not is_allowed:
+                key = "admins" if role == "admins" else "staff.members"
+                return f"Only {role} can use this command. An operator can add {user.id} to {key} in the config."
+            handler: Callable[[User, str], Awaitable[str]] = getattr(self, f"_{name}")
+            return wording.reworded(await handler(user, rest), self._settings.wording if role == "anyone" else {})
         except SaysoError as error:
             return describe(error)
 
-    def _require_admin(self, user: User) -> None:
-        if not user.is_among(self.settings.admins):
-            raise SaysoError(
-                f"Only admins can use this command. An operator can add {user.id} to admins in the config."
-            )
+    def _has_role(self, user: User, role: Role) -> bool:
+        return role == "anyone" or user.is_among(self._settings.admins if role == "admins" else self._runtime.bot.team)
+
+    async def _record(self, user: User, name: str, rest: str, is_allowed: bool) -> None:
+        is_about_person = is_allowed and name in ("block", "unblock", "forget") and rest.lower() not in ("", "me")
+        about = as_person_id(rest, user.id) if is_about_person else ""
+        event, detail = "command" if is_allowed else "refused command", rest[:300] if is_allowed else ""
+        writing = self._database.write(audit.record_act, event, user, f"/sayso {name}", detail, about)
+        if name != "health":
+            return await writing
+        with suppress(StorageError, TimeoutError):
+            await asyncio.wait_for(writing, AUDIT_SECONDS)
 
     async def _help(self, user: User, _: str) -> str:
-        return "\n".join(filter(None, [self.settings.description, HELP]))
-
-    async def _health(self, user: User, _: str) -> str:
-        self._require_admin(user)
-        return str(await self.health())
+        more = [
+            f"/sayso {name} {command.usage}".strip() + f": {command.description}"
+            for name, command in COMMANDS.items()
+            if self._has_role(user, "admins" if name == "forget" else command.role)
+            and (command.role != "anyone" or name == "forget")
+        ]
+        return "\n".join(filter(None, [self._settings.description, wording.HELP, *more]))
 
     async def _memory(self, user: User, _: str) -> str:
-        if not (kept := await self.database.read(past.everything_of, user.id)):
-            return "I keep no messages of yours."
-        own = [row for row in kept if row["role"] == "user"]
-        retention = self.settings.memory.retention
-        conversations = len({row["conversation"] for row in kept})
+        if not (kept := await self._database.read(past.everything_of, user.id)):
+            return wording.NOTHING_KEPT
+        own, retention = [row for row in kept if row["role"] == "user"], self._settings.memory.retention
         lines = [
-            f"I keep {len(own)} messages of yours in {conversations} conversations, with my "
-            f"answers, since {clock(kept[0]['created'])}"
-            + (f", for {retention / 86400:g} days each." if retention else "."),
-            "The latest:",
+            wording.KEPT.format(count=len(own), since=clock(kept[0]["created"])),
             *(f"  {clock(row['created'])}  {shortened(row['text'], 100)}" for row in own[-SHOWN_MESSAGES:]),
-            "/sayso reset makes me start afresh, and /sayso forget me erases it all. Our team can export it for you.",
+            *([wording.KEPT_FOR.format(days=f"{retention / 86400:g}")] if retention else []),
         ]
-        return "\n".join(lines)
+        return "\n".join([*lines, wording.KEPT_CHOICES])
 
     async def _reset(self, user: User, _: str) -> str:
-        await self.database.write(past.reset, user.id)
-        return "Starting afresh: I will no longer use what you said before. To erase it too, use /sayso forget me."
+        await self._database.write(past.reset, user.id)
+        return wording.RESET
 
     async def _forget(self, user: User, whom: str) -> str:
         if not whom:
-            return "To erase all that I keep about you, for good, use /sayso forget me."
-        if whom.lower() != "me":
-            self._require_admin(user)
+            return wording.HOW_TO_FORGET
         receipt = await forgetting.forget(
-            self.database, user.id if whom.lower() == "me" else as_person_id(whom, user.id)
+            self._database, user.id if whom.lower() == "me" else as_person_id(whom, user.id)
         )
-        self.on_forgotten()
+        self._runtime.resources.drop_caches()
         return receipt
 
+    async def _pending(self, *_: object) -> str:
+        return await self._database.read(reports.pending)
 
-HELP = """Mention me, or send me a direct message, and I'll answer.
-/sayso memory      what I keep about you
-/sayso reset       start afresh
-/sayso forget me   erase all that I keep about you
-For admins: health, forget USER"""
+    async def _why(self, _: User, link: str) -> str:
+        return await self._database.read(explaining.why, link)
+
+    async def _retract(self, _: User, link: str) -> str:
+        done = await self._database.write(explaining.retract, link)
+        self._runtime.resources.drop_caches()
+        return done
+
+    async def _gaps(self, *_: object) -> str:
+        return await gaps.report(self._database, self._runtime.services)
+
+    async def _stats(self, _: User, days: str) -> str:
+        if not (number := re.fullmatch(r"(\d{1,5}) ?(?:d|days?)?", days or "7")):
+            raise SaysoError("Give a number of days, as in /sayso stats 30.")
+        return await self._database.read(reports.stats, int(number[1]))
+
+    async def _answers(self, _: User, text: str) -> str:
+        return await self._database.write(controls.saved_answers, text)
+
+    async def _health(self, *_: object) -> str:
+        return str(await self._runtime.health())
+
+    async def _runs(self, _: User, text: str) -> str:
+        match text.split():
+            case []:
+                return await self._database.read(reports.listed_runs, False) or "No run waits, and none has failed."
+            case ["retry" | "cancel" as verb, run_id]:
+                return await self._database.write(
+                    controls.retry_run if verb == "retry" else controls.cancel_run, run_id
+                )
+            case _:
+                raise SaysoError("Write: runs, runs retry RUN, or runs cancel RUN.")
+
+    async def _notice(self, _: User, text: str) -> str:
+        return await self._database.write(controls.notice, text)
+
+    async def _pause(self, user: User, channel: str) -> str:
+        return await self._database.write(controls.pause, as_channel_id(channel, user.id) if channel else None)
+
+    async def _resume(self, user: User, channel: str) -> str:
+        return await self._database.write(controls.resume, as_channel_id(channel, user.id) if channel else None)
+
+    async def _block(self, user: User, whom: str) -> str:
+        return await self._database.write(controls.block, as_person_id(whom, user.id) if whom else None)
+
+    async def _unblock(self, user: User, whom: str) -> str:
+        return await self._database.write(controls.unblock, as_person_id(whom, user.id))
+
+    async def _reindex(self, *_: object) -> str:
+        if (documents := self._runtime.resources.documents) is None:
+            raise SaysoError("This bot has no rag.documents.")
+        return "\n".join((await indexing.refresh(documents)).lines)
+
+    async def _reload(self, *_: object) -> str:
+        return await self._runtime.reload()

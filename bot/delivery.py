@@ -9,11 +9,12 @@ from sqlalchemy import Connection
 from ..adapters.adapter import Adapter, TryLater, Undeliverable
 from ..config.errors import describe
 from ..config.schema import Settings
-from ..memory import outbox
+from ..memory import handovers, outbox
 from ..memory.database import Database
 from ..memory.messages import Outgoing, Press
 from ..memory.outbox import Letter
 from . import speech
+from .desk import handing_over
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30
@@ -42,7 +43,12 @@ class Delivery:
                 await asyncio.sleep(wait)
                 wait = min(wait * 2, LONGEST_WAIT_SECONDS)
             else:
-                return await self._database.write_patiently(outbox.record, letter.id, posted, "sent")
+                return await self._database.write_patiently(self._record_sent, letter, posted)
+
+    def _record_sent(self, connection: Connection, letter: Letter, posted: list[str]) -> None:
+        outbox.record(connection, letter.id, posted, "sent")
+        if letter.kind == "post" and letter.message.verbatim and (handover := handovers.find(connection, letter.key)):
+            handing_over.card_arrived(connection, self._settings.staff, handover, posted[-1])
 
     async def _attempt(self, letter: Letter, posted: list[str], may_have_arrived: bool) -> None:
         if letter.kind == "private":
@@ -92,7 +98,10 @@ class Delivery:
             return None
 
     def _give_up(self, connection: Connection, letter: Letter, posted: list[str], reason: str) -> None:
-        if not outbox.fail(connection, letter.id, posted, reason):
+        is_first = outbox.fail(connection, letter.id, posted, reason)
+        if handover := handovers.find(connection, letter.key):
+            handing_over.card_refused(connection, handover)
+        if not is_first:
             return
         text = f"A message to {letter.lane} could not be sent. {reason}"
         if letter.kind in ("post", "replace"):

@@ -8,19 +8,15 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection
 
+from ..config import wording
 from ..config.errors import describe
-from ..memory import approvals, asks, audit, outbox
+from ..memory import approvals, asks, audit, handovers, outbox
 from ..memory.approvals import Approval
 from ..memory.database import Database
 from ..memory.erasing import Erasure
 from ..memory.messages import Outgoing
 from . import asking
 
-OUT_OF_REACH = (
-    "Kept: audit rows, without the person and any text, and the bare ids of messages.\n"
-    "Out of reach: the chat platform's own copy (cards too), backups, logs and traces, the model's provider, systems "
-    "that tools wrote to, and whatever other people quoted."
-)
 LONGEST_PAUSE_SECONDS = 6 * 3600  # rewriting the file is not worth doing more often
 
 log = logging.getLogger(__name__)
@@ -32,11 +28,15 @@ async def forget(database: Database, user_id: str) -> str:
     await database.scrub()
     if not counts:
         return "Nothing was stored about this person."
-    return f"Erased: {', '.join(f'{what} ({count})' for what, count in counts.items())}.\n{OUT_OF_REACH}"
+    return f"Erased: {', '.join(f'{what} ({count})' for what, count in counts.items())}.\n{wording.OUT_OF_REACH}"
 
 
 def _erase_person(connection: Connection, user_id: str) -> Counter[str]:
     cancelled = _cancel(connection, approvals.pending_of_asker(connection, user_id), "its asker was forgotten")
+    for handover in handovers.all_open(connection):
+        if handover.customer.id == user_id:
+            closed = Outgoing(text="This hand-over was closed: its customer was forgotten.", verbatim=True)
+            outbox.edit(connection, handover.card_place, handover.id, closed, None)
     return cancelled + _then_show_next_questions(connection, lambda: Erasure(connection).of_person(user_id))
 
 

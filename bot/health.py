@@ -1,20 +1,28 @@
 """Health: each part is really tried, side by side, within a time limit."""
 
 import asyncio
+import shutil
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
 
 from ..agents.models.model import Model
 from ..config.errors import SaysoError, describe
-from ..memory import marks
+from ..memory import marks, outbox, queues
 from ..memory.database import Database
+from .desk import controls
+from .desk.reports import duration
 
 if TYPE_CHECKING:
     from ..memory.knowledge.search import Searchable
 
 CHECK_SECONDS = 5
+LATE_SECONDS = 120
+_QUEUES: dict[queues.Purpose, str] = {"turns": "message", "presses": "press", "letters": "reply"}
 CONFIG_NAMES = {"model": "llm_connectivity", "index": "rag_availability", "mcp": "mcp_tools", "memory": "memory_usage"}
 
 Probe = Callable[[], Awaitable[str]]
@@ -99,3 +107,26 @@ async def check_memory(most_percent: float) -> str:
     if process.memory_percent() > most_percent:
         raise SaysoError(f"{usage}, which is over health.max_memory_percent")
     return usage
+
+
+async def check_disk(data_dir: Path, least_megabytes: float) -> str:
+    free = f"{(megabytes := shutil.disk_usage(data_dir).free / 1e6):,.0f} MB free"
+    if megabytes < least_megabytes:
+        raise SaysoError(f"{free}, which is under health.min_free_disk_mb. Make room where data_dir is")
+    return free
+
+
+def check_queues(connection: Connection, platforms: Iterable[str]) -> str:
+    """Also says whether the bot is paused, which is no fault."""
+    notes, is_late = list[str](), False
+    for platform in platforms:
+        for purpose, what in _QUEUES.items():
+            if oldest := queues.oldest_pending(connection, queues.name(platform, purpose)):
+                notes.append(f"a {platform} {what} has waited {duration(waited := time.time() - oldest[1])}")
+                is_late |= waited > LATE_SECONDS
+        if failed := outbox.count_failed(connection, queues.name(platform, "letters"), time.time() - 86400):
+            notes.append(f"failed sends to {platform} in the last day: {failed}")
+    found = f"{'; '.join(notes) or 'empty, and no failed sends'}. {controls.pauses(connection)}".strip()
+    if is_late:
+        raise SaysoError(found)
+    return found

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..memory.knowledge.embedder import Embedder
     from ..memory.knowledge.foreign import ForeignIndex
     from ..memory.knowledge.index import Index
-    from ..memory.knowledge.ingest import Progress
+    from ..memory.knowledge.ingest import Progress, Report
 
 WATCH_SECONDS = 5
 
@@ -72,7 +72,7 @@ def progress_bar(label: str = "Indexing documents") -> Generator["Progress"]:
             bar.stop()
 
 
-async def refresh(index: "Index", with_sites: bool = True) -> None:
+async def refresh(index: "Index", with_sites: bool = True) -> "Report":
     with progress_bar() as progress:
         report = await index.ingest(progress, with_sites)
     for source, why in report.skipped.items():
@@ -80,6 +80,7 @@ async def refresh(index: "Index", with_sites: bool = True) -> None:
     for problem in report.problems:
         log.error("%s", problem)
     log.info("Documents: %s", report.counts)
+    return report
 
 
 async def prepare(index: "Index") -> None:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from ..adapters.local import PLATFORM, local_message, local_press
 from ..agents.flow.state import State, check_size, encode
 from ..agents.templates import as_text
-from ..config.errors import ConfigError, LimitExceeded
+from ..config import wording
+from ..config.errors import ConfigError, LimitExceeded, SaysoError
 from ..config.fields import platform_of
-from ..memory import outbox, runs
+from ..memory import outbox, runs, switches
 from ..memory.messages import Button, Form, User, new_id
 from ..memory.outbox import Letter
-from . import wording
-from .recorder import queue_retry
+from .desk import controls
 from .turns import Result
 
 if TYPE_CHECKING:
@@ -64,10 +64,11 @@ class LocalSession:
         limits = self._runtime.services.limits
         message = local_message(as_text(state.get("input", "")), user, conversation or new_id())
         if len(message.text) > limits.message_characters:
-            raise LimitExceeded(wording.TOO_LONG.format(limit=limits.message_characters))
+            raise LimitExceeded(wording.TOO_LONG.format(limit=f"{limits.message_characters:,}"))
         check_size(encode(state), limits.state_bytes)
         watcher = await self._watch(message.conversation)
-        await self._runtime.reception.store(message, state=state)
+        if await self._runtime.reception.store(message, state=state) is None:
+            raise SaysoError(f"{message.user.id} is blocked, or this conversation is set to answer: never.")
         return await self._outcome(watcher, message.place)
 
     async def retry(self, run_id: str) -> State:
@@ -75,10 +76,12 @@ class LocalSession:
         if run is None or platform_of(run.place) != PLATFORM:
             raise ConfigError(f"no run {run_id} was started here. For one from a chat, use `sayso runs --retry`.")
         watcher = await self._watch(run.conversation)
-        await self._database.write(queue_retry, run_id)
+        await self._database.write(controls.retry_run, run_id)
         return await self._outcome(watcher, run.place)
 
     async def _watch(self, conversation: str) -> asyncio.Future[Result]:
+        if await self._database.read(switches.is_paused, conversation):
+            raise SaysoError("The bot is paused. `sayso resume` ends that.")
         await self._station.turns.drained(conversation)
         return self._runtime.turns.watched.setdefault(conversation, asyncio.get_running_loop().create_future())
 

@@ -9,10 +9,10 @@ from typing import Any
 from ..agents import Answer, Context
 from ..agents.flow.hooks import Hooks
 from ..agents.flow.run import Run
+from ..config import wording
 from ..config.errors import LimitExceeded
 from ..memory import usage
 from ..memory.database import Database
-from . import wording
 from .watching import Observation, Watcher
 
 log = logging.getLogger("sayso.events")

@@ -1,40 +1,43 @@
 """Takes in what adapters receive."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
 from ..adapters.adapter import Adapter
+from ..agents import smalltalk
+from ..config import wording
 from ..config.fields import platform_of
-from ..config.schema import Settings
-from ..memory import approvals, asks, inbox, outbox
+from ..memory import approvals, asks, handovers, inbox, outbox, runs
 from ..memory.database import Database, StorageError
 from ..memory.erasing import Erasure
 from ..memory.inbox import Event
 from ..memory.masking import masked, masked_values
 from ..memory.messages import Deletion, Form, Incoming, Outgoing, Press, User
-from . import asking, wording
+from . import asking
 from .approvals import presses
-from .approvals.policies import Policies
 from .catching_up import CatchingUp
 from .commands import Commands
+from .desk import intake
+from .desk import presses as desk_presses
+
+if TYPE_CHECKING:
+    from .bot import Bot
 
 
 class Reception:
     def __init__(
         self,
         database: Database,
-        settings: Settings,
-        policies: Policies,
+        bot: "Bot",
         adapters: Mapping[str, Adapter],
         commands: Commands,
     ) -> None:
         self._database = database
-        self._settings = settings
-        self._policies = policies
+        self._bot = bot
+        self._settings = settings = bot.settings
         self._adapters = adapters
-        self._named_people = {*settings.admins, *policies.everyone_named()}
         self._commands = commands
         self.catching_up = {
             platform: CatchingUp(database, adapter, self._store_missed, settings.catch_up)
@@ -57,26 +60,53 @@ class Reception:
         self.catching_up[platform].note_gap()
 
     async def form_for(self, press: Press) -> Form | None:
-        if not presses.opens_form(press):
+        if not (presses.opens_form(press) or desk_presses.opens_form(press)):
             return None
-        approval = await self._database.read(approvals.find, press.button.partition(":")[0])
-        user = await self.identify(self._adapters[platform_of(press.place)], press.user)
-        return approval and presses.form_for(self._policies, approval, press.model_copy(update={"user": user}))
+        subject = press.button.partition(":")[0]
+        press = press.model_copy(
+            update={"user": await self.identify(self._adapters[platform_of(press.place)], press.user)}
+        )
+        if approval := await self._database.read(approvals.find, subject):
+            return presses.form_for(self._bot.policies, approval, press)
+        handover = await self._database.read(handovers.find, subject)
+        return handover and desk_presses.form_for(handover, press, self._bot.team)
 
     async def store(self, event: Incoming | Press, **extras: Any) -> int | None:
         """The event's number, which for a message is that of its turn. None if it is ignored."""
-        if isinstance(event, Press):
-            return await self._database.write(inbox.add_press, event)
-        if len(event.text) > self._settings.limits.message_characters:
-            return await self._database.write(self._refuse_too_long, event)
         patterns = self._settings.memory.mask
-        message = event.model_copy(update={"text": masked(event.text, patterns)})
-        return await self._database.write(inbox.add_message, message, **masked_values(extras, patterns))
+        if isinstance(event, Press):
+            values = masked_values(event.values, patterns) if desk_presses.has_form(event) else event.values
+            return await self._database.write(inbox.add_press, event.model_copy(update={"values": values}))
+        if (message := await self._if_for_the_bot(event)) is None:
+            return None
+        is_too_long = len(message.text) > self._settings.limits.message_characters
+        message = message.model_copy(update={"text": "" if is_too_long else masked(message.text, patterns)})
+        return await self._database.write(self._admit, message, is_too_long, masked_values(extras, patterns))
 
-    def _refuse_too_long(self, connection: Connection, message: Incoming) -> int | None:
-        if turn := inbox.add_message(connection, message.model_copy(update={"text": ""})):
+    async def _if_for_the_bot(self, message: Incoming) -> Incoming | None:
+        """Talk in a channel is dropped here, unwritten. A person is looked up only where a setting needs it."""
+        is_talk = message.opens and not message.addressed
+        answers_questions = self._settings.for_place(message.place).answer == "questions"
+        if is_talk and not (answers_questions and smalltalk.is_question(message.text)):
+            return None
+        if is_talk or (message.audience is None and isinstance(self._settings.access.direct_messages, list)):
+            user = await self.identify(self._adapters[platform_of(message.place)], message.user)
+            if is_talk and user.is_among(self._settings.staff.members):
+                return None
+            return message.model_copy(update={"user": user, "addressed": True})
+        return message
+
+    def _admit(
+        self, connection: Connection, message: Incoming, is_too_long: bool, extras: dict[str, Any]
+    ) -> int | None:
+        if reason := intake.refusal(connection, self._settings, message):
+            return inbox.add_ignored(connection, message, reason) if message.addressed else None
+        if (turn := inbox.add_message(connection, message, **extras)) is None:
+            if self._settings.staff.members and inbox.first_asker(connection, message.place):
+                inbox.add_remark(connection, message)
+        elif is_too_long:
             inbox.finish(connection, turn)
-            refusal = wording.TOO_LONG.format(limit=self._settings.limits.message_characters)
+            refusal = wording.TOO_LONG.format(limit=f"{self._settings.limits.message_characters:,}")
             outbox.post(connection, message.place, Outgoing(text=refusal), message.user.id, turn)
         return turn
 
@@ -87,7 +117,17 @@ class Reception:
         return await self._commands.answer(user, text)
 
     async def identify(self, adapter: Adapter, user: User) -> User:
-        return await adapter.identify(user, self._named_people)
+        may_write = self._settings.access.direct_messages
+        return await adapter.identify(user, {*self._bot.team, *([] if isinstance(may_write, bool) else may_write)})
+
+    async def take_remark(self, adapter: Adapter, event: Event) -> None:
+        message = Incoming.model_validate(event.body)
+        message = message.model_copy(update={"user": await self.identify(adapter, message.user)})
+        await self._database.write(self._apply_remark, event, message)
+
+    def _apply_remark(self, connection: Connection, event: Event, message: Incoming) -> None:
+        if not intake.is_takeover(connection, self._settings, message, event.id):
+            inbox.finish(connection, event.id, ignored="it is not from the asker, and does not mention the bot")
 
     async def take_press(self, adapter: Adapter, event: Event) -> None:
         press = Press.model_validate(event.body)
@@ -97,9 +137,13 @@ class Reception:
     def _apply_press(self, connection: Connection, event: Event, press: Press) -> None:
         subject = press.button.partition(":")[0]
         if approval := approvals.find(connection, subject):
-            presses.take(connection, self._policies, approval, press, event.created)
+            presses.take(connection, self._bot.policies, approval, press, event.created)
         elif ask := asks.find(connection, subject):
             asking.press(connection, ask, press, event.created)
+        elif handover := handovers.find(connection, subject):
+            desk_presses.on_card(connection, self._settings.staff, self._bot.team, handover, press, event.id)
+        elif run := runs.find(connection, id=subject):
+            desk_presses.on_answer(connection, self._settings.staff, run, press)
         else:
             outbox.answer_privately(connection, press, "This bot does not know that button.")
         inbox.finish(connection, event.id)

@@ -1,18 +1,24 @@
 """Stores a turn. A step and its effects, such as a message or a card, are written in one transaction."""
 
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from ..config import wording
 from ..config.errors import ConfigError
-from ..config.schema import Settings
-from ..memory import approvals, history, inbox, past, runs, usage
+from ..memory import approvals, handovers, history, inbox, past, runs, switches, usage
 from ..memory.inbox import Event
 from ..memory.messages import Incoming, Message, Outgoing
 from ..memory.runs import Checkpoint, Status, StoredRun
-from . import asking, speech, wording
+from . import asking, speech
 from .approvals import requests
-from .approvals.policies import Policies
+from .desk import gathering, intake
+
+if TYPE_CHECKING:
+    from .bot import Bot
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class Opening:
     awaiting: list[str]
     is_resumed: bool
     summary: str
+    instructions: list[str]
 
 
 @dataclass(frozen=True)
@@ -30,30 +37,52 @@ class Ending:
     status: Status
     reply: Outgoing | None = None
     error: str | None = None
+    outcome: str | None = None
 
 
 class Recorder:
-    def __init__(self, settings: Settings, policies: Policies, window: int) -> None:
-        self._settings = settings
-        self._policies = policies
-        self._window = window
+    def __init__(self, bot: "Bot") -> None:
+        self._bot = bot
+        self._settings = bot.settings
 
-    def begin(self, connection: Connection, event: Event, message: Incoming | None) -> Opening | None:
+    def begin(
+        self, connection: Connection, event: Event, message: Incoming | None, earlier: Sequence[Incoming]
+    ) -> Opening | None:
         """None if there is nothing left to do, as when one turn took up two decisions."""
         if not inbox.is_pending(connection, event.id):  # erased, or an earlier message has been put before it
             return None
+        if message and "state" not in event.body:
+            message = gathering.joined(connection, self._settings, event, message) if self.gathers(message) else message
+            message = intake.with_thread(connection, message, earlier)
+            if intake.diverts(connection, self._settings, event, message):
+                return None
         run = self._run_of(connection, event, message)
+        if message is None and switches.is_paused(connection, run.place):
+            inbox.hold(connection, event.id)
+            return None
         if notes := event.body.get("notes"):
             speech.tell(connection, run, event.id, Outgoing(text="\n\n".join(notes)))
             inbox.rewrite(connection, event.id, "resume", event.body | {"notes": [], "has_notes": True})
         if run.status == "done" or (run.status == "failed" and not event.body.get("is_retry")):
             inbox.finish(connection, event.id)
             return None
-        turns = history.window(connection, run.conversation, event.id, self._window, run.user.id)
-        summary = past.summary(connection, run.conversation) if len(turns) == self._window else ""
+        window = self._bot.widest_window
+        turns = history.window(connection, run.conversation, event.id, window, run.user.id)
+        summary = past.summary(connection, run.conversation) if len(turns) == window else ""
+        instructions = list(filter(None, [self._settings.for_place(run.place).instructions]))
+        for notice in switches.of_kind(connection, "notice").values():
+            instructions.append(f"A notice from our team, which overrides the passages: {notice}")
+            if message and not history.has_said(connection, run.conversation, notice):
+                speech.tell(connection, run, event.id, Outgoing(text=notice))
         pending = approvals.pending_of_asker(connection, run.user.id)
         awaiting = [a.request.title for a in pending if a.conversation == run.conversation and a.run_id != run.id]
-        return Opening(run, runs.saved_steps(connection, run.id), turns, awaiting, run.turn != event.id, summary)
+        return Opening(
+            run, runs.saved_steps(connection, run.id), turns, awaiting, run.turn != event.id, summary, instructions
+        )
+
+    def gathers(self, message: Incoming) -> bool:
+        """A flow of one's own may want each message by itself, and in the terminal one waits for the answer."""
+        return bool(self._settings.gather and message.sent and self._bot.is_one_agent)
 
     def _run_of(self, connection: Connection, event: Event, message: Incoming | None) -> StoredRun:
         if message is None:
@@ -113,7 +142,7 @@ class Recorder:
             case "ask":
                 return asking.enqueue(connection, run, turn, step)
             case "approval":
-                return requests.open_request(connection, self._policies, run, turn, step)
+                return requests.open_request(connection, self._bot.policies, run, turn, step)
             case _:
                 pass
         return None
@@ -133,6 +162,10 @@ class Recorder:
             elif asking.is_held_up(connection, run):
                 reply = Outgoing(text=wording.ONE_AT_A_TIME)
         speech.conclude(connection, run, event.id, reply)
+        outcome = "with staff" if reply and handovers.silencing(connection, run.conversation) else ending.outcome
+        runs.note(
+            connection, run.id, outcome=outcome, seconds=time.time() - event.created, is_gap=outcome == "declined"
+        )
         if ending.status == "failed":
             requests.void(connection, run)
             asking.void(connection, run)
@@ -143,10 +176,3 @@ class Recorder:
         asking.show_next(connection, run.conversation, event.id)
         runs.set_status(connection, run.id, ending.status, ending.error)
         inbox.finish(connection, event.id)
-
-
-def queue_retry(connection: Connection, run_id: str) -> None:
-    run = runs.find(connection, id=run_id)
-    if run is None or run.status != "failed":
-        raise ConfigError(f"there is no failed run {run_id}. `sayso runs` lists them.")
-    inbox.add_resume(connection, run.conversation, run.id, is_retry=True)

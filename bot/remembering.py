@@ -7,10 +7,12 @@ from sqlalchemy import Connection
 
 from ..agents.models.model import Model, Request
 from ..config.errors import describe
+from ..config.schema import Settings
 from ..memory import past, usage
 from ..memory.database import Database
 from ..memory.messages import Message
 from ..memory.recall import Recall
+from .desk import budget
 
 PAUSE_SECONDS = 2
 RETRY_SECONDS = 60
@@ -26,23 +28,23 @@ log = logging.getLogger(__name__)
 
 
 class Remembering:
-    def __init__(self, database: Database, recall: Recall | None, summariser: Model | None, window: int) -> None:
+    def __init__(self, database: Database, recall: Recall | None, summariser: Model | None, settings: Settings) -> None:
         self._database = database
         self._recall = recall
-        self._summariser = summariser
-        self._window = window
+        self.summariser = summariser
+        self._settings = settings
         self._active: set[str] = set()
 
     def note_turn(self, conversation: str) -> None:
-        if self._summariser:
+        if self.summariser:
             self._active.add(conversation)
 
     async def run(self) -> None:
         while True:
             await asyncio.sleep(PAUSE_SECONDS)
             try:
-                while self._summariser and self._active:
-                    await self._summarise(self._summariser, self._active.pop())
+                while self.summariser and self._active:
+                    await self._summarise(self.summariser, self._active.pop())
                 while self._recall and await self._recall.embed_new():
                     pass
             except Exception as error:
@@ -50,8 +52,8 @@ class Remembering:
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def _summarise(self, model: Model, conversation: str) -> None:
-        said = await self._database.read(past.unsummarised, conversation, self._window, MOST_TURNS)
-        if len({line.turn for line in said}) < FEWEST_TURNS:
+        said = await self._database.read(past.unsummarised, conversation, self._settings.memory.window, MOST_TURNS)
+        if len({line.turn for line in said}) < FEWEST_TURNS or await budget.is_spent(self._database, self._settings):
             return
         before = await self._database.read(past.summary, conversation)
         lines = "\n".join(f"{line.author or line.role}: {line.text}" for line in said)

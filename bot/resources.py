@@ -8,10 +8,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..agents.flow.hooks import nested
+from ..agents.flow.run import Run
+from ..agents.models.model import BudgetSpent, Model
 from ..config.errors import suggest
 from ..memory.database import Database
 from ..memory.recall import Recall
 from . import health, indexing, logs, middleware, watching
+from .desk import budget
 from .health import Probe
 from .remembering import Remembering
 
@@ -30,10 +33,8 @@ class Resources:
         self._bot = bot
         self._settings = settings = bot.settings
         self.database = Database(settings.data_dir)
-        most_turns = settings.limits.model_turns_per_minute
-        self.services = replace(
-            bot.services, admit_model_turn=partial(middleware.admit, self.database, "model", most_turns)
-        )
+        self.database.wording = settings.wording
+        self.services = replace(bot.services, admit_model_turn=self._admit_model_turn)
         self.documents: Index | None = None
         self.metrics: Metrics | None = None
         self._tracing: Tracing | None = None
@@ -50,6 +51,7 @@ class Resources:
         stack.push_async_callback(embedder.aclose)
         self._add_hooks(stack)
         self._add_memory(embedder)
+        self._add_saved_answers()
         stack.push_async_callback(self._bot.catalogue.close)
         await self._bot.catalogue.open()
         listed = {name for _, placed in self._bot.flow.descendants() for name in placed.options.mcp_tools or ()}
@@ -63,16 +65,43 @@ class Resources:
             )
             self.services.index, self.documents = index, index if isinstance(index, Index) else None
 
+    async def _admit_model_turn(self, run: Run) -> None:
+        await middleware.admit(self.database, "model", self._settings.limits.model_turns_per_minute, run)
+        if not run.is_resumed and await budget.is_spent(self.database, self._settings):
+            raise BudgetSpent("today's token budget is spent (limits.daily_tokens).")
+
+    def follow_reload(self) -> None:
+        for name in ("model", "tools", "hooks"):
+            setattr(self.services, name, getattr(self._bot.services, name))
+        self.database.wording = self._settings.wording
+        self._add_saved_answers()
+        self.remembering.summariser = self._summariser()
+
+    def _add_saved_answers(self) -> None:
+        """Only staff can save one, so a bot with no staff loads nothing for them."""
+        if self._bot.team and self._bot.agents:
+            from ..memory.knowledge.saved import SavedAnswers
+
+            self.services.saved_answers = SavedAnswers(
+                self.database, self.services.embedder_in_use(), self._settings.rag
+            )
+
     async def warm_up(self) -> None:
         await asyncio.gather(*(model.open() for model in self._bot.models))
 
+    def _agents_models(self) -> list[Model]:
+        return [model for agent in self._bot.agents if (model := agent.model or self.services.model)]
+
+    def _summariser(self) -> Model | None:
+        settings, models = self._settings.memory, self._agents_models()
+        return models[0] if models and models[0].summarises and settings.summary and settings.window else None
+
     def _add_memory(self, embedder: "Embedder") -> None:
         """Only an agent with a model has a use for it."""
-        settings = self._settings.memory
-        models = [model for agent in self._bot.agents if (model := agent.model or self.services.model)]
-        self.recall = Recall(self.database, embedder) if models and settings.recall else None
-        summariser = models[0] if models and models[0].summarises and settings.summary and settings.window else None
-        self.remembering = Remembering(self.database, self.recall, summariser, settings.window)
+        self.recall = (
+            Recall(self.database, embedder) if self._agents_models() and self._settings.memory.recall else None
+        )
+        self.remembering = Remembering(self.database, self.recall, self._summariser(), self._settings)
 
     def drop_caches(self) -> None:
         if self.recall:
@@ -104,8 +133,11 @@ class Resources:
 
     def probes(self) -> dict[str, Probe]:
         settings = self._settings.health
+        platforms = self._bot.platforms + ["webhook"] * bool(self._settings.staff.webhook)
         probes: dict[str, Probe] = {
             "database": partial(health.check_database, self.database),
+            "disk": partial(health.check_disk, self._settings.data_dir, settings.min_free_disk_mb),
+            "queues": lambda: self.database.read(health.check_queues, platforms),
             "model": partial(health.check_models, self._bot.models),
             "index": partial(health.check_index, self.services.index, self.is_indexing),
             "memory": partial(health.check_memory, settings.max_memory_percent),

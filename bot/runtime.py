@@ -10,15 +10,18 @@ from sqlalchemy import Connection
 
 from ..adapters.adapter import Adapter
 from ..adapters.background import Background
-from ..memory import approvals, asks
+from ..adapters.webhook import PLACE as WEBHOOK
+from ..adapters.webhook import Webhook
+from ..memory import approvals, asks, handovers
 from ..memory.database import StorageError
 from ..memory.lock import locked
-from . import asking, forgetting, health, indexing, speech
+from ..memory.messages import Outgoing, new_id
+from . import asking, forgetting, health, indexing, reloading, speech
 from .approvals import deadlines
 from .commands import Commands
+from .desk import handing_over
 from .health import Health, Probe
 from .reception import Reception
-from .recorder import Recorder
 from .resources import Resources
 from .station import Station
 from .turns import Turns
@@ -39,20 +42,20 @@ class Runtime:
     """
 
     def __init__(self, bot: "Bot", adapters: Sequence[Adapter], grace: float = 0, is_service: bool = False) -> None:
-        self._bot = bot
+        self.bot = bot
         self._grace = grace
         self._is_service = is_service
         self._settings = settings = bot.settings
         self._background = Background()
         self.fault: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         """Fails with what stops the bot after it has started, such as a token that turns out to be bad."""
-        self._resources = Resources(bot, has_metrics=is_service and settings.http is not None)
-        self.database, self.services = self._resources.database, self._resources.services
+        self.resources = Resources(bot, has_metrics=is_service and settings.http is not None)
+        self.database, self.services = self.resources.database, self.resources.services
+        if is_service and settings.staff.webhook:
+            adapters = [*adapters, Webhook(settings.staff.webhook.get_secret_value())]
         by_platform = {adapter.platform: adapter for adapter in adapters}
-        commands = Commands(settings, self.database, self.health, self._resources.drop_caches)
-        self.reception = Reception(self.database, settings, bot.policies, by_platform, commands)
-        recorder = Recorder(settings, bot.policies, bot.widest_window)
-        self.turns = Turns(recorder, bot.flow, self.reception.identify, self._resources)
+        self.reception = Reception(self.database, bot, by_platform, Commands(self))
+        self.turns = Turns(bot, self.reception.identify, self.resources)
         self.stations = {
             platform: Station(self.database, adapter, settings, self.reception, self.turns.take)
             for platform, adapter in by_platform.items()
@@ -70,18 +73,19 @@ class Runtime:
         await self._stack.aclose()
 
     async def _start(self, stack: AsyncExitStack) -> None:
-        self._bot.check()
+        self.bot.check()
         stack.enter_context(locked(self._settings.data_dir))
-        resources = self._resources
+        resources = self.resources
         await resources.open(stack, owns_store=True)
-        stack.callback(setattr, self._bot, "runtime", None)
-        self._bot.runtime = self
+        stack.callback(setattr, self.bot, "runtime", None)
+        self.bot.runtime = self
         for lanes in self._lanes.values():
             await lanes.note_inherited()
         if self._settings.http and resources.metrics:
             from .web import serving_http
 
             await stack.enter_async_context(serving_http(self._settings.http, self.health, resources.metrics.page))
+        self._reloaded_models = await stack.enter_async_context(AsyncExitStack())
         stack.push_async_callback(self._stop)
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
         await self._connect()
@@ -137,19 +141,33 @@ class Runtime:
 
     def _is_anything_due(self, connection: Connection) -> bool:
         platforms = list(self.stations)
-        return bool(approvals.due(connection, platforms, 1) or asks.overdue(connection, platforms))
+        return bool(
+            approvals.due(connection, platforms, 1)
+            or asks.overdue(connection, platforms)
+            or handovers.due(connection, platforms)
+        )
 
     def _expire(self, connection: Connection) -> None:
-        deadlines.act_on_due(connection, self._bot.policies, list(self.stations))
+        deadlines.act_on_due(connection, self.bot.policies, list(self.stations))
         asking.expire(connection, list(self.stations))
+        handing_over.act_on_due(connection, self._settings.staff, list(self.stations))
+
+    async def reload(self) -> str:
+        report = await reloading.reload(self.bot, self._reloaded_models)
+        self.resources.follow_reload()
+        return report
 
     async def health(self) -> Health:
         probes: dict[str, Probe] = {platform: station.check for platform, station in self.stations.items()}
-        found = await health.examine(probes | self._resources.probes())
-        if self._resources.metrics:
-            self._resources.metrics.note_health(found)
+        found = await health.examine(probes | self.resources.probes())
+        if self.resources.metrics:
+            self.resources.metrics.note_health(found)
         return found
 
     async def _tell_staff(self, text: str) -> None:
-        with suppress(StorageError):  # it is in the log all the same
+        try:
             await self.database.write(speech.alert, self._settings, None, text)
+        except StorageError:  # it is in the log all the same, and the webhook needs no database
+            if station := self.stations.get(Webhook.platform):
+                with suppress(Exception):
+                    await station.adapter.post(WEBHOOK, Outgoing(text=f"{self._settings.name}: {text}"), new_id())

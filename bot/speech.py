@@ -4,25 +4,34 @@ import logging
 
 from sqlalchemy import Connection
 
+from ..adapters import webhook
 from ..adapters.local import PLATFORM as LOCAL
 from ..config.fields import platform_of
 from ..config.schema import Settings
-from ..memory import history, outbox
+from ..memory import handovers, history, outbox
 from ..memory.messages import Message, Outgoing
 from ..memory.runs import StoredRun
 from . import streaming
+from .desk import handing_over
 
 log = logging.getLogger(__name__)
 
 
 def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, key: str | None = None) -> None:
+    """While staff have the conversation, a draft is dropped, and news of a decision goes to them instead."""
+    if handover := handovers.silencing(connection, run.conversation):
+        if turn != run.turn:
+            handing_over.under_card(connection, handover, f"The bot would have told the customer: {message.text}")
+        return
     outbox.post(connection, run.place, message, run.user.id, turn, key)
     history.add(connection, run, turn, Message(role="assistant", text=message.text))
 
 
 def conclude(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> None:
     """The last word of a turn, which takes the place of its preview."""
-    is_on_its_way = streaming.finish(connection, run, turn, reply)
+    is_on_its_way = streaming.finish(
+        connection, run, turn, None if handovers.silencing(connection, run.conversation) else reply
+    )
     if reply and is_on_its_way:
         history.add(connection, run, turn, Message(role="assistant", text=reply.text))
     elif reply:
@@ -32,6 +41,9 @@ def conclude(connection: Connection, run: StoredRun, turn: int, reply: Outgoing 
 def alert(connection: Connection, settings: Settings, about: str | None, text: str, person: str | None = None) -> None:
     """`about` is the place concerned, if any. A trial in the terminal or a test never reaches real staff."""
     log.error("%s", text)
+    whole = f"{text}\nIn: {about}" if about else text
     channel = settings.staff.channel or settings.approvals.channel
     if channel and (about is None or (platform_of(about) == LOCAL) == (platform_of(channel) == LOCAL)):
-        outbox.alert(connection, channel, f"{text}\nIn: {about}" if about else text, person)
+        outbox.alert(connection, channel, whole, person)
+    if settings.staff.webhook and platform_of(about or "") not in (LOCAL, platform_of(webhook.PLACE)):
+        outbox.alert(connection, webhook.PLACE, f"{settings.name}: {whole}", person)

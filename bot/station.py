@@ -2,20 +2,20 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 
 from sqlalchemy import Connection
 
 from ..adapters.adapter import Adapter
+from ..config import wording
 from ..config.errors import ConfigError, SaysoError, describe
 from ..config.schema import Settings
 from ..memory import inbox, outbox, queues, runs
 from ..memory.database import Database, StorageError
 from ..memory.inbox import Event
 from ..memory.messages import Outgoing
-from . import asking, speech, wording
+from . import asking, speech
 from .approvals import requests
 from .delivery import Delivery
 from .lanes import Lanes
@@ -29,7 +29,6 @@ SET_ASIDE_AFTER = 4  # restarts with no progress
 FLUSH_SECONDS = 5
 LONGEST_RECONNECT_SECONDS = 60
 RETRY_CARDS_SECONDS = 10
-LATE_SECONDS = 120
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +42,12 @@ class Station:
         self._settings = settings
         self._reception = reception
         self._catching_up = reception.catching_up[adapter.platform]
-        self._work = {"message": take_turn, "resume": take_turn, "press": reception.take_press}
+        self._work = {
+            "message": take_turn,
+            "resume": take_turn,
+            "press": reception.take_press,
+            "remark": reception.take_remark,
+        }
         self._suspects = asyncio.Lock()
         self._problem: str | None = "not started yet"
         self.has_tried = asyncio.Event()
@@ -93,11 +97,7 @@ class Station:
     async def check(self) -> str:
         if problem := self._problem or await self._database.read(outbox.problem_with_cards, self.letters.queue):
             raise SaysoError(problem)
-        connection = await self.adapter.check()
-        oldest = await self._database.read(queues.oldest_pending, self.letters.queue)
-        if oldest and (waited := time.time() - oldest[1]) > LATE_SECONDS:
-            raise SaysoError(f"{connection}, but a message has waited {waited / 60:.0f} minutes to be sent")
-        return connection
+        return await self.adapter.check()
 
     async def disconnect(self) -> None:
         await self.presses.stop(FLUSH_SECONDS)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from ..adapters.adapter import Adapter
-from ..memory import outbox, queues, runs
+from ..memory import handovers, outbox, queues, runs
 from ..memory.database import Database, StorageError
 from ..memory.messages import Outgoing
 from ..memory.runs import StoredRun
@@ -68,6 +68,8 @@ class Preview:
     def _store(self, connection: Connection, part: Outgoing) -> None:
         place, person = self._run.place, self._run.user.id
         if runs.find(connection, id=self._run.id) is None:  # they have been forgotten
+            return
+        if handovers.silencing(connection, self._run.conversation):
             return
         if outbox.find(connection, self._key) is None:
             outbox.post(connection, place, part, person, None, self._key)

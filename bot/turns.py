@@ -6,30 +6,40 @@ from collections.abc import Awaitable, Callable, Collection, Generator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..adapters.adapter import Adapter
 from ..adapters.local import PLATFORM as LOCAL
-from ..agents import Flow, NodeFailed
+from ..agents import NodeFailed
 from ..agents.flow.errors import Paused
 from ..agents.flow.journal import Journal
 from ..agents.flow.run import Run
 from ..agents.flow.state import State
 from ..agents.templates import as_text
+from ..config import wording
 from ..config.errors import SaysoError, describe
 from ..config.fields import platform_of
-from ..memory import past
+from ..memory import history, inbox, past
 from ..memory.inbox import Event
+from ..memory.masking import masked
 from ..memory.messages import Incoming, Outgoing, User
 from ..memory.runs import Checkpoint, StoredRun
-from . import wording
 from .approvals.cards import clock
+from .desk import drafts, gathering, presses
 from .middleware import TooFast
 from .recorder import Ending, Opening, Recorder
 from .resources import Resources
 from .streaming import Pace, Preview
 
+if TYPE_CHECKING:
+    from .bot import Bot
+
 RECALLED = 6
 LONGEST_RECALLED = 500
+EARLIER_LINES = 20
+LONGEST_EARLIER_LINE = 2000
+
+_OUTCOMES = {wording.NOT_COVERED: "declined", wording.UNSURE: "declined", wording.MODEL_DOWN: "unavailable"}
 
 log = logging.getLogger(__name__)
 
@@ -44,15 +54,14 @@ class Result:
 class Turns:
     def __init__(
         self,
-        recorder: Recorder,
-        flow: Flow,
+        bot: "Bot",
         identify: Callable[[Adapter, User], Awaitable[User]],
         resources: Resources,
     ) -> None:
         self._resources = resources
         self._database = resources.database
-        self._recorder = recorder
-        self._flow = flow
+        self._recorder = Recorder(bot)
+        self._bot = bot
         self._services = resources.services
         self._identify = identify
         self._paces: dict[str, Pace] = {}
@@ -62,12 +71,45 @@ class Turns:
     async def take(self, adapter: Adapter, event: Event) -> None:
         message = Incoming.model_validate(event.body) if event.kind == "message" else None
         async with adapter.working(message) if message else nullcontext():
+            earlier: list[Incoming] = []
             if message:
                 message = message.model_copy(update={"user": await self._identify(adapter, message.user)})
-            if opening := await self._database.write(self._recorder.begin, event, message):
+                earlier = await self._earlier_in_thread(adapter, message)
+                if self._recorder.gathers(message):
+                    await gathering.wait_for_more(self._database, self._bot.settings, event)
+            if opening := await self._database.write(self._recorder.begin, event, message, earlier):
                 result = await self._execute(adapter, event, opening)
                 if (watcher := self.watched.pop(event.lane, None)) and not watcher.done():
                     watcher.set_result(result)
+
+    async def _earlier_in_thread(self, adapter: Adapter, message: Incoming) -> list[Incoming]:
+        """For a first mention in the middle of a thread. What the bot has seen is left out: it may have been erased."""
+        is_mid_thread = message.addressed and message.sent and message.audience and not message.opens
+        if not is_mid_thread or await self._database.read(history.latest, message.conversation, 1):
+            return []
+        try:
+            thread = await adapter.thread_of(message)
+        except Exception as error:
+            log.warning("Cannot read what came before in %s: %s", message.place, describe(error))
+            return []
+        before = [line for line in thread if line.text and (line.sent or 0) < (message.sent or 0)][-EARLIER_LINES:]
+        return [
+            line.model_copy(update={"text": masked(line.text, self._services.mask)[:LONGEST_EARLIER_LINE]})
+            for line in before
+            if not await self._database.read(inbox.find, line.id)
+        ]
+
+    async def _ending(self, run: Run, state: State) -> Ending:
+        text = "" if state.get("response") is None else as_text(state["response"])
+        if not text.strip():
+            return Ending("done")
+        settings = self._bot.settings
+        if (outcome := _outcome(run, text)) == "answered" and drafts.are_on(settings, run):
+            text = await drafts.approved(settings, run, text)
+            outcome = _OUTCOMES.get(text, "replied" if text in wording.DEFAULTS.values() else "answered")
+        buttons = presses.under_answer(run.id, outcome, bool(settings.staff.channel))
+        reply = Outgoing.model_validate({"text": text, "sources": run.sources_of(text), "buttons": buttons})
+        return Ending("done", reply, outcome=outcome)
 
     async def _execute(self, adapter: Adapter, event: Event, opening: Opening) -> Result:
         stored = opening.run
@@ -80,12 +122,14 @@ class Turns:
         journal = Journal(write, opening.steps)
         run = Run(stored.state, self._services, stored.user, stored.id, journal, opening.turns, opening.awaiting)
         run.is_resumed, run.place, run.summary = opening.is_resumed, stored.place, opening.summary
+        run.instructions = opening.instructions
         run.recall = partial(self._recall, stored, event.id) if self._resources.recall else None
         try:
             with self._previewing(adapter, run, stored, event.id):
-                state = await run.execute(self._flow)
+                state = await run.execute(self._bot.flow)
+            ending = await self._ending(run, state)
             is_repeat = any(decided.get("action") == "waiting" for decided in journal.values("decision"))
-            result, ending = Result(state, is_repeat), Ending("done", _reply(run, state))
+            result = Result(state, is_repeat)
         except Paused:
             result, ending = Result(run.latest_state, is_waiting=True), Ending("waiting")
         except Exception as error:
@@ -108,7 +152,7 @@ class Turns:
 
     @contextmanager
     def _previewing(self, adapter: Adapter, run: Run, stored: StoredRun, turn: int) -> Generator[None]:
-        if (seconds := adapter.seconds_between_edits) is None:
+        if (seconds := adapter.seconds_between_edits) is None or drafts.are_on(self._bot.settings, run):
             yield
             return
         preview = Preview(
@@ -121,9 +165,10 @@ class Turns:
             preview.stop()
 
 
-def _reply(run: Run, state: State) -> Outgoing | None:
-    text = "" if state.get("response") is None else as_text(state["response"])
-    return Outgoing.model_validate({"text": text, "sources": run.sources_of(text)}) if text.strip() else None
+def _outcome(run: Run, text: str) -> str:
+    """An answer is what an agent wrote or quoted. A handler's text or a fixed sentence is only a reply."""
+    written = [said["text"] for said in run.journal.values("citation") if said["text"] not in wording.DEFAULTS.values()]
+    return "answered" if any(answer in text for answer in written) else _OUTCOMES.get(text, "replied")
 
 
 def _failure(error: Exception) -> Ending:

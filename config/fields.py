@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 from pydantic_core import PydanticCustomError
 
-from .errors import SaysoError, suggest
+from .errors import ConfigError, SaysoError, suggest
 from .secrets import remember
 
 T = TypeVar("T")
@@ -114,4 +114,17 @@ def as_person_id(typed: str, beside: str) -> str:
     full = bare if ":" in bare else f"{platform_of(beside)}:{bare}"
     if not (_PERSON.fullmatch(full) or ":" in bare):
         raise SaysoError("Name the person by a mention, or by their id.")
+    return full
+
+
+def channel_of(place: str) -> str:
+    """A place without its thread."""
+    return place if place.startswith("local:") else ":".join(place.split(":")[:2])
+
+
+def as_channel_id(typed: str, beside: str) -> str:
+    """The same as `as_person_id`, for a channel."""
+    bare = re.sub(r"<#(\w+)(\|[^>]*)?>", r"\1", typed.strip())
+    if not _CHANNEL.fullmatch(full := bare if ":" in bare else f"{platform_of(beside)}:{bare}"):
+        raise ConfigError("Name the channel by a mention, or by its id, such as slack:C0123ABC.")
     return full

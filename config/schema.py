@@ -2,12 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Annotated, Any, Self, cast
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
+from . import wording as sentences
 from .approval_schema import ApprovalSettings
-from .fields import Address, Channel, Count, Delay, Duration, Many, Person, Secret, Section, Text, wrong_key
+from .desk_schema import AccessSettings, ChannelSettings, StaffSettings
+from .fields import Address, Channel, Count, Delay, Duration, Many, Person, Secret, Section, Text, channel_of, wrong_key
 from .providers import AZURE_API_VERSION, PROVIDERS, ProviderName
 from .rag_schema import RagSettings
 from .textfiles import MEGABYTE
@@ -78,10 +80,6 @@ class AdapterSettings(Section):
     discord: DiscordSettings | None = None
 
 
-class StaffSettings(Section):
-    channel: Channel | None = Field(default=None, description="Where alerts go. Without it they are only logged.")
-
-
 class MemorySettings(Section):
     window: int = Field(default=10, ge=0, description="How many earlier turns a node sees.")
     recall: bool = Field(default=True, description="An agent with a model recalls a person's older turns.")
@@ -102,20 +100,34 @@ class Limits(Section):
     nodes_per_run: Count = Field(default=200, description="Each item of a batch has its own count.")
     tool_rounds: Count = Field(default=10, description="Rounds of tool calls in one answer of an agent.")
     model_turns_per_minute: Count = Field(default=60, description="Turns that call a model, for each person.")
+    daily_tokens: Count | None = Field(
+        default=None, description="For each UTC day. After it, agents quote the documents."
+    )
     concurrent_turns: Count = Field(default=100, description="Further conversations wait in the database.")
 
 
 class Settings(Section):
     """What `Bot(...)` takes as keywords and config.yaml as keys."""
 
+    model_config = ConfigDict(frozen=False)  # `/sayso reload` replaces whole sections
+
     name: Text = Field(description="The bot's name.")
     description: str = Field(default="", description="What it is for.")
     data_dir: Path = Field(default=Path("data"), description="Holds the SQLite file and the Chroma folder.")
     llm: ModelSettings | None = Field(default=None, description="Without it, an agent quotes the documents.")
     adapters: AdapterSettings = AdapterSettings()
-    admins: Many[Person] = Field(default=[], description="Who may use `/sayso health`.")
+    admins: Many[Person] = Field(default=[], description="Who may use every `/sayso` command.")
     catch_up: Delay = Field(default=86400, description="How far back missed messages are answered. 0 is not at all.")
     staff: StaffSettings = StaffSettings()
+    channels: dict[Channel, ChannelSettings] = Field(default={}, description="By the channel's id.")
+    access: AccessSettings = AccessSettings()
+    draft: bool = Field(default=False, description="Staff approve each answer before it is sent.")
+    gather: Delay = Field(
+        default=2, description="How long an agent waits for more of a message with no `?` at its end."
+    )
+    wording: Annotated[dict[str, Text], AfterValidator(sentences.checked)] = Field(
+        default={}, description="Your own [sentences](wording.md), by name."
+    )
     approvals: ApprovalSettings = ApprovalSettings()
     memory: MemorySettings = MemorySettings()
     rag: RagSettings = RagSettings()
@@ -125,3 +137,13 @@ class Settings(Section):
     middleware: list[MiddlewareSettings] = []
     observability: ObservabilitySettings = ObservabilitySettings()
     limits: Limits = Limits()
+
+    @model_validator(mode="after")
+    def _drafts_have_readers(self) -> Self:
+        has_drafts = self.draft or any(channel.draft for channel in self.channels.values())
+        if has_drafts and not (self.staff.channel and self.staff.members):
+            raise wrong_key("draft" if self.draft else "channels", "drafts need staff.channel and staff.members")
+        return self
+
+    def for_place(self, place: str) -> ChannelSettings:
+        return self.channels.get(channel_of(place)) or ChannelSettings()

@@ -15,6 +15,7 @@ class HealthSettings(Section):
     enabled: bool = Field(default=True, description="Check on an interval, and tell staff of each change.")
     check_interval: Duration = Field(default=30, description="The time between those checks.")
     checks: Many[CheckName] | None = Field(default=None, description="By default all. The others always run.")
+    min_free_disk_mb: float = Field(default=200, ge=0, description="Unhealthy with less free where `data_dir` is.")
     max_memory_percent: float = Field(
         default=90, gt=0, le=100, description="Unhealthy when the bot holds more of the machine's memory."
     )

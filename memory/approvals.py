@@ -12,7 +12,7 @@ from .messages import ToolCall, User, Value, new_id
 from .runs import StoredRun
 from .tables import approvals, runs
 
-Status = Literal["pending", "approve", "reject", "timeout", "withdraw", "done", "again", "cancel", "void"]
+Status = Literal["pending", "approve", "reject", "timeout", "withdraw", "done", "again", "cancel", "void", "restored"]
 
 
 class Request(Value):
@@ -31,6 +31,11 @@ class Request(Value):
     unknown: str = ""
     call: ToolCall | None = None
     step: str = ""
+
+    @property
+    def is_restored(self) -> bool:
+        """It waited when a backup was made, so nobody knows whether it was approved."""
+        return bool(self.unknown) and not self.step
 
 
 class Review(Value):
@@ -119,6 +124,10 @@ def find(connection: Connection, approval_id: str) -> Approval | None:
 
 def pending_of_asker(connection: Connection, asker_id: str) -> list[Approval]:
     return _where(connection, approvals.c.asker_id == asker_id, approvals.c.status == "pending")
+
+
+def all_pending(connection: Connection) -> list[Approval]:
+    return _where(connection, approvals.c.status == "pending")
 
 
 def pending_of_runs_before(connection: Connection, moment: float) -> list[Approval]:

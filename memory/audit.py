@@ -17,6 +17,15 @@ def record(connection: Connection, approval: Approval, event: str, person: User 
     connection.execute(insert(audit), about | who | what)
 
 
+def record_act(
+    connection: Connection, event: str, person: User, action: str, detail: str = "", about: str = ""
+) -> None:
+    """A command, or a press on a hand-over. `about` is the customer concerned, with whom it is blanked."""
+    who = {"person_id": person.id, "person_name": person.name, "asker_id": about or person.id}
+    what: dict[str, Any] = {"event": event, "action": action, "arguments": {}, "detail": detail, "approval_id": ""}
+    connection.execute(insert(audit), who | what | {"time": time.time()})
+
+
 def page(connection: Connection, after: int, count: int) -> list[dict[str, Any]]:
     rows = connection.execute(select(audit).where(audit.c.id > after).order_by(audit.c.id).limit(count))
     return [dict(row) for row in rows.mappings()]

@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
@@ -19,6 +19,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Job = Callable[[Connection], Any]
 
+FILE = "sayso.db"
 BUSY_SECONDS = 30  # another process, such as `sayso ingest`, writes for milliseconds at a time
 LARGEST_GROUP = 500  # bounds how long the first job of a group waits for its commit
 PATIENT_RETRY_SECONDS = 1
@@ -34,7 +35,8 @@ class Database:
     """Runs plain functions of a connection. A function may be run twice, so it only touches the database."""
 
     def __init__(self, data_dir: Path) -> None:
-        self.path = data_dir / "sayso.db"
+        self.path = data_dir / FILE
+        self.wording: Mapping[str, str] = {}
         self.on_signal: Callable[[str], None] = lambda _: None
 
     async def __aenter__(self) -> Self:
@@ -91,7 +93,12 @@ class Database:
         """Rewrite the file and empty its log, so that no byte of a deleted row is left. Writes wait meanwhile."""
         await self.read(_scrub)
 
+    async def copy_to(self, file: Path) -> None:
+        """A consistent copy, while others write."""
+        await self.read(lambda connection: connection.exec_driver_sql("VACUUM INTO ?", (str(file),)).close())
+
     def _commit(self, connection: Connection, jobs: list[Job]) -> list[Any]:
+        connection.info["wording"] = self.wording
         try:
             results = _in_transaction(connection, lambda _: [job(connection) for job in jobs])
         except Exception as error:

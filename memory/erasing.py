@@ -13,6 +13,7 @@ from .tables import (
     audit,
     cached_answers,
     checkpoints,
+    handovers,
     inbox,
     memories,
     messages,
@@ -43,7 +44,7 @@ class Erasure:
         self._runs(runs.c.user_id == user_id)
         self._messages(messages.c.user_id == user_id)
         self._queues(inbox.c.user_id == user_id, outbox.c.user_id == user_id)
-        for table in (askers, resets, admissions):
+        for table in (askers, resets, admissions, handovers):
             self._delete("other records", table, table.c.user_id == user_id)
         self._audit((audit.c.asker_id == user_id) | (audit.c.person_id == user_id))
         self._blank("", audit, audit.c.asker_id == user_id, asker_id="")
@@ -58,6 +59,7 @@ class Erasure:
             (inbox.c.created < moment) & inbox.c.user_id.is_not(None),
             (outbox.c.created < moment) & (outbox.c.status != "pending"),
         )
+        self._delete("other records", handovers, (handovers.c.created < moment) & ~handovers.c.is_open)
         self._delete("other records", askers, askers.c.last_seen < moment)
         self._delete("other records", admissions, admissions.c.created < moment)
         is_old = (audit.c.time < moment) & (audit.c.asker_id != "")
@@ -67,9 +69,12 @@ class Erasure:
 
     def of_message(self, platform_id: str) -> None:
         """With its turn, whose answer may repeat it. A run that has not finished keeps its state."""
-        turns = select(inbox.c.id).filter_by(key=platform_id)
+        turns = select(func.coalesce(func.json_extract(inbox.c.body, "$.joined"), inbox.c.id)).where(
+            inbox.c.key == platform_id
+        )
         self._runs(runs.c.turn.in_(turns) & (runs.c.status == "done") & runs.c.id.not_in(select(approvals.c.run_id)))
         self._messages(messages.c.turn.in_(turns))
+        self._messages((messages.c.turn == 0) & (messages.c.external_id == platform_id))
         self._blank("", inbox, (inbox.c.key == platform_id) & (inbox.c.kind == "message"), status="done", body={})
 
     def _counted(self) -> Counter[str]:
@@ -129,6 +134,8 @@ class Erasure:
             }
             by = NOBODY if row.decided_by and row.decided_by["id"] == user_id else row.decided_by
             self._blank("other records", approvals, approvals.c.id == row.id, review=review, decided_by=by)
+        owned = func.json_extract(handovers.c.body, "$.owner.id") == user_id
+        self._blank("other records", handovers, owned, body=func.json_remove(handovers.c.body, "$.owner"))
         self._blank("", audit, audit.c.detail.contains(label, autoescape=True), detail="")
         named = (outbox.c.status != "pending") & cast(outbox.c.body, Text).contains(label, autoescape=True)
         self._delete("sent messages", outbox, named & (outbox.c.kind != "post"))

@@ -1,13 +1,14 @@
 """What was said in each conversation. The window is chosen when reading, and nothing is deleted."""
 
 import time
+from typing import Any
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from .messages import Message, ToolCall
 from .past import since_reset
 from .runs import StoredRun
-from .tables import messages
+from .tables import memories, messages, summaries
 
 
 def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> None:
@@ -22,6 +23,30 @@ def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> 
     }
     about = {"author": run.user.name if message.role == "user" else "", "audience": run.audience or run.conversation}
     connection.execute(insert(messages), owner | content | about)
+
+
+def add_outside_runs(connection: Connection, conversation: str, audience: str | None, **line: Any) -> None:
+    """What staff said, or what stood in a thread before the bot was called. `line` has the other columns."""
+    row = {"conversation": conversation, "audience": audience or conversation, "run_id": "", "created": time.time()}
+    connection.execute(insert(messages), row | line)
+
+
+def latest(connection: Connection, conversation: str, count: int) -> list[Row[*tuple[Any, ...]]]:
+    """Oldest first, without tool results."""
+    query = select(messages).filter_by(conversation=conversation).where(messages.c.role != "tool")
+    return list(connection.execute(query.order_by(messages.c.turn.desc(), messages.c.id.desc()).limit(count)))[::-1]
+
+
+def has_said(connection: Connection, conversation: str, text: str) -> bool:
+    query = select(messages.c.id).filter_by(conversation=conversation, role="assistant", text=text)
+    return connection.scalar(query.limit(1)) is not None
+
+
+def retract(connection: Connection, conversation: str, turn: int, text: str) -> None:
+    said = {"conversation": conversation, "turn": turn, "role": "assistant"}
+    connection.execute(delete(memories).where(memories.c.message_id.in_(select(messages.c.id).filter_by(**said))))
+    connection.execute(delete(summaries).filter_by(conversation=conversation))
+    connection.execute(update(messages).filter_by(**said).values(text=text))
 
 
 def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: ToolCall, result: str) -> None:

@@ -14,7 +14,7 @@ from .database import signal
 from .messages import Incoming, Press, new_id
 from .tables import askers, inbox
 
-Kind = Literal["message", "press", "resume"]
+Kind = Literal["message", "press", "resume", "remark"]
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,47 @@ def add_press(connection: Connection, press: Press) -> int | None:
     return _add(connection, press.id, lane, "press", press.stored(), press.user.id)
 
 
+def first_asker(connection: Connection, place: str) -> str | None:
+    return connection.scalar(select(askers.c.user_id).filter_by(place=place).order_by(askers.c.since).limit(1))
+
+
+def add_remark(connection: Connection, message: Incoming) -> None:
+    """Someone else has written in a customer's thread. It must not wait behind the turn that it may interrupt."""
+    _add(connection, message.id, message.conversation, "remark", message.stored(), message.user.id)
+
+
+def add_ignored(connection: Connection, message: Incoming, reason: str) -> None:
+    if event_id := _add(connection, message.id, "", "message", {}, message.user.id):
+        finish(connection, event_id, ignored=reason)
+
+
+def add_bare_id(connection: Connection, key: str) -> bool:
+    """False if it was there."""
+    if event_id := _add(connection, key, "", "message", {}, None):
+        finish(connection, event_id)
+    return event_id is not None
+
+
+def find(connection: Connection, key: str) -> Event | None:
+    row = connection.execute(select(inbox).filter_by(key=key)).first()
+    return Event(row.id, row.lane, row.kind, row.body, row.attempts, row.created) if row else None
+
+
+def waiting_in(connection: Connection, lane: str, limit: int) -> list[Event]:
+    query = select(inbox).where(queues.is_pending(inbox, queues.name(lane, "turns"))).filter_by(lane=lane)
+    rows = connection.execute(query.order_by(inbox.c.id).limit(limit))
+    return [Event(row.id, row.lane, row.kind, row.body, row.attempts, row.created) for row in rows]
+
+
+def hold(connection: Connection, event_id: int) -> None:
+    connection.execute(update(inbox).filter_by(id=event_id).values(status="held"))
+
+
+def release_held(connection: Connection) -> None:
+    """Those that another pause covers are held again."""
+    connection.execute(update(inbox).filter_by(status="held").values(status="pending"))
+
+
 def add_resume(connection: Connection, conversation: str, run_id: str, **extras: Any) -> int:
     return _add(connection, f"resume:{new_id()}", conversation, "resume", {"run": run_id, **extras}, None) or 0
 
@@ -88,7 +129,7 @@ def _add(
     user_id: str | None,
     sent: float | None = None,
 ) -> int | None:
-    queue = queues.name(lane, "presses" if kind == "press" else "turns")
+    queue = queues.name(lane or key, "presses" if kind in ("press", "remark") else "turns")
     signal(connection, queue)
     row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent, "user_id": user_id}
     statement = insert(inbox).on_conflict_do_nothing().returning(inbox.c.id)
@@ -113,9 +154,9 @@ def rewrite(connection: Connection, event_id: int, kind: Kind, body: dict[str, A
     connection.execute(update(inbox).filter_by(id=event_id).values(kind=kind, body=body))
 
 
-def finish(connection: Connection, event_id: int) -> None:
-    """Only the key stays, to recognise a redelivery. The text is in the history."""
-    connection.execute(update(inbox).filter_by(id=event_id).values(status="done", body={}))
+def finish(connection: Connection, event_id: int, **facts: str | int) -> None:
+    """Only the key stays, to recognise a redelivery, and any facts for `why`. The text is in the history."""
+    connection.execute(update(inbox).filter_by(id=event_id).values(status="done", body=facts))
 
 
 def set_aside(connection: Connection, event_id: int) -> None:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 _CARD = re.compile(
-    r"(?<![\w.-])(?:\d{13,19}|\d{4}([ .\u00a0-])\d{4}\1\d{4}\1\d{4}|\d{4}([ .\u00a0-])\d{6}\2\d{4,5})(?![\w-]|\.\d)"
+    r"(?<![\w.-])(?:\d{13,19}|\d{4}(?:[ .\u00a0-]{1,3}\d{4}){3}|\d{4}[ .\u00a0-]{1,3}\d{6}[ .\u00a0-]{1,3}\d{4,5})"
+    r"(?![\w-]|\.\d)"
 )
 # The big issuers' prefixes and lengths, so that most order numbers that happen to pass the check are left alone.
 _ISSUED = re.compile(r"4\d{12}(\d{3}){0,2}|(5[1-5]|2[2-7]|35)\d{14}|3[47]\d{13}|3[068]\d{12}|6\d{15,18}")

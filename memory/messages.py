@@ -55,7 +55,8 @@ class Incoming(Value):
     """A person's message. `addressed` is true for a mention or a direct message.
 
     `sent` is the platform's time for it, and `link` opens its conversation for staff. `audience` is the channel or
-    private thread whose members can read it, and None for a direct message.
+    private thread whose members can read it, and None for a direct message. `opens` is true where it starts a thread,
+    and `server` is its Discord server.
     """
 
     id: str
@@ -67,6 +68,9 @@ class Incoming(Value):
     sent: float | None = None
     audience: str | None = None
     link: str = ""
+    opens: bool = False
+    server: str = ""
+    has_attachments: bool = False
 
 
 class Deletion(Value):
@@ -104,6 +108,7 @@ class Form(Value):
     id: str
     title: str
     fields: tuple[Field, ...]
+    submit: str = "Save"
 
 
 class Button(Value):
@@ -131,6 +136,7 @@ class Outgoing(Value):
     text: Text
     verbatim: bool = False
     sources: tuple[Source, ...] = ()
+    sources_label: str = ""
     status: str = ""
     link: str = ""
     buttons: tuple[Button, ...] = ()

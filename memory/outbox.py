@@ -2,12 +2,13 @@
 
 import dataclasses
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, func, insert, literal_column, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Text, cast, exists, func, insert, literal_column, select, update
 
+from ..config.wording import relabelled, reworded
 from . import queues
 from .database import signal
 from .messages import Outgoing, Press, new_id
@@ -66,6 +67,8 @@ def private_lane(press: Press) -> str:
 def _add(connection: Connection, place: str, kind: Kind, message: Outgoing, **columns: Any) -> None:
     queue = queues.name(place, "letters")
     signal(connection, queue)
+    if (own := connection.info.get("wording")) and (kind == "private" or not message.verbatim):
+        message = _in_own_words(message, own)
     row: dict[str, Any] = {
         "key": new_id(),
         "queue": queue,
@@ -75,6 +78,13 @@ def _add(connection: Connection, place: str, kind: Kind, message: Outgoing, **co
     }
     row |= {"status": "pending", "posted": [], "created": time.time()}
     connection.execute(insert(outbox), row | columns)
+
+
+def _in_own_words(message: Outgoing, own: Mapping[str, str]) -> Outgoing:
+    """Here, where all messages pass. A card is verbatim, and never changed."""
+    buttons = tuple(each.model_copy(update={"label": relabelled(each.label, own)}) for each in message.buttons)
+    texts = {"text": reworded(message.text, own), "status": reworded(message.status, own)}
+    return message.model_copy(update=texts | {"buttons": buttons, "sources_label": own.get("source_label", "")})
 
 
 def _letter(row: Row[*tuple[Any, ...]]) -> Letter:
@@ -100,6 +110,19 @@ def as_shown(connection: Connection, post: Letter) -> Outgoing:
 
 def of_turn(connection: Connection, turn: int) -> list[Letter]:
     return [_letter(row) for row in connection.execute(select(outbox).filter_by(turn=turn).order_by(outbox.c.id))]
+
+
+def turn_of_post(connection: Connection, message_id: str) -> int | None:
+    """The turn whose reply the platform knows by this id, also if it began as a preview."""
+    is_it = cast(outbox.c.posted, Text).contains(f'"{message_id}"', autoescape=True)
+    if (post := connection.execute(select(outbox).where(is_it).order_by(outbox.c.id.desc())).first()) is None:
+        return None
+    return post.turn or connection.scalar(select(func.max(outbox.c.turn)).filter_by(lane=post.lane, target=post.key))
+
+
+def count_failed(connection: Connection, queue: str, since: float) -> int:
+    is_failed = (outbox.c.status == literal_column("'failed'")) & (outbox.c.created > since)
+    return connection.scalar(select(func.count()).where(is_failed, outbox.c.queue == queue)) or 0
 
 
 def posted_before(connection: Connection, letter: Letter) -> str | None:

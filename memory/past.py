@@ -1,5 +1,7 @@
 """A person's past beyond the window: what can be recalled, imported chats, summaries, and starting afresh."""
 
+import hashlib
+import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
+from . import inbox
 from .tables import askers, memories, messages, resets, summaries
 
 IMPORTED = "imported"  # the audience of an imported chat, which no channel has
@@ -73,10 +76,21 @@ def vectors_of(connection: Connection, user_id: str, embedder: str, after: int) 
 
 
 def add_imported(connection: Connection, rows: Sequence[dict[str, Any]]) -> int:
-    """How many were new. They are in no window, since no conversation of the bot's has their name."""
-    fixed = {"turn": 0, "run_id": "", "role": "user", "audience": IMPORTED}
-    named = [row | fixed | {"conversation": f"{IMPORTED}:{row['conversation']}"} for row in rows]
-    return connection.execute(insert(messages).on_conflict_do_nothing(), named).rowcount
+    """How many were new. They are in no window, since no conversation of the bot's has their name.
+
+    Each leaves a bare id in the inbox, as a live message does, so that what was erased is not imported again.
+    """
+    new = 0
+    for row in rows:
+        conversation = row["conversation"].removeprefix(f"{IMPORTED}:")
+        identity = hashlib.sha256(json.dumps([row["user_id"], conversation, row["external_id"]]).encode()).hexdigest()
+        is_live = exists().where(messages.c.conversation == conversation, messages.c.text == row["text"])
+        if not connection.scalar(select(is_live)) and inbox.add_bare_id(connection, f"{IMPORTED}:{identity[:32]}"):
+            role = "assistant" if row["author"].lower() in ("assistant", "agent", "bot") else "user"
+            fixed = {"turn": 0, "run_id": "", "role": role, "audience": IMPORTED}
+            connection.execute(insert(messages), row | fixed | {"conversation": f"{IMPORTED}:{conversation}"})
+            new += 1
+    return new
 
 
 def everything_of(connection: Connection, user_id: str) -> list[dict[str, Any]]:

@@ -42,12 +42,23 @@ class StoredRun:
     error: str | None
     created: float
     audience: str | None
+    link: str
 
 
 def _stored(row: Row[*tuple[Any, ...]]) -> StoredRun:
     user = User.model_validate(row.user)
     return StoredRun(
-        row.id, row.turn, row.conversation, row.place, user, row.state, row.status, row.error, row.created, row.audience
+        row.id,
+        row.turn,
+        row.conversation,
+        row.place,
+        user,
+        row.state,
+        row.status,
+        row.error,
+        row.created,
+        row.audience,
+        row.link,
     )
 
 
@@ -63,10 +74,9 @@ def create(connection: Connection, turn: int, message: Incoming, state: dict[str
         None,
         time.time(),
         message.audience,
+        message.link,
     )
-    connection.execute(
-        insert(runs), vars(run) | {"user": run.user.stored(), "link": message.link, "user_id": run.user.id}
-    )
+    connection.execute(insert(runs), vars(run) | {"user": run.user.stored(), "user_id": run.user.id})
     return run
 
 
@@ -91,6 +101,11 @@ def newest(connection: Connection, limit: int, with_finished: bool) -> list[Stor
 
 def set_status(connection: Connection, run_id: str, status: Status, error: str | None = None) -> None:
     connection.execute(update(runs).filter_by(id=run_id).values(status=status, error=error))
+
+
+def note(connection: Connection, run_id: str, **facts: Any) -> None:
+    """What `stats`, `gaps` and `why` read: `outcome`, `seconds`, `is_helpful` and `is_gap`."""
+    connection.execute(update(runs).filter_by(id=run_id).values(facts))
 
 
 def append(connection: Connection, run_id: str, steps: Sequence[Checkpoint]) -> None:

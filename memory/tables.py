@@ -1,6 +1,19 @@
 """The tables as they are today. Each change here needs a migration."""
 
-from sqlalchemy import JSON, Column, Float, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text, text
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
 
 metadata = MetaData()
 
@@ -71,7 +84,12 @@ runs = Table(
     Column("state", JSON, nullable=False),
     Column("status", Text, nullable=False),
     Column("error", Text),
+    Column("outcome", Text),
+    Column("seconds", Float),
+    Column("is_helpful", Boolean),
+    Column("is_gap", Boolean),
     Column("created", Float, nullable=False),
+    Index("runs_gaps", "created", sqlite_where=text("is_gap IS 1")),
 )
 
 # Append-only. A run's state is its first state with these rows applied in order.
@@ -106,7 +124,7 @@ messages = Table(
     Column("created", Float, nullable=False),
     Index("messages_turn", "conversation", "turn"),
     Index("messages_person", "user_id"),
-    Index("messages_imported", "user_id", "external_id", unique=True, sqlite_where=text("external_id IS NOT NULL")),
+    Index("messages_outside", "external_id", sqlite_where=text("external_id IS NOT NULL")),
     sqlite_autoincrement=True,
 )
 
@@ -202,6 +220,7 @@ documents = Table(
     Column("link", Text, nullable=False),
     Column("stamp", Text, nullable=False),
     Column("digest", Text, nullable=False),
+    Column("indexed", Float, nullable=False),
 )
 
 # `key` is a hash of all that was embedded, and the passage's id in the vector store.
@@ -232,6 +251,7 @@ usage = Table(
     Column("output_tokens", Integer, nullable=False),
     Column("created", Float, nullable=False),
     Index("usage_run", "run_id"),
+    Index("usage_time", "created"),
 )
 
 # The runs of the last minute that count towards a person's rate limit.
@@ -255,6 +275,40 @@ cached_answers = Table(
     Column("expires", Float, nullable=False),
     Index("cached_answers_due", "expires"),
     Index("cached_answers_run", "run_id"),
+)
+
+handovers = Table(
+    "handovers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("conversation", Text, nullable=False),
+    Column("user_id", Text, nullable=False),
+    Column("platform", Text, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("body", JSON, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("due", Float),
+    Index("handovers_conversation", "conversation"),
+    Index("handovers_due", "due"),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("question", Text, nullable=False),
+    Column("answer", Text, nullable=False),
+    Column("saved", Float, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+switches = Table(
+    "switches",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("expires", Float),
 )
 
 # Single values, such as the number of the index's latest change.

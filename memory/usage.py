@@ -22,6 +22,11 @@ def tokens_of(connection: Connection, run_id: str) -> tuple[int, int]:
     return row[0] or 0, row[1] or 0
 
 
+def tokens_since(connection: Connection, moment: float) -> int:
+    total = func.sum(usage.c.input_tokens + usage.c.output_tokens)
+    return connection.scalar(select(total).where(usage.c.created >= moment)) or 0
+
+
 def admit(connection: Connection, limit_name: str, user_id: str, run_id: str, per_minute: int) -> bool:
     """Count a run towards a person's limit. False if they have reached it."""
     whose = {"limit_name": limit_name, "user_id": user_id}
@@ -43,3 +48,7 @@ def cache_answer(connection: Connection, key: str, user_id: str, run_id: str, te
     connection.execute(delete(cached_answers).where(cached_answers.c.expires <= time.time()))
     row = {"user_id": user_id, "run_id": run_id, "text": text, "expires": time.time() + seconds}
     connection.execute(insert(cached_answers).values(key=key, **row).on_conflict_do_update(["key"], set_=row))
+
+
+def drop_cached(connection: Connection, user_id: str) -> None:
+    connection.execute(delete(cached_answers).filter_by(user_id=user_id))

@@ -1,4 +1,4 @@
-"""Writes docs/config.md and docs/commands.md from the code: python -m tests.reference"""
+"""Writes the reference pages from the code: python -m tests.reference"""
 
 import json
 import typing
@@ -8,7 +8,9 @@ import typer.main
 from pydantic import BaseModel
 
 from sayso.bot.cli import app
+from sayso.config.commands import COMMANDS as SLASH_COMMANDS
 from sayso.config.graph_schema import Config, NodeBody, NodeSettings
+from sayso.config.wording import DEFAULTS
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -37,6 +39,19 @@ write as `local:you` and press as an approver, until `/as NAME` makes you someon
 `invoke` asks as `local:user`, unless given `--user`.
 It adds `"waiting": true` to the state if the run paused. Its cards can be pressed in a later `sayso chat`.
 """
+WORDING = """# Wording
+
+Reword or translate any of these under `wording`. A `{blank}` may be moved or left out. Cards and alerts for staff, and
+the counts in a receipt, stay in English.
+
+```yaml
+wording:
+  not_covered: Dazu steht nichts in unseren Unterlagen.
+  person_label: Mit einem Menschen sprechen
+```
+
+| Name | Default |
+|---|---|"""
 
 
 def parts(annotation):
@@ -78,6 +93,15 @@ def commands(group, prefix="sayso"):
         yield "\n".join([f"## {prefix} {name}\n", command.help, *(["", *options] if options else []), ""])
 
 
+def slash_commands():
+    yield "## In the chat\n\nOnly you see the answer. `staff` includes approvers and admins.\n"
+    yield "| Command | For | Does |\n|---|---|---|"
+    for name, command in SLASH_COMMANDS.items():
+        typed = f"/sayso {name} {command.usage}".strip().replace("|", "\\|")
+        yield f"| `{typed}` | {command.role} | {command.description} |"
+    yield ""
+
+
 def usage(param):
     value = param.metavar or ""
     return f"{param.opts[0]} {value}".strip() if param.opts[0].startswith("-") else value or param.name.upper()
@@ -86,7 +110,10 @@ def usage(param):
 def pages():
     return {
         DOCS / "config.md": "\n".join([CONFIG, *sections(Config, "Top level", {})]),
-        DOCS / "commands.md": "\n".join([COMMANDS, *commands(typer.main.get_command(app))]),
+        DOCS / "commands.md": "\n".join([COMMANDS, *slash_commands(), *commands(typer.main.get_command(app))]),
+        DOCS / "wording.md": "\n".join(
+            [WORDING, *(f"| `{n}` | {' '.join(t.split())} |" for n, t in DEFAULTS.items()), ""]
+        ),
     }
 
 

@@ -23,7 +23,7 @@ class Stage:
             return self.platform
         return {"slack": Slack, "discord": Discord}[self.platform.name](**self.platform.settings() | overrides)
 
-    async def start(self, node, approvals=(), adapters=None, **settings):
+    async def start(self, node, approvals=(), adapters=None, staff=(), gather=0, **settings):
         """`lead` approves, and `admin` is the admin."""
         platform = self.platform
         adapters = adapters or [self.adapter()]
@@ -32,7 +32,8 @@ class Stage:
             data_dir=self.folder / "data",
             adapters=adapters,
             admins=[platform.person("admin")],
-            staff={"channel": platform.staff_channel},
+            staff={"channel": platform.staff_channel, **dict(staff)},
+            gather=gather,
             approvals={"approvers": [platform.person("lead")], **dict(approvals)},
             **settings,
         )

@@ -27,8 +27,8 @@ LONGEST_BACKOFF_SECONDS = 300  # Discord resets the token after 1,000 new sessio
 THREAD_NAME_LIMIT = 80
 
 THREAD_ARCHIVED, THREAD_EXISTS = 50083, 160004
-_BAD_TOKEN = "Discord refused adapters.discord.token. Reset it on the application's Bot page, and copy it again."
-_NO_INTENT = "Discord needs the Message Content intent. Turn it on under Privileged Gateway Intents on the Bot page."
+BAD_TOKEN = "Discord refused adapters.discord.token. Reset it on the application's Bot page, and copy it again."
+NO_INTENT = "Discord needs the Message Content intent. Turn it on under Privileged Gateway Intents on the Bot page."
 
 log = logging.getLogger(__name__)
 
@@ -120,6 +120,10 @@ class DiscordAdapter:
         await self._until_ready()
         with _delivery_errors():
             return await history.messages_since(self.client, place, since)
+
+    async def thread_of(self, message: Incoming) -> list[Incoming]:
+        with _delivery_errors():
+            return await history.thread_of(self.client, message)
 
     async def check(self) -> str:
         if not self.client.is_online:
@@ -213,11 +217,11 @@ def _operator_errors() -> Generator[None]:
     try:
         yield
     except discord.LoginFailure:
-        raise ConfigError(_BAD_TOKEN) from None
+        raise ConfigError(BAD_TOKEN) from None
     except discord.PrivilegedIntentsRequired:
-        raise ConfigError(_NO_INTENT) from None
+        raise ConfigError(NO_INTENT) from None
     except discord.ConnectionClosed as error:
-        raise (ConfigError(_BAD_TOKEN) if error.code == 4004 else error) from None
+        raise (ConfigError(BAD_TOKEN) if error.code == 4004 else error) from None
 
 
 @contextmanager

@@ -6,19 +6,13 @@ from typing import Any
 import discord
 from discord import app_commands
 
+from ...config.commands import COMMANDS
 from ...memory.messages import Deletion, Outgoing
 from ..adapter import Receiver
 from . import events, rendering
 
 # View channels, send messages, read history, create public threads, send in threads.
 PERMISSIONS = 309237713920
-COMMANDS = {
-    "health": "Check the bot's connections, database, model and index",
-    "help": "What this bot can do",
-    "memory": "See what the bot keeps about you",
-    "reset": "Have the bot start afresh with you",
-    "forget": "Erase a person: me, or for admins anyone",
-}
 
 
 class Client(discord.Client):
@@ -39,7 +33,7 @@ class Client(discord.Client):
         self.is_online = False
         self.tree = app_commands.CommandTree(self)
         group = app_commands.Group(name="sayso", description="Ask about the support bot")
-        for name, description in COMMANDS.items():
+        for name, description in ((name, command.description) for name, command in COMMANDS.items()):
             group.command(name=name, description=description)(self._command(name))
         self.tree.add_command(group)
 

@@ -40,7 +40,7 @@ def message_from(message: discord.Message, bot_id: int) -> Incoming | None:
 
 
 def message_in(place: str, channel: object, message: discord.Message, bot_id: int) -> Incoming | None:
-    """None for bots, notices, and talk in a channel that does not mention the bot.
+    """None for bots and notices.
 
     `channel` is the place's channel, or its thread. A message from history does not say which it is in.
     """
@@ -52,8 +52,9 @@ def message_in(place: str, channel: object, message: discord.Message, bot_id: in
     text, mentions = re.subn(rf"(?:{mention})[ ,:]*", "", message.content)
     is_direct = guild is None and not is_in_thread
     addressed = is_direct or bool(mentions) or any(user.id == bot_id for user in message.mentions)
-    if not addressed and not is_in_thread:
-        return None
+    thread = guild.get_thread(message.id) if guild and message.channel.id == message.id else None
+    if thread:  # only a forum post's first message is inside the thread that has its id
+        text = f"{thread.name}\n{text}"
     audience = None if is_direct else _audience(place, guild)
     if isinstance(channel, discord.TextChannel) and not is_in_thread:
         place += f":{message.id}"  # the thread that is made from a message takes its id
@@ -64,8 +65,11 @@ def message_in(place: str, channel: object, message: discord.Message, bot_id: in
         user=user_from(message.author),
         text=text.strip(),
         addressed=addressed,
+        opens=bool(thread) or not (is_direct or is_in_thread),
+        server=str(guild.id) if guild else "",
+        has_attachments=bool(message.attachments),
         audience=audience,
-        sent=message.created_at.timestamp() + message.id % 4096 / 1e7,  # the id's counter orders one millisecond
+        sent=message.created_at.timestamp() + min(message.id % 4096, 999) / 1e6,  # the counter orders a millisecond
         link=f"https://discord.com/channels/{guild.id}/{destination(place)}" if guild else "",
     )
 

@@ -43,3 +43,16 @@ async def messages_since(client: discord.Client, place: str, since: float) -> li
             incoming.model_copy(update={"user": events.user_from(members.get(message.author.id, message.author))})
         )
     return found
+
+
+async def thread_of(client: discord.Client, message: Incoming) -> list[Incoming]:
+    """With the message that the thread was made from, which stands in the channel."""
+    parent, thread = events.channel_and_thread(message.place)
+    if client.user is None or thread is None:
+        return []
+    before = discord.Object(events.destination(message.id))
+    found = [item async for item in client.get_partial_messageable(thread).history(limit=100, before=before)]
+    with suppress(discord.HTTPException):
+        found.append(await client.get_partial_messageable(parent).fetch_message(thread))
+    read = (events.message_in(message.place, client.get_channel(parent), item, client.user.id) for item in found)
+    return sorted(filter(None, read), key=lambda item: item.sent or 0)

@@ -142,6 +142,9 @@ class SlackAdapter:
         ]
         return [message for message in found if message]
 
+    async def thread_of(self, message: Incoming) -> list[Incoming]:
+        return await self.messages_since(message.place, 0)
+
     def split(self, message: Outgoing) -> list[Outgoing]:
         return blocks.split(message)
 

@@ -80,6 +80,6 @@ def modal(form: Form) -> dict[str, Any]:
         "type": "modal",
         "callback_id": form.id,
         "title": _plain(form.title),
-        "submit": _plain("Save"),
+        "submit": _plain(form.submit),
         "blocks": inputs,
     }

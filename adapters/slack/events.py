@@ -32,8 +32,6 @@ def message_from(event: dict[str, Any], bot_user: str, workspace: str = "") -> I
     thread = None if thread == event["ts"] else thread  # in history, a message with replies names itself
     text, mentions = re.subn(rf"<@{bot_user}(\|[^>]*)?>[ ,:]*", "", event.get("text") or "")
     is_direct = event.get("channel_type") == "im" or channel.startswith("D")
-    if not (is_direct or mentions or thread):
-        return None
     place = place_of(channel, thread if is_direct else thread or event["ts"])
     return Incoming(
         id=f"slack:{channel}:{event['ts']}",
@@ -42,6 +40,8 @@ def message_from(event: dict[str, Any], bot_user: str, workspace: str = "") -> I
         user=User(id=f"slack:{event['user']}"),
         text=_as_typed(text).strip(),
         addressed=is_direct or bool(mentions),
+        opens=not (is_direct or thread),
+        has_attachments=bool(event.get("files")),
         sent=float(event["ts"]),
         audience=None if is_direct else place_of(channel, None),
         link=""

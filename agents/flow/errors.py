@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ...config import wording
 from ...config.errors import SaysoError, describe
-from .. import wording
 
 if TYPE_CHECKING:
     from .run import Run

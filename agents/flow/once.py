@@ -7,14 +7,18 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ...config import wording
 from ...config.errors import describe
 from ...memory.approvals import Request
 from ...memory.runs import Checkpoint
-from .. import wording
 from ..templates import fill
 from . import threads
 from .context import Context
 from .errors import NotDone, OutcomeUnknown, Paused, Refused
+
+# The keys, or their endings, of the checkpoints that a restore leads to.
+RESTORED, LOOKED_INTO, MARKED_DONE = "!restored", "!looked into", "!marked done"
+RESTORE_REASON = "the data was restored from a backup, and it may have been carried out since"
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +54,14 @@ def thread_name(run_id: str, attempt: str) -> str:
 
 async def once(ctx: Context, step: OnceStep, work: Callable[[], Awaitable[Any]]) -> Any:
     journal = ctx.run.journal
+    asked_at: str = step.grant["step"] if step.grant else ""
+    if asked_at and journal.get(f"{asked_at}{MARKED_DONE}"):
+        return step.if_done
     for number in itertools.count(1):
         attempt = f"{step.key}!attempt{number}"
+        if asked_at and journal.get(attempt) is None and _is_in_doubt(ctx, step.key, asked_at):
+            ended = Checkpoint(f"{attempt}!end", "attempt", {"unknown": RESTORE_REASON})
+            await journal.save(Checkpoint(f"{step.key}{LOOKED_INTO}", "restore"), Checkpoint(attempt, "attempt"), ended)
         if journal.get(attempt) is None:
             await _attempt(ctx, step, attempt, work)
         ended = journal.get(f"{attempt}!end")
@@ -60,6 +70,12 @@ async def once(ctx: Context, step: OnceStep, work: Callable[[], Awaitable[Any]])
             return end["result"]
         if "unknown" in end and await _is_marked_done(ctx, step, attempt, end["unknown"]):
             return step.if_done
+
+
+def _is_in_doubt(ctx: Context, key: str, asked_at: str) -> bool:
+    """After a restore, an action that this data has not seen may have happened all the same."""
+    journal = ctx.run.journal
+    return bool(journal.get(RESTORED)) and not any(journal.get(f"{at}{LOOKED_INTO}") for at in (key, asked_at))
 
 
 async def _attempt(ctx: Context, step: OnceStep, attempt: str, work: Callable[[], Awaitable[Any]]) -> None:

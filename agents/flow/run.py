@@ -18,6 +18,7 @@ from .state import State, check_size, decode, encode
 
 if TYPE_CHECKING:
     from ...memory.knowledge.embedder import Embedder
+    from ...memory.knowledge.saved import SavedAnswers
     from ...memory.knowledge.search import Searchable
     from ..models.model import Model
     from ..tools.tool import Tool
@@ -30,6 +31,7 @@ class Services:
 
     model: "Model | None" = None
     index: "Searchable | None" = None
+    saved_answers: "SavedAnswers | None" = None
     embedder: "Embedder | None" = None
     tools: Mapping[str, "Tool"] = field(default_factory=dict[str, "Tool"])
     hooks: Hooks = field(default_factory=dict[str, tuple[Hook, ...]])
@@ -71,6 +73,8 @@ class Run:
     """Shows the unfinished answer of the node at a path."""
     is_resumed: bool = False
     place: str = ""
+    instructions: Sequence[str] = ()
+    """For each agent: those of the channel, and the team's notice."""
     summary: str = ""
     """Of the turns that have left the window."""
     recall: Callable[[str, Collection[int]], Awaitable[list[dict[str, str]]]] | None = None

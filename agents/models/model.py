@@ -18,6 +18,10 @@ class ModelError(SaysoError):
         self.is_outage = is_outage
 
 
+class BudgetSpent(ModelError):
+    pass
+
+
 @dataclass(frozen=True)
 class ToolSpec:
     name: str

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from ...config import wording
 from ...memory.runs import Checkpoint, decision_key
-from .. import wording
 from ..flow.context import Context
 from ..flow.errors import NotDone, OutcomeUnknown, Refused
 

@@ -30,6 +30,7 @@ OUTCOMES = {
     "cancel": "cancelled",
     "timeout": "expired",
     "void": "closed, because its run failed",
+    "restored": "replaced by a new card, after a restore",
 }
 
 
@@ -70,6 +71,7 @@ def summary(approval: Approval) -> str:
 def card(approval: Approval, quorum: int = 1) -> Outgoing:
     request, review = approval.request, approval.review
     kind = "Approved, but outcome unknown" if request.unknown else "Approval needed"
+    kind = "Restored, with its outcome unknown" if request.is_restored else kind
     lines = [f"{kind}: {shortened(request.title, LONGEST_TITLE)}", f"Asked by: {visible(approval.asker.label)}"]
     lines += [f"  {visible(name)} = {as_shown(value)}" for name, value in request.arguments.items()]
     if request.unknown:

@@ -108,7 +108,9 @@ def _parsed(name: str, text: str) -> Any:
         value = json.loads(text)
         json.dumps(value, allow_nan=False)
     except (ValueError, RecursionError):
-        raise BadEdit(f"{name} must be written as JSON: a number like 1234.5, true, or a list in [ ]") from None
+        raise BadEdit(
+            f"{name} must be a plain number like 1234.50, or else JSON, such as true or a list in [ ]"
+        ) from None
     return value
 
 

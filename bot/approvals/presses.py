@@ -5,13 +5,13 @@ from typing import cast
 from sqlalchemy import Connection
 
 from ...agents.flow import once, threads
+from ...config import wording
 from ...config.approval_schema import ApprovalSettings
 from ...config.errors import ConfigError, SaysoError
 from ...config.fields import platform_of
 from ...memory import approvals, audit, outbox
 from ...memory.approvals import Approval, Status
 from ...memory.messages import Form, Press
-from .. import wording
 from . import cards, editing, requests
 from .policies import Policies
 

@@ -5,13 +5,16 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ...adapters.local import PLATFORM as LOCAL
+from ...agents.flow import once
+from ...config import wording
 from ...config.approval_schema import ApprovalSettings
 from ...config.fields import platform_of
 from ...memory import approvals, audit, history, inbox, outbox, runs
 from ...memory.approvals import Approval, Request, Review, Status
 from ...memory.messages import Button, Outgoing, User
 from ...memory.runs import Checkpoint, StoredRun
-from .. import speech, wording
+from .. import speech
+from ..desk import drafts
 from . import cards
 from .policies import Policies
 
@@ -45,7 +48,7 @@ def open_request(
     if request.unknown:
         speech.tell(connection, run, turn, Outgoing(text=wording.CHECKING))
     elif all(other.run_id != run.id for other in pending):
-        withdraw = Button(label="Withdraw", id=f"{approval.id}:withdraw")
+        withdraw = Button(label=wording.WITHDRAW_LABEL, id=f"{approval.id}:withdraw")
         speech.tell(connection, run, turn, Outgoing(text=wording.WAITING, buttons=(withdraw,)), _status_key(approval))
     approvals.revise(connection, approval.id, review, _next_deadline(approval, review, policy))
     outbox.post(connection, place, cards.card(approval, policy.quorum), run.user.id, turn, approval.id)
@@ -92,11 +95,15 @@ def settle(connection: Connection, approval: Approval, status: Status, by: User 
     decided: dict[str, Any] = {"action": "reject", "withdrawn": True} if status == "withdraw" else {"action": status}
     is_edited = settled.request.arguments != settled.original.arguments
     decided |= {"arguments": settled.request.arguments} if is_edited else {}
+    if settled.request.is_restored:  # the run still waits for an approval at this step
+        decided["action"] = "reject" if status == "cancel" else "approve"
+        mark = once.MARKED_DONE if status == "done" else once.LOOKED_INTO
+        runs.append(connection, settled.run_id, [Checkpoint(settled.step + mark, "restore")])
     runs.append(connection, settled.run_id, [runs.decision(settled.step, decided)])
-    notes = [wording.EDITED] if is_edited and status == "approve" else []
+    notes = [wording.EDITED] if is_edited and status == "approve" and settled.step != drafts.STEP else []
     notes += (
         [wording.NOTE.format(note=settled.review.for_customer)]
-        if settled.review.for_customer and by != settled.asker
+        if settled.review.for_customer and by not in (None, settled.asker)
         else []
     )
     inbox.add_resume(connection, settled.conversation, settled.run_id, decided=status, notes=notes)
@@ -111,6 +118,27 @@ def void(connection: Connection, run: StoredRun) -> None:
             runs.append(connection, run.id, [Checkpoint(approval.step, "void")])
 
 
+def cancel_all(connection: Connection, run: StoredRun) -> None:
+    for approval in approvals.of_run(connection, run.id):
+        if approval.status == "pending":
+            _close(connection, approval, "cancel", None)
+
+
+def put_in_doubt(connection: Connection, run: StoredRun) -> int:
+    """After a restore, each request that waited may have been decided and carried out since. Returns how many."""
+    waiting = [a for a in approvals.of_run(connection, run.id) if a.status == "pending" and a.step != drafts.STEP]
+    for old in waiting:
+        _close(connection, old, "restored", None)
+        original, edited = (
+            r and r.model_copy(update={"unknown": once.RESTORE_REASON}) for r in (old.original, old.review.edited)
+        )
+        review = Review(edited=edited, notes=old.review.notes)
+        new = approvals.create(connection, run, old.step, original or old.original, review, old.place, None)
+        audit.record(connection, new, "outcome unknown", None, once.RESTORE_REASON)
+        outbox.post(connection, new.place, cards.card(new), run.user.id, None, new.id)
+    return len(waiting)
+
+
 def record_result(connection: Connection, run: StoredRun, step: str | None, result: str) -> None:
     """What came of the approval at this step, or with None, of each that the run was given."""
     granted = {a.step: a for a in approvals.of_run(connection, run.id) if a.status == "approve"}
@@ -121,7 +149,8 @@ def record_result(connection: Connection, run: StoredRun, step: str | None, resu
 
 def _close(connection: Connection, approval: Approval, status: Status, by: User | None) -> Approval:
     settled = approvals.settle(connection, approval.id, status, by)
-    audit.record(connection, settled, cards.OUTCOMES[status], by)
+    is_by_rule = status == "approve" and not settled.review.votes
+    audit.record(connection, settled, cards.OUTCOMES[status], by, "by a rule" if is_by_rule else "")
     show(connection, settled)
     others = approvals.of_run(connection, settled.run_id)
     if not settled.request.unknown and all(other.status != "pending" or other.request.unknown for other in others):

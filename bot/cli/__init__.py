@@ -7,7 +7,7 @@ import typer
 
 from ...config.errors import ConfigError, SaysoError, describe
 from .. import logs
-from . import documents, people, projects, records, running
+from . import documents, operating, people, projects, records, running
 
 app = typer.Typer(
     help="Support bots for Slack and Discord that cite their sources and wait for a person's approval.",
@@ -17,8 +17,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(running.demo, projects.init, projects.check, running.run, running.chat, running.invoke, running.runs),
+    *(running.demo, projects.init, projects.check, running.run, running.chat, running.invoke),
     *(projects.graph, documents.ingest, documents.search, records.audit, people.forget),
+    *(operating.health, operating.doctor, operating.pending, operating.stats, operating.runs, operating.answers),
+    *(operating.pause, operating.resume, operating.backup, operating.restore),
 ):
     app.command()(command)
 app.command("eval")(documents.evaluate)

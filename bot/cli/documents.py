@@ -1,30 +1,34 @@
 """Commands for the documents. They work beside a running bot."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+import sys
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...config.errors import ConfigError, SaysoError
-from .options import DEFAULT_CONFIG, ConfigFile, print_json
+from ...config.errors import ConfigError, SaysoError, suggest
+from .options import DEFAULT_CONFIG, ConfigFile, opened_database, print_json
 
 if TYPE_CHECKING:
     from ...memory.knowledge.foreign import ForeignIndex
     from ...memory.knowledge.index import Index
+    from ...memory.knowledge.saved import SavedAnswers
+    from ...memory.knowledge.search import Found
+    from ..batch_files import Question
 
 Channel = Annotated[str, typer.Option(metavar="ID", help="Ask as in this channel. By default, as any customer.")]
 
 
 @asynccontextmanager
-async def _index(file: Path, filled: bool = False) -> AsyncGenerator["Index | ForeignIndex"]:
+async def _index(file: Path) -> AsyncGenerator[tuple["Index | ForeignIndex", "SavedAnswers"]]:
     from ...config.loader import load_config
     from ...memory.database import Database
     from ...memory.knowledge.embedder import embedder_for
-    from ...memory.knowledge.index import Index
-    from ..indexing import opened_index, refresh
+    from ...memory.knowledge.saved import SavedAnswers
+    from ..indexing import opened_index
 
     config, place = load_config(file)
     with (place / "rag" / "documents").blamed():
@@ -35,9 +39,20 @@ async def _index(file: Path, filled: bool = False) -> AsyncGenerator["Index | Fo
             Database(config.data_dir) as database,
             opened_index(database, config, embedder, owns_store=False) as index,
         ):
-            if filled and isinstance(index, Index):
-                await refresh(index, with_sites=await index.is_empty())
-            yield index
+            yield index, SavedAnswers(database, embedder, config.rag)
+
+
+async def _found(file: Path, questions: Sequence["Question"], channel: str) -> AsyncGenerator["Found"]:
+    from ...config.fields import as_channel_id
+    from ...memory.knowledge.index import Index
+    from ..indexing import refresh
+
+    channel = channel and as_channel_id(channel, "")
+    async with _index(file) as (index, saved):
+        if isinstance(index, Index):
+            await refresh(index, with_sites=await index.is_empty())
+        for asked in questions:
+            yield await saved.before(await index.search(asked.question, None, asked.messages, channel), asked.question)
 
 
 def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
@@ -47,7 +62,7 @@ def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
     from ..indexing import progress_bar
 
     async def act() -> None:
-        async with _index(config) as index:
+        async with _index(config) as (index, _):
             if not isinstance(index, Index):
                 raise ConfigError("this bot searches your own index, and never writes to it. Nothing to ingest.")
             with progress_bar() as progress:
@@ -76,9 +91,9 @@ def search(
     questions = read_lines(batch, Question) if batch else [Question(id="", question=question or "")]
 
     async def act() -> None:
-        async with _index(config, filled=True) as index:
+        async with aclosing(_found(config, questions, channel)) as searches:
             for asked in questions:
-                found = await index.search(asked.question, None, asked.messages, channel)
+                found = await anext(searches)
                 if batch:
                     results = [
                         {key: value for key, value in vars(hit).items() if key != "quote" and value not in (None, "")}
@@ -104,6 +119,7 @@ def evaluate(
     """Score retrieval on labelled questions, list the misses, and show what changed."""
     from ...adapters.terminal import printable
     from ...config.loader import load_config
+    from ...memory.knowledge import passages
     from ..batch_files import read_lines
     from ..evaluating import Evaluation, Labelled, Outcome
 
@@ -115,10 +131,12 @@ def evaluate(
     earlier = read_lines(compare or last, Evaluation) if compare or last.exists() else []
 
     async def score() -> Evaluation:
-        async with _index(config, filled=True) as index:
-            found = {
-                id: await index.search(asked.question, None, asked.messages, channel) for id, asked in questions.items()
-            }
+        found = dict(zip(questions, [one async for one in _found(config, lines, channel)], strict=True))
+        async with opened_database(config) as (_, database):
+            known = list(await database.read(passages.stored_documents))
+        for name in {name for asked in lines for name in asked.gold}.difference(known) if known else ():
+            if not name.startswith("saved answer"):
+                print(printable(f"No document is called {name}. {suggest(name, known)}"), file=sys.stderr)
         return Evaluation(outcomes={id: Outcome.of(asked, found[id]) for id, asked in questions.items()})
 
     result = asyncio.run(score())

@@ -68,7 +68,7 @@ def import_chats(
             with progress_bar("Indexing messages") as progress:
                 while embedded := await recall.embed_new():
                     progress(done := done + embedded, max(new, done + 1))
-        print(f"Imported {new} messages. {len(rows) - new} were there already.")
+        print(f"Imported {new} messages. {len(rows) - new} were there already, or have been erased.")
 
     asyncio.run(act())
 

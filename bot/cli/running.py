@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from ...config.errors import ConfigError, SaysoError, describe
-from .options import DEFAULT_CONFIG, TEMPLATES, ConfigFile, load_bot, opened_database, print_json
+from .options import DEFAULT_CONFIG, TEMPLATES, ConfigFile, load_bot, print_json
 
 if TYPE_CHECKING:
     from ..bot import Bot
-
-LISTED_RUNS = 50
 
 UserName = Annotated[str, typer.Option(metavar="NAME", help="Who is asking.")]
 
@@ -92,32 +90,3 @@ def _parse_state(text: str) -> dict[str, Any]:
     if not isinstance(state, dict):
         raise ConfigError("--state must be a JSON object, like '{\"amount\": 5}'.")
     return cast(dict[str, Any], state)
-
-
-def runs(
-    config: ConfigFile = DEFAULT_CONFIG,
-    everything: Annotated[bool, typer.Option("--all", help="List finished runs too.")] = False,
-    retry: Annotated[str | None, typer.Option(metavar="RUN", help="Have the bot go on with this failed run.")] = None,
-) -> None:
-    """List the runs that are waiting or have failed, with the tokens that they used."""
-    from ...adapters.terminal import printable
-    from ...memory import runs as stored
-    from ...memory import usage
-    from ..approvals.cards import clock
-    from ..recorder import queue_retry
-
-    async def act() -> None:
-        async with opened_database(config) as (_, database):
-            if retry:
-                await database.write(queue_retry, retry)
-                print(f"Run {retry} is queued. The bot goes on from the node that failed.")
-                return
-            for run in await database.read(stored.newest, LISTED_RUNS, everything):
-                tokens = "{}+{} tokens".format(*await database.read(usage.tokens_of, run.id))
-                print(
-                    printable(
-                        f"{run.id}  {run.status:<8} {clock(run.created)}  {run.user.label}  {tokens}  {run.error or ''}"
-                    )
-                )
-
-    asyncio.run(act())

@@ -14,7 +14,7 @@ CONTENDERS = 10  # for each result
 
 @dataclass(frozen=True)
 class Hit:
-    """`quote` is the passage that matched, and `text` is that with what stands around it."""
+    """`quote` is the passage that matched, and `text` is that with what stands around it, from `first_heading`."""
 
     source: str
     heading: str
@@ -23,6 +23,7 @@ class Hit:
     score: float
     page: int | None = None
     link: str = ""
+    first_heading: str = ""
 
 
 def best_hits(shelf: Shelf, scores: Scores, count: int, size: int) -> list[Hit]:
@@ -34,13 +35,14 @@ def best_hits(shelf: Shelf, scores: Scores, count: int, size: int) -> list[Hit]:
 
     while len(hits) < count and (left := [key for key in left if key not in used]):
         core = shelf.passages[shelf.numbers[max(left, key=worth)]]
-        text = _widened(shelf, core, scores, size, used)
-        hits.append(Hit(core.source, core.heading, core.text, text, round(worth(core.key), 4), core.page, core.link))
+        (text, first), score = _widened(shelf, core, scores, size, used), round(worth(core.key), 4)
+        above = "" if first.heading == core.heading else first.heading
+        hits.append(Hit(core.source, core.heading, core.text, text, score, core.page, core.link, above))
         taken[core.source] += 1
     return hits
 
 
-def _widened(shelf: Shelf, core: Passage, scores: Scores, size: int, used: set[str]) -> str:
+def _widened(shelf: Shelf, core: Passage, scores: Scores, size: int, used: set[str]) -> tuple[str, Passage]:
     """Whole neighbours while they fit, the better first, and then a part of the better one that does not."""
     ends, text = {1: core, -1: core}, core.text
     used.add(core.key)
@@ -57,8 +59,8 @@ def _widened(shelf: Shelf, core: Passage, scores: Scores, size: int, used: set[s
     for step, side in sides[:1]:
         if (room := size - len(_joined(text, ends[step], side, "", step))) >= SHORTEST_PIECE:
             piece = cut(side.text, room)[0] if step > 0 else "…" + cut(side.text[::-1], room - 1)[0][::-1]
-            text = _joined(text, ends[step], side, piece, step)
-    return text
+            text, ends[step] = _joined(text, ends[step], side, piece, step), side
+    return text, ends[-1]
 
 
 def _joined(text: str, end: Passage, side: Passage, piece: str, step: int) -> str:

@@ -41,6 +41,9 @@ def _files(folder: Path, sets: Sequence[DocumentSet]) -> list[Path]:
 def list_folder(folder: DocumentSet, sets: Sequence[DocumentSet], limit: int) -> list[Listed]:
     """Raises if it cannot be listed, because its documents would otherwise look removed."""
     root = Path(folder.location)
+    for other in sets:
+        if other.channels and other != folder and not other.is_site and not Path(other.location).is_dir():
+            raise SaysoError(f"it is not read while {other.location} is missing, as those internal pages may be in it")
     return [
         Listed(
             os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace"),

@@ -69,7 +69,7 @@ def _html(data: bytes | str, _: int = 0) -> Document:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
-    page = BeautifulSoup(data, "html.parser")
+    page = BeautifulSoup(data, "lxml")
     title = page.title.get_text(" ", strip=True) if page.title else ""
     canonical = page.select_one("link[rel=canonical]")
     articles = page.select("article")
@@ -86,6 +86,8 @@ def _html(data: bytes | str, _: int = 0) -> Document:
             tag.unwrap()
         elif tag.name in ("head", "title") or (is_frame and not tag.h1) or is_named_so or tag.css.match(_FURNITURE):
             tag.decompose()
+    for question in body.select("details > summary"):
+        question.name = "div" if question.find(re.compile(r"h\d")) else "h4"
     converter: Any = MarkdownConverter(
         heading_style="atx", escape_underscores=False, escape_asterisks=False, strip=["img"]
     )

@@ -39,7 +39,7 @@ class Index:
         self._synced_version: float | None = None
         self._skip_vectors_until = 0.0
         self._fingerprint: object = None
-        self._syncing = asyncio.Lock()
+        self._syncing, self._ingesting = asyncio.Lock(), asyncio.Lock()
 
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
@@ -93,7 +93,8 @@ class Index:
     async def ingest(self, progress: Progress, with_sites: bool = True) -> Report:
         self._fingerprint = await asyncio.to_thread(folders.fingerprint, self._settings.rag.documents)
         try:
-            return await Ingest(self._database, self._embedder, self._settings, progress).run(with_sites)
+            async with self._ingesting:
+                return await Ingest(self._database, self._embedder, self._settings, progress).run(with_sites)
         except BaseException:
             self._fingerprint = None
             raise

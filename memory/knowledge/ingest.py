@@ -1,6 +1,7 @@
 """Brings the passages in SQL up to date with the documents."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
@@ -33,6 +34,11 @@ class Report:
     skipped: dict[str, str] = field(default_factory=dict[str, str])
     problems: list[str] = field(default_factory=list[str])
     """What could not be reached. What was indexed of it before is kept."""
+
+    @property
+    def lines(self) -> list[str]:
+        skipped = [f"Skipped {source}: it {why}" for source, why in self.skipped.items()]
+        return [*skipped, f"Documents: {self.counts}.", *self.problems]
 
     @property
     def counts(self) -> str:
@@ -112,7 +118,7 @@ class Ingest:
             return
         show_progress()
         title, parts = await asyncio.to_thread(self._cut, source, document)
-        stored = StoredDocument(source, each.name, title, document.link, stamp, digest)
+        stored = StoredDocument(source, each.name, title, document.link, stamp, digest, time.time())
         await self._database.write(
             passages.replace_document, stored, self._embedder.name, parts, await self._vectors(parts)
         )

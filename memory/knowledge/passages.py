@@ -24,6 +24,7 @@ class StoredDocument:
     link: str
     stamp: str
     digest: str
+    indexed: float
 
 
 @dataclass(frozen=True)

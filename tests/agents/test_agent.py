@@ -3,10 +3,10 @@ import datetime
 
 import pytest
 
-from sayso.agents import Agent, FlowError, ModelError, NodeFailed, NotDone, ToolCall, tool, wording
+from sayso.agents import Agent, FlowError, ModelError, NodeFailed, NotDone, ToolCall, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.config import ConfigError
+from sayso.config import ConfigError, wording
 from tests.agents.building import flow_of, setting
 
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from sayso.agents import Agent, Approval, Judge, NodeFailed, Planner, Say, ToolCall, tool, wording
+from sayso.agents import Agent, Approval, Judge, NodeFailed, Planner, Say, ToolCall, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.config import ConfigError
+from sayso.config import ConfigError, wording
 from tests.agents.building import count, flow_of, setting
 
 

@@ -7,10 +7,11 @@ import re
 import pytest
 from pydantic import BaseModel
 
-from sayso.agents import Agent, Flow, ModelError, NodeFailed, wording
+from sayso.agents import Agent, Flow, ModelError, NodeFailed
 from sayso.agents.models.factory import as_model
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
+from sayso.config import wording
 from tests.fakes.model import CUT, DROP, Call, FakeModel
 
 CHAT = "/v1/chat/completions"

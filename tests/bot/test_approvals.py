@@ -4,10 +4,10 @@ import threading
 import pytest
 from sqlalchemy import text
 
-from sayso.agents import Agent, Approval, Batch, NotDone, Say, ToolCall, tool, wording
+from sayso.agents import Agent, Approval, Batch, NotDone, Say, ToolCall, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.config import ConfigError
+from sayso.config import ConfigError, wording
 from tests.agents.building import flow_of, setting
 from tests.fakes.server import until
 from tests.nodes import refund_flow

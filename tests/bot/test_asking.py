@@ -1,6 +1,7 @@
-from sayso.agents import Ask, Say, wording
+from sayso.agents import Ask, Say
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
+from sayso.config import wording
 from tests.agents.building import flow_of
 from tests.fakes.server import until
 from tests.nodes import echo

@@ -9,10 +9,10 @@ import pytest
 from sqlalchemy.exc import IntegrityError
 
 from sayso.adapters import Discord
-from sayso.agents import Agent, Approval, Say, ToolCall, tool, wording
+from sayso.agents import Agent, Approval, Say, ToolCall, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.config import ConfigError
+from sayso.config import ConfigError, wording
 from sayso.memory import audit
 from tests.agents.building import flow_of, setting
 from tests.fakes.discord import FakeDiscord

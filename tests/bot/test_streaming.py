@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from sayso.agents import Agent, Approval, Judge, tool, wording
+from sayso.agents import Agent, Approval, Judge, tool
+from sayso.config import wording
 from tests.agents.building import flow_of
 from tests.fakes.model import DROP, Call, FakeModel
 from tests.fakes.server import until

@@ -17,6 +17,7 @@ from .server import SHARED, Server, until
 
 SCHEMA_FILE = SHARED / "data" / "discord-openapi.json"
 BOT, GUILD, SUPPORT, STAFF, ROLE = "900", "500", "600", "601", "700"
+FORUM = "602"
 EPOCH_MS = 1420070400000
 MESSAGE_CONTENT, SUPPRESS_EMBEDS, EPHEMERAL = 1 << 15, 4, 64
 PING = re.compile(r"@everyone|@here|<@[!&]?\d+>")
@@ -84,6 +85,7 @@ class FakeDiscord(Server):
             ("POST", "/channels/{channel_id}/typing", self._typing),
             ("GET", "/channels/{channel_id}/messages", self._history),
             ("POST", "/channels/{channel_id}/messages", self._create_message),
+            ("GET", "/channels/{channel_id}/messages/{message_id}", self._get_message),
             ("PATCH", "/channels/{channel_id}/messages/{message_id}", self._edit_message),
             ("DELETE", "/channels/{channel_id}/messages/{message_id}", self._delete_message),
             ("POST", "/channels/{channel_id}/messages/{message_id}/threads", self._create_thread),
@@ -129,10 +131,33 @@ class FakeDiscord(Server):
         data = {"custom_id": button or post.buttons[label], "component_type": 2}
         return await self._interact(name, post.place, 3, data, message=post.raw)
 
-    async def edit(self, name, post, **values):
+    def link(self, post):
+        return f"{self.url}/channels/{GUILD}/{post.place}/{post.id}"
+
+    def under(self, post):
+        return post.id
+
+    async def attach(self, name, text, place):
+        file = {"id": "1", "filename": "a.png", "size": 1, "url": self.url, "proxy_url": self.url}
+        await self.write(name, text, place, attachments=[file])
+
+    async def open_thread(self, post, title="talk"):
+        await self._create_thread({"name": title}, post.place, post.id)
+
+    async def post_in_forum(self, name, title, text):
+        self.channels[FORUM] = self._channel(FORUM, 15)
+        await self.dispatch("CHANNEL_CREATE", self.channels[FORUM])
+        self.posts.append(post := Post(self._snowflake(), FORUM, name, text))
+        await self.open_thread(post, title)
+        post.place = post.id
+        post.raw = self._message(post, text)
+        await self.deliver(post)
+        return post.place
+
+    async def edit(self, name, post, label="Edit", /, **values):
         """Press Edit, type into the form, and save it. Returns what the form first held."""
         before = len(self.forms)
-        await self.press(name, post, "Edit")
+        await self.press(name, post, label)
         (form,) = self.forms[before:]
         held = {row["component"]["custom_id"]: row["component"].get("value") for row in form["components"]}
         assert values.keys() <= held.keys() and len(held) <= 5
@@ -329,6 +354,7 @@ class FakeDiscord(Server):
 
     async def _application(self, _):
         about = {"id": BOT, "name": "support", "description": "", "icon": None, "verify_key": "k"}
+        about["flags"] = self.allows_content_intent << 19
         return about | {"bot_public": False, "bot_require_code_grant": False, "owner": self._user("admin")}
 
     async def _set_commands(self, body, _):
@@ -381,6 +407,9 @@ class FakeDiscord(Server):
             if (post.place, post.id) == (channel, id):
                 return post
         raise Refusal(404, 10008)
+
+    async def _get_message(self, _, channel, id):
+        return self._post(channel, id).raw
 
     async def _edit_message(self, body, channel, id):
         if self.channels[channel].get("thread_metadata", {}).get("archived"):

@@ -55,6 +55,7 @@ class FakeSlack(Server):
         self.group_members, self.closed_channels = set(), set()
         self.unacked, self.acks, self.ack_seconds = {}, {}, []
         self.answers_pings = True
+        self.scopes = list(MANIFEST["oauth_config"]["scopes"]["bot"])
         self.connections = 0
         self._serial = itertools.count(1)
         self._latest = 0
@@ -112,10 +113,19 @@ class FakeSlack(Server):
         payload = {"type": "block_actions", "channel": {"id": post.place[0]}, "message": message, "actions": [action]}
         return await self._interact("interactive", name, payload) is not None
 
-    async def edit(self, name, post, **values):
+    def link(self, post):
+        return f"<{self.url}/archives/{post.place[0]}/p{post.id.replace('.', '')}?thread_ts=1>"
+
+    def under(self, post):
+        return (post.place[0], post.id)
+
+    async def attach(self, name, text, place):
+        await self.write(name, text, place, subtype="file_share", files=[{"id": "F1"}])
+
+    async def edit(self, name, post, label="Edit", /, **values):
         """Press Edit, type into the form, and save it. Returns what the form first held."""
         before = len(self.forms)
-        await self.press(name, post, "Edit")
+        await self.press(name, post, label)
         (view,) = self.forms[before:]
         held = {block["block_id"]: block["element"].get("initial_value") for block in view["blocks"]}
         assert values.keys() <= held.keys()
@@ -207,7 +217,8 @@ class FakeSlack(Server):
                     await held.wait()
                 if arguments.get("channel") in self.closed_channels:
                     raise Refusal("not_in_channel")
-                return web.json_response({"ok": True} | getattr(self, "_" + method.replace(".", "_"))(**arguments))
+                answer = {"ok": True} | getattr(self, "_" + method.replace(".", "_"))(**arguments)
+                return web.json_response(answer, headers={"X-OAuth-Scopes": ",".join(self.scopes)})
             except Refusal as refusal:
                 return web.json_response({"ok": False, "error": str(refusal)})
 
@@ -296,7 +307,8 @@ class FakeSlack(Server):
         return self._page([post for post in self.posts if post.place == (channel, ts) or post.id == ts], **paging)
 
     def _users_conversations(self, types, exclude_archived, limit):
-        return {"channels": [{"id": id} for id in {"C0SUPPORT", "C0STAFF", *(post.place[0] for post in self.posts)}]}
+        known = {"C0SUPPORT", "C0STAFF", *(post.place[0] for post in self.posts)}
+        return {"channels": [{"id": id} for id in known - self.closed_channels]}
 
     def _views_open(self, trigger_id, view):
         try:

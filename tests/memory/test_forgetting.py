@@ -98,7 +98,7 @@ async def test_a_message_deleted_on_the_platform_leaves_history_and_recall(stage
 async def test_secrets_are_masked_before_the_disk_and_the_model(stage):
     model, token = ScriptedModel("Noted."), "ghp_" + "a1" * 18
     chat = await stage.start(Agent(model), memory={"mask": [r"PIN \d+"]})
-    await stage.replies(await chat.direct("ana", f"4242 4242 4242 4242, {token}, PIN 98765"))
+    await stage.replies(await chat.direct("ana", f"4242  4242 4242 4242, {token}, PIN 98765"))
     assert model.requests[0].messages[-1].text == "[card ending 4242], [token], [masked]"
     assert not any(files_holding(stage.folder, word) for word in ("4242 4242", token, "PIN 98765"))
 

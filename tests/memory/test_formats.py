@@ -139,3 +139,8 @@ async def test_a_site_is_read_by_its_sitemap_never_left_and_kept_while_down(tmp_
                 site.faults[down].append(503)
                 report, reply = await answer_after_ingest()
                 assert "503" in report.problems[0] and "60 days" in reply.text
+
+
+def test_a_question_that_unfolds_and_a_table_without_closing_tags():
+    page = "<details><summary>Opened tea?</summary>No.</details><table><tr><th>Land<th>Fee<tr><td>UK<td>3</table>"
+    assert text_of(read(".html", page)) == "#### Opened tea?\n\nNo.\n\n| Land | Fee |\n| --- | --- |\n| UK | 3 |"

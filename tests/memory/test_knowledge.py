@@ -146,3 +146,13 @@ async def test_a_limited_set_answers_only_in_its_channel(stage, help_folder):
         assert "40" not in (await stage.replies(place))[0].text
     in_staff = await chat.mention("lead", question, chat.staff_channel.partition(":")[2])
     assert "40 percent" in (await stage.replies(in_staff))[0].text
+
+
+async def test_a_renamed_internal_folder_does_not_become_public(tmp_path, help_folder):
+    (internal := help_folder / "internal").mkdir()
+    (internal / "codes.md").write_text("The staff discount code is STAFF-9001.")
+    bot = Bot(documents=[help_folder, {"path": internal, "channels": ["local:staff"]}], data_dir=tmp_path / "data")
+    async with Chat(bot) as chat:
+        internal.rename(help_folder / "private")
+        assert (await bot.runtime.services.index.ingest(lambda done, total: None)).problems
+        assert "9001" not in (await chat.send("What is the staff discount code?"))[0].text

@@ -75,3 +75,8 @@ async def test_history_is_imported_once_searched_and_exported(tmp_path):
     assert [result["id"] for result in found["results"]] == ["a", "b"]
     exported = (await sayso(tmp_path, "history", "export", "ana")).out.splitlines()
     assert [json.loads(line)["text"] for line in exported] == ["My dog is a beagle", "Card [card ending 4242]"]
+    (tmp_path / "export.jsonl").write_text("\n".join(exported))
+    assert "Imported 0" in (await sayso(tmp_path, "history", "import", "export.jsonl")).out
+    await sayso(tmp_path, "forget", "ana", "--yes")
+    (tmp_path / "old.jsonl").write_text("\n".join([*lines, lines[2].replace('"old"', '"other"')]))
+    assert "Imported 1" in (await sayso(tmp_path, "history", "import", "old.jsonl")).out

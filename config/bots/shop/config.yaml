@@ -21,6 +21,7 @@ approvals:
 #     token: ${DISCORD_TOKEN}
 # staff:
 #   channel: slack:C0123ABC
+#   members: ["slack:U0123ABC"]
 
 # With a model, the bot writes its answers instead of quoting them.
 # llm:

@@ -17,6 +17,15 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("limit_name", "user_id", "run_id"),
     )
     op.create_table(
+        "answers",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.Column("saved", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "approvals",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False),
@@ -83,8 +92,23 @@ def upgrade() -> None:
         sa.Column("link", sa.Text(), nullable=False),
         sa.Column("stamp", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("indexed", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("source"),
     )
+    op.create_table(
+        "handovers",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("conversation", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("is_open", sa.Boolean(), nullable=False),
+        sa.Column("body", sa.JSON(), nullable=False),
+        sa.Column("created", sa.Float(), nullable=False),
+        sa.Column("due", sa.Float(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("handovers_conversation", "handovers", ["conversation"], unique=False)
+    op.create_index("handovers_due", "handovers", ["due"], unique=False)
     op.create_table(
         "inbox",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -136,11 +160,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(
-        "messages_imported",
-        "messages",
-        ["user_id", "external_id"],
-        unique=True,
-        sqlite_where=sa.text("external_id IS NOT NULL"),
+        "messages_outside", "messages", ["external_id"], unique=False, sqlite_where=sa.text("external_id IS NOT NULL")
     )
     op.create_index("messages_person", "messages", ["user_id"], unique=False)
     op.create_index("messages_turn", "messages", ["conversation", "turn"], unique=False)
@@ -203,10 +223,15 @@ def upgrade() -> None:
         sa.Column("state", sa.JSON(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=True),
+        sa.Column("seconds", sa.Float(), nullable=True),
+        sa.Column("is_helpful", sa.Boolean(), nullable=True),
+        sa.Column("is_gap", sa.Boolean(), nullable=True),
         sa.Column("created", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("turn"),
     )
+    op.create_index("runs_gaps", "runs", ["created"], unique=False, sqlite_where=sa.text("is_gap IS 1"))
     op.create_table(
         "summaries",
         sa.Column("conversation", sa.Text(), nullable=False),
@@ -214,6 +239,14 @@ def upgrade() -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("written", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("conversation"),
+    )
+    op.create_table(
+        "switches",
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("expires", sa.Float(), nullable=True),
+        sa.PrimaryKeyConstraint("kind", "subject"),
     )
     op.create_table(
         "usage",
@@ -227,6 +260,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("usage_run", "usage", ["run_id"], unique=False)
+    op.create_index("usage_time", "usage", ["created"], unique=False)
     op.create_table(
         "cached_answers",
         sa.Column("key", sa.Text(), nullable=False),

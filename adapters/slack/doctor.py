@@ -1,0 +1,38 @@
+"""Finds what is wrong with a Slack app. It opens no socket, which would take events from a running bot."""
+
+from collections.abc import AsyncGenerator, Collection
+
+from ...config.errors import ConfigError
+from ...config.schema import SlackSettings
+from ..adapter import Finding
+from .api import Api
+
+SCOPES = (
+    "app_mentions:read channels:history channels:read chat:write commands groups:history groups:read im:history "
+    "im:read mpim:history mpim:read reactions:write usergroups:read users:read"
+)
+
+
+async def examine(settings: SlackSettings, channels: Collection[str]) -> AsyncGenerator[Finding]:
+    api = Api(settings)
+    try:
+        try:
+            await api.prove("app_token", "apps_connections_open", app_token=settings.app_token.get_secret_value())
+            yield "app token", True, "accepted"
+        except ConfigError as error:
+            yield "app token", False, str(error)
+        identity = await api.prove("bot_token", "auth_test")
+        yield "bot token", True, f"@{identity['user']} in {identity['team']}"
+        granted = {scope.strip() for scope in identity.headers.get("x-oauth-scopes", "").split(",")}
+        missing = ", ".join(scope for scope in SCOPES.split() if scope not in granted)
+        fix = f"it lacks {missing}. Update the app from slack-manifest.yaml, and install it again."
+        yield "scopes", not missing, fix if missing else "all granted"
+        listed = api.pages(
+            "users_conversations", "channels", types="public_channel,private_channel", exclude_archived=True
+        )
+        joined = {f"slack:{channel['id']}" async for channel in listed}
+        for channel in channels:
+            yield channel, channel in joined, "is a member" if channel in joined else "not a member. /invite the bot."
+        yield "channels", bool(joined), f"in {len(joined)}" if joined else "it is in none. /invite the bot to one."
+    finally:
+        await api.close()

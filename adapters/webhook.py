@@ -1,0 +1,32 @@
+"""Alerts to an address of the operator's, for when the chat is what is down."""
+
+from ..config.errors import SaysoError
+from ..memory.messages import Outgoing
+from ..memory.web import http_client
+from .adapter import Undeliverable
+from .local import LocalAdapter
+
+PLACE = "webhook:alerts"
+REQUEST_SECONDS = 10
+LONGEST = 1900
+
+
+class Webhook(LocalAdapter):
+    """The body suits Slack's and Discord's incoming webhooks as well as one's own."""
+
+    platform = "webhook"
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+
+    async def check(self) -> str:
+        return "takes alerts"
+
+    async def post(self, place: str, part: Outgoing, key: str) -> str:
+        text = part.text[:LONGEST].replace("<", "<\u200b").replace("@", "@\u200b")  # so that it notifies nobody
+        async with http_client(REQUEST_SECONDS, headers={"Idempotency-Key": key}) as client:
+            response = await client.post(self._address, json={"text": text, "content": text})
+        if response.is_success:
+            return key
+        is_passing = response.is_server_error or response.status_code == 429
+        raise (SaysoError if is_passing else Undeliverable)(f"It answered {response.status_code}. Check staff.webhook.")

@@ -1,0 +1,80 @@
+"""Copies the data, and puts a copy back in such a way that nothing is done twice."""
+
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+from sqlalchemy import Connection, delete, select, update
+
+from ..agents.flow import once
+from ..config.errors import ConfigError, SaysoError
+from ..memory import marks, runs, tables
+from ..memory.database import FILE, Database
+from ..memory.lock import locked
+from .approvals import requests
+from .desk import controls
+
+BACKED_UP = "backed_up"
+
+
+async def back_up(data_dir: Path, folder: Path) -> str:
+    if not (data_dir / FILE).exists():
+        raise ConfigError(f"{data_dir} holds no data yet. Check data_dir.")
+    if (target := folder / FILE).exists():
+        raise ConfigError(f"{target} exists. Name a new folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with tempfile.TemporaryDirectory(dir=folder) as unfinished:
+            async with Database(data_dir) as database:
+                await database.write(marks.put, BACKED_UP, time.time())
+                await database.copy_to(copy := Path(unfinished, FILE))
+            copy.chmod(0o600)
+            copy.rename(target)
+    except OSError as error:
+        raise SaysoError(f"Cannot write to {folder} ({error.strerror}). Name another folder.") from None
+    return f"Backed up to {target}."
+
+
+async def restore(data_dir: Path, folder: Path) -> str:
+    """The present data is touched only once the copy has opened and been made safe."""
+    if not (backup := folder / FILE).is_file() or backup.resolve() == (data_dir / FILE).resolve():
+        raise ConfigError(f"{folder} holds no backup. Name a folder that `sayso backup` wrote.")
+    try:
+        with locked(data_dir), tempfile.TemporaryDirectory(dir=data_dir) as staging:
+            shutil.copyfile(backup, Path(staging, FILE))
+            async with Database(Path(staging)) as database:
+                in_doubt = await database.write(_make_safe)
+            kept = _set_aside(data_dir)
+            Path(staging, FILE).rename(data_dir / FILE)
+    except OSError as error:
+        raise SaysoError(f"Cannot restore into {data_dir}: {error}") from None
+    return (
+        f"Restored, and paused. Requests whose outcome is now unknown: {in_doubt}.\n{kept}"
+        "Start the bot, settle their cards, and then run `sayso resume`."
+    )
+
+
+def _set_aside(data_dir: Path) -> str:
+    if not (files := list(data_dir.glob(f"{FILE}*"))):
+        return ""
+    aside = Path(tempfile.mkdtemp(prefix=time.strftime("replaced-%Y%m%d-"), dir=data_dir))
+    for file in files:
+        file.rename(aside / file.name)
+    return f"The data that it replaces is in {aside}. Delete that when you are sure: forgetting does not reach it.\n"
+
+
+def _make_safe(connection: Connection) -> int:
+    if marks.get(connection, BACKED_UP) is None or connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok":
+        raise SaysoError("This is damaged, or was not written by `sayso backup`. Nothing was changed.")
+    controls.pause(connection, None)
+    # As at a first start, nothing old is fetched. Each waiting message is looked for before it is sent.
+    connection.execute(delete(tables.marks).where(tables.marks.c.name.startswith("first_start:")))
+    connection.execute(update(tables.outbox).filter_by(status="pending").values(problem="restored"))
+    in_doubt = 0
+    for run_id in connection.scalars(select(tables.runs.c.id).where(tables.runs.c.status != "done")).all():
+        steps = [step.key for step in runs.saved_steps(connection, run_id) if step.key.endswith(once.LOOKED_INTO)]
+        doubts = [runs.Checkpoint(once.RESTORED, "restore"), *(runs.Checkpoint(key, "void") for key in steps)]
+        runs.append(connection, run_id, doubts)
+        in_doubt += requests.put_in_doubt(connection, runs.get(connection, run_id))
+    return in_doubt

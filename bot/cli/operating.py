@@ -1,0 +1,138 @@
+"""What the slash commands do, for when the chat is down, and what only a shell can do."""
+
+import asyncio
+import csv
+import getpass
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .options import DEFAULT_CONFIG, ConfigFile, load_bot, opened_database
+from .records import as_cell
+
+if TYPE_CHECKING:
+    from ..health import Health
+
+Channel = Annotated[str | None, typer.Argument(help="Only this channel, such as slack:C0123ABC.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The backup's folder.")]
+
+
+def _print(text: str) -> None:
+    from ...adapters.terminal import printable
+
+    if text:
+        print(printable(text))
+
+
+def _report(config: Path, job: Callable[..., str], *arguments: Any, recorded_as: str = "") -> None:
+    """A job that changes something is `recorded_as` that command in the audit."""
+    from ...memory import audit
+    from ...memory.messages import User
+
+    async def act() -> str:
+        async with opened_database(config) as (_, database):
+            if not recorded_as:
+                return await database.read(job, *arguments)
+            operator, detail = User(id=f"shell:{getpass.getuser()}"), " ".join(filter(None, arguments))
+            await database.write(audit.record_act, "command", operator, f"sayso {recorded_as}", detail)
+            return await database.write(job, *arguments)
+
+    _print(asyncio.run(act()))
+
+
+def _verdict(found: "Health") -> None:
+    _print(str(found))
+    raise typer.Exit(0 if found.is_healthy else 1)
+
+
+def health(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Check the queues, database, disk, model and index. Exits 1 if one fails."""
+    _verdict(asyncio.run(load_bot(config).health()))
+
+
+def doctor(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Find why a bot is silent: tokens, scopes, intents and channels, and all that `health` checks."""
+    from ..doctor import examine
+
+    _verdict(asyncio.run(examine(load_bot(config))))
+
+
+def pending(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """List the approvals and hand-overs that are open, oldest first."""
+    from ..desk import reports
+
+    _report(config, reports.pending)
+
+
+def stats(
+    days: Annotated[int, typer.Argument(min=1, max=99999, help="How many days back.")] = 7,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Count what was answered, confirmed helpful and escalated."""
+    from ..desk import reports
+
+    _report(config, reports.stats, days)
+
+
+def runs(
+    config: ConfigFile = DEFAULT_CONFIG,
+    everything: Annotated[bool, typer.Option("--all", help="List finished runs too.")] = False,
+    retry: Annotated[str | None, typer.Option(metavar="RUN", help="Have the bot go on with this failed run.")] = None,
+    cancel: Annotated[str | None, typer.Option(metavar="RUN", help="End this run, and close its cards.")] = None,
+) -> None:
+    """List the runs that are waiting or have failed, with the tokens that they used."""
+    from ..desk import controls, reports
+
+    if retry:
+        _report(config, controls.retry_run, retry, recorded_as="runs --retry")
+    if cancel:
+        _report(config, controls.cancel_run, cancel, recorded_as="runs --cancel")
+    if not (retry or cancel):
+        _report(config, reports.listed_runs, everything)
+
+
+def pause(channel: Channel = None, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Stop answering and acting, and send customers to staff."""
+    from ...config.fields import as_channel_id
+    from ..desk import controls
+
+    _report(config, controls.pause, channel and as_channel_id(channel, ""), recorded_as="pause")
+
+
+def resume(channel: Channel = None, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """End a pause."""
+    from ...config.fields import as_channel_id
+    from ..desk import controls
+
+    _report(config, controls.resume, channel and as_channel_id(channel, ""), recorded_as="resume")
+
+
+def answers(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Print the saved answers as CSV, which a documents folder can hold."""
+    from ...memory.answers import everything
+
+    async def act() -> None:
+        async with opened_database(config) as (_, database):
+            rows = [(one.id, as_cell(one.question), as_cell(one.answer)) for one in await database.read(everything)]
+        csv.writer(sys.stdout).writerows([("id", "question", "answer"), *rows])
+
+    asyncio.run(act())
+
+
+def backup(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Copy the data, also while the bot runs."""
+    from ...config.loader import load_config
+    from ..backups import back_up
+
+    _print(asyncio.run(back_up(load_config(config)[0].data_dir, folder)))
+
+
+def restore(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Put a backup back. The bot must be stopped, and then starts paused."""
+    from ...config.loader import load_config
+    from .. import backups
+
+    _print(asyncio.run(backups.restore(load_config(config)[0].data_dir, folder)))

@@ -1,0 +1,1 @@
+"""The support desk: hand-overs to people, what the bot learns from them, and the controls."""

@@ -1,0 +1,102 @@
+"""What operators change while the bot runs, from the chat or a shell. Each returns what to tell them."""
+
+import re
+import time
+
+from sqlalchemy import Connection
+
+from ...config import wording
+from ...config.errors import ConfigError
+from ...config.fields import seconds
+from ...memory import answers, inbox, runs, switches
+from ...memory.messages import Outgoing
+from ...memory.switches import EVERYWHERE
+from .. import asking, speech
+from ..approvals import requests
+from ..approvals.cards import clock, shortened
+
+NOTICE_SECONDS = 4 * 3600
+
+
+def pause(connection: Connection, channel: str | None) -> str:
+    switches.turn_on(connection, "pause", channel or EVERYWHERE)
+    return f"{pauses(connection)} Customers go to staff, and approved actions wait until resume."
+
+
+def resume(connection: Connection, channel: str | None) -> str:
+    was_paused = switches.turn_off(connection, "pause", channel or EVERYWHERE)
+    inbox.release_held(connection)
+    return f"{'Resumed.' if was_paused else 'There was no such pause.'} {pauses(connection)}".strip()
+
+
+def pauses(connection: Connection) -> str:
+    paused = ["everywhere" if place == EVERYWHERE else place for place in switches.of_kind(connection, "pause")]
+    return f"Paused: {', '.join(paused)}." if paused else ""
+
+
+def block(connection: Connection, user_id: str | None) -> str:
+    if user_id:
+        switches.turn_on(connection, "block", user_id)
+    return f"Blocked: {', '.join(switches.of_kind(connection, 'block')) or 'nobody'}."
+
+
+def unblock(connection: Connection, user_id: str) -> str:
+    return (
+        f"{user_id} is no longer blocked."
+        if switches.turn_off(connection, "block", user_id)
+        else block(connection, None)
+    )
+
+
+def notice(connection: Connection, text: str) -> str:
+    if text.lower() in ("off", "clear"):
+        switches.turn_off(connection, "notice", EVERYWHERE)
+    elif text:
+        timed = re.fullmatch(r"(\d+(?:\.\d+)?[smhd])\s+(.+)", text, re.DOTALL)
+        expires = time.time() + (seconds(timed[1]) if timed else NOTICE_SECONDS)
+        switches.turn_on(connection, "notice", EVERYWHERE, timed[2] if timed else text, expires)
+        return f"Until {clock(expires)}, each conversation gets this before its answer."
+    return switches.of_kind(connection, "notice").get(EVERYWHERE, "There is no notice.")
+
+
+def retry_run(connection: Connection, run_id: str) -> str:
+    run = runs.find(connection, id=run_id)
+    if run is None or run.status != "failed":
+        raise ConfigError(f"there is no failed run {run_id}. `sayso runs` lists them.")
+    inbox.add_resume(connection, run.conversation, run.id, is_retry=True)
+    return f"Run {run_id} is queued. The bot goes on from the node that failed."
+
+
+def cancel_run(connection: Connection, run_id: str) -> str:
+    run = runs.find(connection, id=run_id)
+    if run is None or run.status == "done":
+        raise ConfigError(f"there is no unfinished run {run_id}. `sayso runs` lists them.")
+    if any(event.body.get("run") == run.id for event in inbox.waiting_in(connection, run.conversation, 1000)):
+        raise ConfigError(f"run {run_id} is at work. Wait until it pauses or ends.")
+    requests.cancel_all(connection, run)
+    asking.void(connection, run)
+    asking.show_next(connection, run.conversation, run.turn)
+    if run.status != "failed":
+        speech.tell(connection, run, run.turn, Outgoing(text=wording.CANCELLED))
+    runs.set_status(connection, run.id, "done", "cancelled by an admin")
+    return f"Run {run_id} is cancelled."
+
+
+def saved_answers(connection: Connection, text: str) -> str:
+    if not text:
+        listed = [
+            f"{a.id}. {shortened(a.question, 120)}\n   {shortened(a.answer, 300)}"
+            for a in answers.everything(connection)
+        ]
+        return "\n".join(listed) or "No answer is saved yet."
+    if adding := re.fullmatch(r"add\s+([^|]*[^|\s])\s*\|\s*(.+)", text, re.DOTALL):
+        return f"Saved as answer {answers.save(connection, adding[1], adding[2])}."
+    if editing := re.fullmatch(r"edit\s+(\d{1,9})\s+(?:([^|]*[^|\s])\s*\|\s*)?(.+)", text, re.DOTALL):
+        is_found = answers.edit(connection, int(editing[1]), editing[2], editing[3])
+    elif removing := re.fullmatch(r"remove\s+(\d{1,9})", text):
+        is_found = answers.remove(connection, int(removing[1]))
+    else:
+        raise ConfigError(
+            "write: answers add QUESTION | ANSWER, answers edit N [QUESTION |] ANSWER, or answers remove N."
+        )
+    return "Done." if is_found else "There is no saved answer of that number."

@@ -1,0 +1,91 @@
+"""`why` and `retract`, which are about one message."""
+
+import re
+
+from sqlalchemy import Connection, select
+
+from ...config import wording
+from ...config.errors import SaysoError
+from ...memory import history, inbox, outbox, runs, tables, usage
+from ...memory.messages import Outgoing
+from ...memory.runs import StoredRun
+from ..approvals.cards import as_shown, clock, shortened, visible
+
+_NEVER_SEEN = (
+    "I have no record of that message. I take mentions, direct messages and an asker's later messages in their thread; "
+    "never edits or other bots. If it was one of those, `sayso doctor` checks that I can read there."
+)
+_REASONS = {
+    "with staff": "Not answered, because staff had taken over the conversation.",
+    "paused": "Not answered, because the bot was paused.",
+    "handed over": "Taken as a request for a person.",
+    "attachment": "It held only an attachment.",
+    "declined": "Declined: nothing that it found answers the question.",
+}
+
+
+def _run_of(connection: Connection, link: str) -> StoredRun:
+    """For the link of a question or of its answer, or a run's id."""
+    if run := runs.find(connection, id=link):
+        return run
+    if slack := re.search(r"/archives/(\w+)/p(\d+)(\d{6})", link):
+        message_id = f"{slack[2]}.{slack[3]}"
+        key = f"slack:{slack[1]}:{message_id}"
+    elif discord := re.search(r"/channels/[\w@]+/\d+/(\d+)", link):
+        message_id, key = discord[1], f"discord:{discord[1]}"
+    else:
+        raise SaysoError("Give the message's link. Choose Copy link in its menu.")
+    event = inbox.find(connection, key)
+    if event and "ignored" in event.body:
+        raise SaysoError(f"It was ignored, because {event.body['ignored']}.")
+    turn = event.body.get("joined", event.id) if event else outbox.turn_of_post(connection, message_id)
+    said = select(tables.messages.c.run_id).filter_by(turn=turn).limit(1)
+    if run := runs.find(connection, turn=turn) or runs.find(connection, id=connection.scalar(said)):
+        return run
+    if event:
+        is_waiting = inbox.is_pending(connection, event.id)
+        raise SaysoError("It is waiting for its turn." if is_waiting else "It was too long, or has been erased.")
+    raise SaysoError(_NEVER_SEEN)
+
+
+def why(connection: Connection, link: str) -> str:
+    run = _run_of(connection, link)
+    facts = connection.execute(select(tables.runs).filter_by(id=run.id)).one()
+    steps = list({step.key: step for step in runs.saved_steps(connection, run.id)}.values())
+    path = [
+        re.sub(r"#\d+", "", step.key).strip("/") + (f" ({step.value['action']})" if step.value.get("action") else "")
+        for step in steps
+        if step.kind == "node"
+    ]
+    hits = [hit for step in steps if step.kind == "lookup" for hit in step.value if "source" in hit]
+    calls = [step.value for step in steps if step.key.endswith("!call") and step.value]
+    models = dict.fromkeys(step.value["model"] for step in steps if step.kind == "usage")
+    lines = [
+        f"Run {run.id}, {run.status}. Asked by {visible(run.user.label)} at {clock(run.created)}:",
+        f"  {shortened(str(run.state.get('input', '')), 300)}",
+        _REASONS.get(facts.outcome, ""),
+        run.error and f"Error: {run.error}",
+        f"Path: {' → '.join(path)}" if path else "",
+        *(f"Passage {hit['score']:.2f}  {visible(hit['source'])}  {shortened(hit['quote'], 100)}" for hit in hits),
+        *(f"Tool: {call['name']} {shortened(as_shown(call.get('arguments')), 200)}" for call in calls),
+        f"Model: {', '.join(models) or 'none'}. Tokens: "
+        + "{} in, {} out.".format(*usage.tokens_of(connection, run.id)),
+        f"Time: {facts.seconds:.2f} s" if facts.seconds else "",
+    ]
+    return "\n".join(line for line in lines if line)
+
+
+def retract(connection: Connection, link: str) -> str:
+    run, message = _run_of(connection, link), tables.messages.c
+    said = select(message.turn, message.text).filter_by(conversation=run.conversation, run_id=run.id, role="assistant")
+    if (last := connection.execute(said.order_by(message.id.desc())).first()) is None:
+        raise SaysoError("I said nothing to that message.")
+    for letter in outbox.of_turn(connection, last.turn):
+        if letter.lane == run.place and letter.kind in ("post", "replace") and not letter.message.verbatim:
+            outbox.edit(
+                connection, run.place, letter.target or letter.key, Outgoing(text=wording.RETRACTED), run.user.id
+            )
+    history.retract(connection, run.conversation, last.turn, wording.RETRACTED)
+    usage.drop_cached(connection, run.user.id)
+    runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)
+    return "Retracted. The message now says so, and the question is among the gaps."

@@ -1,0 +1,107 @@
+"""What happens to a message before the flow, and in its place."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from ...agents import smalltalk
+from ...config import wording
+from ...config.fields import channel_of
+from ...config.schema import Settings
+from ...memory import asks, handovers, history, inbox, outbox, runs, switches
+from ...memory.inbox import Event
+from ...memory.messages import Incoming, Message, Outgoing, User
+from . import handing_over
+
+
+def refusal(connection: Connection, settings: Settings, message: Incoming) -> str | None:
+    """Why the bot stays out of it."""
+    access = settings.access
+    servers = [server.removeprefix("discord:") for server in access.discord_servers]
+    people = access.direct_messages
+    if settings.for_place(message.place).answer == "never":
+        return "this channel is set to answer: never"
+    if message.server and servers and message.server not in servers:
+        return "this server is not in access.discord_servers"
+    if message.audience is None and not (people if isinstance(people, bool) else message.user.is_among(people)):
+        return "this person is not in access.direct_messages"
+    return "this person is blocked" if switches.is_blocked(connection, message.user.id) else None
+
+
+def is_takeover(connection: Connection, settings: Settings, message: Incoming, turn: int) -> bool:
+    """Whether staff have written to a customer, which is then recorded. With a mention, they are asking the bot."""
+    staff = settings.staff
+    members = [*staff.members, *staff.escalate_to]
+    is_internal = channel_of(message.place) in (staff.channel, settings.approvals.channel)
+    is_to_bot = message.addressed and message.sent is not None
+    if is_internal or is_to_bot or not message.user.is_among(members):
+        return False
+    if (asker := inbox.first_asker(connection, message.place)) in (None, message.user.id):
+        return False
+    theirs = [
+        row for row in history.latest(connection, message.conversation, 20) if row.user_id == asker and row.run_id
+    ]
+    run = runs.find(connection, id=theirs[-1].run_id) if theirs else None
+    origin = run or message.model_copy(update={"user": User(id=asker or "")})
+    if origin.user.is_among(members):
+        return False
+    handing_over.staff_wrote(connection, staff, origin, message.user, message.text, turn)
+    inbox.finish(connection, turn, ignored="it is from a member of staff to a customer")
+    return True
+
+
+def diverts(connection: Connection, settings: Settings, event: Event, message: Incoming) -> bool:
+    """True if the message has been dealt with, and the flow is not to run."""
+    if is_takeover(connection, settings, message, event.id):
+        return True
+    staff, handover = settings.staff, handovers.open_in(connection, message.conversation)
+    if handover:
+        handing_over.customer_wrote(connection, staff, handover, message)
+    if (outcome := _outcome(connection, settings, message, bool(handover and handover.silences_bot))) is None:
+        if message.has_attachments:
+            _say(connection, message, event.id, wording.ATTACHMENT)
+        return False
+    run = runs.create(connection, event.id, message, {"input": message.text})
+    runs.note(connection, run.id, status="done", outcome=outcome)
+    history.add(connection, run, event.id, Message(role="user", text=message.text))
+    inbox.finish(connection, event.id)
+    if outcome == "attachment":
+        _say(connection, message, event.id, wording.ATTACHMENT)
+    elif outcome == "paused" and not staff.channel:
+        _say(connection, message, event.id, wording.PAUSED)
+    elif outcome == "handed over" or (outcome == "paused" and (not handover or handover.status == "handed back")):
+        reason = "the bot is paused" if outcome == "paused" else "the customer asks for a person"
+        handing_over.request(connection, staff, run, event.id, reason)
+    return True
+
+
+def _outcome(connection: Connection, settings: Settings, message: Incoming, is_silenced: bool) -> str | None:
+    if is_silenced:
+        return "with staff"
+    if switches.is_paused(connection, message.place):
+        return "paused"
+    if settings.staff.channel and _wants_person(connection, settings, message):
+        return "handed over"
+    return "attachment" if message.has_attachments and not message.text else None
+
+
+def _wants_person(connection: Connection, settings: Settings, message: Incoming) -> bool:
+    if smalltalk.asks_for_person(message.text, settings.wording.get("person_label")):
+        return True
+    if not smalltalk.agrees(message.text) or asks.unanswered(connection, message.conversation):
+        return False
+    return any(
+        row.text in (wording.NOT_COVERED, wording.UNSURE) for row in history.latest(connection, message.conversation, 1)
+    )
+
+
+def _say(connection: Connection, message: Incoming, turn: int, text: str) -> None:
+    outbox.post(connection, message.place, Outgoing(text=text), message.user.id, turn)
+
+
+def with_thread(connection: Connection, message: Incoming, earlier: Sequence[Incoming]) -> Incoming:
+    """Puts what stood in the thread into its history. A bare mention means the message before it."""
+    for line in earlier:
+        said = {"user_id": line.user.id, "author": line.user.name, "text": line.text, "external_id": line.id}
+        history.add_outside_runs(connection, message.conversation, message.audience, turn=0, role="user", **said)
+    return message.model_copy(update={"text": message.text or earlier[-1].text}) if earlier else message

@@ -1,0 +1,101 @@
+"""Presses on a hand-over's card, and on the buttons under an answer."""
+
+import time
+from collections.abc import Collection
+
+from sqlalchemy import Connection
+
+from ...config import wording
+from ...config.desk_schema import StaffSettings
+from ...config.errors import SaysoError
+from ...memory import answers, audit, outbox, runs, switches
+from ...memory.handovers import Handover
+from ...memory.messages import Button, Form, Incoming, Outgoing, Press
+from ...memory.runs import StoredRun
+from . import cards, handing_over
+
+
+def _choice(press: Press) -> str:
+    return press.button.partition(":")[2]
+
+
+def has_form(press: Press) -> bool:
+    return _choice(press) in ("reply", "save")
+
+
+def opens_form(press: Press) -> bool:
+    return has_form(press) and press.values is None
+
+
+def form_for(handover: Handover, press: Press, team: Collection[str]) -> Form | None:
+    may_press = press.user.is_among(team) and _choice(press) in cards.choices(handover)
+    return cards.form(handover, _choice(press)) if may_press else None
+
+
+def on_card(
+    connection: Connection, staff: StaffSettings, team: Collection[str], handover: Handover, press: Press, turn: int
+) -> None:
+    event = "pressed"
+    try:
+        if not press.user.is_among(team):
+            raise SaysoError("Only staff can use this card. An operator can add you to staff.members.")
+        if _choice(press) not in cards.choices(handover):
+            unsent = f"\nNot sent: {press.values['reply']}" if press.values and "reply" in press.values else ""
+            raise SaysoError(f"That no longer applies. {cards.standing(handover)}.{unsent}")
+        _apply(connection, staff, handover, press, turn)
+    except SaysoError as objection:
+        event = "refused press"
+        outbox.answer_privately(connection, press, str(objection))
+    audit.record_act(connection, event, press.user, f"hand-over:{_choice(press)}", about=handover.customer.id)
+
+
+def _typed(press: Press, name: str) -> str:
+    if press.values is None:
+        raise SaysoError("The form did not open. Press again.")
+    if not (text := press.values.get(name, "").strip()):
+        raise SaysoError(f"The {name} was empty, so nothing was done.")
+    return text
+
+
+def _apply(connection: Connection, staff: StaffSettings, handover: Handover, press: Press, turn: int) -> None:
+    member = press.user
+    match _choice(press):
+        case "claim":
+            until = time.time() + staff.idle
+            handing_over.change(connection, staff, handover, status="taken", owner=member, silent_until=until)
+        case "reply":
+            text, name = _typed(press, "reply"), member.name or "someone"
+            message = Outgoing(text=f"{wording.FROM_STAFF.format(name=name)}\n\n{text}")
+            outbox.post(connection, handover.place, message, handover.customer.id, None)
+            handing_over.under_card(connection, handover, f"{name} replied to the customer: {text}")
+            where = handover.model_dump(include={"conversation", "place", "audience"})
+            origin = Incoming(id="", user=handover.customer, text="", **where)
+            handing_over.staff_wrote(connection, staff, origin, member, text, turn)
+        case "save":
+            number = answers.save(connection, _typed(press, "question"), _typed(press, "answer"))
+            outbox.answer_privately(connection, press, f"Saved as answer {number}. /sayso answers lists them all.")
+        case choice:
+            status = "resolved" if choice == "resolve" else "handed back"
+            handing_over.change(connection, staff, handover, status=status, owner=member, asked=0)
+
+
+def under_answer(run_id: str, outcome: str, has_staff: bool) -> tuple[Button, ...]:
+    labels = {"helpful": wording.HELPFUL_LABEL, "unhelpful": wording.NOT_HELPFUL_LABEL} if outcome == "answered" else {}
+    labels |= (
+        {"person": wording.PERSON_LABEL} if has_staff and outcome in ("answered", "declined", "unavailable") else {}
+    )
+    return tuple(Button(label=label, id=f"{run_id}:{choice}") for choice, label in labels.items())
+
+
+def on_answer(connection: Connection, staff: StaffSettings, run: StoredRun, press: Press) -> None:
+    if press.user.id != run.user.id:
+        outbox.answer_privately(connection, press, wording.NOT_YOUR_QUESTION)
+    elif switches.is_blocked(connection, press.user.id):
+        return
+    elif _choice(press) != "person":
+        runs.note(connection, run.id, is_helpful=(is_helpful := _choice(press) == "helpful"), is_gap=not is_helpful)
+        outbox.answer_privately(connection, press, wording.FEEDBACK_THANKS)
+    elif staff.channel:
+        handing_over.request(connection, staff, run, run.turn, "the customer asks for a person")
+    else:
+        outbox.answer_privately(connection, press, wording.NOT_HANDED_OVER)

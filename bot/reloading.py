@@ -1,0 +1,34 @@
+"""`/sayso reload`: what a running bot can take from its config file."""
+
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+from ..config.errors import SaysoError, describe
+from ..config.schema import Settings
+
+if TYPE_CHECKING:
+    from .bot import Bot
+
+LIVE = ("description", "llm", "admins", "staff", "channels", "access", "draft", "gather", "wording", "approvals")
+
+
+async def reload(bot: "Bot", stack: AsyncExitStack) -> str:
+    """The old models stay open on `stack`, for the turns that are using them."""
+    if bot.read_again is None:
+        raise SaysoError("This bot was built in Python, and has no config file to read.")
+    try:
+        fresh = bot.read_again()
+        fresh.check()
+        for model in fresh.models:
+            await stack.enter_async_context(model.in_use())
+        old, new = bot.settings, fresh.settings
+        changed = [key for key in Settings.model_fields if getattr(old, key) != getattr(new, key)]
+        stale = [key for key in changed if key not in LIVE] + ["staff.webhook"] * (
+            old.staff.webhook != new.staff.webhook
+        )
+        bot.adopt(fresh, LIVE)
+    except SaysoError as error:
+        raise SaysoError(f"Nothing was changed, and the old config keeps running. {describe(error)}") from None
+    lines = [f"Reloaded: {', '.join(['the agent or graph', *(key for key in changed if key in LIVE)])}."]
+    lines += [f"Changed, and in need of a restart: {', '.join(stale)}."] if stale else []
+    return "\n".join([*lines, "Python files are read only at a restart."])

@@ -1,0 +1,79 @@
+"""The sections of the support desk: `staff`, `channels` and `access`."""
+
+from datetime import datetime, time, timedelta
+from typing import Annotated, Any, Literal, Self, get_args
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+
+from .fields import Channel, Duration, Many, Person, Secret, Section, wrong_key
+
+Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+
+
+def _clock_time(value: Any) -> Any:
+    if not isinstance(value, str | time):  # pydantic would read 9 as nine seconds
+        raise ValueError("expected a time such as 09:00")
+    return value.zfill(5) if isinstance(value, str) else value
+
+
+def _web_address(secret: SecretStr) -> SecretStr:
+    if not secret.get_secret_value().startswith(("http://", "https://")):
+        raise ValueError("expected a full address, starting with https://")
+    return secret
+
+
+ClockTime = Annotated[time, BeforeValidator(_clock_time)]
+
+
+class OfficeHours(Section):
+    timezone: ZoneInfo = Field(description="Such as `Europe/Berlin`.")
+    days: Many[Day] = Field(default=["mon", "tue", "wed", "thu", "fri"], min_length=1, description="When it opens.")
+    opens: ClockTime = Field(default=time(9), description="In that zone.")
+    closes: ClockTime = Field(default=time(17), description="If not after `opens`, on the next day.")
+
+    def next_opening(self, now: datetime) -> datetime | None:
+        """None while the office is open."""
+        today = now.astimezone(self.timezone).date()
+        for day in (today + timedelta(days) for days in range(-1, 8)):
+            opens = datetime.combine(day, self.opens, self.timezone)
+            closes = datetime.combine(day + timedelta(self.closes <= self.opens), self.closes, self.timezone)
+            if get_args(Day)[day.weekday()] in self.days and now < closes:
+                return opens if now < opens else None
+        return None
+
+
+class StaffSettings(Section):
+    channel: Channel | None = Field(default=None, description="For hand-overs and alerts. Keep it private.")
+    members: Many[Person] = Field(
+        default=[], description="The bot falls silent where one of them writes to a customer."
+    )
+    idle: Duration = Field(default=4 * 3600, description="It speaks again when staff have done nothing for this long.")
+    remind_after: Duration = Field(default=1800, description="For a hand-over that nobody has answered.")
+    escalate_after: Duration | None = Field(default=None, description="When the second group is called.")
+    escalate_to: Many[Person] = Field(default=[], description="The second group.")
+    hours: OfficeHours | None = Field(default=None, description="Outside them, customers are told when staff are back.")
+    webhook: Annotated[Secret, AfterValidator(_web_address)] | None = Field(
+        default=None, description="Alerts are also posted here, as JSON."
+    )
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.members and not self.channel:
+            raise wrong_key("members", "staff need a channel for their cards. Add staff.channel")
+        if bool(self.escalate_after) != bool(self.escalate_to):
+            raise wrong_key("escalate_to" if self.escalate_to else "escalate_after", "give both escalate_ keys")
+        return self
+
+
+class ChannelSettings(Section):
+    answer: Literal["mention", "questions", "never"] = Field(default="mention", description="What the bot answers.")
+    instructions: str = Field(default="", description="Added to those of each agent.")
+    draft: bool | None = Field(default=None, description="By default as the top level's `draft`.")
+
+
+class AccessSettings(Section):
+    discord_servers: Many[Annotated[str, Field(pattern=r"^(discord:)?\d+$")]] = Field(
+        default=[], description="The ids of the servers in which it answers. By default all that it is in."
+    )
+    direct_messages: bool | Many[Person] = Field(default=True, description="Anyone, nobody, or these people.")

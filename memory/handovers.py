@@ -1,0 +1,90 @@
+"""Conversations that have been passed to people. Each has at most one that is open."""
+
+import time
+from collections.abc import Collection
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+
+from ..config.fields import platform_of
+from .messages import User, Value
+from .tables import handovers
+
+Status = Literal["waiting", "taken", "handed back", "resolved", "failed"]
+CLOSED = ("resolved", "failed")
+
+
+class Handover(Value):
+    """`thread` is the place under the card, and empty until the card has arrived. `answer` is what staff have said.
+
+    The customer is owed a word for the turn `to_tell`. `nudges` counts the reminder and the escalation.
+    """
+
+    id: str
+    conversation: str
+    place: str
+    audience: str | None
+    link: str
+    customer: User
+    card_place: str
+    reason: str
+    summary: tuple[str, ...]
+    question: str
+    created: float
+    asked: float
+    status: Status = "waiting"
+    thread: str = ""
+    owner: User | None = None
+    answer: str = ""
+    silent_until: float = 0
+    to_tell: int | None = None
+    nudges: int = 0
+    due: float | None = None
+
+    @property
+    def silences_bot(self) -> bool:
+        return self.status == "taken" and time.time() < self.silent_until
+
+
+def _columns(handover: Handover) -> dict[str, Any]:
+    is_open = handover.status not in CLOSED
+    return {"is_open": is_open, "due": handover.due if is_open else None, "body": handover.stored()}
+
+
+def create(connection: Connection, handover: Handover) -> None:
+    keys = {"id": handover.id, "conversation": handover.conversation, "user_id": handover.customer.id}
+    about = {"platform": platform_of(handover.card_place), "created": handover.created}
+    connection.execute(insert(handovers), keys | about | _columns(handover))
+
+
+def change(connection: Connection, handover: Handover, **changes: Any) -> Handover:
+    changed = handover.model_copy(update=changes)
+    connection.execute(update(handovers).filter_by(id=handover.id).values(_columns(changed)))
+    return changed
+
+
+def where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Handover]:
+    """Oldest first."""
+    query = select(handovers.c.body).where(*conditions).order_by(handovers.c.created)
+    return [Handover.model_validate(body) for body in connection.scalars(query)]
+
+
+def find(connection: Connection, handover_id: str) -> Handover | None:
+    return next(iter(where(connection, handovers.c.id == handover_id)), None)
+
+
+def open_in(connection: Connection, conversation: str) -> Handover | None:
+    return next(iter(where(connection, handovers.c.conversation == conversation, handovers.c.is_open)), None)
+
+
+def silencing(connection: Connection, conversation: str) -> Handover | None:
+    handover = open_in(connection, conversation)
+    return handover if handover and handover.silences_bot else None
+
+
+def all_open(connection: Connection) -> list[Handover]:
+    return where(connection, handovers.c.is_open.is_(True))
+
+
+def due(connection: Connection, platforms: Collection[str]) -> list[Handover]:
+    return where(connection, handovers.c.due <= time.time(), handovers.c.platform.in_(platforms))

@@ -1,0 +1,49 @@
+"""Finds the saved answer to a question, and puts it before the documents."""
+
+from contextlib import suppress
+
+from ...config.rag_schema import RagSettings
+from .. import answers
+from ..database import Database
+from ..keywords import codes
+from ..web import ServiceError
+from .embedder import Embedder, Vectors
+from .excerpts import Hit
+from .search import Found
+
+# As shares of `min_similarity`. To displace a document, the questions must be nearer than to fill a gap.
+FILLS_A_GAP = 1.1
+OUTRANKS = 1.35
+
+
+class SavedAnswers:
+    def __init__(self, database: Database, embedder: Embedder, settings: RagSettings) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._settings = settings
+        self._vectors: dict[str, Vectors] = {}
+
+    async def before(self, found: Found, question: str, top_k: int | None = None) -> Found:
+        with suppress(ServiceError):  # the documents still answer by keywords
+            best = await self._nearest(question)
+            if best and best.score >= self._settings.similarity_needed * (FILLS_A_GAP if found.declined else OUTRANKS):
+                return Found([best, *([] if found.declined else found.hits)][: top_k or self._settings.top_k], False)
+        return found
+
+    async def _nearest(self, question: str) -> Hit | None:
+        asked_codes = set(codes(question))
+        # An embedder cannot tell ERR-4012 from ERR-4013.
+        saved = [
+            one
+            for one in await self._database.read(answers.everything)
+            if not (asked_codes and (own := codes(one.question)) and asked_codes.isdisjoint(own))
+        ]
+        if not saved:
+            return None
+        texts = {one: (one.question, f"{one.question}\n{one.answer}") for one in saved}
+        new = [text for pair in texts.values() for text in pair if text not in self._vectors]
+        asked, *vectors = await self._embedder.embed([question, *new])
+        self._vectors |= dict(zip(new, vectors, strict=True))
+        scores = {one: max(float(self._vectors[text] @ asked) for text in pair) for one, pair in texts.items()}
+        best = max(saved, key=lambda one: (scores[one], one.saved))
+        return Hit(best.source, best.question, best.answer, best.answer, round(scores[best], 4))

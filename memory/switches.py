@@ -1,0 +1,39 @@
+"""What operators turn on and off while the bot runs: pauses, blocks and the notice."""
+
+import time
+from typing import Literal
+
+from sqlalchemy import Connection, delete, func, select
+from sqlalchemy.dialects.sqlite import insert
+
+from ..config.fields import channel_of
+from .tables import switches
+
+Kind = Literal["pause", "block", "notice"]
+EVERYWHERE = "*"
+
+
+def turn_on(connection: Connection, kind: Kind, subject: str, text: str = "", expires: float | None = None) -> None:
+    row = {"text": text, "expires": expires}
+    statement = insert(switches).values(kind=kind, subject=subject, **row)
+    connection.execute(statement.on_conflict_do_update(["kind", "subject"], set_=row))
+
+
+def turn_off(connection: Connection, kind: Kind, subject: str) -> bool:
+    return bool(connection.execute(delete(switches).filter_by(kind=kind, subject=subject)).rowcount)
+
+
+def of_kind(connection: Connection, kind: Kind) -> dict[str, str]:
+    """The text of each, by subject."""
+    is_current = func.coalesce(switches.c.expires, 1e18) > time.time()
+    return {
+        row.subject: row.text for row in connection.execute(select(switches).filter_by(kind=kind).where(is_current))
+    }
+
+
+def is_blocked(connection: Connection, user_id: str) -> bool:
+    return connection.scalar(select(switches.c.subject).filter_by(kind="block", subject=user_id)) is not None
+
+
+def is_paused(connection: Connection, place: str) -> bool:
+    return not {EVERYWHERE, channel_of(place)}.isdisjoint(of_kind(connection, "pause"))

@@ -1,0 +1,169 @@
+"""Handing over, and learning from it."""
+
+import asyncio
+from datetime import datetime
+
+import pytest
+
+from sayso.agents import Agent, smalltalk
+from sayso.bot.testing import ScriptedModel
+from sayso.config import wording
+from sayso.config.desk_schema import OfficeHours
+from tests.fakes.discord import FakeDiscord
+from tests.fakes.server import until
+from tests.stage import Stage
+
+QUESTION, IN_OTHER_WORDS = "Do you offer gift wrapping?", "Can I get my order wrapped as a present?"
+ANSWER = "Yes, gift wrapping is free: tick the box at checkout."
+
+
+async def start(stage, node=None, staff=(), **settings):
+    return await stage.start(node, staff={"members": [stage.platform.person("sam")], **dict(staff)}, **settings)
+
+
+async def shown(chat, place, text):
+    return await until(lambda: next((post for post in chat.said(place) if text in post.text), None))
+
+
+async def test_a_declined_question_is_handed_over_answered_saved_and_counted(stage, help_folder):
+    chat = await start(stage, documents=help_folder)
+    (declined,) = await stage.replies(place := await chat.mention("ana", QUESTION))
+    assert declined.text == wording.NOT_COVERED and list(declined.buttons) == ["Talk to a person"]
+    await stage.replies(await chat.direct("cy", "Is gift wrapping available?"))
+    assert "2 × " in await chat.command("sam", "gaps")
+    for _ in range(2):
+        await chat.press("ana", declined, "Talk to a person")
+    card = await stage.card("Claim")
+    await shown(chat, place, wording.HANDED_OVER)
+    assert QUESTION in card.text and "Not claimed" in await chat.command("sam", "pending")
+
+    await chat.press("ana", card, "Claim")
+    assert "Only staff" in await stage.told_privately("ana")
+    await chat.press("sam", card, "Claim")
+    await until(lambda: "Claimed by sam" in card.text)
+    await chat.write("sam", ANSWER, place)
+    await stage.card("Save as answer")
+    said = len(chat.said(place))
+    thanks = await chat.write("ana", "Can I return an item?", place)
+    await shown(chat, chat.under(card), "Can I return an item?")
+    assert "staff had taken over" in await chat.command("sam", f"why {chat.link(thanks)}")
+    assert await chat.edit("sam", card, "Save as answer") == {"question": QUESTION, "answer": ANSWER}
+    await chat.press("sam", card, "Hand back")
+    await until(lambda: "Handed back" in card.text)
+    assert len(chat.said(place)) == said
+    await chat.write("ana", "Can I return an item?", place)
+    await shown(chat, place, "30 days")
+
+    (learnt,) = await stage.replies(await chat.direct("ben", IN_OTHER_WORDS))
+    assert ANSWER in learnt.text and "saved answer 1" in learnt.text
+    await chat.press("ben", learnt, "Helpful")
+    await stage.told_privately("ben")
+    assert "no open gaps" in await chat.command("sam", "gaps")
+    stats = await chat.command("sam", "stats")
+    assert "Answered: 2\n  confirmed helpful: 1\n  not helpful: 0\n  no word either way: 1\nDeclined: 2" in stats
+    assert "Escalated to staff: 1" in stats and len(chat.said(chat.staff_place)) == 1
+    await chat.press("sam", card, "Resolve")
+    await until(lambda: "Resolved by sam" in card.text)
+    assert "Nothing is waiting" in await chat.command("sam", "pending")
+
+
+async def test_only_reply_reaches_a_customer_on_the_other_platform(slack_stage, tmp_path):
+    async with FakeDiscord() as discord:
+        adapters = [slack_stage.adapter(), Stage(discord, tmp_path).adapter()]
+        slack = await start(slack_stage, adapters=adapters)
+        place = await discord.direct("ana", "I want to talk to a human, please")
+        card = await slack_stage.card("Claim")
+        await slack.write("sam", "she is a bit odd", slack.under(card))
+        await slack.edit("sam", card, "Reply to customer", reply="Hello @everyone, what is wrong?")
+        reply = await shown(discord, place, "what is wrong?")
+        await discord.write("ana", "my kettle leaks", place)
+        await shown(slack, slack.under(card), "my kettle leaks")
+        await slack_stage.settle()
+        assert [post.text for post in discord.said(place)] == [wording.HANDED_OVER, reply.text] and not reply.pings
+        assert "waiting" not in await discord.command("ana", "forget me")
+        await until(lambda: "forgotten" in card.text)
+        assert not any(b"kettle" in file.read_bytes() for file in (tmp_path / "data").glob("sayso.db*"))
+
+
+async def test_staff_who_write_in_mid_answer_silence_the_bot_until_the_idle_time(stage):
+    may_answer = asyncio.Event()
+
+    async def slowly(request):
+        await may_answer.wait()
+        return "A draft."
+
+    chat = await start(stage, Agent(model := ScriptedModel(slowly, "Back again.")), staff={"idle": "2s"})
+    place = await chat.mention("ana", "Where is my order?")
+    await until(lambda: model.requests and chat.working)
+    await chat.write("ben", "me too", place)
+    await chat.write("sam", "I'll look into it.", place)
+    card = await stage.card("Hand back")
+    may_answer.set()
+    await until(lambda: "Handed back" in card.text)
+    await chat.write("ana", "Hello, any news?", place)
+    assert [post.text for post in await stage.replies(place)] == ["Back again."]
+    assert "I'll look into it." in str(model.requests[-1].messages) and len(chat.said(chat.staff_place)) == 1
+
+
+async def test_a_customer_is_promised_nobody_if_the_card_fails(stage):
+    chat = await start(stage)
+    chat.closed_channels.add(chat.staff_channel.partition(":")[2])
+    assert (await stage.replies(await chat.direct("ana", "Talk to a person")))[0].text == wording.NOT_HANDED_OVER
+
+
+async def test_out_of_hours_and_the_reminders_after_a_restart(stage):
+    chat, tomorrow = stage.platform, ["mon", "tue", "wed", "thu", "fri", "sat", "sun"][datetime.now().weekday() - 4]
+    staff = {"hours": {"timezone": "UTC", "days": tomorrow}, "remind_after": 1, "escalate_after": 1.5}
+    await start(stage, staff=(staff := staff | {"escalate_to": chat.group}))
+    await stage.replies(place := await chat.direct("ana", "What is the meaning of life?"))
+    await chat.write("ana", "yes please", place)
+    await shown(chat, place, "They are away now")
+    await stage.stop()
+    await start(stage, staff=staff)
+    await shown(chat, chat.staff_place, "Escalated to")
+    assert sum("Reminder" in post.text for post in chat.said(chat.staff_place)) == 1
+    assert "hand-over" in await chat.command("lead", "pending")
+
+
+@pytest.mark.parametrize(
+    ("now", "opens"),
+    [("01T21:00", None), ("02T04:59", None), ("02T05:00", "08T22:00"), ("01T20:59", "01T22:00")],
+)
+def test_a_night_shift(now, opens):
+    hours = OfficeHours(timezone="Europe/Berlin", days="fri", opens="22:00", closes="6:00")
+    found = hours.next_opening(datetime.fromisoformat(f"2027-01-{now}Z"))
+    assert (found and f"{found:%dT%H:%M}") == opens
+
+
+@pytest.mark.parametrize(
+    ("text", "wants"),
+    [
+        ("This is useless. Can I speak to a real person?", True),
+        ("human please", True),
+        ("I'd like to talk to someone about my bill", True),
+        ("Hi team", False),
+        ("Support, how do I reset my password?", False),
+        ("I don't want to talk to a person", False),
+        ("How do I speak to someone at the bank?", False),
+    ],
+)
+def test_asking_for_a_person_in_plain_words(text, wants):
+    assert smalltalk.asks_for_person(text) is wants
+
+
+async def test_saved_answers_outrank_the_documents_and_can_be_edited_and_removed(stage, help_folder):
+    chat = await start(stage, documents=help_folder)
+
+    async def answer(name, text="How many days do I have to return an item?"):
+        return (await stage.replies(await chat.direct(name, text)))[0]
+
+    await chat.press("ana", await answer("ana"), "Not helpful")
+    await stage.told_privately("ana")
+    assert "1 × How many days" in await chat.command("sam", "gaps")
+    await chat.command("sam", "answers add How long do I have to return something? | 60 days.")
+    assert "60 days" in (await answer("ben")).text and "no open gaps" in await chat.command("sam", "gaps")
+    assert "20 USD" in (await answer("cy", "How much is the Pro plan a month?")).text
+    await chat.command("sam", "answers edit 1 90 days.")
+    assert "90 days" in (await answer("di")).text and "90 days" in await chat.command("sam", "answers")
+    await chat.command("sam", "answers remove 1")
+    assert "30 days" in (await answer("ed")).text
