@@ -1,7 +1,9 @@
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 BIN := .venv/bin
+# The tests start `sayso` hundreds of times, which is slow with no bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint chaos docs bench-retrieval bench-recall bench-scale constraints
+.PHONY: demo test lint chaos docs bench-retrieval bench-recall bench-scale bench-console constraints
 
 demo: .venv/installed
 	@$(BIN)/sayso demo
@@ -29,6 +31,9 @@ bench-recall: .venv/installed-dev
 
 bench-scale: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.scale $(DATA)
+
+bench-console: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.console
 
 # Pins what is installed now. Names and versions only, so that no download address is recorded.
 constraints: .venv/installed-dev

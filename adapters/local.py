@@ -4,6 +4,7 @@ import logging
 from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
+from ..config.fields import PLAYGROUND
 from ..memory.messages import Incoming, Outgoing, Press, User, new_id
 from .adapter import Receiver
 
@@ -19,8 +20,8 @@ def local_user(name: str | User) -> User:
     return User(id=name if ":" in name else f"{PLATFORM}:{name}", name=name.rpartition(":")[2])
 
 
-def local_message(text: str, user: str | User, conversation: str) -> Incoming:
-    place = f"{PLATFORM}:{conversation}"
+def local_message(text: str, user: str | User, conversation: str, platform: str = PLATFORM) -> Incoming:
+    place = f"{platform}:{conversation}"
     return Incoming(
         audience=place, id=f"{PLATFORM}:{new_id()}", conversation=place, place=place, user=local_user(user), text=text
     )
@@ -91,6 +92,12 @@ class LocalAdapter:
 
     def working(self, message: Incoming) -> AbstractAsyncContextManager[object]:
         return nullcontext()
+
+
+class PlaygroundAdapter(LocalAdapter):
+    """The console reads its messages from the outbox."""
+
+    platform = PLAYGROUND
 
 
 class LoggingAdapter(LocalAdapter):

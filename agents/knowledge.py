@@ -41,14 +41,10 @@ class Knowledge:
         return self._ctx.remember("lookup", hits)
 
     async def _found(self, text: str, top_k: int | None, history: Sequence[Message]) -> dict[str, Any]:
-        from ..memory.knowledge.search import Found
-
-        index, saved = self._ctx.run.services.index, self._ctx.run.services.saved_answers
         if not (self.is_available or self.has_only_saved_answers):
             raise FlowError("it searches documents, and has none. Set rag.documents, and not uses_rag: false.")
 
         async def search(_: Context) -> dict[str, Any]:
-            found = await index.search(text, top_k, history, self._ctx.run.place) if index else Found([], True)
-            return asdict(await saved.before(found, text, top_k) if saved else found)
+            return asdict(await self._ctx.run.services.search(text, top_k, history, self._ctx.run.place))
 
         return await around(self._ctx, "retrieval", f"{self._ctx.path}/retrieval", search, query=text)

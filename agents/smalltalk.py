@@ -14,13 +14,15 @@ _QUESTION = re.compile(r"\?|^\W*(what|who|when|where|why|how|which|can|could|do|
 _STATUS = re.compile(r"\b(any (news|updates?|progress)|status|still waiting|approved|decided)\b", re.IGNORECASE)
 _PERSON = (
     r"(a |an |some |the |your )?(real |live |actual )?"
-    r"(person|human( being)?|agent|some(one|body)|representative|staff|support|team|operator)"
+    r"(person|human( being)?|agent|some(one|body)|representative"
+    r"|staff|support|team|operator|manager|customer (service|support))"
 )
 _WANTS_PERSON = re.compile(
     r"((hi|hello|hey|no|yes|ok|okay|please|just|then) )*"
     r"((can|could|may) (i|you) |i (really |just )?(want|need|would like|d like|wanna) (to )?|let me )?(please |just )*"
     rf"((talk|speak|chat) (to|with) |(connect|transfer|put|pass|get|give) me (through )?(to |with )?)?{_PERSON}"
     r"( (please|now|instead|about .*))*"
+    rf"|(is there|do you have) {_PERSON}( (i can|to) (talk|speak|chat) (to|with))?"
     r"|(yes )?(please )?(pass (it|this) on|escalate( it| this)?)( please)?"
 )
 _AGREES = re.compile(r"(yes|yeah|yep|sure|please)( (please|do|thanks|thank you))*")

@@ -6,11 +6,12 @@ import time
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, select, update
+from sqlalchemy.exc import DatabaseError
 
 from ..agents.flow import once
 from ..config.errors import ConfigError, SaysoError
 from ..memory import marks, runs, tables
-from ..memory.database import FILE, Database
+from ..memory.database import FILE, Database, StorageError
 from ..memory.lock import locked
 from .approvals import requests
 from .desk import controls
@@ -43,8 +44,11 @@ async def restore(data_dir: Path, folder: Path) -> str:
     try:
         with locked(data_dir), tempfile.TemporaryDirectory(dir=data_dir) as staging:
             shutil.copyfile(backup, Path(staging, FILE))
-            async with Database(Path(staging)) as database:
-                in_doubt = await database.write(_make_safe)
+            try:
+                async with Database(Path(staging)) as database:
+                    in_doubt = await database.write(_make_safe)
+            except (StorageError, DatabaseError):
+                raise SaysoError(f"{backup} is damaged, or the disk is full. Nothing was changed.") from None
             kept = _set_aside(data_dir)
             Path(staging, FILE).rename(data_dir / FILE)
     except OSError as error:
@@ -71,6 +75,7 @@ def _make_safe(connection: Connection) -> int:
     # As at a first start, nothing old is fetched. Each waiting message is looked for before it is sent.
     connection.execute(delete(tables.marks).where(tables.marks.c.name.startswith("first_start:")))
     connection.execute(update(tables.outbox).filter_by(status="pending").values(problem="restored"))
+    connection.execute(delete(tables.logins))
     in_doubt = 0
     for run_id in connection.scalars(select(tables.runs.c.id).where(tables.runs.c.status != "done")).all():
         steps = [step.key for step in runs.saved_steps(connection, run_id) if step.key.endswith(once.LOOKED_INTO)]

@@ -108,7 +108,7 @@ class Commands:
         return await gaps.report(self._database, self._runtime.services)
 
     async def _stats(self, _: User, days: str) -> str:
-        if not (number := re.fullmatch(r"(\d{1,5}) ?(?:d|days?)?", days or "7")):
+        if not (number := re.fullmatch(r"([1-9]\d{0,3}) ?(?:d|days?)?", days or "7")):
             raise SaysoError("Give a number of days, as in /sayso stats 30.")
         return await self._database.read(reports.stats, int(number[1]))
 
@@ -148,6 +148,9 @@ class Commands:
         if (documents := self._runtime.resources.documents) is None:
             raise SaysoError("This bot has no rag.documents.")
         return "\n".join((await indexing.refresh(documents)).lines)
+
+    async def _console(self, user: User, _: str) -> str:
+        return await self._database.write(controls.console_link, self._settings, user)
 
     async def _reload(self, *_: object) -> str:
         return await self._runtime.reload()

@@ -3,13 +3,13 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from ..adapters.local import PLATFORM, local_message, local_press
+from ..adapters.local import PLATFORM, local_message, local_press, local_user
 from ..agents.flow.state import State, check_size, encode
 from ..agents.templates import as_text
 from ..config import wording
 from ..config.errors import ConfigError, LimitExceeded, SaysoError
 from ..config.fields import platform_of
-from ..memory import outbox, runs, switches
+from ..memory import approvals, handovers, outbox, runs, switches
 from ..memory.messages import Button, Form, User, new_id
 from ..memory.outbox import Letter
 from .desk import controls
@@ -20,14 +20,15 @@ if TYPE_CHECKING:
 
 
 class LocalSession:
-    def __init__(self, runtime: "Runtime") -> None:
+    def __init__(self, runtime: "Runtime", platform: str = PLATFORM) -> None:
+        self._platform = platform
         self._runtime = runtime
         self._database = runtime.database
-        self._station = runtime.stations[PLATFORM]
+        self._station = runtime.stations[platform]
 
     async def send(self, text: str, user: str | User, conversation: str) -> int:
         """Returns the turn's number, once it has finished or paused and its replies are out."""
-        message = local_message(text, user, conversation)
+        message = local_message(text, user, conversation, self._platform)
         turn = await self._runtime.reception.store(message) or 0
         await self._station.turns.drained(message.conversation, through=turn)
         await self._station.letters.drained(message.place)
@@ -52,6 +53,21 @@ class LocalSession:
         await self._station.turns.drained(letter.lane)
         await self._station.letters.drained(letter.lane)
         await self._station.letters.drained(outbox.private_lane(press))
+
+    async def stand_in(self, letter: Letter, customer: User) -> User:
+        """Where one person plays every part: an approver for a card, a member of staff for a hand-over."""
+        if await self._database.read(handovers.find, letter.key):
+            return User(id=f"{self._platform}:staff", name="staff", roles=tuple(self._runtime.bot.team))
+        if (approval := await self._database.read(approvals.find, letter.key)) is None:
+            return customer
+        named = self._runtime.bot.policies.of(approval.request).approvers
+        voted = {name for person in approval.review.votes for name in (person.id, *person.roles)}
+        approver = min(
+            named, key=lambda person: (person == approval.asker.id, person in voted, not person.startswith(PLATFORM))
+        )
+        if approver.startswith(PLATFORM):
+            return local_user(approver)
+        return User(id=f"{PLATFORM}:approver{len(approval.review.votes) + 1}", name="approver", roles=(approver,))
 
     async def form_for(self, letter: Letter, button: Button, user: str | User) -> Form | None:
         return await self._runtime.reception.form_for(local_press(button.id, user, letter.lane))

@@ -163,6 +163,7 @@ class Recorder:
                 reply = Outgoing(text=wording.ONE_AT_A_TIME)
         speech.conclude(connection, run, event.id, reply)
         outcome = "with staff" if reply and handovers.silencing(connection, run.conversation) else ending.outcome
+        outcome = outcome or ("replied" if ending.status == "done" else ending.status)
         runs.note(
             connection, run.id, outcome=outcome, seconds=time.time() - event.created, is_gap=outcome == "declined"
         )

@@ -78,8 +78,8 @@ class Resources:
         self.remembering.summariser = self._summariser()
 
     def _add_saved_answers(self) -> None:
-        """Only staff can save one, so a bot with no staff loads nothing for them."""
-        if self._bot.team and self._bot.agents:
+        """Only staff can save one, in the chat or the console, so other bots load nothing for them."""
+        if (self._bot.team or self._settings.http) and self._bot.agents:
             from ..memory.knowledge.saved import SavedAnswers
 
             self.services.saved_answers = SavedAnswers(

@@ -10,8 +10,10 @@ from sqlalchemy import Connection
 
 from ..adapters.adapter import Adapter
 from ..adapters.background import Background
+from ..adapters.local import PlaygroundAdapter
 from ..adapters.webhook import PLACE as WEBHOOK
 from ..adapters.webhook import Webhook
+from ..config.fields import is_trial
 from ..memory import approvals, asks, handovers
 from ..memory.database import StorageError
 from ..memory.lock import locked
@@ -41,7 +43,9 @@ class Runtime:
     A service also answers over HTTP, and loads its models before the first message needs them.
     """
 
-    def __init__(self, bot: "Bot", adapters: Sequence[Adapter], grace: float = 0, is_service: bool = False) -> None:
+    def __init__(
+        self, bot: "Bot", adapters: Sequence[Adapter], grace: float = 0, is_service: bool = False, is_demo: bool = False
+    ) -> None:
         self.bot = bot
         self._grace = grace
         self._is_service = is_service
@@ -53,6 +57,8 @@ class Runtime:
         self.database, self.services = self.resources.database, self.resources.services
         if is_service and settings.staff.webhook:
             adapters = [*adapters, Webhook(settings.staff.webhook.get_secret_value())]
+        if is_service and settings.http and not is_demo:
+            adapters = [*adapters, PlaygroundAdapter()]
         by_platform = {adapter.platform: adapter for adapter in adapters}
         self.reception = Reception(self.database, bot, by_platform, Commands(self))
         self.turns = Turns(bot, self.reception.identify, self.resources)
@@ -82,9 +88,9 @@ class Runtime:
         for lanes in self._lanes.values():
             await lanes.note_inherited()
         if self._settings.http and resources.metrics:
-            from .web import serving_http
+            from .console.server import serving_http
 
-            await stack.enter_async_context(serving_http(self._settings.http, self.health, resources.metrics.page))
+            await stack.enter_async_context(serving_http(self._settings.http, self, resources.metrics.page))
         self._reloaded_models = await stack.enter_async_context(AsyncExitStack())
         stack.push_async_callback(self._stop)
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
@@ -158,7 +164,9 @@ class Runtime:
         return report
 
     async def health(self) -> Health:
-        probes: dict[str, Probe] = {platform: station.check for platform, station in self.stations.items()}
+        probes: dict[str, Probe] = {
+            platform: station.check for platform, station in self.stations.items() if not is_trial(platform)
+        }
         found = await health.examine(probes | self.resources.probes())
         if self.resources.metrics:
             self.resources.metrics.note_health(found)

@@ -5,8 +5,7 @@ import logging
 from sqlalchemy import Connection
 
 from ..adapters import webhook
-from ..adapters.local import PLATFORM as LOCAL
-from ..config.fields import platform_of
+from ..config.fields import is_trial, platform_of
 from ..config.schema import Settings
 from ..memory import handovers, history, outbox
 from ..memory.messages import Message, Outgoing
@@ -43,7 +42,8 @@ def alert(connection: Connection, settings: Settings, about: str | None, text: s
     log.error("%s", text)
     whole = f"{text}\nIn: {about}" if about else text
     channel = settings.staff.channel or settings.approvals.channel
-    if channel and (about is None or (platform_of(about) == LOCAL) == (platform_of(channel) == LOCAL)):
+    is_real = about is None or not is_trial(about)
+    if channel and (about is None or (platform_of(about) == platform_of(channel) if is_trial(channel) else is_real)):
         outbox.alert(connection, channel, whole, person)
-    if settings.staff.webhook and platform_of(about or "") not in (LOCAL, platform_of(webhook.PLACE)):
+    if settings.staff.webhook and is_real and about != webhook.PLACE:
         outbox.alert(connection, webhook.PLACE, f"{settings.name}: {whole}", person)

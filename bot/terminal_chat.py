@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from ..adapters.local import PLATFORM, local_user
 from ..adapters.terminal import Terminal, button_command, printable
 from ..agents.flow import threads
-from ..memory import approvals, outbox
-from ..memory.messages import Button, Form, User
+from ..memory import outbox
+from ..memory.messages import Button, Form
 from ..memory.outbox import Letter
 from .local import LocalSession
 from .runtime import Runtime
@@ -38,7 +38,7 @@ class TerminalChat:
         """Until the input ends. A piped line is read only when the one before it has been answered."""
         self._terminal.note("\n".join(filter(None, [self._bot.settings.description, HELP])) + "\n")
         for letter, is_shown in await self._runtime.database.read(outbox.with_buttons, PLATFORM):
-            if is_shown:
+            if is_shown and not letter.message.buttons[0].id.endswith((":helpful", ":person")):
                 self._terminal.show(letter.lane, letter.message, letter.key)
         await self._session.settle()
         while (line := await threads.call(self._read, f"{self._user.name}> ")) not in (None, "/quit", "/exit"):
@@ -67,7 +67,7 @@ class TerminalChat:
         elif word == "/sayso":
             self._terminal.note(await self._runtime.reception.command(self._user, rest) + "\n")
         elif found := await self._button(line):
-            presser = await self._presser(found[0])
+            presser = await self._session.stand_in(found[0], self._user) if self._plays_approver else self._user
             form = await self._session.form_for(*found, presser)
             await self._session.press(*found, presser, form and await self._fill_in(form))
         elif word.startswith("/"):
@@ -83,17 +83,3 @@ class TerminalChat:
                 if button_command(button.label) == typed and (is_shown or line.startswith("/")):
                     return await self._session.find_button(button.label)
         return None
-
-    async def _presser(self, letter: Letter) -> User:
-        """Until `/as` is used, the one person here is the customer when writing and an approver when pressing."""
-        approval = await self._runtime.database.read(approvals.find, letter.key)
-        if approval is None or not self._plays_approver:
-            return self._user
-        named = self._bot.policies.of(approval.request).approvers
-        voted = {name for person in approval.review.votes for name in (person.id, *person.roles)}
-        approver = min(
-            named, key=lambda person: (person == approval.asker.id, person in voted, not person.startswith(PLATFORM))
-        )
-        if approver.startswith(PLATFORM):
-            return local_user(approver)
-        return User(id=f"{PLATFORM}:approver{len(approval.review.votes) + 1}", name="approver", roles=(approver,))

@@ -72,7 +72,8 @@ class Chat(LocalAdapter):
     ) -> list[Reply]:
         """Press the newest button with this label, and return the replies that follow.
 
-        `form` is what to type in the form that it opens: arguments by name, `internal_note` and `customer_note`.
+        `form` is what to type in the form that it opens: arguments by name, `internal_note` and `customer_note`; or
+        on a hand-over's card `reply`, or `question` and `answer`.
         """
         if (found := await self._session.find_button(label, conversation)) is None:
             raise LookupError(f'No message has had a button "{label}".')

@@ -9,7 +9,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..adapters.adapter import Adapter
-from ..adapters.local import PLATFORM as LOCAL
 from ..agents import NodeFailed
 from ..agents.flow.errors import Paused
 from ..agents.flow.journal import Journal
@@ -18,7 +17,7 @@ from ..agents.flow.state import State
 from ..agents.templates import as_text
 from ..config import wording
 from ..config.errors import SaysoError, describe
-from ..config.fields import platform_of
+from ..config.fields import is_playground, is_trial
 from ..memory import history, inbox, past
 from ..memory.inbox import Event
 from ..memory.masking import masked
@@ -122,7 +121,7 @@ class Turns:
         journal = Journal(write, opening.steps)
         run = Run(stored.state, self._services, stored.user, stored.id, journal, opening.turns, opening.awaiting)
         run.is_resumed, run.place, run.summary = opening.is_resumed, stored.place, opening.summary
-        run.instructions = opening.instructions
+        run.instructions, run.is_rehearsal = opening.instructions, is_playground(stored.place)
         run.recall = partial(self._recall, stored, event.id) if self._resources.recall else None
         try:
             with self._previewing(adapter, run, stored, event.id):
@@ -141,7 +140,7 @@ class Turns:
     async def _recall(self, run: StoredRun, turn: int, question: str, shown: Collection[int]) -> list[dict[str, str]]:
         """In the terminal and in tests, a conversation that nobody else has joined is a direct message."""
         assert self._resources.recall is not None
-        is_alone = platform_of(run.place) == LOCAL and await self._database.read(past.is_alone, run.place, run.user.id)
+        is_alone = is_trial(run.place) and await self._database.read(past.is_alone, run.place, run.user.id)
         audience = None if is_alone else run.audience
         found = await self._resources.recall.search(run.user.id, question, RECALLED, audience, {*shown, run.turn, turn})
         said = sorted((one.said for one in found if one.is_related), key=lambda line: line.created)

@@ -30,5 +30,6 @@ COMMANDS = {
     "block": Command("admins", "[USER]", "Ignore a person, or list those who are blocked"),
     "unblock": Command("admins", "USER", "Answer a person again"),
     "reindex": Command("admins", "", "Read the documents and sites again"),
+    "console": Command("admins", "", "A link that logs you in to the web console"),
     "reload": Command("admins", "", "Read config.yaml and .env again"),
 }

@@ -62,7 +62,9 @@ class StaffSettings(Section):
         if self.members and not self.channel:
             raise wrong_key("members", "staff need a channel for their cards. Add staff.channel")
         if bool(self.escalate_after) != bool(self.escalate_to):
-            raise wrong_key("escalate_to" if self.escalate_to else "escalate_after", "give both escalate_ keys")
+            raise wrong_key(
+                "escalate_to" if self.escalate_to else "escalate_after", "give both escalate_after and escalate_to"
+            )
         return self
 
 

@@ -13,6 +13,8 @@ from .secrets import remember
 
 T = TypeVar("T")
 
+PLAYGROUND = "playground"
+
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _PERSON = re.compile(r"slack:[UW][A-Z0-9_]+|slack:group:S[A-Z0-9_]+|discord:(role:)?\d+|local:\S.*")
 _CHANNEL = re.compile(r"slack:[CGD][A-Z0-9_]+|discord:\d+|local:\S+")
@@ -128,3 +130,12 @@ def as_channel_id(typed: str, beside: str) -> str:
     if not _CHANNEL.fullmatch(full := bare if ":" in bare else f"{platform_of(beside)}:{bare}"):
         raise ConfigError("Name the channel by a mention, or by its id, such as slack:C0123ABC.")
     return full
+
+
+def is_playground(place: str) -> bool:
+    return platform_of(place) == PLAYGROUND
+
+
+def is_trial(place: str) -> bool:
+    """In the terminal, a test or the playground. Cards then appear in the conversation itself."""
+    return platform_of(place) in ("local", PLAYGROUND)

@@ -89,8 +89,16 @@ class MemorySettings(Section):
 
 
 class HttpSettings(Section):
-    port: int = Field(ge=1, le=65535, description="Serves `/healthz`, `/readyz` and `/metrics`.")
+    port: int = Field(ge=1, le=65535, description="Serves the console, `/healthz`, `/readyz` and `/metrics`.")
     host: Text = Field(default="127.0.0.1", description="The address to listen on.")
+    url: Address | None = Field(
+        default=None, description="Where browsers reach it, for login links. Set it behind a proxy."
+    )
+
+    @property
+    def address(self) -> str:
+        host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else f"[{self.host}]" if ":" in self.host else self.host
+        return (self.url or f"http://{host}:{self.port}").rstrip("/")
 
 
 class Limits(Section):

@@ -21,6 +21,7 @@ PAUSED = "I can't answer just now. Please try again later."
 RETRACTED = "Our team has withdrawn this answer, because it was not right."
 
 WAITING = "I've sent your request to our team for approval, and will tell you here as soon as it is decided."
+DRAFTED = "Someone on our team is checking my answer. You will get it here."
 APPROVED = "Your request was approved."
 CARRIED_OUT = "Your request was approved, and has been carried out."
 REJECTED = "Your request was not approved."
@@ -73,6 +74,7 @@ WITHDRAW_LABEL = "Withdraw"
 SOURCE_LABEL = "Source"
 
 DEFAULTS = {name.lower(): text for name, text in globals().items() if name.isupper()}
+LONGEST_LABEL = 60
 
 REFUSALS = {"reject": REJECTED, "timeout": EXPIRED, "waiting": ALREADY_WAITING}
 # For when a decision resumes a run that then says nothing itself.
@@ -95,6 +97,8 @@ def checked(given: dict[str, str]) -> dict[str, str]:
     for name, text in given.items():
         if name not in DEFAULTS:
             raise wrong_key(name, f"there is no such sentence. {suggest(name, DEFAULTS)}")
+        if name.endswith("_label") and len(text) > LONGEST_LABEL:
+            raise wrong_key(name, f"a label can have {LONGEST_LABEL} characters. Shorten it")
         if unknown := _blanks(text) - _blanks(DEFAULTS[name]):
             raise wrong_key(name, f"this sentence has no {{{min(unknown)}}}. It is: {DEFAULTS[name]}")
     return given

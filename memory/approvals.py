@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
-from ..config.fields import platform_of
+from ..config.fields import PLAYGROUND, platform_of
 from .messages import ToolCall, User, Value, new_id
 from .runs import StoredRun
 from .tables import approvals, runs
@@ -126,8 +126,10 @@ def pending_of_asker(connection: Connection, asker_id: str) -> list[Approval]:
     return _where(connection, approvals.c.asker_id == asker_id, approvals.c.status == "pending")
 
 
-def all_pending(connection: Connection) -> list[Approval]:
-    return _where(connection, approvals.c.status == "pending")
+def longest_pending(connection: Connection, count: int) -> list[Approval]:
+    """Not those of the playground."""
+    waiting = select(approvals.c.id).filter_by(status="pending").where(approvals.c.platform != PLAYGROUND)
+    return _where(connection, approvals.c.id.in_(waiting.order_by(approvals.c.created).limit(count).correlate(None)))
 
 
 def pending_of_runs_before(connection: Connection, moment: float) -> list[Approval]:

@@ -15,6 +15,7 @@ from .tables import (
     checkpoints,
     handovers,
     inbox,
+    logins,
     memories,
     messages,
     outbox,
@@ -44,7 +45,7 @@ class Erasure:
         self._runs(runs.c.user_id == user_id)
         self._messages(messages.c.user_id == user_id)
         self._queues(inbox.c.user_id == user_id, outbox.c.user_id == user_id)
-        for table in (askers, resets, admissions, handovers):
+        for table in (askers, resets, admissions, handovers, logins):
             self._delete("other records", table, table.c.user_id == user_id)
         self._audit((audit.c.asker_id == user_id) | (audit.c.person_id == user_id))
         self._blank("", audit, audit.c.asker_id == user_id, asker_id="")

@@ -4,9 +4,10 @@ import time
 from collections.abc import Collection
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, insert, select, true, update
 
-from ..config.fields import platform_of
+from ..config.fields import PLAYGROUND, platform_of
+from . import tallies
 from .messages import User, Value
 from .tables import handovers
 
@@ -55,6 +56,7 @@ def create(connection: Connection, handover: Handover) -> None:
     keys = {"id": handover.id, "conversation": handover.conversation, "user_id": handover.customer.id}
     about = {"platform": platform_of(handover.card_place), "created": handover.created}
     connection.execute(insert(handovers), keys | about | _columns(handover))
+    tallies.add(connection, handover.place, {"escalated": 1})
 
 
 def change(connection: Connection, handover: Handover, **changes: Any) -> Handover:
@@ -63,9 +65,9 @@ def change(connection: Connection, handover: Handover, **changes: Any) -> Handov
     return changed
 
 
-def where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Handover]:
+def where(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Handover]:
     """Oldest first."""
-    query = select(handovers.c.body).where(*conditions).order_by(handovers.c.created)
+    query = select(handovers.c.body).where(*conditions).order_by(handovers.c.created).limit(limit)
     return [Handover.model_validate(body) for body in connection.scalars(query)]
 
 
@@ -82,8 +84,9 @@ def silencing(connection: Connection, conversation: str) -> Handover | None:
     return handover if handover and handover.silences_bot else None
 
 
-def all_open(connection: Connection) -> list[Handover]:
-    return where(connection, handovers.c.is_open.is_(True))
+def all_open(connection: Connection, limit: int | None = None) -> list[Handover]:
+    """Not those of the playground."""
+    return where(connection, handovers.c.is_open == true(), handovers.c.platform != PLAYGROUND, limit=limit)
 
 
 def due(connection: Connection, platforms: Collection[str]) -> list[Handover]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, Row, func, literal_column, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from ..config.fields import platform_of
@@ -25,6 +25,10 @@ class Event:
     body: dict[str, Any]
     attempts: int
     created: float
+
+
+def _event(row: Row[*tuple[Any, ...]]) -> Event:
+    return Event(row.id, row.lane, row.kind, row.body, row.attempts, row.created)
 
 
 def add_message(connection: Connection, message: Incoming, **extras: Any) -> int | None:
@@ -79,6 +83,11 @@ def first_asker(connection: Connection, place: str) -> str | None:
     return connection.scalar(select(askers.c.user_id).filter_by(place=place).order_by(askers.c.since).limit(1))
 
 
+def has_been_asked_in(connection: Connection, channel: str) -> bool:
+    is_there = (askers.c.place == channel) | askers.c.place.startswith(f"{channel}:", autoescape=True)
+    return connection.scalar(select(askers.c.place).where(is_there).limit(1)) is not None
+
+
 def add_remark(connection: Connection, message: Incoming) -> None:
     """Someone else has written in a customer's thread. It must not wait behind the turn that it may interrupt."""
     _add(connection, message.id, message.conversation, "remark", message.stored(), message.user.id)
@@ -98,17 +107,24 @@ def add_bare_id(connection: Connection, key: str) -> bool:
 
 def find(connection: Connection, key: str) -> Event | None:
     row = connection.execute(select(inbox).filter_by(key=key)).first()
-    return Event(row.id, row.lane, row.kind, row.body, row.attempts, row.created) if row else None
+    return _event(row) if row else None
 
 
 def waiting_in(connection: Connection, lane: str, limit: int) -> list[Event]:
     query = select(inbox).where(queues.is_pending(inbox, queues.name(lane, "turns"))).filter_by(lane=lane)
     rows = connection.execute(query.order_by(inbox.c.id).limit(limit))
-    return [Event(row.id, row.lane, row.kind, row.body, row.attempts, row.created) for row in rows]
+    return [_event(row) for row in rows]
 
 
 def hold(connection: Connection, event_id: int) -> None:
     connection.execute(update(inbox).filter_by(id=event_id).values(status="held"))
+
+
+def held(connection: Connection, limit: int) -> list[Event]:
+    rows = connection.execute(
+        select(inbox).where(inbox.c.status == literal_column("'held'")).order_by(inbox.c.id).limit(limit)
+    )
+    return [_event(row) for row in rows]
 
 
 def release_held(connection: Connection) -> None:
@@ -138,7 +154,7 @@ def _add(
 
 def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Event]:
     rows = queues.heads(connection, queue, busy, limit)
-    return [Event(row.id, row.lane, row.kind, row.body, row.attempts, row.created) for row in rows]
+    return [_event(row) for row in rows]
 
 
 def count_attempt(connection: Connection, event_id: int) -> None:

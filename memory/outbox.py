@@ -101,9 +101,13 @@ def find(connection: Connection, key: str) -> Letter | None:
     return _letter(row) if row else None
 
 
+def _changes(lane: str, key: str) -> ColumnElement[bool]:
+    return (outbox.c.lane == lane) & (func.json_extract(outbox.c.target, "$") == key)
+
+
 def as_shown(connection: Connection, post: Letter) -> Outgoing:
     """The post with the edits that have been sent."""
-    edits = select(outbox).filter_by(lane=post.lane, status="sent", target=post.key).where(outbox.c.id > post.id)
+    edits = select(outbox).filter_by(status="sent").where(_changes(post.lane, post.key), outbox.c.id > post.id)
     row = connection.execute(edits.order_by(outbox.c.id.desc()).limit(1)).first()
     return _letter(row).message if row else post.message
 
@@ -117,7 +121,14 @@ def turn_of_post(connection: Connection, message_id: str) -> int | None:
     is_it = cast(outbox.c.posted, Text).contains(f'"{message_id}"', autoescape=True)
     if (post := connection.execute(select(outbox).where(is_it).order_by(outbox.c.id.desc())).first()) is None:
         return None
-    return post.turn or connection.scalar(select(func.max(outbox.c.turn)).filter_by(lane=post.lane, target=post.key))
+    return post.turn or connection.scalar(select(func.max(outbox.c.turn)).where(_changes(post.lane, post.key)))
+
+
+def latest_in(connection: Connection, place: str, count: int) -> list[Letter]:
+    """With the private answers given there, and without edits."""
+    is_here = (outbox.c.lane == place) | outbox.c.lane.between(f"{place} for ", f"{place} for~")
+    query = select(outbox).where(is_here, outbox.c.kind != "edit").order_by(outbox.c.id.desc()).limit(count)
+    return [_letter(row) for row in connection.execute(query)]
 
 
 def count_failed(connection: Connection, queue: str, since: float) -> int:

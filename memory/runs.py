@@ -1,16 +1,20 @@
 """Runs and their checkpoints."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, insert, select, true, update
+from sqlalchemy import Connection, Row, bindparam, insert, select, true, update
 
+from . import tallies
 from .messages import Incoming, User, new_id
 from .tables import checkpoints, runs
 
 Status = Literal["running", "waiting", "done", "failed"]
+
+_FACTS = select(*runs.c["place", "created", "outcome", "seconds", "is_helpful"]).where(runs.c.id == bindparam("id"))
 
 
 class Checkpoint(NamedTuple):
@@ -104,8 +108,21 @@ def set_status(connection: Connection, run_id: str, status: Status, error: str |
 
 
 def note(connection: Connection, run_id: str, **facts: Any) -> None:
-    """What `stats`, `gaps` and `why` read: `outcome`, `seconds`, `is_helpful` and `is_gap`."""
+    """`outcome`, `seconds` (to the first reply), `is_helpful` or `is_gap`. The day's tallies follow."""
+    if (row := connection.execute(_FACTS, {"id": run_id}).mappings().first()) is None:
+        return
+    facts |= {} if row["seconds"] is None else {"seconds": row["seconds"]}
     connection.execute(update(runs).filter_by(id=run_id).values(facts))
+    change = _counted({**row, **facts})
+    change.subtract(_counted({**row}))
+    tallies.add(connection, row["place"], change, row["created"])
+
+
+def _counted(facts: dict[str, Any]) -> Counter[str]:
+    counts = Counter(filter(None, [facts["outcome"], {True: "helpful", False: "not helpful"}.get(facts["is_helpful"])]))
+    counts.update({"messages": int(facts["outcome"] is not None)})
+    counts.update({} if facts["seconds"] is None else {"timed": 1, "milliseconds": round(facts["seconds"] * 1000)})
+    return counts
 
 
 def append(connection: Connection, run_id: str, steps: Sequence[Checkpoint]) -> None:

@@ -32,6 +32,7 @@ inbox = Table(
     Column("attempts", Integer, nullable=False),
     Column("sent", Float),
     Column("created", Float, nullable=False),
+    Index("inbox_held", "id", sqlite_where=text("status = 'held'")),
     Index("inbox_pending", "queue", "lane", "id", sqlite_where=text("status = 'pending'")),
 )
 
@@ -89,6 +90,8 @@ runs = Table(
     Column("is_helpful", Boolean),
     Column("is_gap", Boolean),
     Column("created", Float, nullable=False),
+    Index("runs_conversation", "conversation", "turn"),
+    Index("runs_outcome", "outcome", "turn"),
     Index("runs_gaps", "created", sqlite_where=text("is_gap IS 1")),
 )
 
@@ -172,6 +175,7 @@ approvals = Table(
     Column("expires", Float),
     Column("due", Float),
     Index("approvals_due", "due"),
+    Index("approvals_status", "status", "created"),
     Index("approvals_asker", "asker_id", "created"),
     Index("approvals_run", "run_id"),
 )
@@ -251,7 +255,6 @@ usage = Table(
     Column("output_tokens", Integer, nullable=False),
     Column("created", Float, nullable=False),
     Index("usage_run", "run_id"),
-    Index("usage_time", "created"),
 )
 
 # The runs of the last minute that count towards a person's rate limit.
@@ -290,6 +293,7 @@ handovers = Table(
     Column("due", Float),
     Index("handovers_conversation", "conversation"),
     Index("handovers_due", "due"),
+    Index("handovers_open", "is_open", "created"),
 )
 
 answers = Table(
@@ -309,6 +313,23 @@ switches = Table(
     Column("subject", Text, primary_key=True),
     Column("text", Text, nullable=False),
     Column("expires", Float),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("day", Integer, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("amount", Integer, nullable=False),
+)
+
+logins = Table(
+    "logins",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("user_id", Text, nullable=False),
+    Column("user", JSON, nullable=False),
+    Column("expires", Float, nullable=False),
 )
 
 # Single values, such as the number of the index's latest change.

@@ -5,6 +5,7 @@ import time
 from sqlalchemy import Connection, delete, func, select
 from sqlalchemy.dialects.sqlite import insert
 
+from . import tallies
 from .tables import admissions, cached_answers, usage
 
 MINUTE = 60
@@ -13,6 +14,7 @@ MINUTE = 60
 def record_tokens(connection: Connection, turn: int, run_id: str, model: str, tokens: tuple[int, int]) -> None:
     row = {"turn": turn, "run_id": run_id, "model": model, "created": time.time()}
     connection.execute(insert(usage), row | {"input_tokens": tokens[0], "output_tokens": tokens[1]})
+    tallies.add(connection, "", {"tokens": sum(tokens)})
 
 
 def tokens_of(connection: Connection, run_id: str) -> tuple[int, int]:
@@ -20,11 +22,6 @@ def tokens_of(connection: Connection, run_id: str) -> tuple[int, int]:
     totals = select(func.sum(usage.c.input_tokens), func.sum(usage.c.output_tokens)).filter_by(run_id=run_id)
     row = connection.execute(totals).one()
     return row[0] or 0, row[1] or 0
-
-
-def tokens_since(connection: Connection, moment: float) -> int:
-    total = func.sum(usage.c.input_tokens + usage.c.output_tokens)
-    return connection.scalar(select(total).where(usage.c.created >= moment)) or 0
 
 
 def admit(connection: Connection, limit_name: str, user_id: str, run_id: str, per_minute: int) -> bool:

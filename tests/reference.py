@@ -35,6 +35,7 @@ a wrong call or config. Each command that reads a config takes `-c FILE`, by def
 
 In `demo` and `chat`, `/approve` and the like press a button, `/sayso health` runs that command, and `/quit` ends. You
 write as `local:you` and press as an approver, until `/as NAME` makes you someone else for both. Lines may be piped in.
+A button that opens a form takes the next lines as its fields.
 
 `invoke` asks as `local:user`, unless given `--user`.
 It adds `"waiting": true` to the state if the run paused. Its cards can be pressed in a later `sayso chat`.
@@ -42,7 +43,8 @@ It adds `"waiting": true` to the state if the run paused. Its cards can be press
 WORDING = """# Wording
 
 Reword or translate any of these under `wording`. A `{blank}` may be moved or left out. Cards and alerts for staff, and
-the counts in a receipt, stay in English.
+the counts in a receipt, stay in English. So do the phrases by which a customer asks for a person,
+except `person_label`.
 
 ```yaml
 wording:

@@ -54,6 +54,9 @@ def thread_name(run_id: str, attempt: str) -> str:
 
 async def once(ctx: Context, step: OnceStep, work: Callable[[], Awaitable[Any]]) -> Any:
     journal = ctx.run.journal
+    if ctx.run.is_rehearsal:
+        journal.note(Checkpoint(f"{step.key}!skipped", "attempt"))
+        return "skipped: this is a rehearsal, and nothing was done" if isinstance(step.if_done, str) else step.if_done
     asked_at: str = step.grant["step"] if step.grant else ""
     if asked_at and journal.get(f"{asked_at}{MARKED_DONE}"):
         return step.if_done

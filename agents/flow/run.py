@@ -19,7 +19,7 @@ from .state import State, check_size, decode, encode
 if TYPE_CHECKING:
     from ...memory.knowledge.embedder import Embedder
     from ...memory.knowledge.saved import SavedAnswers
-    from ...memory.knowledge.search import Searchable
+    from ...memory.knowledge.search import Found, Searchable
     from ..models.model import Model
     from ..tools.tool import Tool
     from .graph import Flow
@@ -44,6 +44,15 @@ class Services:
     serves_customers: bool = False
     """Then an agent whose model fails apologises and alerts staff. In a script it raises."""
     admit_model_turn: Callable[["Run"], Awaitable[None]] = lambda _: asyncio.sleep(0)
+
+    async def search(
+        self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
+    ) -> "Found":
+        """The saved answers, and then the documents."""
+        from ...memory.knowledge.search import Found
+
+        found = await self.index.search(text, top_k, history, place) if self.index else Found([], True)
+        return await self.saved_answers.before(found, text, top_k) if self.saved_answers else found
 
     def embedder_in_use(self) -> "Embedder":
         from ...memory.knowledge.embedder import LocalEmbedder
@@ -72,6 +81,8 @@ class Run:
     preview: Callable[[str, str], None] | None = None
     """Shows the unfinished answer of the node at a path."""
     is_resumed: bool = False
+    is_rehearsal: bool = False
+    """Then each `once` step is skipped."""
     place: str = ""
     instructions: Sequence[str] = ()
     """For each agent: those of the channel, and the team's notice."""

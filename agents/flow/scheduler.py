@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
+import time
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ...config.errors import LimitExceeded
@@ -35,6 +36,7 @@ class _Visit:
     grants: tuple[dict[str, Any], ...] = ()
     task: asyncio.Task[Outcome] | None = None
     stopped: bool = False
+    began: float = field(default_factory=time.monotonic)
 
 
 class Scheduler:
@@ -158,7 +160,7 @@ class Scheduler:
                 self._joins.waiting.setdefault(target, []).append(arrival)
 
     async def _save(self, live: _Visit, outcome: Outcome) -> None:
-        step = Checkpoint(live.key, "node", outcome.stored())
+        step = Checkpoint(live.key, "node", outcome.stored() | {"ms": round((time.monotonic() - live.began) * 1000)})
         if live.name == START:
             self._journal.note(step)
         else:

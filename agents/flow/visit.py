@@ -24,11 +24,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Outcome(Exit):
-    """What is saved of a visit. `to` are the nodes that its edges led to, once those are known."""
+    """What is saved of a visit. `to` are the nodes that its edges led to, once those are known, and `ms` its time."""
 
     changed: State = field(default_factory=State)
     removed: list[str] = field(default_factory=list[str])
     to: list[str] | None = None
+    ms: int = field(default=0, compare=False)
 
     def stored(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value or (key == "to" and value is not None)}

@@ -1,15 +1,15 @@
 """Opens a request, keeps its card current, and settles it."""
 
+import time
 from typing import Any
 
 from sqlalchemy import Connection
 
-from ...adapters.local import PLATFORM as LOCAL
 from ...agents.flow import once
 from ...config import wording
 from ...config.approval_schema import ApprovalSettings
-from ...config.fields import platform_of
-from ...memory import approvals, audit, history, inbox, outbox, runs
+from ...config.fields import is_trial
+from ...memory import approvals, audit, history, inbox, outbox, runs, tallies
 from ...memory.approvals import Approval, Request, Review, Status
 from ...memory.messages import Button, Outgoing, User
 from ...memory.runs import Checkpoint, StoredRun
@@ -30,7 +30,7 @@ def open_request(
     pending = approvals.pending_of_asker(connection, run.user.id)
     if not request.unknown and any(_is_same(other, run, request) for other in pending):
         return runs.decision(step.key, {"action": "waiting"})
-    place = run.place if platform_of(run.place) == LOCAL else policy.channel or ""
+    place = run.place if is_trial(run.place) else policy.channel or ""
     review = Review(recent=_recent(connection, run))
     approval = approvals.create(
         connection, run, step.key, request, review, place, None if request.unknown else policy.timeout
@@ -47,6 +47,8 @@ def open_request(
         history.set_tool_result(connection, run, turn, request.call, result)
     if request.unknown:
         speech.tell(connection, run, turn, Outgoing(text=wording.CHECKING))
+    elif step.key == drafts.STEP:
+        speech.tell(connection, run, turn, Outgoing(text=wording.DRAFTED))
     elif all(other.run_id != run.id for other in pending):
         withdraw = Button(label=wording.WITHDRAW_LABEL, id=f"{approval.id}:withdraw")
         speech.tell(connection, run, turn, Outgoing(text=wording.WAITING, buttons=(withdraw,)), _status_key(approval))
@@ -151,6 +153,9 @@ def _close(connection: Connection, approval: Approval, status: Status, by: User 
     settled = approvals.settle(connection, approval.id, status, by)
     is_by_rule = status == "approve" and not settled.review.votes
     audit.record(connection, settled, cards.OUTCOMES[status], by, "by a rule" if is_by_rule else "")
+    if by and status in ("approve", "reject"):
+        waited = round((time.time() - settled.created) * 1000)
+        tallies.add(connection, settled.place, {"decisions": 1, "decision milliseconds": waited})
     show(connection, settled)
     others = approvals.of_run(connection, settled.run_id)
     if not settled.request.unknown and all(other.status != "pending" or other.request.unknown for other in others):

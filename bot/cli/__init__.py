@@ -20,7 +20,7 @@ for command in (
     *(running.demo, projects.init, projects.check, running.run, running.chat, running.invoke),
     *(projects.graph, documents.ingest, documents.search, records.audit, people.forget),
     *(operating.health, operating.doctor, operating.pending, operating.stats, operating.runs, operating.answers),
-    *(operating.pause, operating.resume, operating.backup, operating.restore),
+    *(operating.console, operating.pause, operating.resume, operating.backup, operating.restore),
 ):
     app.command()(command)
 app.command("eval")(documents.evaluate)

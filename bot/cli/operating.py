@@ -2,7 +2,6 @@
 
 import asyncio
 import csv
-import getpass
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,8 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .options import DEFAULT_CONFIG, ConfigFile, load_bot, opened_database
-from .records import as_cell
+from .options import DEFAULT_CONFIG, ConfigFile, load_bot, opened_database, shell_user
 
 if TYPE_CHECKING:
     from ..health import Health
@@ -30,13 +28,12 @@ def _print(text: str) -> None:
 def _report(config: Path, job: Callable[..., str], *arguments: Any, recorded_as: str = "") -> None:
     """A job that changes something is `recorded_as` that command in the audit."""
     from ...memory import audit
-    from ...memory.messages import User
 
     async def act() -> str:
         async with opened_database(config) as (_, database):
             if not recorded_as:
                 return await database.read(job, *arguments)
-            operator, detail = User(id=f"shell:{getpass.getuser()}"), " ".join(filter(None, arguments))
+            operator, detail = shell_user(), " ".join(filter(None, arguments))
             await database.write(audit.record_act, "command", operator, f"sayso {recorded_as}", detail)
             return await database.write(job, *arguments)
 
@@ -68,7 +65,7 @@ def pending(config: ConfigFile = DEFAULT_CONFIG) -> None:
 
 
 def stats(
-    days: Annotated[int, typer.Argument(min=1, max=99999, help="How many days back.")] = 7,
+    days: Annotated[int, typer.Argument(min=1, max=9999, help="How many days back.")] = 7,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Count what was answered, confirmed helpful and escalated."""
@@ -113,6 +110,7 @@ def resume(channel: Channel = None, config: ConfigFile = DEFAULT_CONFIG) -> None
 def answers(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Print the saved answers as CSV, which a documents folder can hold."""
     from ...memory.answers import everything
+    from ..audit_rows import as_cell
 
     async def act() -> None:
         async with opened_database(config) as (_, database):
@@ -120,6 +118,20 @@ def answers(config: ConfigFile = DEFAULT_CONFIG) -> None:
         csv.writer(sys.stdout).writerows([("id", "question", "answer"), *rows])
 
     asyncio.run(act())
+
+
+def console(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Print a link that logs you in to the running bot's console. It works once, within five minutes."""
+    from ...memory import audit
+    from ..desk import controls
+
+    async def act() -> str:
+        async with opened_database(config) as (settings, database):
+            link = await database.write(controls.console_link, settings, shell_user())
+            await database.write(audit.record_act, "command", shell_user(), "sayso console")
+            return link
+
+    print(asyncio.run(act()))
 
 
 def backup(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:

@@ -11,6 +11,7 @@ import typer
 if TYPE_CHECKING:
     from ...config.graph_schema import Config
     from ...memory.database import Database
+    from ...memory.messages import User
     from ..bot import Bot
 
 ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The bot's config.")]
@@ -32,6 +33,14 @@ async def opened_database(file: Path) -> AsyncGenerator[tuple["Config", "Databas
     config, _ = load_config(file)
     async with Database(config.data_dir) as database:
         yield config, database
+
+
+def shell_user() -> "User":
+    import psutil
+
+    from ...memory.messages import User
+
+    return User(id=f"shell:{psutil.Process().username()}")
 
 
 def print_json(value: Any) -> None:

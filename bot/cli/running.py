@@ -2,15 +2,18 @@
 
 import asyncio
 import json
+import signal
+import socket
 import sys
 import tempfile
+import threading
 from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 from ...config.errors import ConfigError, SaysoError, describe
-from .options import DEFAULT_CONFIG, TEMPLATES, ConfigFile, load_bot, print_json
+from .options import DEFAULT_CONFIG, TEMPLATES, ConfigFile, load_bot, print_json, shell_user
 
 if TYPE_CHECKING:
     from ..bot import Bot
@@ -18,10 +21,38 @@ if TYPE_CHECKING:
 UserName = Annotated[str, typer.Option(metavar="NAME", help="Who is asking.")]
 
 
-def demo() -> None:
+def demo(
+    in_browser: Annotated[bool, typer.Option("--web", help="In the web console, until Ctrl-C.")] = False,
+) -> None:
     """Chat with the ready-made shop bot in the terminal, with no keys."""
+    shop = TEMPLATES / "shop" / "config.yaml"
     with tempfile.TemporaryDirectory(prefix="sayso-demo-") as data_dir:
-        _talk(load_bot(TEMPLATES / "shop" / "config.yaml", data_dir=data_dir), "you", "terminal")
+        if not in_browser:
+            return _talk(load_bot(shop, data_dir=data_dir), "you", "terminal")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            http = {"port": probe.getsockname()[1]}
+        asyncio.run(_serve_demo(load_bot(shop, data_dir=data_dir, http=http, staff={"channel": "local:staff"})))
+
+
+async def _serve_demo(bot: "Bot") -> None:
+    import webbrowser
+
+    from ...adapters.local import LocalAdapter
+    from ..desk import controls
+    from ..runtime import Runtime
+
+    stopped = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    async with Runtime(bot, [LocalAdapter()], is_service=True, is_demo=True) as runtime:
+        # One link to print and one to open, since each works once.
+        printed, opened = [
+            await runtime.database.write(controls.console_link, bot.settings, shell_user()) for _ in range(2)
+        ]
+        print(f"The console is ready. Log in within five minutes, and press Ctrl-C to stop.\n{printed}", flush=True)
+        if sys.stdout.isatty():
+            threading.Thread(target=webbrowser.open, args=[opened], daemon=True).start()
+        await stopped.wait()
 
 
 def run(config: ConfigFile = DEFAULT_CONFIG) -> None:

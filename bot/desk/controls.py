@@ -8,8 +8,9 @@ from sqlalchemy import Connection
 from ...config import wording
 from ...config.errors import ConfigError
 from ...config.fields import seconds
-from ...memory import answers, inbox, runs, switches
-from ...memory.messages import Outgoing
+from ...config.schema import Settings
+from ...memory import answers, inbox, logins, runs, switches
+from ...memory.messages import Outgoing, User
 from ...memory.switches import EVERYWHERE
 from .. import asking, speech
 from ..approvals import requests
@@ -20,13 +21,16 @@ NOTICE_SECONDS = 4 * 3600
 
 def pause(connection: Connection, channel: str | None) -> str:
     switches.turn_on(connection, "pause", channel or EVERYWHERE)
-    return f"{pauses(connection)} Customers go to staff, and approved actions wait until resume."
+    is_known = channel is None or inbox.has_been_asked_in(connection, channel)
+    doubt = "" if is_known else f" Nobody has ever asked me anything in {channel}. To pause all, name no channel."
+    return f"{pauses(connection)} There, customers go to staff, and approved actions wait until resume.{doubt}"
 
 
 def resume(connection: Connection, channel: str | None) -> str:
     was_paused = switches.turn_off(connection, "pause", channel or EVERYWHERE)
     inbox.release_held(connection)
-    return f"{'Resumed.' if was_paused else 'There was no such pause.'} {pauses(connection)}".strip()
+    left = pauses(connection) and f" {pauses(connection)} Name a channel to resume it."
+    return ("Resumed." if was_paused else "There was no such pause.") + left
 
 
 def pauses(connection: Connection) -> str:
@@ -44,19 +48,29 @@ def unblock(connection: Connection, user_id: str) -> str:
     return (
         f"{user_id} is no longer blocked."
         if switches.turn_off(connection, "block", user_id)
-        else block(connection, None)
+        else f"{user_id} was not blocked."
     )
 
 
 def notice(connection: Connection, text: str) -> str:
     if text.lower() in ("off", "clear"):
-        switches.turn_off(connection, "notice", EVERYWHERE)
-    elif text:
-        timed = re.fullmatch(r"(\d+(?:\.\d+)?[smhd])\s+(.+)", text, re.DOTALL)
-        expires = time.time() + (seconds(timed[1]) if timed else NOTICE_SECONDS)
-        switches.turn_on(connection, "notice", EVERYWHERE, timed[2] if timed else text, expires)
-        return f"Until {clock(expires)}, each conversation gets this before its answer."
-    return switches.of_kind(connection, "notice").get(EVERYWHERE, "There is no notice.")
+        return "The notice is off." if switches.turn_off(connection, "notice", EVERYWHERE) else "There was no notice."
+    if not text:
+        return switches.of_kind(connection, "notice").get(EVERYWHERE, "There is no notice.")
+    timed = re.fullmatch(
+        r"(\d+(?:\.\d+)?) ?(?:([smhd])|(s)econds?|(m)in(?:ute)?s?|(h)(?:ou)?rs?|(d)ays?)(?:\s+(.*))?", text, re.DOTALL
+    )
+    if timed and not (text := timed[7]):
+        raise ConfigError("give the text after the duration, as in /sayso notice 2h Payments are down.")
+    expires = time.time() + (seconds("".join(filter(None, timed.groups()[:6]))) if timed else NOTICE_SECONDS)
+    switches.turn_on(connection, "notice", EVERYWHERE, text, expires)
+    return f"Until {clock(expires)}, each conversation gets this before its answer:\n{text}"
+
+
+def console_link(connection: Connection, settings: Settings, user: User) -> str:
+    if settings.http is None:
+        raise ConfigError("the console is off. Add http: {port: 8080} to the config, and restart the bot.")
+    return f"{settings.http.address}/login?token={logins.issue(connection, 'link', user)}"
 
 
 def retry_run(connection: Connection, run_id: str) -> str:
@@ -79,6 +93,7 @@ def cancel_run(connection: Connection, run_id: str) -> str:
     if run.status != "failed":
         speech.tell(connection, run, run.turn, Outgoing(text=wording.CANCELLED))
     runs.set_status(connection, run.id, "done", "cancelled by an admin")
+    runs.note(connection, run.id, outcome="cancelled")
     return f"Run {run_id} is cancelled."
 
 

@@ -10,6 +10,7 @@ from ...memory import history, inbox, outbox, runs, tables, usage
 from ...memory.messages import Outgoing
 from ...memory.runs import StoredRun
 from ..approvals.cards import as_shown, clock, shortened, visible
+from . import traces
 
 _NEVER_SEEN = (
     "I have no record of that message. I take mentions, direct messages and an asker's later messages in their thread; "
@@ -34,7 +35,7 @@ def _run_of(connection: Connection, link: str) -> StoredRun:
     elif discord := re.search(r"/channels/[\w@]+/\d+/(\d+)", link):
         message_id, key = discord[1], f"discord:{discord[1]}"
     else:
-        raise SaysoError("Give the message's link. Choose Copy link in its menu.")
+        raise SaysoError("Give the message's link (Copy link in its menu), or a run's id from `sayso runs --all`.")
     event = inbox.find(connection, key)
     if event and "ignored" in event.body:
         raise SaysoError(f"It was ignored, because {event.body['ignored']}.")
@@ -49,28 +50,21 @@ def _run_of(connection: Connection, link: str) -> StoredRun:
 
 
 def why(connection: Connection, link: str) -> str:
-    run = _run_of(connection, link)
-    facts = connection.execute(select(tables.runs).filter_by(id=run.id)).one()
-    steps = list({step.key: step for step in runs.saved_steps(connection, run.id)}.values())
-    path = [
-        re.sub(r"#\d+", "", step.key).strip("/") + (f" ({step.value['action']})" if step.value.get("action") else "")
-        for step in steps
-        if step.kind == "node"
-    ]
-    hits = [hit for step in steps if step.kind == "lookup" for hit in step.value if "source" in hit]
-    calls = [step.value for step in steps if step.key.endswith("!call") and step.value]
-    models = dict.fromkeys(step.value["model"] for step in steps if step.kind == "usage")
+    trace = traces.of(connection, run := _run_of(connection, link))
+    path = [step.name + (f" ({step.action})" if step.action else "") for step in trace.steps]
     lines = [
         f"Run {run.id}, {run.status}. Asked by {visible(run.user.label)} at {clock(run.created)}:",
         f"  {shortened(str(run.state.get('input', '')), 300)}",
-        _REASONS.get(facts.outcome, ""),
+        _REASONS.get(trace.outcome or "", ""),
         run.error and f"Error: {run.error}",
-        f"Path: {' → '.join(path)}" if path else "",
-        *(f"Passage {hit['score']:.2f}  {visible(hit['source'])}  {shortened(hit['quote'], 100)}" for hit in hits),
-        *(f"Tool: {call['name']} {shortened(as_shown(call.get('arguments')), 200)}" for call in calls),
-        f"Model: {', '.join(models) or 'none'}. Tokens: "
-        + "{} in, {} out.".format(*usage.tokens_of(connection, run.id)),
-        f"Time: {facts.seconds:.2f} s" if facts.seconds else "",
+        f"Path: {' → '.join(path + [f'{name} (waiting)' for name in trace.waits_at if name])}" if path else "",
+        *(
+            f"Passage {hit['score']:.2f}  {visible(hit['source'])}  {shortened(hit['quote'], 100)}"
+            for hit in trace.passages
+        ),
+        *(f"Tool: {call['name']} {shortened(as_shown(call['arguments']), 200)}" for call in trace.calls),
+        f"Model: {', '.join(trace.models) or 'none'}. Tokens: {trace.tokens[0]} in, {trace.tokens[1]} out.",
+        f"Time: {trace.seconds:.2f} s" if trace.seconds else "",
     ]
     return "\n".join(line for line in lines if line)
 
@@ -88,4 +82,4 @@ def retract(connection: Connection, link: str) -> str:
     history.retract(connection, run.conversation, last.turn, wording.RETRACTED)
     usage.drop_cached(connection, run.user.id)
     runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)
-    return "Retracted. The message now says so, and the question is among the gaps."
+    return "Retracted. The message now says so, and the question is among the gaps. Mend its source too."

@@ -7,11 +7,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from ...adapters.local import PLATFORM as LOCAL
 from ...agents import smalltalk
 from ...config import wording
 from ...config.desk_schema import StaffSettings
-from ...config.fields import platform_of
+from ...config.fields import is_trial
 from ...memory import handovers, history, outbox
 from ...memory.handovers import Handover
 from ...memory.messages import Incoming, Outgoing, User, new_id
@@ -48,9 +47,12 @@ def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: 
         audience=origin.audience,
         link=origin.link,
         customer=origin.user,
-        card_place=origin.place if platform_of(origin.place) == LOCAL else staff.channel or "",
+        card_place=origin.place if is_trial(origin.place) else staff.channel or "",
         reason=reason,
-        summary=tuple(f"  {'Customer' if row.role == 'user' else 'Bot'}: {shortened(row.text, 200)}" for row in said),
+        summary=tuple(
+            f"  {'Customer' if row.role == 'user' else 'Bot'}: {shortened(' '.join(row.text.split()), 200)}"
+            for row in said
+        ),
         question=next(filter(smalltalk.is_question, reversed(own)), own[-1] if own else ""),
         created=now,
         asked=now,
@@ -61,7 +63,7 @@ def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: 
 
 
 def card_arrived(connection: Connection, staff: StaffSettings, handover: Handover, message_id: str) -> None:
-    is_local = platform_of(handover.card_place) == LOCAL
+    is_local = is_trial(handover.card_place)
     thread = handover.card_place if is_local else f"{handover.card_place}:{message_id}"
     arrived = _store(connection, staff, handover, thread=thread, to_tell=None)
     if handover.to_tell is not None:
@@ -102,7 +104,7 @@ def customer_wrote(connection: Connection, staff: StaffSettings, handover: Hando
 
 
 def under_card(connection: Connection, handover: Handover, text: str, about: str | None = None) -> None:
-    if handover.thread not in ("", handover.place):
+    if handover.thread and not is_trial(handover.place):
         outbox.alert(connection, handover.thread, text, about or handover.customer.id)
 
 

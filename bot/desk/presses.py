@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from ...config import wording
 from ...config.desk_schema import StaffSettings
 from ...config.errors import SaysoError
+from ...config.fields import is_playground
 from ...memory import answers, audit, outbox, runs, switches
 from ...memory.handovers import Handover
 from ...memory.messages import Button, Form, Incoming, Outgoing, Press
@@ -46,7 +47,8 @@ def on_card(
     except SaysoError as objection:
         event = "refused press"
         outbox.answer_privately(connection, press, str(objection))
-    audit.record_act(connection, event, press.user, f"hand-over:{_choice(press)}", about=handover.customer.id)
+    if not is_playground(handover.place):
+        audit.record_act(connection, event, press.user, f"hand-over:{_choice(press)}", about=handover.customer.id)
 
 
 def _typed(press: Press, name: str) -> str:

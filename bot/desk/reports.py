@@ -1,11 +1,12 @@
 """`pending`, `runs` and `stats`."""
 
-import statistics
 import time
+from collections import Counter
+from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection
 
-from ...memory import approvals, handovers, runs, tables, usage
+from ...memory import approvals, handovers, inbox, runs, tallies, usage
 from ..approvals import cards as approval_cards
 from ..approvals.cards import clock, shortened, visible
 from . import cards
@@ -13,28 +14,47 @@ from . import cards
 LISTED = 50
 
 
+@dataclass(frozen=True, order=True)
+class Waiting:
+    since: float
+    kind: str
+    customer: str
+    about: str
+    conversation: str
+    link: str
+
+    @property
+    def age(self) -> str:
+        return duration(time.time() - self.since)
+
+
 def duration(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s"
+    return f"{seconds * 1000:.0f} ms"
+
+
+def waiting(connection: Connection, count: int) -> list[Waiting]:
+    """Oldest first."""
+    rows = [
+        Waiting(a.created, "approval", visible(a.asker.label), approval_cards.summary(a), a.conversation, a.link)
+        for a in approvals.longest_pending(connection, count)
+    ]
+    for h in handovers.all_open(connection, count):
+        about = f"{shortened(h.question or h.reason, 80)} ({cards.standing(h)})"
+        rows.append(Waiting(h.created, "hand-over", visible(h.customer.label), about, h.conversation, h.link))
+    for event in inbox.held(connection, count):
+        run = runs.get(connection, event.body["run"])
+        about = f"goes on at resume: {shortened(str(run.state.get('input', '')), 80)}"
+        rows.append(Waiting(event.created, "paused", visible(run.user.label), about, run.conversation, run.link))
+    return sorted(rows)[:count]
 
 
 def pending(connection: Connection) -> str:
-    rows = [
-        (a.created, f"approval   {visible(a.asker.label)}: {approval_cards.summary(a)}  {a.link}")
-        for a in approvals.all_pending(connection)
-    ]
-    rows += [
-        (
-            h.created,
-            f"hand-over  {visible(h.customer.label)}: {shortened(h.question, 80)}  {cards.standing(h)}  {h.link}",
-        )
-        for h in handovers.all_open(connection)
-    ]
-    lines = [f"{duration(time.time() - created):>7}  {text}".rstrip() for created, text in sorted(rows)[:LISTED]]
-    more = [f"… and {len(rows) - LISTED} newer ones"] if len(rows) > LISTED else []
-    return "\n".join(lines + more) or "Nothing is waiting."
+    rows = waiting(connection, LISTED + 1)
+    lines = [f"{row.age:>7}  {row.kind:<9}  {row.customer}: {row.about}  {row.link}".rstrip() for row in rows[:LISTED]]
+    return "\n".join(lines + ["… and newer ones"] * (len(rows) > LISTED)) or "Nothing is waiting."
 
 
 def listed_runs(connection: Connection, with_finished: bool) -> str:
@@ -46,37 +66,28 @@ def listed_runs(connection: Connection, with_finished: bool) -> str:
     )
 
 
-def stats(connection: Connection, days: float) -> str:
-    since, run, audit = time.time() - days * 86400, tables.runs.c, tables.audit
+def answer_seconds(counts: Counter[str]) -> float:
+    return counts["milliseconds"] / 1000 / (counts["timed"] or 1)
 
-    def count(**columns: object) -> int:
-        return (
-            connection.scalar(
-                select(func.count()).select_from(tables.runs).where(run.created >= since).filter_by(**columns)
-            )
-            or 0
-        )
 
-    escalated = select(func.count()).where(tables.handovers.c.created >= since)
-    waits = select(audit.c.time - tables.approvals.c.created).where(
-        audit.c.approval_id == tables.approvals.c.id,
-        audit.c.event.in_(["approved", "rejected"]),
-        audit.c.person_id != "",
-        audit.c.time >= since,
-    )
-    waited = list(connection.scalars(waits))
-    answered, helpful, unhelpful = count(outcome="answered"), count(is_helpful=True), count(is_helpful=False)
+def decision_seconds(counts: Counter[str]) -> float:
+    return counts["decision milliseconds"] / 1000 / (counts["decisions"] or 1)
+
+
+def stats(connection: Connection, days: int) -> str:
+    counts = sum(tallies.by_day(connection, days).values(), Counter[str]())
     figures = {
-        "Messages": count(),
-        "Answered": answered,
-        "  confirmed helpful": helpful,
-        "  not helpful": unhelpful,
-        "  no word either way": count(outcome="answered", is_helpful=None),
-        "Declined": count(outcome="declined"),
-        "Escalated to staff": connection.scalar(escalated),
-        "Failed": count(status="failed") + count(outcome="unavailable"),
-        "Approvals decided": len(waited),
-        "  median time to decide": duration(statistics.median(waited)) if waited else "none",
-        "Tokens": f"{usage.tokens_since(connection, since):,}",
+        "Messages": counts["messages"],
+        "Answered": counts["answered"],
+        "  confirmed helpful": counts["helpful"],
+        "  not helpful": counts["not helpful"],
+        "  no word either way": counts["answered"] - counts["helpful"] - counts["not helpful"],
+        "Declined": counts["declined"],
+        "Escalated to staff": counts["escalated"],
+        "Failed": counts["failed"] + counts["unavailable"],
+        "Mean time to reply": duration(answer_seconds(counts)),
+        "Approvals decided": counts["decisions"],
+        "  mean time to decide": duration(decision_seconds(counts)),
+        "Tokens": f"{counts['tokens']:,}",
     }
-    return "\n".join([f"The last {days:g} days", *(f"{name}: {value}" for name, value in figures.items())])
+    return "\n".join([f"The last {days} days (UTC)", *(f"{name}: {value}" for name, value in figures.items())])

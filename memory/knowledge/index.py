@@ -39,6 +39,7 @@ class Index:
         self._synced_version: float | None = None
         self._skip_vectors_until = 0.0
         self._fingerprint: object = None
+        self.last_report: Report | None = None
         self._syncing, self._ingesting = asyncio.Lock(), asyncio.Lock()
 
     async def search(
@@ -94,7 +95,10 @@ class Index:
         self._fingerprint = await asyncio.to_thread(folders.fingerprint, self._settings.rag.documents)
         try:
             async with self._ingesting:
-                return await Ingest(self._database, self._embedder, self._settings, progress).run(with_sites)
+                self.last_report = await Ingest(self._database, self._embedder, self._settings, progress).run(
+                    with_sites
+                )
+                return self.last_report
         except BaseException:
             self._fingerprint = None
             raise

@@ -5,15 +5,24 @@ from contextlib import suppress
 from ...config.rag_schema import RagSettings
 from .. import answers
 from ..database import Database
-from ..keywords import codes
+from ..keywords import codes, terms
 from ..web import ServiceError
 from .embedder import Embedder, Vectors
 from .excerpts import Hit
 from .search import Found
 
 # As shares of `min_similarity`. To displace a document, the questions must be nearer than to fill a gap.
-FILLS_A_GAP = 1.1
+FILLS_A_GAP = 1.16
 OUTRANKS = 1.35
+SAME_QUESTION = 1.6
+
+
+def _share_needed(found: Found, question: str, saved: Hit) -> float:
+    """ "Do you ship gifts?" is near to "Do you wrap gifts?", but a document has the word in which they differ."""
+    if found.declined:
+        return FILLS_A_GAP
+    differing = set(terms(question)) - set(terms(f"{saved.heading} {saved.text}"))
+    return OUTRANKS if differing.isdisjoint(terms(" ".join(hit.text for hit in found.hits))) else SAME_QUESTION
 
 
 class SavedAnswers:
@@ -26,7 +35,7 @@ class SavedAnswers:
     async def before(self, found: Found, question: str, top_k: int | None = None) -> Found:
         with suppress(ServiceError):  # the documents still answer by keywords
             best = await self._nearest(question)
-            if best and best.score >= self._settings.similarity_needed * (FILLS_A_GAP if found.declined else OUTRANKS):
+            if best and best.score >= self._settings.similarity_needed * _share_needed(found, question, best):
                 return Found([best, *([] if found.declined else found.hits)][: top_k or self._settings.top_k], False)
         return found
 

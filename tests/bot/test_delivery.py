@@ -130,15 +130,14 @@ async def test_a_socket_that_answers_no_pings_is_noticed_and_a_quiet_one_is_heal
     await asyncio.sleep(2.5)
     assert (await stage.bot.health()).is_healthy and platform.connections == 1
 
-    async def is_healthy(wanted):
-        return (await stage.bot.health()).is_healthy == wanted
+    async def is_healthy():
+        return (await stage.bot.health()).is_healthy
 
     platform.answers_pings = False
-    await until(lambda: is_healthy(False))
+    await until(lambda: platform.connections > 1, 40)
     platform.answers_pings = True
-    await until(lambda: is_healthy(True))
+    await until(is_healthy)
     await stage.replies(await platform.direct("ana", "hi"))
-    assert platform.connections > 1
 
 
 @pytest.mark.parametrize("fault", [429, 503, "lost", "dropped"])

@@ -140,6 +140,7 @@ def test_a_night_shift(now, opens):
     [
         ("This is useless. Can I speak to a real person?", True),
         ("human please", True),
+        ("Is there a real person I can chat with?", True),
         ("I'd like to talk to someone about my bill", True),
         ("Hi team", False),
         ("Support, how do I reset my password?", False),
@@ -163,6 +164,8 @@ async def test_saved_answers_outrank_the_documents_and_can_be_edited_and_removed
     await chat.command("sam", "answers add How long do I have to return something? | 60 days.")
     assert "60 days" in (await answer("ben")).text and "no open gaps" in await chat.command("sam", "gaps")
     assert "20 USD" in (await answer("cy", "How much is the Pro plan a month?")).text
+    await chat.command("sam", "answers add Can I upgrade my password? | No.")
+    assert "Forgot password" in (await answer("fy", "Can I reset my password?")).text
     await chat.command("sam", "answers edit 1 90 days.")
     assert "90 days" in (await answer("di")).text and "90 days" in await chat.command("sam", "answers")
     await chat.command("sam", "answers remove 1")

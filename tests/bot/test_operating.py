@@ -55,6 +55,7 @@ async def test_a_pause_survives_a_restart_holds_an_approved_action_and_sends_cus
     await stage.start(paying(paid))
     assert (await stage.replies(await chat.direct("ben", "1002")))[0].text == wording.HANDED_OVER
     assert paid == [] and "Paused: everywhere" in await chat.command("admin", "health")
+    assert "goes on at resume: 1001" in await chat.command("admin", "pending")
     await chat.command("admin", "resume")
     await until(lambda: chat.said(place)[-1].text == "Paid.")
     assert paid == ["1001"]
@@ -99,7 +100,8 @@ async def test_why_explains_an_answer_and_retract_withdraws_it(stage, help_folde
 
 async def test_a_notice_comes_first_once_in_each_conversation_and_expires(tmp_path, help_folder):
     async with Chat(Bot(documents=help_folder, data_dir=tmp_path / "data", admins="local:user")) as chat:
-        await chat.command("notice 1s Returns are down today.")
+        assert "give the text" in await chat.command("notice 2h")
+        await chat.command("notice 1 second Returns are down today.")
         assert [reply.text for reply in await chat.send("Hi")] == ["Returns are down today.", wording.GREETING]
         assert len(await chat.send("Hi")) == 1
         await asyncio.sleep(1)

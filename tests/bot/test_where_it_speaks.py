@@ -87,7 +87,7 @@ async def test_in_draft_mode_staff_approve_edit_or_reject_each_answer(stage):
     await until(lambda: not card.buttons)
     await chat.write("ana", "two", place)
     await chat.press("sam", await stage.card(), "Reject")
-    expected = [wording.WAITING, "Better.", wording.WAITING, wording.UNSURE]
+    expected = [wording.DRAFTED, "Better.", wording.DRAFTED, wording.UNSURE]
     assert [post.text for post in await stage.replies(place, 4)] == expected and len(model.requests) == 2
 
 

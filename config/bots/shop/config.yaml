@@ -45,6 +45,9 @@ graph:
             - When will I get my refund?
             - Which items cannot be refunded?
             - How do refunds work?
+            - Can I return an item?
+            - Can I return something that I was given?
+            - My order number is 1234
             - Where is my order?
             - Where is order 1234?
             - I don't want a refund, just tell me where my order is

@@ -65,5 +65,7 @@ def pay(ctx: Context) -> None:
     order = ORDERS[ctx.state["order"]]
     if order.refunded:
         raise NotDone("the order was refunded while this request waited")
+    if not 0 < (amount := ctx.state["amount"]) <= order.amount:  # an approver may have edited it
+        raise NotDone(f"the amount must be above 0, and {order.amount:.2f} at most")
     order.refunded = True
-    ctx.state["response"] = f"Approved: {order.amount:.2f} USD for order {ctx.state['order']} is refunded."
+    ctx.state["response"] = f"Approved: {amount:.2f} USD for order {ctx.state['order']} is refunded."

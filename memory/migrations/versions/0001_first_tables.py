@@ -45,6 +45,7 @@ def upgrade() -> None:
     op.create_index("approvals_asker", "approvals", ["asker_id", "created"], unique=False)
     op.create_index("approvals_due", "approvals", ["due"], unique=False)
     op.create_index("approvals_run", "approvals", ["run_id"], unique=False)
+    op.create_index("approvals_status", "approvals", ["status", "created"], unique=False)
     op.create_table(
         "askers",
         sa.Column("place", sa.Text(), nullable=False),
@@ -109,6 +110,7 @@ def upgrade() -> None:
     )
     op.create_index("handovers_conversation", "handovers", ["conversation"], unique=False)
     op.create_index("handovers_due", "handovers", ["due"], unique=False)
+    op.create_index("handovers_open", "handovers", ["is_open", "created"], unique=False)
     op.create_table(
         "inbox",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -125,8 +127,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("key"),
     )
+    op.create_index("inbox_held", "inbox", ["id"], unique=False, sqlite_where=sa.text("status = 'held'"))
     op.create_index(
         "inbox_pending", "inbox", ["queue", "lane", "id"], unique=False, sqlite_where=sa.text("status = 'pending'")
+    )
+    op.create_table(
+        "logins",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("user", sa.JSON(), nullable=False),
+        sa.Column("expires", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
     )
     op.create_table(
         "marks",
@@ -231,7 +242,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("turn"),
     )
+    op.create_index("runs_conversation", "runs", ["conversation", "turn"], unique=False)
     op.create_index("runs_gaps", "runs", ["created"], unique=False, sqlite_where=sa.text("is_gap IS 1"))
+    op.create_index("runs_outcome", "runs", ["outcome", "turn"], unique=False)
     op.create_table(
         "summaries",
         sa.Column("conversation", sa.Text(), nullable=False),
@@ -249,6 +262,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("kind", "subject"),
     )
     op.create_table(
+        "tallies",
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("amount", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("day", "name"),
+    )
+    op.create_table(
         "usage",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("turn", sa.Integer(), nullable=False),
@@ -260,7 +280,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("usage_run", "usage", ["run_id"], unique=False)
-    op.create_index("usage_time", "usage", ["created"], unique=False)
     op.create_table(
         "cached_answers",
         sa.Column("key", sa.Text(), nullable=False),

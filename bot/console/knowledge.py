@@ -1,0 +1,47 @@
+"""The Knowledge page: gaps, search, saved answers and documents."""
+
+from aiohttp import web
+from sqlalchemy import Connection
+
+from ...config.errors import SaysoError
+from ...memory import answers, audit, browsing
+from ...memory.masking import masked
+from ..desk import gaps
+from .pages import ROWS, Visit, redirect
+
+
+async def page(visit: Visit) -> web.Response:
+    services, index = visit.runtime.services, visit.runtime.resources.documents
+    documents = await visit.database.read(browsing.indexed_documents, visit.asked("after"), ROWS + 1)
+    saved = [one for one in reversed(await visit.database.read(answers.everything)) if one.id < visit.number("before")]
+    groups, skip = await gaps.grouped(visit.database, services), visit.number("skip", 0)
+    return visit.page(
+        "knowledge",
+        found=await services.search(visit.asked("q")) if visit.asked("q") else None,
+        gaps=groups[skip : skip + ROWS],
+        more_gaps=visit.with_query(skip=skip + ROWS) if len(groups) > skip + ROWS else None,
+        saved=saved[:ROWS],
+        older_saved=visit.with_query(before=saved[ROWS - 1].id) if len(saved) > ROWS else None,
+        documents=documents[:ROWS],
+        more_documents=visit.with_query(after=documents[ROWS - 1].source) if len(documents) > ROWS else None,
+        report=index.last_report if index else None,
+    )
+
+
+async def change_answer(visit: Visit) -> web.Response:
+    patterns = visit.runtime.bot.settings.memory.mask
+    question, answer = (masked(visit.form.get(name, "").strip(), patterns) for name in ("question", "answer"))
+    number, is_removal = visit.number("id", 0), "remove" in visit.form
+    if not (is_removal or (question and answer)):
+        raise SaysoError("An answer needs both a question and a text. Go back, and fill in both.")
+
+    def change(connection: Connection) -> None:
+        if is_removal:
+            answers.remove(connection, number)
+        elif not (number and answers.edit(connection, number, question, answer)):
+            answers.save(connection, question, answer)
+        detail = f"remove {number}" if is_removal else f"{'edit' if number else 'add'} {question[:200]}"
+        audit.record_act(connection, "command", visit.user, "console answers", detail)
+
+    await visit.database.write(change)
+    return redirect("/knowledge", "saved")

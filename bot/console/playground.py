@@ -1,0 +1,83 @@
+"""The Playground page: a chat with the real bot, which outside the demo is only a rehearsal."""
+
+import asyncio
+import re
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from aiohttp import web
+from sqlalchemy import Connection
+
+from ...adapters.local import PLATFORM as LOCAL
+from ...adapters.local import local_user
+from ...config.errors import SaysoError
+from ...config.fields import PLAYGROUND
+from ...memory import history, outbox, runs
+from ...memory.messages import Form, User, new_id
+from ..desk import traces
+from ..local import LocalSession
+from . import pictures
+from .pages import Visit, redirect
+
+LINES = 60
+WAIT_SECONDS = 60
+
+
+class Playground:
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        platform = PLAYGROUND if PLAYGROUND in visit.runtime.stations else LOCAL
+        self._is_demo = platform == LOCAL
+        self._session = LocalSession(visit.runtime, platform)
+        # Not the admin's own id, so that nothing here enters their real history or stands on their real cards.
+        self._user = local_user("you") if self._is_demo else User(id=f"{PLAYGROUND}:{visit.user.id}", name="you")
+        self._name = visit.asked("chat") if re.fullmatch(r"[0-9a-f]{16}", visit.asked("chat")) else new_id()
+        self._place = f"{platform}:{self._name}"
+
+    def _read(self, connection: Connection) -> tuple[list[dict[str, Any]], traces.Trace | None]:
+        said = history.latest(connection, self._place, LINES)
+        lines = [{"time": row.created, "own": row.text} for row in said if row.role == "user"]
+        lines += [
+            {
+                "time": letter.created,
+                "key": letter.key,
+                "kind": letter.kind,
+                "message": outbox.as_shown(connection, letter),
+            }
+            for letter in outbox.latest_in(connection, self._place, LINES)
+        ]
+        run = runs.find(connection, id=said[-1].run_id) if said else None
+        return sorted(lines, key=lambda line: line["time"])[-LINES:], run and traces.of(connection, run)
+
+    async def show(self, form: Form | None = None) -> web.Response:
+        lines, trace = await self._visit.database.read(self._read)
+        bot = self._visit.runtime.bot
+        values = {"lines": lines, "trace": trace, "picture": pictures.of_flow(bot.flow, trace), "form": form}
+        about = {"chat": self._name, "is_demo": self._is_demo, "description": bot.settings.description}
+        return self._visit.page("playground", 200, **values, **about)
+
+    async def act(self) -> web.Response:
+        form = self._visit.form
+        if "button" not in form:
+            if text := form.get("text", "").strip():
+                await _for_a_while(self._session.send(text, self._user, self._name))
+            return redirect("/playground", chat=self._name)
+        # Only a button of this chat, so that no real request can be decided from here.
+        letter = await self._visit.database.read(outbox.find, form.get("key", ""))
+        shown = letter and letter.lane == self._place and await self._visit.database.read(outbox.as_shown, letter)
+        button = next((each for each in (shown.buttons if shown else ()) if each.id == form["button"]), None)
+        if letter is None or button is None:
+            raise SaysoError("That button is no longer there. Go back, and reload the page.")
+        presser = await self._session.stand_in(letter, self._user)
+        values = {name.removeprefix("field:"): text for name, text in form.items() if name.startswith("field:")}
+        if not values and (opened := await self._session.form_for(letter, button, presser)):
+            return await self.show(opened)
+        await _for_a_while(self._session.press(letter, button, presser, values or None))
+        return redirect("/playground", chat=self._name)
+
+
+async def _for_a_while(work: Coroutine[Any, Any, object]) -> None:
+    """A slow turn goes on, and shows when the page is loaded again."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(work, WAIT_SECONDS)

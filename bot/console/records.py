@@ -1,0 +1,89 @@
+"""The pages that only read: Overview, Conversations and Approvals."""
+
+import csv
+import io
+from collections import Counter
+from operator import itemgetter
+from typing import Any
+
+from aiohttp import web
+from sqlalchemy import Connection
+
+from ...memory import audit, browsing, runs, tallies
+from .. import audit_rows
+from ..desk import reports, traces
+from . import pictures
+from .pages import NEWEST, ROWS, Visit
+
+DAYS = 14
+TURNS = 10
+OUTCOMES = ("answered", "declined", "not helpful", "handed over", "with staff", "waiting", "replied", "failed")
+
+
+async def overview(visit: Visit) -> web.Response:
+    days = await visit.database.read(tallies.by_day, DAYS)
+    charts = [
+        *(
+            pictures.chart(name.capitalize(), days, itemgetter(name), "{:,.0f}".format)
+            for name in ("answered", "declined", "escalated")
+        ),
+        pictures.chart("Mean answer time", days, reports.answer_seconds, reports.duration),
+        pictures.chart("Mean time to approval", days, reports.decision_seconds, reports.duration),
+        pictures.chart("Tokens", days, itemgetter("tokens"), "{:,.0f}".format),
+    ]
+    totals = sum(days.values(), Counter[str]())
+    return visit.page("overview", health=await visit.runtime.health(), charts=charts, totals=totals, days=DAYS)
+
+
+async def conversations(visit: Visit) -> web.Response:
+    wanted = (visit.asked("q"), visit.asked("outcome"), visit.asked("platform"))
+    rows, before = await visit.database.read(browsing.turns, *wanted, visit.number("before"), ROWS)
+    older = before and visit.with_query(before=before)
+    platforms = [name for name in visit.runtime.stations if name != "webhook"]
+    return visit.page("conversations", rows=rows, older=older, outcomes=OUTCOMES, platforms=platforms)
+
+
+def _turns(connection: Connection, conversation: str, before: int) -> list[dict[str, Any]]:
+    """A run's trace stands with the last of its turns."""
+    by_turn = browsing.transcript(connection, conversation, before, TURNS + 1)
+    last = {lines[0].run_id: turn for turn, lines in by_turn.items()}
+    found = {turn: run for run_id, turn in last.items() if (run := runs.find(connection, id=run_id))}
+    return [
+        {"number": turn, "lines": lines, "trace": traces.of(connection, found[turn]) if turn in found else None}
+        for turn, lines in by_turn.items()
+    ]
+
+
+async def conversation(visit: Visit) -> web.Response:
+    """`at` is a turn to show, with a few on each side."""
+    at = visit.number("at")
+    before = visit.number("before", await visit.database.read(browsing.turn_after, visit.asked("id"), at, 4) or NEWEST)
+    turns = await visit.database.read(_turns, visit.asked("id"), before)
+    earlier = visit.with_query(before=turns[1]["number"]) if len(turns) > TURNS else None
+    shown = [turn | {"picture": pictures.of_flow(visit.runtime.bot.flow, turn["trace"])} for turn in turns[-TURNS:]]
+    return visit.page(
+        "conversation", 200 if turns else 404, turns=shown, earlier=earlier, at=at, has_later=before < NEWEST
+    )
+
+
+async def approvals(visit: Visit) -> web.Response:
+    records = await visit.database.read(audit.newest, visit.number("before"), ROWS + 1)
+    skip = min(visit.number("skip", 0), 10**6)
+    waiting = await visit.database.read(reports.waiting, skip + ROWS + 1)
+    return visit.page(
+        "approvals",
+        waiting=waiting[skip : skip + ROWS],
+        more=visit.with_query(skip=skip + ROWS) if len(waiting) > skip + ROWS else None,
+        records=[audit_rows.as_row(record) for record in records[:ROWS]],
+        older=visit.with_query(before=records[ROWS - 1]["id"]) if len(records) > ROWS else None,
+    )
+
+
+async def audit_file(visit: Visit) -> web.StreamResponse:
+    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": 'attachment; filename="audit.csv"'}
+    await (response := web.StreamResponse(headers=headers)).prepare(visit.request)
+    await response.write(("\ufeff" + ",".join(audit_rows.COLUMNS) + "\r\n").encode())  # Excel needs the mark
+    async for row in audit_rows.every_row(visit.database):
+        csv.writer(line := io.StringIO()).writerow(audit_rows.as_cells(row))
+        await response.write(line.getvalue().encode())
+    return response

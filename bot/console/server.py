@@ -1,0 +1,84 @@
+"""The HTTP server. `/healthz`, `/readyz` and `/metrics` need no login, so they show no message, person or secret."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+
+from ...config.errors import SaysoError
+from ...config.schema import HttpSettings
+from ..health import Health
+from . import knowledge, records
+from .access import HEADERS, Access, Page
+from .pages import FOLDER, Visit
+from .playground import Playground
+
+if TYPE_CHECKING:
+    from ..runtime import Runtime
+
+
+async def _style(_: Visit) -> web.FileResponse:
+    return web.FileResponse(FOLDER / "static" / "console.css")
+
+
+async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(HEADERS)
+
+
+def _console_routes(access: Access) -> list[web.RouteDef]:
+    pages: dict[tuple[str, str], Page] = {
+        ("GET", "/"): records.overview,
+        ("GET", "/console.css"): _style,
+        ("GET", "/conversations"): records.conversations,
+        ("GET", "/conversations/view"): records.conversation,
+        ("GET", "/approvals"): records.approvals,
+        ("GET", "/approvals/audit.csv"): records.audit_file,
+        ("GET", "/knowledge"): knowledge.page,
+        ("POST", "/knowledge/answers"): knowledge.change_answer,
+        ("GET", "/playground"): lambda visit: Playground(visit).show(),
+        ("POST", "/playground"): lambda visit: Playground(visit).act(),
+        ("POST", "/logout"): access.log_out,
+    }
+    guarded = [web.route(method, path, access.guarded(page)) for (method, path), page in pages.items()]
+    return [web.get("/login", access.log_in, allow_head=False), *guarded]
+
+
+@asynccontextmanager
+async def serving_http(
+    settings: HttpSettings, runtime: "Runtime", metrics: Callable[[], bytes]
+) -> AsyncGenerator[None]:
+    checking: list[asyncio.Future[Health]] = []
+
+    async def alive(_: web.Request) -> web.Response:
+        return web.json_response({"status": "ok"})
+
+    async def ready(_: web.Request) -> web.Response:
+        # Callers share one round of checks, so that a flood here is no flood at the model's provider.
+        if not checking or checking[0].done():
+            checking[:] = [asyncio.ensure_future(runtime.health())]
+        found = await asyncio.shield(checking[0])
+        checks = {check.name: "ok" if check.ok else "failing" for check in found.checks}
+        body = {"status": "ok" if found.is_healthy else "degraded", "checks": checks}
+        return web.json_response(body, status=200 if found.is_healthy else 503)
+
+    async def measured(_: web.Request) -> web.Response:
+        return web.Response(body=metrics(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
+
+    app = web.Application()
+    app.add_routes([web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", measured)])
+    app.add_routes(_console_routes(Access(runtime)))
+    app.on_response_prepare.append(_add_headers)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, settings.host, settings.port).start()
+        except OSError as error:
+            raise SaysoError(
+                f"Cannot listen on {settings.host}:{settings.port} ({error.strerror}). Change http.port or http.host."
+            ) from None
+        yield
+    finally:
+        await runner.cleanup()
