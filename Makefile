@@ -3,13 +3,13 @@ BIN := .venv/bin
 # The tests start `sayso` hundreds of times, which is slow with no bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint chaos docs bench-retrieval bench-recall bench-scale bench-console constraints
+.PHONY: demo test lint chaos docs bench-retrieval bench-recall bench-scale bench-console bench constraints
 
 demo: .venv/installed
 	@$(BIN)/sayso demo
 
 test: lint
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 3
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -31,6 +31,10 @@ bench-recall: .venv/installed-dev
 
 bench-scale: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.scale $(DATA)
+
+bench: .venv/installed-dev
+	$(BIN)/pip install --quiet -c constraints.txt -r tests/benchmarks/peers.txt
+	$(BIN)/python -m tests.benchmarks.turns
 
 bench-console: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.console

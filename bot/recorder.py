@@ -165,7 +165,13 @@ class Recorder:
         outcome = "with staff" if reply and handovers.silencing(connection, run.conversation) else ending.outcome
         outcome = outcome or ("replied" if ending.status == "done" else ending.status)
         runs.note(
-            connection, run.id, outcome=outcome, seconds=time.time() - event.created, is_gap=outcome == "declined"
+            connection,
+            run.id,
+            outcome=outcome,
+            seconds=time.time() - event.created,
+            status=ending.status,
+            error=ending.error,
+            is_gap=outcome == "declined",
         )
         if ending.status == "failed":
             requests.void(connection, run)
@@ -175,5 +181,4 @@ class Recorder:
             text = f"Run {run.id} failed. {ending.error}\nAsked by: {run.user.label}"
             speech.alert(connection, self._settings, run.conversation, text, run.user.id)
         asking.show_next(connection, run.conversation, event.id)
-        runs.set_status(connection, run.id, ending.status, ending.error)
         inbox.finish(connection, event.id)

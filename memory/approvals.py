@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, insert, select, update
 from ..config.fields import PLAYGROUND, platform_of
 from .messages import ToolCall, User, Value, new_id
 from .runs import StoredRun
+from .statements import rows_with
 from .tables import approvals, runs
 
 Status = Literal["pending", "approve", "reject", "timeout", "withdraw", "done", "again", "cancel", "void", "restored"]
@@ -123,7 +124,8 @@ def find(connection: Connection, approval_id: str) -> Approval | None:
 
 
 def pending_of_asker(connection: Connection, asker_id: str) -> list[Approval]:
-    return _where(connection, approvals.c.asker_id == asker_id, approvals.c.status == "pending")
+    ids = [row.id for row in rows_with(connection, approvals, asker_id=asker_id, status="pending")]
+    return _where(connection, approvals.c.id.in_(ids)) if ids else []
 
 
 def longest_pending(connection: Connection, count: int) -> list[Approval]:

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, insert, select, update
 
 from ..config.fields import platform_of
 from .messages import Value, new_id
@@ -43,20 +43,28 @@ def enqueue(connection: Connection, run: StoredRun, step: str, question: Questio
     connection.execute(insert(asks), owner | content | {"platform": platform_of(run.conversation)})
 
 
+def _ask(row: Row[*tuple[Any, ...]]) -> StoredAsk:
+    return StoredAsk(
+        id=row.id,
+        run_id=row.run_id,
+        step=row.step,
+        conversation=row.conversation,
+        asker_id=row.asker_id,
+        question=Question.model_validate(row.question),
+        status=row.status,
+        expires=row.expires,
+    )
+
+
+def _query(*conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    return select(asks).where(*conditions).order_by(asks.c.created)
+
+
 def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[StoredAsk]:
-    return [
-        StoredAsk(
-            id=row.id,
-            run_id=row.run_id,
-            step=row.step,
-            conversation=row.conversation,
-            asker_id=row.asker_id,
-            question=Question.model_validate(row.question),
-            status=row.status,
-            expires=row.expires,
-        )
-        for row in connection.execute(select(asks).where(*conditions).order_by(asks.c.created))
-    ]
+    return [_ask(row) for row in connection.execute(_query(*conditions))]
+
+
+_UNANSWERED = _query(asks.c.conversation == bindparam("conversation"), asks.c.status != "closed")
 
 
 def find(connection: Connection, ask_id: str) -> StoredAsk | None:
@@ -65,7 +73,7 @@ def find(connection: Connection, ask_id: str) -> StoredAsk | None:
 
 def unanswered(connection: Connection, conversation: str) -> list[StoredAsk]:
     """Oldest first, which puts the open one at the front."""
-    return _where(connection, asks.c.conversation == conversation, asks.c.status.in_(["open", "queued"]))
+    return [_ask(row) for row in connection.execute(_UNANSWERED, {"conversation": conversation})]
 
 
 def overdue(connection: Connection, platforms: Collection[str]) -> list[StoredAsk]:

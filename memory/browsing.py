@@ -54,3 +54,8 @@ def indexed_documents(connection: Connection, after: str, count: int) -> Rows:
     parts = select(func.count()).where(passages.c.source == documents.c.source).scalar_subquery().label("parts")
     query = select(documents, parts).where(documents.c.source > after).order_by(documents.c.source)
     return connection.execute(query.limit(count)).all()
+
+
+def latest_conversation(connection: Connection, user_id: str) -> str | None:
+    theirs = select(messages.c.conversation).filter_by(user_id=user_id)
+    return connection.scalar(theirs.order_by(messages.c.id.desc()).limit(1))

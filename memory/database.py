@@ -3,14 +3,16 @@
 import asyncio
 import json
 import logging
+import sqlite3
 from collections import deque
 from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from sqlalchemy import URL, Connection
+import aiosqlite
+from sqlalchemy import Connection, StaticPool, create_engine
 from sqlalchemy.exc import DBAPIError, OperationalError
-from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from ..config.errors import SaysoError
 from .migrations import migrate
@@ -44,32 +46,21 @@ class Database:
             self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         except OSError as error:
             raise StorageError(f"Cannot create {self.path.parent} ({error.strerror}). Check data_dir.") from error
-        self._engine = create_async_engine(
-            URL.create("sqlite+aiosqlite", database=str(self.path)),
-            isolation_level="AUTOCOMMIT",  # transactions are begun by hand, to take the write lock first
-            connect_args={"timeout": BUSY_SECONDS},
-            json_serializer=_compact_json,
-            hide_parameters=True,
-        )
-        connections: list[AsyncConnection] = []
-        try:
-            connections += [await self._engine.connect(), await self._engine.connect()]
-            await connections[0].run_sync(_prepare)
-        except BaseException as error:
-            for connection in connections:
-                await connection.close()
-            await self._engine.dispose()
-            if isinstance(error, DBAPIError):
-                raise StorageError(f"Cannot open {self.path}: {error.orig}. Check data_dir.") from error
-            raise
-        self._writer = _Worker(connections[0], self._commit)
-        self._reader = _Worker(connections[1], _read_each)
+        self._writer, self._reader = _Worker(self._commit, self._signal), _Worker(_read_each)
+        async with AsyncExitStack() as stack:
+            try:
+                for worker in (self._writer, self._reader):
+                    await worker.open(self.path, stack)
+                await self._writer.call(_prepare)
+            except (DBAPIError, sqlite3.Error) as error:
+                raise StorageError(
+                    f"Cannot open {self.path}: {getattr(error, 'orig', error)}. Check data_dir."
+                ) from error
+            self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._reader.close()
-        await self._writer.close()
-        await self._engine.dispose()
+        await self._stack.aclose()
 
     async def read(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         return await self._reader.submit(lambda connection: job(connection, *args, **kwargs))
@@ -106,9 +97,11 @@ class Database:
                 return [error]
             # One bad job must not fail the others.
             return [self._commit(connection, [job])[0] for job in jobs]
+        return results
+
+    def _signal(self, connection: Connection) -> None:
         for name in connection.info.pop("signals", ()):
             self.on_signal(name)
-        return results
 
 
 def signal(connection: Connection, name: str) -> None:
@@ -135,14 +128,14 @@ def _scrub(connection: Connection) -> None:
 
 
 def _in_transaction(connection: Connection, job: Callable[[Connection], T]) -> T:
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    driver: Any = connection.connection.driver_connection
+    driver.execute("BEGIN IMMEDIATE")
     try:
         result = job(connection)
-        connection.exec_driver_sql("COMMIT")
+        driver.execute("COMMIT")
     except Exception:
-        driver: Any = connection.connection.driver_connection
         if driver.in_transaction:  # SQLite rolls back by itself on a full disk
-            connection.exec_driver_sql("ROLLBACK")
+            driver.execute("ROLLBACK")
         raise
     return result
 
@@ -158,14 +151,37 @@ def _read_each(connection: Connection, jobs: list[Job]) -> list[Any]:
 
 
 class _Worker:
-    """Owns a connection, so that a cancelled caller never leaves it in mid-statement."""
+    """Owns a connection, so that a cancelled caller never leaves it in mid-statement.
 
-    def __init__(self, connection: AsyncConnection, run: Callable[[Connection, list[Job]], list[Any]]) -> None:
-        self._connection = connection
-        self._run = run
+    A whole group of jobs runs on aiosqlite's thread. Going there for each statement costs more than the statements.
+    """
+
+    def __init__(
+        self, run: Callable[[Connection, list[Job]], list[Any]], then: Callable[[Connection], None] = lambda _: None
+    ) -> None:
+        self._run, self._then = run, then
         self._waiting: deque[tuple[Job, asyncio.Future[Any]]] = deque()
         self._task: asyncio.Task[None] | None = None
         self._closed = False
+
+    async def open(self, path: Path, stack: AsyncExitStack) -> None:
+        # Transactions are begun by hand, to take the write lock first.
+        opening = aiosqlite.connect(path, timeout=BUSY_SECONDS, isolation_level=None, cached_statements=512)
+        self._thread: Any = await stack.enter_async_context(opening)
+        engine = create_engine(
+            "sqlite://",
+            creator=lambda: self._thread._conn,
+            poolclass=StaticPool,
+            isolation_level="AUTOCOMMIT",
+            json_serializer=_compact_json,
+            hide_parameters=True,
+        )
+        self._connection: Connection = await self._thread._execute(engine.connect)
+        stack.push_async_callback(self._thread._execute, self._connection.close)
+        stack.push_async_callback(self._finish)
+
+    async def call(self, job: Callable[..., T], *args: Any) -> T:
+        return await self._thread._execute(job, self._connection, *args)
 
     def submit(self, job: Job) -> asyncio.Future[Any]:
         if self._closed:
@@ -176,21 +192,23 @@ class _Worker:
             self._task = asyncio.create_task(self._drain())
         return future
 
-    async def close(self) -> None:
+    async def _finish(self) -> None:
         self._closed = True
         if self._task:
             await self._task
-        await self._connection.close()
 
     async def _drain(self) -> None:
         while self._waiting:
             group = [self._waiting.popleft() for _ in range(min(len(self._waiting), LARGEST_GROUP))]
-            results = await self._connection.run_sync(self._run, [job for job, _ in group])
+            results = await self.call(self._run, [job for job, _ in group])
+            self._then(self._connection)
             for (_, future), result in zip(group, results, strict=True):
                 if future.cancelled():
                     continue
-                if isinstance(result, OperationalError):
-                    problem = f"The database failed: {result.orig}. Check the disk that holds data_dir."
+                if isinstance(result, OperationalError | sqlite3.OperationalError):
+                    problem = (
+                        f"The database failed: {getattr(result, 'orig', result)}. Check the disk that holds data_dir."
+                    )
                     future.set_exception(StorageError(problem))
                 elif isinstance(result, Exception):
                     future.set_exception(result)

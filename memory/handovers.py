@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, insert, select, true, update
 from ..config.fields import PLAYGROUND, platform_of
 from . import tallies
 from .messages import User, Value
+from .statements import rows_with
 from .tables import handovers
 
 Status = Literal["waiting", "taken", "handed back", "resolved", "failed"]
@@ -76,7 +77,8 @@ def find(connection: Connection, handover_id: str) -> Handover | None:
 
 
 def open_in(connection: Connection, conversation: str) -> Handover | None:
-    return next(iter(where(connection, handovers.c.conversation == conversation, handovers.c.is_open)), None)
+    row = rows_with(connection, handovers, conversation=conversation, is_open=True).first()
+    return Handover.model_validate(row.body) if row else None
 
 
 def silencing(connection: Connection, conversation: str) -> Handover | None:

@@ -3,11 +3,12 @@
 import time
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, Select, Text, bindparam, delete, func, insert, select, update
 
 from .messages import Message, ToolCall
 from .past import since_reset
 from .runs import StoredRun
+from .statements import add_rows
 from .tables import memories, messages, summaries
 
 
@@ -22,7 +23,7 @@ def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> 
         "created": time.time(),
     }
     about = {"author": run.user.name if message.role == "user" else "", "audience": run.audience or run.conversation}
-    connection.execute(insert(messages), owner | content | about)
+    add_rows(connection, messages, owner | content | about)
 
 
 def add_outside_runs(connection: Connection, conversation: str, audience: str | None, **line: Any) -> None:
@@ -57,17 +58,24 @@ def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: Too
         add(connection, run, turn, Message(role="tool", text=result, call=call))
 
 
+def _window_query() -> Select[*tuple[Any, ...]]:
+    line, reader = messages.c, bindparam("reader", type_=Text)
+    earlier = (line.conversation == bindparam("conversation")) & (line.turn < bindparam("before")) & since_reset(reader)
+    latest = select(line.turn).where(earlier).distinct().order_by(line.turn.desc()).limit(bindparam("turns"))
+    is_shown = (line.role != "tool") | (line.user_id == reader)
+    query = select(*line["role", "text", "call", "user_id", "run_id", "turn"])
+    return query.where(earlier, line.turn.in_(latest), is_shown).order_by(line.turn, line.id)
+
+
+_WINDOW = _window_query()
+
+
 def window(connection: Connection, conversation: str, before: int, turns: int, reader: str) -> list[list[Message]]:
     """The last whole turns before turn `before`, oldest first, without other people's tool calls."""
-    earlier = (messages.c.conversation == conversation) & (messages.c.turn < before) & since_reset(reader)
-    latest = select(messages.c.turn).where(earlier).distinct().order_by(messages.c.turn.desc()).limit(turns)
-    query = (
-        select(messages)
-        .where(earlier, messages.c.turn.in_(latest), (messages.c.role != "tool") | (messages.c.user_id == reader))
-        .order_by(messages.c.turn, messages.c.id)
-    )
     by_turn: dict[int, list[Message]] = {}
-    for row in connection.execute(query):
+    for row in connection.execute(
+        _WINDOW, {"conversation": conversation, "before": before, "turns": turns, "reader": reader}
+    ):
         message = Message(
             role=row.role, text=row.text, call=row.call, author=row.user_id, run=row.run_id, turn=row.turn
         )

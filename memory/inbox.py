@@ -12,9 +12,13 @@ from ..config.fields import platform_of
 from . import queues
 from .database import signal
 from .messages import Incoming, Press, new_id
+from .statements import change_row, rows_with
 from .tables import askers, inbox
 
 Kind = Literal["message", "press", "resume", "remark"]
+
+_ADD = insert(inbox).on_conflict_do_nothing().returning(inbox.c.id)
+_PUT_ASKER = insert(askers).prefix_with("OR REPLACE")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ def _event(row: Row[*tuple[Any, ...]]) -> Event:
 def add_message(connection: Connection, message: Incoming, **extras: Any) -> int | None:
     """The new row's id. None for a duplicate, or for a message that is not meant for the bot."""
     asker, now = {"place": message.place, "user_id": message.user.id}, time.time()
-    since, sent = connection.scalar(select(askers.c.since).filter_by(**asker)), message.sent or now
+    known, sent = rows_with(connection, askers, **asker).first(), message.sent or now
+    since = known.since if known else None
     if not message.addressed and (since is None or sent < since):
         return None
     event_id = _add(
@@ -48,7 +53,7 @@ def add_message(connection: Connection, message: Incoming, **extras: Any) -> int
     )
     if event_id:
         seen = {"since": min(sent, since or sent), "last_seen": now}
-        connection.execute(insert(askers).values(asker | seen).on_conflict_do_update(list(asker), set_=seen))
+        connection.execute(_PUT_ASKER, asker | seen)
         if message.sent:
             _move_later_messages_behind(connection, message.conversation, message.sent)
     return event_id
@@ -64,7 +69,7 @@ def _move_later_messages_behind(connection: Connection, lane: str, sent: float) 
 
 
 def is_pending(connection: Connection, event_id: int) -> bool:
-    return connection.scalar(select(inbox.c.status).filter_by(id=event_id)) == "pending"
+    return any(row.status == "pending" for row in rows_with(connection, inbox, id=event_id).all())
 
 
 def active_places(connection: Connection, platform: str, since: float) -> list[str]:
@@ -148,8 +153,7 @@ def _add(
     queue = queues.name(lane or key, "presses" if kind in ("press", "remark") else "turns")
     signal(connection, queue)
     row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent, "user_id": user_id}
-    statement = insert(inbox).on_conflict_do_nothing().returning(inbox.c.id)
-    return connection.scalar(statement, row | {"status": "pending", "attempts": 0, "created": time.time()})
+    return connection.scalar(_ADD, row | {"status": "pending", "attempts": 0, "created": time.time()})
 
 
 def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Event]:
@@ -167,12 +171,12 @@ def forget_attempts(connection: Connection, event_id: int) -> None:
 
 
 def rewrite(connection: Connection, event_id: int, kind: Kind, body: dict[str, Any]) -> None:
-    connection.execute(update(inbox).filter_by(id=event_id).values(kind=kind, body=body))
+    change_row(connection, inbox, event_id, kind=kind, body=body)
 
 
 def finish(connection: Connection, event_id: int, **facts: str | int) -> None:
     """Only the key stays, to recognise a redelivery, and any facts for `why`. The text is in the history."""
-    connection.execute(update(inbox).filter_by(id=event_id).values(status="done", body=facts))
+    change_row(connection, inbox, event_id, status="done", body=facts)
 
 
 def set_aside(connection: Connection, event_id: int) -> None:

@@ -6,12 +6,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, Text, cast, exists, func, insert, literal_column, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Text, cast, exists, func, literal_column, select, update
 
 from ..config.wording import relabelled, reworded
 from . import queues
 from .database import signal
 from .messages import Outgoing, Press, new_id
+from .statements import add_rows, change_row, rows_with
 from .tables import approvals, outbox
 
 Kind = Literal["post", "edit", "replace", "private", "alert"]
@@ -77,7 +78,7 @@ def _add(connection: Connection, place: str, kind: Kind, message: Outgoing, **co
         "body": message.stored(),
     }
     row |= {"status": "pending", "posted": [], "created": time.time()}
-    connection.execute(insert(outbox), row | columns)
+    add_rows(connection, outbox, row | columns)
 
 
 def _in_own_words(message: Outgoing, own: Mapping[str, str]) -> Outgoing:
@@ -97,7 +98,7 @@ def heads(connection: Connection, queue: str, busy: Collection[str], limit: int)
 
 
 def find(connection: Connection, key: str) -> Letter | None:
-    row = connection.execute(select(outbox).filter_by(key=key)).first()
+    row = rows_with(connection, outbox, key=key).first()
     return _letter(row) if row else None
 
 
@@ -113,7 +114,7 @@ def as_shown(connection: Connection, post: Letter) -> Outgoing:
 
 
 def of_turn(connection: Connection, turn: int) -> list[Letter]:
-    return [_letter(row) for row in connection.execute(select(outbox).filter_by(turn=turn).order_by(outbox.c.id))]
+    return [_letter(row) for row in rows_with(connection, outbox, turn=turn)]
 
 
 def turn_of_post(connection: Connection, message_id: str) -> int | None:
@@ -153,7 +154,7 @@ def posted_before(connection: Connection, letter: Letter) -> str | None:
 
 
 def record(connection: Connection, letter_id: int, posted: list[str], status: Literal["pending", "sent"]) -> None:
-    connection.execute(update(outbox).filter_by(id=letter_id).values(posted=posted, status=status))
+    change_row(connection, outbox, letter_id, posted=posted, status=status)
 
 
 def set_posted(connection: Connection, letter_id: int, posted: list[str]) -> None:

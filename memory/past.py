@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, 
 from sqlalchemy.dialects.sqlite import insert
 
 from . import inbox
+from .statements import rows_with
 from .tables import askers, memories, messages, resets, summaries
 
 IMPORTED = "imported"  # the audience of an imported chat, which no channel has
@@ -34,7 +35,7 @@ _SAID = [
 ]
 
 
-def since_reset(user_id: str) -> ColumnElement[bool]:
+def since_reset(user_id: str | ColumnElement[str]) -> ColumnElement[bool]:
     return messages.c.id > func.coalesce(select(resets.c.message_id).filter_by(user_id=user_id).scalar_subquery(), 0)
 
 
@@ -107,7 +108,7 @@ def reset(connection: Connection, user_id: str) -> None:
 
 
 def summary(connection: Connection, conversation: str) -> str:
-    return connection.scalar(select(summaries.c.text).filter_by(conversation=conversation)) or ""
+    return "".join(row.text for row in rows_with(connection, summaries, conversation=conversation))
 
 
 def unsummarised(connection: Connection, conversation: str, window: int, most_turns: int) -> list[Said]:

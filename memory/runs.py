@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, insert, select, true, update
+from sqlalchemy import Connection, Row, bindparam, select, true
 
 from . import tallies
 from .messages import Incoming, User, new_id
+from .statements import add_rows, change_row, rows_with
 from .tables import checkpoints, runs
 
 Status = Literal["running", "waiting", "done", "failed"]
@@ -80,17 +81,17 @@ def create(connection: Connection, turn: int, message: Incoming, state: dict[str
         message.audience,
         message.link,
     )
-    connection.execute(insert(runs), vars(run) | {"user": run.user.stored(), "user_id": run.user.id})
+    add_rows(connection, runs, vars(run) | {"user": run.user.stored(), "user_id": run.user.id})
     return run
 
 
 def find(connection: Connection, **columns: Any) -> StoredRun | None:
-    row = connection.execute(select(runs).filter_by(**columns)).first()
+    row = rows_with(connection, runs, **columns).first()
     return _stored(row) if row else None
 
 
 def get(connection: Connection, run_id: str) -> StoredRun:
-    return _stored(connection.execute(select(runs).filter_by(id=run_id)).one())
+    return _stored(rows_with(connection, runs, id=run_id).one())
 
 
 def newest(connection: Connection, limit: int, with_finished: bool) -> list[StoredRun]:
@@ -104,15 +105,15 @@ def newest(connection: Connection, limit: int, with_finished: bool) -> list[Stor
 
 
 def set_status(connection: Connection, run_id: str, status: Status, error: str | None = None) -> None:
-    connection.execute(update(runs).filter_by(id=run_id).values(status=status, error=error))
+    change_row(connection, runs, run_id, status=status, error=error)
 
 
 def note(connection: Connection, run_id: str, **facts: Any) -> None:
-    """`outcome`, `seconds` (to the first reply), `is_helpful` or `is_gap`. The day's tallies follow."""
+    """Sets columns, and keeps the day's tallies in step. `seconds` stays the time to the first reply."""
     if (row := connection.execute(_FACTS, {"id": run_id}).mappings().first()) is None:
         return
     facts |= {} if row["seconds"] is None else {"seconds": row["seconds"]}
-    connection.execute(update(runs).filter_by(id=run_id).values(facts))
+    change_row(connection, runs, run_id, **facts)
     change = _counted({**row, **facts})
     change.subtract(_counted({**row}))
     tallies.add(connection, row["place"], change, row["created"])
@@ -127,9 +128,8 @@ def _counted(facts: dict[str, Any]) -> Counter[str]:
 
 def append(connection: Connection, run_id: str, steps: Sequence[Checkpoint]) -> None:
     if steps:
-        connection.execute(insert(checkpoints), [{"run_id": run_id, **step._asdict()} for step in steps])
+        add_rows(connection, checkpoints, [{"run_id": run_id, **step._asdict()} for step in steps])
 
 
 def saved_steps(connection: Connection, run_id: str) -> list[Checkpoint]:
-    query = select(checkpoints).filter_by(run_id=run_id).order_by(checkpoints.c.id)
-    return [Checkpoint(row.key, row.kind, row.value) for row in connection.execute(query)]
+    return [Checkpoint(row.key, row.kind, row.value) for row in rows_with(connection, checkpoints, run_id=run_id)]

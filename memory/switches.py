@@ -3,10 +3,11 @@
 import time
 from typing import Literal
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete
 from sqlalchemy.dialects.sqlite import insert
 
 from ..config.fields import channel_of
+from .statements import rows_with
 from .tables import switches
 
 Kind = Literal["pause", "block", "notice"]
@@ -25,14 +26,12 @@ def turn_off(connection: Connection, kind: Kind, subject: str) -> bool:
 
 def of_kind(connection: Connection, kind: Kind) -> dict[str, str]:
     """The text of each, by subject."""
-    is_current = func.coalesce(switches.c.expires, 1e18) > time.time()
-    return {
-        row.subject: row.text for row in connection.execute(select(switches).filter_by(kind=kind).where(is_current))
-    }
+    rows = rows_with(connection, switches, kind=kind)
+    return {row.subject: row.text for row in rows if row.expires is None or row.expires > time.time()}
 
 
 def is_blocked(connection: Connection, user_id: str) -> bool:
-    return connection.scalar(select(switches.c.subject).filter_by(kind="block", subject=user_id)) is not None
+    return rows_with(connection, switches, kind="block", subject=user_id).first() is not None
 
 
 def is_paused(connection: Connection, place: str) -> bool:

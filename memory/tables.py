@@ -177,6 +177,7 @@ approvals = Table(
     Index("approvals_due", "due"),
     Index("approvals_status", "status", "created"),
     Index("approvals_asker", "asker_id", "created"),
+    Index("approvals_asker_status", "asker_id", "status"),
     Index("approvals_run", "run_id"),
 )
 
@@ -291,7 +292,7 @@ handovers = Table(
     Column("body", JSON, nullable=False),
     Column("created", Float, nullable=False),
     Column("due", Float),
-    Index("handovers_conversation", "conversation"),
+    Index("handovers_conversation", "conversation", "is_open"),
     Index("handovers_due", "due"),
     Index("handovers_open", "is_open", "created"),
 )

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from ...agents.flow import once
 from ...config import wording
 from ...config.approval_schema import ApprovalSettings
-from ...config.fields import is_trial
+from ...config.fields import is_playground, is_trial
 from ...memory import approvals, audit, history, inbox, outbox, runs, tallies
 from ...memory.approvals import Approval, Request, Review, Status
 from ...memory.messages import Button, Outgoing, User
@@ -28,6 +28,8 @@ def open_request(
     request = Request.model_validate(step.value)
     policy = policies.of(request)
     pending = approvals.pending_of_asker(connection, run.user.id)
+    if is_playground(run.place):  # each rehearsal starts clean
+        pending = [other for other in pending if other.conversation == run.conversation]
     if not request.unknown and any(_is_same(other, run, request) for other in pending):
         return runs.decision(step.key, {"action": "waiting"})
     place = run.place if is_trial(run.place) else policy.channel or ""

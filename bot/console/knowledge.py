@@ -40,7 +40,9 @@ async def change_answer(visit: Visit) -> web.Response:
             answers.remove(connection, number)
         elif not (number and answers.edit(connection, number, question, answer)):
             answers.save(connection, question, answer)
-        detail = f"remove {number}" if is_removal else f"{'edit' if number else 'add'} {question[:200]}"
+        detail = (
+            f"remove {number}" if is_removal else f"{'edit' if number else 'add'} {question[:200]} | {answer[:300]}"
+        )
         audit.record_act(connection, "command", visit.user, "console answers", detail)
 
     await visit.database.write(change)

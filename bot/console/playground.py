@@ -13,7 +13,7 @@ from ...adapters.local import PLATFORM as LOCAL
 from ...adapters.local import local_user
 from ...config.errors import SaysoError
 from ...config.fields import PLAYGROUND
-from ...memory import history, outbox, runs
+from ...memory import browsing, history, outbox, runs
 from ...memory.messages import Form, User, new_id
 from ..desk import traces
 from ..local import LocalSession
@@ -51,6 +51,9 @@ class Playground:
         return sorted(lines, key=lambda line: line["time"])[-LINES:], run and traces.of(connection, run)
 
     async def show(self, form: Form | None = None) -> web.Response:
+        if not self._visit.asked("chat"):
+            latest = await self._visit.database.read(browsing.latest_conversation, self._user.id)
+            return redirect("/playground", chat=(latest or self._place).partition(":")[2])
         lines, trace = await self._visit.database.read(self._read)
         bot = self._visit.runtime.bot
         values = {"lines": lines, "trace": trace, "picture": pictures.of_flow(bot.flow, trace), "form": form}

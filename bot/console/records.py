@@ -39,7 +39,7 @@ async def conversations(visit: Visit) -> web.Response:
     wanted = (visit.asked("q"), visit.asked("outcome"), visit.asked("platform"))
     rows, before = await visit.database.read(browsing.turns, *wanted, visit.number("before"), ROWS)
     older = before and visit.with_query(before=before)
-    platforms = [name for name in visit.runtime.stations if name != "webhook"]
+    platforms = [name for name in dict.fromkeys([*visit.runtime.stations, "local"]) if name != "webhook"]
     return visit.page("conversations", rows=rows, older=older, outcomes=OUTCOMES, platforms=platforms)
 
 

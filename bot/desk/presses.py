@@ -73,6 +73,8 @@ def _apply(connection: Connection, staff: StaffSettings, handover: Handover, pre
             where = handover.model_dump(include={"conversation", "place", "audience"})
             origin = Incoming(id="", user=handover.customer, text="", **where)
             handing_over.staff_wrote(connection, staff, origin, member, text, turn)
+        case "save" if is_playground(handover.place):
+            raise SaysoError("This is a rehearsal, so nothing was saved. Use the Knowledge page.")
         case "save":
             number = answers.save(connection, _typed(press, "question"), _typed(press, "answer"))
             outbox.answer_privately(connection, press, f"Saved as answer {number}. /sayso answers lists them all.")

@@ -22,7 +22,7 @@ PAGES = [
     "/conversations?q=kettle",
     "/conversations?q=nowhere",
 ]
-PAGES += ["/conversations/view?id=slack:C7", "/approvals", "/knowledge", "/playground"]
+PAGES += ["/conversations/view?id=slack:C7", "/approvals", "/knowledge", "/playground?chat=new"]
 
 
 def fill(connection, turns):

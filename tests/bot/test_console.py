@@ -95,6 +95,7 @@ async def test_the_playground_skips_once_steps_and_touches_nothing_real(console,
     await web.log_in(chat)
     page = await web.press(await web.submit("/playground", text="1001"), "Approve")
     assert "Approved by approver" in page.text and ("skipped" if by == "node" else "Paid.") in page.text
+    assert "1001" in (await web.get("/playground")).text and "1001" not in (await web.get("/playground?chat=new")).text
     name = re.search(r'name="chat" value="(\w+)"', page.text)[1]
     approve = card.buttons["Approve"]
     assert (await web.submit("/playground", chat=name, key=approve.split(":")[0], button=approve)).status_code == 400

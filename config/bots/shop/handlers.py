@@ -23,10 +23,15 @@ ORDERS = {
 }
 
 
+def customer(ctx: Context) -> str:
+    """In the console's playground, where nothing is paid, an admin plays the sample customer."""
+    return "local:you" if ctx.user.id.startswith("playground:") else ctx.user.id
+
+
 def find_order(ctx: Context, text: str) -> Literal["found", "missing"]:
     """Of several numbers, only one may be an order of the asker's: the others could be years or prices."""
     numbers = set(re.findall(r"\b\d{4,}\b", text))
-    numbers = {number for number in numbers if number in ORDERS and ORDERS[number].owner == ctx.user.id} or numbers
+    numbers = {number for number in numbers if number in ORDERS and ORDERS[number].owner == customer(ctx)} or numbers
     if len(numbers) != 1:
         return "missing"
     ctx.state["order"] = numbers.pop()
@@ -49,7 +54,7 @@ def read_reply(ctx: Context) -> Literal["found", "missing", "question"]:
 def check_order(ctx: Context) -> Literal["refundable", "refused"]:
     number = ctx.state["order"]
     order = ORDERS.get(number)
-    if order is None or order.owner != ctx.user.id:
+    if order is None or order.owner != customer(ctx):
         # The same words for both, so that nobody can find out which orders exist.
         ctx.state["response"] = f"I can't find order {number} on your account."
     elif order.refunded:

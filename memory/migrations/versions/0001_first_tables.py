@@ -43,6 +43,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("approvals_asker", "approvals", ["asker_id", "created"], unique=False)
+    op.create_index("approvals_asker_status", "approvals", ["asker_id", "status"], unique=False)
     op.create_index("approvals_due", "approvals", ["due"], unique=False)
     op.create_index("approvals_run", "approvals", ["run_id"], unique=False)
     op.create_index("approvals_status", "approvals", ["status", "created"], unique=False)
@@ -108,7 +109,7 @@ def upgrade() -> None:
         sa.Column("due", sa.Float(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("handovers_conversation", "handovers", ["conversation"], unique=False)
+    op.create_index("handovers_conversation", "handovers", ["conversation", "is_open"], unique=False)
     op.create_index("handovers_due", "handovers", ["due"], unique=False)
     op.create_index("handovers_open", "handovers", ["is_open", "created"], unique=False)
     op.create_table(
