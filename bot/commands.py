@@ -32,8 +32,10 @@ class Commands:
         self._database = runtime.database
 
     async def answer(self, user: User, text: str) -> str:
-        name, rest, *_ = [*masked(text, self._settings.memory.mask).split(maxsplit=1), "", ""]
+        name, rest, *_ = [*text.split(maxsplit=1), "", ""]
         name, rest = name.lower() or "help", rest.strip()
+        if name in ("answers", "notice"):  # the others take ids, which can look like a card's number
+            rest = masked(rest, self._settings.memory.mask)
         if name not in COMMANDS:
             return f"There is no such command. {suggest(name, COMMANDS)}"
         role = "admins" if name == "forget" and rest.lower() not in ("", "me") else COMMANDS[name].role

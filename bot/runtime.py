@@ -13,7 +13,7 @@ from ..adapters.background import Background
 from ..adapters.local import PlaygroundAdapter
 from ..adapters.webhook import PLACE as WEBHOOK
 from ..adapters.webhook import Webhook
-from ..config.fields import is_trial
+from ..config.fields import is_playground
 from ..memory import approvals, asks, handovers
 from ..memory.database import StorageError
 from ..memory.lock import locked
@@ -165,7 +165,7 @@ class Runtime:
 
     async def health(self) -> Health:
         probes: dict[str, Probe] = {
-            platform: station.check for platform, station in self.stations.items() if not is_trial(platform)
+            platform: station.check for platform, station in self.stations.items() if not is_playground(platform)
         }
         found = await health.examine(probes | self.resources.probes())
         if self.resources.metrics:

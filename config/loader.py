@@ -95,7 +95,7 @@ def _syntax_error(error: Exception, file: Path) -> ConfigError:
     if isinstance(error, DuplicateKeyError):
         return ConfigError("this key is given twice. Remove one.", where)
     return ConfigError(
-        f"this is not valid YAML ({marked.problem}). Indent with spaces, close brackets and quotes, and put "
+        f"this is not valid YAML ({marked.problem}). Use plain spaces, close brackets and quotes, and put "
         'text that holds ": " or "{" in quotes.',
         where,
     )

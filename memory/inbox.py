@@ -1,5 +1,6 @@
 """Events that are stored before they are acknowledged, and stay pending until their work is saved."""
 
+import hashlib
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -81,7 +82,8 @@ def active_places(connection: Connection, platform: str, since: float) -> list[s
 def add_press(connection: Connection, press: Press) -> int | None:
     # A lane for each card, so that a press never waits behind a slow turn.
     lane = f"{platform_of(press.place)}:{press.button.partition(':')[0]}"
-    return _add(connection, press.id, lane, "press", press.stored(), press.user.id)
+    key = hashlib.sha256(press.id.encode()).hexdigest()[:32]  # the id names its person, and the key outlasts forgetting
+    return _add(connection, key, lane, "press", press.stored(), press.user.id)
 
 
 def first_asker(connection: Connection, place: str) -> str | None:

@@ -25,3 +25,11 @@ def locked(data_dir: Path) -> Generator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_in_use(data_dir: Path) -> bool:
+    try:
+        with FileLock(data_dir / "sayso.lock", blocking=False):
+            return False
+    except Timeout:
+        return True

@@ -12,6 +12,7 @@ import typer
 from .options import DEFAULT_CONFIG, ConfigFile, load_bot, opened_database, shell_user
 
 if TYPE_CHECKING:
+    from ..bot import Bot
     from ..health import Health
 
 Channel = Annotated[str | None, typer.Argument(help="Only this channel, such as slack:C0123ABC.")]
@@ -40,21 +41,29 @@ def _report(config: Path, job: Callable[..., str], *arguments: Any, recorded_as:
     _print(asyncio.run(act()))
 
 
-def _verdict(found: "Health") -> None:
+def _note_if_stopped(data_dir: Path) -> None:
+    from ...memory.lock import is_in_use
+
+    if not is_in_use(data_dir):
+        print("The bot is not running. Start it with `sayso run`.", file=sys.stderr)
+
+
+def _verdict(bot: "Bot", found: "Health") -> None:
     _print(str(found))
+    _note_if_stopped(bot.settings.data_dir)
     raise typer.Exit(0 if found.is_healthy else 1)
 
 
 def health(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Check the queues, database, disk, model and index. Exits 1 if one fails."""
-    _verdict(asyncio.run(load_bot(config).health()))
+    _verdict(bot := load_bot(config), asyncio.run(bot.health()))
 
 
 def doctor(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Find why a bot is silent: tokens, scopes, intents and channels, and all that `health` checks."""
     from ..doctor import examine
 
-    _verdict(asyncio.run(examine(load_bot(config))))
+    _verdict(bot := load_bot(config), asyncio.run(examine(bot)))
 
 
 def pending(config: ConfigFile = DEFAULT_CONFIG) -> None:
@@ -129,6 +138,7 @@ def console(config: ConfigFile = DEFAULT_CONFIG) -> None:
         async with opened_database(config) as (settings, database):
             link = await database.write(controls.console_link, settings, shell_user())
             await database.write(audit.record_act, "command", shell_user(), "sayso console")
+            _note_if_stopped(settings.data_dir)
             return link
 
     print(asyncio.run(act()))

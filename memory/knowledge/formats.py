@@ -49,7 +49,8 @@ def _web_link(value: object) -> str:
 
 
 def _markdown(data: bytes, _: int) -> Document:
-    text, about = as_text(data), dict[str, Any]()
+    # After a no-break space, as pasted from a web page, "##" would be no heading.
+    text, about = as_text(data).replace("\u00a0", " "), dict[str, Any]()
     if front := _FRONT_MATTER.match(text):
         try:
             parsed = cast(Any, YAML(typ="base")).load(front[2])

@@ -207,7 +207,7 @@ async def test_a_card_that_was_refused_shows_in_health_and_is_posted_once_the_bo
     assert "a card cannot be posted" in (await until(failures))[0]
     platform.closed_channels.clear()
     await stage.card()
-    assert len(platform.said(platform.staff_place)) == 1
+    assert sum("Approve" in post.buttons for post in platform.said(platform.staff_place)) == 1
 
 
 async def test_one_platform_being_down_does_not_stop_the_other(slack_stage):

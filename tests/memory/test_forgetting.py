@@ -36,6 +36,7 @@ async def test_a_forgotten_person_is_in_no_file_and_does_not_come_back(stage):
     chat = await stage.start(agent, middleware=["cache"])
     await stage.replies(other := await chat.direct("ben", "wombatfruit"))
     await stage.replies(place := await chat.direct("ana", MARKER))
+    await chat.press("ana", chat.said(place)[0], "Helpful")
     await chat.write("ana", f"refund {MARKER} one", place)
     await chat.press("lead", await stage.card(), "Approve")
     await until(lambda: any("Refunded" in post.text for post in chat.said(place)))
@@ -51,6 +52,7 @@ async def test_a_forgotten_person_is_in_no_file_and_does_not_come_back(stage):
     await chat.press("lead", card, "Approve", approve)
     await stage.told_privately("lead")
     assert len(paid) == 1 and files_holding(data) == [] and files_holding(data, "wombatfruit")
+    assert not files_holding(data, chat.person("ana").partition(":")[2])
     rows = str(await stage.runtime.database.read(audit.page, 0, 100))
     assert "approved" in rows and "'amount': 7" in rows and chat.person("ana") not in rows
 

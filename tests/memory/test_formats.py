@@ -144,3 +144,7 @@ async def test_a_site_is_read_by_its_sitemap_never_left_and_kept_while_down(tmp_
 def test_a_question_that_unfolds_and_a_table_without_closing_tags():
     page = "<details><summary>Opened tea?</summary>No.</details><table><tr><th>Land<th>Fee<tr><td>UK<td>3</table>"
     assert text_of(read(".html", page)) == "#### Opened tea?\n\nNo.\n\n| Land | Fee |\n| --- | --- |\n| UK | 3 |"
+
+
+def test_no_break_spaces_leave_a_heading_a_heading():
+    assert text_of(read(".md", "##\u00a0Time\u00a0limit")) == "## Time limit"
