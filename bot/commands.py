@@ -149,7 +149,8 @@ class Commands:
     async def _reindex(self, *_: object) -> str:
         if (documents := self._runtime.resources.documents) is None:
             raise SaysoError("This bot has no rag.documents.")
-        return "\n".join((await indexing.refresh(documents)).lines)
+        report = await indexing.refresh(documents)
+        return "\n".join([*report.lines, *report.problems])
 
     async def _console(self, user: User, _: str) -> str:
         return await self._database.write(controls.console_link, self._settings, user)

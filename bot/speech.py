@@ -28,9 +28,7 @@ def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, k
 
 def conclude(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> None:
     """The last word of a turn, which takes the place of its preview."""
-    is_on_its_way = streaming.finish(
-        connection, run, turn, None if handovers.silencing(connection, run.conversation) else reply
-    )
+    is_on_its_way = streaming.finish(connection, run, turn, reply)
     if reply and is_on_its_way:
         history.add(connection, run, turn, Message(role="assistant", text=reply.text))
     elif reply:

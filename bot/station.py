@@ -130,7 +130,7 @@ class Station:
         problem = f"A turn was set aside, because the bot crashed in it {event.attempts + 1} times in a row."
         if event.kind == "resume":
             run = runs.get(connection, event.body["run"])
-            runs.set_status(connection, run.id, "failed", problem)
+            runs.note(connection, run.id, status="failed", error=problem)
             requests.void(connection, run)
             asking.void(connection, run)
             speech.conclude(connection, run, event.id, Outgoing(text=wording.FAILED))

@@ -81,7 +81,7 @@ def finish(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | 
     """Rewrite the turn's preview into its reply, or remove it. True if the reply is thereby on its way."""
     if outbox.find(connection, key := key_of(run, turn)) is None:
         return False
-    if reply and not LINK.search(reply.text):
+    if reply and not LINK.search(reply.text) and not handovers.silencing(connection, run.conversation):
         outbox.replace(connection, run.place, key, reply, run.user.id, turn)
         return True
     outbox.edit(connection, run.place, key, Outgoing(text=""), run.user.id)

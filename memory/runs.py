@@ -104,10 +104,6 @@ def newest(connection: Connection, limit: int, with_finished: bool) -> list[Stor
     return [_stored(row) for row in connection.execute(query)]
 
 
-def set_status(connection: Connection, run_id: str, status: Status, error: str | None = None) -> None:
-    change_row(connection, runs, run_id, status=status, error=error)
-
-
 def note(connection: Connection, run_id: str, **facts: Any) -> None:
     """Sets columns, and keeps the day's tallies in step. `seconds` stays the time to the first reply."""
     if (row := connection.execute(_FACTS, {"id": run_id}).mappings().first()) is None:

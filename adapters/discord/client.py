@@ -33,8 +33,8 @@ class Client(discord.Client):
         self.is_online = False
         self.tree = app_commands.CommandTree(self)
         group = app_commands.Group(name="sayso", description="Ask about the support bot")
-        for name, description in ((name, command.description) for name, command in COMMANDS.items()):
-            group.command(name=name, description=description)(self._command(name))
+        for name, command in COMMANDS.items():
+            group.command(name=name, description=command.description)(self._command(name))
         self.tree.add_command(group)
 
     @property

@@ -43,6 +43,7 @@ async def _index(file: Path) -> AsyncGenerator[tuple["Index | ForeignIndex", "Sa
 
 
 async def _found(file: Path, questions: Sequence["Question"], channel: str) -> AsyncGenerator["Found"]:
+    from ...agents.flow.run import Services
     from ...config.fields import as_channel_id
     from ...memory.knowledge.index import Index
     from ..indexing import refresh
@@ -51,8 +52,9 @@ async def _found(file: Path, questions: Sequence["Question"], channel: str) -> A
     async with _index(file) as (index, saved):
         if isinstance(index, Index):
             await refresh(index, with_sites=await index.is_empty())
+        services = Services(index=index, saved_answers=saved)
         for asked in questions:
-            yield await saved.before(await index.search(asked.question, None, asked.messages, channel), asked.question)
+            yield await services.search(asked.question, None, asked.messages, channel)
 
 
 def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
@@ -67,9 +69,7 @@ def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
                 raise ConfigError("this bot searches your own index, and never writes to it. Nothing to ingest.")
             with progress_bar() as progress:
                 report = await index.ingest(progress)
-        for source, why in report.skipped.items():
-            print(printable(f"Skipped {source}: it {why}"))
-        print(f"Documents: {report.counts}.")
+        print(printable("\n".join(report.lines)))
         if report.problems:
             raise SaysoError("\n".join(report.problems))
 

@@ -92,8 +92,7 @@ def cancel_run(connection: Connection, run_id: str) -> str:
     asking.show_next(connection, run.conversation, run.turn)
     if run.status != "failed":
         speech.tell(connection, run, run.turn, Outgoing(text=wording.CANCELLED))
-    runs.set_status(connection, run.id, "done", "cancelled by an admin")
-    runs.note(connection, run.id, outcome="cancelled")
+    runs.note(connection, run.id, status="done", error="cancelled by an admin", outcome="cancelled")
     return f"Run {run_id} is cancelled."
 
 

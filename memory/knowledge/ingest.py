@@ -38,7 +38,7 @@ class Report:
     @property
     def lines(self) -> list[str]:
         skipped = [f"Skipped {source}: it {why}" for source, why in self.skipped.items()]
-        return [*skipped, f"Documents: {self.counts}.", *self.problems]
+        return [*skipped, f"Documents: {self.counts}."]
 
     @property
     def counts(self) -> str:
