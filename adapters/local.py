@@ -49,6 +49,9 @@ class LocalAdapter:
     async def start(self, receiver: Receiver) -> None:
         pass
 
+    async def log_in(self) -> None:
+        pass
+
     async def stop(self) -> None:
         pass
 

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,13 +21,14 @@ from ..agents.models.factory import as_model
 from ..agents.tools.catalogue import Catalogue
 from ..agents.tools.tool import ToolName, as_tools
 from ..config.errors import ConfigError, suggest
-from ..config.fields import platform_of
+from ..config.fields import is_trial, platform_of
 from ..config.loader import Place, load_config
 from ..config.schema import Settings
 from ..config.validation import validated
 from ..memory.approvals import Request
 from ..memory.knowledge.embedder import Embedder, embedder_for
 from ..memory.knowledge.folders import require_folders
+from ..memory.messages import User
 from . import logs
 from .approvals.policies import Policies
 from .health import Health
@@ -109,14 +110,16 @@ class Bot:
         self.flow, self.services = fresh.flow, fresh.services
         for key in keys:
             setattr(self.settings, key, getattr(fresh.settings, key))
+        for worked_out in ("team", "is_one_agent", "widest_window"):
+            vars(self).pop(worked_out, None)
 
-    @property
+    @cached_property
     def team(self) -> set[str]:
         """Staff, approvers and admins."""
         staff = self.settings.staff
         return {*staff.members, *staff.escalate_to, *self.settings.admins, *self.policies.everyone_named()}
 
-    @property
+    @cached_property
     def is_one_agent(self) -> bool:
         return [isinstance(placed.node, Agent) for _, placed in self.flow.descendants()] == [True]
 
@@ -134,9 +137,14 @@ class Bot:
         models = [self.services.model, *self.flow.models()]
         return list({id(model): model for model in models if model}.values())
 
-    @property
+    @cached_property
     def widest_window(self) -> int:
         return max([self.settings.memory.window, *(agent.settings.memory_steps or 0 for agent in self.agents)])
+
+    async def identify(self, adapter: Adapter, user: User) -> User:
+        """With those of their groups that the settings name."""
+        may_write = self.settings.access.direct_messages
+        return await adapter.identify(user, self.team if isinstance(may_write, bool) else {*self.team, *may_write})
 
     def _check_mcp_names(self) -> None:
         """A server's tools are known only once it runs."""
@@ -152,9 +160,14 @@ class Bot:
                 if name not in known:
                     raise ConfigError(f'mcp.tools has no "{name}". {suggest(name, known)}', placed.where)
 
-    def check(self) -> None:
+    def check(self, needs_documents: bool = True) -> None:
         """Raise ConfigError for what is wrong outside the settings themselves. It uses no network."""
-        if self.settings.rag.has_documents:
+        if self.settings.database:
+            with (self._place / "database").blamed():
+                from ..memory.postgres.connecting import options
+
+                options(self.settings.database.get_secret_value())
+        if self.settings.rag.has_documents and needs_documents:
             with (self._place / "rag" / "documents").blamed():
                 require_folders(self.settings.rag.documents)
         with (self._place / "llm").blamed():
@@ -180,21 +193,27 @@ class Bot:
 
     def run(self) -> None:
         """Serve the adapters until SIGTERM or Ctrl-C."""
-        logs.set_up(logging.INFO)
+        _until_signalled(self.serve())
 
-        async def until_signalled() -> None:
-            serving = asyncio.create_task(self.serve())
-            for number in (signal.SIGTERM, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
-            with suppress(asyncio.CancelledError):
-                await serving
+    def run_worker(self, metrics_port: int | None = None) -> None:
+        """Take the turns that `run` queues in PostgreSQL, until SIGTERM or Ctrl-C."""
+        adapters = [adapter for adapter in self._all_adapters() if not is_trial(adapter.platform)]
+        if not self.settings.database:
+            raise ConfigError("a worker needs `database`, a PostgreSQL URL. On SQLite, `sayso run` does all the work.")
+        if not adapters:
+            where = str(self._place / "adapters")
+            raise ConfigError("a worker takes turns from Slack or Discord. Add the adapters of `sayso run`.", where)
+        from .worker import Worker
 
-        asyncio.run(until_signalled())
+        _until_signalled(Worker(self, adapters, metrics_port).serve(GRACE_SECONDS))
+
+    def _all_adapters(self) -> list[Adapter]:
+        made = {"slack": Slack, "discord": Discord}
+        return self._adapters + [made[name](**dict(given)) for name, given in self.settings.adapters if given]
 
     async def serve(self) -> None:
         """Serve the adapters until cancelled."""
-        made = {"slack": Slack, "discord": Discord}
-        adapters = self._adapters + [made[name](**dict(given)) for name, given in self.settings.adapters if given]
+        adapters = self._all_adapters()
         if not adapters and not self.settings.http:
             raise ConfigError(
                 "there is no adapter to serve. Add adapters.slack or adapters.discord, or try `sayso chat`.",
@@ -213,3 +232,15 @@ class Bot:
 
     async def health(self) -> Health:
         return await (self.runtime.health() if self.runtime else health_from_outside(self))
+
+
+def _until_signalled(work: Coroutine[Any, Any, None]) -> None:
+    async def wait() -> None:
+        serving = asyncio.create_task(work)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+        with suppress(asyncio.CancelledError):
+            await serving
+
+    logs.set_up(logging.INFO)
+    asyncio.run(wait())

@@ -9,6 +9,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from ..adapters.adapter import Adapter, TryLater, Undeliverable
+from ..adapters.background import Background
 from ..config.errors import describe
 from ..memory import inbox, marks
 from ..memory.database import Database, StorageError
@@ -33,11 +34,15 @@ class CatchingUp:
         self._heard_mark, self._first_mark = f"heard:{adapter.platform}", f"first_start:{adapter.platform}"
         self._gap = asyncio.Event()
         self._is_behind = False
+        self._background = Background()
+        self._early: list[Incoming] = []
         self._reading: dict[str, asyncio.Task[None]] = {}
 
     async def prepare(self) -> None:
         """Call before connecting. Nothing from before the first start is ever answered."""
-        self._first, self._heard = await self._database.write(self._marks)
+        self._first, self._heard = await self._database.write_patiently(self._marks)
+        if self._database.has_workers_for(self._adapter.platform):
+            self._early = await self._database.write_patiently(inbox.early_messages, self._adapter.platform)
 
     def _marks(self, connection: Connection) -> tuple[float, float]:
         if (first := marks.get(connection, self._first_mark)) is None:
@@ -56,8 +61,24 @@ class CatchingUp:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._caught_up(place), TURN_WAITS_SECONDS)
 
+    @property
+    def holds_workers_back(self) -> bool:
+        """They cannot call `before_turn`, so a message is then stored as early, until `let_through`."""
+        return self._is_behind and self._database.has_workers_for(self._adapter.platform)
+
+    def let_through(self, message: Incoming) -> None:
+        async def in_its_turn() -> None:
+            await self.before_turn(message.place)
+            await self._database.write_patiently(inbox.let_through, message.id)
+
+        self._background.start(in_its_turn())
+
     async def run(self) -> None:
         try:
+            if self._early and self._most_seconds and not self._is_behind:
+                self.note_gap()
+            while self._early:
+                self.let_through(self._early.pop())
             while True:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._gap.wait(), MARK_EVERY_SECONDS)
@@ -72,6 +93,7 @@ class CatchingUp:
                         await self._database.write(marks.put, self._heard_mark, began)
         finally:
             self._cancel_reads()
+            await self._background.stop()
 
     def _cancel_reads(self) -> None:
         for task in self._reading.values():

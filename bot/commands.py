@@ -102,9 +102,7 @@ class Commands:
         return await self._database.read(explaining.why, link)
 
     async def _retract(self, _: User, link: str) -> str:
-        done = await self._database.write(explaining.retract, link)
-        self._runtime.resources.drop_caches()
-        return done
+        return await self._database.write(explaining.retract, link)
 
     async def _gaps(self, *_: object) -> str:
         return await gaps.report(self._database, self._runtime.services)

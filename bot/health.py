@@ -116,6 +116,14 @@ async def check_disk(data_dir: Path, least_megabytes: float) -> str:
     return free
 
 
+def check_workers(connection: Connection) -> str:
+    from ..memory.postgres.jobs import count_workers
+
+    if not (count := count_workers(connection)):
+        raise SaysoError("none is running, so messages wait. Start `sayso worker`")
+    return f"{count} running"
+
+
 def check_queues(connection: Connection, platforms: Iterable[str]) -> str:
     """Also says whether the bot is paused, which is no fault."""
     notes, is_late = list[str](), False

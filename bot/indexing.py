@@ -8,6 +8,8 @@ from collections.abc import AsyncGenerator, Generator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING
 
+from sqlalchemy import Connection
+
 from ..config.errors import describe
 from ..config.schema import Settings
 from ..memory import marks
@@ -19,17 +21,19 @@ if TYPE_CHECKING:
     from ..memory.knowledge.foreign import ForeignIndex
     from ..memory.knowledge.index import Index
     from ..memory.knowledge.ingest import Progress, Report
+    from .resources import Role
 
 WATCH_SECONDS = 5
+READY = "index_ready"  # a mark, for which workers wait
 
 log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
 async def opened_index(
-    database: Database, settings: Settings, embedder: "Embedder", owns_store: bool
+    database: Database, settings: Settings, embedder: "Embedder", role: "Role"
 ) -> AsyncGenerator["Index | ForeignIndex"]:
-    """Only the process that holds the data folder's lock may open the store of a bot's own documents."""
+    """Only the bot fills the store of its own documents. Workers read it, if it is on a server."""
     from ..memory.knowledge.foreign import ForeignIndex
     from ..memory.knowledge.index import Index
     from ..memory.knowledge.stores import ArrayStore, make_store
@@ -40,7 +44,10 @@ async def opened_index(
         if rag.is_foreign:
             yield ForeignIndex(embedder, store, rag)
         else:
-            yield Index(database, embedder, store if owns_store else ArrayStore(), settings)
+            is_shared = role == "worker" and (rag.vector_store.type != "chroma" or bool(rag.vector_store.url))
+            yield Index(
+                database, embedder, store if role == "bot" or is_shared else ArrayStore(), settings, not is_shared
+            )
     finally:
         await store.close()
 
@@ -90,6 +97,10 @@ async def prepare(index: "Index") -> None:
         await index.warm_up()
     except ServiceError as error:
         log.error("The index is not up to date: %s", describe(error))
+
+
+def is_ready(connection: Connection) -> bool:
+    return bool(marks.get(connection, READY))
 
 
 async def watch(index: "Index", site_seconds: float) -> None:

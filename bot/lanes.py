@@ -86,9 +86,9 @@ class Lanes(Generic[T]):
             if (free := self._limit - len(self._busy)) <= 0:
                 continue
             try:
-                items = await self._database.read(self._heads, self.queue, list(self._busy), free)
+                items = await self._database.read(self._heads, self.queue, set(self._busy), free)
             except StorageError as error:
-                log.error("%s", error)
+                self._database.complain(error)
                 continue
             for item in items:
                 self._busy[item.lane] = asyncio.create_task(self._take(item))

@@ -10,7 +10,13 @@ from datetime import UTC, datetime
 from ..config.secrets import redact
 
 # Their debug lines hold tokens and customers' text, and their notes are of no use to an operator.
-_QUIET = {"discord.client": logging.ERROR, "httpx": logging.WARNING, "opentelemetry": logging.CRITICAL}
+_QUIET = {
+    "discord.client": logging.ERROR,
+    "httpx": logging.WARNING,
+    "opentelemetry": logging.CRITICAL,
+    "procrastinate": logging.CRITICAL,
+    "psycopg": logging.CRITICAL,
+}
 
 
 class _Redacting(logging.Formatter):

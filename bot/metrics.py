@@ -1,7 +1,20 @@
 """Prometheus metrics. Their labels are names from the config, never people or text."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+from collections.abc import Generator
+from contextlib import contextmanager
 
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+    start_http_server,
+)
+
+from ..config.errors import SaysoError
+from ..config.schema import HttpSettings
 from .health import Health
 from .watching import Observation, Watcher
 
@@ -37,3 +50,16 @@ class Metrics(Watcher):
 
     def page(self) -> bytes:
         return generate_latest(self._registry)
+
+    @contextmanager
+    def served(self, http: HttpSettings | None, port: int) -> Generator[None]:
+        """For a worker, which has no console."""
+        try:
+            server, _ = start_http_server(port, http.host if http else "127.0.0.1", self._registry)
+        except OSError as error:
+            raise SaysoError(f"Cannot listen on port {port} ({error.strerror}). Name another.") from None
+        with server:
+            try:
+                yield
+            finally:
+                server.shutdown()

@@ -47,10 +47,14 @@ class Reception:
     async def receive(self, event: Incoming | Press | Deletion) -> None:
         if isinstance(event, Deletion):
             return await self._database.write_patiently(lambda connection: Erasure(connection).of_message(event.id))
+        catching_up = self.catching_up[platform_of(event.place)]
         try:
-            await self.store(event)
+            if isinstance(event, Press) or not catching_up.holds_workers_back:
+                await self.store(event)
+            elif await self.store(event, **{inbox.EARLY: True}):
+                catching_up.let_through(event)
         except StorageError:  # not acknowledged, and fetched from the platform once there is room
-            self.note_gap(platform_of(event.place))
+            catching_up.note_gap()
             raise
 
     async def _store_missed(self, message: Incoming) -> None:
@@ -64,7 +68,7 @@ class Reception:
             return None
         subject = press.button.partition(":")[0]
         press = press.model_copy(
-            update={"user": await self.identify(self._adapters[platform_of(press.place)], press.user)}
+            update={"user": await self._bot.identify(self._adapters[platform_of(press.place)], press.user)}
         )
         if approval := await self._database.read(approvals.find, subject):
             return presses.form_for(self._bot.policies, approval, press)
@@ -90,7 +94,7 @@ class Reception:
         if is_talk and not (answers_questions and smalltalk.is_question(message.text)):
             return None
         if is_talk or (message.audience is None and isinstance(self._settings.access.direct_messages, list)):
-            user = await self.identify(self._adapters[platform_of(message.place)], message.user)
+            user = await self._bot.identify(self._adapters[platform_of(message.place)], message.user)
             if is_talk and user.is_among(self._settings.staff.members):
                 return None
             return message.model_copy(update={"user": user, "addressed": True})
@@ -113,16 +117,12 @@ class Reception:
     async def command(self, user: User, text: str) -> str:
         """Not through the inbox, because health must answer when the database is what is wrong."""
         if adapter := self._adapters.get(platform_of(user.id)):
-            user = await self.identify(adapter, user)
+            user = await self._bot.identify(adapter, user)
         return await self._commands.answer(user, text)
-
-    async def identify(self, adapter: Adapter, user: User) -> User:
-        may_write = self._settings.access.direct_messages
-        return await adapter.identify(user, {*self._bot.team, *([] if isinstance(may_write, bool) else may_write)})
 
     async def take_remark(self, adapter: Adapter, event: Event) -> None:
         message = Incoming.model_validate(event.body)
-        message = message.model_copy(update={"user": await self.identify(adapter, message.user)})
+        message = message.model_copy(update={"user": await self._bot.identify(adapter, message.user)})
         await self._database.write(self._apply_remark, event, message)
 
     def _apply_remark(self, connection: Connection, event: Event, message: Incoming) -> None:
@@ -131,7 +131,7 @@ class Reception:
 
     async def take_press(self, adapter: Adapter, event: Event) -> None:
         press = Press.model_validate(event.body)
-        press = press.model_copy(update={"user": await self.identify(adapter, press.user)})
+        press = press.model_copy(update={"user": await self._bot.identify(adapter, press.user)})
         await self._database.write(self._apply_press, event, press)
 
     def _apply_press(self, connection: Connection, event: Event, press: Press) -> None:

@@ -76,9 +76,8 @@ class Recorder:
                 speech.tell(connection, run, event.id, Outgoing(text=notice))
         pending = approvals.pending_of_asker(connection, run.user.id)
         awaiting = [a.request.title for a in pending if a.conversation == run.conversation and a.run_id != run.id]
-        return Opening(
-            run, runs.saved_steps(connection, run.id), turns, awaiting, run.turn != event.id, summary, instructions
-        )
+        steps = [] if message and run.turn == event.id else runs.saved_steps(connection, run.id)
+        return Opening(run, steps, turns, awaiting, run.turn != event.id, summary, instructions)
 
     def gathers(self, message: Incoming) -> bool:
         """A flow of one's own may want each message by itself, and in the terminal one waits for the answer."""
@@ -150,7 +149,7 @@ class Recorder:
     def end(
         self, connection: Connection, event: Event, run: StoredRun, steps: list[Checkpoint], ending: Ending
     ) -> None:
-        if runs.find(connection, id=run.id) is None:  # its asker has been forgotten meanwhile
+        if not runs.exists(connection, run.id):  # its asker has been forgotten meanwhile
             return
         self.save(connection, run, event.id, steps)
         reply, decided = ending.reply, event.body.get("decided")

@@ -9,16 +9,17 @@ from ..config.schema import Settings
 if TYPE_CHECKING:
     from .bot import Bot
 
+MARK = "reloaded"  # when it last changes, workers reload too
 LIVE = ("description", "llm", "admins", "staff", "channels", "access", "draft", "gather", "wording", "approvals")
 
 
-async def reload(bot: "Bot", stack: AsyncExitStack) -> str:
+async def reload(bot: "Bot", stack: AsyncExitStack, needs_documents: bool = True) -> str:
     """The old models stay open on `stack`, for the turns that are using them."""
     if bot.read_again is None:
         raise SaysoError("This bot was built in Python, and has no config file to read.")
     try:
         fresh = bot.read_again()
-        fresh.check()
+        fresh.check(needs_documents)
         for model in fresh.models:
             await stack.enter_async_context(model.in_use())
         old, new = bot.settings, fresh.settings

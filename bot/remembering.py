@@ -39,13 +39,14 @@ class Remembering:
         if self.summariser:
             self._active.add(conversation)
 
-    async def run(self) -> None:
+    async def run(self, embeds: bool = True) -> None:
+        """Summaries are made where the turns ran. Vectors are made by one process, for all."""
         while True:
             await asyncio.sleep(PAUSE_SECONDS)
             try:
                 while self.summariser and self._active:
                     await self._summarise(self.summariser, self._active.pop())
-                while self._recall and await self._recall.embed_new():
+                while embeds and self._recall and await self._recall.embed_new():
                     pass
             except Exception as error:
                 log.warning("Long-term memory was not updated: %s", describe(error))

@@ -5,12 +5,13 @@ import logging
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from ..agents.flow.hooks import nested
 from ..agents.flow.run import Run
 from ..agents.models.model import BudgetSpent, Model
 from ..config.errors import suggest
+from ..config.fields import is_trial
 from ..memory.database import Database
 from ..memory.recall import Recall
 from . import health, indexing, logs, middleware, watching
@@ -25,23 +26,27 @@ if TYPE_CHECKING:
     from .metrics import Metrics
     from .tracing import Tracing
 
+Role = Literal["bot", "worker", "command"]
+"""There is one bot. Workers and commands run beside it."""
+
 log = logging.getLogger(__name__)
 
 
 class Resources:
-    def __init__(self, bot: "Bot", has_metrics: bool = False) -> None:
+    def __init__(self, bot: "Bot", role: Role, has_metrics: bool = False) -> None:
         self._bot = bot
         self._settings = settings = bot.settings
-        self.database = Database(settings.data_dir)
+        self.database = Database.of(settings, is_exclusive=role == "bot")
+        self._role: Role = role
         self.database.wording = settings.wording
         self.services = replace(bot.services, admit_model_turn=self._admit_model_turn)
         self.documents: Index | None = None
         self.metrics: Metrics | None = None
         self._tracing: Tracing | None = None
         self._has_metrics = has_metrics
-        self.is_indexing = settings.rag.has_documents
+        self.is_indexing = role == "bot" and settings.rag.has_documents
 
-    async def open(self, stack: AsyncExitStack, owns_store: bool) -> None:
+    async def open(self, stack: AsyncExitStack) -> None:
         from ..memory.knowledge.embedder import embedder_for
 
         await stack.enter_async_context(self.database)
@@ -61,7 +66,7 @@ class Resources:
             from ..memory.knowledge.index import Index
 
             index = await stack.enter_async_context(
-                indexing.opened_index(self.database, self._settings, embedder, owns_store)
+                indexing.opened_index(self.database, self._settings, embedder, self._role)
             )
             self.services.index, self.documents = index, index if isinstance(index, Index) else None
 
@@ -142,6 +147,8 @@ class Resources:
             "index": partial(health.check_index, self.services.index, self.is_indexing),
             "memory": partial(health.check_memory, settings.max_memory_percent),
         }
+        if self.database.url and not all(map(is_trial, self._bot.platforms)):
+            probes["workers"] = partial(self.database.read, health.check_workers)
         probes |= {"mcp": self._bot.catalogue.check} if self._bot.catalogue.servers else {}
         probes |= {"tracing": self._tracing.check} if self._tracing else {}
         wanted = {None, *(health.CONFIG_NAMES.values() if settings.checks is None else settings.checks)}
@@ -151,8 +158,7 @@ class Resources:
 async def health_from_outside(bot: "Bot") -> health.Health:
     """For a bot that is not started here: takes no lock, and connects to no platform."""
     async with AsyncExitStack() as stack:
-        resources = Resources(bot)
-        resources.is_indexing = False
-        await resources.open(stack, owns_store=False)
+        resources = Resources(bot, "command")
+        await resources.open(stack)
         await resources.warm_up()
         return await health.examine(resources.probes())

@@ -1,7 +1,7 @@
 """A bot while it runs: what it opens, in which order, and how it stops."""
 
 import asyncio
-import logging
+import time
 from collections.abc import Coroutine, Sequence
 from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING, Any, Self
@@ -14,11 +14,10 @@ from ..adapters.local import PlaygroundAdapter
 from ..adapters.webhook import PLACE as WEBHOOK
 from ..adapters.webhook import Webhook
 from ..config.fields import is_playground
-from ..memory import approvals, asks, handovers
+from ..memory import approvals, asks, handovers, marks
 from ..memory.database import StorageError
-from ..memory.lock import locked
 from ..memory.messages import Outgoing, new_id
-from . import asking, forgetting, health, indexing, reloading, speech
+from . import asking, forgetting, health, indexing, moving, reloading, speech
 from .approvals import deadlines
 from .commands import Commands
 from .desk import handing_over
@@ -33,8 +32,6 @@ if TYPE_CHECKING:
 
 FIRST_TRY_SECONDS = 10  # after this, a platform that hangs no longer holds up the others
 TICK_SECONDS = 0.5  # how soon an expiry, or a row from another process, is noticed
-
-log = logging.getLogger(__name__)
 
 
 class Runtime:
@@ -53,7 +50,7 @@ class Runtime:
         self._background = Background()
         self.fault: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         """Fails with what stops the bot after it has started, such as a token that turns out to be bad."""
-        self.resources = Resources(bot, has_metrics=is_service and settings.http is not None)
+        self.resources = Resources(bot, "bot", has_metrics=is_service and settings.http is not None)
         self.database, self.services = self.resources.database, self.resources.services
         if is_service and settings.staff.webhook:
             adapters = [*adapters, Webhook(settings.staff.webhook.get_secret_value())]
@@ -61,13 +58,14 @@ class Runtime:
             adapters = [*adapters, PlaygroundAdapter()]
         by_platform = {adapter.platform: adapter for adapter in adapters}
         self.reception = Reception(self.database, bot, by_platform, Commands(self))
-        self.turns = Turns(bot, self.reception.identify, self.resources)
+        self.turns = Turns(bot, self.resources)
         self.stations = {
             platform: Station(self.database, adapter, settings, self.reception, self.turns.take)
             for platform, adapter in by_platform.items()
         }
         self._lanes = {lanes.queue: lanes for station in self.stations.values() for lanes in station.lanes}
         self.database.on_signal = lambda queue: self._lanes[queue].wake() if queue in self._lanes else None
+        self.database.on_ousted = self._fail
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
@@ -80,9 +78,9 @@ class Runtime:
 
     async def _start(self, stack: AsyncExitStack) -> None:
         self.bot.check()
-        stack.enter_context(locked(self._settings.data_dir))
         resources = self.resources
-        await resources.open(stack, owns_store=True)
+        moving.require_one_home(self.database)
+        await resources.open(stack)
         stack.callback(setattr, self.bot, "runtime", None)
         self.bot.runtime = self
         for lanes in self._lanes.values():
@@ -93,18 +91,21 @@ class Runtime:
             await stack.enter_async_context(serving_http(self._settings.http, self, resources.metrics.page))
         self._reloaded_models = await stack.enter_async_context(AsyncExitStack())
         stack.push_async_callback(self._stop)
+        if resources.documents:
+            await self.database.write(marks.remove, indexing.READY)
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
         await self._connect()
         if resources.documents:
             await indexing.prepare(resources.documents)
             self._supervise(indexing.watch(resources.documents, self._settings.rag.refresh))
             resources.is_indexing = False
+            await self.database.write_patiently(marks.put, indexing.READY, 1)
         if self._is_service:
             await resources.warm_up()
             if self._settings.health.enabled:
                 self._supervise(health.monitor(self.health, self._settings.health.check_interval, self._tell_staff))
         for station in self.stations.values():
-            station.turns.start()
+            station.start_turns()
         self._supervise(self._keep_time())
         self._supervise(resources.remembering.run())
         if retention := self._settings.memory.retention:
@@ -126,10 +127,14 @@ class Runtime:
         await self._background.stop()
         await asyncio.gather(*(station.disconnect() for station in self.stations.values()))
 
+    def _fail(self, error: BaseException) -> None:
+        if not self.fault.done():
+            self.fault.set_exception(error)
+
     def _supervise(self, work: Coroutine[Any, Any, None]) -> None:
         def report(task: asyncio.Task[None]) -> None:
-            if not task.cancelled() and (error := task.exception()) and not self.fault.done():
-                self.fault.set_exception(error)
+            if not task.cancelled() and (error := task.exception()):
+                self._fail(error)
 
         self._background.start(work, quietly=True).add_done_callback(report)
 
@@ -140,7 +145,7 @@ class Runtime:
                 if await self.database.read(self._is_anything_due):
                     await self.database.write(self._expire)
             except StorageError as error:
-                log.error("%s", error)
+                self.database.complain(error)
             await asyncio.sleep(TICK_SECONDS)
             for lanes in self._lanes.values():
                 lanes.wake()
@@ -161,7 +166,10 @@ class Runtime:
     async def reload(self) -> str:
         report = await reloading.reload(self.bot, self._reloaded_models)
         self.resources.follow_reload()
-        return report
+        await self.database.write(marks.put, reloading.MARK, time.time())
+        return report + (
+            "\nEach worker reads its own copy of the file, and logs what came of it." if self.database.url else ""
+        )
 
     async def health(self) -> Health:
         probes: dict[str, Probe] = {

@@ -3,20 +3,16 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext, suppress
-
-from sqlalchemy import Connection
+from contextlib import suppress
+from functools import partial
 
 from ..adapters.adapter import Adapter
-from ..config import wording
 from ..config.errors import ConfigError, SaysoError, describe
 from ..config.schema import Settings
-from ..memory import inbox, outbox, queues, runs
+from ..memory import inbox, outbox, queues
 from ..memory.database import Database, StorageError
 from ..memory.inbox import Event
-from ..memory.messages import Outgoing
-from . import asking, speech
-from .approvals import requests
+from .attempts import Attempts
 from .delivery import Delivery
 from .lanes import Lanes
 from .reception import Reception
@@ -25,7 +21,6 @@ Work = Callable[[Adapter, Event], Awaitable[None]]
 
 SENDING_LANES = 500
 PRESS_LANES = 50
-SET_ASIDE_AFTER = 4  # restarts with no progress
 FLUSH_SECONDS = 5
 LONGEST_RECONNECT_SECONDS = 60
 RETRY_CARDS_SECONDS = 10
@@ -43,12 +38,12 @@ class Station:
         self._reception = reception
         self._catching_up = reception.catching_up[adapter.platform]
         self._work = {
-            "message": take_turn,
-            "resume": take_turn,
-            "press": reception.take_press,
-            "remark": reception.take_remark,
+            "message": partial(take_turn, adapter),
+            "resume": partial(take_turn, adapter),
+            "press": partial(reception.take_press, adapter),
+            "remark": partial(reception.take_remark, adapter),
         }
-        self._suspects = asyncio.Lock()
+        self._attempts = Attempts(database, settings)
         self._problem: str | None = "not started yet"
         self.has_tried = asyncio.Event()
         platform, most_turns = adapter.platform, settings.limits.concurrent_turns
@@ -61,6 +56,10 @@ class Station:
     @property
     def is_connected(self) -> bool:
         return self._problem is None
+
+    def start_turns(self) -> None:
+        if not self._database.has_workers_for(self.adapter.platform):
+            self.turns.start()
 
     async def run(self) -> None:
         """Raises only for a mistake in the settings. An outage is waited out."""
@@ -108,35 +107,6 @@ class Station:
         await self.adapter.stop()
 
     async def _take(self, event: Event, was_begun: bool) -> None:
-        if event.attempts >= SET_ASIDE_AFTER:
-            return await self._database.write(self._set_aside, event)
         if event.kind == "message":
             await self._catching_up.before_turn(event.body["place"])
-        # A suspect waits, and then runs apart from other suspects, so that it is not blamed for another's crashes.
-        if event.attempts:
-            await asyncio.sleep(2 ** (event.attempts - 1))
-        async with self._suspects if event.attempts else nullcontext():
-            if was_begun:
-                await self._database.write(inbox.count_attempt, event.id)
-            try:
-                await self._work[event.kind](self.adapter, event)
-            except asyncio.CancelledError:
-                with suppress(SaysoError):
-                    await self._database.write(inbox.forget_attempts, event.id)
-                raise
-
-    def _set_aside(self, connection: Connection, event: Event) -> None:
-        inbox.set_aside(connection, event.id)
-        problem = f"A turn was set aside, because the bot crashed in it {event.attempts + 1} times in a row."
-        if event.kind == "resume":
-            run = runs.get(connection, event.body["run"])
-            runs.note(connection, run.id, status="failed", error=problem)
-            requests.void(connection, run)
-            asking.void(connection, run)
-            speech.conclude(connection, run, event.id, Outgoing(text=wording.FAILED))
-            problem += f" `sayso runs --retry {run.id}` tries it again."
-        elif event.kind == "message":
-            outbox.post(
-                connection, event.body["place"], Outgoing(text=wording.FAILED), event.body["user"]["id"], event.id
-            )
-        speech.alert(connection, self._settings, event.lane, problem)
+        await self._attempts.make(event, was_begun, self._work[event.kind])

@@ -67,7 +67,7 @@ class Preview:
 
     def _store(self, connection: Connection, part: Outgoing) -> None:
         place, person = self._run.place, self._run.user.id
-        if runs.find(connection, id=self._run.id) is None:  # they have been forgotten
+        if not runs.exists(connection, self._run.id):  # they have been forgotten
             return
         if handovers.silencing(connection, self._run.conversation):
             return

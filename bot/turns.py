@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Generator
+from collections.abc import Collection, Generator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -21,7 +21,7 @@ from ..config.fields import is_playground, is_trial
 from ..memory import history, inbox, past
 from ..memory.inbox import Event
 from ..memory.masking import masked
-from ..memory.messages import Incoming, Outgoing, User
+from ..memory.messages import Incoming, Outgoing
 from ..memory.runs import Checkpoint, StoredRun
 from .approvals.cards import clock
 from .desk import drafts, gathering, presses
@@ -54,7 +54,6 @@ class Turns:
     def __init__(
         self,
         bot: "Bot",
-        identify: Callable[[Adapter, User], Awaitable[User]],
         resources: Resources,
     ) -> None:
         self._resources = resources
@@ -62,17 +61,21 @@ class Turns:
         self._recorder = Recorder(bot)
         self._bot = bot
         self._services = resources.services
-        self._identify = identify
+        self._sharers = 1
         self._paces: dict[str, Pace] = {}
         self.watched: dict[str, asyncio.Future[Result]] = {}
         """For `invoke`: the conversations whose next result someone waits for."""
+
+    def share_edits_among(self, processes: int) -> None:
+        if self._sharers != max(processes, 1):
+            self._sharers, self._paces = max(processes, 1), {}
 
     async def take(self, adapter: Adapter, event: Event) -> None:
         message = Incoming.model_validate(event.body) if event.kind == "message" else None
         async with adapter.working(message) if message else nullcontext():
             earlier: list[Incoming] = []
             if message:
-                message = message.model_copy(update={"user": await self._identify(adapter, message.user)})
+                message = message.model_copy(update={"user": await self._bot.identify(adapter, message.user)})
                 earlier = await self._earlier_in_thread(adapter, message)
                 if self._recorder.gathers(message):
                     await gathering.wait_for_more(self._database, self._bot.settings, event)
@@ -155,7 +158,11 @@ class Turns:
             yield
             return
         preview = Preview(
-            self._database, adapter, self._paces.setdefault(adapter.platform, Pace(seconds)), stored, turn
+            self._database,
+            adapter,
+            self._paces.setdefault(adapter.platform, Pace(seconds * self._sharers)),
+            stored,
+            turn,
         )
         run.preview = preview.show
         try:

@@ -93,6 +93,19 @@ def _secret(secret: SecretStr) -> SecretStr:
     return SecretStr(value)
 
 
+def database_url(text: str) -> str:
+    """In the form that libpq reads. SQLAlchemy's form, with a driver's name in it, is taken too."""
+    url = re.sub(r"^postgres(ql)?(\+\w+)?://", "postgresql://", text.strip(), flags=re.IGNORECASE)
+    if not url.startswith("postgresql://"):
+        raise ValueError("expected a PostgreSQL URL, such as postgresql://sayso@db.example.com/sayso")
+    address, _, query = url.removeprefix("postgresql://").partition("?")
+    if address.count("@") > 1 or "@" in address.partition("/")[2] or ("@" in query and "=" not in query):
+        raise ValueError("write each @, / or ? in the password as %40, %2F or %3F")
+    for password in (address.rpartition("@")[0].partition(":")[2], *re.findall(r"password=([^&]*)", query)):
+        remember(password)
+    return url
+
+
 def platform_of(address: str) -> str:
     """`slack`, `discord` or `local`, for the id of a person, a channel or a conversation."""
     return address.partition(":")[0]
@@ -108,6 +121,7 @@ Person = Annotated[str, AfterValidator(_person)]
 Channel = Annotated[str, AfterValidator(_channel)]
 Address = Annotated[str, AfterValidator(_address)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
+DatabaseUrl = Annotated[SecretStr, AfterValidator(lambda url: SecretStr(database_url(url.get_secret_value())))]
 
 
 def as_person_id(typed: str, beside: str) -> str:

@@ -9,7 +9,21 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from . import wording as sentences
 from .approval_schema import ApprovalSettings
 from .desk_schema import AccessSettings, ChannelSettings, StaffSettings
-from .fields import Address, Channel, Count, Delay, Duration, Many, Person, Secret, Section, Text, channel_of, wrong_key
+from .fields import (
+    Address,
+    Channel,
+    Count,
+    DatabaseUrl,
+    Delay,
+    Duration,
+    Many,
+    Person,
+    Secret,
+    Section,
+    Text,
+    channel_of,
+    wrong_key,
+)
 from .providers import AZURE_API_VERSION, PROVIDERS, ProviderName
 from .rag_schema import RagSettings
 from .textfiles import MEGABYTE
@@ -122,6 +136,9 @@ class Settings(Section):
     name: Text = Field(description="The bot's name.")
     description: str = Field(default="", description="What it is for.")
     data_dir: Path = Field(default=Path("data"), description="Holds the SQLite file and the Chroma folder.")
+    database: DatabaseUrl | None = Field(
+        default=None, description="A PostgreSQL URL, for [several workers](deployment.md). By default SQLite."
+    )
     llm: ModelSettings | None = Field(default=None, description="Without it, an agent quotes the documents.")
     adapters: AdapterSettings = AdapterSettings()
     admins: Many[Person] = Field(default=[], description="Who may use every `/sayso` command.")

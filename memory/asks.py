@@ -5,11 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, insert, select, update
 
 from ..config.fields import platform_of
 from .messages import Value, new_id
 from .runs import StoredRun
+from .statements import Prepared, Row
 from .tables import asks, runs
 
 
@@ -43,7 +44,7 @@ def enqueue(connection: Connection, run: StoredRun, step: str, question: Questio
     connection.execute(insert(asks), owner | content | {"platform": platform_of(run.conversation)})
 
 
-def _ask(row: Row[*tuple[Any, ...]]) -> StoredAsk:
+def _ask(row: Row) -> StoredAsk:
     return StoredAsk(
         id=row.id,
         run_id=row.run_id,
@@ -64,7 +65,7 @@ def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Sto
     return [_ask(row) for row in connection.execute(_query(*conditions))]
 
 
-_UNANSWERED = _query(asks.c.conversation == bindparam("conversation"), asks.c.status != "closed")
+_UNANSWERED = Prepared(_query(asks.c.conversation == bindparam("conversation"), asks.c.status != "closed"))
 
 
 def find(connection: Connection, ask_id: str) -> StoredAsk | None:
@@ -73,7 +74,7 @@ def find(connection: Connection, ask_id: str) -> StoredAsk | None:
 
 def unanswered(connection: Connection, conversation: str) -> list[StoredAsk]:
     """Oldest first, which puts the open one at the front."""
-    return [_ask(row) for row in connection.execute(_UNANSWERED, {"conversation": conversation})]
+    return [_ask(row) for row in _UNANSWERED(connection, {"conversation": conversation})]
 
 
 def overdue(connection: Connection, platforms: Collection[str]) -> list[StoredAsk]:

@@ -1,189 +1,189 @@
-"""The SQLite file, with one reading connection and one writer that commits in groups."""
+"""A bot's database, with one reading connection and one writer that commits in groups."""
 
 import asyncio
-import json
 import logging
-import sqlite3
+import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self
 
-import aiosqlite
-from sqlalchemy import Connection, StaticPool, create_engine
-from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy import Connection
 
 from ..config.errors import SaysoError
-from .migrations import migrate
+from ..config.schema import Settings
+from . import queues
+from .link import Job, Link, StorageError, T
+from .lock import is_in_use, locked
+from .sqlite import SqliteLink
+from .upgrading import bring_up_to_date
+
+__all__ = ["Database", "StorageError", "guard"]
 
 P = ParamSpec("P")
-T = TypeVar("T")
-Job = Callable[[Connection], Any]
 
-FILE = "sayso.db"
-BUSY_SECONDS = 30  # another process, such as `sayso ingest`, writes for milliseconds at a time
 LARGEST_GROUP = 500  # bounds how long the first job of a group waits for its commit
 PATIENT_RETRY_SECONDS = 1
+COMPLAIN_EVERY_SECONDS = 10
+
+guard: ContextVar[Job[None] | None] = ContextVar("guard", default=None)
+"""Runs first in each write of this task, and raises if the task may no longer write."""
 
 log = logging.getLogger(__name__)
 
 
-class StorageError(SaysoError):
-    """The database cannot be used just now, as when the disk is full."""
-
-
 class Database:
-    """Runs plain functions of a connection. A function may be run twice, so it only touches the database."""
+    """Runs plain functions of a connection. A function may be run twice, so it only touches the database.
 
-    def __init__(self, data_dir: Path) -> None:
-        self.path = data_dir / FILE
+    With a `url` it is on PostgreSQL. One that `is_exclusive` keeps other exclusive ones out, on any machine.
+    """
+
+    def __init__(self, data_dir: Path, url: str | None = None, is_exclusive: bool = False) -> None:
+        self.data_dir, self.url = data_dir, url
+        self._is_exclusive = is_exclusive
+        self.waits_out_outages = False
+        """Then every read and write is patient, for a process that nobody waits on."""
+        self._complained = 0.0
         self.wording: Mapping[str, str] = {}
         self.on_signal: Callable[[str], None] = lambda _: None
+        self.on_ousted: Callable[[Exception], None] = lambda _: None
+
+    @classmethod
+    def of(cls, settings: Settings, is_exclusive: bool = False) -> Self:
+        return cls(settings.data_dir, settings.database.get_secret_value() if settings.database else None, is_exclusive)
 
     async def __aenter__(self) -> Self:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
         except OSError as error:
-            raise StorageError(f"Cannot create {self.path.parent} ({error.strerror}). Check data_dir.") from error
-        self._writer, self._reader = _Worker(self._commit, self._signal), _Worker(_read_each)
+            raise StorageError(f"Cannot create {self.data_dir} ({error.strerror}). Check data_dir.") from error
         async with AsyncExitStack() as stack:
-            try:
-                for worker in (self._writer, self._reader):
-                    await worker.open(self.path, stack)
-                await self._writer.call(_prepare)
-            except (DBAPIError, sqlite3.Error) as error:
-                raise StorageError(
-                    f"Cannot open {self.path}: {getattr(error, 'orig', error)}. Check data_dir."
-                ) from error
+            if self._is_exclusive:
+                stack.enter_context(locked(self.data_dir))
+            self._writing, self._reading = self._link(), self._link()
+            self._writer, self._reader = _Worker(self._writing, self._commit), _Worker(self._reading, self._read_each)
+            for link, worker in ((self._writing, self._writer), (self._reading, self._reader)):
+                await link.open(stack)
+                stack.push_async_callback(worker.finish)
+            self._writer.then = self._signal
+            if self.url and self._is_exclusive:
+                from .postgres.listening import Listener
+
+                await stack.enter_async_context(Listener(self.url, self))
+            await self.read(lambda _: bring_up_to_date(self._reading, self.data_dir))
             self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
+    def _link(self) -> Link:
+        if self.url is None:
+            return SqliteLink(self.data_dir, self._is_exclusive)
+        from .postgres.link import PostgresLink
+
+        return PostgresLink(self.url)
+
+    async def is_held(self) -> bool:
+        """Whether a bot is running on it."""
+        if self.url is None:
+            return is_in_use(self.data_dir)
+        from .postgres.listening import is_held
+
+        return await self.read(is_held)
+
+    def has_workers_for(self, platform: str) -> bool:
+        return self.url is not None and queues.is_for_workers(queues.name(platform, "turns"))
+
     async def read(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._reader.submit(lambda connection: job(connection, *args, **kwargs))
+        return await self._do(self._reader, lambda connection: job(connection, *args, **kwargs), False)
 
     async def write(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once the job's changes are on disk, all or none."""
-        return await self._writer.submit(lambda connection: job(connection, *args, **kwargs))
+        return await self._do(self._writer, _guarded(job, args, kwargs), False)
 
     async def write_patiently(
         self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """For recording what has already happened: waits out a full disk instead of failing."""
+        """For recording what has already happened: waits out a full disk or an outage instead of failing."""
+        return await self._do(self._writer, _guarded(job, args, kwargs), True)
+
+    async def _do(self, worker: "_Worker", job: Job[T], is_patient: bool) -> T:
         while True:
             try:
-                return await self.write(job, *args, **kwargs)
+                return await worker.submit(job)
             except StorageError as error:
-                log.error("%s Trying again.", error)
+                if not (is_patient or self.waits_out_outages):
+                    raise
+                self.complain(error)
                 await asyncio.sleep(PATIENT_RETRY_SECONDS)
 
+    def complain(self, error: StorageError) -> None:
+        """An outage fails everything at once, and is logged only now and then."""
+        if time.monotonic() - self._complained > COMPLAIN_EVERY_SECONDS:
+            self._complained = time.monotonic()
+            log.error("%s Trying again.", error)
+
     async def scrub(self) -> None:
-        """Rewrite the file and empty its log, so that no byte of a deleted row is left. Writes wait meanwhile."""
-        await self.read(_scrub)
+        """In SQLite, no byte of a deleted row is left afterwards. Writes wait meanwhile."""
+        await self.read(lambda _: self._reading.scrub())
 
     async def copy_to(self, file: Path) -> None:
-        """A consistent copy, while others write."""
-        await self.read(lambda connection: connection.exec_driver_sql("VACUUM INTO ?", (str(file),)).close())
+        await self.read(lambda _: self._reading.copy_to(file))
 
-    def _commit(self, connection: Connection, jobs: list[Job]) -> list[Any]:
-        connection.info["wording"] = self.wording
+    def _commit(self, jobs: list[Job[Any]]) -> list[Any]:
+        def run_all(connection: Connection) -> list[Any]:
+            connection.info["wording"] = self.wording
+            return [job(connection) for job in jobs]
+
         try:
-            results = _in_transaction(connection, lambda _: [job(connection) for job in jobs])
+            return self._writing.write(run_all)
         except Exception as error:
-            if len(jobs) == 1:
-                return [error]
+            if len(jobs) == 1 or self._writing.is_down(error):
+                return [error] * len(jobs)
             # One bad job must not fail the others.
-            return [self._commit(connection, [job])[0] for job in jobs]
+            return [self._commit([job])[0] for job in jobs]
+
+    def _read_each(self, jobs: list[Job[Any]]) -> list[Any]:
+        results: list[Any] = []
+        for job in jobs:
+            try:
+                results.append(self._reading.read(job))
+            except Exception as error:
+                results += [error] * (len(jobs) - len(results) if self._reading.is_down(error) else 1)
+            if len(results) == len(jobs):
+                break
         return results
 
-    def _signal(self, connection: Connection) -> None:
-        for name in connection.info.pop("signals", ()):
-            self.on_signal(name)
+    def _signal(self) -> None:
+        for queue in self._writing.take_signalled():
+            self.on_signal(queue)
 
 
-def signal(connection: Connection, name: str) -> None:
-    """Have `on_signal` called once this write is committed, to wake whatever works on the new rows."""
-    connection.info.setdefault("signals", set()).add(name)
+def _guarded(job: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Job[T]:
+    check = guard.get()
 
+    def guarded(connection: Connection) -> T:
+        if check:
+            check(connection)
+        return job(connection, *args, **kwargs)
 
-def _compact_json(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"))
-
-
-def _prepare(connection: Connection) -> None:
-    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-    connection.exec_driver_sql("PRAGMA synchronous=FULL")
-    connection.exec_driver_sql("PRAGMA secure_delete=ON")
-    _in_transaction(connection, migrate)
-    connection.exec_driver_sql("PRAGMA foreign_keys=ON")
-
-
-def _scrub(connection: Connection) -> None:
-    connection.exec_driver_sql("VACUUM")
-    if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-        raise StorageError("Another program holds the database, so erased text is still in its log. Try again.")
-
-
-def _in_transaction(connection: Connection, job: Callable[[Connection], T]) -> T:
-    driver: Any = connection.connection.driver_connection
-    driver.execute("BEGIN IMMEDIATE")
-    try:
-        result = job(connection)
-        driver.execute("COMMIT")
-    except Exception:
-        if driver.in_transaction:  # SQLite rolls back by itself on a full disk
-            driver.execute("ROLLBACK")
-        raise
-    return result
-
-
-def _read_each(connection: Connection, jobs: list[Job]) -> list[Any]:
-    results: list[Any] = []
-    for job in jobs:
-        try:
-            results.append(job(connection))
-        except Exception as error:
-            results.append(error)
-    return results
+    return guarded
 
 
 class _Worker:
-    """Owns a connection, so that a cancelled caller never leaves it in mid-statement.
+    """Runs whole groups of jobs on a link's thread, so that a cancelled caller never leaves it in mid-statement."""
 
-    A whole group of jobs runs on aiosqlite's thread. Going there for each statement costs more than the statements.
-    """
-
-    def __init__(
-        self, run: Callable[[Connection, list[Job]], list[Any]], then: Callable[[Connection], None] = lambda _: None
-    ) -> None:
-        self._run, self._then = run, then
-        self._waiting: deque[tuple[Job, asyncio.Future[Any]]] = deque()
+    def __init__(self, link: Link, run: Callable[[list[Job[Any]]], list[Any]]) -> None:
+        self._link, self._run = link, run
+        self.then: Callable[[], None] = lambda: None
+        self._waiting: deque[tuple[Job[Any], asyncio.Future[Any]]] = deque()
         self._task: asyncio.Task[None] | None = None
         self._closed = False
 
-    async def open(self, path: Path, stack: AsyncExitStack) -> None:
-        # Transactions are begun by hand, to take the write lock first.
-        opening = aiosqlite.connect(path, timeout=BUSY_SECONDS, isolation_level=None, cached_statements=512)
-        self._thread: Any = await stack.enter_async_context(opening)
-        engine = create_engine(
-            "sqlite://",
-            creator=lambda: self._thread._conn,
-            poolclass=StaticPool,
-            isolation_level="AUTOCOMMIT",
-            json_serializer=_compact_json,
-            hide_parameters=True,
-        )
-        self._connection: Connection = await self._thread._execute(engine.connect)
-        stack.push_async_callback(self._thread._execute, self._connection.close)
-        stack.push_async_callback(self._finish)
-
-    async def call(self, job: Callable[..., T], *args: Any) -> T:
-        return await self._thread._execute(job, self._connection, *args)
-
-    def submit(self, job: Job) -> asyncio.Future[Any]:
+    def submit(self, job: Job[T]) -> asyncio.Future[T]:
         if self._closed:
             raise SaysoError("The database is closed: the bot has stopped.")
         future = asyncio.get_running_loop().create_future()
@@ -192,25 +192,20 @@ class _Worker:
             self._task = asyncio.create_task(self._drain())
         return future
 
-    async def _finish(self) -> None:
-        self._closed = True
+    async def finish(self) -> None:
+        self._closed = self._link.is_closing = True
         if self._task:
             await self._task
 
     async def _drain(self) -> None:
         while self._waiting:
             group = [self._waiting.popleft() for _ in range(min(len(self._waiting), LARGEST_GROUP))]
-            results = await self.call(self._run, [job for job, _ in group])
-            self._then(self._connection)
+            results = await self._link.on_thread(self._run, [job for job, _ in group])
+            self.then()
             for (_, future), result in zip(group, results, strict=True):
                 if future.cancelled():
                     continue
-                if isinstance(result, OperationalError | sqlite3.OperationalError):
-                    problem = (
-                        f"The database failed: {getattr(result, 'orig', result)}. Check the disk that holds data_dir."
-                    )
-                    future.set_exception(StorageError(problem))
-                elif isinstance(result, Exception):
-                    future.set_exception(result)
+                if isinstance(result, Exception):
+                    future.set_exception(self._link.storage_error(result) or result)
                 else:
                     future.set_result(result)

@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, Text, cast, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Table, Text, cast, delete, select, update
 
+from .statements import rows_with
 from .tables import (
     admissions,
     approvals,
@@ -70,9 +71,7 @@ class Erasure:
 
     def of_message(self, platform_id: str) -> None:
         """With its turn, whose answer may repeat it. A run that has not finished keeps its state."""
-        turns = select(func.coalesce(func.json_extract(inbox.c.body, "$.joined"), inbox.c.id)).where(
-            inbox.c.key == platform_id
-        )
+        turns = [row.body.get("joined", row.id) for row in rows_with(self._connection, inbox, key=platform_id)]
         self._runs(runs.c.turn.in_(turns) & (runs.c.status == "done") & runs.c.id.not_in(select(approvals.c.run_id)))
         self._messages(messages.c.turn.in_(turns))
         self._messages((messages.c.turn == 0) & (messages.c.external_id == platform_id))
@@ -83,14 +82,17 @@ class Erasure:
 
     def _runs(self, condition: ColumnElement[bool]) -> None:
         theirs = select(runs.c.id).where(condition)
-        waiting = (inbox.c.status != "done") & func.json_extract(inbox.c.body, "$.run").in_(theirs)
-        self._blank("", inbox, waiting, status="done", body={})
+        in_their_conversations = (inbox.c.kind == "resume") & inbox.c.lane.in_(
+            select(runs.c.conversation).where(condition)
+        )
+        waiting = select(inbox.c.id, inbox.c.body).where(in_their_conversations, inbox.c.status != "done")
+        for row in self._connection.execute(waiting).all():
+            if self._connection.scalar(theirs.where(runs.c.id == row.body["run"])):
+                self._blank("", inbox, inbox.c.id == row.id, status="done", body={})
         self._blank(
             "",
             inbox,
-            (inbox.c.kind == "resume")
-            & inbox.c.lane.in_(select(runs.c.conversation).where(condition))
-            & (inbox.c.status == "done"),
+            in_their_conversations & (inbox.c.status == "done"),
             lane="",
         )
         self._delete("saved steps", checkpoints, checkpoints.c.run_id.in_(theirs))
@@ -110,9 +112,8 @@ class Erasure:
     def _queues(self, received: ColumnElement[bool], sent: ColumnElement[bool]) -> None:
         """An event's bare id stays, so that catching up does not bring its message back."""
         self._blank("received events", inbox, received, status="done", body={}, user_id=None, lane="")
-        to_be_edited = select(func.json_extract(outbox.c.target, "$")).where(
-            outbox.c.status == "pending", outbox.c.kind == "edit", ~sent | outbox.c.user_id.is_(None)
-        )
+        edits = select(outbox.c.target).filter_by(status="pending", kind="edit")
+        to_be_edited = self._connection.scalars(edits.where(~sent | outbox.c.user_id.is_(None))).all()
         self._blank("", outbox, sent & outbox.c.key.in_(to_be_edited), body={"text": ""}, user_id=None, status="sent")
         self._delete("sent messages", outbox, sent & outbox.c.key.not_in(to_be_edited))
 
@@ -135,8 +136,9 @@ class Erasure:
             }
             by = NOBODY if row.decided_by and row.decided_by["id"] == user_id else row.decided_by
             self._blank("other records", approvals, approvals.c.id == row.id, review=review, decided_by=by)
-        owned = func.json_extract(handovers.c.body, "$.owner.id") == user_id
-        self._blank("other records", handovers, owned, body=func.json_remove(handovers.c.body, "$.owner"))
+        for row in self._connection.execute(select(handovers).where(_names(handovers.c.body, user_id))).all():
+            if (row.body.get("owner") or NOBODY)["id"] == user_id:
+                self._blank("other records", handovers, handovers.c.id == row.id, body=row.body | {"owner": None})
         self._blank("", audit, audit.c.detail.contains(label, autoescape=True), detail="")
         named = (outbox.c.status != "pending") & cast(outbox.c.body, Text).contains(label, autoescape=True)
         self._delete("sent messages", outbox, named & (outbox.c.kind != "post"))

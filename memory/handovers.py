@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, insert, select, true, update
 from ..config.fields import PLAYGROUND, platform_of
 from . import tallies
 from .messages import User, Value
-from .statements import rows_with
+from .statements import row_with
 from .tables import handovers
 
 Status = Literal["waiting", "taken", "handed back", "resolved", "failed"]
@@ -77,7 +77,7 @@ def find(connection: Connection, handover_id: str) -> Handover | None:
 
 
 def open_in(connection: Connection, conversation: str) -> Handover | None:
-    row = rows_with(connection, handovers, conversation=conversation, is_open=True).first()
+    row = row_with(connection, handovers, conversation=conversation, is_open=True)
     return Handover.model_validate(row.body) if row else None
 
 

@@ -3,12 +3,13 @@
 import time
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, Text, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, Select, bindparam, delete, func, insert, select, update
 
+from . import marks
 from .messages import Message, ToolCall
-from .past import since_reset
+from .past import RETRACTED, since_reset
 from .runs import StoredRun
-from .statements import add_rows
+from .statements import Prepared, add_row
 from .tables import memories, messages, summaries
 
 
@@ -23,7 +24,7 @@ def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> 
         "created": time.time(),
     }
     about = {"author": run.user.name if message.role == "user" else "", "audience": run.audience or run.conversation}
-    add_rows(connection, messages, owner | content | about)
+    add_row(connection, messages, owner | content | about)
 
 
 def add_outside_runs(connection: Connection, conversation: str, audience: str | None, **line: Any) -> None:
@@ -48,6 +49,7 @@ def retract(connection: Connection, conversation: str, turn: int, text: str) -> 
     connection.execute(delete(memories).where(memories.c.message_id.in_(select(messages.c.id).filter_by(**said))))
     connection.execute(delete(summaries).filter_by(conversation=conversation))
     connection.execute(update(messages).filter_by(**said).values(text=text))
+    marks.put(connection, RETRACTED, time.time())
 
 
 def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: ToolCall, result: str) -> None:
@@ -59,23 +61,27 @@ def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: Too
 
 
 def _window_query() -> Select[*tuple[Any, ...]]:
-    line, reader = messages.c, bindparam("reader", type_=Text)
+    line, reader = messages.c, bindparam("reader", type_=messages.c.user_id.type)
     earlier = (line.conversation == bindparam("conversation")) & (line.turn < bindparam("before")) & since_reset(reader)
-    latest = select(line.turn).where(earlier).distinct().order_by(line.turn.desc()).limit(bindparam("turns"))
+    latest = (
+        select(line.turn)
+        .where(earlier)
+        .distinct()
+        .order_by(line.turn.desc())
+        .limit(bindparam("turns", type_=line.turn.type))
+    )
     is_shown = (line.role != "tool") | (line.user_id == reader)
     query = select(*line["role", "text", "call", "user_id", "run_id", "turn"])
     return query.where(earlier, line.turn.in_(latest), is_shown).order_by(line.turn, line.id)
 
 
-_WINDOW = _window_query()
+_WINDOW = Prepared(_window_query())
 
 
 def window(connection: Connection, conversation: str, before: int, turns: int, reader: str) -> list[list[Message]]:
     """The last whole turns before turn `before`, oldest first, without other people's tool calls."""
     by_turn: dict[int, list[Message]] = {}
-    for row in connection.execute(
-        _WINDOW, {"conversation": conversation, "before": before, "turns": turns, "reader": reader}
-    ):
+    for row in _WINDOW(connection, {"conversation": conversation, "before": before, "turns": turns, "reader": reader}):
         message = Message(
             role=row.role, text=row.text, call=row.call, author=row.user_id, run=row.run_id, turn=row.turn
         )

@@ -6,20 +6,23 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, func, literal_column, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import ClauseElement, Connection, Text, cast, func, literal_column, select, update
 
 from ..config.fields import platform_of
 from . import queues
-from .database import signal
+from .link import signal
 from .messages import Incoming, Press, new_id
-from .statements import change_row, rows_with
+from .statements import Prepared, Row, change_row, has_row, is_postgres, parameters, put_row, row_with
 from .tables import askers, inbox
 
 Kind = Literal["message", "press", "resume", "remark"]
+EARLY = "early"  # in the body of a message that may have overtaken a missed one
 
-_ADD = insert(inbox).on_conflict_do_nothing().returning(inbox.c.id)
-_PUT_ASKER = insert(askers).prefix_with("OR REPLACE")
+
+@Prepared
+def _insert_if_new(insert: Any) -> ClauseElement:
+    columns = parameters(inbox, [column.name for column in inbox.c if not column.primary_key])
+    return insert(inbox).values(columns).on_conflict_do_nothing().returning(inbox.c.id)
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,14 @@ class Event:
     created: float
 
 
-def _event(row: Row[*tuple[Any, ...]]) -> Event:
+def _event(row: Row) -> Event:
     return Event(row.id, row.lane, row.kind, row.body, row.attempts, row.created)
 
 
 def add_message(connection: Connection, message: Incoming, **extras: Any) -> int | None:
     """The new row's id. None for a duplicate, or for a message that is not meant for the bot."""
     asker, now = {"place": message.place, "user_id": message.user.id}, time.time()
-    known, sent = rows_with(connection, askers, **asker).first(), message.sent or now
+    known, sent = row_with(connection, askers, **asker), message.sent or now
     since = known.since if known else None
     if not message.addressed and (since is None or sent < since):
         return None
@@ -54,7 +57,7 @@ def add_message(connection: Connection, message: Incoming, **extras: Any) -> int
     )
     if event_id:
         seen = {"since": min(sent, since or sent), "last_seen": now}
-        connection.execute(_PUT_ASKER, asker | seen)
+        put_row(connection, askers, asker | seen)
         if message.sent:
             _move_later_messages_behind(connection, message.conversation, message.sent)
     return event_id
@@ -65,12 +68,24 @@ def _move_later_messages_behind(connection: Connection, lane: str, sent: float) 
     waiting = queues.is_pending(inbox, queues.name(lane, "turns"))
     later = select(inbox.c.id).filter_by(lane=lane, kind="message").where(waiting, inbox.c.sent > sent)
     for event_id in connection.scalars(later.order_by(inbox.c.id)).all():
-        newest = select(func.max(inbox.alias().c.id) + 1).scalar_subquery()
+        after_all = select(func.max(inbox.alias().c.id) + 1).scalar_subquery()
+        newest = func.nextval("inbox_id_seq") if is_postgres(connection) else after_all
         connection.execute(update(inbox).filter_by(id=event_id).values(id=newest))
 
 
+def early_messages(connection: Connection, platform: str) -> list[Incoming]:
+    is_early = cast(inbox.c.body, Text).contains(f'"{EARLY}":true')
+    query = select(inbox.c.body).where(queues.is_pending(inbox, queues.name(platform, "turns")), is_early)
+    return [Incoming.model_validate(body) for body in connection.scalars(query)]
+
+
+def let_through(connection: Connection, key: str) -> None:
+    if (row := row_with(connection, inbox, key=key)) and row.body.pop(EARLY, None):
+        change_row(connection, inbox, row.id, body=row.body)
+
+
 def is_pending(connection: Connection, event_id: int) -> bool:
-    return any(row.status == "pending" for row in rows_with(connection, inbox, id=event_id).all())
+    return has_row(connection, inbox, id=event_id, status="pending")
 
 
 def active_places(connection: Connection, platform: str, since: float) -> list[str]:
@@ -137,6 +152,13 @@ def held(connection: Connection, limit: int) -> list[Event]:
 def release_held(connection: Connection) -> None:
     """Those that another pause covers are held again."""
     connection.execute(update(inbox).filter_by(status="held").values(status="pending"))
+    signal_pending(connection)
+
+
+def signal_pending(connection: Connection) -> None:
+    waiting = select(inbox.c.queue, inbox.c.lane).where(inbox.c.status == literal_column("'pending'"))
+    for row in connection.execute(waiting.group_by(inbox.c.queue, inbox.c.lane).order_by(func.min(inbox.c.id))):
+        signal(connection, row.queue, row.lane)
 
 
 def add_resume(connection: Connection, conversation: str, run_id: str, **extras: Any) -> int:
@@ -153,9 +175,12 @@ def _add(
     sent: float | None = None,
 ) -> int | None:
     queue = queues.name(lane or key, "presses" if kind in ("press", "remark") else "turns")
-    signal(connection, queue)
     row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent, "user_id": user_id}
-    return connection.scalar(_ADD, row | {"status": "pending", "attempts": 0, "created": time.time()})
+    if not (added := _insert_if_new(connection, row | {"status": "pending", "attempts": 0, "created": time.time()})):
+        return None
+    if lane:
+        signal(connection, queue, lane)
+    return added[0].id
 
 
 def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Event]:

@@ -1,7 +1,8 @@
-"""Keyword search in memory: BM25 over stems, where a code such as ERR-4012 also counts whole."""
+"""Keyword search: BM25 over stems, where a code such as ERR-4012 also counts whole."""
 
 import logging
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, cast
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's k1 and b
 MOST_TERMS = 100  # a pasted log must not become a query of thousands of terms
 
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W_]+")  # Chinese and Japanese have no spaces
@@ -44,23 +46,34 @@ def terms(text: str) -> list[str]:
 
 
 def query_terms(text: str) -> list[str]:
-    return list(dict.fromkeys(codes(text) + terms(text)))[:MOST_TERMS]
+    return list(dict.fromkeys(all_terms(text)))[:MOST_TERMS]
 
 
-class KeywordIndex:
-    def __init__(self, texts: Sequence[str]) -> None:
-        import bm25s  # pyright: ignore[reportMissingTypeStubs]
+def all_terms(text: str) -> list[str]:
+    return codes(text) + terms(text)
 
-        logging.getLogger("bm25s").setLevel(logging.WARNING)  # importing it turns on its debug log
-        self._count = len(texts)
-        self._bm25: Any = bm25s.BM25(k1=1.2)
-        self._bm25.index([codes(text) + terms(text) or ["-"] for text in texts] or [["-"]], show_progress=False)
 
+class Keywords(ABC):
+    @abstractmethod
     def scores(self, wanted: Sequence[str]) -> "NDArray[np.float32]":
         """One for each text. 0 where it holds none of the terms."""
-        return self._bm25.get_scores([*wanted, "\0"])[: self._count]
 
     def best(self, wanted: Sequence[str], limit: int) -> dict[int, float]:
         scores = self.scores(wanted)
         top = scores.argpartition(-limit)[-limit:] if len(scores) > limit else range(len(scores))
         return {int(at): float(scores[at]) for at in top if scores[at] > 0}
+
+
+class KeywordIndex(Keywords):
+    """In memory."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        import bm25s  # pyright: ignore[reportMissingTypeStubs]
+
+        logging.getLogger("bm25s").setLevel(logging.WARNING)  # importing it turns on its debug log
+        self._count = len(texts)
+        self._bm25: Any = bm25s.BM25(k1=SATURATION, b=LENGTH_WEIGHT)
+        self._bm25.index([all_terms(text) or ["-"] for text in texts] or [["-"]], show_progress=False)
+
+    def scores(self, wanted: Sequence[str]) -> "NDArray[np.float32]":
+        return self._bm25.get_scores([*wanted, "\0"])[: self._count]

@@ -2,19 +2,29 @@
 
 import secrets
 
-from sqlalchemy import Connection, select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Connection, delete, select
 
+from .statements import put_row, row_with
 from .tables import marks
+
+BACKED_UP = "backed_up"
 
 
 def get(connection: Connection, name: str) -> float | None:
-    return connection.scalar(select(marks.c.value).filter_by(name=name))
+    row = row_with(connection, marks, name=name)
+    return row and row.value
 
 
 def put(connection: Connection, name: str, value: float) -> None:
-    statement = insert(marks).values(name=name, value=value)
-    connection.execute(statement.on_conflict_do_update(["name"], set_={"value": value}))
+    put_row(connection, marks, {"name": name, "value": value})
+
+
+def remove(connection: Connection, name: str) -> None:
+    connection.execute(delete(marks).filter_by(name=name))
+
+
+def starting_with(connection: Connection, prefix: str) -> list[str]:
+    return list(connection.scalars(select(marks.c.name).where(marks.c.name.startswith(prefix, autoescape=True))))
 
 
 def owner(connection: Connection) -> str:

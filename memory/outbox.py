@@ -6,13 +6,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, Text, cast, exists, func, literal_column, select, update
+from sqlalchemy import ColumnElement, Connection, Text, cast, exists, func, literal_column, select, update
 
 from ..config.wording import relabelled, reworded
 from . import queues
-from .database import signal
+from .columns import to_json
+from .link import signal
 from .messages import Outgoing, Press, new_id
-from .statements import add_rows, change_row, rows_with
+from .statements import Row, add_row, change_row, row_with, rows_with
 from .tables import approvals, outbox
 
 Kind = Literal["post", "edit", "replace", "private", "alert"]
@@ -78,7 +79,7 @@ def _add(connection: Connection, place: str, kind: Kind, message: Outgoing, **co
         "body": message.stored(),
     }
     row |= {"status": "pending", "posted": [], "created": time.time()}
-    add_rows(connection, outbox, row | columns)
+    add_row(connection, outbox, row | columns)
 
 
 def _in_own_words(message: Outgoing, own: Mapping[str, str]) -> Outgoing:
@@ -88,7 +89,7 @@ def _in_own_words(message: Outgoing, own: Mapping[str, str]) -> Outgoing:
     return message.model_copy(update=texts | {"buttons": buttons, "sources_label": own.get("source_label", "")})
 
 
-def _letter(row: Row[*tuple[Any, ...]]) -> Letter:
+def _letter(row: Row) -> Letter:
     message = Outgoing.model_validate(row.body)
     return Letter(row.id, row.key, row.lane, row.kind, message, row.target, row.posted, row.created)
 
@@ -98,12 +99,12 @@ def heads(connection: Connection, queue: str, busy: Collection[str], limit: int)
 
 
 def find(connection: Connection, key: str) -> Letter | None:
-    row = rows_with(connection, outbox, key=key).first()
+    row = row_with(connection, outbox, key=key)
     return _letter(row) if row else None
 
 
 def _changes(lane: str, key: str) -> ColumnElement[bool]:
-    return (outbox.c.lane == lane) & (func.json_extract(outbox.c.target, "$") == key)
+    return (outbox.c.lane == lane) & (cast(outbox.c.target, Text) == to_json(key))
 
 
 def as_shown(connection: Connection, post: Letter) -> Outgoing:
@@ -144,7 +145,7 @@ def posted_before(connection: Connection, letter: Letter) -> str | None:
         .where(
             outbox.c.lane == letter.lane,
             outbox.c.id <= letter.id,
-            func.json_array_length(outbox.c.posted) > 0,
+            cast(outbox.c.posted, Text) != "[]",
         )
         .order_by(outbox.c.id.desc())
         .limit(1)
@@ -189,7 +190,7 @@ def with_buttons(connection: Connection, platform: str) -> list[tuple[Letter, bo
     query = select(outbox).where(
         outbox.c.queue == queues.name(platform, "letters"),
         outbox.c.status == "sent",
-        (outbox.c.kind == "edit") | func.json_extract(outbox.c.body, "$.buttons").is_not(None),
+        (outbox.c.kind == "edit") | cast(outbox.c.body, Text).contains('"buttons":['),
     )
     letters = [_letter(row) for row in connection.execute(query.order_by(outbox.c.id))]
     latest = {letter.target: letter.message for letter in letters if letter.kind == "edit"}

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select
 
-from . import inbox
-from .statements import rows_with
+from . import inbox, marks
+from .statements import put_row, rows_with
 from .tables import askers, memories, messages, resets, summaries
 
 IMPORTED = "imported"  # the audience of an imported chat, which no channel has
+RETRACTED = "retracted"  # a mark: the time at which an answer was last rewritten
 MOST_RECALLED_FROM = 20_000  # a person's newest messages
 
 
@@ -50,7 +50,7 @@ def recallable(connection: Connection, user_id: str, audience: str | None) -> li
 def revision(connection: Connection, user_id: str) -> tuple[Any, ...]:
     """Changes whenever what can be recalled of a person does."""
     query = select(func.count(), func.max(messages.c.id)).where(messages.c.user_id == user_id, since_reset(user_id))
-    return tuple(connection.execute(query).one())
+    return (*connection.execute(query).one(), marks.get(connection, RETRACTED))
 
 
 def is_alone(connection: Connection, place: str, user_id: str) -> bool:
@@ -66,8 +66,8 @@ def unembedded(connection: Connection, embedder: str, after: int, count: int) ->
 def put_vectors(connection: Connection, embedder: str, vectors: dict[int, bytes]) -> None:
     """Not for a message that has been erased meanwhile."""
     still_there = connection.scalars(select(messages.c.id).where(messages.c.id.in_(vectors)))
-    if rows := [{"message_id": id, "embedder": embedder, "vector": vectors[id]} for id in still_there]:
-        connection.execute(insert(memories).prefix_with("OR REPLACE"), rows)
+    for message_id in still_there.all():
+        put_row(connection, memories, {"message_id": message_id, "embedder": embedder, "vector": vectors[message_id]})
 
 
 def vectors_of(connection: Connection, user_id: str, embedder: str, after: int) -> dict[int, bytes]:
@@ -102,7 +102,7 @@ def everything_of(connection: Connection, user_id: str) -> list[dict[str, Any]]:
 def reset(connection: Connection, user_id: str) -> None:
     """Nothing is deleted but summaries: the window and recall start after this point."""
     newest = {"message_id": connection.scalar(select(func.max(messages.c.id))) or 0}
-    connection.execute(insert(resets).values(user_id=user_id, **newest).on_conflict_do_update(["user_id"], set_=newest))
+    put_row(connection, resets, newest | {"user_id": user_id})
     theirs = select(messages.c.conversation).filter_by(user_id=user_id)
     connection.execute(delete(summaries).where(summaries.c.conversation.in_(theirs)))
 
@@ -132,5 +132,4 @@ def put_summary(connection: Connection, conversation: str, before: str, said: Se
     unchanged = unsummarised(connection, conversation, 0, len({line.turn for line in said})) == list(said)
     if unchanged and summary(connection, conversation) == before:
         row = {"text": text, "through_turn": said[-1].turn, "written": time.time()}
-        if not connection.execute(update(summaries).filter_by(conversation=conversation).values(row)).rowcount:
-            connection.execute(insert(summaries), row | {"conversation": conversation})
+        put_row(connection, summaries, row | {"conversation": conversation})

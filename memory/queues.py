@@ -3,27 +3,14 @@
 Each platform has three queues, so that a backlog in one holds up no other.
 """
 
-import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cache
-from typing import Any, Literal
+from typing import Literal
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Row,
-    Select,
-    Table,
-    Text,
-    bindparam,
-    case,
-    column,
-    func,
-    literal_column,
-    select,
-)
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, func, literal_column, select
 
-from ..config.fields import platform_of
+from ..config.fields import is_trial, platform_of
+from .statements import Prepared, Row, rows_with
 from .tables import inbox, outbox
 
 Purpose = Literal["turns", "presses", "letters"]
@@ -31,6 +18,11 @@ Purpose = Literal["turns", "presses", "letters"]
 
 def name(address: str, purpose: Purpose) -> str:
     return f"{platform_of(address)}:{purpose}"
+
+
+def is_for_workers(queue: str) -> bool:
+    """On PostgreSQL. The terminal, tests and the playground wait for their own turns, and so run them."""
+    return queue.endswith(":turns") and not is_trial(queue)
 
 
 def is_pending(table: Table, queue: str) -> ColumnElement[bool]:
@@ -43,16 +35,18 @@ def _table(queue: str) -> Table:
 
 
 @cache
-def _heads(queue: str) -> Select[*tuple[Any, ...]]:
+def _heads(queue: str) -> Prepared:
     table = _table(queue)
-    firsts = select(func.min(table.c.id)).where(is_pending(table, queue)).group_by(table.c.lane)
-    is_free = table.c.lane.not_in(select(column("value", Text)).select_from(func.json_each(bindparam("busy"))))
-    return select(table).where(table.c.id.in_(firsts), is_free).order_by(table.c.id).limit(bindparam("most"))
+    first = func.min(table.c.id).label("id")
+    query = select(first, table.c.lane).where(is_pending(table, queue)).group_by(table.c.lane)
+    return Prepared(query.order_by(first).limit(bindparam("most", type_=table.c.id.type)))
 
 
-def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> Sequence[Row[*tuple[Any, ...]]]:
+def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Row]:
     """The oldest pending row of each lane that is not busy, oldest first."""
-    return connection.execute(_heads(queue), {"busy": json.dumps(list(busy)), "most": limit}).all()
+    firsts = _heads(queue)(connection, {"most": limit + len(busy)})
+    free = [first.id for first in firsts if first.lane not in busy][:limit]
+    return [row for row_id in free for row in rows_with(connection, _table(queue), id=row_id, status="pending")]
 
 
 def head_ids(connection: Connection, queue: str) -> set[int]:
@@ -65,13 +59,13 @@ def head_ids(connection: Connection, queue: str) -> set[int]:
 
 
 @cache
-def _oldest(queue: str, in_one_lane: bool) -> Select[*tuple[Any, ...]]:
+def _oldest(queue: str, in_one_lane: bool) -> Prepared:
     table = _table(queue)
     query = select(func.min(table.c.id), func.min(table.c.created)).where(is_pending(table, queue))
-    return query.where(table.c.lane == bindparam("lane")) if in_one_lane else query
+    return Prepared(query.where(table.c.lane == bindparam("lane")) if in_one_lane else query)
 
 
 def oldest_pending(connection: Connection, queue: str, lane: str | None = None) -> tuple[int, float] | None:
     """The id and the time of the row that has waited longest."""
-    row = connection.execute(_oldest(queue, bool(lane)), {"lane": lane}).one()
+    (row,) = _oldest(queue, bool(lane))(connection, {"lane": lane})
     return None if row[0] is None else (row[0], row[1])

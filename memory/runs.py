@@ -1,21 +1,22 @@
 """Runs and their checkpoints."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, select, true
+from sqlalchemy import Connection, bindparam, select, true
 
 from . import tallies
 from .messages import Incoming, User, new_id
-from .statements import add_rows, change_row, rows_with
+from .statements import Prepared, Row, add_row, change_row, has_row, row_with, rows_with
 from .tables import checkpoints, runs
 
 Status = Literal["running", "waiting", "done", "failed"]
 
-_FACTS = select(*runs.c["place", "created", "outcome", "seconds", "is_helpful"]).where(runs.c.id == bindparam("id"))
+_FACTS = Prepared(
+    select(*runs.c["place", "created", "outcome", "seconds", "is_helpful"]).where(runs.c.id == bindparam("id"))
+)
 
 
 class Checkpoint(NamedTuple):
@@ -50,7 +51,7 @@ class StoredRun:
     link: str
 
 
-def _stored(row: Row[*tuple[Any, ...]]) -> StoredRun:
+def _stored(row: Row) -> StoredRun:
     user = User.model_validate(row.user)
     return StoredRun(
         row.id,
@@ -81,17 +82,22 @@ def create(connection: Connection, turn: int, message: Incoming, state: dict[str
         message.audience,
         message.link,
     )
-    add_rows(connection, runs, vars(run) | {"user": run.user.stored(), "user_id": run.user.id})
+    add_row(connection, runs, vars(run) | {"user": run.user.stored(), "user_id": run.user.id})
     return run
 
 
 def find(connection: Connection, **columns: Any) -> StoredRun | None:
-    row = rows_with(connection, runs, **columns).first()
+    row = row_with(connection, runs, **columns)
     return _stored(row) if row else None
 
 
 def get(connection: Connection, run_id: str) -> StoredRun:
-    return _stored(rows_with(connection, runs, id=run_id).one())
+    (row,) = rows_with(connection, runs, id=run_id)
+    return _stored(row)
+
+
+def exists(connection: Connection, run_id: str) -> bool:
+    return has_row(connection, runs, id=run_id)
 
 
 def newest(connection: Connection, limit: int, with_finished: bool) -> list[StoredRun]:
@@ -106,25 +112,23 @@ def newest(connection: Connection, limit: int, with_finished: bool) -> list[Stor
 
 def note(connection: Connection, run_id: str, **facts: Any) -> None:
     """Sets columns, and keeps the day's tallies in step. `seconds` stays the time to the first reply."""
-    if (row := connection.execute(_FACTS, {"id": run_id}).mappings().first()) is None:
-        return
-    facts |= {} if row["seconds"] is None else {"seconds": row["seconds"]}
-    change_row(connection, runs, run_id, **facts)
-    change = _counted({**row, **facts})
-    change.subtract(_counted({**row}))
-    tallies.add(connection, row["place"], change, row["created"])
+    for row in _FACTS(connection, {"id": run_id}):
+        facts |= {} if row.seconds is None else {"seconds": row.seconds}
+        change_row(connection, runs, run_id, **facts)
+        before, after = _counted(row._asdict()), _counted(row._asdict() | facts)
+        change = {name: after.get(name, 0) - before.get(name, 0) for name in before | after}
+        tallies.add(connection, row.place, change, row.created)
 
 
-def _counted(facts: dict[str, Any]) -> Counter[str]:
-    counts = Counter(filter(None, [facts["outcome"], {True: "helpful", False: "not helpful"}.get(facts["is_helpful"])]))
-    counts.update({"messages": int(facts["outcome"] is not None)})
-    counts.update({} if facts["seconds"] is None else {"timed": 1, "milliseconds": round(facts["seconds"] * 1000)})
-    return counts
+def _counted(facts: dict[str, Any]) -> dict[str, int]:
+    counts = {} if facts["outcome"] is None else {facts["outcome"]: 1, "messages": 1}
+    counts |= {} if facts["is_helpful"] is None else {"helpful" if facts["is_helpful"] else "not helpful": 1}
+    return counts | ({} if facts["seconds"] is None else {"timed": 1, "milliseconds": round(facts["seconds"] * 1000)})
 
 
 def append(connection: Connection, run_id: str, steps: Sequence[Checkpoint]) -> None:
-    if steps:
-        add_rows(connection, checkpoints, [{"run_id": run_id, **step._asdict()} for step in steps])
+    for key, kind, value in steps:
+        add_row(connection, checkpoints, {"run_id": run_id, "key": key, "kind": kind, "value": value})
 
 
 def saved_steps(connection: Connection, run_id: str) -> list[Checkpoint]:

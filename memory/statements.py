@@ -1,34 +1,137 @@
-"""The statements that every turn needs, built once. Building one takes several times as long as running it."""
+"""The statements that every turn needs. SQLAlchemy writes each once for each database, and the driver runs it.
 
+Going through `Connection.execute` takes ten times as long as one of these takes in SQLite.
+"""
+
+from collections import namedtuple
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from importlib import import_module
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, Insert, Result, Select, Table, Update, bindparam, insert, select, update
+from sqlalchemy import Boolean, ClauseElement, Connection, Dialect, Table, bindparam, insert, select, update
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from .columns import Json, from_json, to_json
+
+Row = Any
+"""A named tuple of the selected columns."""
+
+
+class _Compiled:
+    def __init__(self, statement: Any, dialect: Dialect) -> None:
+        compiled: SQLCompiler = statement.compile(dialect=dialect)
+        names = compiled.positiontup or []
+        binds: dict[str, Any] = compiled.binds
+        self.sql = compiled.string
+        self._constants = {name: bind.value for name in names if not (bind := binds[name]).required}
+        self._in_order: Callable[[Any], Any] = itemgetter(*names) if len(names) > 1 else lambda row: [row[names[0]]]
+        self._as_json = {name for name in names if type(binds[name].type) is Json}
+        columns = list(statement.exported_columns)
+        self._row: Any = namedtuple("Row", [column.key or "_" for column in columns], rename=True)  # pyright: ignore
+        readers = {Json: from_json, Boolean: bool}
+        self._readers = [(at, read) for at, column in enumerate(columns) if (read := readers.get(type(column.type)))]
+
+    def parameters(self, values: Mapping[str, Any]) -> Sequence[Any]:
+        if self._constants or self._as_json:
+            values = {**self._constants, **values}
+            for name in self._as_json:
+                values[name] = to_json(values[name])
+        return self._in_order(values)
+
+    def row(self, stored: Sequence[Any]) -> Row:
+        if self._readers:
+            stored = list(stored)
+            for at, read in self._readers:
+                if stored[at] is not None:
+                    stored[at] = read(stored[at])
+        return self._row._make(stored)
+
+
+class Prepared:
+    """Takes a statement, or where the databases differ, a function from their own `insert` to one."""
+
+    def __init__(self, statement: ClauseElement | Callable[[Any], ClauseElement]) -> None:
+        self._statement = statement
+        self._compiled: dict[str, _Compiled] = {}
+
+    def _compile(self, dialect: Dialect) -> _Compiled:
+        statement = self._statement
+        if not isinstance(statement, ClauseElement):
+            statement = statement(import_module(f"sqlalchemy.dialects.{dialect.name}").insert)
+        return self._compiled.setdefault(dialect.name, _Compiled(statement, dialect))
+
+    def __call__(self, connection: Connection, values: Mapping[str, Any]) -> list[Row]:
+        compiled = self._compiled.get(connection.dialect.name) or self._compile(connection.dialect)
+        cursor = driver_of(connection).execute(compiled.sql, compiled.parameters(values))
+        return list(map(compiled.row, cursor.fetchall())) if cursor.description else []
+
+
+def driver_of(connection: Connection) -> Any:
+    return connection.connection.dbapi_connection
+
+
+def is_postgres(connection: Connection) -> bool:
+    return connection.dialect.name == "postgresql"
+
+
+def parameters(table: Table, names: Sequence[str]) -> dict[str, Any]:
+    return {name: bindparam(name, type_=table.c[name].type) for name in names}
 
 
 @cache
-def _insert(table: Table) -> Insert:
-    return insert(table)
+def _insert(table: Table, names: tuple[str, ...]) -> Prepared:
+    return Prepared(insert(table).values(parameters(table, names)).inline())
 
 
 @cache
-def _update(table: Table) -> Update:
-    return update(table).where(table.c.id == bindparam("which"))
+def _upsert(table: Table, names: tuple[str, ...]) -> Prepared:
+    def build(insert: Any) -> ClauseElement:
+        statement = insert(table).values(parameters(table, names)).inline()
+        changes = {name: statement.excluded[name] for name in names if not table.c[name].primary_key}
+        return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
+
+    return Prepared(build)
 
 
 @cache
-def _select(table: Table, columns: tuple[str, ...]) -> Select[*tuple[Any, ...]]:
-    return select(table).filter_by(**{name: bindparam(name) for name in columns}).order_by(*table.primary_key)
+def _update(table: Table, names: tuple[str, ...]) -> Prepared:
+    return Prepared(update(table).where(table.c.id == bindparam("which")).values(parameters(table, names)))
 
 
-def add_rows(connection: Connection, table: Table, rows: dict[str, Any] | list[dict[str, Any]]) -> None:
-    connection.execute(_insert(table), rows)
+@cache
+def _select(table: Table, names: tuple[str, ...]) -> Prepared:
+    return Prepared(select(table).filter_by(**parameters(table, names)).order_by(*table.primary_key))
+
+
+@cache
+def _exists(table: Table, names: tuple[str, ...]) -> Prepared:
+    return Prepared(select(table.c[names[0]]).filter_by(**parameters(table, names)).limit(1))
+
+
+def add_row(connection: Connection, table: Table, row: dict[str, Any]) -> None:
+    _insert(table, tuple(row))(connection, row)
+
+
+def put_row(connection: Connection, table: Table, row: dict[str, Any]) -> None:
+    """Add it, or change the row that has its key."""
+    _upsert(table, tuple(row))(connection, row)
 
 
 def change_row(connection: Connection, table: Table, row_id: int | str, **values: Any) -> None:
-    connection.execute(_update(table), values | {"which": row_id})
+    _update(table, tuple(values))(connection, values | {"which": row_id})
 
 
-def rows_with(connection: Connection, table: Table, **values: Any) -> Result[*tuple[Any, ...]]:
+def rows_with(connection: Connection, table: Table, **values: Any) -> list[Row]:
     """In the order of their keys."""
-    return connection.execute(_select(table, tuple(values)), values)
+    return _select(table, tuple(values))(connection, values)
+
+
+def row_with(connection: Connection, table: Table, **values: Any) -> Row | None:
+    rows = _select(table, tuple(values))(connection, values)
+    return rows[0] if rows else None
+
+
+def has_row(connection: Connection, table: Table, **values: Any) -> bool:
+    return bool(_exists(table, tuple(values))(connection, values))

@@ -4,10 +4,9 @@ import time
 from typing import Literal
 
 from sqlalchemy import Connection, delete
-from sqlalchemy.dialects.sqlite import insert
 
 from ..config.fields import channel_of
-from .statements import rows_with
+from .statements import has_row, put_row, rows_with
 from .tables import switches
 
 Kind = Literal["pause", "block", "notice"]
@@ -15,9 +14,7 @@ EVERYWHERE = "*"
 
 
 def turn_on(connection: Connection, kind: Kind, subject: str, text: str = "", expires: float | None = None) -> None:
-    row = {"text": text, "expires": expires}
-    statement = insert(switches).values(kind=kind, subject=subject, **row)
-    connection.execute(statement.on_conflict_do_update(["kind", "subject"], set_=row))
+    put_row(connection, switches, {"kind": kind, "subject": subject, "text": text, "expires": expires})
 
 
 def turn_off(connection: Connection, kind: Kind, subject: str) -> bool:
@@ -31,8 +28,9 @@ def of_kind(connection: Connection, kind: Kind) -> dict[str, str]:
 
 
 def is_blocked(connection: Connection, user_id: str) -> bool:
-    return rows_with(connection, switches, kind="block", subject=user_id).first() is not None
+    return has_row(connection, switches, kind="block", subject=user_id)
 
 
 def is_paused(connection: Connection, place: str) -> bool:
-    return not {EVERYWHERE, channel_of(place)}.isdisjoint(of_kind(connection, "pause"))
+    paused = of_kind(connection, "pause")
+    return bool(paused) and (EVERYWHERE in paused or channel_of(place) in paused)

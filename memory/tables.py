@@ -1,19 +1,18 @@
 """The tables as they are today. Each change here needs a migration."""
 
 from sqlalchemy import (
-    JSON,
     Boolean,
     Column,
     Float,
     ForeignKey,
     Index,
-    Integer,
     LargeBinary,
     MetaData,
     Table,
-    Text,
     text,
 )
+
+from .columns import Integer, Json, Text, only_where
 
 metadata = MetaData()
 
@@ -26,14 +25,14 @@ inbox = Table(
     Column("queue", Text, nullable=False),
     Column("lane", Text, nullable=False),
     Column("kind", Text, nullable=False),
-    Column("body", JSON, nullable=False),
+    Column("body", Json, nullable=False),
     Column("status", Text, nullable=False),
     Column("user_id", Text),
     Column("attempts", Integer, nullable=False),
     Column("sent", Float),
     Column("created", Float, nullable=False),
-    Index("inbox_held", "id", sqlite_where=text("status = 'held'")),
-    Index("inbox_pending", "queue", "lane", "id", sqlite_where=text("status = 'pending'")),
+    Index("inbox_held", "id", **only_where("status = 'held'")),
+    Index("inbox_pending", "queue", "lane", "id", **only_where("status = 'pending'")),
 )
 
 # Who has addressed the bot in a place, and from `since` on needs no further mention there.
@@ -58,16 +57,16 @@ outbox = Table(
     Column("turn", Integer),
     Column("user_id", Text),
     Column("kind", Text, nullable=False),
-    Column("body", JSON, nullable=False),
-    Column("target", JSON),
-    Column("posted", JSON, nullable=False),
+    Column("body", Json, nullable=False),
+    Column("target", Json),
+    Column("posted", Json, nullable=False),
     Column("problem", Text),
     Column("status", Text, nullable=False),
     Column("created", Float, nullable=False),
-    Index("outbox_pending", "queue", "lane", "id", sqlite_where=text("status = 'pending'")),
+    Index("outbox_pending", "queue", "lane", "id", **only_where("status = 'pending'")),
     Index("outbox_lane", "lane", "id"),
     Index("outbox_turn", "turn"),
-    Index("outbox_failed", "key", sqlite_where=text("status = 'failed'")),
+    Index("outbox_failed", "key", **only_where("status = 'failed'")),
     sqlite_autoincrement=True,
 )
 
@@ -81,8 +80,8 @@ runs = Table(
     Column("link", Text, nullable=False),
     Column("audience", Text),
     Column("user_id", Text, nullable=False),
-    Column("user", JSON, nullable=False),
-    Column("state", JSON, nullable=False),
+    Column("user", Json, nullable=False),
+    Column("state", Json, nullable=False),
     Column("status", Text, nullable=False),
     Column("error", Text),
     Column("outcome", Text),
@@ -92,7 +91,7 @@ runs = Table(
     Column("created", Float, nullable=False),
     Index("runs_conversation", "conversation", "turn"),
     Index("runs_outcome", "outcome", "turn"),
-    Index("runs_gaps", "created", sqlite_where=text("is_gap IS 1")),
+    Index("runs_gaps", "created", sqlite_where=text("is_gap IS 1"), postgresql_where=text("is_gap IS true")),
 )
 
 # Append-only. A run's state is its first state with these rows applied in order.
@@ -103,7 +102,7 @@ checkpoints = Table(
     Column("run_id", Text, ForeignKey("runs.id"), nullable=False),
     Column("key", Text, nullable=False),
     Column("kind", Text, nullable=False),
-    Column("value", JSON),
+    Column("value", Json),
     Index("checkpoints_run", "run_id"),
 )
 
@@ -119,7 +118,7 @@ messages = Table(
     Column("user_id", Text, nullable=False),
     Column("role", Text, nullable=False),
     Column("text", Text, nullable=False),
-    Column("call", JSON),
+    Column("call", Json),
     Column("call_id", Text),
     Column("author", Text, nullable=False),
     Column("audience", Text, nullable=False),
@@ -127,7 +126,7 @@ messages = Table(
     Column("created", Float, nullable=False),
     Index("messages_turn", "conversation", "turn"),
     Index("messages_person", "user_id"),
-    Index("messages_outside", "external_id", sqlite_where=text("external_id IS NOT NULL")),
+    Index("messages_outside", "external_id", **only_where("external_id IS NOT NULL")),
     sqlite_autoincrement=True,
 )
 
@@ -167,10 +166,10 @@ approvals = Table(
     Column("platform", Text, nullable=False),
     Column("asker_id", Text, nullable=False),
     Column("place", Text, nullable=False),
-    Column("request", JSON, nullable=False),
-    Column("review", JSON, nullable=False),
+    Column("request", Json, nullable=False),
+    Column("review", Json, nullable=False),
     Column("status", Text, nullable=False),
-    Column("decided_by", JSON),
+    Column("decided_by", Json),
     Column("created", Float, nullable=False),
     Column("expires", Float),
     Column("due", Float),
@@ -191,7 +190,7 @@ asks = Table(
     Column("platform", Text, nullable=False),
     Column("conversation", Text, nullable=False),
     Column("asker_id", Text, nullable=False),
-    Column("question", JSON, nullable=False),
+    Column("question", Json, nullable=False),
     Column("status", Text, nullable=False),
     Column("created", Float, nullable=False),
     Column("expires", Float),
@@ -211,7 +210,7 @@ audit = Table(
     Column("person_id", Text, nullable=False),
     Column("person_name", Text, nullable=False),
     Column("action", Text, nullable=False),
-    Column("arguments", JSON, nullable=False),
+    Column("arguments", Json, nullable=False),
     Column("detail", Text, nullable=False),
 )
 
@@ -289,7 +288,7 @@ handovers = Table(
     Column("user_id", Text, nullable=False),
     Column("platform", Text, nullable=False),
     Column("is_open", Boolean, nullable=False),
-    Column("body", JSON, nullable=False),
+    Column("body", Json, nullable=False),
     Column("created", Float, nullable=False),
     Column("due", Float),
     Index("handovers_conversation", "conversation", "is_open"),
@@ -329,7 +328,7 @@ logins = Table(
     metadata,
     Column("key", Text, primary_key=True),
     Column("user_id", Text, nullable=False),
-    Column("user", JSON, nullable=False),
+    Column("user", Json, nullable=False),
     Column("expires", Float, nullable=False),
 )
 

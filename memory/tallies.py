@@ -3,24 +3,30 @@
 import time
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
-from sqlalchemy import Connection, select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import ClauseElement, Connection, select
 
 from ..config.fields import is_playground
+from .statements import Prepared, parameters
 from .tables import tallies
 
 DAY = 86400
 
-_INSERT = insert(tallies)
-_ADD = _INSERT.on_conflict_do_update(["day", "name"], set_={"amount": tallies.c.amount + _INSERT.excluded.amount})
+
+@Prepared
+def _add(insert: Any) -> ClauseElement:
+    new = insert(tallies).values(parameters(tallies, ["day", "name", "amount"]))
+    return new.on_conflict_do_update(
+        index_elements=["day", "name"], set_={"amount": tallies.c.amount + new.excluded.amount}
+    )
 
 
 def add(connection: Connection, place: str, amounts: Mapping[str, int], when: float | None = None) -> None:
     day = int((when or time.time()) // DAY)
-    rows = [{"day": day, "name": name, "amount": amount} for name, amount in amounts.items() if amount]
-    if rows and not is_playground(place):
-        connection.execute(_ADD, rows)
+    for name, amount in () if is_playground(place) else amounts.items():
+        if amount:
+            _add(connection, {"day": day, "name": name, "amount": amount})
 
 
 def by_day(connection: Connection, days: int) -> dict[int, Counter[str]]:

@@ -2,18 +2,24 @@
 
 import time
 
-from sqlalchemy import Connection, delete, func, select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Connection, bindparam, delete, func, select
 
 from . import tallies
+from .statements import Prepared, add_row, put_row, rows_with
 from .tables import admissions, cached_answers, usage
 
 MINUTE = 60
 
+_DROP_OLD = Prepared(
+    delete(admissions)
+    .filter_by(limit_name=bindparam("limit_name"), user_id=bindparam("user_id"))
+    .where(admissions.c.created < bindparam("before"))
+)
+
 
 def record_tokens(connection: Connection, turn: int, run_id: str, model: str, tokens: tuple[int, int]) -> None:
     row = {"turn": turn, "run_id": run_id, "model": model, "created": time.time()}
-    connection.execute(insert(usage), row | {"input_tokens": tokens[0], "output_tokens": tokens[1]})
+    add_row(connection, usage, row | {"input_tokens": tokens[0], "output_tokens": tokens[1]})
     tallies.add(connection, "", {"tokens": sum(tokens)})
 
 
@@ -21,16 +27,16 @@ def tokens_of(connection: Connection, run_id: str) -> tuple[int, int]:
     """In and out."""
     totals = select(func.sum(usage.c.input_tokens), func.sum(usage.c.output_tokens)).filter_by(run_id=run_id)
     row = connection.execute(totals).one()
-    return row[0] or 0, row[1] or 0
+    return int(row[0] or 0), int(row[1] or 0)
 
 
 def admit(connection: Connection, limit_name: str, user_id: str, run_id: str, per_minute: int) -> bool:
     """Count a run towards a person's limit. False if they have reached it."""
     whose = {"limit_name": limit_name, "user_id": user_id}
-    connection.execute(delete(admissions).filter_by(**whose).where(admissions.c.created < time.time() - MINUTE))
-    counted = set(connection.scalars(select(admissions.c.run_id).filter_by(**whose)))
+    _DROP_OLD(connection, whose | {"before": time.time() - MINUTE})
+    counted = {row.run_id for row in rows_with(connection, admissions, **whose)}
     if run_id not in counted and len(counted) < per_minute:
-        connection.execute(insert(admissions), whose | {"run_id": run_id, "created": time.time()})
+        add_row(connection, admissions, whose | {"run_id": run_id, "created": time.time()})
         return True
     return run_id in counted
 
@@ -44,7 +50,7 @@ def cached_answer(connection: Connection, key: str, run_id: str) -> str | None:
 def cache_answer(connection: Connection, key: str, user_id: str, run_id: str, text: str, seconds: float) -> None:
     connection.execute(delete(cached_answers).where(cached_answers.c.expires <= time.time()))
     row = {"user_id": user_id, "run_id": run_id, "text": text, "expires": time.time() + seconds}
-    connection.execute(insert(cached_answers).values(key=key, **row).on_conflict_do_update(["key"], set_=row))
+    put_row(connection, cached_answers, row | {"key": key})
 
 
 def drop_cached(connection: Connection, user_id: str) -> None:

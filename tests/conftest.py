@@ -8,6 +8,7 @@ from tests.fakes.model import FakeModel
 from tests.fakes.services import FakeServices
 from tests.fakes.slack import FakeSlack
 from tests.fakes.terminal import Screen
+from tests.postgres import MISSING, PROGRAMS, Postgres
 from tests.stage import Stage
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -22,6 +23,25 @@ def no_real_services(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "SLACK_", "DISCORD_", "OTEL_")) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not PROGRAMS:
+        pytest.skip(MISSING)
+    with Postgres(is_durable=False) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def server(request):
+    return request.getfixturevalue("postgres") if request.param == "postgresql" else None
+
+
+@pytest.fixture
+async def url(server):
+    """What `database` is set to: the test runs once on SQLite, and once on PostgreSQL."""
+    return server and await server.database()
 
 
 async def _stage(name, folder):

@@ -44,10 +44,19 @@ class DiscordAdapter:
         self._client: Client | None = None
         self._problem = "the gateway is down, and is being reopened"
 
-    async def start(self, receiver: Receiver) -> None:
-        # Process-wide, and discord.py has no other way.
+    def _set_addresses(self) -> None:
+        """Process-wide, and discord.py has no other way."""
         Route.BASE = self._settings.base_url.rstrip("/")
         DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(self._settings.gateway_url)
+
+    async def log_in(self) -> None:
+        self._set_addresses()
+        self._client = Client(None)
+        with _operator_errors():
+            await self._client.login(self._settings.token.get_secret_value())
+
+    async def start(self, receiver: Receiver) -> None:
+        self._set_addresses()
         session = await self._connect(receiver)
         self._background.start(self._supervise(receiver, session))
         log.info(
@@ -201,7 +210,8 @@ class DiscordAdapter:
     @asynccontextmanager
     async def working(self, message: Incoming) -> AsyncGenerator[None]:
         async def type_until_done() -> None:
-            await self._open_thread(message.place, message.text)
+            if message.opens:
+                await self._open_thread(message.place, message.text)
             async with self.client.get_partial_messageable(events.destination(message.place)).typing():
                 await asyncio.Event().wait()
 

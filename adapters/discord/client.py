@@ -19,7 +19,8 @@ class Client(discord.Client):
     heartbeat_seconds: float = 60
     """A socket that is silent for this long is reopened."""
 
-    def __init__(self, receiver: Receiver) -> None:
+    def __init__(self, receiver: Receiver | None) -> None:
+        """With no receiver it only logs in, and never connects to the gateway."""
         super().__init__(
             intents=discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True),
             allowed_mentions=discord.AllowedMentions.none(),
@@ -28,7 +29,9 @@ class Client(discord.Client):
             max_ratelimit_timeout=30,
             heartbeat_timeout=self.heartbeat_seconds,
         )
-        self._receiver = receiver
+        self._listens = receiver is not None
+        if receiver:
+            self._receiver = receiver
         self._acknowledging: dict[str, asyncio.Event] = {}
         self.is_online = False
         self.tree = app_commands.CommandTree(self)
@@ -42,7 +45,8 @@ class Client(discord.Client):
         return discord.utils.oauth_url(self.application_id or 0, permissions=discord.Permissions(PERMISSIONS))
 
     async def setup_hook(self) -> None:
-        await self.tree.sync()
+        if self._listens:
+            await self.tree.sync()
 
     async def on_connect(self) -> None:
         self.is_online = False

@@ -40,9 +40,12 @@ class SlackAdapter:
         self._background = Background()
         self._connection: Connection | None = None
 
-    async def start(self, receiver: Receiver) -> None:
+    async def log_in(self) -> None:
         self._api.open()
         self._identity = await self._api.prove("bot_token", "auth_test")
+
+    async def start(self, receiver: Receiver) -> None:
+        await self.log_in()
         app_token = self._settings.app_token.get_secret_value()
         self._connection = Connection(
             self._api, self._app(receiver), app_token, lambda: receiver.note_gap(self.platform)

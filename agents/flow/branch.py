@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import FlowError
 from .state import Encoded, Schema, State, encode
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Write:
     """One visit's change to one key. None is absent. `after` are the visits that this one came after."""
 
@@ -21,8 +21,7 @@ class Write:
     is_answer: bool
 
 
-@dataclass(frozen=True)
-class Branch:
+class Branch(NamedTuple):
     values: Encoded
     writes: tuple[Write, ...] = ()
     visits: frozenset[str] = frozenset()

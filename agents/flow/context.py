@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from ...config.graph_schema import NodeOptions
@@ -32,16 +33,16 @@ T = TypeVar("T")
 current: ContextVar["Context | None"] = ContextVar("current", default=None)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Scope:
-    """What a node inherits from the flows around it."""
+    """What a node inherits from the flows around it. It is shared, so change only a copy."""
 
     tools: Mapping[str, "Tool"]
     hooks: Hooks
     outputs: frozenset[str]
     schema: Schema = field(default_factory=dict[str, DeclaredKey])
     names: tuple[str, ...] = ()
-    options: NodeOptions = field(default_factory=NodeOptions)
+    options: NodeOptions = field(default_factory=cache(NodeOptions))
     params: Mapping[str, Any] = field(default_factory=dict[str, Any])
     uses_rag: bool | None = None
     agents_retrieve: bool = True
@@ -62,18 +63,20 @@ class Scope:
     """Shared by all the nodes that count towards one `nodes_per_run`."""
 
     def inside(self, flow: "Flow") -> Self:
+        if not (flow.tools or flow.schema or flow.hooks):
+            return self
         tools, schema = {**self.tools, **flow.tools}, {**self.schema, **flow.schema}
         return replace(self, tools=tools, schema=schema, hooks=nested(self.hooks, flow.hooks))
 
 
-@dataclass
 class Activity:
     """The steps in flight in one attempt at a node."""
 
-    tasks: set[asyncio.Task[Any]] = field(default_factory=set[asyncio.Task[Any]])
-    cut_off: list[Callable[[], Awaitable[Any]]] = field(default_factory=list[Callable[[], Awaitable[Any]]])
-    paused: bool = False
-    over: bool = False
+    paused = over = False
+
+    def __init__(self) -> None:
+        self.tasks: set[asyncio.Task[Any]] = set()
+        self.cut_off: list[Callable[[], Awaitable[Any]]] = []
 
 
 class Context:
@@ -92,7 +95,7 @@ class Context:
         self.given = given
         self.activity = Activity()
         self._state = decode(given)
-        self._steps = Counter[str]()
+        self._steps: dict[str, int] = {}
 
     @property
     def state(self) -> State:
@@ -192,7 +195,7 @@ class Context:
 
     def step(self, kind: str, work: Callable[[str], Coroutine[Any, Any, T]]) -> Coroutine[Any, Any, T]:
         """Number a step by the order of the calls, and keep track of it while it runs."""
-        self._steps[kind] += 1
+        self._steps[kind] = self._steps.get(kind, 0) + 1
         key = f"{self.path}/{kind}#{self._steps[kind]}"
 
         async def tracked() -> T:
@@ -207,8 +210,8 @@ class Context:
 
     def below(self, path: str, without_hooks: str = "", **attributes: Any) -> Self:
         """The same node and state, for code whose steps are numbered under `path`."""
-        child = copy.copy(self)
-        vars(child).update(attributes, path=path, _steps=Counter[str]())
+        child = object.__new__(type(self))
+        vars(child).update(vars(self) | attributes, path=path, _steps={})
         if without_hooks in self.scope.hooks:
             child.scope = replace(self.scope, hooks={**self.scope.hooks, without_hooks: ()})
         return child
@@ -233,7 +236,7 @@ class Context:
         return result
 
     async def _let_steps_end(self) -> None:
-        while others := self.activity.tasks - {asyncio.current_task()}:
+        while self.activity.tasks and (others := self.activity.tasks - {asyncio.current_task()}):
             await asyncio.wait(others)
         if self.activity.paused:
             raise Paused

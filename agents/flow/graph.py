@@ -42,6 +42,18 @@ class Placed:
     where: str
 
 
+@dataclass(frozen=True)
+class Position:
+    """What follows for a node from the flow around it. `descriptions` are of the nodes that its edges lead to."""
+
+    edges: Sequence[Edge]
+    actions: frozenset[str]
+    descriptions: Mapping[str, str]
+    is_last: bool
+    is_once: bool
+    is_rag_singled_out: bool
+
+
 def _caller() -> str:
     """The file and line that called the Flow's method."""
     frame: Any = inspect.currentframe()
@@ -67,6 +79,7 @@ class Flow(Node):
         self.tools = as_tools(tools)
         self.hooks = as_hooks(hooks)
         self.where = where or _caller()
+        self._changed()
 
     @classmethod
     def of(cls, node: Any, name: str | None = None, **options: Any) -> "Flow":
@@ -219,7 +232,21 @@ class Flow(Node):
         return self.topology.reachable(targets, avoiding=name)
 
     def approvers_of(self, name: str) -> list[str]:
-        return [approval for approval, _ in self.gates_of(name)]
+        if name not in self._approvers:
+            self._approvers[name] = [approval for approval, _ in self.gates_of(name)]
+        return self._approvers[name]
+
+    def position_of(self, name: str) -> Position:
+        if name not in self._positions:
+            self._positions[name] = Position(
+                edges := self.edges_from(name),
+                frozenset(action for edge in edges for action in edge.actions),
+                {edge.target: self.description_of(edge.target) for edge in edges},
+                self.is_last(name),
+                self.is_once(name),
+                self.singles_out_rag,
+            )
+        return self._positions[name]
 
     def is_once(self, name: str) -> bool:
         return self.nodes[name].options.once or bool(self.approvers_of(name))
@@ -247,4 +274,6 @@ class Flow(Node):
 
     def _changed(self) -> Self:
         vars(self).pop("topology", None)
+        self._approvers: dict[str, list[str]] = {}
+        self._positions: dict[str, Position] = {}
         return self

@@ -44,6 +44,8 @@ async def around(ctx: "Context", on: str, key: str, work: Callable[["Context"], 
     hooks = hooks_for(ctx, on)
     # The hooks' own steps are numbered apart, and their own model and tool calls do not fire them again.
     hooked = ctx.below(f"{key}/hook", without_hooks=on, **subject)
+    if not hooks:
+        return await work(hooked)
 
     async def from_hook(index: int) -> Any:
         if index == len(hooks):

@@ -1,8 +1,7 @@
 """Holds the branches that have reached a node, and says when it may run."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .branch import Branch
 from .edges import START
@@ -12,8 +11,7 @@ if TYPE_CHECKING:
     from .graph import Flow
 
 
-@dataclass(frozen=True)
-class Arrival:
+class Arrival(NamedTuple):
     source: str
     branch: Branch
     grants: tuple[dict[str, Any], ...] = ()
@@ -30,7 +28,9 @@ class Joins:
 
     def in_order(self, arrivals: list[Arrival]) -> list[Arrival]:
         """The order of the nodes in the flow, so that a merge never depends on which branch was faster."""
-        return sorted(arrivals, key=lambda arrival: self._order.get(arrival.source, -1))
+        return (
+            arrivals if len(arrivals) < 2 else sorted(arrivals, key=lambda arrival: self._order.get(arrival.source, -1))
+        )
 
     def is_late(self, target: str, arrival: Arrival) -> bool:
         """Whether a `join: any` has already run for the round that this branch belongs to."""
@@ -42,7 +42,8 @@ class Joins:
 
     def next_ready(self, live: Collection[str]) -> str | None:
         """A node that may run now. `live` are those that are running, paused or failed."""
-        candidates = [name for name in self.waiting if name not in live]
+        if not (candidates := [name for name in self.waiting if name not in live]):
+            return None
         candidates.sort(key=lambda name: self._order.get(name, -1))
         for name in candidates:
             if self._is_ready(name, {*live, *self.waiting} - {name}):

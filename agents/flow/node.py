@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .graph import Flow
 
 
-@dataclass(frozen=True)
+@dataclass
 class Exit:
     """How a node ended.
 
@@ -70,6 +70,7 @@ class FunctionNode(Node):
         self.description = (getattr(function, "__doc__", None) or "").strip().partition("\n")[0]
         self.actions = _annotated_actions(function)
         parameters = inspect.signature(function).parameters
+        self._is_async = inspect.iscoroutinefunction(function)
         self._wanted = [name for name in parameters if name in ("ctx", "state")]
         for name, parameter in parameters.items():
             optional = parameter.default is not parameter.empty or parameter.kind.name.startswith("VAR")
@@ -78,15 +79,18 @@ class FunctionNode(Node):
 
     async def __call__(self, ctx: "Context") -> Exit | str | None:
         available = {"ctx": ctx, "state": ctx.state}
-        return interpret(ctx, await threads.call(self.function, **{name: available[name] for name in self._wanted}))
+        given = {name: available[name] for name in self._wanted}
+        return interpret(
+            ctx, await (self.function(**given) if self._is_async else threads.call(self.function, **given))
+        )
 
 
 def interpret(ctx: "Context", returned: Any) -> Exit | str | None:
+    if returned is None or isinstance(returned, str | Exit):
+        return returned
     if isinstance(returned, Mapping):
         ctx.state.update(cast(State, returned))
         return None
-    if returned is None or isinstance(returned, str | Exit):
-        return returned
     raise FlowError(f"it returned a {type(returned).__name__}. Return an action (text), the state, or nothing.")
 
 

@@ -66,7 +66,8 @@ async def once(ctx: Context, step: OnceStep, work: Callable[[], Awaitable[Any]])
             ended = Checkpoint(f"{attempt}!end", "attempt", {"unknown": RESTORE_REASON})
             await journal.save(Checkpoint(f"{step.key}{LOOKED_INTO}", "restore"), Checkpoint(attempt, "attempt"), ended)
         if journal.get(attempt) is None:
-            await _attempt(ctx, step, attempt, work)
+            async with ctx.run.services.attempting(thread_name(ctx.run.id, attempt)):
+                await _attempt(ctx, step, attempt, work)
         ended = journal.get(f"{attempt}!end")
         end: dict[str, Any] = ended.value if ended else {"unknown": "the bot stopped while it ran"}
         if "result" in end:

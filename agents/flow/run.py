@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +44,8 @@ class Services:
     window: int = 10
     serves_customers: bool = False
     """Then an agent whose model fails apologises and alerts staff. In a script it raises."""
+    attempting: Callable[[str], AbstractAsyncContextManager[object]] = nullcontext
+    """Surrounds each attempt at a `once` step, by its name."""
     admit_model_turn: Callable[["Run"], Awaitable[None]] = lambda _: asyncio.sleep(0)
 
     async def search(

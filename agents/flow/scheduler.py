@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -46,7 +45,7 @@ class Scheduler:
         self._journal = ctx.run.journal
         self._joins = Joins(flow)
         self._live: dict[str, _Visit] = {}
-        self._visits = Counter[str]()
+        self._visits: dict[str, int] = {}
         self._ended: list[Arrival] = []
         self._late: list[Arrival] = []
         self._exits: dict[str, Exit] = {}
@@ -104,7 +103,7 @@ class Scheduler:
             if self._joins.is_barred(name):
                 self._ended += arrivals
                 continue
-            self._visits[name] += 1
+            self._visits[name] = self._visits.get(name, 0) + 1
             self._ctx.scope.visits["nodes"] += bool(name)
             key = self._joins.latest_visit[name] = f"{self._ctx.path}/{name}#{self._visits[name]}"
             grants = tuple(grant for arrival in arrivals for grant in arrival.grants)
@@ -139,7 +138,7 @@ class Scheduler:
         branch = live.branch.advanced(live.key, outcome.changed, outcome.removed, bool(placed and placed.node.answers))
         if outcome.to is None:
             try:
-                outcome = replace(outcome, to=await self._route(live.name, outcome, branch))
+                outcome.to = await self._route(live.name, outcome, branch)
             finally:  # the node has finished, even if its edges fail
                 await self._save(live, outcome)
         outcome = await self._tell_if_refused(live, outcome)

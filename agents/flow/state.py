@@ -17,6 +17,9 @@ Encoded = dict[str, str]
 """Each value as JSON text: immutable, cheap to copy, and a change anywhere inside shows."""
 Check = Callable[[Any], bool]
 
+_to_text = json.JSONEncoder(allow_nan=False, ensure_ascii=False).encode
+_from_text = json.JSONDecoder().raw_decode
+
 
 def encode(state: Mapping[Any, Any]) -> Encoded:
     encoded: Encoded = {}
@@ -24,7 +27,7 @@ def encode(state: Mapping[Any, Any]) -> Encoded:
         if not isinstance(key, str):
             raise FlowError(f"the state's keys must be text, and {key!r} is not.")
         try:
-            encoded[key] = json.dumps(value, allow_nan=False, ensure_ascii=False)
+            encoded[key] = _to_text(value)
         except (TypeError, ValueError) as error:
             raise FlowError(
                 f'state["{key}"] cannot be saved ({error}). Keep only text, numbers, lists and dicts there.'
@@ -33,11 +36,11 @@ def encode(state: Mapping[Any, Any]) -> Encoded:
 
 
 def decode(encoded: Encoded) -> State:
-    return {key: json.loads(text) for key, text in encoded.items()}
+    return {key: _from_text(text)[0] for key, text in encoded.items()}
 
 
 def check_size(encoded: Encoded, limit: int) -> None:
-    if sum(len(key) + len(text.encode(errors="replace")) for key, text in encoded.items()) > limit:
+    if len("".join([*encoded, *encoded.values()]).encode(errors="replace")) > limit:
         raise LimitExceeded(f"the state is over the limit of {limit:,} bytes (limits.state_bytes).")
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ...config.errors import LimitExceeded, SaysoError, describe
@@ -22,7 +22,7 @@ LONGEST_BACKOFF_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome(Exit):
     """What is saved of a visit. `to` are the nodes that its edges led to, once those are known, and `ms` its time."""
 
@@ -48,28 +48,32 @@ class Outcome(Exit):
 
 
 def scope_of(flow: "Flow", placed: "Placed", outer: Scope, grants: tuple[dict[str, Any], ...]) -> Scope:
-    options, edges = placed.options, flow.edges_from(placed.name)
-    uses_rag, actions = options.uses_rag, {action for edge in edges for action in edge.actions}
+    options, position = placed.options, flow.position_of(placed.name)
+    uses_rag = options.uses_rag
     # A node inside another can only narrow what that one may call.
     said = [uses for uses in (outer.uses_mcp, options.uses_mcp, options.mcp_tools and True) if isinstance(uses, bool)]
     listed = [frozenset(names) for names in (outer.mcp_tools, options.mcp_tools) if names is not None]
-    return replace(
-        outer,
+    return Scope(
         tools={**outer.tools, **placed.tools},
         hooks=nested(outer.hooks, placed.hooks),
+        outputs=outer.outputs,
+        schema=outer.schema,
         names=(*outer.names, placed.name) if placed.name else outer.names,
-        options=placed.options,
-        params={**outer.params, **placed.options.params},
+        options=options,
+        params={**outer.params, **options.params},
         uses_rag=outer.uses_rag if uses_rag is None else uses_rag,
-        agents_retrieve=uses_rag or (outer.agents_retrieve and not flow.singles_out_rag),
+        agents_retrieve=uses_rag or (outer.agents_retrieve and not position.is_rag_singled_out),
         uses_mcp=all(said) if said else None,
         mcp_tools=listed[0].intersection(*listed) if listed else None,
-        edges=edges,
-        descriptions={edge.target: flow.description_of(edge.target) for edge in edges},
-        is_last=outer.is_last and flow.is_last(placed.name),
-        once=outer.once or bool(grants) or flow.is_once(placed.name),
+        edges=position.edges,
+        descriptions=position.descriptions,
+        is_last=outer.is_last and position.is_last,
+        is_draft=outer.is_draft,
+        earlier_drafts=outer.earlier_drafts,
+        once=outer.once or bool(grants) or position.is_once,
         grants=outer.grants + grants,
-        outer_actions=outer.outer_actions | actions,
+        outer_actions=outer.outer_actions | position.actions,
+        visits=outer.visits,
     )
 
 

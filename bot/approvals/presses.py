@@ -12,6 +12,7 @@ from ...config.fields import platform_of
 from ...memory import approvals, audit, outbox
 from ...memory.approvals import Approval, Status
 from ...memory.messages import Form, Press
+from ...memory.statements import is_postgres
 from . import cards, editing, requests
 from .policies import Policies
 
@@ -27,7 +28,7 @@ def take(connection: Connection, policies: Policies, approval: Approval, press: 
         if _choice(press) == "withdraw":
             _withdraw(connection, approval, press)
         else:
-            _decide(connection, policies, approval, press)
+            _decide(connection, policies, approval, press, pressed_at)
     except (Objection, editing.BadEdit) as objection:
         audit.record(connection, approval, "refused press", press.user, f"{_choice(press)}: {objection}")
         outbox.answer_privately(connection, press, str(objection))
@@ -70,14 +71,26 @@ def _permitting_policy(policies: Policies, approval: Approval, press: Press) -> 
     return policy
 
 
-def _decide(connection: Connection, policies: Policies, approval: Approval, press: Press) -> None:
+def _require_attempt_over(connection: Connection, attempt: str, pressed_at: float) -> None:
+    if threads.is_alive(attempt):
+        raise Objection("The first attempt is still running. Wait until it ends, or restart the bot.")
+    if is_postgres(connection):
+        from ...memory.postgres import in_flight
+
+        if in_flight.is_held(connection, attempt):
+            raise Objection("A worker may still be running the first attempt. Wait, or kill the worker that hangs.")
+        if in_flight.needs_second_look(connection, attempt, pressed_at):
+            raise Objection("The first attempt went on after this card was posted. Check again, and then decide.")
+
+
+def _decide(connection: Connection, policies: Policies, approval: Approval, press: Press, pressed_at: float) -> None:
     policy, choice = _permitting_policy(policies, approval, press), _choice(press)
     if choice == "edit":
         if press.values is None:
             raise Objection("The form did not open. Press Edit again.")
         return editing.apply(connection, policies, approval, press.user, press.values)
-    if choice == "again" and threads.is_alive(once.thread_name(approval.run_id, approval.step)):
-        raise Objection("The first attempt is still running. Wait until it ends, or restart the bot.")
+    if choice == "again":
+        _require_attempt_over(connection, once.thread_name(approval.run_id, approval.step), pressed_at)
     if choice in ("approve", "again"):
         # An earlier press counts only while that person is still an approver.
         earlier = [person for person in approval.review.votes if person.is_among(_approvers(approval, policy))]

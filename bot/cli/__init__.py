@@ -21,6 +21,7 @@ for command in (
     *(projects.graph, documents.ingest, documents.search, records.audit, people.forget),
     *(operating.health, operating.doctor, operating.pending, operating.stats, operating.runs, operating.answers),
     *(operating.console, operating.pause, operating.resume, operating.backup, operating.restore),
+    *(running.worker, operating.migrate),
 ):
     app.command()(command)
 app.command("eval")(documents.evaluate)

@@ -36,8 +36,8 @@ async def _index(file: Path) -> AsyncGenerator[tuple["Index | ForeignIndex", "Sa
             raise ConfigError("this bot has no documents. Add rag: {documents: ./help}")
         async with (
             aclosing(embedder_for(config)) as embedder,
-            Database(config.data_dir) as database,
-            opened_index(database, config, embedder, owns_store=False) as index,
+            Database.of(config) as database,
+            opened_index(database, config, embedder, "command") as index,
         ):
             yield index, SavedAnswers(database, embedder, config.rag)
 

@@ -3,7 +3,7 @@
 import asyncio
 import csv
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +12,7 @@ import typer
 from .options import DEFAULT_CONFIG, ConfigFile, load_bot, opened_database, shell_user
 
 if TYPE_CHECKING:
+    from ...memory.database import Database
     from ..bot import Bot
     from ..health import Health
 
@@ -41,29 +42,33 @@ def _report(config: Path, job: Callable[..., str], *arguments: Any, recorded_as:
     _print(asyncio.run(act()))
 
 
-def _note_if_stopped(data_dir: Path) -> None:
-    from ...memory.lock import is_in_use
-
-    if not is_in_use(data_dir):
+async def _note_if_stopped(database: "Database") -> None:
+    if not await database.is_held():
         print("The bot is not running. Start it with `sayso run`.", file=sys.stderr)
 
 
-def _verdict(bot: "Bot", found: "Health") -> None:
-    _print(str(found))
-    _note_if_stopped(bot.settings.data_dir)
-    raise typer.Exit(0 if found.is_healthy else 1)
+def _verdict(bot: "Bot", examining: Awaitable["Health"]) -> None:
+    from ...memory.database import Database
+
+    async def act() -> bool:
+        _print(str(found := await examining))
+        async with Database.of(bot.settings) as database:
+            await _note_if_stopped(database)
+        return found.is_healthy
+
+    raise typer.Exit(0 if asyncio.run(act()) else 1)
 
 
 def health(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Check the queues, database, disk, model and index. Exits 1 if one fails."""
-    _verdict(bot := load_bot(config), asyncio.run(bot.health()))
+    _verdict(bot := load_bot(config), bot.health())
 
 
 def doctor(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Find why a bot is silent: tokens, scopes, intents and channels, and all that `health` checks."""
     from ..doctor import examine
 
-    _verdict(bot := load_bot(config), asyncio.run(examine(bot)))
+    _verdict(bot := load_bot(config), examine(bot))
 
 
 def pending(config: ConfigFile = DEFAULT_CONFIG) -> None:
@@ -138,7 +143,7 @@ def console(config: ConfigFile = DEFAULT_CONFIG) -> None:
         async with opened_database(config) as (settings, database):
             link = await database.write(controls.console_link, settings, shell_user())
             await database.write(audit.record_act, "command", shell_user(), "sayso console")
-            _note_if_stopped(settings.data_dir)
+            await _note_if_stopped(database)
             return link
 
     print(asyncio.run(act()))
@@ -149,7 +154,7 @@ def backup(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
     from ...config.loader import load_config
     from ..backups import back_up
 
-    _print(asyncio.run(back_up(load_config(config)[0].data_dir, folder)))
+    _print(asyncio.run(back_up(load_config(config)[0], folder)))
 
 
 def restore(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
@@ -157,4 +162,21 @@ def restore(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
     from ...config.loader import load_config
     from .. import backups
 
-    _print(asyncio.run(backups.restore(load_config(config)[0].data_dir, folder)))
+    _print(asyncio.run(backups.restore(load_config(config)[0], folder)))
+
+
+def migrate(
+    url: Annotated[str, typer.Argument(metavar="URL", help="An empty PostgreSQL database.")],
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Move the data from SQLite to PostgreSQL, with its pending approvals. The bot must be stopped."""
+    from ...config.errors import ConfigError
+    from ...config.fields import database_url
+    from ...config.loader import load_config
+    from ..moving import move
+
+    try:
+        url = database_url(url)
+    except ValueError as error:
+        raise ConfigError(f"{error}.") from None
+    _print(asyncio.run(move(load_config(config)[0].data_dir, url)))

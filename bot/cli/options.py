@@ -31,7 +31,7 @@ async def opened_database(file: Path) -> AsyncGenerator[tuple["Config", "Databas
     from ...memory.database import Database
 
     config, _ = load_config(file)
-    async with Database(config.data_dir) as database:
+    async with Database.of(config) as database:
         yield config, database
 
 

@@ -60,6 +60,14 @@ def run(config: ConfigFile = DEFAULT_CONFIG) -> None:
     load_bot(config).run()
 
 
+def worker(
+    config: ConfigFile = DEFAULT_CONFIG,
+    metrics_port: Annotated[int | None, typer.Option(min=1, max=65535, metavar="PORT", help="Serve /metrics.")] = None,
+) -> None:
+    """Take turns from a PostgreSQL bot's queue, until SIGTERM. Start as many as you need."""
+    load_bot(config).run_worker(metrics_port)
+
+
 def chat(
     config: ConfigFile = DEFAULT_CONFIG,
     user: UserName = "you",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, literal_column, select
+from sqlalchemy import Connection, select, true
 
 from ...agents.flow.run import Services
 from ...agents.templates import as_text
@@ -27,7 +27,7 @@ class Gap:
 
 def _open(connection: Connection) -> list[Gap]:
     run = tables.runs.c
-    query = select(tables.runs).where(run.is_gap.is_(literal_column("1")), ~run.place.startswith(f"{PLAYGROUND}:"))
+    query = select(tables.runs).where(run.is_gap.is_(true()), ~run.place.startswith(f"{PLAYGROUND}:"))
     rows = connection.execute(query.order_by(run.created.desc()).limit(NEWEST))
     return [Gap(row.id, as_text(row.state.get("input", "")), row.place, row.created) for row in rows]
 

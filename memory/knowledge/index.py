@@ -3,23 +3,27 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from ...config.errors import SaysoError, describe
 from ...config.schema import Settings
-from ..database import Database
+from ..database import Database, StorageError
+from ..keywords import KeywordIndex
 from ..messages import Message
 from ..web import ServiceError
 from . import folders, passages
 from .embedder import Embedder
 from .ingest import Ingest, Progress, Report
 from .passages import Passage
-from .search import CANDIDATES, Found, Meaning, Searcher
-from .shelf import Shelf
+from .search import CANDIDATES, Found, Meaning, Searcher, terms_needed
+from .shelf import Shelf, searched_text
 from .stores import ArrayStore, VectorStore
 
 SYNC_GROUP = 500
 SKIP_SECONDS = 30  # so that not every customer waits out a dead store's timeout
+
+ShelfFor = Callable[[str, Sequence[Message]], Awaitable[Shelf]]
+"""The shelf, ready for a question and its history."""
 
 log = logging.getLogger(__name__)
 
@@ -27,14 +31,17 @@ log = logging.getLogger(__name__)
 class Index:
     """Only what everyone may see goes into `store`. A set that is limited to channels has a store of its own."""
 
-    def __init__(self, database: Database, embedder: Embedder, store: VectorStore, settings: Settings) -> None:
+    def __init__(
+        self, database: Database, embedder: Embedder, store: VectorStore, settings: Settings, fills_store: bool = True
+    ) -> None:
+        self._fills_store = fills_store
         self._database = database
         self._embedder = embedder
         self._settings = settings
         self._store = store
         self._limited = {each.name: ArrayStore() for each in settings.rag.documents if each.channels}
         self._collections: dict[str, list[Passage]] = {}
-        self._shelves: dict[tuple[str, ...], asyncio.Future[Shelf]] = {}
+        self._shelves: dict[tuple[str, ...], asyncio.Future[ShelfFor]] = {}
         self._loaded_version: float | None = None
         self._synced_version: float | None = None
         self._skip_vectors_until = 0.0
@@ -57,7 +64,7 @@ class Index:
                 self._skip_vectors_until, self._synced_version = time.monotonic() + SKIP_SECONDS, None
         if meaning is None:
             await self._load()
-        shelf = await self._shelf(visible)
+        shelf = await (await self._shelf(visible))(text, history)
         if meaning:
             meaning = Meaning(
                 {key: score for key, score in meaning.nearest.items() if key in shelf.sources}, meaning.similarity_to
@@ -79,11 +86,31 @@ class Index:
 
         return Meaning(nearest, similarity_to)
 
-    async def _shelf(self, visible: tuple[str, ...]) -> Shelf:
+    async def _shelf(self, visible: tuple[str, ...]) -> ShelfFor:
         if visible not in self._shelves:
             shown = [passage for name in visible for passage in self._collections.get(name, [])]
-            self._shelves[visible] = asyncio.ensure_future(asyncio.to_thread(Shelf, shown))
-        return await asyncio.shield(self._shelves[visible])
+            self._shelves[visible] = asyncio.ensure_future(self._stock(shown))
+        try:
+            return await asyncio.shield(self._shelves[visible])
+        except StorageError:
+            self._shelves.pop(visible, None)
+            raise
+
+    async def _stock(self, shown: list[Passage]) -> ShelfFor:
+        shelf = await asyncio.to_thread(Shelf, shown)
+        if self._database.url is None:
+            texts = [searched_text(passage.heading, passage.text) for passage in shown]
+            scored = shelf.scored_by(await asyncio.to_thread(KeywordIndex, texts))
+            return lambda _question, _history: asyncio.sleep(0, scored)
+        from ..postgres import words
+
+        lengths = await self._database.read(words.lengths, list(shelf.numbers))
+
+        async def with_found_words(question: str, history: Sequence[Message]) -> Shelf:
+            needed = terms_needed(question, history)
+            return shelf.scored_by(await self._database.read(words.FoundWords, needed, shelf.numbers, lengths))
+
+        return with_found_words
 
     async def _load(self) -> float:
         if (version := await self._database.read(passages.version)) != self._loaded_version:
@@ -121,7 +148,8 @@ class Index:
                 return
             for name, store in self._limited.items():
                 await self._fill(store, [name])
-            await self._fill(self._store, self._visible_in(""))
+            if self._fills_store:
+                await self._fill(self._store, self._visible_in(""))
             self._synced_version, self._skip_vectors_until = version, 0
 
     async def _fill(self, store: VectorStore, names: Sequence[str]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, delete, insert, select, update
 
 from .. import marks
+from ..statements import is_postgres
 from ..tables import documents, passages
 from .embedder import Vectors
 
@@ -76,6 +77,10 @@ def replace_document(
     ]
     if rows:
         connection.execute(insert(passages), rows)
+    if is_postgres(connection):
+        from ..postgres import words
+
+        words.add_missing(connection, document.source)
 
 
 def by_collection(connection: Connection, embedder: str) -> dict[str, list[Passage]]:

@@ -18,6 +18,7 @@ CONTEXT_CHARACTERS = 300  # of each earlier message, so that one long answer doe
 PASSAGE_HISTORY_SHARE = 0.35  # within a document the message itself leads: "and yearly?"
 MOST_KEYWORDS = 0.65  # with no vectors, the share of a question's keywords that its best document must hold
 FOLLOW_UP_KEYWORDS = 0.5
+FOLLOW_UP_TERMS = 20
 
 # As shares of `min_similarity`, so that one setting fits them to another embedder.
 WITH_EVERY_KEYWORD = 0.7
@@ -57,6 +58,16 @@ class Meaning:
         return max(self.nearest.values(), default=0)
 
 
+def _earlier_terms(history: Sequence[Message]) -> list[str]:
+    spoken = [message.text[:CONTEXT_CHARACTERS] for message in history if message.role != "tool"]
+    return query_terms("\n".join(reversed(spoken[-CONTEXT_MESSAGES:])))
+
+
+def terms_needed(question: str, history: Sequence[Message]) -> list[str]:
+    """All that a Searcher may ask its shelf about."""
+    return [*codes(question), *query_terms(question), *terms(question)[:FOLLOW_UP_TERMS], *_earlier_terms(history)]
+
+
 @dataclass(frozen=True)
 class Searcher:
     """With no `meaning`, keywords alone decide. Earlier messages are always matched by keywords, which is quick."""
@@ -70,8 +81,7 @@ class Searcher:
         scores = self._hybrid_scores()
         documents = ranking.of_documents(scores, self.shelf.sources)
         is_covered = self._is_covered(documents)
-        spoken = [message.text[:CONTEXT_CHARACTERS] for message in history if message.role != "tool"]
-        if earlier := self._by_terms(query_terms("\n".join(reversed(spoken[-CONTEXT_MESSAGES:])))):
+        if earlier := self._by_terms(_earlier_terms(history)):
             discussed = ranking.of_documents(earlier, self.shelf.sources)
             topic = ranking.best_first(discussed)[0]
             on_topic = await self._similarity_to(topic, earlier)
@@ -134,5 +144,5 @@ class Searcher:
         """True too of a message with no keywords at all, such as "yes, I do"."""
         return (
             on_topic >= self._share(STILL_ON_TOPIC)
-            or self.shelf.share_in(topic, terms(self.question)[:20]) >= FOLLOW_UP_KEYWORDS
+            or self.shelf.share_in(topic, terms(self.question)[:FOLLOW_UP_TERMS]) >= FOLLOW_UP_KEYWORDS
         )

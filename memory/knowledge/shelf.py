@@ -1,15 +1,22 @@
-"""The passages that one audience may see, held in memory with their keyword index."""
+"""The passages that one audience may see, held in memory, and what keywords say of them."""
 
+import copy
 from collections.abc import Sequence
 
-from ..keywords import KeywordIndex
+from ..keywords import Keywords
 from .passages import Passage
 
 HEADING_WEIGHT = 3
 
 
+def searched_text(heading: str, text: str) -> str:
+    return f"{heading}\n" * HEADING_WEIGHT + text
+
+
 class Shelf:
     """`passages` are in the order of their documents."""
+
+    _keywords: Keywords
 
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = passages
@@ -19,7 +26,11 @@ class Shelf:
         for number, passage in enumerate(passages):
             first = self._spans[passage.source].start if passage.source in self._spans else number
             self._spans[passage.source] = slice(first, number + 1)
-        self._keywords = KeywordIndex([f"{passage.heading}\n" * HEADING_WEIGHT + passage.text for passage in passages])
+
+    def scored_by(self, keywords: Keywords) -> "Shelf":
+        shelf = copy.copy(self)
+        shelf._keywords = keywords
+        return shelf
 
     def by_terms(self, terms: Sequence[str], limit: int) -> dict[str, float]:
         return {self.passages[number].key: score for number, score in self._keywords.best(terms, limit).items()}

@@ -14,18 +14,28 @@ def revisions() -> list[str]:
     return sorted(file.name.partition("_")[0] for file in (FOLDER / "versions").glob("[0-9]*.py"))
 
 
-def migrate(connection: Connection) -> None:
-    current = None
-    if inspect(connection).has_table("alembic_version"):
-        current = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-    if current == revisions()[-1]:
-        return
-    if current is not None and current not in revisions():
-        raise SaysoError(f"This data was written by a newer sayso (format {current}). Upgrade sayso.")
+def newest() -> str:
+    return revisions()[-1]
+
+
+def format_of(connection: Connection) -> str | None:
+    """None for an empty database. Raises for one that this version cannot read."""
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    if found is not None and found not in revisions():
+        raise SaysoError(f"This data was written by a newer sayso (format {found}). Upgrade sayso.")
+    return found
+
+
+def migrate(connection: Connection, to: str = "head") -> None:
+    format_of(connection)  # a newer version may have come first
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
 
     from alembic import command  # slow to import, and seldom needed
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, to)

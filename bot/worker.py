@@ -1,0 +1,136 @@
+"""`sayso worker`: takes the turns of a bot on PostgreSQL. It opens no socket to a platform, and posts no reply."""
+
+import asyncio
+import contextvars
+import logging
+import time
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..adapters.adapter import Adapter
+from ..adapters.background import Background
+from ..agents.flow import threads
+from ..config.errors import ConfigError, SaysoError, describe
+from ..config.fields import platform_of
+from ..memory import inbox, marks, queues
+from ..memory.postgres import in_flight, jobs
+from ..memory.postgres.working import work_off
+from . import indexing, reloading
+from .attempts import Attempts
+from .catching_up import TURN_WAITS_SECONDS
+from .resources import Resources
+from .turns import Turns
+
+if TYPE_CHECKING:
+    from .bot import Bot
+
+LOOK_SECONDS = 0.1
+FOLLOW_SECONDS = 1
+LOG_IN_AGAIN_SECONDS = 5
+PUT_BACK_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, bot: "Bot", adapters: Sequence[Adapter], metrics_port: int | None = None) -> None:
+        self._bot = bot
+        self._adapters = {adapter.platform: adapter for adapter in adapters}
+        self._metrics_port = metrics_port
+        self._resources = Resources(bot, "worker", has_metrics=metrics_port is not None)
+        self._database = self._resources.database
+        self._resources.services.attempting = self._attempting
+        self._turns = Turns(bot, self._resources)
+        self._attempts = Attempts(self._database, bot.settings)
+        self._background = Background()
+        self._is_stopping = False
+
+    async def serve(self, grace: float) -> None:
+        """Until cancelled."""
+        async with AsyncExitStack() as stack:
+            await self._start(stack)
+            names = [queues.name(platform, "turns") for platform in self._adapters]
+            most = self._bot.settings.limits.concurrent_turns
+            working = asyncio.create_task(work_off(self._database, names, self._work, most, grace))
+            log.info("A worker of %s is ready, for %d turns at a time", self._bot.settings.name, most)
+            try:
+                await asyncio.shield(working)
+            finally:
+                self._is_stopping = True
+                working.cancel()
+                await asyncio.wait([working], timeout=grace + PUT_BACK_SECONDS)
+
+    async def _start(self, stack: AsyncExitStack) -> None:
+        self._bot.check(needs_documents=False)
+        await self._resources.open(stack)
+        self._database.waits_out_outages = True
+        if self._resources.metrics and self._metrics_port:
+            stack.enter_context(self._resources.metrics.served(self._bot.settings.http, self._metrics_port))
+        for adapter in self._adapters.values():
+            stack.push_async_callback(adapter.stop)
+            await self._log_in(adapter)
+        await self._resources.warm_up()
+        reloaded_models = await stack.enter_async_context(AsyncExitStack())
+        stack.push_async_callback(self._background.stop)
+        self._background.start(self._resources.remembering.run(embeds=False))
+        self._background.start(self._follow(await self._database.read(marks.get, reloading.MARK), reloaded_models))
+
+    async def _log_in(self, adapter: Adapter) -> None:
+        while True:
+            try:
+                return await adapter.log_in()
+            except ConfigError:
+                raise
+            except Exception as error:
+                log.error("Cannot reach %s, and will keep trying: %s", adapter.platform, describe(error))
+                await adapter.stop()
+                await asyncio.sleep(LOG_IN_AGAIN_SECONDS)
+
+    async def _follow(self, reloaded: float | None, models: AsyncExitStack) -> None:
+        """What `sayso run` has been told to reload, and how many workers share a platform's limit on edits."""
+        while True:
+            await asyncio.sleep(FOLLOW_SECONDS)
+            self._turns.share_edits_among(await self._database.read(jobs.count_workers))
+            if reloaded != (reloaded := await self._database.read(marks.get, reloading.MARK)):
+                try:
+                    log.info("%s", await reloading.reload(self._bot, models, needs_documents=False))
+                    self._resources.follow_reload()
+                except SaysoError as error:
+                    log.error("%s", describe(error))
+
+    async def _work(self, queue: str, lane: str, was_begun: bool) -> bool:
+        take, held_since = partial(self._turns.take, self._adapters[platform_of(queue)]), None
+        while waiting := await self._database.read(inbox.waiting_in, lane, 1):
+            if self._is_stopping:
+                return False
+            (event,) = waiting
+            held_since = (held_since or time.monotonic()) if inbox.EARLY in event.body else None
+            is_held = held_since and time.monotonic() < held_since + TURN_WAITS_SECONDS
+            if is_held or (self._resources.documents and not await self._database.read(indexing.is_ready)):
+                await asyncio.sleep(LOOK_SECONDS)
+                continue
+            await self._attempts.make(event, was_begun, take)
+            was_begun = False
+        return True
+
+    @asynccontextmanager
+    async def _attempting(self, attempt: str) -> AsyncGenerator[None]:
+        """So that no approver runs an action again while this worker, frozen or slow, may still be doing it."""
+        await self._database.read(in_flight.hold, attempt)
+        is_late = False
+        try:
+            yield
+        except jobs.JobLost:
+            is_late = True
+            raise
+        finally:
+            contextvars.Context().run(self._background.start, self._end_attempt(attempt, is_late))  # past the guard
+
+    async def _end_attempt(self, attempt: str, is_late: bool) -> None:
+        while threads.is_alive(attempt):
+            await asyncio.sleep(LOOK_SECONDS)
+        if is_late:
+            await self._database.write(in_flight.note_late_end, attempt)
+        await self._database.read(in_flight.release, attempt)

@@ -1,0 +1,73 @@
+"""What SQLite and PostgreSQL each provide: one connection, and the thread on which it is used."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection
+
+from ..config.errors import SaysoError
+
+T = TypeVar("T")
+Job = Callable[[Connection], T]
+
+BUSY_SECONDS = 30  # another process, such as `sayso ingest`, writes for milliseconds at a time
+
+
+class StorageError(SaysoError):
+    """The database cannot be used just now, as when the disk is full."""
+
+
+class Link(ABC):
+    """Its plain methods block, and are called through `on_thread`."""
+
+    connection: Connection
+    is_closing = False
+
+    @abstractmethod
+    async def open(self, stack: AsyncExitStack) -> None: ...
+
+    @abstractmethod
+    def on_thread(self, work: Callable[..., T], *args: Any) -> Awaitable[T]: ...
+
+    @abstractmethod
+    def read(self, job: Job[T]) -> T: ...
+
+    @abstractmethod
+    def write(self, job: Job[T]) -> T:
+        """In one transaction, while no other connection writes."""
+
+    @abstractmethod
+    def storage_error(self, error: Exception) -> StorageError | None:
+        """What to tell an operator, if the database is at fault and not the job."""
+
+    def is_down(self, error: Exception) -> bool:
+        """Whether any other job would now fail in the same way."""
+        return False
+
+    @abstractmethod
+    def take_signalled(self) -> set[str]:
+        """The queues that writes have signalled since the last call. It does not block."""
+
+    @abstractmethod
+    def is_used_by_older_version(self) -> bool: ...
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Free the space of deleted rows, so that their bytes do not linger."""
+
+    @abstractmethod
+    def copy_to(self, file: Path) -> None:
+        """Write a consistent copy as a SQLite file, while others write."""
+
+
+def signal(connection: Connection, queue: str, lane: str = "") -> None:
+    """Once this write is committed, wake whatever works on the queue, in any process."""
+    signals(connection)[queue, lane] = None
+
+
+def signals(connection: Connection) -> dict[tuple[str, str], None]:
+    """Of the transaction in hand, in order."""
+    return connection.info.setdefault("signals", {})

@@ -1,0 +1,71 @@
+"""The connection by which one bot holds the database, and hears of what other processes have queued for it."""
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self
+
+import psycopg
+from sqlalchemy import Connection, text
+
+from ...config.errors import SaysoError
+from . import connecting
+
+if TYPE_CHECKING:
+    from ..database import Database
+
+CHANNEL = "sayso"
+BOT_LOCK = 0x5A15_0002
+RECONNECT_SECONDS = 0.5
+
+
+def is_held(connection: Connection) -> bool:
+    held = (
+        "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database "
+        "WHERE locktype = 'advisory' AND classid = 0 AND objid = :lock AND datname = current_database()"
+    )
+    return bool(connection.scalar(text(held), {"lock": BOT_LOCK}))
+
+
+class Listener:
+    def __init__(self, url: str, database: "Database") -> None:
+        self._url, self._database = url, database
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._take_hold(wait_seconds=1)  # a process that was just killed may not have been noticed yet
+        except psycopg.Error as error:
+            raise connecting.storage_error(error) from None
+        self._task = asyncio.create_task(self._listen())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._task.cancel()
+        await asyncio.wait([self._task])
+        await self._connection.close()
+
+    async def _take_hold(self, wait_seconds: int) -> None:
+        self._connection: Any = await psycopg.AsyncConnection.connect(autocommit=True, **connecting.options(self._url))
+        try:
+            await self._connection.execute(f"{connecting.SESSION}; SET lock_timeout = '{wait_seconds}s'")
+            await self._connection.execute(f"SELECT pg_advisory_lock({BOT_LOCK}); LISTEN {CHANNEL}")
+        except BaseException as error:
+            await self._connection.close()
+            if isinstance(error, psycopg.errors.LockNotAvailable):
+                raise SaysoError(
+                    "Another sayso is running on this database. Stop it. For more capacity, add `sayso worker`."
+                ) from None
+            raise
+
+    async def _listen(self) -> None:
+        """What is signalled during an outage is found by the bot's own clock."""
+        while True:
+            try:
+                with suppress(psycopg.Error):
+                    if self._connection.closed:
+                        await self._take_hold(wait_seconds=20)  # the server may still count our old connection
+                    async for notice in self._connection.notifies():
+                        self._database.on_signal(notice.payload)
+            except SaysoError as error:
+                return self._database.on_ousted(error)
+            await self._connection.close()
+            await asyncio.sleep(RECONNECT_SECONDS)
