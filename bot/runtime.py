@@ -1,6 +1,7 @@
 """A bot while it runs: what it opens, in which order, and how it stops."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Coroutine, Sequence
 from contextlib import AsyncExitStack, suppress
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 FIRST_TRY_SECONDS = 10  # after this, a platform that hangs no longer holds up the others
 TICK_SECONDS = 0.5  # how soon an expiry, or a row from another process, is noticed
+
+log = logging.getLogger(__name__)
 
 
 class Runtime:
@@ -103,7 +106,7 @@ class Runtime:
         if self._is_service:
             await resources.warm_up()
             if self._settings.health.enabled:
-                self._supervise(health.monitor(self.health, self._settings.health.check_interval, self._tell_staff))
+                self._supervise(self._monitor_health())
         for station in self.stations.values():
             station.start_turns()
         self._supervise(self._keep_time())
@@ -137,6 +140,13 @@ class Runtime:
                 self._fail(error)
 
         self._background.start(work, quietly=True).add_done_callback(report)
+
+    async def _monitor_health(self) -> None:
+        interval = self._settings.health.check_interval
+        if any(map(self.database.has_workers_for, self.stations)):
+            log.info("Turns are queued in PostgreSQL, and taken by `sayso worker`.")
+            await asyncio.sleep(interval)  # workers start beside this process, and staff need no alert about that
+        await health.monitor(self.health, interval, self._tell_staff)
 
     async def _keep_time(self) -> None:
         """One loop for all deadlines. They are rows, so a thousand cost no more than one, and outlive a restart."""

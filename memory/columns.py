@@ -8,7 +8,7 @@ from sqlalchemy import Dialect, TypeDecorator
 from sqlalchemy.types import TypeEngine, UserDefinedType
 
 Integer = sa.Integer().with_variant(sa.BigInteger(), "postgresql")
-Text = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")  # ordered by code point, whatever the locale
+Text = sa.Text()  # the migrations give it the collation "C", so that it is ordered as in SQLite
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _decode = json.JSONDecoder().raw_decode

@@ -28,10 +28,12 @@ class _Compiled:
         self._constants = {name: bind.value for name in names if not (bind := binds[name]).required}
         self._in_order: Callable[[Any], Any] = itemgetter(*names) if len(names) > 1 else lambda row: [row[names[0]]]
         self._as_json = {name for name in names if type(binds[name].type) is Json}
-        columns = list(statement.exported_columns)
+        columns: list[Any] = list(statement.exported_columns)
         self._row: Any = namedtuple("Row", [column.key or "_" for column in columns], rename=True)  # pyright: ignore
-        readers = {Json: from_json, Boolean: bool}
-        self._readers = [(at, read) for at, column in enumerate(columns) if (read := readers.get(type(column.type)))]
+        readers: dict[Any, Callable[[Any], Any]] = {Json: from_json, Boolean: bool}
+        self._readers = [
+            (at, read) for at, column in enumerate(columns) if (read := readers.get(column.type.__class__))
+        ]
 
     def parameters(self, values: Mapping[str, Any]) -> Sequence[Any]:
         if self._constants or self._as_json:

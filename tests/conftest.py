@@ -1,10 +1,17 @@
 import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 
+import httpx
 import pytest
 from hypothesis import settings
 
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.model import FakeModel
+from tests.fakes.server import free_port
 from tests.fakes.services import FakeServices
 from tests.fakes.slack import FakeSlack
 from tests.fakes.terminal import Screen
@@ -33,7 +40,7 @@ def postgres():
         yield server
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture
 def server(request):
     return request.getfixturevalue("postgres") if request.param == "postgresql" else None
 
@@ -44,8 +51,8 @@ async def url(server):
     return server and await server.database()
 
 
-async def _stage(name, folder):
-    async with PLATFORMS[name]() as platform, Stage(platform, folder) as stage:
+async def _stage(name, folder, url=None):
+    async with PLATFORMS[name]() as platform, Stage(platform, folder, url) as stage:
         yield stage
 
 
@@ -55,9 +62,19 @@ async def any_stage(request, tmp_path):
         yield stage
 
 
-@pytest.fixture(params=["slack", "discord"])
-async def stage(request, tmp_path):
-    async for stage in _stage(request.param, tmp_path):
+def pytest_generate_tests(metafunc):
+    """A test marked `storage` also runs on PostgreSQL, with workers."""
+    if "stage" in metafunc.fixturenames:
+        is_marked = metafunc.definition.get_closest_marker("storage")
+        cases = [("slack", "sqlite"), ("discord", "sqlite"), *[("slack", "postgresql")] * bool(is_marked)]
+        metafunc.parametrize(("stage", "server"), cases, indirect=True)
+    elif "server" in metafunc.fixturenames:
+        metafunc.parametrize("server", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture
+async def stage(request, tmp_path, url):
+    async for stage in _stage(request.param, tmp_path, url):
         yield stage
 
 
@@ -97,3 +114,17 @@ def help_folder(tmp_path):
 async def services():
     async with FakeServices() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def chroma_url(tmp_path_factory):
+    port, program = free_port(), Path(sys.executable).with_name("chroma")
+    command = [program, "run", "--path", tmp_path_factory.mktemp("chroma"), "--host", "127.0.0.1", "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+        for _ in range(300):
+            with suppress(httpx.TransportError):
+                httpx.get(f"http://127.0.0.1:{port}/api/v2/heartbeat")
+                break
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+        server.kill()

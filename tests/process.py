@@ -38,7 +38,8 @@ async def sayso(folder, *arguments, lines=(), **environment):
 class Service:
     """`sayso run` in a folder. Its log is kept across restarts."""
 
-    def __init__(self, folder, command=(SAYSO, "run"), **environment):
+    def __init__(self, folder, command=(SAYSO, "run"), log="service.log", **environment):
+        self.log_file = folder / log
         self.folder, self.command, self.environment = folder, command, os.environ | environment
         self.process = None
 
@@ -50,10 +51,10 @@ class Service:
 
     @property
     def log(self):
-        return (self.folder / "service.log").read_text()
+        return self.log_file.read_text()
 
     async def start(self, seconds=60):
-        with (self.folder / "service.log").open("a") as log:
+        with self.log_file.open("a") as log:
             before = self.log.count(" is ready")
             self.process = await asyncio.create_subprocess_exec(
                 *self.command, cwd=self.folder, env=self.environment, stdout=log, stderr=log

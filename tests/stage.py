@@ -1,13 +1,24 @@
-"""A bot in this process, connected to one platform's fake through the real SDK."""
+"""A bot in this process, connected to one platform's fake through the real SDK.
+
+On PostgreSQL two workers take its turns. Each has its own Bot and connections, as in a process of its own.
+"""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
 
 from sayso.adapters import Discord, Slack
 from sayso.bot import Bot
 from sayso.bot.runtime import Runtime
+from sayso.bot.worker import Worker
+from sayso.memory import queues
 from tests.fakes.server import until
+from tests.postgres import query
 
 
 class Stage:
-    def __init__(self, platform, folder):
+    def __init__(self, platform, folder, url=None):
+        self.url, self.workers = url, []
         self.platform = platform
         self.folder = folder
         self.runtime = None
@@ -27,20 +38,29 @@ class Stage:
         """`lead` approves, and `admin` is the admin."""
         platform = self.platform
         adapters = adapters or [self.adapter()]
-        self.bot = Bot(
+        make_bot = partial(
+            Bot,
             node,
             data_dir=self.folder / "data",
-            adapters=adapters,
+            database=self.url,
             admins=[platform.person("admin")],
             staff={"channel": platform.staff_channel, **dict(staff)},
             gather=gather,
             approvals={"approvers": [platform.person("lead")], **dict(approvals)},
             **settings,
         )
+        self.bot = make_bot(adapters=adapters)
         self.runtime = await Runtime(self.bot, adapters, is_service=True).__aenter__()
+        for own in [[self.adapter()] for _ in range(2 if self.url else 0)]:
+            self.workers.append(asyncio.create_task(Worker(make_bot(adapters=own), own).serve(grace=0)))
+        await until(lambda: not self.url or query(self.url, "SELECT count(*) FROM procrastinate_workers") == [(2,)])
         return platform
 
     async def stop(self):
+        while self.workers:
+            (worker := self.workers.pop()).cancel()
+            with suppress(asyncio.CancelledError):
+                await worker
         runtime, self.runtime = self.runtime, None
         if runtime:
             await runtime.__aexit__()
@@ -70,4 +90,7 @@ class Stage:
         await self.replies(place)
         for station in self.runtime.stations.values():
             for lanes in station.lanes:
-                await lanes.drained()
+                await until(lambda lanes=lanes: self._is_drained(lanes.queue))
+
+    async def _is_drained(self, queue):
+        return not await self.runtime.database.read(queues.oldest_pending, queue)

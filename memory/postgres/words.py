@@ -3,6 +3,7 @@
 Its own ranking takes no account of how rare a word is. So it finds and counts the words, and BM25 scores them.
 """
 
+import hashlib
 import math
 from collections.abc import Mapping, Sequence
 
@@ -25,7 +26,7 @@ _MATCHES = """
 
 
 def _lexeme(term: str) -> str:
-    return term[:LONGEST_TERM]
+    return term if len(term) <= LONGEST_TERM else hashlib.sha256(term.encode()).hexdigest()
 
 
 def add_missing(connection: Connection, source: str | None = None) -> None:

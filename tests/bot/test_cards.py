@@ -79,6 +79,7 @@ async def test_whatever_the_arguments_hold_the_card_fits_and_hides_nothing(stage
     await until(lambda: paid == [4])
 
 
+@pytest.mark.storage
 async def test_a_tool_before_the_gated_one_and_a_status_question_in_between(stage, model_server):
     paid, mails = [], []
     model_server.script = [
@@ -132,6 +133,7 @@ async def test_of_two_presses_one_wins_and_card_audit_and_action_agree(stage, ga
     assert f"by {winner}" in platform.private[0].text and platform.private[0].author != winner
 
 
+@pytest.mark.storage
 async def test_an_old_card_pays_the_old_amount_and_asking_again_posts_no_card(stage):
     paid = []
     platform = await stage.start(refund_flow(paid))
@@ -160,6 +162,7 @@ async def test_the_asker_alone_can_withdraw(stage):
     assert not (paid or status.buttons or card.buttons)
 
 
+@pytest.mark.storage
 async def test_rules_set_the_quorum_of_distinct_people_and_one_rejection_ends_it(stage):
     paid = []
     platform = await stage.start(refund_flow(paid), two_approvers(stage, rules=RULES))
@@ -178,6 +181,7 @@ async def test_rules_set_the_quorum_of_distinct_people_and_one_rejection_ends_it
     assert "and chief" in platform.said(platform.staff_place)[0].text
 
 
+@pytest.mark.storage
 async def test_an_edit_pays_the_new_amount_once_and_the_model_is_told(stage):
     paid = []
     model = ScriptedModel(refund_call(100), refund_call(100), "Refunded 40.")
@@ -221,6 +225,7 @@ async def test_an_edit_goes_through_the_rules_again_and_voids_earlier_presses(st
     await until(lambda: paid == [800])
 
 
+@pytest.mark.storage
 async def test_reminders_escalation_and_expiry_fire_after_a_restart(stage):
     paid = []
     timing = {"remind_after": 0.5, "escalate_after": 2.5, "escalate_to": [stage.platform.person("chief")]}
@@ -256,9 +261,9 @@ async def test_a_card_may_be_on_the_other_platform(slack_stage):
         await slack_stage.stop()
 
 
-def open_chat(node, folder, **approvals):
+def open_chat(node, folder, database=None, **approvals):
     approvals = {"approvers": ["local:lead", "local:chief"], **approvals}
-    return Chat(Bot(node, data_dir=folder, approvals=approvals, staff={"channel": "local:staff"}))
+    return Chat(Bot(node, data_dir=folder, database=database, approvals=approvals, staff={"channel": "local:staff"}))
 
 
 @pytest.mark.parametrize(("amount", "progress"), [("900", "0 of 2"), (-3, "Expires"), (None, "0 of 2")])
@@ -361,8 +366,8 @@ async def test_after_a_deploy_a_run_resumes_at_its_place_or_staff_are_told_why_n
     assert (log, alerts) == (["pay"], []) if alert is None else not log and alert in alerts[0]
 
 
-async def test_the_audit_record_is_whole_append_only_and_safe_in_a_spreadsheet(tmp_path):
-    async with open_chat(refund_flow([]), tmp_path / "data") as chat:
+async def test_the_audit_record_is_whole_append_only_and_safe_in_a_spreadsheet(tmp_path, url):
+    async with open_chat(refund_flow([]), tmp_path / "data", database=url) as chat:
         await chat.send("refund 5 \x1b[2J", "=cmd()")
         await chat.press("Approve", "stranger")
         await chat.press("Edit", "lead", form={"amount": 4})
@@ -370,7 +375,7 @@ async def test_the_audit_record_is_whole_append_only_and_safe_in_a_spreadsheet(t
         for statement in ("DELETE FROM audit", "UPDATE audit SET event = 'x'"):
             with pytest.raises(IntegrityError, match="append-only"):
                 await chat.bot.runtime.database.write(lambda connection, s=statement: connection.exec_driver_sql(s))
-        (tmp_path / "config.yaml").write_text("name: x")
+        (tmp_path / "config.yaml").write_text(f"name: x\ndatabase: {url or ''}")
         printed, table = await sayso(tmp_path, "audit"), await sayso(tmp_path, "audit", "--csv")
     rows = list(csv.DictReader(io.StringIO(table.out)))
     assert [(row["event"], row["person_name"], json.loads(row["arguments"])["amount"]) for row in rows] == [

@@ -22,6 +22,7 @@ def texts(posts):
     return [post.text for post in posts]
 
 
+@pytest.mark.storage
 async def test_a_slow_turn_delays_no_acknowledgement_and_redeliveries_get_one_reply(stage):
     release = asyncio.Event()
 
@@ -69,6 +70,7 @@ async def test_edits_previews_notices_and_bots_start_no_turn(stage):
     assert texts(platform.said(place)) == ["echo: hi"]
 
 
+@pytest.mark.storage
 async def test_what_was_written_during_downtime_is_answered_once_and_in_order(stage):
     platform = await stage.start(echo)
     thread, direct = await platform.mention("ana", "1"), await platform.direct("ana", "1")
@@ -156,6 +158,7 @@ async def test_a_troubled_send_arrives_once_and_in_order(stage, fault):
     assert fault != 429 or time.monotonic() - began > 0.4
 
 
+@pytest.mark.storage
 async def test_a_long_answer_that_an_outage_and_a_restart_interrupt_is_whole(stage):
     stage.platform.remembers_nonces = False
     lines = [f"line {number} " + "x" * 90 for number in range(300)]
@@ -186,6 +189,7 @@ async def test_a_stuck_channel_holds_up_no_other(stage):
     await stage.replies(stuck, 2)
 
 
+@pytest.mark.storage
 async def test_a_send_that_can_never_succeed_alerts_staff(stage):
     platform = await stage.start(echo)
     place = await platform.direct("ana", "1")

@@ -25,6 +25,7 @@ async def shown(chat, place, text):
     return await until(lambda: next((post for post in chat.said(place) if text in post.text), None))
 
 
+@pytest.mark.storage
 async def test_a_declined_question_is_handed_over_answered_saved_and_counted(stage, help_folder):
     chat = await start(stage, documents=help_folder)
     (declined,) = await stage.replies(place := await chat.mention("ana", QUESTION))
@@ -85,6 +86,7 @@ async def test_only_reply_reaches_a_customer_on_the_other_platform(slack_stage, 
         assert not any(b"kettle" in file.read_bytes() for file in (tmp_path / "data").glob("sayso.db*"))
 
 
+@pytest.mark.storage
 async def test_staff_who_write_in_mid_answer_silence_the_bot_until_the_idle_time(stage):
     may_answer = asyncio.Event()
 
@@ -111,6 +113,7 @@ async def test_a_customer_is_promised_nobody_if_the_card_fails(stage):
     assert (await stage.replies(await chat.direct("ana", "Talk to a person")))[0].text == wording.NOT_HANDED_OVER
 
 
+@pytest.mark.storage
 async def test_out_of_hours_and_the_reminders_after_a_restart(stage):
     chat, tomorrow = stage.platform, ["mon", "tue", "wed", "thu", "fri", "sat", "sun"][datetime.now().weekday() - 4]
     staff = {"hours": {"timezone": "UTC", "days": tomorrow}, "remind_after": 1, "escalate_after": 1.5}

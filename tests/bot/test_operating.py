@@ -44,6 +44,7 @@ async def test_each_command_is_checked_against_its_role_and_recorded(stage):
     assert [row["event"] for row in rows] == ["refused command"] * len(guarded) + ["command"] * 2
 
 
+@pytest.mark.storage
 async def test_a_pause_survives_a_restart_holds_an_approved_action_and_sends_customers_to_staff(stage):
     chat = await stage.start(paying(paid := []))
     place = await chat.direct("ana", "1001")
@@ -61,6 +62,7 @@ async def test_a_pause_survives_a_restart_holds_an_approved_action_and_sends_cus
     assert paid == ["1001"]
 
 
+@pytest.mark.storage
 async def test_one_channel_is_paused_a_person_is_blocked_and_a_run_is_cancelled(stage):
     chat = await stage.start(paying(paid := []))
     await chat.command("admin", f"pause <#{'C0SUPPORT' if chat.name == 'slack' else chat.support_place}>")
@@ -84,6 +86,7 @@ async def is_said(chat, command, text):
     return text in await chat.command("admin", command)
 
 
+@pytest.mark.storage
 async def test_why_explains_an_answer_and_retract_withdraws_it(stage, help_folder):
     model = ScriptedModel(Answer("Within 300 days. [1]", input_tokens=70, output_tokens=5), "Sure.")
     chat = await stage.start(Agent(model), documents=help_folder)
@@ -126,6 +129,7 @@ async def test_reload_takes_a_good_config_and_keeps_the_old_one_over_a_bad(tmp_p
         assert (await chat.send("hi"))[0].text == "two" and await chat.command("reset") == "Fresh."
 
 
+@pytest.mark.storage
 async def test_after_the_daily_budget_it_quotes_and_tells_staff_once_also_by_webhook(stage, help_folder):
     alerts, hook = [], Server()
 
@@ -143,9 +147,10 @@ async def test_after_the_daily_budget_it_quotes_and_tells_staff_once_also_by_web
         assert len(alerts) == len(chat.said(chat.staff_place)) == 1 and "token budget" in alerts[0]
 
 
+@pytest.mark.storage
 @pytest.mark.parametrize(("by", "is_approved_first"), [("tool", False), ("node", False), ("tool", True)])
 async def test_back_up_approve_restore_press_again_pays_once(stage, tmp_path, by, is_approved_first):
-    (tmp_path / "config.yaml").write_text("name: x")
+    (tmp_path / "config.yaml").write_text(json.dumps({"name": "x", "database": stage.url}))
     chat = await stage.start(paying(paid := [], by))
     place = await chat.direct("ana", "1001")
     card = await stage.card()

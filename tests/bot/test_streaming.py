@@ -57,6 +57,7 @@ async def test_a_fallback_rewrites_the_same_message(stage, model_server):
     assert platform.said(place) == [post]
 
 
+@pytest.mark.storage
 async def test_after_a_crash_the_same_message_is_rewritten(stage, model_server):
     model_server.script = [["Half an ans", asyncio.Event()], 401]
     platform = await stage.start(Agent(), llm=model_server.settings(stream=True))

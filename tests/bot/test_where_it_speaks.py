@@ -47,6 +47,7 @@ async def test_a_forum_post_is_read_with_its_title(discord_stage):
     assert (await discord_stage.replies(place))[0].text == "About How do I descale?\nIt is the blue kettle."
 
 
+@pytest.mark.storage
 async def test_quick_messages_get_one_answer(stage):
     chat = await stage.start(Agent(echo()), gather=5)
     place = await chat.direct("ana", "hi")
@@ -57,6 +58,7 @@ async def test_quick_messages_get_one_answer(stage):
     assert [post.text for post in await stage.replies(place, 2)] == expected
 
 
+@pytest.mark.storage
 async def test_mentioned_in_the_middle_of_a_thread_it_reads_what_came_before(stage):
     chat = await stage.start(Agent(model := echo()))
     first = await chat.write("ana", "my kettle leaks", chat.support_place)

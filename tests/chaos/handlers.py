@@ -13,6 +13,10 @@ if os.environ.get("CHAOS_WITHOUT") == "reconciling":
     Delivery._find = lambda *_: asyncio.sleep(0)
 if os.environ.get("CHAOS_WITHOUT") == "approver-check":
     presses._approvers = lambda *_: ["slack:U0LEAD", "slack:U0CHIEF", "slack:U0STRANGER"]
+if os.environ.get("CHAOS_WITHOUT") == "fencing":
+    from sayso.memory.postgres import jobs
+
+    jobs.require_held = lambda *_, **__: None
 
 
 @tool(approval=True)

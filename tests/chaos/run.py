@@ -1,6 +1,6 @@
 """A seeded run of the real `sayso run` under crashes and faults, counted from outside.
 
-python -m tests.chaos.run [--seed N] [--without reconciling|approver-check]
+python -m tests.chaos.run [--seed N] [--database sqlite|postgresql] [--without reconciling|approver-check|fencing]
 """
 
 import argparse
@@ -15,19 +15,21 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.server import until
 from tests.fakes.slack import FakeSlack
-from tests.process import Service
+from tests.postgres import MISSING, PROGRAMS, Postgres
+from tests.process import SAYSO, Service
 
 FAULTS = (429, 500, 503, "lost", "lost", "dropped")
 FAULTY_CALLS = ("chat.postMessage", "chat.update", "conversations.history", "conversations.replies")
 FAULTY_CALLS += ("create_message", "edit_message", "create_thread", "history")
 PRESS_AGAIN_SECONDS = 8
+WORKERS = 3
 
 
 @dataclass
@@ -74,6 +76,7 @@ class Chaos:
         }
         config = {
             "name": "chaos",
+            "database": "${DATABASE_URL:-}",
             "graph": graph,
             "tools": ["handlers::pay"],
             "staff": {"channel": slack.staff_channel},
@@ -130,6 +133,32 @@ class Chaos:
             await service.start()
             await self.slack.redeliver()
 
+    async def trouble(self, workers, postgres):
+        """Each worker is killed and frozen by itself, and half-way PostgreSQL crashes."""
+
+        async def trouble_one(worker, blows):
+            for blow in blows:
+                await asyncio.sleep(self.random.uniform(1, 6))
+                self.injected[f"worker {blow}"] += 1
+                if blow == "killed":
+                    await worker.stop(signal.SIGKILL)
+                    await worker.start()
+                else:  # sometimes long enough to lose its jobs, and sometimes not
+                    worker.process.send_signal(signal.SIGSTOP)
+                    await asyncio.sleep(self.random.uniform(2, 10))
+                    worker.process.send_signal(signal.SIGCONT)
+
+        async def crash():
+            await asyncio.sleep(self.size.kills * 2)
+            self.injected["PostgreSQL crashed"] += 1
+            await postgres.crash()
+            await asyncio.sleep(3)
+            await postgres.start()
+
+        blows = (["killed", "frozen"] * self.size.kills)[: self.size.kills]
+        self.random.shuffle(blows)
+        await asyncio.gather(crash(), *(trouble_one(one, blows[n::WORKERS]) for n, one in enumerate(workers)))
+
     async def decide(self):
         """Presses each open card until it is settled, as a person does whose press met a bot that was down."""
         pressed = {}
@@ -185,16 +214,35 @@ class Chaos:
         return not (count["lost"] or count["cards left open"] or count["approved and not done"])
 
 
-async def run(folder, size, seed, without=None, patience=180):
+class Supervised(Service):
+    """As under systemd: one that starts while PostgreSQL is away exits, and is started again."""
+
+    async def start(self):
+        while True:
+            try:
+                return await super().start()
+            except AssertionError:
+                if "PostgreSQL failed" not in self.log.splitlines()[-1]:
+                    raise
+
+
+async def run(folder, size, seed, without=None, patience=180, postgres=None):
     """Returns the counts that must be 0, and what was injected."""
-    async with FakeSlack() as slack, FakeDiscord() as discord, Service(folder, CHAOS_WITHOUT=without or "") as service:
+    environment = {"CHAOS_WITHOUT": without or "", "DATABASE_URL": postgres.empty_database() if postgres else ""}
+    async with FakeSlack() as slack, FakeDiscord() as discord, AsyncExitStack() as stack:
         chaos = Chaos(folder, slack, discord, size, seed)
         chaos.write_bot()
-        await service.start()
+        commands = {"service": "run"} | {f"worker{n}": "worker" for n in range(WORKERS if postgres else 0)}
+        service, *workers = [
+            await stack.enter_async_context(Supervised(folder, (SAYSO, command), f"{name}.log", **environment))
+            for name, command in commands.items()
+        ]
+        await asyncio.gather(*(process.start() for process in [service, *workers]))
         slack.dice = discord.dice = chaos.fault
         await chaos.open_conversations()
         deciding = asyncio.create_task(chaos.decide())
-        await asyncio.gather(chaos.write(seconds=size.kills * 4), chaos.kill(service))
+        troubles = [chaos.trouble(workers, postgres)] if postgres else []
+        await asyncio.gather(chaos.write(seconds=size.kills * 4), chaos.kill(service), *troubles)
         deadline = time.monotonic() + patience
         while not chaos.is_settled() and time.monotonic() < deadline:
             await asyncio.sleep(1)
@@ -204,6 +252,7 @@ async def run(folder, size, seed, without=None, patience=180):
             await deciding
         await service.stop()
         chaos.injected["outcome unknown"] = sum("outcome unknown" in card.text for _, card in chaos.cards())
+        chaos.injected["jobs taken over"] = sum(worker.log.count("goes to another") for worker in workers)
         chaos.injected["payments"] = len(chaos.ledger)
         return chaos.count(), chaos.injected
 
@@ -211,15 +260,28 @@ async def run(folder, size, seed, without=None, patience=180):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--without", choices=["reconciling", "approver-check"])
+    parser.add_argument("--without", choices=["reconciling", "approver-check", "fencing"])
+    parser.add_argument("--database", choices=["sqlite", "postgresql"], help="By default one, and then the other.")
     arguments = parser.parse_args()
+    if arguments.database != "postgresql":
+        print("On SQLite:")
+        report(arguments, None)
+    if arguments.database != "sqlite":
+        if not PROGRAMS:
+            sys.exit(MISSING)
+        print(f"On PostgreSQL, with {WORKERS} workers:")
+        with Postgres() as postgres:
+            report(arguments, postgres)
+
+
+def report(arguments, postgres):
     folder = Path(tempfile.mkdtemp(prefix="sayso-chaos-"))
-    count, injected = asyncio.run(run(folder, size := Size(), arguments.seed, arguments.without))
+    count, injected = asyncio.run(run(folder, size := Size(), arguments.seed, arguments.without, postgres=postgres))
     print(f"{size.messages} messages, {size.conversations} conversations, {size.approvals} approvals")
-    print("With:", ", ".join(f"{number} × {what}" for what, number in injected.most_common()))
-    print("\n".join(f"{number:5} {what}" for what, number in count.items()))
+    print("With:", ", ".join(f"{number} × {what}" for what, number in injected.most_common() if number))
+    print("\n".join(f"{number:5} {what}" for what, number in count.items()), flush=True)
     if any(count.values()):
-        sys.exit(f"The bot's folder and log are in {folder}")
+        sys.exit(f"The bot's folder and logs are in {folder}")
     shutil.rmtree(folder)
 
 

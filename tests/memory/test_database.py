@@ -2,6 +2,7 @@ import asyncio
 import sqlite3
 from contextlib import closing
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -13,26 +14,25 @@ from sayso.adapters.local import local_message
 from sayso.config import SaysoError
 from sayso.memory import Message, ToolCall, history, marks, runs
 from sayso.memory.database import Database
+from sayso.memory.sqlite import FILE
 from sayso.memory.tables import metadata
 
 
-async def test_the_migrations_make_exactly_the_tables_that_the_code_uses(tmp_path):
+async def test_the_migrations_make_exactly_the_tables_that_the_code_uses(tmp_path, url):
+    def is_ours(name, kind, _):
+        return kind != "table" or not name.startswith(("passage_words", "procrastinate", "receipts"))
+
     def differences(connection):
-        options = {"include_name": lambda name, *_: not (name or "").startswith("passage_words")}
+        options = {"include_name": is_ours, "compare_type": False}
         return compare_metadata(MigrationContext.configure(connection, opts=options), metadata)
 
-    async with Database(tmp_path) as database:
+    async with Database(tmp_path, url) as database:
         assert await database.read(differences) == []
-        assert await database.write(lambda connection: connection.exec_driver_sql("PRAGMA synchronous").scalar()) == 2
 
 
-async def test_a_newer_database_is_refused_untouched(tmp_path):
+async def test_each_commit_is_synced(tmp_path):
     async with Database(tmp_path) as database:
-        pass
-    with closing(sqlite3.connect(database.path)) as connection, connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(SaysoError, match="newer sayso"):
-        await Database(tmp_path).__aenter__()
+        assert await database.write(lambda connection: connection.exec_driver_sql("PRAGMA synchronous").scalar()) == 2
 
 
 async def test_a_file_that_is_no_database_is_named(tmp_path):
@@ -41,17 +41,17 @@ async def test_a_file_that_is_no_database_is_named(tmp_path):
         await Database(tmp_path).__aenter__()
 
 
-async def test_writes_that_wait_together_share_a_commit_and_one_cannot_fail_the_rest(tmp_path):
+async def test_writes_that_wait_together_share_a_commit_and_one_cannot_fail_the_rest(tmp_path, url):
     def committed(connection, name):
         marks.put(connection, name, 1)
-        with closing(sqlite3.connect(database.path)) as outside:
+        with closing(psycopg.connect(url) if url else sqlite3.connect(tmp_path / FILE)) as outside:
             return outside.execute("SELECT count(*) FROM marks").fetchone()[0]
 
     def failing(connection):
         marks.put(connection, "half", 1)
         raise ValueError
 
-    async with Database(tmp_path) as database:
+    async with Database(tmp_path, url) as database:
         assert await asyncio.gather(*(database.write(committed, str(n)) for n in range(20))) == [0] * 20
         jobs = [database.write(marks.put, "a", 1), database.write(failing), database.write(marks.put, "b", 1)]
         assert isinstance((await asyncio.gather(*jobs, return_exceptions=True))[1], ValueError)

@@ -6,6 +6,7 @@ from sayso.bot.testing import Chat, ScriptedModel, ToolCall
 from sayso.memory import audit
 from sayso.memory.masking import masked
 from tests.fakes.server import until
+from tests.postgres import query
 from tests.process import sayso
 
 MARKER = "quokkaberry"
@@ -13,6 +14,13 @@ MARKER = "quokkaberry"
 
 def files_holding(folder, word=MARKER):
     return [file.name for file in folder.rglob("*") if file.is_file() and word.encode() in file.read_bytes()]
+
+
+def holding(stage, word=MARKER):
+    """The files of SQLite, or the tables of PostgreSQL, in which the word is."""
+    tables = query(stage.url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") if stage.url else []
+    found = [name for (name,) in tables if word in str(query(stage.url, f"SELECT * FROM {name}"))]
+    return found + files_holding(stage.folder, word)
 
 
 def refunding_agent(paid):
@@ -31,8 +39,9 @@ def refunding_agent(paid):
     return Agent(ScriptedModel([answer] * 20), tools=[refund])
 
 
+@pytest.mark.storage
 async def test_a_forgotten_person_is_in_no_file_and_does_not_come_back(stage):
-    agent, data = refunding_agent(paid := []), stage.folder / "data"
+    agent = refunding_agent(paid := [])
     chat = await stage.start(agent, middleware=["cache"])
     await stage.replies(other := await chat.direct("ben", "wombatfruit"))
     await stage.replies(place := await chat.direct("ana", MARKER))
@@ -44,15 +53,15 @@ async def test_a_forgotten_person_is_in_no_file_and_does_not_come_back(stage):
     card = await until(lambda: next((p for p in chat.said(chat.staff_place) if "two" in p.text and p.buttons), None))
     approve = card.buttons["Approve"]
     await stage.settle()
-    assert files_holding(data) and "Only admins" in await chat.command("ben", f"forget {chat.person('ana')}")
+    assert holding(stage) and "Only admins" in await chat.command("ben", f"forget {chat.person('ana')}")
 
     receipt = await chat.command("ana", "forget me")
     assert "waiting requests cancelled (1)" in receipt and "backups" in receipt
     await until(lambda: "cancelled" in card.text)
     await chat.press("lead", card, "Approve", approve)
     await stage.told_privately("lead")
-    assert len(paid) == 1 and files_holding(data) == [] and files_holding(data, "wombatfruit")
-    assert not files_holding(data, chat.person("ana").partition(":")[2])
+    assert len(paid) == 1 and holding(stage) == [] and holding(stage, "wombatfruit")
+    assert not holding(stage, chat.person("ana").partition(":")[2])
     rows = str(await stage.runtime.database.read(audit.page, 0, 100))
     assert "approved" in rows and "'amount': 7" in rows and chat.person("ana") not in rows
 
@@ -60,7 +69,7 @@ async def test_a_forgotten_person_is_in_no_file_and_does_not_come_back(stage):
     await stage.stop()
     await stage.start(agent)
     await stage.settle()
-    assert files_holding(data) == [] and len(chat.said(place)) == said and len(chat.said(other)) == 1
+    assert holding(stage) == [] and len(chat.said(place)) == said and len(chat.said(other)) == 1
 
 
 async def test_the_command_forgets_beside_a_running_bot(tmp_path):
@@ -84,6 +93,7 @@ async def test_what_is_past_the_retention_period_is_erased(tmp_path):
         await until(lambda: not files_holding(tmp_path))
 
 
+@pytest.mark.storage
 async def test_a_message_deleted_on_the_platform_leaves_history_and_recall(stage):
     model = ScriptedModel(["Noted."] * 4)
     chat = await stage.start(Agent(model))

@@ -21,8 +21,8 @@ class CountingEmbedder(LocalEmbedder):
 
 
 @pytest.fixture
-async def index(tmp_path, help_folder):
-    bot = Bot(documents=help_folder, data_dir=tmp_path / "data", embedder=CountingEmbedder())
+async def index(tmp_path, help_folder, url):
+    bot = Bot(documents=help_folder, data_dir=tmp_path / "data", database=url, embedder=CountingEmbedder())
     async with Chat(bot):
         yield bot.runtime.services.index
 

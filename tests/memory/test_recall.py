@@ -1,6 +1,8 @@
 import asyncio
 import json
 
+import pytest
+
 from sayso.agents import Agent
 from sayso.bot import Bot, remembering
 from sayso.bot.testing import Chat, ScriptedModel
@@ -15,6 +17,7 @@ def prompt(request):
     return "\n".join(message.text for message in request.messages)
 
 
+@pytest.mark.storage
 async def test_what_was_said_in_private_is_recalled_only_for_that_person_in_private(stage):
     model = ScriptedModel(["Noted."] * 9)
     chat = await stage.start(Agent(model), memory={"window": 1})

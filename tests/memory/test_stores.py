@@ -1,14 +1,8 @@
 """One contract for every vector store: Chroma for real, embedded and as a server; the others on fakes."""
 
 import gc
-import subprocess
-import sys
-import time
-from contextlib import suppress
-from pathlib import Path
 
 import chromadb
-import httpx
 import pytest
 
 from sayso.bot import Bot
@@ -17,7 +11,6 @@ from sayso.config import ConfigError
 from sayso.memory.knowledge.embedder import LocalEmbedder
 from sayso.memory.knowledge.stores import pinecone
 from sayso.memory.messages import new_id
-from tests.fakes.server import free_port
 from tests.fakes.stores import FakePinecone, FakeWeaviate
 
 # Chroma's HTTP client leaves its sockets to the garbage collector, even when it is closed.
@@ -28,20 +21,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
 def collect_sockets():
     yield
     gc.collect()
-
-
-@pytest.fixture(scope="module")
-def chroma_url(tmp_path_factory):
-    port, program = free_port(), Path(sys.executable).with_name("chroma")
-    command = [program, "run", "--path", tmp_path_factory.mktemp("chroma"), "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-        for _ in range(300):
-            with suppress(httpx.TransportError):
-                httpx.get(f"http://127.0.0.1:{port}/api/v2/heartbeat")
-                break
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
-        server.kill()
 
 
 class ChromaServer:

@@ -1,0 +1,140 @@
+"""What only PostgreSQL has: jobs, several writers, a network in between, and full-text search."""
+
+import asyncio
+import threading
+from contextlib import suppress
+
+import pytest
+
+from sayso.adapters.local import local_message
+from sayso.bot import Bot
+from sayso.bot.testing import Chat
+from sayso.config import ConfigError, SaysoError
+from sayso.memory import Message, inbox, marks, tallies, usage
+from sayso.memory.database import Database
+from tests.fakes.server import free_port, until
+from tests.nodes import echo, recall
+from tests.postgres import query
+
+
+@pytest.fixture
+async def address(postgres):
+    return await postgres.database()
+
+
+async def test_a_job_is_queued_in_the_transaction_of_its_message(tmp_path, address):
+    def store(connection, message, fails=False):
+        inbox.add_message(connection, message)
+        assert not fails
+
+    first, second = (local_message("hi", "ana", name, "slack") for name in ("D1", "D2"))
+    async with Database(tmp_path, address) as database:
+        await database.write(store, first)
+        await database.write(store, first)
+        with pytest.raises(AssertionError):
+            await database.write(store, second, fails=True)
+    assert query(address, "SELECT queue_name, lock FROM procrastinate_jobs") == [("slack:turns", "slack:D1")]
+    assert query(address, "SELECT lane FROM inbox") == [("slack:D1",)]
+
+
+async def test_a_limit_holds_across_connections(tmp_path, address):
+    async with Database(tmp_path, address) as one, Database(tmp_path, address) as other:
+        tries = [(one, other)[n % 2].write(usage.admit, "model", "ana", f"run{n}", 7) for n in range(40)]
+        assert sum(await asyncio.gather(*tries)) == 7
+
+
+@pytest.mark.parametrize("does_commit_arrive", [True, False])
+async def test_a_write_whose_commit_is_cut_off_is_made_once(tmp_path, postgres, address, does_commit_arrive):
+    cuts = []
+
+    async def relay(from_client, to_client):
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", postgres.port)
+
+        async def answers():
+            while data := await from_server.read(65536):
+                to_client.write(data)
+
+        answering = asyncio.create_task(answers())
+        with suppress(ConnectionError):
+            while data := await from_client.read(65536):
+                if b"COMMIT" in data and not cuts:
+                    cuts.append(answering.cancel())
+                    to_server.write(data if does_commit_arrive else b"")
+                    break
+                to_server.write(data)
+        answering.cancel()
+        to_client.close()
+        to_server.close()
+
+    async with await asyncio.start_server(relay, "127.0.0.1", port := free_port()):
+        async with Database(tmp_path, address.replace(str(postgres.port), str(port))) as database:
+            await database.write_patiently(tallies.add, "", {"tokens": 5})
+        await until(lambda: len(asyncio.all_tasks()) == 1)
+    assert cuts and query(address, "SELECT amount FROM tallies") == [(5,)]
+
+
+async def test_a_process_that_freezes_in_a_write_does_not_stop_the_others(tmp_path, address):
+    frozen, thawed = threading.Event(), threading.Event()
+
+    def freeze(connection):
+        tallies.add(connection, "", {"tokens": 5})
+        frozen.set()
+        thawed.wait(20)
+
+    async with Database(tmp_path, address) as one, Database(tmp_path, address) as other:
+        stuck = asyncio.create_task(one.write_patiently(freeze))
+        await until(frozen.is_set)
+        await other.write(marks.put, "passed", 1)
+        assert not stuck.done() and query(address, "SELECT amount FROM tallies") == []
+        thawed.set()
+        await stuck
+    assert query(address, "SELECT amount FROM tallies") == [(5,)]
+
+
+async def test_a_second_bot_on_the_database_is_refused_from_any_folder(tmp_path, address):
+    async with Chat(Bot(echo, data_dir=tmp_path / "one", database=address)):
+        with pytest.raises(SaysoError, match="Another sayso is running on this database"):
+            await Bot(echo, data_dir=tmp_path / "other", database=address).invoke({"input": "hi"})
+
+
+async def test_any_text_is_stored_and_can_be_forgotten(tmp_path, address):
+    async with Chat(Bot(recall, data_dir=tmp_path, database=address)) as chat:
+        assert (await chat.send("a\x00b \ud83d 😀 %s"))[0].text == "a\x00b \ufffd 😀 %s"
+        assert (await chat.send("c"))[0].text == "a\ufffdb \ufffd 😀 %s + c"
+        assert "messages (4)" in await chat.command("forget me")
+
+
+async def test_full_text_search_ranks_as_the_index_in_memory_does(tmp_path, help_folder, address):
+    (help_folder / "errors.md").write_text(f"# Errors\n\nERR-4012 means l'élan's 日本 \\ & | !\n\n{'x' * 990}")
+    questions = ["yearly price of the pro plan", "err4012", "日本 l'élan \\ & !", "returning items", "???", "x" * 990]
+    results = []
+    for number, database in enumerate([None, address]):
+        rag = {"documents": help_folder, "retrieval_strategy": "keyword"}
+        async with Chat(bot := Bot(rag=rag, data_dir=tmp_path / str(number), database=database)):
+            search, earlier = bot.runtime.services.index.search, [Message(role="user", text="the team plan")]
+            results.append([await search(text, 5, history) for text in questions for history in ([], earlier)])
+    assert results[0] == results[1] and sum(not found.declined for found in results[1]) >= 8
+    assert query(address, "SELECT count(*) FROM passage_words WHERE words @@ '#err4012'") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("given", "problem"),
+    [
+        ("mysql://ana:hunter22@127.0.0.1/x", "expected a PostgreSQL URL"),
+        ("postgresql://ana:hunter22@x@127.0.0.1/x", "%40"),
+        ("postgresql://ana:hunter22/x@127.0.0.1/x", "%2F"),
+        ("postgresql://ana:hunter22%zz@127.0.0.1/x", "not a valid URL"),
+        ("postgresql://ana:hunter22@127.0.0.1/x?ssl_mode=require", "ssl_mode"),
+    ],
+)
+def test_a_wrong_url_is_named_without_its_password(given, problem):
+    with pytest.raises(ConfigError, match=problem) as raised:
+        Bot(echo, database=given).check()
+    assert "hunter22" not in str(raised.value)
+
+
+async def test_a_server_that_is_away_is_named(tmp_path):
+    bot = Bot(echo, data_dir=tmp_path, database=f"postgres+asyncpg://ana:hunter22@127.0.0.1:{free_port()}/x")
+    with pytest.raises(SaysoError, match=r"PostgreSQL failed: .*refused") as raised:
+        await bot.invoke({"input": "hi"})
+    assert "hunter22" not in str(raised.value)
