@@ -42,7 +42,7 @@ class CatchingUp:
         """Call before connecting. Nothing from before the first start is ever answered."""
         self._first, self._heard = await self._database.write_patiently(self._marks)
         if self._database.has_workers_for(self._adapter.platform):
-            self._early = await self._database.write_patiently(inbox.early_messages, self._adapter.platform)
+            self._early = await self._database.write_patiently(inbox.take_over_early, self._adapter.platform)
 
     def _marks(self, connection: Connection) -> tuple[float, float]:
         if (first := marks.get(connection, self._first_mark)) is None:
@@ -69,7 +69,7 @@ class CatchingUp:
     def let_through(self, message: Incoming) -> None:
         async def in_its_turn() -> None:
             await self.before_turn(message.place)
-            await self._database.write_patiently(inbox.let_through, message.id)
+            await self._database.write_patiently(inbox.let_through, message)
 
         self._background.start(in_its_turn())
 
@@ -124,7 +124,8 @@ class CatchingUp:
                 return
 
     async def _read(self, place: str) -> None:
-        for message in await self._adapter.messages_since(place, self._since):
+        found = await self._adapter.messages_since(place, self._since)
+        for message in await self._database.read(inbox.unknown, found):
             await self._receive(message)
 
     async def _patiently(self, what: str, work: Callable[[], Awaitable[None]]) -> None:
@@ -136,6 +137,9 @@ class CatchingUp:
                 return log.debug("Cannot catch up on %s: %s", what, error)
             except TryLater as error:
                 await asyncio.sleep(error.seconds)
+            except StorageError as error:
+                self._database.complain(error)
+                await asyncio.sleep(1)
             except Exception as error:
                 log.warning("Catching up on %s failed, and will be tried again: %s", what, describe(error))
                 await asyncio.sleep(wait := min(wait * 2, 30))

@@ -3,7 +3,6 @@
 import asyncio
 import contextvars
 import logging
-import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -19,7 +18,6 @@ from ..memory.postgres import in_flight, jobs
 from ..memory.postgres.working import work_off
 from . import indexing, reloading
 from .attempts import Attempts
-from .catching_up import TURN_WAITS_SECONDS
 from .resources import Resources
 from .turns import Turns
 
@@ -101,17 +99,15 @@ class Worker:
                     log.error("%s", describe(error))
 
     async def _work(self, queue: str, lane: str, was_begun: bool) -> bool:
-        take, held_since = partial(self._turns.take, self._adapters[platform_of(queue)]), None
-        while waiting := await self._database.read(inbox.waiting_in, lane, 1):
+        """A message that is early gets a new job when it is let through."""
+        take = partial(self._turns.take, self._adapters[platform_of(queue)])
+        while (waiting := await self._database.read(inbox.waiting_in, lane, 1)) and inbox.EARLY not in waiting[0].body:
             if self._is_stopping:
                 return False
-            (event,) = waiting
-            held_since = (held_since or time.monotonic()) if inbox.EARLY in event.body else None
-            is_held = held_since and time.monotonic() < held_since + TURN_WAITS_SECONDS
-            if is_held or (self._resources.documents and not await self._database.read(indexing.is_ready)):
-                await asyncio.sleep(LOOK_SECONDS)
+            if self._resources.documents and not await self._database.read(indexing.is_ready):
+                await asyncio.sleep(FOLLOW_SECONDS)
                 continue
-            await self._attempts.make(event, was_begun, take)
+            await self._attempts.make(waiting[0], was_begun, take)
             was_begun = False
         return True
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -73,15 +73,23 @@ def _move_later_messages_behind(connection: Connection, lane: str, sent: float) 
         connection.execute(update(inbox).filter_by(id=event_id).values(id=newest))
 
 
-def early_messages(connection: Connection, platform: str) -> list[Incoming]:
+def take_over_early(connection: Connection, platform: str) -> list[Incoming]:
+    """At a start: those that the last process did not let through. What waited behind a deleted one goes on."""
+    signal_pending(connection)
     is_early = cast(inbox.c.body, Text).contains(f'"{EARLY}":true')
     query = select(inbox.c.body).where(queues.is_pending(inbox, queues.name(platform, "turns")), is_early)
     return [Incoming.model_validate(body) for body in connection.scalars(query)]
 
 
-def let_through(connection: Connection, key: str) -> None:
-    if (row := row_with(connection, inbox, key=key)) and row.body.pop(EARLY, None):
+def let_through(connection: Connection, message: Incoming) -> None:
+    """Also if it has been deleted meanwhile, since later messages have waited behind it."""
+    signal(connection, queues.name(message.conversation, "turns"), message.conversation)
+    if (row := row_with(connection, inbox, key=message.id)) and row.body.pop(EARLY, None):
         change_row(connection, inbox, row.id, body=row.body)
+
+
+def unknown(connection: Connection, messages: Sequence[Incoming]) -> list[Incoming]:
+    return [message for message in messages if not has_row(connection, inbox, key=message.id)]
 
 
 def is_pending(connection: Connection, event_id: int) -> bool:

@@ -15,6 +15,7 @@ from .tables import askers, memories, messages, resets, summaries
 
 IMPORTED = "imported"  # the audience of an imported chat, which no channel has
 RETRACTED = "retracted"  # a mark: the time at which an answer was last rewritten
+LOOKED_AT_A_TIME = 2000
 MOST_RECALLED_FROM = 20_000  # a person's newest messages
 
 
@@ -57,10 +58,14 @@ def is_alone(connection: Connection, place: str, user_id: str) -> bool:
     return not connection.scalar(select(exists().where(askers.c.place == place, askers.c.user_id != user_id)))
 
 
-def unembedded(connection: Connection, embedder: str, after: int, count: int) -> list[Said]:
+def unembedded(connection: Connection, embedder: str, after: int, count: int) -> tuple[list[Said], int]:
+    """And the id up to which there are no others. Only so many are looked at, as other reads wait meanwhile."""
+    later = select(messages.c.id).where(messages.c.id > after).order_by(messages.c.id).limit(LOOKED_AT_A_TIME)
+    last = connection.scalar(select(func.max(later.subquery().c.id))) or after
     has_vector = exists().where(memories.c.message_id == messages.c.id, memories.c.embedder == embedder)
-    query = select(*_SAID).where(messages.c.id > after, messages.c.role != "tool", ~has_vector)
-    return [Said(*row) for row in connection.execute(query.order_by(messages.c.id).limit(count))]
+    query = select(*_SAID).where(messages.c.id > after, messages.c.id <= last, messages.c.role != "tool", ~has_vector)
+    found = [Said(*row) for row in connection.execute(query.order_by(messages.c.id).limit(count))]
+    return found, found[-1].id if len(found) == count else last
 
 
 def put_vectors(connection: Connection, embedder: str, vectors: dict[int, bytes]) -> None:

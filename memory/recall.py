@@ -52,13 +52,16 @@ class Recall:
     async def embed_new(self) -> int:
         """Embed some messages that have no vector yet, and say how many. Until then keywords find them."""
         name = self._embedder.name
-        if new := await self._database.read(past.unembedded, name, self._embedded_through, EMBEDDING_GROUP):
-            vectors = await self._embedder.embed([_spoken(said) for said in new])
-            await self._database.write(
-                past.put_vectors, name, {s.id: v.tobytes() for s, v in zip(new, vectors, strict=True)}
-            )
-            self._embedded_through = new[-1].id
-        return len(new)
+        while True:
+            new, through = await self._database.read(past.unembedded, name, self._embedded_through, EMBEDDING_GROUP)
+            if new:
+                vectors = await self._embedder.embed([_spoken(said) for said in new])
+                await self._database.write(
+                    past.put_vectors, name, {s.id: v.tobytes() for s, v in zip(new, vectors, strict=True)}
+                )
+            is_at_end, self._embedded_through = through == self._embedded_through, through
+            if new or is_at_end:
+                return len(new)
 
     def drop_caches(self) -> None:
         self._people.clear()

@@ -1,18 +1,23 @@
 """The discord.py client: hands events to the bot, and offers `/sayso`."""
 
 import asyncio
+import logging
+import sys
 from typing import Any
 
 import discord
 from discord import app_commands
 
 from ...config.commands import COMMANDS
+from ...config.errors import describe
 from ...memory.messages import Deletion, Outgoing
 from ..adapter import Receiver
 from . import events, rendering
 
 # View channels, send messages, read history, create public threads, send in threads.
 PERMISSIONS = 309237713920
+
+log = logging.getLogger(__name__)
 
 
 class Client(discord.Client):
@@ -51,6 +56,10 @@ class Client(discord.Client):
     async def on_connect(self) -> None:
         self.is_online = False
         self._receiver.note_gap("discord")  # a new session, unlike a resumed one, is not told what it missed
+
+    async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
+        if isinstance(error := sys.exception(), Exception):
+            log.error("Discord: an event was not taken in: %s", describe(error), exc_info=error)
 
     async def on_ready(self) -> None:
         self.is_online = True

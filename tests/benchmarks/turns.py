@@ -26,7 +26,7 @@ STEPS = {"load": {"seen": 0}, "retrieve": {"sources": ["a.md"]}, "model": {"draf
 ROUNDS = 5
 
 
-async def sayso(stack, folder):
+def five_nodes():
     def node(name):
         async def run(ctx):
             ctx.state.update({"seen": len(ctx.history)} if name == "load" else STEPS[name])
@@ -42,7 +42,11 @@ async def sayso(stack, folder):
     flow.node("reply", reply)
     for source, target in itertools.pairwise([START, *STEPS, "reply"]):
         flow.edge(source, target)
-    chat = await stack.enter_async_context(Chat(Bot(flow, data_dir=folder)))
+    return flow
+
+
+async def sayso(stack, folder):
+    chat = await stack.enter_async_context(Chat(Bot(five_nodes(), data_dir=folder)))
 
     async def turn(conversation):
         return (await chat.send(QUESTION, conversation, conversation))[0].text
@@ -152,18 +156,6 @@ async def compare(stack):
             print(f"  {name:10}{value:8.1f}   sayso is {better(medians['sayso'], value):.2f} times as fast")
 
 
-async def long_conversation():
-    with tempfile.TemporaryDirectory() as folder:
-        async with AsyncExitStack() as stack:
-            turn = await sayso(stack, folder)
-            await milliseconds(turn, "long", 990)
-            await milliseconds(turn, "short", 15)
-            pairs = [(await milliseconds(turn, "long", 1), await milliseconds(turn, "short", 1)) for _ in range(10)]
-        late, early = (statistics.median(times[0] for times in side) for side in zip(*pairs, strict=True))
-        size = sum(file.stat().st_size for file in Path(folder).iterdir())
-    print(f"Turn 1,000 takes {late / early:.2f} times as long as turn 20. Storage: {size / 1025_000:.1f} kB a turn")
-
-
 def start_up():
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "handlers.py").write_text("def answer(state): ...")
@@ -181,7 +173,6 @@ def start_up():
 async def main():
     async with AsyncExitStack() as stack:
         await compare(stack)
-    await long_conversation()
     print("Start-up:")
     start_up()
 
