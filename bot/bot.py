@@ -1,6 +1,7 @@
 """Bot: the public face."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Callable, Coroutine, Mapping, Sequence
@@ -193,7 +194,7 @@ class Bot:
 
     def run(self) -> None:
         """Serve the adapters until SIGTERM or Ctrl-C."""
-        _until_signalled(self.serve())
+        _until_signalled(self.serve)
 
     def run_worker(self, metrics_port: int | None = None) -> None:
         """Take the turns that `run` queues in PostgreSQL, until SIGTERM or Ctrl-C."""
@@ -205,13 +206,13 @@ class Bot:
             raise ConfigError("a worker takes turns from Slack or Discord. Add the adapters of `sayso run`.", where)
         from .worker import Worker
 
-        _until_signalled(Worker(self, adapters, metrics_port).serve(GRACE_SECONDS))
+        _until_signalled(Worker(self, adapters, GRACE_SECONDS, metrics_port).serve)
 
     def _all_adapters(self) -> list[Adapter]:
         made = {"slack": Slack, "discord": Discord}
         return self._adapters + [made[name](**dict(given)) for name, given in self.settings.adapters if given]
 
-    async def serve(self) -> None:
+    async def serve(self, on_ready: Callable[[], None] = lambda: None) -> None:
         """Serve the adapters until cancelled."""
         adapters = self._all_adapters()
         if not adapters and not self.settings.http:
@@ -220,6 +221,7 @@ class Bot:
                 str(self._place / "adapters"),
             )
         async with Runtime(self, adapters, GRACE_SECONDS, is_service=True) as runtime:
+            on_ready()
             log.info("%s is ready", self.settings.name)
             await (TerminalChat(self, runtime).talk() if TerminalChat.fits(runtime) else runtime.fault)
 
@@ -234,9 +236,10 @@ class Bot:
         return await (self.runtime.health() if self.runtime else health_from_outside(self))
 
 
-def _until_signalled(work: Coroutine[Any, Any, None]) -> None:
+def _until_signalled(serve: Callable[[Callable[[], None]], Coroutine[Any, Any, None]]) -> None:
     async def wait() -> None:
-        serving = asyncio.create_task(work)
+        # Unless what has been loaded is frozen, each full collection walks it all, and holds up every turn.
+        serving = asyncio.create_task(serve(gc.freeze))
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
         with suppress(asyncio.CancelledError):

@@ -24,6 +24,7 @@ class Item(Protocol):
 
 
 T = TypeVar("T", bound=Item)
+R = TypeVar("R")
 
 
 class Lanes(Generic[T]):
@@ -44,7 +45,7 @@ class Lanes(Generic[T]):
         self._limit = limit
         self._busy: dict[str, asyncio.Task[None]] = {}
         self._woken = asyncio.Event()
-        self._released: dict[str | None, asyncio.Event] = {}
+        self._waiting: dict[str | None, list[asyncio.Future[None]]] = {}
         self._pump: asyncio.Task[None] | None = None
         self._interrupted: set[int] = set()
 
@@ -73,12 +74,26 @@ class Lanes(Generic[T]):
 
     async def drained(self, lane: str | None = None, through: int | None = None) -> None:
         """Wait until the lane, or the whole queue, has nothing pending up to this id."""
+        await self.read_when_drained(lambda _: None, lane, through)
+
+    async def read_when_drained(
+        self, job: Callable[[Connection], R], lane: str | None, through: int | None = None
+    ) -> R:
+        def look(connection: Connection) -> list[R]:
+            oldest = queues.oldest_pending(connection, self.queue, lane)
+            return [job(connection)] if oldest is None or (through and oldest[0] > through) else []
+
         while True:
-            released = self._released.setdefault(lane, asyncio.Event())
-            oldest = await self._database.read(queues.oldest_pending, self.queue, lane)
-            if oldest is None or (through and oldest[0] > through):
-                return
-            await released.wait()
+            released, waiting = asyncio.get_running_loop().create_future(), self._waiting.setdefault(lane, [])
+            waiting.append(released)
+            try:
+                if (through or lane not in self._busy) and (found := await self._database.read(look)):
+                    return found[0]
+                await released
+            finally:
+                waiting.remove(released)
+                if not waiting:
+                    del self._waiting[lane]
 
     async def _run(self) -> None:
         while await self._woken.wait():
@@ -105,7 +120,7 @@ class Lanes(Generic[T]):
             await asyncio.sleep(RETRY_SECONDS)
         finally:
             del self._busy[item.lane]
-            for key in (item.lane, None):
-                if released := self._released.pop(key, None):
-                    released.set()
+            for released in (*self._waiting.get(item.lane, ()), *self._waiting.get(None, ())):
+                if not released.done():
+                    released.set_result(None)
             self.wake()

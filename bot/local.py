@@ -1,6 +1,7 @@
 """Talks to a running bot from inside its process, as the terminal, the testing kit and `invoke` do."""
 
 import asyncio
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..adapters.local import PLATFORM, local_message, local_press, local_user
@@ -26,13 +27,12 @@ class LocalSession:
         self._database = runtime.database
         self._station = runtime.stations[platform]
 
-    async def send(self, text: str, user: str | User, conversation: str) -> int:
-        """Returns the turn's number, once it has finished or paused and its replies are out."""
+    async def send(self, text: str, user: str | User, conversation: str) -> list[Letter]:
+        """The turn's replies, once it has finished or paused and they are out."""
         message = local_message(text, user, conversation, self._platform)
         turn = await self._runtime.reception.store(message) or 0
         await self._station.turns.drained(message.conversation, through=turn)
-        await self._station.letters.drained(message.place)
-        return turn
+        return await self._station.letters.read_when_drained(partial(outbox.of_turn, turn=turn), message.place)
 
     async def find_button(self, label: str, conversation: str | None = None) -> tuple[Letter, Button] | None:
         """The newest button with this label that is still shown, or else the newest that ever was."""

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from ..config import wording
 from ..config.errors import ConfigError
-from ..memory import approvals, handovers, history, inbox, past, runs, switches, usage
+from ..memory import approvals, history, inbox, past, runs, switches, usage
 from ..memory.inbox import Event
 from ..memory.messages import Incoming, Message, Outgoing
 from ..memory.runs import Checkpoint, Status, StoredRun
@@ -160,8 +160,7 @@ class Recorder:
                 reply = Outgoing(text=wording.DECISIONS[decided] + rest)
             elif asking.is_held_up(connection, run):
                 reply = Outgoing(text=wording.ONE_AT_A_TIME)
-        speech.conclude(connection, run, event.id, reply)
-        outcome = "with staff" if reply and handovers.silencing(connection, run.conversation) else ending.outcome
+        outcome = ending.outcome if speech.conclude(connection, run, event.id, reply) else "with staff"
         outcome = outcome or ("replied" if ending.status == "done" else ending.status)
         runs.note(
             connection,

@@ -16,23 +16,23 @@ from .desk import handing_over
 log = logging.getLogger(__name__)
 
 
-def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, key: str | None = None) -> None:
-    """While staff have the conversation, a draft is dropped, and news of a decision goes to them instead."""
+def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, key: str | None = None) -> bool:
+    """False while staff have the conversation. A draft is then dropped, and news of a decision goes to them."""
     if handover := handovers.silencing(connection, run.conversation):
         if turn != run.turn:
             handing_over.under_card(connection, handover, f"The bot would have told the customer: {message.text}")
-        return
+        return False
     outbox.post(connection, run.place, message, run.user.id, turn, key)
     history.add(connection, run, turn, Message(role="assistant", text=message.text))
+    return True
 
 
-def conclude(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> None:
-    """The last word of a turn, which takes the place of its preview."""
+def conclude(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> bool:
+    """The last word of a turn, which takes the place of its preview. False if staff have silenced it."""
     is_on_its_way = streaming.finish(connection, run, turn, reply)
     if reply and is_on_its_way:
         history.add(connection, run, turn, Message(role="assistant", text=reply.text))
-    elif reply:
-        tell(connection, run, turn, reply)
+    return is_on_its_way or reply is None or tell(connection, run, turn, reply)
 
 
 def alert(connection: Connection, settings: Settings, about: str | None, text: str, person: str | None = None) -> None:

@@ -71,7 +71,7 @@ class Preview:
             return
         if handovers.silencing(connection, self._run.conversation):
             return
-        if outbox.find(connection, self._key) is None:
+        if not outbox.has(connection, self._key):
             outbox.post(connection, place, part, person, None, self._key)
         elif not queues.oldest_pending(connection, queues.name(place, "letters"), place):
             outbox.edit(connection, place, self._key, part, person)
@@ -79,7 +79,7 @@ class Preview:
 
 def finish(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> bool:
     """Rewrite the turn's preview into its reply, or remove it. True if the reply is thereby on its way."""
-    if outbox.find(connection, key := key_of(run, turn)) is None:
+    if not outbox.has(connection, key := key_of(run, turn)):
         return False
     if reply and not LINK.search(reply.text) and not handovers.silencing(connection, run.conversation):
         outbox.replace(connection, run.place, key, reply, run.user.id, turn)

@@ -10,7 +10,6 @@ from ..adapters.local import LocalAdapter, local_user
 from ..agents import Answer, Model, ModelError, ToolCall
 from ..agents.models.model import Request
 from ..agents.templates import as_text
-from ..memory import outbox
 from ..memory.messages import Outgoing, Press, User
 from .bot import Bot
 from .local import LocalSession
@@ -63,8 +62,7 @@ class Chat(LocalAdapter):
 
     async def send(self, text: str, user: str | User = "user", conversation: str = "main") -> list[Reply]:
         """The turn's replies, once it has finished or paused."""
-        turn = await self._session.send(text, user, conversation)
-        letters = await self._runtime.database.read(outbox.of_turn, turn)
+        letters = await self._session.send(text, user, conversation)
         return [Reply.of(letter.lane, letter.message) for letter in letters]
 
     async def press(

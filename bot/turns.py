@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Collection, Generator
+from collections.abc import Awaitable, Collection, Generator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -75,7 +75,8 @@ class Turns:
         async with adapter.working(message) if message else nullcontext():
             earlier: list[Incoming] = []
             if message:
-                message = message.model_copy(update={"user": await self._bot.identify(adapter, message.user)})
+                if (user := await self._bot.identify(adapter, message.user)) is not message.user:
+                    message = message.model_copy(update={"user": user})
                 earlier = await self._earlier_in_thread(adapter, message)
                 if self._recorder.gathers(message):
                     await gathering.wait_for_more(self._database, self._bot.settings, event)
@@ -116,13 +117,12 @@ class Turns:
     async def _execute(self, adapter: Adapter, event: Event, opening: Opening) -> Result:
         stored = opening.run
 
-        async def write(steps: list[Checkpoint]) -> list[Checkpoint]:
-            return await self._database.write_patiently(
-                self._recorder.save, stored, event.id, steps, event.kind == "resume"
-            )
+        def write(steps: list[Checkpoint]) -> Awaitable[list[Checkpoint]]:
+            return self._database.write_patiently(self._recorder.save, stored, event.id, steps, event.kind == "resume")
 
         journal = Journal(write, opening.steps)
         run = Run(stored.state, self._services, stored.user, stored.id, journal, opening.turns, opening.awaiting)
+        run.saves_its_end = True
         run.is_resumed, run.place, run.summary = opening.is_resumed, stored.place, opening.summary
         run.instructions, run.is_rehearsal = opening.instructions, is_playground(stored.place)
         run.recall = partial(self._recall, stored, event.id) if self._resources.recall else None

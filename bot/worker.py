@@ -3,7 +3,7 @@
 import asyncio
 import contextvars
 import logging
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING
@@ -33,10 +33,10 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, bot: "Bot", adapters: Sequence[Adapter], metrics_port: int | None = None) -> None:
+    def __init__(self, bot: "Bot", adapters: Sequence[Adapter], grace: float, metrics_port: int | None = None) -> None:
         self._bot = bot
         self._adapters = {adapter.platform: adapter for adapter in adapters}
-        self._metrics_port = metrics_port
+        self._grace, self._metrics_port = grace, metrics_port
         self._resources = Resources(bot, "worker", has_metrics=metrics_port is not None)
         self._database = self._resources.database
         self._resources.services.attempting = self._attempting
@@ -45,20 +45,21 @@ class Worker:
         self._background = Background()
         self._is_stopping = False
 
-    async def serve(self, grace: float) -> None:
+    async def serve(self, on_ready: Callable[[], None] = lambda: None) -> None:
         """Until cancelled."""
         async with AsyncExitStack() as stack:
             await self._start(stack)
             names = [queues.name(platform, "turns") for platform in self._adapters]
             most = self._bot.settings.limits.concurrent_turns
-            working = asyncio.create_task(work_off(self._database, names, self._work, most, grace))
+            working = asyncio.create_task(work_off(self._database, names, self._work, most, self._grace))
+            on_ready()
             log.info("A worker of %s is ready, for %d turns at a time", self._bot.settings.name, most)
             try:
                 await asyncio.shield(working)
             finally:
                 self._is_stopping = True
                 working.cancel()
-                await asyncio.wait([working], timeout=grace + PUT_BACK_SECONDS)
+                await asyncio.wait([working], timeout=self._grace + PUT_BACK_SECONDS)
 
     async def _start(self, stack: AsyncExitStack) -> None:
         self._bot.check(needs_documents=False)

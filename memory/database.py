@@ -1,9 +1,7 @@
 """A bot's database, with one reading connection and one writer that commits in groups."""
 
-import asyncio
 import logging
 import time
-from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from contextvars import ContextVar
@@ -12,9 +10,9 @@ from typing import Any, Concatenate, ParamSpec, Self
 
 from sqlalchemy import Connection
 
-from ..config.errors import SaysoError
 from ..config.schema import Settings
 from . import queues
+from .groups import Call, Groups
 from .link import Job, Link, StorageError, T
 from .lock import is_in_use, locked
 from .sqlite import SqliteLink
@@ -24,8 +22,6 @@ __all__ = ["Database", "StorageError", "guard"]
 
 P = ParamSpec("P")
 
-LARGEST_GROUP = 500  # bounds how long the first job of a group waits for its commit
-PATIENT_RETRY_SECONDS = 1
 COMPLAIN_EVERY_SECONDS = 10
 
 guard: ContextVar[Job[None] | None] = ContextVar("guard", default=None)
@@ -63,11 +59,11 @@ class Database:
             if self._is_exclusive:
                 stack.enter_context(locked(self.data_dir))
             self._writing, self._reading = self._link(), self._link()
-            self._writer, self._reader = _Worker(self._writing, self._commit), _Worker(self._reading, self._read_each)
-            for link, worker in ((self._writing, self._writer), (self._reading, self._reader)):
+            self._writer = Groups(self._writing, self._commit, self.complain, self._signal)
+            self._reader = Groups(self._reading, self._read_each, self.complain)
+            for link, groups in ((self._writing, self._writer), (self._reading, self._reader)):
                 await link.open(stack)
-                stack.push_async_callback(worker.finish)
-            self._writer.then = self._signal
+                stack.push_async_callback(groups.finish)
             if self.url and self._is_exclusive:
                 from .postgres.listening import Listener
 
@@ -98,27 +94,17 @@ class Database:
         return self.url is not None and queues.is_for_workers(queues.name(platform, "turns"))
 
     async def read(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._do(self._reader, lambda connection: job(connection, *args, **kwargs), False)
+        return await self._reader.submit(Call(job, args, kwargs, None, self.waits_out_outages))
 
     async def write(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Returns once the job's changes are on disk, all or none."""
-        return await self._do(self._writer, _guarded(job, args, kwargs), False)
+        """Returns once the job's changes are on disk, all or none. Cancelling the caller does not stop it."""
+        return await self._writer.submit(Call(job, args, kwargs, guard.get(), self.waits_out_outages))
 
     async def write_patiently(
         self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """For recording what has already happened: waits out a full disk or an outage instead of failing."""
-        return await self._do(self._writer, _guarded(job, args, kwargs), True)
-
-    async def _do(self, worker: "_Worker", job: Job[T], is_patient: bool) -> T:
-        while True:
-            try:
-                return await worker.submit(job)
-            except StorageError as error:
-                if not (is_patient or self.waits_out_outages):
-                    raise
-                self.complain(error)
-                await asyncio.sleep(PATIENT_RETRY_SECONDS)
+        return await self._writer.submit(Call(job, args, kwargs, guard.get(), True))
 
     def complain(self, error: StorageError) -> None:
         """An outage fails everything at once, and is logged only now and then."""
@@ -133,79 +119,30 @@ class Database:
     async def copy_to(self, file: Path) -> None:
         await self.read(lambda _: self._reading.copy_to(file))
 
-    def _commit(self, jobs: list[Job[Any]]) -> list[Any]:
+    def _commit(self, calls: list[Call]) -> list[Any]:
         def run_all(connection: Connection) -> list[Any]:
             connection.info["wording"] = self.wording
-            return [job(connection) for job in jobs]
+            return [call.run(connection) for call in calls]
 
         try:
             return self._writing.write(run_all)
         except Exception as error:
-            if len(jobs) == 1 or self._writing.is_down(error):
-                return [error] * len(jobs)
+            if len(calls) == 1 or self._writing.is_down(error):
+                return [error] * len(calls)
             # One bad job must not fail the others.
-            return [self._commit([job])[0] for job in jobs]
+            return [self._commit([call])[0] for call in calls]
 
-    def _read_each(self, jobs: list[Job[Any]]) -> list[Any]:
+    def _read_each(self, calls: list[Call]) -> list[Any]:
         results: list[Any] = []
-        for job in jobs:
+        for call in calls:
             try:
-                results.append(self._reading.read(job))
+                results.append(self._reading.read(call.run))
             except Exception as error:
-                results += [error] * (len(jobs) - len(results) if self._reading.is_down(error) else 1)
-            if len(results) == len(jobs):
-                break
+                if self._reading.is_down(error):
+                    return results + [error] * (len(calls) - len(results))
+                results.append(error)
         return results
 
     def _signal(self) -> None:
         for queue in self._writing.take_signalled():
             self.on_signal(queue)
-
-
-def _guarded(job: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Job[T]:
-    check = guard.get()
-
-    def guarded(connection: Connection) -> T:
-        if check:
-            check(connection)
-        return job(connection, *args, **kwargs)
-
-    return guarded
-
-
-class _Worker:
-    """Runs whole groups of jobs on a link's thread, so that a cancelled caller never leaves it in mid-statement."""
-
-    def __init__(self, link: Link, run: Callable[[list[Job[Any]]], list[Any]]) -> None:
-        self._link, self._run = link, run
-        self.then: Callable[[], None] = lambda: None
-        self._waiting: deque[tuple[Job[Any], asyncio.Future[Any]]] = deque()
-        self._task: asyncio.Task[None] | None = None
-        self._closed = False
-
-    def submit(self, job: Job[T]) -> asyncio.Future[T]:
-        if self._closed:
-            raise SaysoError("The database is closed: the bot has stopped.")
-        future = asyncio.get_running_loop().create_future()
-        self._waiting.append((job, future))
-        if self._task is None or self._task.done():
-            self._task = asyncio.create_task(self._drain())
-        return future
-
-    async def finish(self) -> None:
-        self._closed = self._link.is_closing = True
-        if self._task:
-            await self._task
-
-    async def _drain(self) -> None:
-        while self._waiting:
-            group = [self._waiting.popleft() for _ in range(min(len(self._waiting), LARGEST_GROUP))]
-            results = await self._link.on_thread(self._run, [job for job, _ in group])
-            self.then()
-            for (_, future), result in zip(group, results, strict=True):
-                if future.cancelled():
-                    continue
-                if isinstance(result, Exception):
-                    future.set_exception(self._link.storage_error(result) or result)
-                else:
-                    future.set_result(result)

@@ -23,7 +23,7 @@ def new_id() -> str:
 
 def _storable(text: Any) -> Any:
     """Half of a surrogate pair is valid in JSON, and cannot be stored or sent as UTF-8."""
-    return _SURROGATE.sub("\ufffd", text) if isinstance(text, str) else text
+    return _SURROGATE.sub("\ufffd", text) if isinstance(text, str) and not text.isascii() else text
 
 
 Text = Annotated[str, BeforeValidator(_storable)]

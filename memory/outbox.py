@@ -13,7 +13,7 @@ from . import queues
 from .columns import to_json
 from .link import signal
 from .messages import Outgoing, Press, new_id
-from .statements import Row, add_row, change_row, row_with, rows_with
+from .statements import Row, add_row, change_row, has_row, row_with, rows_with
 from .tables import approvals, outbox
 
 Kind = Literal["post", "edit", "replace", "private", "alert"]
@@ -96,6 +96,10 @@ def _letter(row: Row) -> Letter:
 
 def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Letter]:
     return [_letter(row) for row in queues.heads(connection, queue, busy, limit)]
+
+
+def has(connection: Connection, key: str) -> bool:
+    return has_row(connection, outbox, key=key)
 
 
 def find(connection: Connection, key: str) -> Letter | None:

@@ -52,7 +52,7 @@ class Stage:
         self.bot = make_bot(adapters=adapters)
         self.runtime = await Runtime(self.bot, adapters, is_service=True).__aenter__()
         for own in [[self.adapter()] for _ in range(2 if self.url else 0)]:
-            self.workers.append(asyncio.create_task(Worker(make_bot(adapters=own), own).serve(grace=0)))
+            self.workers.append(asyncio.create_task(Worker(make_bot(adapters=own), own, grace=0).serve()))
         await until(lambda: not self.url or query(self.url, "SELECT count(*) FROM procrastinate_workers") == [(2,)])
         return platform
 
@@ -88,9 +88,12 @@ class Stage:
         before = len([post for post in self.platform.posts if post.author == "bot"])
         place = await self.platform.direct(f"marker{before}", "marker")
         await self.replies(place)
+        await self.drained()
+
+    async def drained(self):
+        async def is_drained(queue):
+            return not await self.runtime.database.read(queues.oldest_pending, queue)
+
         for station in self.runtime.stations.values():
             for lanes in station.lanes:
-                await until(lambda lanes=lanes: self._is_drained(lanes.queue))
-
-    async def _is_drained(self, queue):
-        return not await self.runtime.database.read(queues.oldest_pending, queue)
+                await until(partial(is_drained, lanes.queue))

@@ -7,6 +7,7 @@ from typing import Any
 from ...memory.runs import Checkpoint, decision_key
 
 Write = Callable[[list[Checkpoint]], Awaitable[list[Checkpoint]]]
+"""Once it has begun it stores the steps, even if its caller is cancelled."""
 
 
 class Journal:
@@ -46,13 +47,18 @@ class Journal:
     def note(self, step: Checkpoint) -> None:
         """Record a step that had no effect outside. It is written with the next one that is saved."""
         self._apply([step])
+        if self._unwritten and self._unwritten[-1][:2] == step[:2] and step.kind == "node":
+            self._unwritten.pop()
         self._unwritten.append(step)
 
     async def save(self, *steps: Checkpoint) -> None:
         """Returns once the steps are durable. The store may answer with further steps, such as a decision."""
         self._apply(steps)
-        # A node's timeout must not leave a step in memory that the disk lacks.
-        await asyncio.shield(self._store([*self.take_unwritten(), *steps]))
+        batch = [*self.take_unwritten(), *steps]
+        if steps[-1].kind == "node":
+            await self._write(batch)
+        else:  # a node's timeout must not lose the answer
+            await asyncio.shield(self._store(batch))
 
     def take_unwritten(self) -> list[Checkpoint]:
         steps, self._unwritten = self._unwritten, []

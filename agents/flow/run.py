@@ -83,6 +83,8 @@ class Run:
     """The asker's other requests in this conversation that wait for approval."""
     preview: Callable[[str, str], None] | None = None
     """Shows the unfinished answer of the node at a path."""
+    saves_its_end: bool = False
+    """Its caller stores the journal's unwritten steps as soon as it has ended."""
     is_resumed: bool = False
     is_rehearsal: bool = False
     """Then each `once` step is skipped."""

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from .branch import Branch, merged
 from .context import Context
 from .edges import END, START
 from .errors import FlowError, NodeFailed, Paused
+from .hooks import hooks_for
 from .joins import Arrival, Joins
 from .node import Exit
 from .state import check_required, check_types, decode, encode
@@ -94,6 +96,10 @@ class Scheduler:
                 live.task = asyncio.create_task(self._visit(live))
         if not (running := {live.task: live for live in active if live.task}):
             return None
+        if len(running) == 1:
+            ((task, live),) = running.items()
+            await _until_done(task)
+            return live
         done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
         return next(live for task, live in running.items() if task in done)
 
@@ -141,7 +147,8 @@ class Scheduler:
                 outcome.to = await self._route(live.name, outcome, branch)
             finally:  # the node has finished, even if its edges fail
                 await self._save(live, outcome)
-        outcome = await self._tell_if_refused(live, outcome)
+        if outcome.notice:
+            outcome = await self._tell_if_refused(live, outcome)
         del self._live[live.name]
         (self._joins.refused.add if outcome.refused else self._joins.refused.discard)(live.name)
         # An approval still covers the node after a message such as "Paying now".
@@ -160,10 +167,15 @@ class Scheduler:
 
     async def _save(self, live: _Visit, outcome: Outcome) -> None:
         step = Checkpoint(live.key, "node", outcome.stored() | {"ms": round((time.monotonic() - live.began) * 1000)})
-        if live.name == START:
+        if live.name == START or self._is_followed_only_by_the_end(outcome):
             self._journal.note(step)
         else:
             await self._journal.save(step)
+
+    def _is_followed_only_by_the_end(self, outcome: Outcome) -> bool:
+        """Then no code runs before the turn's end is saved, and the two can share a commit."""
+        is_alone = len(self._live) == 1 and not self._joins.waiting and outcome.to in ([], [END])
+        return is_alone and self._ctx.run.saves_its_end and not self._ctx.path and not hooks_for(self._ctx, "turn")
 
     async def _route(self, name: str, outcome: Outcome, branch: Branch) -> list[str]:
         edges = self._flow.edges_from(name)
@@ -183,7 +195,7 @@ class Scheduler:
         raise FlowError(f'no edge takes its action "{outcome.action}". Add one, or return another action.')
 
     async def _tell_if_refused(self, live: _Visit, outcome: Outcome) -> Outcome:
-        if (outcome.to or [END]) != [END] or not outcome.notice or outcome.action in self._ctx.scope.outer_actions:
+        if (outcome.to or [END]) != [END] or outcome.action in self._ctx.scope.outer_actions:
             return outcome
         await self._ctx.say_at(f"{live.key}!notice", outcome.notice)
         return replace(outcome, notice="")
@@ -222,6 +234,17 @@ def _result(live: _Visit) -> Outcome:
     if live.task.cancelled():
         raise FlowError("its code was cancelled.")
     return live.task.result()
+
+
+async def _until_done(task: asyncio.Task[Outcome]) -> None:
+    """As `asyncio.wait` for one task, at half the cost. A cancellation passes to the task, which cannot swallow it."""
+    waiter = asyncio.current_task()
+    assert waiter is not None
+    cancellations = waiter.cancelling()
+    with suppress(Exception, Paused, BaseExceptionGroup, asyncio.CancelledError):
+        await task
+    if waiter.cancelling() > cancellations:
+        raise asyncio.CancelledError
 
 
 async def _cancel(tasks: list[asyncio.Task[Outcome]]) -> None:

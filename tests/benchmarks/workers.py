@@ -40,9 +40,7 @@ async def turns_a_second(url, workers, settings):
 async def main(postgres):
     capped = {"limits": {"concurrent_turns": CAP}, "memory": {"recall": False, "summary": False}}
     one, three = [await turns_a_second(postgres.empty_database(), count, capped) for count in (1, 3)]
-    print(
-        f"A model of one second, {CAP} turns at a time: one worker {one:.1f}, three {three:.1f}, {three / one:.2f} times"
-    )
+    print(f"A slow model, {CAP} turns at a time: one worker {one:.1f}, three {three:.1f}, {three / one:.2f} times")
     graph = {"nodes": [{"name": "a", "say": "From the model"}], "edges": [{"from": "START", "to": "a"}]}
     print(f"No model, three workers: {await turns_a_second(postgres.empty_database(), 3, {'graph': graph}):.0f}")
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 import signal
 
 import pytest
@@ -71,7 +72,10 @@ async def newest(platform, place, text):
 @pytest.mark.skipif(not ARTICLES.is_dir(), reason="the help pages are not in ../shared/data")
 @pytest.mark.timeout(500)
 async def test_the_main_job(tmp_path, platforms, model_server):
-    write_bot(tmp_path, platforms, model_server, ARTICLES)
+    (tmp_path / "help").mkdir()
+    for page in [ARTICLES / "dmv-register-a-moped.md", *sorted(ARTICLES.iterdir())[::6]]:  # `make bench-path` has all
+        shutil.copy(page, tmp_path / "help")
+    write_bot(tmp_path, platforms, model_server, tmp_path / "help")
     threads, cards = {}, {}
     async with Service(tmp_path) as service:
         await service.start(seconds=400)

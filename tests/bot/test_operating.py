@@ -74,7 +74,7 @@ async def test_one_channel_is_paused_a_person_is_blocked_and_a_run_is_cancelled(
     await chat.write("ana", "3", place)
     card = await stage.card()
     approve = card.buttons["Approve"]
-    await stage.runtime.stations[chat.name].turns.drained()
+    await stage.drained()
     run = (await chat.command("admin", "runs")).removeprefix("```text").split()[0]
     assert "is cancelled" in await chat.command("admin", f"runs cancel {run}")
     await chat.press("lead", card, "Approve", approve)

@@ -146,6 +146,7 @@ class Chaos:
                 else:  # sometimes long enough to lose its jobs, and sometimes not
                     worker.process.send_signal(signal.SIGSTOP)
                     await asyncio.sleep(self.random.uniform(2, 10))
+                    assert worker.process.returncode is None, f"{worker.log_file} ended: {worker.process.returncode}"
                     worker.process.send_signal(signal.SIGCONT)
 
         async def crash():
