@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ClauseElement, Connection, Text, cast, func, literal_column, select, update
+from sqlalchemy import ClauseElement, Connection, Text, bindparam, cast, func, literal_column, select, update
 
 from ..config.fields import platform_of
 from . import queues
@@ -17,6 +17,17 @@ from .tables import askers, inbox
 
 Kind = Literal["message", "press", "resume", "remark"]
 EARLY = "early"  # in the body of a message that may have overtaken a missed one
+
+_IS_WAITING = queues.is_pending(inbox, bindparam("queue")) & (inbox.c.lane == bindparam("lane"))
+_WAITING = Prepared(
+    select(inbox).where(_IS_WAITING).order_by(inbox.c.id).limit(bindparam("most", type_=inbox.c.id.type))
+)
+_LATER = Prepared(
+    select(inbox.c.id)
+    .filter_by(kind="message")
+    .where(_IS_WAITING, inbox.c.sent > bindparam("sent"))
+    .order_by(inbox.c.id)
+)
 
 
 @Prepared
@@ -65,9 +76,7 @@ def add_message(connection: Connection, message: Incoming, **extras: Any) -> int
 
 def _move_later_messages_behind(connection: Connection, lane: str, sent: float) -> None:
     """A message that was redelivered or fetched late goes before those written after it, unless they have begun."""
-    waiting = queues.is_pending(inbox, queues.name(lane, "turns"))
-    later = select(inbox.c.id).filter_by(lane=lane, kind="message").where(waiting, inbox.c.sent > sent)
-    for event_id in connection.scalars(later.order_by(inbox.c.id)).all():
+    for (event_id,) in _LATER(connection, {"queue": queues.name(lane, "turns"), "lane": lane, "sent": sent}):
         after_all = select(func.max(inbox.alias().c.id) + 1).scalar_subquery()
         newest = func.nextval("inbox_id_seq") if is_postgres(connection) else after_all
         connection.execute(update(inbox).filter_by(id=event_id).values(id=newest))
@@ -141,9 +150,8 @@ def find(connection: Connection, key: str) -> Event | None:
 
 
 def waiting_in(connection: Connection, lane: str, limit: int) -> list[Event]:
-    query = select(inbox).where(queues.is_pending(inbox, queues.name(lane, "turns"))).filter_by(lane=lane)
-    rows = connection.execute(query.order_by(inbox.c.id).limit(limit))
-    return [_event(row) for row in rows]
+    values = {"queue": queues.name(lane, "turns"), "lane": lane, "most": limit}
+    return [_event(row) for row in _WAITING(connection, values)]
 
 
 def hold(connection: Connection, event_id: int) -> None:

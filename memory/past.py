@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select
 
 from . import inbox, marks
-from .statements import put_row, rows_with
+from .statements import Prepared, put_row, rows_with
 from .tables import askers, memories, messages, resets, summaries
 
 IMPORTED = "imported"  # the audience of an imported chat, which no channel has
@@ -40,6 +40,12 @@ def since_reset(user_id: str | ColumnElement[str]) -> ColumnElement[bool]:
     return messages.c.id > func.coalesce(select(resets.c.message_id).filter_by(user_id=user_id).scalar_subquery(), 0)
 
 
+_PERSON = bindparam("person", type_=messages.c.user_id.type)
+_REVISION = Prepared(
+    select(func.count(), func.max(messages.c.id)).where(messages.c.user_id == _PERSON, since_reset(_PERSON))
+)
+
+
 def recallable(connection: Connection, user_id: str, audience: str | None) -> list[Said]:
     """With no audience, as in a direct message, all of a person's own turns. In order within each conversation."""
     query = select(*_SAID).where(messages.c.user_id == user_id, messages.c.role != "tool", since_reset(user_id))
@@ -50,8 +56,7 @@ def recallable(connection: Connection, user_id: str, audience: str | None) -> li
 
 def revision(connection: Connection, user_id: str) -> tuple[Any, ...]:
     """Changes whenever what can be recalled of a person does."""
-    query = select(func.count(), func.max(messages.c.id)).where(messages.c.user_id == user_id, since_reset(user_id))
-    return (*connection.execute(query).one(), marks.get(connection, RETRACTED))
+    return (*_REVISION(connection, {"person": user_id})[0], marks.get(connection, RETRACTED))
 
 
 def is_alone(connection: Connection, place: str, user_id: str) -> bool:

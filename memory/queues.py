@@ -25,7 +25,7 @@ def is_for_workers(queue: str) -> bool:
     return queue.endswith(":turns") and not is_trial(queue)
 
 
-def is_pending(table: Table, queue: str) -> ColumnElement[bool]:
+def is_pending(table: Table, queue: str | ColumnElement[str]) -> ColumnElement[bool]:
     # SQLite uses a partial index only when the value is in the statement itself.
     return (table.c.status == literal_column("'pending'")) & (table.c.queue == queue)
 

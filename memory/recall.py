@@ -110,7 +110,7 @@ class Recall:
 
         if person.vectors:
             with suppress(ServiceError):  # keywords still answer
-                (asked,) = await self._embedder.embed([question])
+                asked = await self._embedder.embed_question(question)
                 rows = b"".join(person.vectors.get(said.id) or bytes(asked.nbytes) for said in person.said)
                 return np.frombuffer(rows, np.float32).reshape(len(person.said), -1) @ asked
         return np.zeros(len(person.said), np.float32)

@@ -1,15 +1,17 @@
 """Turns text into unit vectors, on this machine or at a provider."""
 
 import asyncio
+import hashlib
 import importlib.util
 import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
+from cachetools import TTLCache
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from ...config.errors import ConfigError, SaysoError, describe
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 Vectors: TypeAlias = "NDArray[np.float32]"
 
 LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
+RECENT_SECONDS = 10
 TRAINED_TOKENS = 256  # the default model saw nothing longer in training
 PROVIDER_CHARACTERS = 6000  # within the smallest limit that the providers' models have
 
@@ -48,6 +51,16 @@ class Embedder(ABC):
             raise ConfigError(f"{self.name} gives {rows.shape[1]} dimensions. Correct rag.embedding_dimension.")
         return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
 
+    async def embed_question(self, text: str) -> Vectors:
+        """In one turn the documents, the saved answers and recall all ask for the same one."""
+        if (vector := self._recent.get(key := hashlib.sha256(text.encode(errors="replace")).digest())) is None:
+            vector = self._recent[key] = (await self.embed([text]))[0]
+        return vector
+
+    @cached_property
+    def _recent(self) -> "TTLCache[bytes, Vectors]":
+        return TTLCache(1000, RECENT_SECONDS)
+
     async def aclose(self) -> None:
         return
 
@@ -60,13 +73,19 @@ class LocalEmbedder(Embedder):
         self.name = f"local:{model}"
 
     async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
-        def embed() -> list[Any]:
+        """One text at a time on each core: padding a batch, or sharing out one text, costs more than it saves."""
+
+        def embed(text: str) -> Any:
             with _loading:
                 model = _load(self._model)
-            # One text at a time: padding costs more than batching saves on a CPU.
-            return list(model.embed(texts, batch_size=1))
+            return next(iter(model.embed([text])))
 
-        return await asyncio.to_thread(embed)
+        async def on_a_core(text: str) -> Any:
+            async with cores:
+                return await asyncio.to_thread(embed, text)
+
+        cores = asyncio.Semaphore(os.cpu_count() or 1)  # for each call, so that a question passes a batch of documents
+        return await asyncio.gather(*map(on_a_core, texts))
 
 
 def models_folder() -> Path:
@@ -82,7 +101,7 @@ def _load(name: str) -> Any:
     if all(known["model"].lower() != name.lower() for known in TextEmbedding.list_supported_models()):
         TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 0)
     try:
-        model: Any = TextEmbedding(name, cache_dir=str(models_folder()))
+        model: Any = TextEmbedding(name, cache_dir=str(models_folder()), threads=1)
     except Exception as error:
         raise SaysoError(
             f"Cannot load the embedding model {name} ({describe(error)}). It is downloaded once from "

@@ -37,7 +37,7 @@ class ForeignIndex:
         return f"your own {self._settings.vector_store.type} index answers"
 
     async def _find(self, text: str, top_k: int | None) -> Found:
-        (vector,) = await self._embedder.embed([text])
+        vector = await self._embedder.embed_question(text)
         records = await self._store.records(vector, top_k or self._settings.top_k)
         hits = sorted((self._hit(record, vector) for record in records), key=lambda hit: -hit.score)
         return Found(hits, declined=not hits or hits[0].score < self._settings.similarity_needed)

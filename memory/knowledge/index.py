@@ -75,7 +75,7 @@ class Index:
         return tuple(dict.fromkeys(each.name for each in self._settings.rag.documents if each.is_visible_in(place)))
 
     async def _meaning(self, text: str, visible: tuple[str, ...]) -> Meaning:
-        (vector,), _ = await asyncio.gather(self._embedder.embed([text]), self.sync())
+        vector, _ = await asyncio.gather(self._embedder.embed_question(text), self.sync())
         nearest: dict[str, float] = {}
         for store in [self._store, *(self._limited[name] for name in visible if name in self._limited)]:
             nearest |= await store.nearest(vector, CANDIDATES)
@@ -113,6 +113,8 @@ class Index:
         return with_found_words
 
     async def _load(self) -> float:
+        if self._ingesting.locked() and self._loaded_version:  # or each search would index every passage anew
+            return self._loaded_version
         if (version := await self._database.read(passages.version)) != self._loaded_version:
             self._collections = await self._database.read(passages.by_collection, self._embedder.name)
             self._loaded_version, self._shelves = version, {}

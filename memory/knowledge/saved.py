@@ -51,7 +51,7 @@ class SavedAnswers:
             return None
         texts = {one: (one.question, f"{one.question}\n{one.answer}") for one in saved}
         new = [text for pair in texts.values() for text in pair if text not in self._vectors]
-        asked, *vectors = await self._embedder.embed([question, *new])
+        asked, vectors = await self._embedder.embed_question(question), await self._embedder.embed(new)
         self._vectors |= dict(zip(new, vectors, strict=True))
         scores = {one: max(float(self._vectors[text] @ asked) for text in pair) for one, pair in texts.items()}
         best = max(saved, key=lambda one: (scores[one], one.saved))
