@@ -1,6 +1,7 @@
 """The settings of a bot. The descriptions are the text of docs/config.md."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self, cast
 
@@ -128,6 +129,9 @@ class Limits(Section):
     concurrent_turns: Count = Field(default=100, description="Further conversations wait in the database.")
 
 
+_ordinary_channel = cache(ChannelSettings)
+
+
 class Settings(Section):
     """What `Bot(...)` takes as keywords and config.yaml as keys."""
 
@@ -171,4 +175,4 @@ class Settings(Section):
         return self
 
     def for_place(self, place: str) -> ChannelSettings:
-        return self.channels.get(channel_of(place)) or ChannelSettings()
+        return self.channels.get(channel_of(place)) or _ordinary_channel()

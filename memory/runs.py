@@ -68,9 +68,14 @@ def _stored(row: Row) -> StoredRun:
     )
 
 
+def _ordered_id() -> str:
+    """Begins with the time, so that the steps of a commit land on a few pages of the index, and not on one each."""
+    return f"{int(time.time()) // 4 % 16**5:05x}{new_id()[5:]}"
+
+
 def create(connection: Connection, turn: int, message: Incoming, state: dict[str, Any]) -> StoredRun:
     run = StoredRun(
-        new_id(),
+        _ordered_id(),
         turn,
         message.conversation,
         message.place,

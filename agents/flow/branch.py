@@ -27,6 +27,8 @@ class Branch(NamedTuple):
     visits: frozenset[str] = frozenset()
 
     def advanced(self, visit: str, changed: State, removed: Sequence[str], answers: bool = False) -> "Branch":
+        if not (changed or removed):
+            return Branch(self.values, self.writes, self.visits | {visit})
         news: dict[str, str | None] = {**encode(changed), **dict.fromkeys(removed)}
         writes = tuple(
             Write(
