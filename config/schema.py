@@ -126,7 +126,9 @@ class Limits(Section):
     daily_tokens: Count | None = Field(
         default=None, description="For each UTC day. After it, agents quote the documents."
     )
-    concurrent_turns: Count = Field(default=100, description="Further conversations wait in the database.")
+    concurrent_turns: Count = Field(
+        default=100, description="For each platform, or each worker. Further conversations wait in the database."
+    )
 
 
 _ordinary_channel = cache(ChannelSettings)
@@ -141,7 +143,7 @@ class Settings(Section):
     description: str = Field(default="", description="What it is for.")
     data_dir: Path = Field(default=Path("data"), description="Holds the SQLite file and the Chroma folder.")
     database: DatabaseUrl | None = Field(
-        default=None, description="A PostgreSQL URL, for [several workers](deployment.md). By default SQLite."
+        default=None, description="A PostgreSQL URL, for [several workers](workers.md). By default SQLite."
     )
     llm: ModelSettings | None = Field(default=None, description="Without it, an agent quotes the documents.")
     adapters: AdapterSettings = AdapterSettings()

@@ -79,6 +79,8 @@ class Index:
         nearest: dict[str, float] = {}
         for store in [self._store, *(self._limited[name] for name in visible if name in self._limited)]:
             nearest |= await store.nearest(vector, CANDIDATES)
+        if not nearest and any(name in self._collections for name in visible):
+            raise ServiceError("the vector store has lost its passages.")
 
         async def similarity_to(keys: list[str]) -> float:
             found = await self._database.read(passages.vectors_of, keys)

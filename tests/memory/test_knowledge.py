@@ -156,3 +156,10 @@ async def test_a_renamed_internal_folder_does_not_become_public(tmp_path, help_f
         internal.rename(help_folder / "private")
         assert (await bot.runtime.services.index.ingest(lambda done, total: None)).problems
         assert "9001" not in (await chat.send("What is the staff discount code?"))[0].text
+
+
+async def test_keywords_answer_while_the_store_has_lost_its_passages(index):
+    await index._store.remove(await index._store.keys())
+    found = await index.search("How much does the team plan cost yearly, roughly?")
+    assert not found.declined and "900 USD" in found.hits[0].text
+    assert await index.check() == "5 passages"
