@@ -1,5 +1,6 @@
 """`sayso migrate`: moves a bot's data from SQLite to PostgreSQL."""
 
+import logging
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ _SHOWN = {
     "audit": "audit rows",
     "passages": "passages",
 }
+
+log = logging.getLogger(__name__)
 
 
 async def move(data_dir: Path, url: str) -> str:
@@ -64,6 +67,8 @@ def require_one_home(database: Database) -> None:
             f"`database` is set, but approvals or messages still wait in {file}. Bring them over with "
             "`sayso migrate URL`, or move that file away to start afresh."
         )
+    if database.url and not is_moved and file.exists():
+        log.warning("%s is not used, because `database` is set. `sayso migrate URL` moves its data.", file)
 
 
 def _has_waiting_work(file: Path) -> bool:

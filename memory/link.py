@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection
 
 from ..config.errors import SaysoError
+from . import migrations
 
 T = TypeVar("T")
 Job = Callable[[Connection], T]
@@ -42,6 +43,9 @@ class Link(ABC):
     @abstractmethod
     def storage_error(self, error: Exception) -> StorageError | None:
         """What to tell an operator, if the database is at fault and not the job."""
+
+    def migrate(self) -> None:
+        self.write(migrations.migrate)
 
     def is_down(self, error: Exception) -> bool:
         """Whether any other job would now fail in the same way."""

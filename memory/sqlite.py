@@ -57,6 +57,14 @@ class SqliteLink(Link):
             raise
         return result
 
+    def migrate(self) -> None:
+        """To change a table, SQLite drops it and makes it anew, which the keys that refer to it would forbid."""
+        self._driver.execute("PRAGMA foreign_keys=OFF")
+        try:
+            super().migrate()
+        finally:
+            self._driver.execute("PRAGMA foreign_keys=ON")
+
     def take_signalled(self) -> set[str]:
         queues = {queue for queue, _ in signals(self.connection)}
         signals(self.connection).clear()

@@ -30,4 +30,4 @@ def bring_up_to_date(link: Link, data_dir: Path) -> None:
             migrations.newest(),
             folder,
         )
-    link.write(migrations.migrate)
+    link.migrate()

@@ -17,8 +17,8 @@ from tests.postgres import query
 
 
 class Stage:
-    def __init__(self, platform, folder, url=None):
-        self.url, self.workers = url, []
+    def __init__(self, platform, folder, url=None, grace=0):
+        self.url, self.grace, self.workers = url, grace, []
         self.platform = platform
         self.folder = folder
         self.runtime = None
@@ -52,7 +52,7 @@ class Stage:
         self.bot = make_bot(adapters=adapters)
         self.runtime = await Runtime(self.bot, adapters, is_service=True).__aenter__()
         for own in [[self.adapter()] for _ in range(2 if self.url else 0)]:
-            self.workers.append(asyncio.create_task(Worker(make_bot(adapters=own), own, grace=0).serve()))
+            self.workers.append(asyncio.create_task(Worker(make_bot(adapters=own), own, self.grace).serve()))
         await until(lambda: not self.url or query(self.url, "SELECT count(*) FROM procrastinate_workers") == [(2,)])
         return platform
 

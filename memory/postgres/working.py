@@ -16,9 +16,8 @@ from procrastinate.manager import JobManager, NotificationCallback
 
 from ...config.errors import SaysoError, describe
 from ..database import Database, guard
-from . import connecting, jobs
+from . import connecting, heartbeat, jobs
 
-HEARTBEAT_SECONDS = 1
 POLL_SECONDS = 0.5  # for a job that was put back, of which no notice is sent
 RETRY_SECONDS = 1
 DAY = 86400
@@ -35,6 +34,7 @@ class _Manager(JobManager):
     def __init__(self, connector: PsycopgConnector, database: Database) -> None:
         super().__init__(connector)
         self._database = database
+        self.worker_id: int | None = None
         self._held: dict[tuple[int | None, int], Job] = {}
         self._may_have_missed_one = False
         self._notify: NotificationCallback | None = None
@@ -68,9 +68,9 @@ class _Manager(JobManager):
         if self._notify:  # the conversation's next job has been waiting for this lock
             await self._notify(channel="", notification={"type": "job_inserted", "job_id": 0})
 
-    async def update_heartbeat(self, worker_id: int) -> None:
-        with suppress(ConnectorException):
-            await super().update_heartbeat(worker_id)
+    async def register_worker(self) -> int:
+        self.worker_id = await super().register_worker()
+        return self.worker_id
 
     async def unregister_worker(self, worker_id: int) -> None:
         with suppress(ConnectorException):
@@ -92,11 +92,12 @@ class _Unfinished(Exception):
 
 async def work_off(database: Database, queues: Sequence[str], work: Work, concurrency: int, grace: float) -> None:
     """Until cancelled. Jobs in hand then get `grace` seconds, and go back to the queue if that is not enough."""
-    assert database.url
-    pool: dict[str, Any] = {"min_size": 1, "max_size": 2, "timeout": 2, "reconnect_timeout": 2}
-    connector = PsycopgConnector(conninfo="", kwargs=connecting.options(database.url), configure=_configure, **pool)
+    url = database.url
+    assert url
+    pool: dict[str, Any] = {"min_size": 1, "max_size": 1, "timeout": 2, "reconnect_timeout": 2}
+    connector = PsycopgConnector(conninfo="", kwargs=connecting.options(url), configure=_configure, **pool)
     app = App(connector=connector)
-    app.job_manager = _Manager(connector, database)
+    manager = app.job_manager = _Manager(connector, database)
 
     @app.task(name=jobs.TASK, pass_context=True, retry=RetryStrategy(wait=RETRY_SECONDS))
     async def take(context: JobContext) -> None:  # pyright: ignore[reportUnusedFunction]
@@ -116,7 +117,8 @@ async def work_off(database: Database, queues: Sequence[str], work: Work, concur
             raise _Unfinished
 
     async with app.open_async():
-        rescuing = asyncio.create_task(_rescue_stalled(app.job_manager, database))
+        beside = [_rescue_stalled(manager, database), heartbeat.beat(url, lambda: manager.worker_id)]
+        tasks = [asyncio.create_task(one) for one in beside]
         try:
             while True:
                 try:
@@ -127,15 +129,16 @@ async def work_off(database: Database, queues: Sequence[str], work: Work, concur
                         shutdown_graceful_timeout=grace,
                         fetch_job_polling_interval=POLL_SECONDS,
                         abort_job_polling_interval=DAY,  # sayso aborts none
-                        update_heartbeat_interval=HEARTBEAT_SECONDS,
+                        update_heartbeat_interval=DAY,
                         stalled_worker_timeout=DAY,  # for forgetting a worker, not for taking its jobs
                     )
                 except ConnectorException as error:
                     log.error("%s Trying again.", connecting.storage_error(error.__cause__ or error))
                 await asyncio.sleep(RETRY_SECONDS)
         finally:
-            rescuing.cancel()
-            await asyncio.wait([rescuing])
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
 
 
 async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
@@ -145,11 +148,16 @@ async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
 
 
 async def _rescue_stalled(manager: JobManager, database: Database) -> None:
+    """A job must look stalled twice in a row, since after an outage or a freeze nobody has had time to beat."""
+    suspects: set[tuple[int | None, int]] = set()
     while True:
         try:
-            for job in await manager.get_stalled_jobs(seconds_since_heartbeat=jobs.STALLED_SECONDS):
-                if await database.write(jobs.retry, job):
+            stalled = list(await manager.get_stalled_jobs(seconds_since_heartbeat=jobs.STALLED_SECONDS))
+            before, suspects = suspects, {(job.id, job.attempts) for job in stalled}
+            for job in stalled:
+                if (job.id, job.attempts) in before and await database.write(jobs.retry, job):
                     log.warning("A worker has stopped answering. Its turn in %s goes to another.", job.lock)
-            await asyncio.sleep(HEARTBEAT_SECONDS)
+            await asyncio.sleep(heartbeat.SECONDS)
         except ConnectorException:
-            await asyncio.sleep(jobs.STALLED_SECONDS)  # in an outage nobody could give a sign of life
+            suspects = set()
+            await asyncio.sleep(jobs.STALLED_SECONDS)

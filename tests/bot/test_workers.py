@@ -5,11 +5,13 @@ import gc
 import json
 import signal
 import sqlite3
+import time
 from contextlib import closing
 
 import httpx
 import pytest
 
+from sayso.memory.postgres import heartbeat, jobs
 from sayso.memory.tables import metadata
 from tests.fakes.server import free_port, until
 from tests.fakes.slack import FakeSlack
@@ -136,6 +138,31 @@ async def test_a_bot_moves_to_postgresql_whole_and_goes_on_there(tmp_path, slack
         await slack.write("ana", "hello", place)
         await until(lambda: slack.said(place)[-1].text == "New.")
     assert (tmp_path / "ledger").read_text() == "1001\n"
+
+
+async def test_a_worker_keeps_its_turn_while_it_blocks_and_while_it_shuts_down(tmp_path, slack, postgres, monkeypatch):
+    monkeypatch.setattr(jobs, "STALLED_SECONDS", 1)
+    monkeypatch.setattr(heartbeat, "SECONDS", 0.1)
+    starts, url = [], await postgres.database()
+
+    async def slow(ctx):
+        starts.append(ctx.state["input"])
+        time.sleep(1.5)
+        for _ in range(2):
+            assert query(url, "SELECT bool_and(last_heartbeat > now() - interval '1s') FROM procrastinate_workers")[0][
+                0
+            ]
+            await asyncio.sleep(1.5)
+        ctx.state["response"] = "done"
+
+    async with Stage(slack, tmp_path, url, grace=10) as stage:
+        await stage.start(slow)
+        place = await slack.direct("ana", "hello")
+        await until(lambda: starts)
+        for one in stage.workers:
+            one.cancel()
+        await asyncio.wait(stage.workers)
+        assert (await stage.replies(place))[0].text == "done" and starts == ["hello"]
 
 
 async def test_a_persons_rate_limit_is_shared_by_the_workers(tmp_path, slack, postgres):

@@ -17,13 +17,13 @@ from tests.nodes import refund_flow
 
 RELEASED = sorted(Path(__file__).with_name("formats").glob("*.sql"))
 NEXT_FORMAT = """
-import sqlalchemy as sa
 from alembic import op
 
 revision, down_revision = "9000", "{}"
 
 def upgrade():
-    op.add_column("answers", sa.Column("votes", sa.Integer()))
+    with op.batch_alter_table("runs") as runs:
+        runs.alter_column("link", nullable=True)
     {}
 """
 
