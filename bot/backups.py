@@ -12,11 +12,11 @@ from sqlalchemy.exc import DatabaseError
 from ..agents.flow import once
 from ..config.errors import ConfigError, SaysoError
 from ..config.schema import Settings
-from ..memory import marks, runs, tables
+from ..memory import homes, marks, runs, tables
 from ..memory.database import Database, StorageError
 from ..memory.lock import locked
 from ..memory.sqlite import FILE
-from . import indexing, moving
+from . import indexing
 from .approvals import requests
 from .desk import controls
 
@@ -25,6 +25,7 @@ async def back_up(settings: Settings, folder: Path) -> str:
     """A backup is a SQLite file, whichever database it is of."""
     if not (settings.database or (settings.data_dir / FILE).exists()):
         raise ConfigError(f"{settings.data_dir} holds no data yet. Check data_dir.")
+    homes.check(settings.data_dir, bool(settings.database), is_strict=not settings.database)
     if (target := folder / FILE).exists():
         raise ConfigError(f"{target} exists. Name a new folder.")
     try:
@@ -79,13 +80,15 @@ def _replace_file(data_dir: Path, copy: Path) -> Path | None:
     for file in list(data_dir.glob(f"{FILE}*")):
         file.rename((aside := aside or _new_folder(data_dir)) / file.name)
     copy.rename(data_dir / FILE)
-    (data_dir / moving.MOVED).unlink(missing_ok=True)
+    (data_dir / homes.MOVED).unlink(missing_ok=True)
     return aside
 
 
 async def _replace_on_server(database: Database, copy: Path) -> Path | None:
-    from ..memory.postgres import copying
+    from ..memory.postgres import copying, jobs
 
+    if workers := await database.read(jobs.count_workers):
+        raise SaysoError(f"Workers are running on this database ({workers}). Stop them first. Nothing was changed.")
     if aside := _new_folder(database.data_dir) if await database.read(copying.is_in_use) else None:
         await database.write(marks.put, marks.BACKED_UP, time.time())
         await database.copy_to(aside / FILE)

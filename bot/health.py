@@ -75,7 +75,9 @@ async def monitor(
     """Staff hear once when a check fails, and once when it recovers."""
     failing: set[str] = set()
     while True:
-        for check in (await health()).checks:
+        checks = (await health()).checks
+        # Most checks read the database, so while that fails they say nothing of their own parts.
+        for check in [check for check in checks if check.name == "database" and not check.ok] or checks:
             if check.ok == (check.name in failing):
                 failing ^= {check.name}
                 await tell(f"Health: {check.name} {'has recovered' if check.ok else 'is failing'}: {check.detail}")

@@ -18,7 +18,7 @@ from ..config.fields import is_playground
 from ..memory import approvals, asks, handovers, marks
 from ..memory.database import StorageError
 from ..memory.messages import Outgoing, new_id
-from . import asking, forgetting, health, indexing, moving, reloading, speech
+from . import asking, forgetting, health, indexing, reloading, speech
 from .approvals import deadlines
 from .commands import Commands
 from .desk import handing_over
@@ -82,7 +82,6 @@ class Runtime:
     async def _start(self, stack: AsyncExitStack) -> None:
         self.bot.check()
         resources = self.resources
-        moving.require_one_home(self.database)
         await resources.open(stack)
         stack.callback(setattr, self.bot, "runtime", None)
         self.bot.runtime = self
@@ -192,8 +191,9 @@ class Runtime:
 
     async def _tell_staff(self, text: str) -> None:
         try:
-            await self.database.write(speech.alert, self._settings, None, text)
-        except StorageError:  # it is in the log all the same, and the webhook needs no database
+            await asyncio.wait_for(self.database.write(speech.alert, self._settings, None, text), health.CHECK_SECONDS)
+        except (StorageError, TimeoutError):  # the log and the webhook need no database
+            log.error("%s", text)
             if station := self.stations.get(Webhook.platform):
                 with suppress(Exception):
                     await station.adapter.post(WEBHOOK, Outgoing(text=f"{self._settings.name}: {text}"), new_id())

@@ -94,8 +94,8 @@ def _secret(secret: SecretStr) -> SecretStr:
 
 
 def database_url(text: str) -> str:
-    """In the form that libpq reads. SQLAlchemy's form, with a driver's name in it, is taken too."""
-    url = re.sub(r"^postgres(ql)?(\+\w+)?://", "postgresql://", text.strip(), flags=re.IGNORECASE)
+    """As libpq reads it: without SQLAlchemy's name of a driver, or the quotes that Docker's --env-file leaves."""
+    url = re.sub(r"^postgres(ql)?(\+\w+)?://", "postgresql://", text.strip().strip("\"'"), flags=re.IGNORECASE)
     if not url.startswith("postgresql://"):
         raise ValueError("expected a PostgreSQL URL, such as postgresql://sayso@db.example.com/sayso")
     address, _, query = url.removeprefix("postgresql://").partition("?")

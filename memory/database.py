@@ -11,7 +11,7 @@ from typing import Any, Concatenate, ParamSpec, Self
 from sqlalchemy import Connection
 
 from ..config.schema import Settings
-from . import queues
+from . import homes, queues
 from .groups import Call, Groups
 from .link import Job, Link, StorageError, T
 from .lock import is_in_use, locked
@@ -48,6 +48,7 @@ class Database:
 
     @classmethod
     def of(cls, settings: Settings, is_exclusive: bool = False) -> Self:
+        homes.check(settings.data_dir, bool(settings.database), is_strict=is_exclusive)
         return cls(settings.data_dir, settings.database.get_secret_value() if settings.database else None, is_exclusive)
 
     async def __aenter__(self) -> Self:

@@ -17,11 +17,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(running.demo, projects.init, projects.check, running.run, running.chat, running.invoke),
+    *(running.demo, projects.init, projects.check, running.run, running.worker, running.chat, running.invoke),
     *(projects.graph, documents.ingest, documents.search, records.audit, people.forget),
     *(operating.health, operating.doctor, operating.pending, operating.stats, operating.runs, operating.answers),
     *(operating.console, operating.pause, operating.resume, operating.backup, operating.restore),
-    *(running.worker, operating.migrate),
+    operating.migrate,
 ):
     app.command()(command)
 app.command("eval")(documents.evaluate)

@@ -6,9 +6,11 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from ...config.errors import SaysoError
 from ...config.schema import HttpSettings
+from ...memory.database import StorageError
 from ..health import Health
 from . import knowledge, records
 from .access import HEADERS, Access, Page
@@ -45,6 +47,14 @@ def _console_routes(access: Access) -> list[web.RouteDef]:
     return [web.get("/login", access.log_in, allow_head=False), *guarded]
 
 
+@web.middleware
+async def _without_database(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except StorageError:  # with no detail, since not even the login can be checked
+        return web.Response(status=503, text="The bot's database is out of reach. Its log says why.")
+
+
 @asynccontextmanager
 async def serving_http(
     settings: HttpSettings, runtime: "Runtime", metrics: Callable[[], bytes]
@@ -66,7 +76,7 @@ async def serving_http(
     async def measured(_: web.Request) -> web.Response:
         return web.Response(body=metrics(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
-    app = web.Application()
+    app = web.Application(middlewares=[_without_database])
     app.add_routes([web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", measured)])
     app.add_routes(_console_routes(Access(runtime)))
     app.on_response_prepare.append(_add_headers)

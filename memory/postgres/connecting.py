@@ -53,7 +53,9 @@ def connect(url: str) -> psycopg.Connection[Any]:
 
 
 def storage_error(error: BaseException) -> StorageError:
-    return StorageError(f"PostgreSQL failed: {_first_line(error)}. Check the server, and `database` in the config.")
+    is_forbidden = isinstance(error, psycopg.errors.InsufficientPrivilege)
+    fix = "Make the bot's role the owner of its database" if is_forbidden else "Check the server, and its URL"
+    return StorageError(f"PostgreSQL failed: {_first_line(error)}. {fix}.")
 
 
 def _first_line(error: BaseException) -> str:

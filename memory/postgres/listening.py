@@ -52,7 +52,7 @@ class Listener:
             await self._connection.close()
             if isinstance(error, psycopg.errors.LockNotAvailable):
                 raise SaysoError(
-                    "Another sayso is running on this database. Stop it. For more capacity, add `sayso worker`."
+                    "Another sayso is running on this database. Stop it, or for more turns add `sayso worker`."
                 ) from None
             raise
 

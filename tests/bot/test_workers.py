@@ -104,7 +104,7 @@ async def test_a_bot_moves_to_postgresql_whole_and_goes_on_there(tmp_path, slack
         await slack.write("ana", "1001", place)
         card = await seen.card()
         refused, alone = await asyncio.gather(sayso(tmp_path, "migrate", url), sayso(tmp_path, "worker"))
-        assert "Another sayso is running" in refused.err and (alone.status, "needs `database`" in alone.err) == (
+        assert "The bot is running" in refused.err and (alone.status, "needs `database`" in alone.err) == (
             2,
             True,
         )
@@ -116,8 +116,7 @@ async def test_a_bot_moves_to_postgresql_whole_and_goes_on_there(tmp_path, slack
         for table in metadata.tables:
             everything = f"SELECT * FROM {table} ORDER BY 1, 2"
             assert query(url, everything) == file.execute(everything).fetchall(), table
-    again, on_the_copy = await sayso(tmp_path, "migrate", url), await sayso(tmp_path, "run")
-    assert "holds a bot's data already" in again.err and "has moved to PostgreSQL" in on_the_copy.err
+    assert "moved already" in (await sayso(tmp_path, "migrate", postgres.empty_database())).err
 
     port = free_port()
     async with Service(tmp_path, DATABASE_URL=url) as run, worker(tmp_path, url, "a", f"--metrics-port={port}") as a:

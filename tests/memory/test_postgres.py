@@ -4,14 +4,18 @@ import asyncio
 import threading
 from contextlib import suppress
 
+import httpx
 import pytest
 
 from sayso.adapters.local import local_message
-from sayso.bot import Bot
+from sayso.bot import Bot, backups, moving
+from sayso.bot.desk import controls
+from sayso.bot.runtime import Runtime
 from sayso.bot.testing import Chat
 from sayso.config import ConfigError, SaysoError
 from sayso.memory import Message, inbox, marks, tallies, usage
 from sayso.memory.database import Database
+from sayso.memory.messages import User
 from tests.fakes.server import free_port, until
 from tests.nodes import echo, recall
 from tests.postgres import query
@@ -138,3 +142,45 @@ async def test_a_server_that_is_away_is_named(tmp_path):
     with pytest.raises(SaysoError, match=r"PostgreSQL failed: .*refused") as raised:
         await bot.invoke({"input": "hi"})
     assert "hunter22" not in str(raised.value)
+
+
+async def test_data_has_one_home(tmp_path, address, caplog):
+    for folder in ("moved", "left"):
+        await Bot(echo, data_dir=tmp_path / folder).invoke({"input": "hi"})
+    await moving.move(tmp_path / "moved", address)
+    with pytest.raises(SaysoError, match="holds a bot's data already"):
+        await moving.move(tmp_path / "left", address)
+    assert (await Bot(echo, data_dir=tmp_path / "left").invoke({"input": "hi"}))["response"] == "echo: hi"
+
+    forgetful = Bot(echo, data_dir=tmp_path / "moved")
+    for use in (forgetful.invoke({"input": "hi"}), backups.back_up(forgetful.settings, tmp_path / "copy")):
+        with pytest.raises(ConfigError, match="has moved to PostgreSQL"):
+            await use
+    await forgetful.health()
+    await Bot(echo, data_dir=tmp_path / "left", database=f'"{address}" ').health()
+    assert "is an old copy" in caplog.text and "holds history" in caplog.text
+
+
+async def test_a_restore_is_refused_under_running_workers(tmp_path, address):
+    settings = Bot(echo, data_dir=tmp_path, database=address).settings
+    await backups.back_up(settings, tmp_path / "copy")
+    query(address, "SELECT procrastinate_register_worker_v1()")
+    with pytest.raises(SaysoError, match="Workers are running"):
+        await backups.restore(settings, tmp_path / "copy")
+
+
+async def test_an_outage_is_one_alert_in_the_log_and_a_plain_page_in_the_console(tmp_path, postgres, address, caplog):
+    settings = {"http": {"port": free_port()}, "health": {"check_interval": 0.05}}
+    bot, name = Bot(echo, data_dir=tmp_path, database=address, **settings), address.rpartition("/")[2]
+    async with Runtime(bot, [], is_service=True) as runtime, httpx.AsyncClient(trust_env=False) as browser:
+        await browser.get(await runtime.database.write(controls.console_link, bot.settings, User(id="shell:ana")))
+        query(postgres.url("postgres"), f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        query(
+            postgres.url("postgres"), "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", name
+        )
+        await until(lambda: "Health: database is failing" in caplog.text)
+        page = await browser.get(bot.settings.http.address)
+        query(postgres.url("postgres"), f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+        await until(lambda: "Health: database has recovered" in caplog.text)
+    assert page.status_code == 503 and "database" in page.text and name not in page.text
+    assert caplog.text.count("Health: database") == 2 and "Health: queues" not in caplog.text

@@ -1,0 +1,48 @@
+"""A bot's data has one home. From two copies a refund could be paid twice, and in the wrong one it is never seen."""
+
+import logging
+import sqlite3
+from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
+
+from ..config.errors import ConfigError
+from .sqlite import FILE
+
+MOVED = "moved-to-postgresql"
+
+_USED = "SELECT 1 FROM messages"
+_WAITING = "SELECT 1 FROM approvals WHERE status = 'pending' UNION ALL SELECT 1 FROM inbox WHERE status = 'pending'"
+
+log = logging.getLogger(__name__)
+
+
+def check(data_dir: Path, is_on_postgres: bool, is_strict: bool) -> None:
+    """Raises if strict, and otherwise warns, where the settings lead past the data."""
+    file, sign = data_dir / FILE, data_dir / MOVED
+    if sign.exists() and not is_on_postgres:
+        problem = f"this bot's data has moved to PostgreSQL, and {file} is an old copy. Set `database`."
+        problem += f" To go back to that copy, delete {sign}."
+    elif is_on_postgres and not sign.exists() and (_finds(file, _USED) or _finds(file, _WAITING)):
+        is_strict &= (has_waiting := _finds(file, _WAITING))
+        problem = (
+            f"`database` is set, but {file} holds {'requests or messages that wait' if has_waiting else 'history'}."
+        )
+        problem += " Bring that over with `sayso migrate URL` before the bot first runs, or move the file away."
+    else:
+        return
+    if is_strict:
+        raise ConfigError(problem)
+    _warn_once(problem)
+
+
+@cache
+def _warn_once(problem: str) -> None:
+    log.warning("%s", problem)
+
+
+def _finds(file: Path, query: str) -> bool:
+    if file.exists():
+        with suppress(sqlite3.Error), closing(sqlite3.connect(file)) as driver:
+            return driver.execute(f"{query} LIMIT 1").fetchone() is not None
+    return False
