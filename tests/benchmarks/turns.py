@@ -23,7 +23,7 @@ from tests.process import SAYSO
 QUESTION, ANSWER = "q" * 100, "a" * 400
 # What each node writes. `load` also reads the window.
 STEPS = {"load": {"seen": 0}, "retrieve": {"sources": ["a.md"]}, "model": {"draft": ANSWER}, "grade": {"score": 1.0}}
-ROUNDS = 5
+ROUNDS = 11
 
 
 def five_nodes():
