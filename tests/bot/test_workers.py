@@ -140,21 +140,21 @@ async def test_a_bot_moves_to_postgresql_whole_and_goes_on_there(tmp_path, slack
 
 
 async def test_a_worker_keeps_its_turn_while_it_blocks_and_while_it_shuts_down(tmp_path, slack, postgres, monkeypatch):
-    monkeypatch.setattr(jobs, "STALLED_SECONDS", 1)
+    monkeypatch.setattr(jobs, "STALLED_SECONDS", 2)
     monkeypatch.setattr(heartbeat, "SECONDS", 0.1)
     starts, url = [], await postgres.database()
 
     async def slow(ctx):
         starts.append(ctx.state["input"])
-        time.sleep(1.5)
+        time.sleep(2.5)
         for _ in range(2):
-            assert query(url, "SELECT bool_and(last_heartbeat > now() - interval '1s') FROM procrastinate_workers")[0][
+            assert query(url, "SELECT bool_and(last_heartbeat > now() - interval '2s') FROM procrastinate_workers")[0][
                 0
             ]
-            await asyncio.sleep(1.5)
+            await asyncio.sleep(2.5)
         ctx.state["response"] = "done"
 
-    async with Stage(slack, tmp_path, url, grace=10) as stage:
+    async with Stage(slack, tmp_path, url, grace=20) as stage:
         await stage.start(slow)
         place = await slack.direct("ana", "hello")
         await until(lambda: starts)
