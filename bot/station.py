@@ -101,7 +101,7 @@ class Station:
     async def disconnect(self) -> None:
         await self.presses.stop(FLUSH_SECONDS)
         if self.is_connected:
-            with suppress(TimeoutError):
+            with suppress(TimeoutError, StorageError):  # what is left is sent after the next start
                 await asyncio.wait_for(self.letters.drained(), FLUSH_SECONDS)
         await self.letters.stop(0)
         await self.adapter.stop()

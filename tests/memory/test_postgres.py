@@ -26,6 +26,16 @@ async def address(postgres):
     return await postgres.database()
 
 
+def cut_off(postgres, address):
+    name = address.rpartition("/")[2]
+    query(postgres.url("postgres"), f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+    query(
+        postgres.url("postgres"),
+        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s",
+        name,
+    )
+
+
 async def test_a_job_is_queued_in_the_transaction_of_its_message(tmp_path, address):
     def store(connection, message, fails=False):
         inbox.add_message(connection, message)
@@ -169,15 +179,18 @@ async def test_a_restore_is_refused_under_running_workers(tmp_path, address):
         await backups.restore(settings, tmp_path / "copy")
 
 
+async def test_a_bot_stops_cleanly_during_an_outage(tmp_path, postgres, address):
+    async with Chat(bot := Bot(echo, data_dir=tmp_path, database=address)):
+        cut_off(postgres, address)
+    assert bot.runtime is None
+
+
 async def test_an_outage_is_one_alert_in_the_log_and_a_plain_page_in_the_console(tmp_path, postgres, address, caplog):
     settings = {"http": {"port": free_port()}, "health": {"check_interval": 0.05}}
     bot, name = Bot(echo, data_dir=tmp_path, database=address, **settings), address.rpartition("/")[2]
     async with Runtime(bot, [], is_service=True) as runtime, httpx.AsyncClient(trust_env=False) as browser:
         await browser.get(await runtime.database.write(controls.console_link, bot.settings, User(id="shell:ana")))
-        query(postgres.url("postgres"), f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
-        query(
-            postgres.url("postgres"), "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", name
-        )
+        cut_off(postgres, address)
         await until(lambda: "Health: database is failing" in caplog.text)
         page = await browser.get(bot.settings.http.address)
         query(postgres.url("postgres"), f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
