@@ -27,7 +27,7 @@ class Router(Node):
         embedder = ctx.run.services.embedder_in_use()
         if embedder.name not in self._vectors:
             self._vectors[embedder.name] = await embedder.embed([phrase for _, phrase in self._examples])
-        (message,) = await embedder.embed([as_text(ctx.state.get("item", ctx.state.get("input", "")))])
+        message = await embedder.embed_question(as_text(ctx.state.get("item", ctx.state.get("input", ""))))
         similarities = self._vectors[embedder.name] @ message
         nearest = int(similarities.argmax())
         return self._examples[nearest][0] if similarities[nearest] >= self.settings.threshold else None

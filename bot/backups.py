@@ -16,7 +16,6 @@ from ..memory import homes, marks, runs, tables
 from ..memory.database import Database, StorageError
 from ..memory.lock import locked
 from ..memory.sqlite import FILE
-from . import indexing
 from .approvals import requests
 from .desk import controls
 
@@ -32,8 +31,7 @@ async def back_up(settings: Settings, folder: Path) -> str:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with tempfile.TemporaryDirectory(dir=folder) as unfinished:
             async with Database.of(settings) as database:
-                await database.write(marks.put, marks.BACKED_UP, time.time())
-                await database.copy_to(copy := Path(unfinished, FILE))
+                await database.back_up(copy := Path(unfinished, FILE))
             copy.chmod(0o600)
             copy.rename(target)
     except OSError as error:
@@ -90,8 +88,7 @@ async def _replace_on_server(database: Database, copy: Path) -> Path | None:
     if workers := await database.read(jobs.count_workers):
         raise SaysoError(f"Workers are running on this database ({workers}). Stop them first. Nothing was changed.")
     if aside := _new_folder(database.data_dir) if await database.read(copying.is_in_use) else None:
-        await database.write(marks.put, marks.BACKED_UP, time.time())
-        await database.copy_to(aside / FILE)
+        await database.back_up(aside / FILE)
     await database.write(copying.from_sqlite, copy)
     return aside
 
@@ -107,7 +104,6 @@ def _make_safe(connection: Connection) -> int:
     connection.execute(delete(tables.marks).where(tables.marks.c.name.startswith("first_start:")))
     connection.execute(update(tables.outbox).filter_by(status="pending").values(problem="restored"))
     connection.execute(delete(tables.logins))
-    marks.remove(connection, indexing.READY)
     in_doubt = 0
     for run_id in connection.scalars(select(tables.runs.c.id).where(tables.runs.c.status != "done")).all():
         steps = [step.key for step in runs.saved_steps(connection, run_id) if step.key.endswith(once.LOOKED_INTO)]

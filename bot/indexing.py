@@ -8,8 +8,6 @@ from collections.abc import AsyncGenerator, Generator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection
-
 from ..config.errors import describe
 from ..config.schema import Settings
 from ..memory import marks
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
     from .resources import Role
 
 WATCH_SECONDS = 5
-READY = "index_ready"  # a mark, for which workers wait
 
 log = logging.getLogger(__name__)
 
@@ -97,10 +94,6 @@ async def prepare(index: "Index") -> None:
         await index.warm_up()
     except ServiceError as error:
         log.error("The index is not up to date: %s", describe(error))
-
-
-def is_ready(connection: Connection) -> bool:
-    return bool(marks.get(connection, READY))
 
 
 async def watch(index: "Index", site_seconds: float) -> None:

@@ -5,12 +5,10 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from ..config.errors import ConfigError, SaysoError
-from ..memory import marks
 from ..memory.database import Database
 from ..memory.homes import MOVED
 from ..memory.lock import is_in_use
 from ..memory.sqlite import FILE
-from . import indexing
 
 _SHOWN = {
     "messages": "messages",
@@ -50,6 +48,4 @@ def _copy(connection: Connection, file: Path) -> dict[str, int]:
 
     if copying.is_in_use(connection):
         raise SaysoError("That database holds a bot's data already, and nothing was changed. Name an empty one.")
-    counts = copying.from_sqlite(connection, file)
-    marks.remove(connection, indexing.READY)
-    return counts
+    return copying.from_sqlite(connection, file)

@@ -11,7 +11,6 @@ from ..agents.flow.hooks import nested
 from ..agents.flow.run import Run
 from ..agents.models.model import BudgetSpent, Model
 from ..config.errors import suggest
-from ..config.fields import is_trial
 from ..memory.database import Database
 from ..memory.recall import Recall
 from . import health, indexing, logs, middleware, watching
@@ -147,7 +146,7 @@ class Resources:
             "index": partial(health.check_index, self.services.index, self.is_indexing),
             "memory": partial(health.check_memory, settings.max_memory_percent),
         }
-        if self.database.url and not all(map(is_trial, self._bot.platforms)):
+        if any(map(self.database.has_workers_for, self._bot.platforms)):
             probes["workers"] = partial(self.database.read, health.check_workers)
         probes |= {"mcp": self._bot.catalogue.check} if self._bot.catalogue.servers else {}
         probes |= {"tracing": self._tracing.check} if self._tracing else {}

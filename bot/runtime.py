@@ -94,14 +94,14 @@ class Runtime:
         self._reloaded_models = await stack.enter_async_context(AsyncExitStack())
         stack.push_async_callback(self._stop)
         if resources.documents:
-            await self.database.write(marks.remove, indexing.READY)
+            await self.database.write(marks.remove, marks.INDEX_READY)
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
         await self._connect()
         if resources.documents:
             await indexing.prepare(resources.documents)
             self._supervise(indexing.watch(resources.documents, self._settings.rag.refresh))
             resources.is_indexing = False
-            await self.database.write_patiently(marks.put, indexing.READY, 1)
+            await self.database.write_patiently(marks.put, marks.INDEX_READY, 1)
         if self._is_service:
             await resources.warm_up()
             if self._settings.health.enabled:

@@ -16,7 +16,7 @@ from ..config.fields import platform_of
 from ..memory import inbox, marks, queues
 from ..memory.postgres import in_flight, jobs
 from ..memory.postgres.working import work_off
-from . import indexing, reloading
+from . import reloading
 from .attempts import Attempts
 from .resources import Resources
 from .turns import Turns
@@ -105,7 +105,7 @@ class Worker:
         while (waiting := await self._database.read(inbox.waiting_in, lane, 1)) and inbox.EARLY not in waiting[0].body:
             if self._is_stopping:
                 return False
-            if self._resources.documents and not await self._database.read(indexing.is_ready):
+            if self._resources.documents and not await self._database.read(marks.get, marks.INDEX_READY):
                 await asyncio.sleep(FOLLOW_SECONDS)
                 continue
             await self._attempts.make(waiting[0], was_begun, take)

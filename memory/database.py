@@ -117,8 +117,8 @@ class Database:
         """In SQLite, no byte of a deleted row is left afterwards. Writes wait meanwhile."""
         await self.read(lambda _: self._reading.scrub())
 
-    async def copy_to(self, file: Path) -> None:
-        await self.read(lambda _: self._reading.copy_to(file))
+    async def back_up(self, file: Path) -> None:
+        await self.read(lambda _: self._reading.back_up(file))
 
     def _commit(self, calls: list[Call]) -> list[Any]:
         def run_all(connection: Connection) -> list[Any]:

@@ -23,8 +23,8 @@ def check(data_dir: Path, is_on_postgres: bool, is_strict: bool) -> None:
     if sign.exists() and not is_on_postgres:
         problem = f"this bot's data has moved to PostgreSQL, and {file} is an old copy. Set `database`."
         problem += f" To go back to that copy, delete {sign}."
-    elif is_on_postgres and not sign.exists() and (_finds(file, _USED) or _finds(file, _WAITING)):
-        is_strict &= (has_waiting := _finds(file, _WAITING))
+    elif is_on_postgres and not sign.exists() and ((has_waiting := _finds(file, _WAITING)) or _finds(file, _USED)):
+        is_strict &= has_waiting
         problem = (
             f"`database` is set, but {file} holds {'requests or messages that wait' if has_waiting else 'history'}."
         )

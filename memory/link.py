@@ -1,5 +1,6 @@
 """What SQLite and PostgreSQL each provide: one connection, and the thread on which it is used."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection
 
 from ..config.errors import SaysoError
-from . import migrations
+from . import marks, migrations
 
 T = TypeVar("T")
 Job = Callable[[Connection], T]
@@ -46,6 +47,11 @@ class Link(ABC):
 
     def migrate(self) -> None:
         self.write(migrations.migrate)
+
+    def back_up(self, file: Path) -> None:
+        """With the mark by which `restore` knows a backup."""
+        self.write(lambda connection: marks.put(connection, marks.BACKED_UP, time.time()))
+        self.copy_to(file)
 
     def is_down(self, error: Exception) -> bool:
         """Whether any other job would now fail in the same way."""

@@ -2,12 +2,13 @@
 
 import secrets
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete
 
 from .statements import put_row, row_with
 from .tables import marks
 
 BACKED_UP = "backed_up"
+INDEX_READY = "index_ready"  # workers wait for it
 
 
 def get(connection: Connection, name: str) -> float | None:
@@ -21,10 +22,6 @@ def put(connection: Connection, name: str, value: float) -> None:
 
 def remove(connection: Connection, name: str) -> None:
     connection.execute(delete(marks).filter_by(name=name))
-
-
-def starting_with(connection: Connection, prefix: str) -> list[str]:
-    return list(connection.scalars(select(marks.c.name).where(marks.c.name.startswith(prefix, autoescape=True))))
 
 
 def owner(connection: Connection) -> str:

@@ -2,11 +2,10 @@
 
 import logging
 import tempfile
-import time
 from pathlib import Path
 
 from ..config.errors import SaysoError
-from . import marks, migrations
+from . import migrations
 from .link import Link
 from .sqlite import FILE
 
@@ -19,9 +18,8 @@ def bring_up_to_date(link: Link, data_dir: Path) -> None:
     if found:
         if link.is_used_by_older_version():
             raise SaysoError(f"An older sayso is running on this data (format {found}). Stop it, and try again.")
-        link.write(lambda connection: marks.put(connection, marks.BACKED_UP, time.time()))
         folder = Path(tempfile.mkdtemp(prefix=f"backup-{found}-", dir=data_dir))
-        link.copy_to(unfinished := folder / "unfinished")
+        link.back_up(unfinished := folder / "unfinished")
         unfinished.rename(folder / FILE)
         log.warning(
             "Migrating the data from format %s to %s. A backup is in %s. Delete that when you are sure: forgetting "

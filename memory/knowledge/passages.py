@@ -80,7 +80,7 @@ def replace_document(
     if is_postgres(connection):
         from ..postgres import words
 
-        words.add_missing(connection, document.source)
+        words.add(connection, document.source)
 
 
 def by_collection(connection: Connection, embedder: str) -> dict[str, list[Passage]]:

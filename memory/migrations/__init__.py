@@ -30,8 +30,6 @@ def format_of(connection: Connection) -> str | None:
 
 def migrate(connection: Connection, to: str = "head") -> None:
     format_of(connection)  # a newer version may have come first
-    if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
 
     from alembic import command  # slow to import, and seldom needed
     from alembic.config import Config

@@ -8,13 +8,13 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ...config.errors import SaysoError
-from .. import inbox, migrations
+from .. import inbox, marks, migrations
 from ..sqlite import connection_over
 from ..statements import driver_of
+from .connecting import NO_HURRY
 
 # A worker or a command that has merely started leaves these empty.
 _SIGNS_OF_USE = ("inbox", "messages", "runs", "answers")
-_NO_HURRY = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 
 def _columns(file: sqlite3.Connection) -> dict[str, list[str]]:
@@ -39,7 +39,7 @@ def from_sqlite(connection: Connection, path: Path) -> dict[str, int]:
     from . import words
 
     driver, counts = driver_of(connection), dict[str, int]()
-    driver.execute(_NO_HURRY)
+    driver.execute(NO_HURRY)
     with closing(sqlite3.connect(path, isolation_level=None)) as file:
         file.execute("BEGIN")
         tables = _columns(file)
@@ -55,7 +55,9 @@ def from_sqlite(connection: Connection, path: Path) -> dict[str, int]:
             if counter := _counter(driver, table, columns):  # an id is never used again, even if its row is gone
                 restart = f"SELECT setval(%s, greatest(max(id), %s, 0) + 1, false) FROM {table}"
                 driver.execute(restart, [counter, issued.get(table, 0)])
-    words.add_missing(connection)
+    for (source,) in driver.execute("SELECT source FROM documents").fetchall():
+        words.add(connection, source)
+    marks.remove(connection, marks.INDEX_READY)
     inbox.signal_pending(connection)
     driver.execute("ANALYZE")
     return counts
@@ -67,7 +69,7 @@ def to_sqlite(connection: Connection, path: Path) -> None:
         file.execute("BEGIN")
         migrations.migrate(target, migrations.format_of(connection) or "head")
         with driver.transaction():
-            driver.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {_NO_HURRY}")
+            driver.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {NO_HURRY}")
             for table, columns in _columns(file).items():
                 with driver.cursor("everything") as rows:
                     rows.execute(f"SELECT {', '.join(columns)} FROM {table}")

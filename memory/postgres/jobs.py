@@ -1,7 +1,7 @@
 """Procrastinate's jobs, inside sayso's own transactions. A job says that a conversation has turns waiting."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from procrastinate import SyncPsycopgConnector
@@ -51,7 +51,7 @@ def retry(connection: Connection, job: Job, at: datetime | None = None) -> bool:
     if not is_unchanged(connection, job):
         return False
     arguments: dict[str, Any] = dict.fromkeys(["new_priority", "new_queue_name", "new_lock"])
-    arguments |= {"job_id": job.id, "retry_at": at and at.astimezone(UTC)}
+    arguments |= {"job_id": job.id, "retry_at": at}
     driver_of(connection).execute(queries["retry_job"], arguments)
     return True
 

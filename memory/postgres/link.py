@@ -17,6 +17,7 @@ from sqlalchemy import Connection, StaticPool, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
 
 from ...config.errors import ConfigError
+from .. import migrations
 from ..link import Job, Link, StorageError, T, signals
 from ..messages import new_id
 from ..queues import is_for_workers
@@ -129,6 +130,13 @@ class PostgresLink(Link):
                 return self.read(look)
             time.sleep(RECONNECT_SECONDS)
         raise StorageError("PostgreSQL was out of reach when the bot stopped.")
+
+    def migrate(self) -> None:
+        def unhurried(connection: Connection) -> None:
+            connection.exec_driver_sql(connecting.NO_HURRY)
+            migrations.migrate(connection)
+
+        self.write(unhurried)
 
     def storage_error(self, error: Exception) -> StorageError | None:
         cause = getattr(error, "orig", error)

@@ -29,14 +29,11 @@ def _lexeme(term: str) -> str:
     return term if len(term) <= LONGEST_TERM else hashlib.sha256(term.encode()).hexdigest()
 
 
-def add_missing(connection: Connection, source: str | None = None) -> None:
+def add(connection: Connection, source: str) -> None:
     """Terms hold only letters, digits and #, so none needs escaping. Positions serve only to count repeats."""
     driver = driver_of(connection)
-    query = "SELECT key, heading, text FROM passages WHERE key NOT IN (SELECT key FROM passage_words)"
-    query, arguments = (
-        ("SELECT key, heading, text FROM passages WHERE source = %s", [source]) if source else (query, [])
-    )
-    for key, heading, text in driver.execute(query, arguments).fetchall():
+    passages = driver.execute("SELECT key, heading, text FROM passages WHERE source = %s", [source]).fetchall()
+    for key, heading, text in passages:
         terms, repeats = all_terms(searched_text(heading, text)), dict[str, int]()
         for term in map(_lexeme, terms):
             repeats[term] = min(repeats.get(term, 0) + 1, MOST_REPEATS)

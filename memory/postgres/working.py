@@ -35,7 +35,7 @@ class _Manager(JobManager):
         super().__init__(connector)
         self._database = database
         self.worker_id: int | None = None
-        self._held: dict[tuple[int | None, int], Job] = {}
+        self._held: set[tuple[int | None, int]] = set()
         self._may_have_missed_one = False
         self._notify: NotificationCallback | None = None
 
@@ -47,7 +47,7 @@ class _Manager(JobManager):
                         await self._database.write_patiently(jobs.retry, job)
                 self._may_have_missed_one = False
             if job := await super().fetch_job(queues, worker_id):
-                self._held[job.id, job.attempts] = job
+                self._held.add((job.id, job.attempts))
             return job
         except ConnectorException as error:
             if not isinstance(error.__cause__, psycopg.OperationalError):
@@ -64,7 +64,7 @@ class _Manager(JobManager):
     async def _release(self, job: Job, how: Callable[[Any, Job], object]) -> None:
         with suppress(SaysoError):  # stopping during an outage: the job is then taken over as stalled
             await self._database.write_patiently(how, job)
-        del self._held[job.id, job.attempts]
+        self._held.remove((job.id, job.attempts))
         if self._notify:  # the conversation's next job has been waiting for this lock
             await self._notify(channel="", notification={"type": "job_inserted", "job_id": 0})
 

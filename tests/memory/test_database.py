@@ -23,7 +23,7 @@ async def test_the_migrations_make_exactly_the_tables_that_the_code_uses(tmp_pat
         return kind != "table" or not name.startswith(("passage_words", "procrastinate", "receipts"))
 
     def differences(connection):
-        options = {"include_name": is_ours, "compare_type": False}
+        options = {"include_name": is_ours}
         return compare_metadata(MigrationContext.configure(connection, opts=options), metadata)
 
     async with Database(tmp_path, url) as database:
