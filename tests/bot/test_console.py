@@ -93,16 +93,21 @@ async def test_the_playground_skips_once_steps_and_touches_nothing_real(console,
     await chat.direct("ana", "real")
     card = await slack_stage.card()
     await web.log_in(chat)
-    page = await web.press(await web.submit("/playground", text="1001"), "Approve")
+    page = await web.press(await web.submit("/playground", text="order-1"), "Approve")
     assert "Approved by approver" in page.text and ("skipped" if by == "node" else "Paid.") in page.text
-    assert "1001" in (await web.get("/playground")).text and "1001" not in (await web.get("/playground?chat=new")).text
+    assert (
+        "order-1" in (await web.get("/playground")).text
+        and "order-1" not in (await web.get("/playground?chat=new")).text
+    )
     name = re.search(r'name="chat" value="(\w+)"', page.text)[1]
     approve = card.buttons["Approve"]
     assert (await web.submit("/playground", chat=name, key=approve.split(":")[0], button=approve)).status_code == 400
     assert "Claim" in (await web.submit("/playground", chat=name, text="talk to a person")).text
     await slack_stage.runtime.stations["slack"].letters.drained()
     assert paid == [] and chat.said(chat.staff_place) == [card] and card.buttons
-    assert "1001" not in (await web.get("/approvals")).text and "Messages: 1\n" in await chat.command("admin", "stats")
+    assert "order-1" not in (await web.get("/approvals")).text and "Messages: 1\n" in await chat.command(
+        "admin", "stats"
+    )
 
 
 async def test_lists_are_paged_and_filtered(console):

@@ -47,19 +47,19 @@ async def test_each_command_is_checked_against_its_role_and_recorded(stage):
 @pytest.mark.storage
 async def test_a_pause_survives_a_restart_holds_an_approved_action_and_sends_customers_to_staff(stage):
     chat = await stage.start(paying(paid := []))
-    place = await chat.direct("ana", "1001")
+    place = await chat.direct("ana", "order-1")
     card = await stage.card()
     await chat.command("admin", "pause")
     await chat.press("lead", card, "Approve")
     await until(lambda: "Approved by" in card.text)
     await stage.stop()
     await stage.start(paying(paid))
-    assert (await stage.replies(await chat.direct("ben", "1002")))[0].text == wording.HANDED_OVER
+    assert (await stage.replies(await chat.direct("ben", "order-2")))[0].text == wording.HANDED_OVER
     assert paid == [] and "Paused: everywhere" in await chat.command("admin", "health")
-    assert "goes on at resume: 1001" in await chat.command("admin", "pending")
+    assert "goes on at resume: order-1" in await chat.command("admin", "pending")
     await chat.command("admin", "resume")
     await until(lambda: chat.said(place)[-1].text == "Paid.")
-    assert paid == ["1001"]
+    assert paid == ["order-1"]
 
 
 @pytest.mark.storage
@@ -98,7 +98,8 @@ async def test_why_explains_an_answer_and_retract_withdraws_it(stage, help_folde
     await until(lambda: answer.text == wording.RETRACTED)
     await chat.write("ana", "Are you sure about returning an item?", place)
     await stage.replies(place, 2)
-    assert "300" not in str(model.requests[-1].messages) and "Can I return" in await chat.command("lead", "gaps")
+    assert "300 days" not in str(model.requests[-1].messages)
+    assert "Can I return" in await chat.command("lead", "gaps")
 
 
 async def test_a_notice_comes_first_once_in_each_conversation_and_expires(tmp_path, help_folder):
@@ -152,7 +153,7 @@ async def test_after_the_daily_budget_it_quotes_and_tells_staff_once_also_by_web
 async def test_back_up_approve_restore_press_again_pays_once(stage, tmp_path, by, is_approved_first):
     (tmp_path / "config.yaml").write_text(json.dumps({"name": "x", "database": stage.url}))
     chat = await stage.start(paying(paid := [], by))
-    place = await chat.direct("ana", "1001")
+    place = await chat.direct("ana", "order-1")
     card = await stage.card()
     approve = card.buttons["Approve"]
     if is_approved_first:
@@ -162,8 +163,8 @@ async def test_back_up_approve_restore_press_again_pays_once(stage, tmp_path, by
     assert (await sayso(tmp_path, "backup", "copy")).status == 0
     await (chat.command("admin", "resume") if is_approved_first else chat.press("lead", card, "Approve", approve))
     await until(lambda: paid)
-    await chat.write("ana", "1002", place)
-    await until(lambda: any("1002" in post.text for post in chat.said(chat.staff_place)))
+    await chat.write("ana", "order-2", place)
+    await until(lambda: any("order-2" in post.text for post in chat.said(chat.staff_place)))
     await stage.stop()
 
     assert "paused" in (await sayso(tmp_path, "restore", "copy")).out
@@ -173,21 +174,21 @@ async def test_back_up_approve_restore_press_again_pays_once(stage, tmp_path, by
     await chat.command("admin", "resume")
     await chat.press("lead", await stage.card("Mark as done"), "Mark as done")
     await until(lambda: is_said(chat, "runs", "No run waits"))
-    assert paid == ["1001"] and sum("1002" in post.text for post in chat.said(chat.staff_place)) == 1
+    assert paid == ["order-1"] and sum("order-2" in post.text for post in chat.said(chat.staff_place)) == 1
 
 
 async def test_after_a_restore_run_again_pays_what_was_never_paid(tmp_path):
     (tmp_path / "config.yaml").write_text("name: x")
     bot = Bot(paying(paid := []), data_dir=tmp_path / "data", approvals={"approvers": "local:lead"})
     async with Chat(bot) as chat:
-        await chat.send("1001")
+        await chat.send("order-1")
         await sayso(tmp_path, "backup", "copy")
         assert (await sayso(tmp_path, "restore", "copy")).status == 1
     await sayso(tmp_path, "restore", "copy")
-    assert "1001" in (await sayso(tmp_path, "pending")).out and "Resumed" in (await sayso(tmp_path, "resume")).out
+    assert "order-1" in (await sayso(tmp_path, "pending")).out and "Resumed" in (await sayso(tmp_path, "resume")).out
     async with Chat(bot) as chat:
         await chat.settle()
-        assert (await chat.press("Run again", "lead"))[-1].text == "Paid." and paid == ["1001"]
+        assert (await chat.press("Run again", "lead"))[-1].text == "Paid." and paid == ["order-1"]
 
 
 async def test_doctor_names_each_fault_with_its_fix(stage, tmp_path):

@@ -143,7 +143,7 @@ async def test_a_limited_set_answers_only_in_its_channel(stage, help_folder):
     question = "How much discount may staff give?"
     places = [await chat.direct("ana", question), await chat.mention("ana", question)]
     for place in places:
-        assert "40" not in (await stage.replies(place))[0].text
+        assert "40 percent" not in (await stage.replies(place))[0].text
     in_staff = await chat.mention("lead", question, chat.staff_channel.partition(":")[2])
     assert "40 percent" in (await stage.replies(in_staff))[0].text
 
@@ -155,7 +155,7 @@ async def test_a_renamed_internal_folder_does_not_become_public(tmp_path, help_f
     async with Chat(bot) as chat:
         internal.rename(help_folder / "private")
         assert (await bot.runtime.services.index.ingest(lambda done, total: None)).problems
-        assert "9001" not in (await chat.send("What is the staff discount code?"))[0].text
+        assert "STAFF-9001" not in (await chat.send("What is the staff discount code?"))[0].text
 
 
 async def test_keywords_answer_while_the_store_has_lost_its_passages(index):

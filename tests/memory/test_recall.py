@@ -28,17 +28,17 @@ async def test_what_was_said_in_private_is_recalled_only_for_that_person_in_priv
         await until(lambda: len(model.requests) > before and chat.said(place))
         return prompt(model.requests[-1])
 
-    await asked(chat.direct, "ana", "My order number is 7731")
+    await asked(chat.direct, "ana", "My order number is K7731")
     await asked(chat.direct, "ana", "It is raining here")
-    await asked(chat.mention, "ana", "My other order number is 5512")
-    assert "7731" not in await asked(chat.direct, "ben", QUESTION)
+    await asked(chat.mention, "ana", "My other order number is M5512")
+    assert "K7731" not in await asked(chat.direct, "ben", QUESTION)
     in_public = await asked(chat.mention, "ana", QUESTION)
-    assert "5512" in in_public and "7731" not in in_public
+    assert "M5512" in in_public and "K7731" not in in_public
     in_private = await asked(chat.direct, "ana", QUESTION)
-    assert "7731" in in_private and "5512" in in_private and " UTC, " in in_private
-    assert "7731" in await chat.command("ana", "memory") and "7731" not in await chat.command("ben", "memory")
+    assert "K7731" in in_private and "M5512" in in_private and " UTC, " in in_private
+    assert "K7731" in await chat.command("ana", "memory") and "K7731" not in await chat.command("ben", "memory")
     await chat.command("ana", "reset")
-    assert "7731" not in await asked(chat.direct, "ana", QUESTION)
+    assert "K7731" not in await asked(chat.direct, "ana", QUESTION)
 
 
 async def test_a_long_thread_keeps_a_summary_made_behind_the_turns(tmp_path, monkeypatch):
