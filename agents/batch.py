@@ -1,7 +1,7 @@
 """Batch: runs one node for each item of a list."""
 
 import asyncio
-from collections import Counter
+import itertools
 from dataclasses import replace
 from typing import Any, cast
 
@@ -61,8 +61,9 @@ class Batch(Node):
         self._collect(ctx, decode(shared), [finished[index] for index in sorted(finished)])
 
     async def _run_item(self, ctx: Context, index: int, given: dict[str, str]) -> State:
-        scope = replace(ctx.scope, visits=Counter[str](), outer_actions=frozenset[str](), is_last=False)
+        scope = replace(ctx.scope, outer_actions=frozenset[str](), is_last=False)
         copy = ctx.copy_for(str(index), scope, given)
+        copy.visits = itertools.count(1)
         ended = await self._flow.walk(copy)
         result = None if ended.refused else copy.state.get("result", copy.state.get("response"))
         return {key: copy.state.get(key) for key in self._merging(ctx)} | {"result": result}

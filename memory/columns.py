@@ -7,10 +7,12 @@ import sqlalchemy as sa
 from sqlalchemy import Dialect, TypeDecorator
 from sqlalchemy.types import TypeEngine, UserDefinedType
 
+from . import json_text
+
 Integer = sa.Integer().with_variant(sa.BigInteger(), "postgresql")
 Text = sa.Text()  # the migrations give it the collation "C", so that it is ordered as in SQLite
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_encode = json_text.writer(ensure_ascii=True, allow_nan=True, separators=(",", ":"))
 _decode = json.JSONDecoder().raw_decode
 
 

@@ -4,8 +4,8 @@ Going through `Connection.execute` takes ten times as long as one of these takes
 """
 
 from collections import namedtuple
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from importlib import import_module
 from operator import itemgetter
 from typing import Any
@@ -25,30 +25,25 @@ class _Compiled:
         names = compiled.positiontup or []
         binds: dict[str, Any] = compiled.binds
         self.sql = compiled.string
-        self._constants = {name: bind.value for name in names if not (bind := binds[name]).required}
-        self._in_order: Callable[[Any], Any] = itemgetter(*names) if len(names) > 1 else lambda row: [row[names[0]]]
-        self._as_json = {name for name in names if type(binds[name].type) is Json}
+        self.constants = {name: bind.value for name in names if not (bind := binds[name]).required}
+        self.in_order: Callable[[Any], Any] = itemgetter(*names) if len(names) > 1 else lambda row: [row[names[0]]]
+        self.written_as_json = [at for at, name in enumerate(names) if type(binds[name].type) is Json]
         columns: list[Any] = list(statement.exported_columns)
-        self._row: Any = namedtuple("Row", [column.key or "_" for column in columns], rename=True)  # pyright: ignore
+        self.returns_rows = bool(columns)
+        row_type: Any = namedtuple("Row", [column.key or "_" for column in columns], rename=True)  # pyright: ignore
+        self._row: Callable[[Any], Row] = partial(tuple.__new__, row_type)  # pyright: ignore
         readers: dict[Any, Callable[[Any], Any]] = {Json: from_json, Boolean: bool}
         self._readers = [
             (at, read) for at, column in enumerate(columns) if (read := readers.get(column.type.__class__))
         ]
+        self.row = self._converted_row if self._readers else self._row
 
-    def parameters(self, values: Mapping[str, Any]) -> Sequence[Any]:
-        if self._constants or self._as_json:
-            values = {**self._constants, **values}
-            for name in self._as_json:
-                values[name] = to_json(values[name])
-        return self._in_order(values)
-
-    def row(self, stored: Sequence[Any]) -> Row:
-        if self._readers:
-            stored = list(stored)
-            for at, read in self._readers:
-                if stored[at] is not None:
-                    stored[at] = read(stored[at])
-        return self._row._make(stored)
+    def _converted_row(self, stored: Sequence[Any]) -> Row:
+        values = list(stored)
+        for at, read in self._readers:
+            if values[at] is not None:
+                values[at] = read(values[at])
+        return self._row(values)
 
 
 class Prepared:
@@ -64,10 +59,15 @@ class Prepared:
             statement = statement(import_module(f"sqlalchemy.dialects.{dialect.name}").insert)
         return self._compiled.setdefault(dialect.name, _Compiled(statement, dialect))
 
-    def __call__(self, connection: Connection, values: Mapping[str, Any]) -> list[Row]:
+    def __call__(self, connection: Connection, values: dict[str, Any]) -> list[Row]:
         compiled = self._compiled.get(connection.dialect.name) or self._compile(connection.dialect)
-        cursor = driver_of(connection).execute(compiled.sql, compiled.parameters(values))
-        return list(map(compiled.row, cursor.fetchall())) if cursor.description else []
+        given = compiled.in_order(values | compiled.constants if compiled.constants else values)
+        if compiled.written_as_json:
+            given = list(given)
+            for at in compiled.written_as_json:
+                given[at] = to_json(given[at])
+        cursor = driver_of(connection).execute(compiled.sql, given)
+        return list(map(compiled.row, cursor.fetchall())) if compiled.returns_rows else []
 
 
 def driver_of(connection: Connection) -> Any:

@@ -3,30 +3,35 @@
 import time
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ClauseElement, Connection, select
+from sqlalchemy import ClauseElement, Connection, bindparam, select
 
 from ..config.fields import is_playground
-from .statements import Prepared, parameters
+from .statements import Prepared
 from .tables import tallies
 
 DAY = 86400
 
 
-@Prepared
-def _add(insert: Any) -> ClauseElement:
-    new = insert(tallies).values(parameters(tallies, ["day", "name", "amount"]))
-    return new.on_conflict_do_update(
-        index_elements=["day", "name"], set_={"amount": tallies.c.amount + new.excluded.amount}
-    )
+@cache
+def _adding(names: tuple[str, ...]) -> Prepared:
+    """One statement for all these counts. Each amount is given under its count's name."""
+
+    def build(insert: Any) -> ClauseElement:
+        rows: list[Any] = [{"day": bindparam("today"), "name": name, "amount": bindparam(name)} for name in names]
+        new = insert(tallies).values(rows)
+        return new.on_conflict_do_update(
+            index_elements=["day", "name"], set_={"amount": tallies.c.amount + new.excluded.amount}
+        )
+
+    return Prepared(build)
 
 
 def add(connection: Connection, place: str, amounts: Mapping[str, int], when: float | None = None) -> None:
-    day = int((when or time.time()) // DAY)
-    for name, amount in () if is_playground(place) else amounts.items():
-        if amount:
-            _add(connection, {"day": day, "name": name, "amount": amount})
+    if not is_playground(place) and (changes := {name: amount for name, amount in amounts.items() if amount}):
+        _adding(tuple(changes))(connection, changes | {"today": int((when or time.time()) // DAY)})
 
 
 def by_day(connection: Connection, days: int) -> dict[int, Counter[str]]:

@@ -3,70 +3,29 @@
 import asyncio
 import copy
 import hashlib
-from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from ...config.graph_schema import NodeOptions
 from ...memory.messages import Message, ToolCall, User
 from ...memory.runs import Checkpoint, decision_key
 from . import threads
 from .errors import FlowError, Paused
-from .hooks import Hooks, around, nested
-from .state import DeclaredKey, Encoded, Schema, State, decode
+from .hooks import around
+from .scope import Scope
+from .state import Encoded, State, decode
 
 if TYPE_CHECKING:
     from ..knowledge import Knowledge
     from ..models.calls import ModelCalls
     from ..models.model import Request
     from ..tools.calls import ToolCalls
-    from ..tools.tool import Tool
-    from .edges import Edge
-    from .graph import Flow
     from .run import Run
 
 T = TypeVar("T")
 
 current: ContextVar["Context | None"] = ContextVar("current", default=None)
-
-
-@dataclass(slots=True)
-class Scope:
-    """What a node inherits from the flows around it. It is shared, so change only a copy."""
-
-    tools: Mapping[str, "Tool"]
-    hooks: Hooks
-    outputs: frozenset[str]
-    schema: Schema = field(default_factory=dict[str, DeclaredKey])
-    names: tuple[str, ...] = ()
-    options: NodeOptions = field(default_factory=cache(NodeOptions))
-    params: Mapping[str, Any] = field(default_factory=dict[str, Any])
-    uses_rag: bool | None = None
-    agents_retrieve: bool = True
-    uses_mcp: bool | None = None
-    mcp_tools: frozenset[str] | None = None
-    edges: Sequence["Edge"] = ()
-    descriptions: Mapping[str, str] = field(default_factory=dict[str, str])
-    """Of the nodes that `edges` lead to."""
-    is_last: bool = True
-    """Nothing runs after this node, so its `response` is the reply."""
-    is_draft: bool = False
-    earlier_drafts: tuple[str, ...] = ()
-    once: bool = False
-    grants: tuple[dict[str, Any], ...] = ()
-    outer_actions: frozenset[str] = frozenset()
-    """The actions that a flow further out has an edge for."""
-    visits: Counter[str] = field(default_factory=Counter[str])
-    """Shared by all the nodes that count towards one `nodes_per_run`."""
-
-    def inside(self, flow: "Flow") -> Self:
-        if not (flow.tools or flow.schema or flow.hooks):
-            return self
-        tools, schema = {**self.tools, **flow.tools}, {**self.schema, **flow.schema}
-        return replace(self, tools=tools, schema=schema, hooks=nested(self.hooks, flow.hooks))
 
 
 class Activity:
@@ -88,11 +47,13 @@ class Context:
     query: str
     """In a `retrieval` hook: what is searched for."""
 
-    def __init__(self, run: "Run", scope: Scope, path: str, given: Encoded) -> None:
+    def __init__(self, run: "Run", scope: Scope, path: str, given: Encoded, visits: Iterator[int]) -> None:
         self.run = run
         self.scope = scope
         self.path = path
         self.given = given
+        self.visits = visits
+        """Numbers all the visits that count towards one `nodes_per_run`."""
         self.activity = Activity()
         self._state = decode(given)
         self._steps: dict[str, int] = {}
@@ -218,7 +179,7 @@ class Context:
 
     def copy_for(self, part: str, scope: Scope, given: Encoded) -> "Context":
         """A context with a state of its own, for one batch item or one draft."""
-        copy = Context(self.run, scope, f"{self.path}/{part}", given)
+        copy = Context(self.run, scope, f"{self.path}/{part}", given, self.visits)
         copy.activity.cut_off = self.activity.cut_off
         return copy
 
@@ -232,7 +193,8 @@ class Context:
             raise
         finally:
             current.reset(token)
-        await self._let_steps_end()
+        if self.activity.tasks or self.activity.paused:
+            await self._let_steps_end()
         return result
 
     async def _let_steps_end(self) -> None:

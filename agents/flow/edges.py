@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from .conditions import Condition
 
@@ -48,6 +48,7 @@ class Topology:
             self._out.setdefault(edge.source, []).append(edge)
             self._in.setdefault(edge.target, []).append(edge)
         self.upstream = cache(self._upstream)
+        self.sure_targets = lru_cache(self._sure_targets)  # bounded, since an action can be any text
         self.may_run_together = cache(self._may_run_together)
         self._reached_without = cache(partial(self.reachable, [START]))
 
@@ -56,6 +57,11 @@ class Topology:
 
     def entering(self, node: str) -> list[Edge]:
         return self._in.get(node, [])
+
+    def _sure_targets(self, node: str, action: str | None) -> tuple[str, ...]:
+        """Where an action leads, if no condition has a say in that."""
+        taken = [edge for edge in self.leaving(node) if edge.takes(action)]
+        return () if any(edge.condition for edge in taken) else tuple(dict.fromkeys(edge.target for edge in taken))
 
     def reachable(self, starts: Collection[str], avoiding: str | None = None) -> set[str]:
         return closure(starts, lambda node: [e.target for e in self.leaving(node) if e.target != avoiding])

@@ -1,7 +1,7 @@
 """Flow: named nodes and the edges between them."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +22,7 @@ from .hooks import Hook, Hooks, as_hooks, nested
 from .node import Exit, Node, as_node
 from .run import Run, Services
 from .scheduler import Scheduler
+from .scope import Scope
 from .state import DeclaredKey, State
 
 if TYPE_CHECKING:
@@ -40,18 +41,6 @@ class Placed:
     tools: Mapping[str, Tool]
     hooks: Hooks
     where: str
-
-
-@dataclass(frozen=True)
-class Position:
-    """What follows for a node from the flow around it. `descriptions` are of the nodes that its edges lead to."""
-
-    edges: Sequence[Edge]
-    actions: frozenset[str]
-    descriptions: Mapping[str, str]
-    is_last: bool
-    is_once: bool
-    is_rag_singled_out: bool
 
 
 def _caller() -> str:
@@ -137,6 +126,7 @@ class Flow(Node):
 
         def add(function: Hook) -> Hook:
             self.hooks = nested(self.hooks, as_hooks({on: function}))
+            self._changed()
             return function
 
         return add
@@ -177,8 +167,8 @@ class Flow(Node):
         inside.scope = ctx.scope.inside(self)
         return await self.walk(inside)
 
-    async def walk(self, ctx: Context) -> Exit:
-        return await Scheduler(self, ctx).run()
+    def walk(self, ctx: Context) -> Awaitable[Exit]:
+        return Scheduler(self, ctx).run()
 
     def inner(self) -> "Flow":
         return self
@@ -236,17 +226,19 @@ class Flow(Node):
             self._approvers[name] = [approval for approval, _ in self.gates_of(name)]
         return self._approvers[name]
 
-    def position_of(self, name: str) -> Position:
-        if name not in self._positions:
-            self._positions[name] = Position(
-                edges := self.edges_from(name),
-                frozenset(action for edge in edges for action in edge.actions),
-                {edge.target: self.description_of(edge.target) for edge in edges},
-                self.is_last(name),
-                self.is_once(name),
-                self.singles_out_rag,
-            )
-        return self._positions[name]
+    def outermost_scope(self, services: Services) -> Scope:
+        """The same from run to run of a bot, so that the scopes of its nodes are worked out once."""
+        if self._outermost is None or self._outermost[0] is not services:
+            scope = Scope(tools=services.tools, hooks=services.hooks, outputs=self.all_outputs())
+            self._outermost = services, scope.inside(self)
+        return self._outermost[1]
+
+    def scope_of(self, placed: Placed, outer: Scope, grants: tuple[dict[str, Any], ...]) -> Scope:
+        if grants:
+            return outer.at(self, placed, grants)
+        if (latest := self._scopes.get(placed.name)) is None or latest[0] is not outer:
+            latest = self._scopes[placed.name] = outer, outer.at(self, placed, ())
+        return latest[1]
 
     def is_once(self, name: str) -> bool:
         return self.nodes[name].options.once or bool(self.approvers_of(name))
@@ -272,8 +264,14 @@ class Flow(Node):
     def topology(self) -> Topology:
         return Topology(self.edges)
 
+    @cached_property
+    def order(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate([START, *self.nodes])}
+
     def _changed(self) -> Self:
-        vars(self).pop("topology", None)
+        for derived in ("topology", "order"):
+            vars(self).pop(derived, None)
         self._approvers: dict[str, list[str]] = {}
-        self._positions: dict[str, Position] = {}
+        self._outermost: tuple[Services, Scope] | None = None
+        self._scopes: dict[str, tuple[Scope, Scope]] = {}
         return self

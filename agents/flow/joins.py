@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .branch import Branch
-from .edges import START
 from .errors import FlowError
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ class Arrival(NamedTuple):
 class Joins:
     def __init__(self, flow: "Flow") -> None:
         self._flow = flow
-        self._order = {name: index for index, name in enumerate([START, *flow.nodes])}
+        self._order = flow.order
         self.waiting: dict[str, list[Arrival]] = {}
         self.refused: set[str] = set()
         """The nodes whose latest visit was rejected or expired."""
@@ -38,10 +37,13 @@ class Joins:
         return bool(placed and placed.options.join == "any" and visit and visit not in arrival.branch.visits)
 
     def is_barred(self, target: str) -> bool:
-        return not self.refused.isdisjoint(self._flow.approvers_of(target))
+        return bool(self.refused) and not self.refused.isdisjoint(self._flow.approvers_of(target))
 
     def next_ready(self, live: Collection[str]) -> str | None:
         """A node that may run now. `live` are those that are running, paused or failed."""
+        if not live and len(self.waiting) == 1:
+            (name,) = self.waiting
+            return name if self._is_ready(name, set()) else None
         if not (candidates := [name for name in self.waiting if name not in live]):
             return None
         candidates.sort(key=lambda name: self._order.get(name, -1))

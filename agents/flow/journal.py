@@ -47,8 +47,6 @@ class Journal:
     def note(self, step: Checkpoint) -> None:
         """Record a step that had no effect outside. It is written with the next one that is saved."""
         self._apply([step])
-        if self._unwritten and self._unwritten[-1][:2] == step[:2] and step.kind == "node":
-            self._unwritten.pop()
         self._unwritten.append(step)
 
     async def save(self, *steps: Checkpoint) -> None:

@@ -1,6 +1,7 @@
 """One execution of a flow, and what it needs from outside."""
 
 import asyncio
+import itertools
 import re
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
@@ -10,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from ...config.schema import Limits
 from ...memory.messages import Message, User, new_id
 from ...memory.runs import Checkpoint
-from .context import Context, Scope
+from .context import Context
 from .errors import FlowError
-from .hooks import Hook, Hooks, around
+from .hooks import Hook, Hooks, around, hooks_for
 from .journal import Journal
 from .node import interpret
 from .state import State, check_size, decode, encode
@@ -103,13 +104,15 @@ class Run:
         """The final state. Raises Paused or NodeFailed, and may then be called again."""
         given = encode(self.state)
         check_size(given, self.services.limits.state_bytes)
-        scope = Scope(tools=self.services.tools, hooks=self.services.hooks, outputs=flow.all_outputs())
-        ctx = Context(self, scope.inside(flow), "", given)
+        ctx = Context(self, flow.outermost_scope(self.services), "", given, itertools.count(1))
         self.latest_state = ctx.state
 
         async def walk(_: Context) -> None:
             await ctx.guarded(flow.walk(ctx))
 
+        if not hooks_for(ctx, "turn"):
+            await ctx.guarded(flow.walk(ctx))
+            return ctx.state
         returned: Any = await around(ctx, "turn", "", walk)
         interpret(ctx, {"response": returned} if isinstance(returned, str) else returned)
         return decode(encode(ctx.state))

@@ -3,9 +3,8 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ...config.errors import LimitExceeded
 from ...memory.runs import Checkpoint
@@ -18,7 +17,7 @@ from .hooks import hooks_for
 from .joins import Arrival, Joins
 from .node import Exit
 from .state import check_required, check_types, decode, encode
-from .visit import Outcome, scope_of, visit
+from .visit import Outcome, visit
 
 if TYPE_CHECKING:
     from .graph import Flow
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@dataclass
+@dataclass(slots=True)
 class _Visit:
     """Live from when its node is ready until its edges are followed. A paused or failed one stays live."""
 
@@ -52,17 +51,20 @@ class Scheduler:
         self._late: list[Arrival] = []
         self._exits: dict[str, Exit] = {}
         self._failure: NodeFailed | None = None
+        self._loop = asyncio.get_running_loop()
+        self._own_task = cast(asyncio.Task[Any], asyncio.current_task())
 
     async def run(self) -> Exit:
-        self._begin()
+        current = self._live[START] = _Visit(START, 1, f"{self._ctx.path}/{START}", Branch(self._ctx.given))
         try:
-            while current := await self._next_to_finish():
+            while current:
                 try:
                     await self._finish(current)
                 except Paused:
                     current.stopped = True
                 except Exception as error:
                     self._fail(current, error)
+                current = await self._next_to_finish()
         finally:
             await _cancel([live.task for live in self._live.values() if live.task and not live.stopped])
         if self._failure:
@@ -73,55 +75,65 @@ class Scheduler:
             raise Paused
         return self._end()
 
-    def _begin(self) -> None:
+    def _start(self) -> Outcome:
         """START is saved like a node, with what hooks have changed, so that a resume takes the same way."""
-        ctx = self._ctx
-        start = self._live[START] = _Visit(START, 1, f"{ctx.path}/{START}", Branch(ctx.given))
-        try:
-            if self._journal.get(start.key) is None:
-                check_types(self._flow.schema, ctx.state)
-                outcome = Outcome.between(ctx.given, encode(ctx.state), Exit())
-                self._journal.note(Checkpoint(start.key, "node", outcome.stored()))
-        except FlowError as error:
-            self._fail(start, error)
+        check_types(self._flow.schema, self._ctx.state)
+        return Outcome.between(self._ctx.given, encode(self._ctx.state), Exit())
 
     async def _next_to_finish(self) -> _Visit | None:
         """Saved visits come first, in the order in which they finished, so that a replay takes the same turns."""
         self._claim_ready()
-        active = [live for live in self._live.values() if not live.stopped]
-        if saved := [live for live in active if self._journal.get(live.key)]:
+        saved: list[_Visit] = []
+        unsaved: list[_Visit] = []
+        for live in self._live.values():
+            if not live.stopped:
+                (saved if self._journal.get(live.key) else unsaved).append(live)
+        if saved:
             return min(saved, key=lambda live: self._journal.position(live.key))
-        for live in active:
+        running: dict[asyncio.Task[Outcome], _Visit] = {}
+        for live in unsaved:
             if live.task is None and self._failure is None:
-                live.task = asyncio.create_task(self._visit(live))
-        if not (running := {live.task: live for live in active if live.task}):
+                live.task = self._loop.create_task(self._visit(live))
+            if live.task:
+                running[live.task] = live
+        if not running:
             return None
         if len(running) == 1:
             ((task, live),) = running.items()
-            await _until_done(task)
+            await self._until_done(task)
             return live
         done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
         return next(live for task, live in running.items() if task in done)
 
+    async def _until_done(self, task: asyncio.Task[Outcome]) -> None:
+        """As `asyncio.wait`, at half the cost. A cancellation passes to the task, which cannot swallow it."""
+        cancellations = self._own_task.cancelling()
+        try:  # noqa: SIM105
+            await task
+        except (Exception, Paused, BaseExceptionGroup, asyncio.CancelledError):
+            pass
+        if self._own_task.cancelling() > cancellations:
+            raise asyncio.CancelledError
+
     def _claim_ready(self) -> None:
-        while (name := self._joins.next_ready(self._live)) is not None:
+        while self._joins.waiting and (name := self._joins.next_ready(self._live)) is not None:
             arrivals = self._joins.in_order(self._joins.waiting.pop(name))
             if self._joins.is_barred(name):
                 self._ended += arrivals
                 continue
             self._visits[name] = self._visits.get(name, 0) + 1
-            self._ctx.scope.visits["nodes"] += bool(name)
+            count = next(self._ctx.visits) if name else 0
             key = self._joins.latest_visit[name] = f"{self._ctx.path}/{name}#{self._visits[name]}"
-            grants = tuple(grant for arrival in arrivals for grant in arrival.grants)
-            live = self._live[name] = _Visit(name, self._visits[name], key, arrivals[0].branch, grants)
+            _, branches, grants = zip(*arrivals, strict=True)
+            live = self._live[name] = _Visit(name, self._visits[name], key, branches[0], sum(grants, ()))
             try:
-                live.branch = merged([arrival.branch for arrival in arrivals], self._ctx.scope.schema)
-                self._check_count()
+                live.branch = merged(branches, self._ctx.scope.schema)
+                self._check(count)
             except (FlowError, LimitExceeded) as error:
                 self._fail(live, error)
 
-    def _check_count(self) -> None:
-        if self._ctx.scope.visits["nodes"] > (limit := self._ctx.run.services.limits.nodes_per_run):
+    def _check(self, count: int) -> None:
+        if count > (limit := self._ctx.run.services.limits.nodes_per_run):
             raise LimitExceeded(f"the run is over the limit of {limit} nodes (limits.nodes_per_run).")
 
     async def _visit(self, live: _Visit) -> Outcome:
@@ -129,7 +141,7 @@ class Scheduler:
             raise FlowError("the run stopped at this node, and the flow no longer has it.")
         if live.number > (placed.options.max_visits or live.number):
             return Outcome("exhausted")
-        scope = scope_of(self._flow, placed, self._ctx.scope, live.grants)
+        scope = self._flow.scope_of(placed, self._ctx.scope, live.grants)
         outcome = await visit(self._ctx, placed, scope, live.key, live.branch.values)
         if unused := self._journal.unused_approvals(live.key):
             raise FlowError(
@@ -139,7 +151,7 @@ class Scheduler:
 
     async def _finish(self, live: _Visit) -> None:
         saved = self._journal.get(live.key)
-        outcome = Outcome(**saved.value) if saved else _result(live)
+        outcome = Outcome(**saved.value) if saved else self._start() if live.name == START else _result(live)
         placed = self._flow.nodes.get(live.name)
         branch = live.branch.advanced(live.key, outcome.changed, outcome.removed, bool(placed and placed.node.answers))
         if outcome.to is None:
@@ -174,10 +186,12 @@ class Scheduler:
 
     def _is_followed_only_by_the_end(self, outcome: Outcome) -> bool:
         """Then no code runs before the turn's end is saved, and the two can share a commit."""
-        is_alone = len(self._live) == 1 and not self._joins.waiting and outcome.to in ([], [END])
+        is_alone = outcome.to in ([], [END]) and len(self._live) == 1 and not self._joins.waiting
         return is_alone and self._ctx.run.saves_its_end and not self._ctx.path and not hooks_for(self._ctx, "turn")
 
     async def _route(self, name: str, outcome: Outcome, branch: Branch) -> list[str]:
+        if targets := self._flow.topology.sure_targets(name, outcome.action):
+            return list(targets)
         edges = self._flow.edges_from(name)
         taken = [edge for edge in edges if edge.takes(outcome.action)]
         fired = [e for e in taken if not e.condition or await threads.call(e.condition, decode(branch.values))]
@@ -234,17 +248,6 @@ def _result(live: _Visit) -> Outcome:
     if live.task.cancelled():
         raise FlowError("its code was cancelled.")
     return live.task.result()
-
-
-async def _until_done(task: asyncio.Task[Outcome]) -> None:
-    """As `asyncio.wait` for one task, at half the cost. A cancellation passes to the task, which cannot swallow it."""
-    waiter = asyncio.current_task()
-    assert waiter is not None
-    cancellations = waiter.cancelling()
-    with suppress(Exception, Paused, BaseExceptionGroup, asyncio.CancelledError):
-        await task
-    if waiter.cancelling() > cancellations:
-        raise asyncio.CancelledError
 
 
 async def _cancel(tasks: list[asyncio.Task[Outcome]]) -> None:

@@ -10,6 +10,7 @@ from typing import Any, cast
 from ...config.errors import ConfigError, LimitExceeded, suggest
 from ...config.graph_schema import StateKey
 from ...config.validation import validated
+from ...memory import json_text
 from .errors import FlowError
 
 State = dict[str, Any]
@@ -17,7 +18,7 @@ Encoded = dict[str, str]
 """Each value as JSON text: immutable, cheap to copy, and a change anywhere inside shows."""
 Check = Callable[[Any], bool]
 
-_to_text = json.JSONEncoder(allow_nan=False, ensure_ascii=False).encode
+_to_text = json_text.writer(ensure_ascii=False, allow_nan=False, separators=(", ", ": "))
 _from_text = json.JSONDecoder().raw_decode
 
 
@@ -28,7 +29,7 @@ def encode(state: Mapping[Any, Any]) -> Encoded:
             raise FlowError(f"the state's keys must be text, and {key!r} is not.")
         try:
             encoded[key] = _to_text(value)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RecursionError) as error:
             raise FlowError(
                 f'state["{key}"] cannot be saved ({error}). Keep only text, numbers, lists and dicts there.'
             ) from None

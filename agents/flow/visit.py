@@ -2,20 +2,22 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ...config.errors import LimitExceeded, SaysoError, describe
 from ...memory.runs import Checkpoint
-from .context import Context, Scope
+from .context import Context
 from .errors import FlowError, NodeFailed, NotDone, OutcomeUnknown, Paused, Refused
-from .hooks import around, hooks_for, nested
+from .hooks import around, hooks_for
 from .node import Exit, interpret
 from .once import OnceStep, once
+from .scope import Scope
 from .state import Encoded, State, check_size, check_types, decode, encode
 
 if TYPE_CHECKING:
-    from .graph import Flow, Placed
+    from .graph import Placed
 
 LONGEST_BACKOFF_SECONDS = 60
 
@@ -47,36 +49,6 @@ class Outcome(Exit):
         )
 
 
-def scope_of(flow: "Flow", placed: "Placed", outer: Scope, grants: tuple[dict[str, Any], ...]) -> Scope:
-    options, position = placed.options, flow.position_of(placed.name)
-    uses_rag = options.uses_rag
-    # A node inside another can only narrow what that one may call.
-    said = [uses for uses in (outer.uses_mcp, options.uses_mcp, options.mcp_tools and True) if isinstance(uses, bool)]
-    listed = [frozenset(names) for names in (outer.mcp_tools, options.mcp_tools) if names is not None]
-    return Scope(
-        tools={**outer.tools, **placed.tools},
-        hooks=nested(outer.hooks, placed.hooks),
-        outputs=outer.outputs,
-        schema=outer.schema,
-        names=(*outer.names, placed.name) if placed.name else outer.names,
-        options=options,
-        params={**outer.params, **options.params},
-        uses_rag=outer.uses_rag if uses_rag is None else uses_rag,
-        agents_retrieve=uses_rag or (outer.agents_retrieve and not position.is_rag_singled_out),
-        uses_mcp=all(said) if said else None,
-        mcp_tools=listed[0].intersection(*listed) if listed else None,
-        edges=position.edges,
-        descriptions=position.descriptions,
-        is_last=outer.is_last and position.is_last,
-        is_draft=outer.is_draft,
-        earlier_drafts=outer.earlier_drafts,
-        once=outer.once or bool(grants) or position.is_once,
-        grants=outer.grants + grants,
-        outer_actions=outer.outer_actions | position.actions,
-        visits=outer.visits,
-    )
-
-
 async def visit(outer: Context, placed: "Placed", scope: Scope, key: str, given: Encoded) -> Outcome:
     is_once = scope.once and not placed.node.replays
     retries = 0 if is_once or placed.node.retries_itself else placed.options.retries
@@ -86,9 +58,9 @@ async def visit(outer: Context, placed: "Placed", scope: Scope, key: str, given:
             f"the run paused here at a node of the kind {paused_as.value}, and it is now {placed.node.kind}."
         )
     while True:
-        ctx = Context(outer.run, scope, key, given)
+        ctx = Context(outer.run, scope, key, given, outer.visits)
         try:
-            outcome = await _timed(ctx, placed, is_once)
+            outcome = await _attempt(ctx, placed, is_once)
             check_types(scope.schema, outcome.changed)
             return outcome
         except Paused:
@@ -117,28 +89,29 @@ async def back_off(first_wait: float, attempt: int) -> None:
     await asyncio.sleep(min(first_wait * 2 ** min(attempt, 30), max(first_wait, LONGEST_BACKOFF_SECONDS)))
 
 
-async def _timed(ctx: Context, placed: "Placed", is_once: bool) -> Outcome:
-    async def stored_outcome() -> dict[str, Any]:
-        return (await _hooked(ctx, placed)).stored()
+async def _attempt(ctx: Context, placed: "Placed", is_once: bool) -> Outcome:
+    seconds = None if placed.node.retries_itself and not is_once else placed.options.timeout
+    try:
+        work = _once(ctx, placed) if is_once else _hooked(ctx, placed)
+        return await (work if seconds is None else _timed(ctx, work, seconds))
+    except Refused as refusal:
+        return _outcome(Context(ctx.run, ctx.scope, ctx.path, ctx.given, ctx.visits), _refused(refusal))
+    finally:
+        await _cancel_steps(ctx)
 
-    deadline = asyncio.timeout(None if placed.node.retries_itself and not is_once else placed.options.timeout)
+
+async def _timed(ctx: Context, work: Awaitable[Outcome], seconds: float) -> Outcome:
+    deadline = asyncio.timeout(seconds)
     try:
         async with deadline:
-            if not is_once:
-                return await _hooked(ctx, placed)
-            grant = ctx.scope.grants[-1] if ctx.scope.grants else None
-            return Outcome(**await once(ctx, OnceStep(ctx.path, f'node "{ctx.node}"', grant, {}), stored_outcome))
-    except Refused as refusal:
-        return _outcome(Context(ctx.run, ctx.scope, ctx.path, ctx.given), _refused(refusal))
+            return await work
     except TimeoutError:
         if not deadline.expired():
             raise
         await _cancel_steps(ctx)
         for report in ctx.activity.cut_off:
             await report()
-        raise SaysoError(f"it took longer than its timeout of {placed.options.timeout:g} s.") from None
-    finally:
-        await _cancel_steps(ctx)
+        raise SaysoError(f"it took longer than its timeout of {seconds:g} s.") from None
 
 
 async def _cancel_steps(ctx: Context) -> None:
@@ -149,25 +122,37 @@ async def _cancel_steps(ctx: Context) -> None:
         await asyncio.wait(tasks)
 
 
+async def _once(ctx: Context, placed: "Placed") -> Outcome:
+    async def stored_outcome() -> dict[str, Any]:
+        return (await _hooked(ctx, placed)).stored()
+
+    grant = ctx.scope.grants[-1] if ctx.scope.grants else None
+    return Outcome(**await once(ctx, OnceStep(ctx.path, f'node "{ctx.node}"', grant, {}), stored_outcome))
+
+
 async def _hooked(ctx: Context, placed: "Placed") -> Outcome:
+    if not placed.name or not hooks_for(ctx, "node"):
+        return _outcome(ctx, await _run_node(ctx, placed))
     exits = [Exit()]
 
     async def run_node(_: Context) -> str | None:
-        _check_grants(ctx)
-        try:
-            returned = await ctx.guarded(placed.node(ctx))
-        except Refused as refusal:
-            returned = _refused(refusal)
-        exits.append(returned if isinstance(returned, Exit) else Exit(returned or None))
+        exits.append(await _run_node(ctx, placed))
         return exits[-1].action
 
-    if not placed.name or not hooks_for(ctx, "node"):
-        await run_node(ctx)
-    elif isinstance(action := interpret(ctx, await ctx.guarded(around(ctx, "node", ctx.path, run_node))), str):
+    if isinstance(action := interpret(ctx, await ctx.guarded(around(ctx, "node", ctx.path, run_node))), str):
         if action == "approve" and placed.node.kind != "handler" and exits[-1].action != action:
             raise FlowError("a hook cannot approve in an approver's place.")
         exits.append(exits[-1] if action == exits[-1].action else Exit(action))
     return _outcome(ctx, exits[-1])
+
+
+async def _run_node(ctx: Context, placed: "Placed") -> Exit:
+    _check_grants(ctx)
+    try:
+        returned = await ctx.guarded(placed.node(ctx))
+    except Refused as refusal:
+        return _refused(refusal)
+    return returned if isinstance(returned, Exit) else Exit(returned or None)
 
 
 def _refused(refusal: Refused) -> Exit:

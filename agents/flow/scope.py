@@ -1,0 +1,75 @@
+"""What a node inherits from the flows around it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any, Self
+
+from ...config.graph_schema import NodeOptions
+from .hooks import Hooks, nested
+from .state import DeclaredKey, Schema
+
+if TYPE_CHECKING:
+    from ..tools.tool import Tool
+    from .edges import Edge
+    from .graph import Flow, Placed
+
+
+@dataclass(slots=True)
+class Scope:
+    """Runs share it, so change only a copy."""
+
+    tools: Mapping[str, "Tool"]
+    hooks: Hooks
+    outputs: frozenset[str]
+    schema: Schema = field(default_factory=dict[str, DeclaredKey])
+    names: tuple[str, ...] = ()
+    options: NodeOptions = field(default_factory=cache(NodeOptions))
+    params: Mapping[str, Any] = field(default_factory=dict[str, Any])
+    uses_rag: bool | None = None
+    agents_retrieve: bool = True
+    uses_mcp: bool | None = None
+    mcp_tools: frozenset[str] | None = None
+    edges: Sequence["Edge"] = ()
+    descriptions: Mapping[str, str] = field(default_factory=dict[str, str])
+    """Of the nodes that `edges` lead to."""
+    is_last: bool = True
+    """Nothing runs after this node, so its `response` is the reply."""
+    is_draft: bool = False
+    earlier_drafts: tuple[str, ...] = ()
+    once: bool = False
+    grants: tuple[dict[str, Any], ...] = ()
+    outer_actions: frozenset[str] = frozenset()
+    """The actions that a flow further out has an edge for."""
+
+    def inside(self, flow: "Flow") -> Self:
+        if not (flow.tools or flow.schema or flow.hooks):
+            return self
+        tools, schema = {**self.tools, **flow.tools}, {**self.schema, **flow.schema}
+        return replace(self, tools=tools, schema=schema, hooks=nested(self.hooks, flow.hooks))
+
+    def at(self, flow: "Flow", placed: "Placed", grants: tuple[dict[str, Any], ...]) -> "Scope":
+        """That of a node in the flow whose scope this is."""
+        options, edges = placed.options, flow.edges_from(placed.name)
+        # A node inside another can only narrow what that one may call.
+        uses_mcp = (self.uses_mcp, options.uses_mcp, options.mcp_tools and True)
+        said = [uses for uses in uses_mcp if isinstance(uses, bool)]
+        listed = [frozenset(names) for names in (self.mcp_tools, options.mcp_tools) if names is not None]
+        return replace(
+            self,
+            tools={**self.tools, **placed.tools},
+            hooks=nested(self.hooks, placed.hooks),
+            names=(*self.names, placed.name) if placed.name else self.names,
+            options=options,
+            params={**self.params, **options.params},
+            uses_rag=self.uses_rag if options.uses_rag is None else options.uses_rag,
+            agents_retrieve=options.uses_rag or (self.agents_retrieve and not flow.singles_out_rag),
+            uses_mcp=all(said) if said else None,
+            mcp_tools=listed[0].intersection(*listed) if listed else None,
+            edges=edges,
+            descriptions={edge.target: flow.description_of(edge.target) for edge in edges},
+            is_last=self.is_last and flow.is_last(placed.name),
+            once=self.once or bool(grants) or flow.is_once(placed.name),
+            grants=self.grants + grants,
+            outer_actions=self.outer_actions.union(*(edge.actions for edge in edges)),
+        )
