@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Generator, Sequence
+from contextlib import contextmanager
 from typing import Generic, Protocol, TypeVar
 
 from sqlalchemy import Connection
@@ -45,7 +46,7 @@ class Lanes(Generic[T]):
         self._limit = limit
         self._busy: dict[str, asyncio.Task[None]] = {}
         self._woken = asyncio.Event()
-        self._waiting: dict[str | None, list[asyncio.Future[None]]] = {}
+        self._waiting: dict[str | None, list[asyncio.Future[int | None]]] = {}
         self._pump: asyncio.Task[None] | None = None
         self._interrupted: set[int] = set()
 
@@ -72,28 +73,39 @@ class Lanes(Generic[T]):
         if self._busy:
             await asyncio.wait(self._busy.values(), timeout=5)
 
-    async def drained(self, lane: str | None = None, through: int | None = None) -> None:
-        """Wait until the lane, or the whole queue, has nothing pending up to this id."""
-        await self.read_when_drained(lambda _: None, lane, through)
+    async def drained(self, lane: str | None = None) -> None:
+        """Wait until the lane, or the whole queue, has nothing pending."""
+        await self.read_when_drained(lambda _: None, lane)
 
-    async def read_when_drained(
-        self, job: Callable[[Connection], R], lane: str | None, through: int | None = None
-    ) -> R:
+    async def read_when_drained(self, job: Callable[[Connection], R], lane: str | None) -> R:
         def look(connection: Connection) -> list[R]:
-            oldest = queues.oldest_pending(connection, self.queue, lane)
-            return [job(connection)] if oldest is None or (through and oldest[0] > through) else []
+            return [] if queues.oldest_pending(connection, self.queue, lane) else [job(connection)]
 
         while True:
-            released, waiting = asyncio.get_running_loop().create_future(), self._waiting.setdefault(lane, [])
-            waiting.append(released)
-            try:
-                if (through or lane not in self._busy) and (found := await self._database.read(look)):
+            with self._next_end(lane) as ended:
+                if lane not in self._busy and (found := await self._database.read(look)):
                     return found[0]
-                await released
-            finally:
-                waiting.remove(released)
-                if not waiting:
-                    del self._waiting[lane]
+                await ended
+
+    async def worked_off(self, lane: str, item_id: int) -> None:
+        """Wait until the lane has nothing pending up to this item."""
+        while True:
+            with self._next_end(lane) as ended:
+                oldest = await self._database.read(queues.oldest_pending, self.queue, lane)
+                if oldest is None or oldest[0] > item_id or await ended == item_id:
+                    return
+
+    @contextmanager
+    def _next_end(self, lane: str | None) -> Generator[asyncio.Future[int | None]]:
+        """Gives the id of the lane's next item to be done, or None if work on it has failed."""
+        ended, waiting = asyncio.get_running_loop().create_future(), self._waiting.setdefault(lane, [])
+        waiting.append(ended)
+        try:
+            yield ended
+        finally:
+            waiting.remove(ended)
+            if not waiting:
+                del self._waiting[lane]
 
     async def _run(self) -> None:
         while await self._woken.wait():
@@ -109,9 +121,10 @@ class Lanes(Generic[T]):
                 self._busy[item.lane] = asyncio.create_task(self._take(item))
 
     async def _take(self, item: T) -> None:
+        done: int | None = None
         try:
             await self._work(item, item.id in self._interrupted)
-            self._interrupted.discard(item.id)
+            self._interrupted.discard(done := item.id)
         except Exception as error:
             log.error("Work in %s failed, and will be tried again: %s", item.lane, describe(error))
             log.debug("Its traceback", exc_info=error)
@@ -120,7 +133,7 @@ class Lanes(Generic[T]):
             await asyncio.sleep(RETRY_SECONDS)
         finally:
             del self._busy[item.lane]
-            for released in (*self._waiting.get(item.lane, ()), *self._waiting.get(None, ())):
-                if not released.done():
-                    released.set_result(None)
+            for ended in (*self._waiting.get(item.lane, ()), *self._waiting.get(None, ())):
+                if not ended.done():
+                    ended.set_result(done)
             self.wake()

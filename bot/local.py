@@ -31,7 +31,7 @@ class LocalSession:
         """The turn's replies, once it has finished or paused and they are out."""
         message = local_message(text, user, conversation, self._platform)
         turn = await self._runtime.reception.store(message) or 0
-        await self._station.turns.drained(message.conversation, through=turn)
+        await self._station.turns.worked_off(message.conversation, turn)
         return await self._station.letters.read_when_drained(partial(outbox.of_turn, turn=turn), message.place)
 
     async def find_button(self, label: str, conversation: str | None = None) -> tuple[Letter, Button] | None:

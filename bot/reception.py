@@ -84,7 +84,8 @@ class Reception:
         if (message := await self._if_for_the_bot(event)) is None:
             return None
         is_too_long = len(message.text) > self._settings.limits.message_characters
-        message = message.model_copy(update={"text": "" if is_too_long else masked(message.text, patterns)})
+        if (text := "" if is_too_long else masked(message.text, patterns)) != message.text:
+            message = message.model_copy(update={"text": text})
         return await self._database.write(self._admit, message, is_too_long, masked_values(extras, patterns))
 
     async def _if_for_the_bot(self, message: Incoming) -> Incoming | None:

@@ -39,7 +39,7 @@ class Letter:
 def post(
     connection: Connection, place: str, message: Outgoing, about: str, turn: int | None, key: str | None = None
 ) -> None:
-    _add(connection, place, "post", message, key=key or new_id(), turn=turn, user_id=about)
+    _add(connection, place, "post", message, key, turn=turn, user_id=about)
 
 
 def alert(connection: Connection, place: str, text: str, about: str | None) -> None:
@@ -66,13 +66,15 @@ def private_lane(press: Press) -> str:
     return f"{press.place} for {press.user.id}"
 
 
-def _add(connection: Connection, place: str, kind: Kind, message: Outgoing, **columns: Any) -> None:
+def _add(
+    connection: Connection, place: str, kind: Kind, message: Outgoing, key: str | None = None, **columns: Any
+) -> None:
     queue = queues.name(place, "letters")
     signal(connection, queue)
     if (own := connection.info.get("wording")) and (kind == "private" or not message.verbatim):
         message = _in_own_words(message, own)
     row: dict[str, Any] = {
-        "key": new_id(),
+        "key": key or new_id(),
         "queue": queue,
         "lane": place,
         "kind": kind,

@@ -10,7 +10,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, func, literal_column, select
 
 from ..config.fields import is_trial, platform_of
-from .statements import Prepared, Row, rows_with
+from .statements import Prepared, Row, rows_among
 from .tables import inbox, outbox
 
 Purpose = Literal["turns", "presses", "letters"]
@@ -46,7 +46,7 @@ def heads(connection: Connection, queue: str, busy: Collection[str], limit: int)
     """The oldest pending row of each lane that is not busy, oldest first."""
     firsts = _heads(queue)(connection, {"most": limit + len(busy)})
     free = [first.id for first in firsts if first.lane not in busy][:limit]
-    return [row for row_id in free for row in rows_with(connection, _table(queue), id=row_id, status="pending")]
+    return [row for row in rows_among(connection, _table(queue), free) if row.status == "pending"]
 
 
 def head_ids(connection: Connection, queue: str) -> set[int]:

@@ -120,8 +120,9 @@ def note(connection: Connection, run_id: str, **facts: Any) -> None:
     for row in _FACTS(connection, {"id": run_id}):
         facts |= {} if row.seconds is None else {"seconds": row.seconds}
         change_row(connection, runs, run_id, **facts)
-        before, after = _counted(row._asdict()), _counted(row._asdict() | facts)
-        change = {name: after.get(name, 0) - before.get(name, 0) for name in before | after}
+        change = _counted((known := row._asdict()) | facts)
+        for name, amount in _counted(known).items():
+            change[name] = change.get(name, 0) - amount
         tallies.add(connection, row.place, change, row.created)
 
 

@@ -112,6 +112,12 @@ def _exists(table: Table, names: tuple[str, ...]) -> Prepared:
     return Prepared(select(table.c[names[0]]).filter_by(**parameters(table, names)).limit(1))
 
 
+@cache
+def _among(table: Table, count: int) -> Prepared:
+    ids: list[Any] = [bindparam(f"id{at}") for at in range(count)]
+    return Prepared(select(table).where(table.c.id.in_(ids)).order_by(table.c.id))
+
+
 def add_row(connection: Connection, table: Table, row: dict[str, Any]) -> None:
     _insert(table, tuple(row))(connection, row)
 
@@ -128,6 +134,14 @@ def change_row(connection: Connection, table: Table, row_id: int | str, **values
 def rows_with(connection: Connection, table: Table, **values: Any) -> list[Row]:
     """In the order of their keys."""
     return _select(table, tuple(values))(connection, values)
+
+
+def rows_among(connection: Connection, table: Table, ids: Sequence[int]) -> list[Row]:
+    """In the order of their ids. The list is padded to a power of two, so that a few statements serve all lengths."""
+    if not ids:
+        return []
+    count = 1 << (len(ids) - 1).bit_length()
+    return _among(table, count)(connection, {f"id{at}": ids[at % len(ids)] for at in range(count)})
 
 
 def row_with(connection: Connection, table: Table, **values: Any) -> Row | None:
