@@ -45,7 +45,10 @@ class Lanes(Generic[T]):
         self._work = work
         self._limit = limit
         self._busy: dict[str, asyncio.Task[None]] = {}
+        self._begun: set[int] = set()
         self._woken = asyncio.Event()
+        self._has_looked = asyncio.Event()
+        self._has_looked.set()
         self._waiting: dict[str | None, list[asyncio.Future[int | None]]] = {}
         self._pump: asyncio.Task[None] | None = None
         self._interrupted: set[int] = set()
@@ -82,6 +85,7 @@ class Lanes(Generic[T]):
             return [] if queues.oldest_pending(connection, self.queue, lane) else [job(connection)]
 
         while True:
+            await self._has_looked.wait()
             with self._next_end(lane) as ended:
                 if lane not in self._busy and (found := await self._database.read(look)):
                     return found[0]
@@ -90,9 +94,13 @@ class Lanes(Generic[T]):
     async def worked_off(self, lane: str, item_id: int) -> None:
         """Wait until the lane has nothing pending up to this item."""
         while True:
+            await self._has_looked.wait()
             with self._next_end(lane) as ended:
-                oldest = await self._database.read(queues.oldest_pending, self.queue, lane)
-                if oldest is None or oldest[0] > item_id or await ended == item_id:
+                if item_id not in self._begun:
+                    oldest = await self._database.read(queues.oldest_pending, self.queue, lane)
+                    if oldest is None or oldest[0] > item_id:
+                        return
+                if await ended == item_id:
                     return
 
     @contextmanager
@@ -112,12 +120,16 @@ class Lanes(Generic[T]):
             self._woken.clear()
             if (free := self._limit - len(self._busy)) <= 0:
                 continue
+            self._has_looked.clear()  # whoever waits for a lane is about to find it busy, and so need not read
             try:
                 items = await self._database.read(self._heads, self.queue, set(self._busy), free)
             except StorageError as error:
                 self._database.complain(error)
                 continue
+            finally:
+                self._has_looked.set()
             for item in items:
+                self._begun.add(item.id)
                 self._busy[item.lane] = asyncio.create_task(self._take(item))
 
     async def _take(self, item: T) -> None:
@@ -133,6 +145,7 @@ class Lanes(Generic[T]):
             await asyncio.sleep(RETRY_SECONDS)
         finally:
             del self._busy[item.lane]
+            self._begun.discard(item.id)
             for ended in (*self._waiting.get(item.lane, ()), *self._waiting.get(None, ())):
                 if not ended.done():
                     ended.set_result(done)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
 from contextvars import ContextVar
 from pathlib import Path
@@ -101,11 +101,11 @@ class Database:
         """Returns once the job's changes are on disk, all or none. Cancelling the caller does not stop it."""
         return await self._writer.submit(Call(job, args, kwargs, guard.get(), self.waits_out_outages))
 
-    async def write_patiently(
+    def write_patiently(
         self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
+    ) -> Awaitable[T]:
         """For recording what has already happened: waits out a full disk or an outage instead of failing."""
-        return await self._writer.submit(Call(job, args, kwargs, guard.get(), True))
+        return self._writer.submit(Call(job, args, kwargs, guard.get(), True))
 
     def complain(self, error: StorageError) -> None:
         """An outage fails everything at once, and is logged only now and then."""

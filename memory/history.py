@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from pydantic import ConfigDict, TypeAdapter
 from sqlalchemy import Connection, Row, Select, bindparam, delete, func, insert, select, update
 
 from . import marks
@@ -71,21 +72,20 @@ def _window_query() -> Select[*tuple[Any, ...]]:
         .limit(bindparam("turns", type_=line.turn.type))
     )
     is_shown = (line.role != "tool") | (line.user_id == reader)
-    query = select(*line["role", "text", "call", "user_id", "run_id", "turn"])
+    query = select(*line["role", "text", "call", "turn"], line.user_id.label("author"), line.run_id.label("run"))
     return query.where(earlier, line.turn.in_(latest), is_shown).order_by(line.turn, line.id)
 
 
 _WINDOW = Prepared(_window_query())
+_MESSAGES = TypeAdapter(list[Message], config=ConfigDict(defer_build=True))
 
 
 def window(connection: Connection, conversation: str, before: int, turns: int, reader: str) -> list[list[Message]]:
     """The last whole turns before turn `before`, oldest first, without other people's tool calls."""
     by_turn: dict[int, list[Message]] = {}
-    for row in _WINDOW(connection, {"conversation": conversation, "before": before, "turns": turns, "reader": reader}):
-        message = Message(
-            role=row.role, text=row.text, call=row.call, author=row.user_id, run=row.run_id, turn=row.turn
-        )
-        by_turn.setdefault(row.turn, []).append(message)
+    rows = _WINDOW(connection, {"conversation": conversation, "before": before, "turns": turns, "reader": reader})
+    for message in _MESSAGES.validate_python(rows, from_attributes=True):
+        by_turn.setdefault(message.turn, []).append(message)
     return list(by_turn.values())
 
 

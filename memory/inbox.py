@@ -6,13 +6,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ClauseElement, Connection, Text, bindparam, cast, func, literal_column, select, update
+from sqlalchemy import ClauseElement, Connection, Text, bindparam, case, cast, func, literal_column, select, update
 
 from ..config.fields import platform_of
 from . import queues
 from .link import signal
 from .messages import Incoming, Press, new_id
-from .statements import Prepared, Row, change_row, has_row, is_postgres, parameters, put_row, row_with
+from .statements import Prepared, Row, change_row, has_row, is_postgres, parameters, row_with
 from .tables import askers, inbox
 
 Kind = Literal["message", "press", "resume", "remark"]
@@ -36,6 +36,14 @@ def _insert_if_new(insert: Any) -> ClauseElement:
     return insert(inbox).values(columns).on_conflict_do_nothing().returning(inbox.c.id)
 
 
+@Prepared
+def _note_asker(insert: Any) -> ClauseElement:
+    new = insert(askers).values(parameters(askers, askers.c.keys()))
+    since = case((new.excluded.since < askers.c.since, new.excluded.since), else_=askers.c.since)
+    changes = {"since": since, "last_seen": new.excluded.last_seen}
+    return new.on_conflict_do_update(index_elements=list(askers.primary_key), set_=changes)
+
+
 @dataclass(frozen=True)
 class Event:
     id: int
@@ -53,9 +61,8 @@ def _event(row: Row) -> Event:
 def add_message(connection: Connection, message: Incoming, **extras: Any) -> int | None:
     """The new row's id. None for a duplicate, or for a message that is not meant for the bot."""
     asker, now = {"place": message.place, "user_id": message.user.id}, time.time()
-    known, sent = row_with(connection, askers, **asker), message.sent or now
-    since = known.since if known else None
-    if not message.addressed and (since is None or sent < since):
+    sent = message.sent or now
+    if not message.addressed and ((known := row_with(connection, askers, **asker)) is None or sent < known.since):
         return None
     event_id = _add(
         connection,
@@ -67,8 +74,7 @@ def add_message(connection: Connection, message: Incoming, **extras: Any) -> int
         message.sent,
     )
     if event_id:
-        seen = {"since": min(sent, since or sent), "last_seen": now}
-        put_row(connection, askers, asker | seen)
+        _note_asker(connection, asker | {"since": sent, "last_seen": now})
         if message.sent:
             _move_later_messages_behind(connection, message.conversation, message.sent)
     return event_id

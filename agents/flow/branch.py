@@ -27,8 +27,6 @@ class Branch(NamedTuple):
     visits: frozenset[str] = frozenset()
 
     def advanced(self, visit: str, changed: State, removed: Sequence[str], answers: bool = False) -> "Branch":
-        if not (changed or removed):
-            return Branch(self.values, self.writes, self.visits | {visit})
         news: dict[str, str | None] = {**encode(changed), **dict.fromkeys(removed)}
         writes = tuple(
             Write(
@@ -42,6 +40,13 @@ class Branch(NamedTuple):
             for key, new in news.items()
         )
         return Branch(_present(self.values | news), self.writes + writes, self.visits | {visit})
+
+    def advanced_alone(self, visit: str, changed: State, removed: Sequence[str]) -> "Branch":
+        """With no other branch in the flow, all later ones begin here. So no merge will ask who wrote what."""
+        values = self.values | encode(changed)
+        for key in removed:
+            values.pop(key, None)
+        return Branch(values, (), self.visits | {visit})
 
 
 def _present(values: dict[str, str | None]) -> Encoded:

@@ -153,7 +153,11 @@ class Scheduler:
         saved = self._journal.get(live.key)
         outcome = Outcome(**saved.value) if saved else self._start() if live.name == START else _result(live)
         placed = self._flow.nodes.get(live.name)
-        branch = live.branch.advanced(live.key, outcome.changed, outcome.removed, bool(placed and placed.node.answers))
+        if len(self._live) == 1 and not (self._joins.waiting or self._ended or self._late):
+            branch = live.branch.advanced_alone(live.key, outcome.changed, outcome.removed)
+        else:
+            answers = bool(placed and placed.node.answers)
+            branch = live.branch.advanced(live.key, outcome.changed, outcome.removed, answers)
         if outcome.to is None:
             try:
                 outcome.to = await self._route(live.name, outcome, branch)

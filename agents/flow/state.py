@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from json.scanner import make_scanner
 from typing import Any, cast
 
 from ...config.errors import ConfigError, LimitExceeded, suggest
@@ -19,7 +20,7 @@ Encoded = dict[str, str]
 Check = Callable[[Any], bool]
 
 _to_text = json_text.writer(ensure_ascii=False, allow_nan=False, separators=(", ", ": "))
-_from_text = json.JSONDecoder().raw_decode
+_from_text = make_scanner(cast(Any, json.JSONDecoder()))
 
 
 def encode(state: Mapping[Any, Any]) -> Encoded:
@@ -37,7 +38,7 @@ def encode(state: Mapping[Any, Any]) -> Encoded:
 
 
 def decode(encoded: Encoded) -> State:
-    return {key: _from_text(text)[0] for key, text in encoded.items()}
+    return {key: _from_text(text, 0)[0] for key, text in encoded.items()}
 
 
 def check_size(encoded: Encoded, limit: int) -> None:
