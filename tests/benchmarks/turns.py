@@ -6,13 +6,14 @@ to SQLite with synchronous=FULL before the next starts. sayso's turn also goes t
 
 import asyncio
 import itertools
+import multiprocessing
 import operator
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack, contextmanager
 from pathlib import Path
 
 from sayso.agents import START, Flow
@@ -144,12 +145,42 @@ async def turns_a_second(turn, name):
     return 300 / (time.perf_counter() - began)
 
 
-async def compare(stack):
-    engines = {
-        e.__name__: await e(stack, stack.enter_context(tempfile.TemporaryDirectory())) for e in (sayso, langgraph, burr)
-    }
+def serve(engine, pipe):
+    async def measure_on_request():
+        async with AsyncExitStack() as stack:
+            turn = await engine(stack, stack.enter_context(tempfile.TemporaryDirectory()))
+            pipe.send("ready")
+            while request := pipe.recv():  # it blocks, so that an engine that waits takes no time from the others
+                measure, name = request
+                pipe.send(await measure(turn, name))
+
+    asyncio.run(measure_on_request())
+
+
+@contextmanager
+def in_own_process(engine):
+    """In a shared one, each full garbage collection walks all three heaps, at the cost of whichever is being timed."""
+    pipe, far_end = multiprocessing.Pipe()
+    process = multiprocessing.get_context("spawn").Process(target=serve, args=(engine, far_end))
+    process.start()
+    far_end.close()
+
+    def run(measure, name):
+        pipe.send((measure, name))
+        return pipe.recv()
+
+    pipe.recv()
+    try:
+        yield run
+    finally:
+        pipe.send(None)
+        process.join()
+
+
+def compare(stack):
+    engines = {engine.__name__: stack.enter_context(in_own_process(engine)) for engine in (sayso, langgraph, burr)}
     for measure, better in ((one_at_a_time, lambda ours, other: other / ours), (turns_a_second, operator.truediv)):
-        rounds = [[await measure(turn, f"{measure.__name__}{n}") for turn in engines.values()] for n in range(ROUNDS)]
+        rounds = [[run(measure, f"{measure.__name__}{n}") for run in engines.values()] for n in range(ROUNDS)]
         medians = dict(zip(engines, map(statistics.median, zip(*rounds, strict=True)), strict=True))
         print("One conversation, ms a turn:" if measure is one_at_a_time else "100 conversations, turns a second:")
         for name, value in medians.items():
@@ -170,12 +201,12 @@ def start_up():
             print(f"  {command[-1]:24}{statistics.median(times):6.2f} s")
 
 
-async def main():
-    async with AsyncExitStack() as stack:
-        await compare(stack)
+def main():
+    with ExitStack() as stack:
+        compare(stack)
     print("Start-up:")
     start_up()
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()
