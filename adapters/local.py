@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 from ..config.fields import PLAYGROUND
-from ..memory.messages import Incoming, Outgoing, Press, User, new_id
+from ..memory.messages import Incoming, Outgoing, Press, User, new_id, ordered_id
 from .adapter import Receiver
 
 PLATFORM = "local"
@@ -21,10 +21,8 @@ def local_user(name: str | User) -> User:
 
 
 def local_message(text: str, user: str | User, conversation: str, platform: str = PLATFORM) -> Incoming:
-    place = f"{platform}:{conversation}"
-    return Incoming(
-        audience=place, id=f"{PLATFORM}:{new_id()}", conversation=place, place=place, user=local_user(user), text=text
-    )
+    place, message_id = f"{platform}:{conversation}", f"{PLATFORM}:{ordered_id()}"
+    return Incoming(audience=place, id=message_id, conversation=place, place=place, user=local_user(user), text=text)
 
 
 def local_press(button: str, user: str | User, place: str) -> Press:

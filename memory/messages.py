@@ -6,6 +6,7 @@ A *place* is where messages are posted: `slack:CHANNEL`, `slack:CHANNEL:THREAD`,
 
 import re
 import secrets
+import time
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
@@ -19,6 +20,11 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def new_id() -> str:
     """Unguessable, and short enough for a Discord nonce with a part number after it."""
     return secrets.token_hex(8)
+
+
+def ordered_id() -> str:
+    """Sorts beside those made in the same instant, so that a commit changes a few pages of an index, not one a row."""
+    return f"{int(time.time() * 64) % 16**5:05x}{new_id()[5:]}"
 
 
 def _storable(text: Any) -> Any:

@@ -12,7 +12,7 @@ from ..config.wording import relabelled, reworded
 from . import queues
 from .columns import to_json
 from .link import signal
-from .messages import Outgoing, Press, new_id
+from .messages import Outgoing, Press, ordered_id
 from .statements import Row, add_row, change_row, has_row, row_with, rows_with
 from .tables import approvals, outbox
 
@@ -74,7 +74,7 @@ def _add(
     if (own := connection.info.get("wording")) and (kind == "private" or not message.verbatim):
         message = _in_own_words(message, own)
     row: dict[str, Any] = {
-        "key": key or new_id(),
+        "key": key or ordered_id(),
         "queue": queue,
         "lane": place,
         "kind": kind,

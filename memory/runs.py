@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, bindparam, select, true
 
 from . import tallies
-from .messages import Incoming, User, new_id
+from .messages import Incoming, User, ordered_id
 from .statements import Prepared, Row, add_row, change_row, has_row, row_with, rows_with
 from .tables import checkpoints, runs
 
@@ -68,14 +68,9 @@ def _stored(row: Row) -> StoredRun:
     )
 
 
-def _ordered_id() -> str:
-    """Begins with the time, so that the steps of a commit land on a few pages of the index, and not on one each."""
-    return f"{int(time.time()) // 4 % 16**5:05x}{new_id()[5:]}"
-
-
 def create(connection: Connection, turn: int, message: Incoming, state: dict[str, Any]) -> StoredRun:
     run = StoredRun(
-        _ordered_id(),
+        ordered_id(),
         turn,
         message.conversation,
         message.place,
