@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal
 from ..agents.flow.hooks import nested
 from ..agents.flow.run import Run
 from ..agents.models.model import BudgetSpent, Model
-from ..config.errors import suggest
-from ..memory.database import Database
+from ..config.errors import describe, suggest
+from ..memory.database import Database, StorageError
 from ..memory.recall import Recall
 from . import health, indexing, logs, middleware, watching
 from .desk import budget
@@ -158,6 +158,9 @@ async def health_from_outside(bot: "Bot") -> health.Health:
     """For a bot that is not started here: takes no lock, and connects to no platform."""
     async with AsyncExitStack() as stack:
         resources = Resources(bot, "command")
-        await resources.open(stack)
+        try:
+            await resources.open(stack)
+        except StorageError as error:  # most other checks read it
+            return health.Health([health.Check("database", False, describe(error))])
         await resources.warm_up()
         return await health.examine(resources.probes())

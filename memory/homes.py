@@ -12,7 +12,11 @@ from .sqlite import FILE
 MOVED = "moved-to-postgresql"
 
 _USED = "SELECT 1 FROM messages"
-_WAITING = "SELECT 1 FROM approvals WHERE status = 'pending' UNION ALL SELECT 1 FROM inbox WHERE status = 'pending'"
+# A start on PostgreSQL would lose these for good, since `migrate` takes only a database that no bot has used.
+_NEEDED = (
+    "SELECT 1 FROM approvals WHERE status = 'pending' UNION ALL SELECT 1 FROM inbox WHERE status = 'pending' "
+    "UNION ALL SELECT 1 FROM messages WHERE conversation NOT LIKE 'local:%' AND conversation NOT LIKE 'playground:%'"
+)
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +27,10 @@ def check(data_dir: Path, is_on_postgres: bool, is_strict: bool) -> None:
     if sign.exists() and not is_on_postgres:
         problem = f"this bot's data has moved to PostgreSQL, and {file} is an old copy. Set `database`."
         problem += f" To go back to that copy, delete {sign}."
-    elif is_on_postgres and not sign.exists() and ((has_waiting := _finds(file, _WAITING)) or _finds(file, _USED)):
-        is_strict &= has_waiting
-        problem = (
-            f"`database` is set, but {file} holds {'requests or messages that wait' if has_waiting else 'history'}."
-        )
+    elif is_on_postgres and not sign.exists() and ((is_needed := _finds(file, _NEEDED)) or _finds(file, _USED)):
+        is_strict &= is_needed
+        holds = "customers' history or waiting requests" if is_needed else "history from the terminal"
+        problem = f"`database` is set, but {file} holds {holds}."
         problem += " Bring that over with `sayso migrate URL` before the bot first runs, or move the file away."
     else:
         return

@@ -14,7 +14,7 @@ from .adapter import BAD_TOKEN, NO_INTENT
 
 async def examine(settings: DiscordSettings, channels: Collection[str]) -> AsyncGenerator[Finding]:
     Route.BASE = settings.base_url.rstrip("/")
-    async with discord.Client(intents=discord.Intents.none()) as client:
+    async with discord.Client(intents=discord.Intents(guilds=True)) as client:
         try:
             await client.login(settings.token.get_secret_value())
         except discord.LoginFailure:

@@ -226,12 +226,11 @@ class Flow(Node):
             self._approvers[name] = [approval for approval, _ in self.gates_of(name)]
         return self._approvers[name]
 
-    def outermost_scope(self, services: Services) -> Scope:
+    def outermost_scope(self, tools: Mapping[str, Tool], hooks: Hooks) -> Scope:
         """The same from run to run of a bot, so that the scopes of its nodes are worked out once."""
-        if self._outermost is None or self._outermost[0] is not services:
-            scope = Scope(tools=services.tools, hooks=services.hooks, outputs=self.all_outputs())
-            self._outermost = services, scope.inside(self)
-        return self._outermost[1]
+        if self._outermost is None or self._outermost[0] is not tools or self._outermost[1] is not hooks:
+            self._outermost = tools, hooks, Scope(tools, hooks, self.all_outputs()).inside(self)
+        return self._outermost[2]
 
     def scope_of(self, placed: Placed, outer: Scope, grants: tuple[dict[str, Any], ...]) -> Scope:
         if grants:
@@ -272,6 +271,6 @@ class Flow(Node):
         for derived in ("topology", "order"):
             vars(self).pop(derived, None)
         self._approvers: dict[str, list[str]] = {}
-        self._outermost: tuple[Services, Scope] | None = None
+        self._outermost: tuple[Mapping[str, Tool], Hooks, Scope] | None = None
         self._scopes: dict[str, tuple[Scope, Scope]] = {}
         return self

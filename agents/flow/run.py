@@ -104,7 +104,8 @@ class Run:
         """The final state. Raises Paused or NodeFailed, and may then be called again."""
         given = encode(self.state)
         check_size(given, self.services.limits.state_bytes)
-        ctx = Context(self, flow.outermost_scope(self.services), "", given, itertools.count(1))
+        scope = flow.outermost_scope(self.services.tools, self.services.hooks)
+        ctx = Context(self, scope, "", given, itertools.count(1))
         self.latest_state = ctx.state
 
         async def walk(_: Context) -> None:

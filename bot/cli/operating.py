@@ -52,8 +52,9 @@ def _verdict(bot: "Bot", examining: Awaitable["Health"]) -> None:
 
     async def act() -> bool:
         _print(str(found := await examining))
-        async with Database.of(bot.settings) as database:
-            await _note_if_stopped(database)
+        if all(check.ok for check in found.checks if check.name == "database"):
+            async with Database.of(bot.settings) as database:
+                await _note_if_stopped(database)
         return found.is_healthy
 
     raise typer.Exit(0 if asyncio.run(act()) else 1)

@@ -37,10 +37,10 @@ def duration(seconds: float) -> str:
 
 def waiting(connection: Connection, count: int) -> list[Waiting]:
     """Oldest first."""
-    rows = [
-        Waiting(a.created, "approval", visible(a.asker.label), approval_cards.summary(a), a.conversation, a.link)
-        for a in approvals.longest_pending(connection, count)
-    ]
+    rows: list[Waiting] = []
+    for a in approvals.longest_pending(connection, count):
+        about = approval_cards.summary(a) + " (outcome unknown)" * bool(a.request.unknown)
+        rows.append(Waiting(a.created, "approval", visible(a.asker.label), about, a.conversation, a.link))
     for h in handovers.all_open(connection, count):
         about = f"{shortened(h.question or h.reason, 80)} ({cards.standing(h)})"
         rows.append(Waiting(h.created, "hand-over", visible(h.customer.label), about, h.conversation, h.link))

@@ -28,6 +28,17 @@ async def test_hooks_nest_from_the_bot_inwards(tmp_path):
     assert " ".join(log) == "turn( flow(a own(a model(a model) tool(a tool) model(a model) own) flow) turn)"
 
 
+async def test_a_flow_that_has_run_takes_later_hooks(tmp_path):
+    log, flow = [], Flow.of(lambda state: None, "a")
+    async with Chat(Bot(flow, data_dir=tmp_path)) as chat:
+        await chat.send("hi")
+        flow.hook("node")(logging_hook(log, "added"))
+        await chat.send("hi")
+        chat.bot.runtime.services.hooks = {"node": (logging_hook(log, "reloaded"),)}
+        await chat.send("hi")
+    assert " ".join(log) == "added(a added) reloaded(a added(a added) reloaded)"
+
+
 async def test_a_plain_hook_changes_the_prompt_and_the_answer():
     def french(ctx, call_next):
         ctx.request.messages.insert(0, Message(role="system", text="Answer in French."))

@@ -185,7 +185,8 @@ async def test_after_a_restore_run_again_pays_what_was_never_paid(tmp_path):
         await sayso(tmp_path, "backup", "copy")
         assert (await sayso(tmp_path, "restore", "copy")).status == 1
     await sayso(tmp_path, "restore", "copy")
-    assert "order-1" in (await sayso(tmp_path, "pending")).out and "Resumed" in (await sayso(tmp_path, "resume")).out
+    assert '"order-1"} (outcome unknown)' in (await sayso(tmp_path, "pending")).out
+    assert "Resumed" in (await sayso(tmp_path, "resume")).out
     async with Chat(bot) as chat:
         await chat.settle()
         assert (await chat.press("Run again", "lead"))[-1].text == "Paid." and paid == ["order-1"]
@@ -196,6 +197,7 @@ async def test_doctor_names_each_fault_with_its_fix(stage, tmp_path):
     config = {"name": "x", "adapters": {chat.name: chat.settings()}, "staff": {"channel": chat.staff_channel}}
     (tmp_path / "config.yaml").write_text(json.dumps(config))
     assert (well := await sayso(tmp_path, "doctor")).status == 0, well.out
+    assert "intent" not in well.err
     chat.closed_channels.add(chat.staff_channel.partition(":")[2])
     chat.scopes, chat.allows_content_intent = ["commands"], False
     (tmp_path / "config.yaml").write_text(json.dumps(config | {"health": {"min_free_disk_mb": 1e12}}))

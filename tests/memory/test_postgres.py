@@ -1,6 +1,7 @@
 """What only PostgreSQL has: jobs, several writers, a network in between, and full-text search."""
 
 import asyncio
+import json
 import threading
 from contextlib import suppress
 
@@ -19,6 +20,7 @@ from sayso.memory.messages import User
 from tests.fakes.server import free_port, until
 from tests.nodes import echo, recall
 from tests.postgres import query
+from tests.process import sayso
 
 
 @pytest.fixture
@@ -169,6 +171,26 @@ async def test_data_has_one_home(tmp_path, address, caplog):
     await forgetful.health()
     await Bot(echo, data_dir=tmp_path / "left", database=f'"{address}" ').health()
     assert "is an old copy" in caplog.text and "holds history" in caplog.text
+
+
+async def test_a_start_on_postgresql_does_not_leave_customers_history_behind(slack_stage, tmp_path, address):
+    slack = await slack_stage.start(echo)
+    await slack_stage.replies(await slack.direct("ana", "hi"))
+    bot = Bot(echo, data_dir=slack_stage.runtime.database.data_dir, database=address)
+    await slack_stage.stop()
+    with pytest.raises(ConfigError, match=r"customers' history.*sayso migrate"):
+        await bot.invoke({"input": "hi"})
+    await moving.move(bot.settings.data_dir, address)
+    assert (await bot.invoke({"input": "hi"}))["response"] == "echo: hi"
+
+
+async def test_doctor_lists_a_server_that_is_away_among_its_findings(slack_stage, tmp_path):
+    config = {"name": "x", "adapters": {"slack": slack_stage.platform.settings()}}
+    config["database"] = f"postgresql://ana:hunter22@127.0.0.1:{free_port()}/x"
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    found = await sayso(tmp_path, "doctor")
+    assert found.status == 1 and "ok      slack" in found.out and "FAILING database: PostgreSQL failed" in found.out
+    assert not found.err and "hunter22" not in found.out
 
 
 async def test_a_restore_is_refused_under_running_workers(tmp_path, address):
