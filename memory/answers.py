@@ -24,6 +24,10 @@ def everything(connection: Connection) -> list[SavedAnswer]:
     return [SavedAnswer(*row) for row in connection.execute(select(answers).order_by(answers.c.id))]
 
 
+def saved_at(connection: Connection, number: int) -> float | None:
+    return connection.scalar(select(answers.c.saved).filter_by(id=number))
+
+
 def save(connection: Connection, question: str, answer: str) -> int:
     """A question that is saved again keeps its number, and gets the new answer."""
     question = " ".join(question.split())

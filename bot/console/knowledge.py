@@ -36,9 +36,16 @@ async def change_answer(visit: Visit) -> web.Response:
         raise SaysoError("An answer needs both a question and a text. Go back, and fill in both.")
 
     def change(connection: Connection) -> None:
+        if number and visit.form.get("saved") != str(answers.saved_at(connection, number)):
+            raise SaysoError(
+                "This answer was changed or removed after you opened the page, so nothing was saved. "
+                "Go back, copy your text, and reload."
+            )
         if is_removal:
             answers.remove(connection, number)
-        elif not (number and answers.edit(connection, number, question, answer)):
+        elif number:
+            answers.edit(connection, number, question, answer)
+        else:
             answers.save(connection, question, answer)
         detail = (
             f"remove {number}" if is_removal else f"{'edit' if number else 'add'} {question[:200]} | {answer[:300]}"

@@ -110,6 +110,17 @@ async def test_the_playground_skips_once_steps_and_touches_nothing_real(console,
     )
 
 
+async def test_a_stale_page_does_not_undo_a_newer_answer(console):
+    chat, web = await console(None)
+    await web.log_in(chat)
+    page = await web.submit("/knowledge/answers", question="Returns?", answer="Within 300 days.")
+    form = {"id": 1, "question": "Returns?", "saved": re.search(r'name="saved" value="([\d.]+)"', page.text)[1]}
+    assert "Within 30 days." in (await web.submit("/knowledge/answers", **form, answer="Within 30 days.")).text
+    for stale in ({"answer": "Within 300 days!"}, {"remove": ""}):
+        assert "nothing was saved" in (await web.submit("/knowledge/answers", **form, **stale)).text
+    assert "Within 30 days." in (await web.get("/knowledge")).text
+
+
 async def test_lists_are_paged_and_filtered(console):
     chat, web = await console(Flow.of(lambda state: state.update(response="ok")))
     places = [await chat.direct(f"user{number}", f"question {number}.") for number in range(30)]
