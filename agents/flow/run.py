@@ -112,7 +112,7 @@ class Run:
             await ctx.guarded(flow.walk(ctx))
 
         if not hooks_for(ctx, "turn"):
-            await ctx.guarded(flow.walk(ctx))
+            await walk(ctx)
             return ctx.state
         returned: Any = await around(ctx, "turn", "", walk)
         interpret(ctx, {"response": returned} if isinstance(returned, str) else returned)

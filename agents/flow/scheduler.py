@@ -108,7 +108,7 @@ class Scheduler:
     async def _until_done(self, task: asyncio.Task[Outcome]) -> None:
         """As `asyncio.wait`, at half the cost. A cancellation passes to the task, which cannot swallow it."""
         cancellations = self._own_task.cancelling()
-        try:  # noqa: SIM105
+        try:  # noqa: SIM105 - `suppress` costs three calls for each node
             await task
         except (Exception, Paused, BaseExceptionGroup, asyncio.CancelledError):
             pass
@@ -128,11 +128,11 @@ class Scheduler:
             live = self._live[name] = _Visit(name, self._visits[name], key, branches[0], sum(grants, ()))
             try:
                 live.branch = merged(branches, self._ctx.scope.schema)
-                self._check(count)
+                self._check_count(count)
             except (FlowError, LimitExceeded) as error:
                 self._fail(live, error)
 
-    def _check(self, count: int) -> None:
+    def _check_count(self, count: int) -> None:
         if count > (limit := self._ctx.run.services.limits.nodes_per_run):
             raise LimitExceeded(f"the run is over the limit of {limit} nodes (limits.nodes_per_run).")
 
