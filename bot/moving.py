@@ -26,7 +26,8 @@ async def move(data_dir: Path, url: str) -> str:
         raise SaysoError("The bot is running. Stop it, and then move its data.")
     if (sign := data_dir / MOVED).exists():
         raise SaysoError(
-            f"This data has been moved already. If that copy is gone or was never finished, delete {sign}."
+            "This data has been moved already. To move on from PostgreSQL, use `sayso backup` and `sayso restore`. "
+            f"Only if no bot has run there since, delete {sign} and try again."
         )
     async with Database(data_dir, url, is_exclusive=True) as target, Database(data_dir):
         sign.write_text("This bot's data is in PostgreSQL. While this file is here, sayso does not run on sayso.db.\n")
@@ -38,7 +39,7 @@ async def move(data_dir: Path, url: str) -> str:
     moved = ", ".join(f"{label} ({counts[table]:,})" for table, label in _SHOWN.items())
     return (
         f"Moved {sum(counts.values()):,} rows, among them {moved}.\n"
-        "Now set `database` in the config to that URL, and start `sayso run` and at least one `sayso worker`.\n"
+        "With `database` set to that URL, start `sayso run` and at least one `sayso worker`.\n"
         f"{file} is unchanged. Delete it when you are sure: forgetting does not reach it."
     )
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 MARK = "reloaded"  # when it last changes, workers reload too
 LIVE = ("description", "llm", "admins", "staff", "channels", "access", "draft", "gather", "wording", "approvals")
+_PYTHON_STAYS = "Python files are read only at a restart."
 
 
 async def reload(bot: "Bot", stack: AsyncExitStack, needs_documents: bool = True) -> str:
@@ -29,7 +30,10 @@ async def reload(bot: "Bot", stack: AsyncExitStack, needs_documents: bool = True
         )
         bot.adopt(fresh, LIVE)
     except SaysoError as error:
-        raise SaysoError(f"Nothing was changed, and the old config keeps running. {describe(error)}") from None
-    lines = [f"Reloaded: {', '.join(['the agent or graph', *(key for key in changed if key in LIVE)])}."]
+        problem = f"Nothing was changed, and the old config keeps running. {describe(error)}"
+        raise SaysoError(f"{problem}\n{_PYTHON_STAYS}") from None
+    lines = [
+        f"Reloaded: {', '.join(['the agent or graph', 'tools', 'hooks', *(key for key in changed if key in LIVE)])}."
+    ]
     lines += [f"Changed, and in need of a restart: {', '.join(stale)}."] if stale else []
-    return "\n".join([*lines, "Python files are read only at a restart."])
+    return "\n".join([*lines, _PYTHON_STAYS])

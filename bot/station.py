@@ -94,8 +94,11 @@ class Station:
             await asyncio.sleep(RETRY_CARDS_SECONDS)
 
     async def check(self) -> str:
-        if problem := self._problem or await self._database.read(outbox.problem_with_cards, self.letters.queue):
-            raise SaysoError(problem)
+        if self._problem:
+            raise SaysoError(self._problem)
+        with suppress(StorageError):  # the database has a check of its own
+            if problem := await self._database.read(outbox.problem_with_cards, self.letters.queue):
+                raise SaysoError(problem)
         return await self.adapter.check()
 
     async def disconnect(self) -> None:

@@ -17,7 +17,7 @@ def locked(data_dir: Path) -> Generator[None]:
         lock.acquire()
     except Timeout:
         raise SaysoError(
-            f"Another sayso is running on {data_dir}. Stop it, or give this bot a data_dir of its own."
+            f"Another sayso is running on {data_dir}. Stop it. A different bot needs a data_dir of its own."
         ) from None
     except OSError as error:
         raise SaysoError(f"Cannot write to {data_dir} ({error.strerror}). Check data_dir.") from error

@@ -88,9 +88,10 @@ def _value(key: str, writes: list[Write], schema: Schema) -> str | None:
     names = " and ".join(f'"{write.visit.rpartition("/")[2].rpartition("#")[0]}"' for write in kept)
     if key == "response":
         raise FlowError(f"{names} both set the response. Every edge that fires runs: give each its own condition.")
+    example = _EXAMPLES.get(_loaded(kept[0].new).__class__, "type: array, merge: append")
     raise FlowError(
         f'{names} ran side by side, and each wrote state["{key}"]. Give each its own key, or declare in '
-        f"state_schema how it merges, as in {key}: {{type: array, merge: append}}."
+        f"state_schema how it merges, as in {key}: {{{example}}}."
     )
 
 
@@ -130,6 +131,11 @@ def _update(value: State, old: State | None, new: State) -> State:
     kept = {key: item for key, item in value.items() if key in new or key not in old}
     return kept | {key: item for key, item in new.items() if key not in old or old[key] != item}
 
+
+_EXAMPLES: dict[type[Any], str] = {
+    **dict.fromkeys([int, float], "type: number, merge: sum"),
+    dict: "type: object, merge: update",
+}
 
 _RULES: dict[str, Callable[[Any, Any, Any], Any]] = {
     "append": _append,

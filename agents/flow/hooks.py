@@ -1,6 +1,8 @@
 """Functions that wrap a turn, a node, a model call, a tool call or a named trigger."""
 
+import difflib
 import inspect
+import logging
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,7 +17,10 @@ T = TypeVar("T")
 Hook = Callable[..., Any]
 Hooks = Mapping[str, tuple[Hook, ...]]
 
+_KINDS = ("turn", "node", "model", "tool", "retrieval")
 _MISTAKEN_NAMES = {"turns": "turn", "nodes": "node", "models": "model", "llm": "model", "tools": "tool"}
+
+log = logging.getLogger(__name__)
 
 
 def as_hooks(given: Mapping[str, Any] | None) -> Hooks:
@@ -23,6 +28,8 @@ def as_hooks(given: Mapping[str, Any] | None) -> Hooks:
     for on, functions in hooks.items():
         if meant := _MISTAKEN_NAMES.get(on):
             raise ConfigError(f'hooks for "{on}" would wait for a trigger of that name. Did you mean "{meant}"?')
+        if on not in _KINDS and (near := difflib.get_close_matches(on.lower(), _KINDS, 1, cutoff=0.75)):
+            log.warning('Hooks for "%s" run only at a trigger of that name. Did you mean "%s"?', on, near[0])
         for function in functions:
             if not callable(function) or len(inspect.signature(function).parameters) not in (1, 2):
                 raise ConfigError(f'a hook for "{on}" must be a function of (ctx, call_next), or of ctx alone.')

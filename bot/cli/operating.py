@@ -167,7 +167,9 @@ def restore(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
 
 
 def migrate(
-    url: Annotated[str, typer.Argument(metavar="URL", help="An empty PostgreSQL database.")],
+    url: Annotated[
+        str, typer.Argument(metavar="[URL]", help="An empty PostgreSQL database; by default `database`.")
+    ] = "",
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Move the data from SQLite to PostgreSQL, with its pending approvals. The bot must be stopped."""
@@ -176,8 +178,9 @@ def migrate(
     from ...config.loader import load_config
     from ..moving import move
 
+    settings = load_config(config)[0]
     try:
-        url = database_url(url)
+        url = database_url(url or (settings.database.get_secret_value() if settings.database else ""))
     except ValueError as error:
-        raise ConfigError(f"{error}.") from None
-    _print(asyncio.run(move(load_config(config)[0].data_dir, url)))
+        raise ConfigError(f"{error}. Give one, or set `database`.") from None
+    _print(asyncio.run(move(settings.data_dir, url)))

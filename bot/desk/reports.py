@@ -83,6 +83,7 @@ def stats(connection: Connection, days: int) -> str:
         "  not helpful": counts["not helpful"],
         "  no word either way": counts["answered"] - counts["helpful"] - counts["not helpful"],
         "Declined": counts["declined"],
+        "Other replies": counts["replied"],
         "Escalated to staff": counts["escalated"],
         "Failed": counts["failed"] + counts["unavailable"],
         "Mean time to reply": duration(answer_seconds(counts)),

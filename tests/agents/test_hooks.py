@@ -39,6 +39,11 @@ async def test_a_flow_that_has_run_takes_later_hooks(tmp_path):
     assert " ".join(log) == "added(a added) reloaded(a added(a added) reloaded)"
 
 
+def test_a_misspelt_kind_of_hook_is_pointed_out(caplog):
+    Flow(hooks={name: logging_hook([], name) for name in ("turn", "refunded", "trun")})
+    assert caplog.messages == ['Hooks for "trun" run only at a trigger of that name. Did you mean "turn"?']
+
+
 async def test_a_plain_hook_changes_the_prompt_and_the_answer():
     def french(ctx, call_next):
         ctx.request.messages.insert(0, Message(role="system", text="Answer in French."))

@@ -86,7 +86,7 @@ async def test_branches_run_side_by_side_on_copies_and_merge():
 
 async def test_two_branches_writing_one_key_is_an_error():
     flow = flow_of({"a": setting(x=1), "b": setting(x=2), "j": count}, "START > a,b", "a,b > j")
-    with pytest.raises(NodeFailed, match=r'"a" and "b" ran side by side, and each wrote state\["x"\]'):
+    with pytest.raises(NodeFailed, match=r'"a" and "b" ran side by side, and each wrote state\["x"\].*merge: sum'):
         await flow.run()
 
 

@@ -109,9 +109,11 @@ async def test_a_bot_moves_to_postgresql_whole_and_goes_on_there(tmp_path, slack
             True,
         )
         await run.stop()
-    assert "sayso migrate" in (await sayso(tmp_path, "run", DATABASE_URL=url)).err
+    for command in ("run", "worker", "pause"):
+        too_early = await sayso(tmp_path, command, DATABASE_URL=url)
+        assert too_early.status == 2 and "sayso migrate" in too_early.err, command
 
-    assert "approvals (1)" in (await sayso(tmp_path, "migrate", url)).out
+    assert "approvals (1)" in (await sayso(tmp_path, "migrate", DATABASE_URL=url)).out
     with closing(sqlite3.connect(tmp_path / "data" / "sayso.db")) as file:
         for table in metadata.tables:
             everything = f"SELECT * FROM {table} ORDER BY 1, 2"

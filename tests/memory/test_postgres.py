@@ -166,7 +166,7 @@ async def test_data_has_one_home(tmp_path, address, caplog):
 
     forgetful = Bot(echo, data_dir=tmp_path / "moved")
     for use in (forgetful.invoke({"input": "hi"}), backups.back_up(forgetful.settings, tmp_path / "copy")):
-        with pytest.raises(ConfigError, match="has moved to PostgreSQL"):
+        with pytest.raises(ConfigError, match=r"has moved to PostgreSQL.*sayso restore"):
             await use
     await forgetful.health()
     await Bot(echo, data_dir=tmp_path / "left", database=f'"{address}" ').health()
@@ -205,6 +205,19 @@ async def test_a_bot_stops_cleanly_during_an_outage(tmp_path, postgres, address)
     async with Chat(bot := Bot(echo, data_dir=tmp_path, database=address)):
         cut_off(postgres, address)
     assert bot.runtime is None
+
+
+async def test_in_an_outage_health_blames_the_database_and_not_slack(slack_stage, postgres, address):
+    slack_stage.url = address
+    slack = await slack_stage.start(echo)
+    await slack_stage.replies(await slack.direct("ana", "hi"))
+    assert "Other replies: 1" in await slack.command("admin", "stats")
+    cut_off(postgres, address)
+    try:
+        report = await slack.command("admin", "health")
+    finally:
+        query(postgres.url("postgres"), f"ALTER DATABASE {address.rpartition('/')[2]} ALLOW_CONNECTIONS true")
+    assert "FAILING database" in report and "ok      slack" in report
 
 
 async def test_an_outage_is_one_alert_in_the_log_and_a_plain_page_in_the_console(tmp_path, postgres, address, caplog):
