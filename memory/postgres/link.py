@@ -66,12 +66,12 @@ class PostgresLink(Link):
         return asyncio.wrap_future(self._thread.submit(work, *args))
 
     def read(self, job: Job[T]) -> T:
-        """Once more on a new connection, if the server has restarted since this one was last used."""
-        if not self._driver.closed:
+        """Once more on a new connection, if this one is lost. The job may itself have replaced it meanwhile."""
+        if not (driver := self._driver).closed:
             try:
                 return job(self.connection)
             except Exception as error:
-                if not self._driver.closed or isinstance(error, StorageError):
+                if not driver.closed or isinstance(error, StorageError):
                     raise
         self._disconnect()
         self._connect()

@@ -84,7 +84,7 @@ async def test_a_write_whose_commit_is_cut_off_is_made_once(tmp_path, postgres, 
 
     async with await asyncio.start_server(relay, "127.0.0.1", port := free_port()):
         async with Database(tmp_path, address.replace(str(postgres.port), str(port))) as database:
-            await database.write_patiently(tallies.add, "", {"tokens": 5})
+            await database.write(tallies.add, "", {"tokens": 5})
         await until(lambda: len(asyncio.all_tasks()) == 1)
     assert cuts and query(address, "SELECT amount FROM tallies") == [(5,)]
 
