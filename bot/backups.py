@@ -24,7 +24,7 @@ async def back_up(settings: Settings, folder: Path) -> str:
     """A backup is a SQLite file, whichever database it is of."""
     if not (settings.database or (settings.data_dir / FILE).exists()):
         raise ConfigError(f"{settings.data_dir} holds no data yet. Check data_dir.")
-    homes.check(settings.data_dir, bool(settings.database), is_strict=not settings.database)
+    homes.check(settings.data_dir, bool(settings.database), refuses_old_copy=True)
     if (target := folder / FILE).exists():
         raise ConfigError(f"{target} exists. Name a new folder.")
     try:

@@ -48,7 +48,7 @@ class Database:
 
     @classmethod
     def of(cls, settings: Settings, is_exclusive: bool = False) -> Self:
-        homes.check(settings.data_dir, bool(settings.database), is_strict=is_exclusive)
+        homes.check(settings.data_dir, bool(settings.database), refuses_old_copy=is_exclusive)
         return cls(settings.data_dir, settings.database.get_secret_value() if settings.database else None, is_exclusive)
 
     async def __aenter__(self) -> Self:

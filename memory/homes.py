@@ -21,21 +21,21 @@ _NEEDED = (
 log = logging.getLogger(__name__)
 
 
-def check(data_dir: Path, is_on_postgres: bool, is_strict: bool) -> None:
-    """Where the settings lead past the data. An old copy is refused only if strict, so that it can be looked into."""
+def check(data_dir: Path, is_on_postgres: bool, refuses_old_copy: bool) -> None:
+    """Raises or warns where the settings lead past the data. An old copy may be let through, to be looked into."""
     file, sign = data_dir / FILE, data_dir / MOVED
     if sign.exists() and not is_on_postgres:
+        is_refused = refuses_old_copy
         problem = f"this bot's data has moved to PostgreSQL, and {file} is an old copy. Set `database`."
         problem += " That copy would ask again for what has been paid since. To go back to SQLite, take a"
         problem += " `sayso backup` with `database` set, and `sayso restore` it without."
-    elif is_on_postgres and not sign.exists() and ((is_needed := _finds(file, _NEEDED)) or _finds(file, _USED)):
-        is_strict = is_needed
-        holds = "customers' history or waiting requests" if is_needed else "history from the terminal"
+    elif is_on_postgres and not sign.exists() and ((is_refused := _finds(file, _NEEDED)) or _finds(file, _USED)):
+        holds = "customers' history or waiting requests" if is_refused else "history from the terminal"
         problem = f"`database` is set, but {file} holds {holds}."
         problem += " Bring that over with `sayso migrate` before the bot first runs, or move the file away."
     else:
         return
-    if is_strict:
+    if is_refused:
         raise ConfigError(problem)
     _warn_once(problem)
 
