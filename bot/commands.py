@@ -12,7 +12,7 @@ from ..config.errors import SaysoError, describe, suggest
 from ..config.fields import as_channel_id, as_person_id
 from ..memory import audit, past
 from ..memory.database import StorageError
-from ..memory.masking import masked
+from ..memory.masking import masked_by_shape
 from ..memory.messages import User
 from . import forgetting, indexing
 from .approvals.cards import clock, shortened
@@ -35,7 +35,7 @@ class Commands:
         name, rest, *_ = [*text.split(maxsplit=1), "", ""]
         name, rest = name.lower() or "help", rest.strip()
         if name in ("answers", "notice"):  # the others take ids, which can look like a card's number
-            rest = masked(rest, self._settings.memory.mask)
+            rest = masked_by_shape(rest, self._settings.memory.mask)
         if name not in COMMANDS:
             return f"There is no such command. {suggest(name, COMMANDS)}"
         role = "admins" if name == "forget" and rest.lower() not in ("", "me") else COMMANDS[name].role

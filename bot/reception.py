@@ -9,11 +9,12 @@ from ..adapters.adapter import Adapter
 from ..agents import smalltalk
 from ..config import wording
 from ..config.fields import platform_of
+from ..config.unicode import well_formed
 from ..memory import approvals, asks, handovers, inbox, outbox, runs
 from ..memory.database import Database, StorageError
 from ..memory.erasing import Erasure
 from ..memory.inbox import Event
-from ..memory.masking import masked, masked_values
+from ..memory.masking import each_text, masked, masked_by_shape
 from ..memory.messages import Deletion, Form, Incoming, Outgoing, Press, User
 from . import asking
 from .approvals import presses
@@ -79,14 +80,17 @@ class Reception:
         """The event's number, which for a message is that of its turn. None if it is ignored."""
         patterns = self._settings.memory.mask
         if isinstance(event, Press):
-            values = masked_values(event.values, patterns) if desk_presses.has_form(event) else event.values
+            values = event.values
+            if desk_presses.has_form(event):
+                values = each_text(values, lambda text: masked_by_shape(text, patterns))
             return await self._database.write(inbox.add_press, event.model_copy(update={"values": values}))
         if (message := await self._if_for_the_bot(event)) is None:
             return None
         is_too_long = len(message.text) > self._settings.limits.message_characters
         if (text := "" if is_too_long else masked(message.text, patterns)) != message.text:
             message = message.model_copy(update={"text": text})
-        return await self._database.write(self._admit, message, is_too_long, masked_values(extras, patterns))
+        extras = each_text(well_formed(extras), lambda text: masked(text, patterns))
+        return await self._database.write(self._admit, message, is_too_long, extras)
 
     async def _if_for_the_bot(self, message: Incoming) -> Incoming | None:
         """Talk in a channel is dropped here, unwritten. A person is looked up only where a setting needs it."""

@@ -14,7 +14,7 @@ from ..memory.messages import Outgoing
 from ..memory.runs import StoredRun
 
 # Slack cannot be told not to fetch the links in an edit, so none is put in one.
-LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)?|<?\b(?:\w+://|www\.)\S*")
+LINK = re.compile(r"\[([^\[\]]*)\]\([^)]*\)?|<?\b(?:\w+://|www\.)\S*")
 
 
 def key_of(run: StoredRun, turn: int) -> str:

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable
 
 from .secrets import redact
+from .unicode import well_formed
 
 
 class SaysoError(Exception):
@@ -33,6 +34,5 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def describe(error: BaseException) -> str:
     """An error as staff may read it: no traceback and no secret."""
-    if isinstance(error, SaysoError):
-        return redact(str(error))
-    return redact(f"{type(error).__name__}: {error}".removesuffix(": "))
+    text = str(error) if isinstance(error, SaysoError) else f"{type(error).__name__}: {error}".removesuffix(": ")
+    return well_formed(redact(text))

@@ -1,6 +1,8 @@
 """Reads a YAML file into plain values, and remembers the line of each."""
 
+import logging
 import os
+import re
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +21,10 @@ from .textfiles import MEGABYTE, UnreadableFile, read_text
 from .validation import Keys, S, validated
 
 SIZE_VARIABLE = "SAYSO_CONFIG_BYTES"  # a file cannot set the limit on its own size
+_ONLY_A_COMMENT = re.compile(r"(?::|^\s*-)\s+#[^\s#]")
+_HASH_FIX = "Name a channel by its id, such as slack:C0123ABC, and put other text that holds a # in quotes."
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -76,8 +82,9 @@ def load_yaml(file: Path, schema: type[S]) -> tuple[S, Place]:
     limit = int(given_limit) if given_limit.isdecimal() else MEGABYTE
     place = Place(file, {})
     try:
-        parsed = cast(Any, YAML()).load(read_text(file, limit, SIZE_VARIABLE))
-        data = _Flattener(limit).plain({} if parsed is None else parsed, place)
+        text = read_text(file, limit, SIZE_VARIABLE)
+        parsed = cast(Any, YAML()).load(text)
+        data = _Flattener(limit, text).plain({} if parsed is None else parsed, place)
     except UnreadableFile as error:
         raise ConfigError(f"this file {error}", str(file)) from None
     except (YAMLError, ValueError) as error:
@@ -96,7 +103,7 @@ def _syntax_error(error: Exception, file: Path) -> ConfigError:
         return ConfigError("this key is given twice. Remove one.", where)
     return ConfigError(
         f"this is not valid YAML ({marked.problem}). Use plain spaces, close brackets and quotes, and put "
-        'text that holds ": " or "{" in quotes.',
+        'text that holds ": ", "{" or "#" in quotes. An unquoted # starts a comment, so name a channel by its id.',
         where,
     )
 
@@ -104,7 +111,8 @@ def _syntax_error(error: Exception, file: Path) -> ConfigError:
 class _Flattener:
     """Expands aliases and variables within a budget, so that a small file cannot fill the memory."""
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, text: str) -> None:
+        self._lines = text.split("\n")
         self._limit = limit
         self._size = 0
 
@@ -127,4 +135,14 @@ class _Flattener:
     def _child(self, parent: Any, key: Any, place: Place) -> Any:
         with suppress(KeyError, TypeError, AttributeError):  # a key merged in with `<<` has no line here
             place.lines[place.keys] = parent.lc.data[key][0] + 1
+        if number := place.lines.get(place.keys):
+            self._check_comment(parent[key], "".join(self._lines[number - 1 : number]), place)
         return self.plain(parent[key], place)
+
+    def _check_comment(self, value: Any, line: str, place: Place) -> None:
+        """YAML reads `channel: #support` as a key with no value, and ends `Ask in #billing` before the channel."""
+        name = ".".join(map(str, place.keys))
+        if value is None and _ONLY_A_COMMENT.search(line):
+            raise ConfigError(f"{name} has no value, because YAML reads # as a comment. {_HASH_FIX}", str(place))
+        if isinstance(value, str) and " " in value and line.partition(f"{value} #")[2][:1].isalnum():
+            log.warning("%s: %s ends at its #, which YAML reads as a comment. Put the text in quotes.", place, name)

@@ -43,6 +43,7 @@ class ProviderSettings(Section):
     max_tokens: Count | None = Field(default=None, description="The longest answer.")
     prompt_tokens: int = Field(default=16_000, ge=200, description="The budget for a prompt, by estimate.")
     timeout: Duration = Field(default=60, description="For one request, or between the pieces of a stream.")
+    stream_timeout: Duration = Field(default=180, description="For the whole of a streamed answer.")
 
     @classmethod
     def from_shorthand(cls, text: str) -> Any:
@@ -119,9 +120,31 @@ class HttpSettings(Section):
 class Limits(Section):
     message_characters: Count = Field(default=40_000, description="The longest message that starts a turn.")
     document_bytes: Count = Field(default=50 * MEGABYTE, description="The largest document.")
+    document_seconds: Duration = Field(
+        default=15, description="Processor time to read a document, for each megabyte of it. After that it is skipped."
+    )
+    document_memory_bytes: int = Field(
+        default=2000 * MEGABYTE, ge=500 * MEGABYTE, description="Memory to read a document, on Linux."
+    )
     state_bytes: Count = Field(default=MEGABYTE, description="The largest state, as JSON.")
     nodes_per_run: Count = Field(default=200, description="Each item of a batch has its own count.")
     tool_rounds: Count = Field(default=10, description="Rounds of tool calls in one answer of an agent.")
+    tool_calls: Count = Field(default=50, description="Tool calls in one turn. Each item of a batch has its own count.")
+    node_seconds: Duration = Field(
+        default=300, description="The `timeout` of a node that sets none, and of turn hooks and conditions."
+    )
+    open_requests: Count = Field(
+        default=10, description="A person's requests that wait for approval, with those withdrawn in the last hour."
+    )
+    rule_approvals_per_day: Count = Field(
+        default=3, description="A person's requests that a `quorum: 0` rule approves. Further ones go to the approvers."
+    )
+    open_handovers: Count = Field(default=3, description="A person's hand-overs that are not yet resolved.")
+    staff_posts_per_minute: Count = Field(
+        default=10, description="A person's messages forwarded to staff, and alerts about their turns."
+    )
+    forwarded_characters: Count = Field(default=3500, description="How much of one message is forwarded to staff.")
+    erasures_per_day: Count = Field(default=5, description="A person's uses of `/sayso forget me`.")
     model_turns_per_minute: Count = Field(default=60, description="Turns that call a model, for each person.")
     daily_tokens: Count | None = Field(
         default=None, description="For each UTC day. After it, agents quote the documents."

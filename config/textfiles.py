@@ -11,6 +11,10 @@ class UnreadableFile(SaysoError):
     """The message goes on from the file's name: "is empty."."""
 
 
+class OverBudget(UnreadableFile):
+    """Reading it takes too much time or memory, so it is not tried again until it changes."""
+
+
 def read_bytes(path: Path, limit: int, setting: str | None) -> bytes:
     """`setting` is the name by which the user raises `limit`."""
     try:

@@ -104,12 +104,17 @@ def checked(given: dict[str, str]) -> dict[str, str]:
     return given
 
 
+def _blank(name: str) -> str:
+    """A pattern for a blank's value. A name is bounded, since customers can repeat the word before it at will."""
+    return f"(?P<{name}>.{{1,100}})" if name in ("name", "limit", "count", "days") else f"(?P<{name}>.{{1,4000}})"
+
+
 def reworded(text: str, own: Mapping[str, str]) -> str:
     """With each fixed sentence in it replaced by the operator's."""
     for name, replacement in own.items():
         if not name.endswith("_label"):
             pieces = string.Formatter().parse(DEFAULTS[name])
-            pattern = "".join(re.escape(fixed) + (f"(?P<{blank}>.+)" if blank else "") for fixed, blank, *_ in pieces)
+            pattern = "".join(re.escape(fixed) + (_blank(blank) if blank else "") for fixed, blank, *_ in pieces)
             text = re.sub(
                 pattern, lambda found, new=replacement: re.sub(r"\{(\w+)\}", lambda b: found[b[1]], new), text
             )

@@ -1,42 +1,151 @@
-"""Takes card numbers and tokens out of text, before it is stored or a model reads it."""
+"""Takes card numbers, tokens and passwords out of text, before it is stored or a model reads it.
 
+Anyone can send text through these patterns, so each takes time in proportion to the text's length.
+"""
+
+import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-_CARD = re.compile(
-    r"(?<![\w.-])(?:\d{13,19}|\d{4}(?:[ .\u00a0-]{1,3}\d{4}){3}|\d{4}[ .\u00a0-]{1,3}\d{6}[ .\u00a0-]{1,3}\d{4,5})"
-    r"(?![\w-]|\.\d)"
-)
+SHORTEST_CARD, LONGEST_CARD = 13, 19
+OWN_PATTERN_SECONDS = 0.2  # a linear pattern needs a hundredth of this for the longest message
+
+_DIGIT_GROUPS = re.compile(r"\d++(?:[\s./_\u2010-\u2015-]{1,3}\d++)*+")
+_DIGITS = re.compile(r"\d+")
 # The big issuers' prefixes and lengths, so that most order numbers that happen to pass the check are left alone.
 _ISSUED = re.compile(r"4\d{12}(\d{3}){0,2}|(5[1-5]|2[2-7]|35)\d{14}|3[47]\d{13}|3[068]\d{12}|6\d{15,18}")
+_SECURITY_CODE = re.compile(
+    r"""(?P<label>
+        (?<![a-z])(?:cv[vc]2?|ccv|csc|(?:security|card|verification)[ _-]code) \W{0,5} (?:(?:is|code|number)\W{1,5})?
+        | \[card\ ending\ \d{4}\] \W{1,5} (?:exp\w{0,7}\W{0,3})? \d\d?\ ?[/|-]\ ?\d{2,4} [\s,;/|]{1,5}
+    ) \d{3,4}(?!\d)""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _TOKEN = re.compile(
     r"""\b(?:
         xox[abeprs]-[\w-]{10,} | xapp-[\w-]{10,} | sk-[\w-]{20,} | [sr]k_(?:live|test)_\w{16,} | whsec_\w{20,}
         | gh[pousr]_\w{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35}
-        | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,} | [MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}
-    ) | -----BEGIN[ A-Z]*PRIVATE\ KEY-----.*?(?:-----END[ A-Z]*-----|\Z)""",
+        | (?:hf|npm|gsk)_[A-Za-z0-9]{30,} | SG\.[\w-]{22}\.[\w-]{43} | [MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}
+        | (?<!-)eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}
+    ) | -----BEGIN[ A-Z]{0,30}PRIVATE\ KEY[ A-Z]{0,10}-----.*?(?:-----END[ A-Z]{0,50}-----|\Z)""",
     re.VERBOSE | re.DOTALL,
 )
+_PASSWORD_IN_ADDRESS = re.compile(r"(?P<label>://[^\s:/@]*+:)[^\s/]+(?=@)")
 
+# A label is found by its ending, so that DB_PASSWORD and x-api-key count too.
+_PASSWORD_LABEL = r"pass(?:word|wd|phrase|wort|code)|pwd|(?<![a-z])pw|[_-]pass|secret"
+_KEY_LABEL = r"(?:api|access|secret|private|account|auth|client|signing)[ _-]?key|[_?&-]key|token|session_?id"
+_ASSIGNED = r"""\\?["'`*]{0,2}[ \t]{0,20}(?:=>|[:=：>])[*]{0,2}[ \t]{0,20}"""
+_VALUE = r"""(?P<value>\\?"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s&;<]++)"""
+_PASSWORD = re.compile(rf"(?P<label>(?:{_PASSWORD_LABEL}){_ASSIGNED}|--password[ \t]{{1,5}}){_VALUE}", re.IGNORECASE)
+_KEY = re.compile(
+    rf"(?P<label>(?:{_KEY_LABEL})(?:{_ASSIGNED}| is | )[\"'`]?|\b(?:bearer|basic) )(?P<value>[\w+/=.~-]{{12,}}+)",
+    re.IGNORECASE,
+)
+_PASSWORD_IN_PROSE = re.compile(rf"(?P<label>(?:{_PASSWORD_LABEL}) (?:is|was|to):? ){_VALUE}", re.IGNORECASE)
+_COOKIES = re.compile(r"(?P<label>cookie: ?[\w.-]{1,100}=)[^\n'\"]+", re.IGNORECASE)
+# What follows "password:" in a sentence or an error message about one.
+_ORDINARY_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a an can cannot could do does empty error expired false forgot forgotten how i incorrect invalid is it
+        missing my no none not null please required reset the true what when where why wrong yes you your""",
+    )
+)
 
-def _card(match: re.Match[str]) -> str:
-    digits = re.sub(r"\D", "", match[0])
-    doubled = sum(sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
-    passes_check = (doubled + sum(map(int, digits[-1::-2]))) % 10 == 0
-    return f"[card ending {digits[-4:]}]" if passes_check and _ISSUED.fullmatch(digits) else match[0]
+log = logging.getLogger(__name__)
 
 
 def masked(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
-    text = _TOKEN.sub("[token]", _CARD.sub(_card, text))
+    """For what a customer wrote: masks secrets by their shape, and by a label such as `password:`."""
+    text = masked_by_shape(text, patterns)
+    text = _COOKIES.sub(r"\g<label>[token]", text)
+    text = _PASSWORD.sub(_hiding_if(_is_no_ordinary_word, "[password]"), text)
+    text = _PASSWORD_IN_PROSE.sub(_hiding_if(_looks_generated, "[password]"), text)
+    return _KEY.sub(_hiding_if(_looks_generated, "[token]"), text)
+
+
+def masked_by_shape(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
+    """For what a tool or staff give a customer. A link with `token=` in it is meant for them, and stays whole."""
+    text = _TOKEN.sub("[token]", text)
+    text = _PASSWORD_IN_ADDRESS.sub(r"\g<label>[password]", text)
+    text = _DIGIT_GROUPS.sub(_without_cards, text)
+    text = _SECURITY_CODE.sub(r"\g<label>[code]", text)
     for pattern in patterns:
-        text = pattern.sub(lambda match: "[masked]" if match[0] else "", text)
+        text = _without_own_pattern(text, pattern)
     return text
 
 
-def masked_values(value: Any, patterns: Sequence[re.Pattern[str]]) -> Any:
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with `change` applied to each text in it, but not to its keys."""
     if isinstance(value, dict):
-        return {key: masked_values(item, patterns) for key, item in cast(dict[str, Any], value).items()}
+        return {key: each_text(item, change) for key, item in cast(dict[str, Any], value).items()}
     if isinstance(value, list):
-        return [masked_values(item, patterns) for item in cast(list[Any], value)]
-    return masked(value, patterns) if isinstance(value, str) else value
+        return [each_text(item, change) for item in cast(list[Any], value)]
+    return change(value) if isinstance(value, str) else value
+
+
+def _hiding_if(is_secret: Callable[[str], bool], mark: str) -> Callable[[re.Match[str]], str]:
+    def replacement(match: re.Match[str]) -> str:
+        is_masked_already = match["value"].strip("\\\"'").startswith(("[token]", "[masked]", "[password]", "[card"))
+        return match["label"] + mark if is_secret(match["value"]) and not is_masked_already else match[0]
+
+    return replacement
+
+
+def _is_no_ordinary_word(value: str) -> bool:
+    return value.casefold().strip(".,?!)").removesuffix("n't") not in _ORDINARY_WORDS
+
+
+def _looks_generated(value: str) -> bool:
+    """Whether it has a digit, a sign or a capital inside it, as a word of a sentence does not."""
+    word = value.rstrip(".,?!:)")
+    if word.startswith(("'", '"')):
+        return True
+    letters = re.sub(r"['’_-]", "", word)
+    return len(word) >= 4 and not (letters.isalpha() and (letters[1:].islower() or letters.isupper()))
+
+
+def _without_cards(run: re.Match[str]) -> str:
+    """A run of digit groups may hold a card anywhere, say after an order number or before an expiry date."""
+    text, groups = run[0], list(_DIGITS.finditer(run[0]))
+    is_decimal_fraction = len(groups) == 2 and text[groups[0].end()] == "." and len(groups[0][0]) < 4
+    if len(text) < SHORTEST_CARD or is_decimal_fraction:
+        return text
+    pieces: list[str] = []
+    copied_to = 0
+    for index, first in enumerate(groups):
+        if first.start() < copied_to or len(first[0]) < 4:
+            continue
+        digits = ""
+        for last in groups[index : index + LONGEST_CARD]:
+            digits += last[0]
+            if len(digits) > LONGEST_CARD:
+                break
+            is_like_phone_number = len(digits) == SHORTEST_CARD and last is not first
+            if len(digits) >= SHORTEST_CARD and not is_like_phone_number and _is_card(digits):
+                pieces += [text[copied_to : first.start()], f"[card ending {digits[-4:]}]"]
+                copied_to = last.end()
+                break
+    return "".join([*pieces, text[copied_to:]])
+
+
+def _is_card(digits: str) -> bool:
+    if not _ISSUED.fullmatch(str(int(digits)).zfill(len(digits))):  # through int, for digits of other scripts
+        return False
+    doubled = sum(sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
+    return (doubled + sum(map(int, digits[-1::-2]))) % 10 == 0
+
+
+def _without_own_pattern(text: str, pattern: re.Pattern[str]) -> str:
+    """An operator's pattern may backtrack, and `re` cannot be stopped. Text that it cannot check is masked whole."""
+    import regex
+
+    seconds = OWN_PATTERN_SECONDS * (1 + len(text) / 100_000)
+    flags = pattern.flags & ~re.ASCII | (regex.ASCII if pattern.flags & re.ASCII else 0)  # this one flag differs
+    try:
+        return regex.sub(pattern.pattern, lambda found: found[0] and "[masked]", text, flags=flags, timeout=seconds)
+    except TimeoutError:
+        log.warning("memory.mask: %s took too long, so a whole text was masked. Simplify it.", pattern.pattern)
+        return "[masked]"

@@ -14,7 +14,7 @@ from urllib.parse import quote
 import pydantic
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+from ..config.unicode import well_formed
 
 
 def new_id() -> str:
@@ -27,12 +27,7 @@ def ordered_id() -> str:
     return f"{int(time.time() * 64) % 16**5:05x}{new_id()[5:]}"
 
 
-def _storable(text: Any) -> Any:
-    """Half of a surrogate pair is valid in JSON, and cannot be stored or sent as UTF-8."""
-    return _SURROGATE.sub("\ufffd", text) if isinstance(text, str) and not text.isascii() else text
-
-
-Text = Annotated[str, BeforeValidator(_storable)]
+Text = Annotated[str, BeforeValidator(well_formed)]
 
 
 class Value(BaseModel):
@@ -137,13 +132,17 @@ class Source(Value):
 
 
 class Outgoing(Value):
-    """A message to post. Its text is Markdown, or shown letter for letter if `verbatim`."""
+    """A message to post. Its text is Markdown, or shown letter for letter if `verbatim`.
+
+    If the text takes several posts, `recap` follows as the last, so that the buttons stand under what they decide.
+    """
 
     text: Text
+    recap: Text = ""
     verbatim: bool = False
     sources: tuple[Source, ...] = ()
     sources_label: str = ""
-    status: str = ""
+    status: Text = ""
     link: str = ""
     buttons: tuple[Button, ...] = ()
 
@@ -165,8 +164,8 @@ class Outgoing(Value):
 class ToolCall(Value):
     """`arguments` is a string only when a model wrote something that is not a JSON object."""
 
-    name: str
-    arguments: dict[str, Any] | str = {}
+    name: Text
+    arguments: Annotated[dict[str, Any] | str, BeforeValidator(well_formed)] = {}
     id: str = pydantic.Field(default_factory=lambda: f"call_{new_id()}")
 
 

@@ -13,7 +13,7 @@ FOOTER_LIMIT = 300
 LABEL_LIMIT = 80
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
-_CODE_OR_IMAGE = re.compile(r"(`[^`\n]*`)|!(?=\[[^\]\n]*\]\()")
+_CODE_OR_IMAGE = re.compile(r"(`[^`\n]*`)|!(?=\[[^\[\]\n]*\]\()")
 _STYLES = {
     "plain": discord.ButtonStyle.secondary,
     "primary": discord.ButtonStyle.success,

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from ...config.errors import ConfigError, LimitExceeded, suggest
 from ...config.graph_schema import StateKey
+from ...config.unicode import well_formed
 from ...config.validation import validated
 from ...memory import json_text
 from .errors import FlowError
@@ -29,7 +30,7 @@ def encode(state: Mapping[Any, Any]) -> Encoded:
         if not isinstance(key, str):
             raise FlowError(f"the state's keys must be text, and {key!r} is not.")
         try:
-            encoded[key] = _to_text(value)
+            encoded[key] = well_formed(_to_text(value))
         except (TypeError, ValueError, RecursionError) as error:
             raise FlowError(
                 f'state["{key}"] cannot be saved ({error}). Keep only text, numbers, lists and dicts there.'

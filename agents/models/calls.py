@@ -1,7 +1,6 @@
 """`ctx.model`. Each call is a saved step, inside the `model` hooks."""
 
 import json
-import re
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -118,7 +117,9 @@ class ModelCalls:
 
 def _json_in(answer: Answer) -> str:
     """Models wrap JSON in code fences, and in sentences."""
-    return match[0] if (match := re.search(r"\{.*\}|\[.*\]", answer, re.DOTALL)) else answer.text
+    spans = [(answer.find(opening), answer.rfind(closing)) for opening, closing in ("{}", "[]")]
+    start, end = min((span for span in spans if 0 <= span[0] < span[1]), default=(0, len(answer)))
+    return answer[start : end + 1]
 
 
 def _problem(error: ValueError) -> str:

@@ -14,7 +14,7 @@ def as_model(given: Any) -> Model | None:
     if given is None or isinstance(given, Model):
         return given
     settings = validated(ModelSettings, given)
-    inherited = settings.model_dump(include={"temperature", "max_tokens", "timeout", "prompt_tokens"})
+    inherited = settings.model_dump(include={"temperature", "max_tokens", "timeout", "stream_timeout", "prompt_tokens"})
     chain = [settings] + [
         fallback.model_copy(
             update={key: value for key, value in inherited.items() if key not in fallback.model_fields_set}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from ...config.errors import SaysoError
+from ...config.unicode import well_formed
 from ...memory.messages import Message, ToolCall
 
 
@@ -58,7 +59,7 @@ class Answer(str):
         output_tokens: int = 0,
         model: str = "",
     ) -> Self:
-        answer = super().__new__(cls, text)
+        answer = super().__new__(cls, well_formed(text))
         answer.tool_calls = tuple(ToolCall.model_validate(call) for call in tool_calls)
         answer.input_tokens, answer.output_tokens, answer.model = input_tokens, output_tokens, model
         return answer

@@ -22,6 +22,8 @@ class Connection:
     def __init__(self, settings: ProviderSettings, api_key: str, retries: int) -> None:
         self._client, self._model = open_client(settings, api_key, retries)
         chosen = settings.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
+        if settings.provider == "openai":  # or the Responses API keeps each conversation for 30 days
+            chosen["openai_store"] = False
         self._settings = WireSettings(**chosen)
 
     async def request(self, request: Request) -> Answer:
@@ -49,7 +51,7 @@ class Connection:
             if getattr(error, "status_code", None) not in (404, 405, 501):
                 raise
             prompt = _to_wire([Message(role="user", text="Hi")])
-            await model_request(self._model, prompt, model_settings=WireSettings(max_tokens=16))
+            await model_request(self._model, prompt, model_settings=self._settings | WireSettings(max_tokens=16))
 
     async def close(self) -> None:
         await self._client.close()

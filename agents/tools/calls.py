@@ -9,8 +9,9 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from ...config.errors import LimitExceeded, SaysoError, describe, suggest
+from ...config.unicode import well_formed
 from ...memory.approvals import Request
-from ...memory.masking import masked_values
+from ...memory.masking import each_text, masked_by_shape
 from ...memory.messages import ToolCall
 from ...memory.runs import Checkpoint
 from ..flow.context import Context, current
@@ -58,7 +59,7 @@ class ToolCalls:
 
     def use(self, tool: Tool, arguments: dict[str, Any], asked_as: ToolCall | None = None) -> Coroutine[Any, Any, Any]:
         """`asked_as` is the model's call, which is then kept in the conversation's history."""
-        given = to_jsonable_python(arguments)
+        given = to_jsonable_python(well_formed(arguments))
         return self._ctx.step("tool", lambda key: _Call(self._ctx, key, tool, given, asked_as).result())
 
 
@@ -102,7 +103,9 @@ class _Call:
             if self._ctx.run.journal.get(self._binding):  # nothing happened, so a retry may call differently
                 self._ctx.run.journal.note(Checkpoint(self._binding, "void"))
             kind = next(kind for kind in _SAVED_ERRORS if isinstance(error, kind))
-            return Checkpoint(self._key, "tool error", self._identity | {"error": kind.__name__, "message": str(error)})
+            return Checkpoint(
+                self._key, "tool error", self._identity | {"error": kind.__name__, "message": describe(error)}
+            )
         return Checkpoint(self._key, "tool", self._identity | {"result": _as_json(result), "edited": self._edited})
 
     async def _gated(self, hooked: Context) -> Any:
@@ -164,11 +167,11 @@ class _Call:
                 raise SaysoError(f"it took longer than its timeout of {self._tool.timeout:g} s") from None
             raise
         if self._asked_as:  # a model will read it
-            result = masked_values(result, self._ctx.run.services.mask)
+            result = each_text(result, lambda text: masked_by_shape(text, self._ctx.run.services.mask))
         if len(json.dumps(result)) > (limit := self._ctx.run.services.limits.state_bytes):
             raise LimitExceeded(f"its result is over the limit of {limit:,} bytes (limits.state_bytes)")
         return result
 
 
 def _as_json(value: Any) -> Any:
-    return to_jsonable_python(value, inf_nan_mode="null", bytes_mode="base64", fallback=str)
+    return to_jsonable_python(well_formed(value), inf_nan_mode="null", bytes_mode="base64", fallback=str)

@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 
 from ...config.errors import SaysoError
 from ...memory import answers, audit, browsing
-from ...memory.masking import masked
+from ...memory.masking import masked_by_shape
 from ..desk import gaps
 from .pages import ROWS, Visit, redirect
 
@@ -30,7 +30,7 @@ async def page(visit: Visit) -> web.Response:
 
 async def change_answer(visit: Visit) -> web.Response:
     patterns = visit.runtime.bot.settings.memory.mask
-    question, answer = (masked(visit.form.get(name, "").strip(), patterns) for name in ("question", "answer"))
+    question, answer = (masked_by_shape(visit.form.get(name, "").strip(), patterns) for name in ("question", "answer"))
     number, is_removal = visit.number("id", 0), "remove" in visit.form
     if not (is_removal or (question and answer)):
         raise SaysoError("An answer needs both a question and a text. Go back, and fill in both.")

@@ -103,9 +103,9 @@ def saved_answers(connection: Connection, text: str) -> str:
             for a in answers.everything(connection)
         ]
         return "\n".join(listed) or "No answer is saved yet."
-    if adding := re.fullmatch(r"add\s+([^|]*[^|\s])\s*\|\s*(.+)", text, re.DOTALL):
+    if adding := re.fullmatch(r"add\s++([^|]*[^|\s])\s*+\|\s*+(.+)", text, re.DOTALL):
         return f"Saved as answer {answers.save(connection, adding[1], adding[2])}."
-    if editing := re.fullmatch(r"edit\s+(\d{1,9})\s+(?:([^|]*[^|\s])\s*\|\s*)?(.+)", text, re.DOTALL):
+    if editing := re.fullmatch(r"edit\s+(\d{1,9})\s++(?:([^|]*[^|\s])\s*+\|\s*+)?(.+)", text, re.DOTALL):
         is_found = answers.edit(connection, int(editing[1]), editing[2], editing[3])
     elif removing := re.fullmatch(r"remove\s+(\d{1,9})", text):
         is_found = answers.remove(connection, int(removing[1]))

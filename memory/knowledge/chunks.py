@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
+LONGEST_HEADING = 1000  # it is stored and embedded again with each passage under it
+
 _PARSER = MarkdownIt("commonmark").disable("inline")
 _BOUNDARIES = [re.compile(pattern) for pattern in (r"\n\s*\n", r"\n", r"[.!?]\s|[。！？]", r"\s")]
 
@@ -32,11 +34,11 @@ def chunk_document(text: str, title: str, fallback_title: str, size: int) -> tup
     trail: dict[int, str] = {}
     start = 0
     for first, after, level, name in [*headings, (len(lines), len(lines), 1, "")]:
-        heading = " > ".join(dict.fromkeys(filter(None, [title, *trail.values()])))
+        heading = " > ".join(part[:LONGEST_HEADING] for part in dict.fromkeys([title, *trail.values()]) if part)
         chunks += [Chunk(heading, piece) for piece in cut("\n".join(lines[start:first]), size)]
         trail = {depth: above for depth, above in trail.items() if depth < level} | {level: name}
         start = after
-    return title, chunks or [Chunk(title, piece) for piece in cut(text, size)]
+    return title, chunks or [Chunk(title[:LONGEST_HEADING], piece) for piece in cut(text, size)]
 
 
 def cut(text: str, size: int) -> list[str]:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from ...config.errors import ConfigError, SaysoError
 from ...config.rag_schema import DocumentSet
-from ...config.textfiles import read_bytes
-from .formats import Document, Listed, parser_for
+from ...config.textfiles import UnreadableFile, read_bytes
+from .formats import Document, Listed, parse, require_known
+from .parser_process import ParserProcess
 
 
 def require_folders(sets: Sequence[DocumentSet]) -> None:
@@ -38,7 +39,7 @@ def _files(folder: Path, sets: Sequence[DocumentSet]) -> list[Path]:
     return files
 
 
-def list_folder(folder: DocumentSet, sets: Sequence[DocumentSet], limit: int) -> list[Listed]:
+def list_folder(folder: DocumentSet, sets: Sequence[DocumentSet], limit: int, parser: ParserProcess) -> list[Listed]:
     """Raises if it cannot be listed, because its documents would otherwise look removed."""
     root = Path(folder.location)
     for other in sets:
@@ -48,7 +49,7 @@ def list_folder(folder: DocumentSet, sets: Sequence[DocumentSet], limit: int) ->
         Listed(
             os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace"),
             _stamp(path),
-            partial(_read, path, limit),
+            partial(_read, path, limit, parser),
         )
         for path in _files(root, sets)
     ]
@@ -61,9 +62,12 @@ def _stamp(path: Path) -> str:
     return ""
 
 
-async def _read(path: Path, limit: int) -> Document:
-    parse = parser_for(path.suffix)
-    return await asyncio.to_thread(lambda: parse(read_bytes(path, limit, "limits.document_bytes"), limit))
+async def _read(path: Path, limit: int, parser: ParserProcess) -> Document:
+    require_known(path.suffix)
+    if path.exists() and not path.is_file():  # reading a pipe would never end
+        raise UnreadableFile("is not an ordinary file.")
+    data = await asyncio.to_thread(read_bytes, path, limit, "limits.document_bytes")
+    return await parser.run(len(data), parse, path.suffix, data, limit)
 
 
 def fingerprint(sets: Sequence[DocumentSet]) -> list[object]:

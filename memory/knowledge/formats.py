@@ -12,9 +12,10 @@ from ruamel.yaml import YAML, YAMLError
 
 from ...config.errors import describe
 from ...config.textfiles import UnreadableFile, as_text
+from .chunks import Chunk, chunk_document
 from .tables_of_answers import answers_in
 
-_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A\s*+(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FURNITURE = (
     "script, style, noscript, template, svg, iframe, nav, footer, button, select, [hidden], [aria-hidden=true], "
     "[role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog]"
@@ -48,22 +49,34 @@ def _web_link(value: object) -> str:
     return value if isinstance(value, str) and re.fullmatch(r"https?://\S+", value) else ""
 
 
+def _front_matter(text: str) -> dict[str, str]:
+    """Its keys that have a plain value. Others are not read, since nested aliases can expand without bound."""
+    try:
+        parsed = cast(Any, YAML(typ="base")).load(text)
+    except YAMLError:
+        parsed = None
+    if isinstance(parsed, dict):
+        return {key: value if isinstance(value, str) else "" for key, value in cast(dict[str, Any], parsed).items()}
+    # Line by line, it also reads TOML, and the unquoted colons that site generators let through.
+    lines = re.findall(r"^(\w+)[ \t]*[:=](.*)", text, re.MULTILINE)
+    return {key: re.sub(r"^[\"']|[\"']$", "", value.strip()) for key, value in lines}
+
+
+def _without_comments(text: str) -> str:
+    """One that is never closed stays, with the text after it."""
+    end = text.rfind("-->") + len("-->")
+    return re.sub(r"<!--.*?-->", "", text[:end], flags=re.DOTALL) + text[end:]
+
+
 def _markdown(data: bytes, _: int) -> Document:
     # After a no-break space, as pasted from a web page, "##" would be no heading.
-    text, about = as_text(data).replace("\u00a0", " "), dict[str, Any]()
-    if front := _FRONT_MATTER.match(text):
-        try:
-            parsed = cast(Any, YAML(typ="base")).load(front[2])
-        except YAMLError:
-            parsed = None
-        # Line by line, it also reads TOML, and the unquoted colons that site generators let through.
-        lines = dict(re.findall(r"^(\w+)[ \t]*[:=][ \t]*[\"']?(.*?)[\"']?[ \t]*$", front[2], re.MULTILINE))
-        if about := cast(dict[str, Any], parsed) if isinstance(parsed, dict) else lines:
-            text = text[front.end() :]
-    if str(about.get("draft")).lower() == "true":
+    text, about = as_text(data).replace("\u00a0", " "), dict[str, str]()
+    if (front := _FRONT_MATTER.match(text)) and (about := _front_matter(front[2])):
+        text = text[front.end() :]
+    if about.get("draft", "").lower() == "true":
         raise UnreadableFile("is marked as a draft.")
     link = _web_link(about.get("url") or about.get("link"))
-    return Document([(None, re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL))], str(about.get("title") or ""), link)
+    return Document([(None, _without_comments(text))], about.get("title", ""), link)
 
 
 def _html(data: bytes | str, _: int = 0) -> Document:
@@ -141,20 +154,29 @@ _PARSERS: dict[str, Callable[[bytes, int], Document]] = {
 }
 
 
-def parser_for(suffix: str) -> Callable[[bytes, int], Document]:
-    """The parser takes the file's bytes and the limit on its size, and raises only UnreadableFile."""
-    if (parser := _PARSERS.get(suffix.lower())) is None:
+def require_known(suffix: str) -> None:
+    if suffix.lower() not in _PARSERS:
         raise UnreadableFile(f"is not a kind that sayso reads. Save it as one of {', '.join(_PARSERS)}.")
 
-    def parse(data: bytes, limit: int) -> Document:
-        try:
-            document = parser(data, limit)
-        except UnreadableFile:
-            raise
-        except Exception as error:  # each library has its own for a damaged file
-            raise UnreadableFile(f"cannot be read as {suffix} ({describe(error)[:100]}). Save it again.") from error
-        if not any(text.strip() for _, text in document.parts):
-            raise UnreadableFile("is empty.")
-        return document
 
-    return parse
+def parse(suffix: str, data: bytes, limit: int) -> Document:
+    """Read a file's bytes. `limit` is for what an archive unpacks to. Call it through a ParserProcess."""
+    require_known(suffix)
+    try:
+        document = _PARSERS[suffix.lower()](data, limit)
+    except (UnreadableFile, MemoryError, RecursionError):
+        raise
+    except Exception as error:  # each library has its own for a damaged file
+        raise UnreadableFile(f"cannot be read as {suffix} ({describe(error)[:100]}). Save it again.") from error
+    if not any(text.strip() for _, text in document.parts):
+        raise UnreadableFile("is empty.")
+    return document
+
+
+def chunks_of(document: Document, fallback_title: str, size: int) -> tuple[str, list[tuple[int | None, Chunk]]]:
+    """The document's title, and its passages with their pages. Call it through a ParserProcess."""
+    title, found = document.title, list[tuple[int | None, Chunk]]()
+    for page, text in document.parts:
+        title, chunks = chunk_document(text, title, fallback_title, size)
+        found += [(page, chunk) for chunk in chunks]
+    return title, found

@@ -46,6 +46,7 @@ class Index:
         self._synced_version: float | None = None
         self._skip_vectors_until = 0.0
         self._fingerprint: object = None
+        self._over_budget: dict[tuple[str, str], str] = {}
         self.last_report: Report | None = None
         self._syncing, self._ingesting = asyncio.Lock(), asyncio.Lock()
 
@@ -126,9 +127,8 @@ class Index:
         self._fingerprint = await asyncio.to_thread(folders.fingerprint, self._settings.rag.documents)
         try:
             async with self._ingesting:
-                self.last_report = await Ingest(self._database, self._embedder, self._settings, progress).run(
-                    with_sites
-                )
+                ingest = Ingest(self._database, self._embedder, self._settings, progress, self._over_budget)
+                self.last_report = await ingest.run(with_sites)
                 return self.last_report
         except BaseException:
             self._fingerprint = None

@@ -3,20 +3,20 @@
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from ...config.errors import SaysoError, describe
 from ...config.rag_schema import DocumentSet
 from ...config.schema import Settings
-from ...config.textfiles import UnreadableFile
+from ...config.textfiles import OverBudget, UnreadableFile
 from ..database import Database
 from ..web import ServiceError, http_client
 from . import folders, passages
-from .chunks import chunk_document
 from .embedder import Embedder, Vectors
-from .formats import Document, Listed
+from .formats import Document, Listed, chunks_of
+from .parser_process import ParserProcess
 from .passages import Passage, StoredDocument
 
 EMBEDDING_GROUP = 16  # small, so that stopping and other searches wait under a second
@@ -46,9 +46,21 @@ class Report:
 
 
 class Ingest:
-    """Each document is committed by itself, so an interrupted run loses only the one in hand."""
+    """Each document is committed by itself, so an interrupted run loses only the one in hand.
 
-    def __init__(self, database: Database, embedder: Embedder, settings: Settings, progress: Progress) -> None:
+    `over_budget` is kept by the caller from run to run: why each such document was skipped, by its source and stamp.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        embedder: Embedder,
+        settings: Settings,
+        progress: Progress,
+        over_budget: dict[tuple[str, str], str],
+    ) -> None:
+        self._parser = ParserProcess(settings.limits.document_seconds, settings.limits.document_memory_bytes)
+        self._over_budget = over_budget
         self._database = database
         self._embedder = embedder
         self._rag, self._limit = settings.rag, settings.limits.document_bytes
@@ -58,7 +70,7 @@ class Ingest:
 
     async def run(self, with_sites: bool) -> Report:
         self._known = await self._database.read(passages.stored_documents)
-        async with AsyncExitStack() as stack:
+        async with aclosing(self._parser), AsyncExitStack() as stack:
             listed: dict[str, tuple[DocumentSet, Listed]] = {}
             for each in self._rag.documents:
                 for item in await self._list(each, stack) if with_sites or not each.is_site else self._keep(each):
@@ -84,9 +96,11 @@ class Ingest:
                 from .sites import Site
 
                 client = await stack.enter_async_context(http_client(SITE_SECONDS, headers={"User-Agent": "sayso"}))
-                found = await Site(client, each.location, self._limit).pages()
+                found = await Site(client, each.location, self._limit, self._parser).pages()
             else:
-                found = await asyncio.to_thread(folders.list_folder, each, self._rag.documents, self._limit)
+                found = await asyncio.to_thread(
+                    folders.list_folder, each, self._rag.documents, self._limit, self._parser
+                )
             if not found:
                 raise SaysoError("it holds no documents")
         except SaysoError as error:
@@ -97,19 +111,27 @@ class Ingest:
         return found
 
     async def _take(self, source: str, each: DocumentSet, item: Listed, show_progress: Callable[[], None]) -> None:
+        if why := self._over_budget.get((source, item.stamp)):
+            self._report.skipped[source] = why
+            return
+        try:
+            await self._index(source, each, item, show_progress)
+        except UnreadableFile as error:
+            self._report.skipped[source] = str(error)
+            if isinstance(error, OverBudget) and item.stamp:
+                self._over_budget[source, item.stamp] = str(error)
+        else:
+            self._kept.add(source)
+
+    async def _index(self, source: str, each: DocumentSet, item: Listed, show_progress: Callable[[], None]) -> None:
         report, known = self._report, self._known.get(source)
         shape = (each.name, self._rag.chunk_size, self._embedder.name)
         stamp = item.stamp and passages.digest(item.stamp, *shape)
         try:
             document = None if known and stamp and known.stamp == stamp else await item.read()
-        except UnreadableFile as error:
-            report.skipped[source] = str(error)
-            return
         except ServiceError as error:
             report.problems.append(f"{source} {error} What was indexed of it is kept.")
-            self._kept.add(source)
             return
-        self._kept.add(source)
         digest = passages.digest(document, *shape)
         if document is None or (known and known.digest == digest):
             report.unchanged.append(source)
@@ -117,21 +139,21 @@ class Ingest:
                 await self._database.write(passages.restamp, source, stamp)
             return
         show_progress()
-        title, parts = await asyncio.to_thread(self._cut, source, document)
+        title, parts = await self._cut(source, document)
         stored = StoredDocument(source, each.name, title, document.link, stamp, digest, time.time())
         await self._database.write(
             passages.replace_document, stored, self._embedder.name, parts, await self._vectors(parts)
         )
         (report.changed if known else report.added).append(source)
 
-    def _cut(self, source: str, document: Document) -> tuple[str, list[Passage]]:
+    async def _cut(self, source: str, document: Document) -> tuple[str, list[Passage]]:
         name = PurePosixPath(source).stem.replace("-", " ").replace("_", " ")
-        title, parts = document.title, dict[str, Passage]()
-        for page, text in document.parts:
-            title, chunks = chunk_document(text, title, name, self._rag.chunk_size)
-            for chunk in chunks:
-                key = passages.digest(source, chunk.heading, chunk.text, self._embedder.name)
-                parts.setdefault(key, Passage(key, source, chunk.heading, chunk.text, page))
+        size = sum(len(text) for _, text in document.parts)
+        title, chunks = await self._parser.run(size, chunks_of, document, name, self._rag.chunk_size)
+        parts: dict[str, Passage] = {}
+        for page, chunk in chunks:
+            key = passages.digest(source, chunk.heading, chunk.text, self._embedder.name)
+            parts.setdefault(key, Passage(key, source, chunk.heading, chunk.text, page))
         return title, list(parts.values())
 
     async def _vectors(self, parts: list[Passage]) -> dict[str, Vectors]:

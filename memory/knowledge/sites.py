@@ -13,7 +13,8 @@ from defusedxml import ElementTree  # pyright: ignore[reportMissingTypeStubs]
 from ...config.errors import SaysoError, describe
 from ...config.textfiles import UnreadableFile
 from ..web import ServiceError
-from .formats import Document, Listed, parser_for
+from .formats import Document, Listed, parse
+from .parser_process import ParserProcess
 
 MOST_SITEMAPS = 200
 MOST_REDIRECTS = 5
@@ -28,9 +29,24 @@ _SUFFIXES = {
 }
 
 
+def _read_sitemap(data: bytes, limit: int, address: str) -> tuple[bool, list[tuple[str, str]]]:
+    """Whether it lists other sitemaps, and each address in it with the time of its last change."""
+    if data.startswith(b"\x1f\x8b"):
+        data = zlib.decompressobj(31).decompress(data, limit)
+    root: Any = ElementTree.fromstring(data.lstrip())
+    entries = [(entry.findtext("{*}loc", "").strip(), entry.findtext("{*}lastmod", "")) for entry in root]
+    # A date with no time does not show a second change on the same day.
+    return root.tag.endswith("sitemapindex"), [
+        (str(httpx.URL(address).join(url).copy_with(fragment=None)), changed if "T" in changed else "")
+        for url, changed in entries
+        if url
+    ]
+
+
 class Site:
-    def __init__(self, client: httpx.AsyncClient, address: str, limit: int) -> None:
+    def __init__(self, client: httpx.AsyncClient, address: str, limit: int, parser: ParserProcess) -> None:
         self._client = client
+        self._parser = parser
         self._limit = limit
         given = httpx.URL(address)
         is_sitemap = given.path.endswith((".xml", ".gz")) or "sitemap" in given.path
@@ -43,7 +59,8 @@ class Site:
         for sitemap in sitemaps:
             is_index, entries = await self._entries(sitemap)
             if is_index:
-                sitemaps += [url for url, _ in entries if url not in sitemaps and self._is_own(url)]
+                listed = dict.fromkeys(url for url, _ in entries if self._is_own(url))
+                sitemaps += [url for url in listed if url not in sitemaps]
             else:
                 stamps |= {str(url): changed for url, changed in entries if url.path.startswith(self._under)}
             if len(sitemaps) > MOST_SITEMAPS:
@@ -53,16 +70,8 @@ class Site:
     async def _entries(self, sitemap: httpx.URL) -> tuple[bool, list[tuple[httpx.URL, str]]]:
         try:
             data, _ = await self._fetch(sitemap)
-            if data.startswith(b"\x1f\x8b"):
-                data = zlib.decompressobj(31).decompress(data, self._limit)
-            root: Any = ElementTree.fromstring(data.lstrip())
-            entries = [(entry.findtext("{*}loc", "").strip(), entry.findtext("{*}lastmod", "")) for entry in root]
-            # A date with no time does not show a second change on the same day.
-            return root.tag.endswith("sitemapindex"), [
-                (sitemap.join(url).copy_with(fragment=None), changed if "T" in changed else "")
-                for url, changed in entries
-                if url
-            ]
+            is_index, entries = await self._parser.run(len(data), _read_sitemap, data, self._limit, str(sitemap))
+            return is_index, await asyncio.to_thread(lambda: [(httpx.URL(url), changed) for url, changed in entries])
         except Exception as error:
             raise SaysoError(f"the sitemap {sitemap} cannot be read: {describe(error)}") from None
 
@@ -75,8 +84,8 @@ class Site:
 
     async def _page(self, url: httpx.URL) -> Document:
         data, kind = await self._fetch(url)
-        parse = parser_for(_SUFFIXES.get(kind) or PurePosixPath(url.path).suffix)
-        return replace(await asyncio.to_thread(parse, data, self._limit), link=str(url))
+        suffix = _SUFFIXES.get(kind) or PurePosixPath(url.path).suffix
+        return replace(await self._parser.run(len(data), parse, suffix, data, self._limit), link=str(url))
 
     async def _fetch(self, url: httpx.URL) -> tuple[bytes, str]:
         """UnreadableFile means that the page is gone. After a ServiceError, what was indexed of it stays."""

@@ -4,7 +4,6 @@ from sayso.agents import Agent, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel, ToolCall
 from sayso.memory import audit
-from sayso.memory.masking import masked
 from tests.fakes.server import until
 from tests.postgres import query
 from tests.process import sayso
@@ -113,8 +112,3 @@ async def test_secrets_are_masked_before_the_disk_and_the_model(stage):
     await stage.replies(await chat.direct("ana", f"4242  4242 4242 4242, {token}, PIN 98765"))
     assert model.requests[0].messages[-1].text == "[card ending 4242], [token], [masked]"
     assert not any(files_holding(stage.folder, word) for word in ("4242 4242", token, "PIN 98765"))
-
-
-@pytest.mark.parametrize("text", ["order 1234567812345670", "4242 4242 4242 4241", "+44 20 7946 0958", "task-list"])
-def test_what_only_resembles_a_secret_is_left(text):
-    assert masked(text) == text

@@ -9,7 +9,7 @@ from aiohttp import web
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
 from sayso.config.textfiles import UnreadableFile
-from sayso.memory.knowledge.formats import parser_for
+from sayso.memory.knowledge.formats import parse
 from tests.fakes.server import Server
 
 PAGE = """<html><head><title>Returns | Shop</title><script>track()</script></head><body>
@@ -18,7 +18,7 @@ PAGE = """<html><head><title>Returns | Shop</title><script>track()</script></hea
 
 
 def read(suffix, data):
-    return parser_for(suffix)(data if isinstance(data, bytes) else data.encode(), 100_000)
+    return parse(suffix, data if isinstance(data, bytes) else data.encode(), 100_000)
 
 
 def text_of(document):
