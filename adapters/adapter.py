@@ -1,7 +1,9 @@
 """The Adapter seam."""
 
+import time
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
+from email.utils import parsedate_to_datetime
 from typing import Protocol
 
 from ..config.errors import SaysoError
@@ -23,6 +25,11 @@ class TryLater(SaysoError):
     def __init__(self, seconds: float) -> None:
         super().__init__(f"rate limited for {seconds:g} s")
         self.seconds = seconds
+
+
+def clock_offset_of(date_header: str | None) -> float:
+    """How far a server's clock is ahead of ours, by the Date header of a response that has just arrived."""
+    return parsedate_to_datetime(date_header).timestamp() - time.time() if date_header else 0
 
 
 class Receiver(Protocol):
@@ -54,6 +61,11 @@ class Adapter(Protocol):
         """The pace at which a streamed answer may be rewritten. None if answers are shown only whole."""
         ...
 
+    @property
+    def clock_offset(self) -> float:
+        """How far the platform's clock was ahead of ours at the login, in seconds."""
+        ...
+
     async def start(self, receiver: Receiver) -> None:
         """Connect. Raises ConfigError for what only the operator can mend, such as a bad token."""
         ...
@@ -70,8 +82,15 @@ class Adapter(Protocol):
         """Describe the connection, or raise if it is down."""
         ...
 
-    async def identify(self, user: User, groups: Collection[str]) -> User:
-        """Fill in what events leave out. `roles` must hold each of `groups` that the person is in."""
+    async def identify(self, user: User, groups: Collection[str], is_fresh: bool = False) -> User:
+        """Fill in what an event leaves out. `roles` must hold each of `groups` that the person is in.
+
+        With `is_fresh`, no cached answer about groups may be used.
+        """
+        ...
+
+    async def look_up(self, user: User, groups: Collection[str]) -> User:
+        """The same for someone who was identified earlier, whose `roles` may be out of date. A failed check is a no."""
         ...
 
     def places_to_read(self, known: Sequence[str], since: float) -> AsyncIterator[str]:
@@ -80,6 +99,10 @@ class Adapter(Protocol):
 
     async def messages_since(self, place: str, since: float) -> list[Incoming]:
         """Oldest first."""
+        ...
+
+    async def threads_with_news(self, place: str, since: float) -> list[str]:
+        """The threads of a channel that `places_to_read` cannot list without reading the channel."""
         ...
 
     async def thread_of(self, message: Incoming) -> list[Incoming]:

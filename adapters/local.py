@@ -34,6 +34,7 @@ class LocalAdapter:
 
     platform = PLATFORM
     seconds_between_edits = None
+    clock_offset = 0
 
     def show(self, place: str, message: Outgoing, key: str) -> None:
         pass
@@ -63,13 +64,19 @@ class LocalAdapter:
     async def messages_since(self, place: str, since: float) -> list[Incoming]:
         return []
 
+    async def threads_with_news(self, place: str, since: float) -> list[str]:
+        return []
+
     async def thread_of(self, message: Incoming) -> list[Incoming]:
         return []
 
     async def check(self) -> str:
         return "in this process"
 
-    async def identify(self, user: User, groups: Collection[str]) -> User:
+    async def identify(self, user: User, groups: Collection[str], is_fresh: bool = False) -> User:
+        return user
+
+    async def look_up(self, user: User, groups: Collection[str]) -> User:
         return user
 
     def split(self, message: Outgoing) -> list[Outgoing]:

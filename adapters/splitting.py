@@ -90,7 +90,10 @@ def _code(lines: list[str], limit: int) -> list[str]:
 
 
 def parts_of(message: Outgoing, split: Callable[[str], list[str]]) -> list[Outgoing]:
-    *leading, last = split(message.text) or ["…"]
+    texts = split(message.text) or ["…"]
+    if len(texts) > 1 and message.recap:
+        texts += split(message.recap)
+    *leading, last = texts
     return [
         *(Outgoing(text=text, verbatim=message.verbatim) for text in leading),
         message.model_copy(update={"text": last}),

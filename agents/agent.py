@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..config import wording
 from ..config.graph_schema import AgentSettings
 from ..config.validation import validated
 from ..memory.messages import Source
 from ..memory.runs import Checkpoint
-from .answering import Answering, Reply, report_failure
+from .answering import ACTED_WITHOUT_MODEL, Answering, Reply, report_failure
 from .flow.context import Context
 from .flow.graph import Flow
 from .flow.node import Node
@@ -53,7 +52,8 @@ class Agent(Node):
         else:
             reply = await Answering(ctx, self.settings, self.tools).reply(model)
         sources = [{key: hit[key] for key in Source.model_fields if hit.get(key)} for hit in reply.sources]
-        ctx.run.journal.note(Checkpoint(f"{ctx.path}!citation", "citation", {"text": reply.text, "sources": sources}))
+        said = {"text": reply.text, "sources": sources, "outcome": reply.outcome}
+        ctx.run.journal.note(Checkpoint(f"{ctx.path}!citation", "citation", said))
         ctx.state["response"] = ctx.state[ctx.scope.names[-1]] = reply.text
         return reply.action
 
@@ -66,7 +66,9 @@ class Agent(Node):
         else:
             ctx.state[judge.settings.into] = best.verdict.score
             if best.verdict.score >= judge.settings.threshold:
-                return Reply(best.state["response"], action=best.ended.action)
+                said = [step.value for step in ctx.run.journal.below(best.path) if step.kind == "citation"]
+                outcome = said[-1].get("outcome", "answered") if said else "answered"
+                return Reply(best.state["response"], action=best.ended.action, outcome=outcome)
         if any(step.key.endswith("!call") for step in ctx.run.journal.below(ctx.path)):
-            return Reply(wording.DONE_WITHOUT_MODEL)
+            return ACTED_WITHOUT_MODEL
         return await Answering(ctx, self.settings, self.tools).reply(None)

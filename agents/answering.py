@@ -3,14 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile
+from typing import Literal
 
 from ..config import wording
-from ..config.errors import LimitExceeded
+from ..config.errors import LimitExceeded, describe
 from ..config.graph_schema import AgentSettings
 from ..memory.messages import ToolCall
 from ..memory.runs import Checkpoint
 from . import prompts, smalltalk
 from .flow.context import Context
+from .flow.errors import TooManyToolCalls
 from .models.calls import ModelCalls
 from .models.model import BudgetSpent, Model, ModelError, Request, ToolSpec
 from .templates import as_text
@@ -22,9 +24,16 @@ HAND_OVER = "hand_over"
 
 @dataclass(frozen=True)
 class Reply:
+    """`outcome` is `answered` for what a model wrote or a document says. The others have a fixed sentence."""
+
     text: str
     sources: prompts.Passages = ()
     action: str | None = None
+    outcome: Literal["answered", "declined", "unavailable", "replied"] = "answered"
+
+
+DECLINED = Reply(wording.NOT_COVERED, outcome="declined")
+ACTED_WITHOUT_MODEL = Reply(wording.DONE_WITHOUT_MODEL, outcome="replied")
 
 
 class Answering:
@@ -52,8 +61,8 @@ class Answering:
         if model:
             return await self._write(model)
         if ctx.run.awaiting and smalltalk.asks_for_status(self._question):
-            return Reply(wording.STILL_WAITING)
-        return self._quote() or Reply(smalltalk.reply_to(self._question) or wording.NOT_COVERED)
+            return Reply(wording.STILL_WAITING, outcome="replied")
+        return self._quote() or self._without_answer()
 
     async def _write(self, model: Model) -> Reply:
         ctx, question = self._ctx, self._question
@@ -70,7 +79,7 @@ class Answering:
             and smalltalk.is_question(question)
             and not smalltalk.reply_to(question)
         ):
-            return Reply(wording.NOT_COVERED)
+            return DECLINED
 
         system = prompts.system_message(
             self._settings, self._passages, ctx.run.awaiting, [*ctx.run.instructions, *memory]
@@ -87,6 +96,8 @@ class Answering:
             calls = [call for call in answer.tool_calls if not self._is_hand_over(call)]
             if calls and rounds == limit:
                 break
+            if len(calls) > (most_calls := ctx.run.services.limits.tool_calls):  # refused whole, before any of it runs
+                raise TooManyToolCalls(most_calls)
             for call in calls:
                 await toolbox.carry_out(call)
             if hand_over and isinstance(hand_over.arguments, dict):
@@ -125,27 +136,31 @@ class Answering:
         to = call.arguments.get("to") if isinstance(call.arguments, dict) else None
         return call.name == HAND_OVER and to in self._settings.actions
 
+    def _without_answer(self) -> Reply:
+        courtesy = smalltalk.reply_to(self._question)
+        return Reply(courtesy, outcome="replied") if courtesy else DECLINED
+
     def _quote(self) -> Reply | None:
         best = self._passages[0] if self._passages else None
         return Reply(prompts.quotation(best), [best]) if best else None
 
     def _cited(self, answer: str, used_tools: bool) -> Reply:
         if self._passages is not None and prompts.NO_ANSWER in answer:
-            return Reply(smalltalk.reply_to(self._question) or wording.NOT_COVERED)
+            return self._without_answer()
         text, sources = prompts.take_citations(prompts.final_answer(answer), self._passages or [])
         if not sources and not used_tools:
             sources = prompts.likely_source(text, self._passages or [])
-        return Reply(text or wording.NOT_COVERED, sources)
+        return Reply(text, sources) if text else DECLINED
 
     async def _despite(self, error: ModelError, toolbox: Toolbox) -> Reply:
         await report_failure(self._ctx, error)
         if toolbox.has_acted:  # "try again" could make it happen twice
-            return Reply(wording.DONE_WITHOUT_MODEL)
-        return self._quote() or Reply(wording.MODEL_DOWN)
+            return ACTED_WITHOUT_MODEL
+        return self._quote() or Reply(wording.MODEL_DOWN, outcome="unavailable")
 
 
 async def report_failure(ctx: Context, error: ModelError) -> None:
     if not ctx.run.services.serves_customers:
         raise error
     if not isinstance(error, BudgetSpent):  # staff are told of that once a day
-        await ctx.run.journal.save(Checkpoint(f"{ctx.path}!alert", "alert", f"The model is failing: {error}"))
+        await ctx.run.journal.save(Checkpoint(f"{ctx.path}!alert", "alert", f"The model is failing: {describe(error)}"))

@@ -25,7 +25,8 @@ class Say(Node):
         self.text = text
 
     async def __call__(self, ctx: Context) -> None:
-        await ctx.say(fill(self.text, ctx.state))
+        say = ctx.say if keys_in(self.text) else ctx.say_fixed
+        await say(fill(self.text, ctx.state))
 
 
 class Ask(Node):
@@ -44,15 +45,20 @@ class Ask(Node):
     async def __call__(self, ctx: Context) -> None:
         settings = self.settings
         reason = json.dumps([ctx.path, {key: value for key, value in ctx.state.items() if key != "input"}])
+        text = fill(settings.text, ctx.state)
+        if keys_in(settings.text) and ctx.run.journal.get(f"{ctx.path}/ask#1") is None:
+            text = await ctx.reviewed(f"{ctx.path}/question", text)
         question = Question(
             about=hashlib.sha256(reason.encode()).hexdigest()[:16],
-            text=fill(settings.text, ctx.state),
+            text=text,
             choices=tuple(settings.choices),
             timeout=settings.timeout,
         )
         decided = await ctx.wait("ask", question.stored())
         if decided.get("action") == "waiting":
             raise Refused("waiting", wording.CHOOSE.format(choices=", ".join(settings.choices)))
+        if decided.get("action") == "dropped":  # staff have taken the conversation over
+            raise Refused("timeout", "")
         if "answer" not in decided:
             raise Refused("timeout", wording.UNANSWERED)
         ctx.state[settings.into] = decided["answer"]

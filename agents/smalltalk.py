@@ -25,6 +25,9 @@ _WANTS_PERSON = re.compile(
     rf"|(is there|do you have) {_PERSON}( (i can|to) (talk|speak|chat) (to|with))?"
     r"|(yes )?(please )?(pass (it|this) on|escalate( it| this)?)( please)?"
 )
+_DEPARTMENT = re.compile(
+    r"(a |an |the )?(staff|support|team|manager|agent|operator|customer (service|support))( please)?"
+)
 _AGREES = re.compile(r"(yes|yeah|yep|sure|please)( (please|do|thanks|thank you))*")
 
 
@@ -38,6 +41,11 @@ def asks_for_person(text: str, label: str | None = None) -> bool:
     # "Agent" alone asks for a person. "Hi team" before a question does not.
     wishes = [words for words in sentences if len(words.split()) > 2 or (words == _words(text) and not reply_to(text))]
     return any(map(_WANTS_PERSON.fullmatch, wishes)) or bool(label and _words(label) == _words(text))
+
+
+def could_name_a_department(text: str) -> bool:
+    """Whether it is only a word such as "Support", which asks for a person unless it answers a question."""
+    return bool(_DEPARTMENT.fullmatch(_words(text)))
 
 
 def agrees(text: str) -> bool:

@@ -1,15 +1,14 @@
 """Step: a node in three parts, of which only the middle one is retried."""
 
-import asyncio
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
-from ..config.errors import SaysoError
 from .flow import threads
 from .flow.context import Context
 from .flow.node import Exit, Node, interpret
-from .flow.visit import back_off, is_worth_retrying
+from .flow.visit import back_off, is_worth_retrying, timed
 
 
 class Step(Node):
@@ -23,27 +22,27 @@ class Step(Node):
     retries_itself = True
 
     async def __call__(self, ctx: Context) -> Exit | str | None:
-        prepared = await self._part("prep", ctx, state=ctx.state, params=ctx.params)
+        prepared = await _timed(ctx, None, lambda: self._part("prep", ctx, state=ctx.state, params=ctx.params))
         result = await self._exec(ctx, prepared)
-        return interpret(ctx, await self._part("post", ctx, state=ctx.state, prepared=prepared, result=result))
+        post = partial(self._part, "post", ctx, state=ctx.state, prepared=prepared, result=result)
+        return interpret(ctx, await _timed(ctx, None, post))
 
     async def _exec(self, ctx: Context, prepared: Any) -> Any:
         options, key = ctx.scope.options, f"{ctx.path}/exec"
+
+        def execute() -> Awaitable[Any]:
+            inside = ctx.below(key)
+            return inside.guarded(self._part("exec", inside, prepared=prepared))
+
         attempt = 0
         while True:
-            # A `once` step is timed as a whole, so that a timeout leaves its outcome unknown.
-            deadline = asyncio.timeout(None if ctx.scope.once else options.timeout)
             try:
-                async with deadline:
-                    inside = ctx.below(key)
-                    return await inside.guarded(self._part("exec", inside, prepared=prepared))
+                return await _timed(ctx, options.timeout, execute)
             except Exception as error:
                 if attempt == options.retries or ctx.scope.once or not is_worth_retrying(error):
-                    if deadline.expired():
-                        raise SaysoError(f"it took longer than its timeout of {options.timeout:g} s.") from None
                     raise
             ctx.run.journal.forget_loose_ends(key)
-            await back_off(options.backoff, attempt)
+            await back_off(ctx, attempt)
             attempt += 1
 
     async def _part(self, name: str, ctx: Context, **offered: Any) -> Any:
@@ -56,3 +55,8 @@ class Step(Node):
         has_state_in_ctx = "ctx" in parameters and "state" not in parameters
         rest = iter(v for k, v in offered.items() if k not in parameters and not (k == "state" and has_state_in_ctx))
         return await threads.call(method, *(named[p] if p in named else next(rest, None) for p in parameters))
+
+
+def _timed(ctx: Context, timeout: float | None, work: Callable[[], Awaitable[Any]]) -> Awaitable[Any]:
+    """A `once` step is timed as a whole, so that a timeout leaves its outcome unknown."""
+    return work() if ctx.scope.once else timed(ctx, timeout, work, is_whole_node=False)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Self
 
-from ..config import wording
 from ..config.errors import suggest
 from ..memory.messages import Message, ToolCall
 from ..memory.runs import Checkpoint
@@ -14,9 +13,11 @@ from .tools.calls import ToolFailed
 from .tools.tool import BadArguments, Tool
 
 _UNKNOWN = "Outcome unknown: it may or may not have happened. Staff have been alerted. Do not call it again."
-_WITHDRAWN = "Not done: the customer withdrew the request. Do not ask again."
 _REFUSALS = {
+    "withdrawn": "Not done: the customer withdrew the request. Do not ask again.",
+    "limit": "Not done: this customer may not make another request now. Do not ask again.",
     "reject": "Not done: staff did not approve it. Do not ask again.",
+    "draft": "Not done: staff did not approve its message to the customer.",
     "timeout": "Not done: nobody approved it in time.",
     "waiting": "Not done yet: the same request is already waiting for approval.",
 }
@@ -76,7 +77,7 @@ class Toolbox:
             result, self.has_acted = _UNKNOWN, True
         except Refused as refusal:
             await self._ctx.announce(str(refusal))  # in fixed words, whatever the model goes on to say
-            result = _WITHDRAWN if str(refusal) == wording.WITHDRAWN else _REFUSALS[refusal.action]
+            result = _REFUSALS[refusal.reason]
         else:
             self.has_acted |= bool(tool.policy) or not tool.repeatable
             if not tool.policy:

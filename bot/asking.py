@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import Connection
 
 from ..config import wording
-from ..memory import asks, history, inbox, outbox, runs
+from ..memory import asks, handovers, history, inbox, outbox, runs, switches
 from ..memory.asks import Question, StoredAsk
 from ..memory.messages import Button, Incoming, Message, Outgoing, Press
 from ..memory.runs import Checkpoint, StoredRun
@@ -18,6 +18,9 @@ def enqueue(connection: Connection, run: StoredRun, turn: int, step: Checkpoint)
     own = [ask for ask in asks.unanswered(connection, run.conversation) if ask.asker_id == run.user.id]
     if question.choices and any(ask.question == question for ask in own):
         return runs.decision(step.key, {"action": "waiting"})
+    if handovers.silencing(connection, run.conversation):
+        speech.tell(connection, run, turn, Outgoing(text=question.text))
+        return runs.decision(step.key, {"action": "dropped"})
     asks.enqueue(connection, run, step.key, question)
     show_next(connection, run.conversation, turn)
     return None
@@ -31,21 +34,37 @@ def is_held_up(connection: Connection, run: StoredRun) -> bool:
 
 def show_next(connection: Connection, conversation: str, turn: int) -> None:
     first = next(iter(asks.unanswered(connection, conversation)), None)
-    if first and first.status == "queued":
+    if first is None or first.status != "queued":
+        return
+    if handovers.silencing(connection, conversation):  # it would never be shown, so nothing may answer it
+        asks.drop(connection, first)
+    else:
         asks.mark_open(connection, first)
         buttons = tuple(Button(label=label, id=f"{first.id}:{at}") for at, label in enumerate(first.question.choices))
         question = Outgoing(text=first.question.text, buttons=buttons)
         speech.tell(connection, runs.get(connection, first.run_id), turn, question, first.id)
 
 
+def _open_for(connection: Connection, message: Incoming, sent_at: float) -> StoredAsk | None:
+    ask = next(iter(asks.unanswered(connection, message.conversation)), None)
+    return ask if ask and ask.is_open_at(sent_at) and ask.asker_id == message.user.id else None
+
+
+def _answer_in(ask: StoredAsk, text: str) -> str | None:
+    by_spelling = {_spelling(choice): choice for choice in ask.question.choices}
+    return by_spelling.get(_spelling(text)) if by_spelling else text
+
+
+def question_answered_by(connection: Connection, message: Incoming, sent_at: float) -> Question | None:
+    ask = _open_for(connection, message, sent_at)
+    return ask.question if ask and _answer_in(ask, message.text) is not None else None
+
+
 def answer_with(connection: Connection, message: Incoming, sent_at: float) -> StoredAsk | None:
     """The Ask that this message has answered, if it answers one."""
-    ask = next(iter(asks.unanswered(connection, message.conversation)), None)
-    if ask is None or not ask.is_open_at(sent_at) or ask.asker_id != message.user.id:
-        return None
-    by_spelling = {_spelling(choice): choice for choice in ask.question.choices}
-    answer = by_spelling.get(_spelling(message.text)) if by_spelling else message.text
-    if answer is None:
+    ask = _open_for(connection, message, sent_at)
+    answer = ask and _answer_in(ask, message.text)
+    if ask is None or answer is None:
         return None
     _close(connection, ask, answer)
     return ask
@@ -57,6 +76,8 @@ def _spelling(text: str) -> str:
 
 def press(connection: Connection, ask: StoredAsk, press: Press, pressed_at: float) -> None:
     choices = {f"{ask.id}:{at}": label for at, label in enumerate(ask.question.choices)}
+    if switches.is_blocked(connection, press.user.id):
+        return
     if press.user.id != ask.asker_id:
         outbox.answer_privately(connection, press, wording.NOT_YOUR_QUESTION)
     elif not ask.is_open_at(pressed_at) or press.button not in choices:
@@ -74,8 +95,18 @@ def press(connection: Connection, ask: StoredAsk, press: Press, pressed_at: floa
 
 def expire(connection: Connection, platforms: Collection[str]) -> None:
     for ask in asks.overdue(connection, platforms):
-        _close(connection, ask, None)
-        inbox.add_resume(connection, ask.conversation, ask.run_id)
+        _expire(connection, ask)
+
+
+def expire_all(connection: Connection, run: StoredRun) -> None:
+    for ask in asks.unanswered(connection, run.conversation):
+        if ask.run_id == run.id:
+            _expire(connection, ask)
+
+
+def _expire(connection: Connection, ask: StoredAsk) -> None:
+    _close(connection, ask, None)
+    inbox.add_resume(connection, ask.conversation, ask.run_id)
 
 
 def void(connection: Connection, run: StoredRun) -> None:
@@ -94,4 +125,5 @@ def _close(connection: Connection, ask: StoredAsk, answer: str | None) -> None:
     runs.append(connection, ask.run_id, [runs.decision(ask.step, {} if answer is None else {"answer": answer})])
     if ask.question.choices and ask.status == "open":
         closed = Outgoing(text=ask.question.text, status=wording.QUESTION_CLOSED if answer is None else answer)
-        outbox.edit(connection, runs.get(connection, ask.run_id).place, ask.id, closed, ask.asker_id)
+        run = runs.get(connection, ask.run_id)
+        outbox.edit(connection, run.place, ask.id, closed, run.owner)

@@ -13,7 +13,8 @@ from ..memory import inbox, outbox, runs
 from ..memory.database import Database
 from ..memory.inbox import Event
 from ..memory.messages import Outgoing
-from . import asking, speech
+from ..memory.outbox import Owner
+from . import actions, alerts, asking, speech
 from .approvals import requests
 
 SET_ASIDE_AFTER = 4  # restarts with no progress
@@ -49,10 +50,11 @@ class Attempts:
             runs.note(connection, run.id, status="failed", error=problem)
             requests.void(connection, run)
             asking.void(connection, run)
-            speech.conclude(connection, run, event.id, Outgoing(text=wording.FAILED))
+            done = actions.of_run(connection, run.id)
+            speech.conclude(connection, run, event.id, Outgoing(text=actions.after_failure(done)))
+            problem += "".join(f" Check whether {one.name} took effect." for one in done if one.state != "done")
             problem += f" `sayso runs --retry {run.id}` tries it again."
         elif event.kind == "message":
-            outbox.post(
-                connection, event.body["place"], Outgoing(text=wording.FAILED), event.body["user"]["id"], event.id
-            )
-        speech.alert(connection, self._settings, event.lane, problem)
+            owner = Owner(event.body["user"]["id"])
+            outbox.post(connection, event.body["place"], Outgoing(text=wording.FAILED), owner, event.id)
+        alerts.alert(connection, self._settings, event.lane, problem)

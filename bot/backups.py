@@ -1,22 +1,23 @@
 """Copies the data, and puts a copy back in such a way that nothing is done twice."""
 
 import shutil
+import sqlite3
 import tempfile
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection
 from sqlalchemy.exc import DatabaseError
 
-from ..agents.flow import once
 from ..config.errors import ConfigError, SaysoError
 from ..config.schema import Settings
-from ..memory import homes, marks, runs, tables
+from ..memory import copies, homes, inbox, ledger, logins, marks, outbox, runs
 from ..memory.database import Database, StorageError
 from ..memory.lock import locked
 from ..memory.sqlite import FILE
-from .approvals import requests
+from . import forgetting
+from .approvals import restoring
 from .desk import controls
 
 
@@ -51,18 +52,22 @@ async def restore(settings: Settings, folder: Path) -> str:
                 await stack.enter_async_context(server)
             else:  # the file may be too damaged to open
                 stack.enter_context(locked(data_dir))
+            known = await server.read(ledger.read) if server else _ledger_of_file(data_dir / FILE)
+            # A database that has never erased or blocked anyone may be a new one, in place of one that was lost.
+            known = known if known and (known.keys or known.blocks) else ledger.load(data_dir)
             staging = stack.enter_context(tempfile.TemporaryDirectory(dir=data_dir))
             shutil.copyfile(backup, Path(staging, FILE))
             try:
                 async with Database(Path(staging)) as database:
-                    in_doubt = await database.write(_make_safe)
+                    in_doubt = await database.write(_make_safe, known)
+                    await database.scrub(rewrites=True)
             except (StorageError, DatabaseError):
                 raise SaysoError(f"{backup} is damaged, or the disk is full. Nothing was changed.") from None
             copy = Path(staging, FILE)
             aside = await _replace_on_server(server, copy) if server else _replace_file(data_dir, copy)
     except OSError as error:
         raise SaysoError(f"Cannot restore into {data_dir}: {error}") from None
-    kept = f"The data that it replaces is in {aside}. Delete that when you are sure: forgetting does not reach it.\n"
+    kept = f"The data that it replaces is in {aside}. Delete that when you are sure.\n"
     return (
         f"Restored, and paused. Requests whose outcome is now unknown: {in_doubt}.\n{kept if aside else ''}"
         "Start the bot, settle their cards, and then run `sayso resume`."
@@ -93,21 +98,26 @@ async def _replace_on_server(database: Database, copy: Path) -> Path | None:
     return aside
 
 
-def _make_safe(connection: Connection) -> int:
+def _ledger_of_file(file: Path) -> ledger.Ledger | None:
+    """None if the database is lost or damaged, which is often why it is being restored."""
+    found: list[ledger.Ledger] = []
+    with suppress(sqlite3.Error, DatabaseError, SaysoError):
+        copies.change(file, lambda connection: bool(found.append(ledger.read(connection))))
+    return found[0] if found else None
+
+
+def _make_safe(connection: Connection, known: ledger.Ledger) -> int:
     if (
         marks.get(connection, marks.BACKED_UP) is None
         or connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok"
     ):
         raise SaysoError("This is damaged, or was not written by `sayso backup`. Nothing was changed.")
     controls.pause(connection, None)
-    # As at a first start, nothing old is fetched. Each waiting message is looked for before it is sent.
-    connection.execute(delete(tables.marks).where(tables.marks.c.name.startswith("first_start:")))
-    connection.execute(update(tables.outbox).filter_by(status="pending").values(problem="restored"))
-    connection.execute(delete(tables.logins))
-    in_doubt = 0
-    for run_id in connection.scalars(select(tables.runs.c.id).where(tables.runs.c.status != "done")).all():
-        steps = [step.key for step in runs.saved_steps(connection, run_id) if step.key.endswith(once.LOOKED_INTO)]
-        doubts = [runs.Checkpoint(once.RESTORED, "restore"), *(runs.Checkpoint(key, "void") for key in steps)]
-        runs.append(connection, run_id, doubts)
-        in_doubt += requests.put_in_doubt(connection, runs.get(connection, run_id))
-    return in_doubt
+    marks.put(connection, marks.RESTORED, time.time())
+    marks.remove_all(connection, marks.FIRST_START)  # as at a first start, nothing old is fetched
+    forgetting.in_copy(connection, known)
+    marks.put(connection, forgetting.TO_FINISH, time.time())
+    outbox.doubt_all_pending(connection)
+    inbox.doubt_all_pending(connection)
+    logins.revoke_all(connection)
+    return sum(restoring.put_in_doubt(connection, run) for run in runs.unfinished(connection))

@@ -1,11 +1,12 @@
 """Reads the JSON Lines files that commands take."""
 
 import json
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from ..config.errors import ConfigError
 from ..config.textfiles import MEGABYTE, UnreadableFile, read_text
@@ -49,6 +50,12 @@ class ImportedMessage(BaseModel):
     author: Text = ""
     text: Text
     time: datetime
+
+    @field_validator("time", mode="before")
+    @classmethod
+    def _compact_date(cls, given: Any) -> Any:
+        """pydantic would read 20250304 as seconds since 1970."""
+        return datetime.fromisoformat(str(given)) if re.fullmatch(r"\d{8}", str(given)) else given
 
 
 def read_lines(file: Path, schema: type[S]) -> list[S]:

@@ -246,4 +246,11 @@ def _until_signalled(serve: Callable[[Callable[[], None]], Coroutine[Any, Any, N
             await serving
 
     logs.set_up(logging.INFO)
-    asyncio.run(wait())
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        waiting = loop.create_task(wait())
+        while not waiting.done():
+            # sys.exit() in a task that a tool has started stops the loop. Whoever awaits that task gets the error.
+            with suppress(SystemExit):
+                loop.run_until_complete(waiting)
+        waiting.result()

@@ -10,11 +10,11 @@ from ..config import wording
 from ..config.commands import COMMANDS, Role
 from ..config.errors import SaysoError, describe, suggest
 from ..config.fields import as_channel_id, as_person_id
-from ..memory import audit, past
+from ..memory import audit, past, usage
 from ..memory.database import StorageError
 from ..memory.masking import masked_by_shape
-from ..memory.messages import User
-from . import forgetting, indexing
+from ..memory.messages import User, new_id
+from . import cancelling, indexing
 from .approvals.cards import clock, shortened
 from .desk import controls, explaining, gaps, reports
 
@@ -89,9 +89,13 @@ class Commands:
     async def _forget(self, user: User, whom: str) -> str:
         if not whom:
             return wording.HOW_TO_FORGET
-        receipt = await forgetting.forget(
-            self._database, user.id if whom.lower() == "me" else as_person_id(whom, user.id)
-        )
+        user_id = user.id if whom.lower() == "me" else as_person_id(whom, user.id)
+        most = self._settings.limits.erasures_per_day
+        if user_id == user.id and not await self._database.write(
+            usage.admit, "erasures", user.id, new_id(), most, usage.DAY
+        ):
+            return f"{wording.TOO_MANY_ERASURES.format(limit=most)} (limits.erasures_per_day)"
+        receipt = await self._runtime.eraser.forget(self._runtime.bot.policies, user_id, user_id == user.id)
         self._runtime.resources.drop_caches()
         return receipt
 
@@ -123,9 +127,7 @@ class Commands:
             case []:
                 return await self._database.read(reports.listed_runs, False) or "No run waits, and none has failed."
             case ["retry" | "cancel" as verb, run_id]:
-                return await self._database.write(
-                    controls.retry_run if verb == "retry" else controls.cancel_run, run_id
-                )
+                return await self._database.write(controls.retry_run if verb == "retry" else cancelling.cancel, run_id)
             case _:
                 raise SaysoError("Write: runs, runs retry RUN, or runs cancel RUN.")
 
@@ -139,10 +141,14 @@ class Commands:
         return await self._database.write(controls.resume, as_channel_id(channel, user.id) if channel else None)
 
     async def _block(self, user: User, whom: str) -> str:
-        return await self._database.write(controls.block, as_person_id(whom, user.id) if whom else None)
+        answer = await self._database.write(controls.block, as_person_id(whom, user.id) if whom else None)
+        await self._runtime.eraser.save_ledger()
+        return answer
 
     async def _unblock(self, user: User, whom: str) -> str:
-        return await self._database.write(controls.unblock, as_person_id(whom, user.id))
+        answer = await self._database.write(controls.unblock, as_person_id(whom, user.id))
+        await self._runtime.eraser.save_ledger()
+        return answer
 
     async def _reindex(self, *_: object) -> str:
         if (documents := self._runtime.resources.documents) is None:

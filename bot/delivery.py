@@ -9,15 +9,17 @@ from sqlalchemy import Connection
 from ..adapters.adapter import Adapter, TryLater, Undeliverable
 from ..config.errors import describe
 from ..config.schema import Settings
-from ..memory import handovers, outbox
+from ..memory import handovers, outbox, usage
 from ..memory.database import Database
+from ..memory.failures import Outcomes
 from ..memory.messages import Outgoing, Press
 from ..memory.outbox import Letter
-from . import speech
+from . import alerts
 from .desk import handing_over
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30
+QUIET_FAILURES = 1  # a single dropped connection is no news for health
 
 log = logging.getLogger(__name__)
 
@@ -27,28 +29,53 @@ class Delivery:
         self._database = database
         self._adapter = adapter
         self._settings = settings
+        self.outcomes = Outcomes()
 
     async def deliver(self, letter: Letter, may_have_arrived: bool) -> None:
-        posted, wait = list(letter.posted), FIRST_WAIT_SECONDS
+        posted, failures = list(letter.posted), 0
+        is_retry = False
         while True:
             try:
+                if is_retry:
+                    if (current := await self._as_it_is_now(letter, posted, may_have_arrived)) is None:
+                        return
+                    letter = current
+                is_retry = True
                 await self._attempt(letter, posted, may_have_arrived)
             except TryLater as error:
                 await asyncio.sleep(error.seconds)
             except Undeliverable as error:
-                return await self._database.write_patiently(self._give_up, letter, posted, str(error))
+                await self._database.write_patiently(self._give_up, letter, posted, str(error))
+                if letter.kind in ("post", "replace", "alert"):
+                    self.outcomes.failed(letter.lane, f"a message to {letter.lane} was refused. {error}")
+                return
             except Exception as error:
                 log.warning("Sending to %s failed, and will be tried again: %s", letter.lane, describe(error))
-                may_have_arrived = True
-                await asyncio.sleep(wait)
-                wait = min(wait * 2, LONGEST_WAIT_SECONDS)
+                may_have_arrived, failures = True, failures + 1
+                if failures > QUIET_FAILURES and letter.kind != "private":
+                    problem = f"sending to {letter.lane} keeps failing ({describe(error)[:200]})"
+                    self.outcomes.failed(
+                        letter.lane, f"{problem}. It is being tried again. Check the platform's status"
+                    )
+                await asyncio.sleep(min(FIRST_WAIT_SECONDS * 2 ** min(failures - 1, 10), LONGEST_WAIT_SECONDS))
             else:
+                self.outcomes.succeeded(letter.lane)
                 return await self._database.write_patiently(self._record_sent, letter, posted)
+
+    async def _as_it_is_now(self, letter: Letter, posted: list[str], may_have_arrived: bool) -> Letter | None:
+        """It may have been erased while it waited. If its old text has arrived all the same, that is noted in `posted`,
+        so that the edit which follows an erasure finds it.
+        """
+        current = await self._database.read(outbox.find, letter.key)
+        if current and current.message != letter.message and may_have_arrived:
+            for part in self._adapter.split(letter.message)[len(posted) : len(posted) + 1]:
+                posted += filter(None, [await self._find(letter, part, f"{letter.key}-{len(posted)}")])
+        return current
 
     def _record_sent(self, connection: Connection, letter: Letter, posted: list[str]) -> None:
         outbox.record(connection, letter.id, posted, "sent")
         if letter.kind == "post" and letter.message.verbatim and (handover := handovers.find(connection, letter.key)):
-            handing_over.card_arrived(connection, self._settings.staff, handover, posted[-1])
+            handing_over.card_arrived(connection, self._settings, handover, posted[-1])
 
     async def _attempt(self, letter: Letter, posted: list[str], may_have_arrived: bool) -> None:
         if letter.kind == "private":
@@ -69,13 +96,16 @@ class Delivery:
             await self._database.write_patiently(self._reshape, letter, target, kept, list(posted))
 
     async def _rewrite(self, letter: Letter, target: Letter, parts: list[Outgoing]) -> list[str]:
-        """Edit a post's messages into the first of these parts, and remove those left over. Returns those that stay."""
+        """Edit a post's messages into the first of these parts, and remove those left over. Returns those that stay.
+
+        A card is always edited, because after an erasure what is stored of it is not what the platform shows.
+        """
         shown = self._adapter.split(await self._database.read(outbox.as_shown, target))
         for index, message_id in enumerate(target.posted):
             if index >= len(parts):
                 with suppress(Undeliverable):
                     await self._adapter.remove(letter.lane, message_id)
-            elif parts[index : index + 1] != shown[index : index + 1]:
+            elif letter.message.verbatim or parts[index : index + 1] != shown[index : index + 1]:
                 try:
                     await self._adapter.edit(letter.lane, message_id, parts[index])
                 except Undeliverable:
@@ -104,7 +134,7 @@ class Delivery:
         if not is_first:
             return
         text = f"A message to {letter.lane} could not be sent. {reason}"
-        if letter.kind in ("post", "replace"):
-            speech.alert(connection, self._settings, letter.lane, text)
-        else:  # an alert about an alert would never end
+        if letter.kind in ("post", "replace") and usage.admit(connection, "refused sends", letter.lane, letter.key, 1):
+            alerts.alert(connection, self._settings, letter.lane, text)
+        else:  # one a minute for each place is enough, and an alert about an alert would never end
             log.error("%s", text)

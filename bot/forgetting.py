@@ -1,76 +1,256 @@
-"""Forgetting a person on request, and everything past the retention period."""
+"""Decides what an erasure ends and what it waits for. Each public function is one transaction.
 
-import asyncio
-import logging
+A run is marked to be erased, and is erased once it is settled. `eraser.py` comes back for those that have to wait.
+"""
+
 import time
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
 from ..config import wording
-from ..config.errors import describe
-from ..memory import approvals, asks, audit, handovers, outbox
+from ..config.errors import ConfigError
+from ..config.fields import PLAYGROUND, is_trial, platform_of
+from ..memory import approvals, asks, audit, handovers, inbox, marks, outbox, runs, tombstones, usage
 from ..memory.approvals import Approval
-from ..memory.database import Database
 from ..memory.erasing import Erasure
+from ..memory.ledger import Comparison, Ledger
 from ..memory.messages import Outgoing
-from . import asking
+from ..memory.outbox import NOBODY
+from ..memory.runs import StoredRun
+from . import actions, asking, streaming
+from .approvals import cards, gate, requests
+from .approvals.policies import Policies
+from .desk import cards as handover_cards
+from .desk import drafts
 
-LONGEST_PAUSE_SECONDS = 6 * 3600  # rewriting the file is not worth doing more often
+DOUBT_SECONDS = 86400  # for staff to look into an alert of an unknown outcome, which has no card to settle
 
-log = logging.getLogger(__name__)
-
-
-async def forget(database: Database, user_id: str) -> str:
-    """Returns the receipt."""
-    counts = await database.write(_erase_person, user_id)
-    await database.scrub()
-    if not counts:
-        return "Nothing was stored about this person."
-    return f"Erased: {', '.join(f'{what} ({count})' for what, count in counts.items())}.\n{wording.OUT_OF_REACH}"
-
-
-def _erase_person(connection: Connection, user_id: str) -> Counter[str]:
-    cancelled = _cancel(connection, approvals.pending_of_asker(connection, user_id), "its asker was forgotten")
-    for handover in handovers.all_open(connection):
-        if handover.customer.id == user_id:
-            closed = Outgoing(text="This hand-over was closed: its customer was forgotten.", verbatim=True)
-            outbox.edit(connection, handover.card_place, handover.id, closed, None)
-    return cancelled + _then_show_next_questions(connection, lambda: Erasure(connection).of_person(user_id))
+# Marks, each with the time of the latest change that has not been followed up.
+TO_FINISH = "erasure_to_finish"  # the ledger's file, the copies and the write-ahead log are behind
+TO_REWRITE = "erasure_to_rewrite"  # and the database may still hold deleted bytes
 
 
-def _erase_old(connection: Connection, moment: float) -> Counter[str]:
-    _cancel(connection, approvals.pending_of_runs_before(connection, moment), "it is past the retention period")
-    return _then_show_next_questions(connection, lambda: Erasure(connection).before(moment))
+@dataclass(frozen=True)
+class Receipt:
+    counts: dict[str, int]
+    unsettled: int = 0
+    kept_decisions: bool = False
+
+    def with_counts(self, more: dict[str, int]) -> "Receipt":
+        return replace(self, counts=self.counts | more)
+
+    def __str__(self) -> str:
+        if not (self.counts or self.unsettled or self.kept_decisions):
+            return "Nothing was stored about this person."
+        erased = ", ".join(f"{what} ({count})" for what, count in self.counts.items()) or "nothing"
+        lines = [f"Erased: {erased}."]
+        if self.unsettled:
+            lines.append(wording.KEPT_UNTIL_SETTLED.format(count=self.unsettled))
+        if self.kept_decisions:
+            lines.append(
+                "Kept: your decisions on other people's requests, and your work as staff. An admin can erase them."
+            )
+        return "\n".join([*lines, wording.OUT_OF_REACH])
 
 
-def _then_show_next_questions(connection: Connection, erase: Callable[[], Counter[str]]) -> Counter[str]:
-    counts = erase()
+def person(connection: Connection, policies: Policies | None, user_id: str, is_own_wish: bool) -> Receipt:
+    """Someone who asks for it themselves does not erase their decisions on other people's requests."""
+    tombstones.add(connection, "person", user_id)
+    if not is_own_wish:
+        tombstones.add(connection, "decisions", user_id)
+    erasure = Erasure(connection)
+    cancelled = _erase_person(connection, erasure, user_id, not is_own_wish, None)
+    _finish(connection, erasure, policies, _unsettled(connection, None))
+    counts = ({"waiting requests cancelled": cancelled} if cancelled else {}) | erasure.counts
+    _note_change(connection, needs_rewrite=bool(counts))
+    left = [run for run in runs.marked_and_active(connection, 0) if run.user.id == user_id]
+    return Receipt(counts, len(left), is_own_wish and audit.has_work_of(connection, user_id))
+
+
+def message(connection: Connection, policies: Policies, message_id: str) -> None:
+    """A message was deleted on the platform. A turn that is answering it finishes first."""
+    erasure = Erasure(connection)
+    if not erasure.of_message(message_id):
+        return
+    tombstones.add(connection, "message", message_id)
+    _finish(connection, erasure, policies, _unsettled(connection, None))
+    _note_change(connection, needs_rewrite=False)
+
+
+def all_before(connection: Connection, policies: Policies, moment: float, platforms: Collection[str]) -> int:
+    """What is still open is ended first, and its people are told. Returns how many messages were erased."""
+    erasure = Erasure(connection)
+    for handover in handovers.silent_since(connection, moment):
+        handovers.change(connection, handover, status="resolved")
+        _close_card(
+            connection, handover.card_place, handover.id, "This hand-over was closed: it is past the retention period."
+        )
+        outbox.post(connection, handover.place, Outgoing(text=wording.HANDOVER_CLOSED), handover.data_owner, None)
+    erasure.mark_runs_before(moment)
+    for run in runs.marked_and_active(connection, time.time()):
+        if run.to_erase == "age":
+            requests.expire_all(connection, run)
+            asking.expire_all(connection, run)
+    kept = _unsettled(connection, platforms)
+    erasure.before(moment, kept)
+    tombstones.drop_carried_out_before(connection, moment)
+    _finish(connection, erasure, policies, kept, on_platform=False)
+    if erasure.counts:
+        _note_change(connection, needs_rewrite=True)
+    return erasure.counts["messages"]
+
+
+def is_any_settled(connection: Connection, platforms: Collection[str]) -> bool:
+    """Whether a run that had to wait can now be erased."""
+    marked = runs.marked(connection)
+    return bool(marked) and len(_unsettled(connection, platforms)) < len(marked)
+
+
+def settled_runs(connection: Connection, policies: Policies, platforms: Collection[str]) -> None:
+    kept = _unsettled(connection, platforms)
+    is_about_a_person = any(run_id not in kept for run_id in runs.marked(connection, "person"))
+    _finish(connection, Erasure(connection), policies, kept)
+    _note_change(connection, needs_rewrite=is_about_a_person)
+
+
+def in_copy(connection: Connection, ledger: Ledger, moment: float | None = None) -> bool:
+    """Erase from a backup, or another copy, what the ledger says has been erased since. True if there was any.
+
+    What looks unsettled in the copy has been settled since, unless the ledger says that it is kept.
+    """
+    erasure, comparison = Erasure(connection), Comparison(connection, ledger)
+    settled: set[str] = set()
+    for user_id in list(comparison.people()):
+        if comparison.has_missed("person", user_id):
+            _erase_person(connection, erasure, user_id, comparison.has_missed("decisions", user_id), ledger.kept)
+        settled |= set(runs.marked(connection, "person", user_id)) - set(ledger.kept)
+    for message_id in comparison.missed_messages():
+        erasure.of_message(message_id)
+    if moment:
+        erasure.mark_runs_before(moment)
+        settled |= set(runs.marked(connection, "age"))
+    kept = ((_unsettled(connection, None) - settled) | set(ledger.kept)) & set(runs.marked(connection))
+    if moment:
+        erasure.before(moment, kept)
+    _finish(connection, erasure, None, kept)
+    comparison.merge()
+    return erasure.has_changed
+
+
+def _erase_person(
+    connection: Connection, erasure: Erasure, user_id: str, is_by_admin: bool, kept: Collection[str] | None
+) -> int:
+    """All but their runs, which are marked. Returns how many waiting requests were cancelled.
+
+    `kept` is given for a copy of the data, in which it cannot be worked out.
+    """
+    waiting = [one for one in approvals.pending_of_asker(connection, user_id) if not one.request.unknown]
+    for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
+        erasure.mark_runs_of(own_id)
+    tells_customer = is_by_admin and kept is None
+    kept = _unsettled(connection, None) if kept is None else kept
+    for approval in waiting:
+        if approval.run_id in kept:
+            requests.settle(connection, approval, "withdraw", None)
+    to_tell = {runs.get(connection, one.run_id).place for one in waiting if one.run_id not in kept}
+    for handover in handovers.open_of(connection, user_id):
+        _close_card(
+            connection, handover.card_place, handover.id, "This hand-over was closed: its customer was forgotten."
+        )
+        to_tell.add(handover.place)
+    for place in to_tell if tells_customer else ():
+        outbox.post(connection, place, Outgoing(text=wording.ERASED_BY_STAFF), NOBODY, None)
+    _close_cards(connection, {*kept, *runs.marked(connection, "message"), *runs.marked(connection, "age")})
+    for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
+        erasure.of_person(own_id, kept)
+    if is_by_admin:
+        erasure.of_staff_work(user_id)
+    return len(waiting)
+
+
+def _unsettled(connection: Connection, platforms: Collection[str] | None) -> set[str]:
+    """The marked runs that have to stay for now. `platforms` are those that this process serves, if that is known."""
+    active = runs.marked_and_active(connection, time.time() - DOUBT_SECONDS)
+    return {run.id for run in active if _is_unsettled(connection, run, platforms)}
+
+
+def _is_unsettled(connection: Connection, run: StoredRun, platforms: Collection[str] | None) -> bool:
+    if requests.has_outcome_unknown(connection, run.id):
+        return True
+    is_at_work = bool(inbox.unfinished_of_run(connection, run.conversation, run.id))
+    is_sending = outbox.is_sending_for(connection, run.id)
+    if run.to_erase == "person":  # it waits only for an action, and for the word of how that went
+        done = actions.of_run(connection, run.id)
+        is_granted = any(_is_granted(approval) for approval in approvals.of_run(connection, run.id))
+        is_in_doubt = run.created > time.time() - DOUBT_SECONDS and any(action.state != "done" for action in done)
+        return is_in_doubt or (is_at_work and bool(done or is_granted)) or (is_sending and is_granted)
+    if platforms is not None and is_trial(run.place) and platform_of(run.place) not in platforms:
+        return False  # nobody is at that terminal to be told
+    return is_at_work or is_sending or run.status == "waiting"
+
+
+def _is_granted(approval: Approval) -> bool:
+    return approval.status in ("approve", "again", "done", "cancel") and not drafts.is_draft(approval.step)
+
+
+def _close_cards(connection: Connection, kept: Collection[str]) -> None:
+    """For the marked runs that are about to go: close what they still show, and note what they carried out."""
+    for run in runs.marked_and_active(connection, time.time()):
+        if run.id in kept:
+            continue
+        for event, _ in inbox.unfinished_of_run(connection, run.conversation, run.id):
+            streaming.remove_preview(connection, run, event.id)
+        for approval in approvals.of_run(connection, run.id):
+            if approval.status == "pending":
+                audit.record(connection, approvals.settle(connection, approval.id, "cancel", None), "cancelled", None)
+                reason = "it is past the retention period" if run.to_erase == "age" else "its asker was forgotten"
+                _close_card(connection, approval.place, approval.id, f"This request was cancelled: {reason}.")
+
+
+def _close_card(connection: Connection, place: str, key: str, text: str) -> None:
+    outbox.edit(connection, place, key, Outgoing(text=text, verbatim=True), NOBODY)
+
+
+def _finish(
+    connection: Connection, erasure: Erasure, policies: Policies | None, kept: Collection[str], on_platform: bool = True
+) -> None:
+    """Erase the marked runs that are not kept, and write again the cards that have lost something."""
+    _close_cards(connection, kept)
+    for approval in approvals.carried_out_of_erased(connection, kept):
+        for request in (approval.original, approval.request):
+            tombstones.add(connection, "carried out", gate.fingerprint(approval.asker, request), approval.carried_out)
+    erasure.of_marked_runs(kept)
+    for run_id in runs.marked(connection, "message"):
+        _withdraw_drafts(connection, run_id)
+    for handover in filter(None, (handovers.find(connection, one) for one in erasure.changed_handovers)):
+        card = handover_cards.card(handover)
+        outbox.rewrite(connection, handover.card_place, handover.id, card, handover.data_owner, on_platform)
+    for approval in filter(None, (approvals.find(connection, one) for one in erasure.changed_approvals)):
+        card = cards.card(approval, _quorum(policies, approval))
+        outbox.rewrite(connection, approval.place, approval.id, card, approval.owner, on_platform)
     for conversation, turn in asks.held_up(connection):
         asking.show_next(connection, conversation, turn)
-    return counts
 
 
-def _cancel(connection: Connection, waiting: list[Approval], reason: str) -> Counter[str]:
-    for approval in waiting:
-        audit.record(connection, approval, "cancelled", None)
-        outbox.edit(
-            connection,
-            approval.place,
-            approval.id,
-            Outgoing(text=f"This request was cancelled: {reason}.", verbatim=True),
-            None,
-        )
-    return Counter({"waiting requests cancelled": len(waiting)})
+def _withdraw_drafts(connection: Connection, run_id: str) -> None:
+    """A draft's card quotes the message that it answers."""
+    for approval in approvals.of_run(connection, run_id):
+        if approval.status == "pending" and drafts.is_draft(approval.step):
+            requests.settle(connection, approval, "withdraw", None)
 
 
-async def keep_retention(database: Database, seconds: float) -> None:
-    while True:
-        try:
-            if counts := await database.write(_erase_old, time.time() - seconds):
-                await database.scrub()
-                log.info("Past the retention period, and erased: %d messages", counts["messages"])
-        except Exception as error:
-            log.error("What is past the retention period could not be erased: %s", describe(error))
-        await asyncio.sleep(min(seconds / 4, LONGEST_PAUSE_SECONDS))
+def _quorum(policies: Policies | None, approval: Approval) -> int:
+    """Only for the card's count of votes, which is left out where the policy is not at hand."""
+    with suppress(ConfigError):
+        return policies.for_card(approval.request).quorum if policies else 1
+    return 1
+
+
+def _note_change(connection: Connection, needs_rewrite: bool) -> None:
+    usage.drop_old_admissions(connection)
+    marks.put(connection, TO_FINISH, time.time())
+    if needs_rewrite:
+        marks.put(connection, TO_REWRITE, time.time())

@@ -1,29 +1,40 @@
-"""Health: each part is really tried, side by side, within a time limit."""
+"""Health: each part is really tried, side by side, within a time limit. Its recent real failures count too."""
 
 import asyncio
 import shutil
 import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from ..agents.models.model import Model
+from ..agents.models.model import Model, Request
 from ..config.errors import SaysoError, describe
+from ..config.schema import Settings
 from ..memory import marks, outbox, queues
-from ..memory.database import Database
-from .desk import controls
+from ..memory.database import Database, StorageError
+from ..memory.messages import Message
+from .desk import budget, controls
 from .desk.reports import duration
+from .recent_failures import RecentFailures
 
 if TYPE_CHECKING:
+    from ..memory.knowledge.embedder import Embedder
     from ..memory.knowledge.search import Searchable
 
 CHECK_SECONDS = 5
 LATE_SECONDS = 120
 _QUEUES: dict[queues.Purpose, str] = {"turns": "message", "presses": "press", "letters": "reply"}
-CONFIG_NAMES = {"model": "llm_connectivity", "index": "rag_availability", "mcp": "mcp_tools", "memory": "memory_usage"}
+CONFIG_NAMES = {
+    "model": "llm_connectivity",
+    "index": "rag_availability",
+    "embedder": "rag_availability",
+    "mcp": "mcp_tools",
+    "memory": "memory_usage",
+}
 
 Probe = Callable[[], Awaitable[str]]
 
@@ -33,6 +44,8 @@ class Check:
     name: str
     ok: bool
     detail: str
+    is_from_database: bool = False
+    """It failed because the database did, and so says nothing of its own part."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +77,7 @@ async def examine(probes: Mapping[str, Probe]) -> Health:
         except TimeoutError:
             return Check(name, False, f"no answer within {CHECK_SECONDS} s")
         except Exception as error:
-            return Check(name, False, describe(error))
+            return Check(name, False, describe(error), isinstance(error, StorageError))
 
     return Health(list(await asyncio.gather(*(run(name, probe) for name, probe in probes.items()))))
 
@@ -75,7 +88,7 @@ async def monitor(
     """Staff hear once when a check fails, and once when it recovers."""
     failing: set[str] = set()
     while True:
-        checks = (await health()).checks
+        checks = [check for check in (await health()).checks if check.name == "database" or not check.is_from_database]
         # Most checks read the database, so while that fails they say nothing of their own parts.
         for check in [check for check in checks if check.name == "database" and not check.ok] or checks:
             if check.ok == (check.name in failing):
@@ -90,9 +103,30 @@ async def check_database(database: Database) -> str:
     return f"wrote in {(time.monotonic() - began) * 1000:.0f} ms"
 
 
-async def check_models(models: list[Model]) -> str:
+async def check_models(models: list[Model], failures: RecentFailures, database: Database, settings: Settings) -> str:
+    if not models:
+        return "none set; answers are quoted"
+    members = {member.name: member for model in models for member in model.members()}
+
+    async def say_hello(name: str) -> None:
+        await members[name].watched_request(Request([Message(role="user", text="Reply with only: OK")]))
+
     await asyncio.gather(*(model.check() for model in models))
-    return f"{', '.join(model.name for model in models)} reachable" if models else "none set; answers are quoted"
+    with suppress(StorageError):  # the database has a check of its own
+        await failures.require_none("model", members, say_hello)
+        if await database.read(budget.spent_day, settings) is not None:
+            raise SaysoError(budget.SPENT)
+    return f"{', '.join(model.name for model in models)} reachable"
+
+
+async def check_embedder(embedder: "Embedder", failures: RecentFailures) -> str:
+    await failures.require_none("embedder", [embedder.name], lambda _: embedder.embed(["health"]))
+    return "no recent failure"
+
+
+async def check_recent(failures: RecentFailures, part: str) -> str:
+    await failures.require_none(part)
+    return "no recent failure"
 
 
 async def check_index(index: "Searchable | None", is_indexing: bool) -> str:

@@ -60,7 +60,7 @@ class LocalSession:
             return User(id=f"{self._platform}:staff", name="staff", roles=tuple(self._runtime.bot.team))
         if (approval := await self._database.read(approvals.find, letter.key)) is None:
             return customer
-        named = self._runtime.bot.policies.of(approval.request).approvers
+        named = self._runtime.bot.policies.for_card(approval.request).approvers
         voted = {name for person in approval.review.votes for name in (person.id, *person.roles)}
         approver = min(
             named, key=lambda person: (person == approval.asker.id, person in voted, not person.startswith(PLATFORM))

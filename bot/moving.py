@@ -29,7 +29,7 @@ async def move(data_dir: Path, url: str) -> str:
             "This data has been moved already. To move on from PostgreSQL, use `sayso backup` and `sayso restore`. "
             f"Only if no bot has run there since, delete {sign} and try again."
         )
-    async with Database(data_dir, url, is_exclusive=True) as target, Database(data_dir):
+    async with Database(data_dir), Database(data_dir, url, is_exclusive=True) as target:  # both in today's format
         sign.write_text("This bot's data is in PostgreSQL. While this file is here, sayso does not run on sayso.db.\n")
         try:
             counts = await target.write(_copy, file)
@@ -40,7 +40,7 @@ async def move(data_dir: Path, url: str) -> str:
     return (
         f"Moved {sum(counts.values()):,} rows, among them {moved}.\n"
         "With `database` set to that URL, start `sayso run` and at least one `sayso worker`.\n"
-        f"{file} is unchanged. Delete it when you are sure: forgetting does not reach it."
+        f"{file} is no longer used. Delete it when you are sure."
     )
 
 

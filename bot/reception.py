@@ -1,6 +1,8 @@
 """Takes in what adapters receive."""
 
-from collections.abc import Mapping
+import asyncio
+import re
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
@@ -12,11 +14,11 @@ from ..config.fields import platform_of
 from ..config.unicode import well_formed
 from ..memory import approvals, asks, handovers, inbox, outbox, runs
 from ..memory.database import Database, StorageError
-from ..memory.erasing import Erasure
 from ..memory.inbox import Event
 from ..memory.masking import each_text, masked, masked_by_shape
 from ..memory.messages import Deletion, Form, Incoming, Outgoing, Press, User
-from . import asking
+from ..memory.outbox import Owner
+from . import asking, forgetting
 from .approvals import presses
 from .catching_up import CatchingUp
 from .commands import Commands
@@ -25,6 +27,15 @@ from .desk import presses as desk_presses
 
 if TYPE_CHECKING:
     from .bot import Bot
+
+
+LONGEST_MASKED_AT_ONCE = 2000  # characters; a longer text is masked in a thread, so that others are acknowledged
+
+
+async def _masked(text: str, patterns: Sequence[re.Pattern[str]]) -> str:
+    if len(text) > LONGEST_MASKED_AT_ONCE:
+        return await asyncio.to_thread(masked, text, patterns)
+    return masked(text, patterns)
 
 
 class Reception:
@@ -47,7 +58,7 @@ class Reception:
 
     async def receive(self, event: Incoming | Press | Deletion) -> None:
         if isinstance(event, Deletion):
-            return await self._database.write_patiently(lambda connection: Erasure(connection).of_message(event.id))
+            return await self._database.write_patiently(forgetting.message, self._bot.policies, event.id)
         catching_up = self.catching_up[platform_of(event.place)]
         try:
             if isinstance(event, Press) or not catching_up.holds_workers_back:
@@ -59,7 +70,8 @@ class Reception:
             raise
 
     async def _store_missed(self, message: Incoming) -> None:
-        await self.store(message)
+        if not await self._database.read(intake.is_erased, message):
+            await self.store(message)
 
     def note_gap(self, platform: str) -> None:
         self.catching_up[platform].note_gap()
@@ -87,7 +99,7 @@ class Reception:
         if (message := await self._if_for_the_bot(event)) is None:
             return None
         is_too_long = len(message.text) > self._settings.limits.message_characters
-        if (text := "" if is_too_long else masked(message.text, patterns)) != message.text:
+        if (text := "" if is_too_long else await _masked(message.text, patterns)) != message.text:
             message = message.model_copy(update={"text": text})
         extras = each_text(well_formed(extras), lambda text: masked(text, patterns))
         return await self._database.write(self._admit, message, is_too_long, extras)
@@ -116,7 +128,7 @@ class Reception:
         elif is_too_long:
             inbox.finish(connection, turn)
             refusal = wording.TOO_LONG.format(limit=f"{self._settings.limits.message_characters:,}")
-            outbox.post(connection, message.place, Outgoing(text=refusal), message.user.id, turn)
+            outbox.post(connection, message.place, Outgoing(text=refusal), Owner(message.user.id), turn)
         return turn
 
     async def command(self, user: User, text: str) -> str:
@@ -131,24 +143,37 @@ class Reception:
         await self._database.write(self._apply_remark, event, message)
 
     def _apply_remark(self, connection: Connection, event: Event, message: Incoming) -> None:
-        if not intake.is_takeover(connection, self._settings, message, event.id):
+        if inbox.is_pending(connection, event.id) and not intake.is_takeover(
+            connection, self._settings, message, event.id
+        ):
             inbox.finish(connection, event.id, ignored="it is not from the asker, and does not mention the bot")
 
     async def take_press(self, adapter: Adapter, event: Event) -> None:
         press = Press.model_validate(event.body)
-        press = press.model_copy(update={"user": await self._bot.identify(adapter, press.user)})
-        await self._database.write(self._apply_press, event, press)
+        approval = await self._database.read(approvals.find, press.button.partition(":")[0])
+        voters: list[User] = []
+        if approval and presses.choice_of(press) != "withdraw":
+            groups = self._bot.policies.everyone_for(approval.request)
+            user = await adapter.identify(press.user, groups, is_fresh=True)
+            voters = [
+                user if one.id == user.id else await adapter.look_up(one, groups) for one in approval.review.votes
+            ]
+        else:
+            user = await self._bot.identify(adapter, press.user)
+        await self._database.write(self._apply_press, event, press.model_copy(update={"user": user}), voters)
 
-    def _apply_press(self, connection: Connection, event: Event, press: Press) -> None:
+    def _apply_press(self, connection: Connection, event: Event, press: Press, voters: list[User]) -> None:
+        if not inbox.is_pending(connection, event.id):  # its person has been forgotten meanwhile
+            return
         subject = press.button.partition(":")[0]
         if approval := approvals.find(connection, subject):
-            presses.take(connection, self._bot.policies, approval, press, event.created)
+            presses.take(connection, self._settings, self._bot.policies, approval, press, event.created, voters)
         elif ask := asks.find(connection, subject):
             asking.press(connection, ask, press, event.created)
         elif handover := handovers.find(connection, subject):
-            desk_presses.on_card(connection, self._settings.staff, self._bot.team, handover, press, event.id)
+            desk_presses.on_card(connection, self._settings, self._bot.team, handover, press, event.id)
         elif run := runs.find(connection, id=subject):
-            desk_presses.on_answer(connection, self._settings.staff, run, press)
+            desk_presses.on_answer(connection, self._settings, run, press)
         else:
             outbox.answer_privately(connection, press, "This bot does not know that button.")
         inbox.finish(connection, event.id)

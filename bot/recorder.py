@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from ..agents.flow import once
 from ..config import wording
 from ..config.errors import ConfigError
 from ..memory import approvals, history, inbox, past, runs, switches, usage
+from ..memory.erasing import Erasure
 from ..memory.inbox import Event
 from ..memory.messages import Incoming, Message, Outgoing
 from ..memory.runs import Checkpoint, Status, StoredRun
-from . import asking, speech
+from . import actions, alerts, asking, cancelling, speech
 from .approvals import requests
 from .desk import gathering, intake
 
@@ -34,10 +36,13 @@ class Opening:
 
 @dataclass(frozen=True)
 class Ending:
+    """`has_refusal` if it ended on a request or a draft that was turned down, which clears its reply."""
+
     status: Status
     reply: Outgoing | None = None
     error: str | None = None
     outcome: str | None = None
+    has_refusal: bool = False
 
 
 class Recorder:
@@ -51,13 +56,19 @@ class Recorder:
         """None if there is nothing left to do, as when one turn took up two decisions."""
         if not inbox.is_pending(connection, event.id):  # erased, or an earlier message has been put before it
             return None
+        quoted = None
         if message and "state" not in event.body:
-            message = gathering.joined(connection, self._settings, event, message) if self.gathers(message) else message
-            message = intake.with_thread(connection, message, earlier)
-            if intake.diverts(connection, self._settings, event, message):
+            if reason := intake.refusal(connection, self._settings, message):  # a block, say, since it was stored
+                inbox.finish(connection, event.id, ignored=reason)
                 return None
-        run = self._run_of(connection, event, message)
-        if message is None and switches.is_paused(connection, run.place):
+            message = gathering.joined(connection, self._settings, event, message) if self.gathers(message) else message
+            message, quoted = intake.with_thread(connection, message, earlier)
+            if intake.diverts(connection, self._settings, event, message, quoted):
+                return None
+        run = self._run_of(connection, event, message, quoted)
+        if run.is_cancelled and run.status != "done" and self._closes_cancelled(connection, run, event):
+            return None
+        if message is None and self._must_wait(connection, run, event):
             inbox.hold(connection, event.id)
             return None
         if notes := event.body.get("notes"):
@@ -76,21 +87,39 @@ class Recorder:
                 speech.tell(connection, run, event.id, Outgoing(text=notice))
         pending = approvals.pending_of_asker(connection, run.user.id)
         awaiting = [a.request.title for a in pending if a.conversation == run.conversation and a.run_id != run.id]
-        steps = [] if message and run.turn == event.id else runs.saved_steps(connection, run.id)
+        is_new = message and run.turn == event.id and inbox.RESTORED not in event.body
+        steps = [] if is_new else runs.saved_steps(connection, run.id)
         return Opening(run, steps, turns, awaiting, run.turn != event.id, summary, instructions)
 
     def gathers(self, message: Incoming) -> bool:
         """A flow of one's own may want each message by itself, and in the terminal one waits for the answer."""
         return bool(self._settings.gather and message.sent and self._bot.is_one_agent)
 
-    def _run_of(self, connection: Connection, event: Event, message: Incoming | None) -> StoredRun:
+    def _must_wait(self, connection: Connection, run: StoredRun, event: Event) -> bool:
+        """Nothing goes on during a pause. For a person who is blocked, only a refusal does."""
+        if switches.is_paused(connection, run.place):
+            return True
+        return event.body.get("decided") in ("approve", "again") and switches.is_blocked(connection, run.user.id)
+
+    def _closes_cancelled(self, connection: Connection, run: StoredRun, event: Event) -> bool:
+        """False if an approved action was cut off. The run then goes on to its card, for an approver to settle."""
+        if any(action.is_gated and action.state != "done" for action in actions.of_run(connection, run.id)):
+            runs.note(connection, run.id, is_cancelled=None)
+            return False
+        cancelling.close(connection, run, event.id)
+        inbox.finish(connection, event.id)
+        return True
+
+    def _run_of(self, connection: Connection, event: Event, message: Incoming | None, quoted: int | None) -> StoredRun:
         if message is None:
             return runs.get(connection, event.body["run"])
-        if ask := asking.answer_with(connection, message, event.created):
+        if quoted is None and (ask := asking.answer_with(connection, message, event.created)):
             run = runs.get(connection, ask.run_id)
         else:
-            run = runs.create(connection, event.id, message, event.body.get("state", {"input": message.text}))
-        history.add(connection, run, event.id, Message(role="user", text=message.text))
+            run = runs.create(connection, event.id, message, event.body.get("state", {"input": message.text}), quoted)
+        if inbox.RESTORED in event.body:
+            runs.append(connection, run.id, [Checkpoint(once.RESTORED, "restore")])
+        intake.add_to_history(connection, self._settings, run, event.id, message, quoted)
         inbox.rewrite(connection, event.id, "resume", {"run": run.id})  # after a crash, the run goes on
         return run
 
@@ -127,13 +156,8 @@ class Recorder:
                 assert message.call is not None
                 history.set_tool_result(connection, run, turn, message.call, message.text)
             case "alert":
-                speech.alert(
-                    connection,
-                    self._settings,
-                    run.conversation,
-                    f"{step.value}\nAsked by: {run.user.label}",
-                    run.user.id,
-                )
+                is_in_doubt = "!attempt" in step.key
+                alerts.about_run(connection, self._settings, run, step.value, is_urgent=is_in_doubt)
             case "usage":
                 usage.record_tokens(connection, turn, run.id, step.value["model"], step.value["tokens"])
             case "result":
@@ -141,7 +165,7 @@ class Recorder:
             case "ask":
                 return asking.enqueue(connection, run, turn, step)
             case "approval":
-                return requests.open_request(connection, self._bot.policies, run, turn, step)
+                return requests.open_request(connection, self._settings, self._bot.policies, run, turn, step)
             case _:
                 pass
         return None
@@ -149,10 +173,16 @@ class Recorder:
     def end(
         self, connection: Connection, event: Event, run: StoredRun, steps: list[Checkpoint], ending: Ending
     ) -> None:
-        if not runs.exists(connection, run.id):  # its asker has been forgotten meanwhile
+        if (now := runs.find(connection, id=run.id)) is None:  # its asker has been forgotten meanwhile
             return
         self.save(connection, run, event.id, steps)
-        reply, decided = ending.reply, event.body.get("decided")
+        if not (now.is_cancelled and ending.status != "done" and self._closes_cancelled(connection, run, event)):
+            self._end(connection, event, run, ending)
+        if now.to_erase:  # the next turn must not see it, though the run stays until its reply is sent
+            Erasure(connection).of_lines_of([run.id])
+
+    def _end(self, connection: Connection, event: Event, run: StoredRun, ending: Ending) -> None:
+        reply, decided = _with_what_was_done(connection, run, ending), event.body.get("decided")
         notes = bool(event.body.get("notes") or event.body.get("has_notes"))
         if reply is None and history.count_spoken(connection, run.conversation, event.id) <= notes:
             if decided:
@@ -176,7 +206,22 @@ class Recorder:
             asking.void(connection, run)
         if ending.error:
             requests.record_result(connection, run, None, f"the run failed: {ending.error}")
-            text = f"Run {run.id} failed. {ending.error}\nAsked by: {run.user.label}"
-            speech.alert(connection, self._settings, run.conversation, text, run.user.id)
+            has_acted = any(action.is_gated for action in actions.of_run(connection, run.id))
+            alerts.about_run(connection, self._settings, run, f"Run {run.id} failed. {ending.error}", has_acted)
         asking.show_next(connection, run.conversation, event.id)
         inbox.finish(connection, event.id)
+
+
+def _with_what_was_done(connection: Connection, run: StoredRun, ending: Ending) -> Outgoing | None:
+    """The reply. Where the run could not give its own, it also says which actions took effect all the same."""
+    reply = ending.reply
+    if ending.status == "failed" and reply:
+        return Outgoing(text=actions.after_failure(actions.of_run(connection, run.id), reply.text))
+    is_cut_short = ending.outcome in ("declined", "unavailable") or ending.has_refusal
+    if ending.status != "done" or not is_cut_short:
+        return reply
+    # Not the others, which may be mere look-ups: a tool is an action unless it is declared repeatable.
+    account = actions.account([action for action in actions.of_run(connection, run.id) if action.is_gated])
+    if not account:
+        return reply
+    return reply.model_copy(update={"text": f"{account}\n\n{reply.text}"}) if reply else Outgoing(text=account)

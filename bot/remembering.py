@@ -59,7 +59,7 @@ class Remembering:
         before = await self._database.read(past.summary, conversation)
         lines = "\n".join(f"{line.author or line.role}: {line.text}" for line in said)
         material = Message(role="user", text=f"Summary so far: {before or 'none'}\n\nNew messages:\n{lines}")
-        answer = await model.request(Request([Message(role="system", text=SUMMARISE), material]))
+        answer = await model.watched_request(Request([Message(role="system", text=SUMMARISE), material]))
 
         def store(connection: Connection) -> None:
             past.put_summary(connection, conversation, before, said, answer.text[:LONGEST_SUMMARY])

@@ -12,10 +12,13 @@ from ..agents.flow.run import Run
 from ..agents.models.model import BudgetSpent, Model
 from ..config.errors import describe, suggest
 from ..memory.database import Database, StorageError
+from ..memory.failures import Outcomes
 from ..memory.recall import Recall
 from . import health, indexing, logs, middleware, watching
+from .approvals.late_results import LateResults
 from .desk import budget
 from .health import Probe
+from .recent_failures import RecentFailures
 from .remembering import Remembering
 
 if TYPE_CHECKING:
@@ -38,7 +41,11 @@ class Resources:
         self.database = Database.of(settings, is_exclusive=role == "bot")
         self._role: Role = role
         self.database.wording = settings.wording
-        self.services = replace(bot.services, admit_model_turn=self._admit_model_turn)
+        self._late_results = LateResults(self.database, settings)
+        self.services = replace(
+            bot.services, admit_model_turn=self._admit_model_turn, attempting=self._late_results.following
+        )
+        self.failures = RecentFailures(self.database, self._watched)
         self.documents: Index | None = None
         self.metrics: Metrics | None = None
         self._tracing: Tracing | None = None
@@ -49,6 +56,7 @@ class Resources:
         from ..memory.knowledge.embedder import embedder_for
 
         await stack.enter_async_context(self.database)
+        stack.push_async_callback(self._late_results.stop)
         for model in self._bot.models:
             await stack.enter_async_context(model.in_use())
         embedder = self.services.embedder = self.services.embedder or embedder_for(self._settings)
@@ -73,6 +81,10 @@ class Resources:
         await middleware.admit(self.database, "model", self._settings.limits.model_turns_per_minute, run)
         if not run.is_resumed and await budget.is_spent(self.database, self._settings):
             raise BudgetSpent("today's token budget is spent (limits.daily_tokens).")
+
+    def _watched(self) -> list[tuple[str, Outcomes]]:
+        models = [("model", member.outcomes) for model in self._bot.models for member in model.members()]
+        return [*models, ("embedder", self.services.embedder_in_use().outcomes)]
 
     def follow_reload(self) -> None:
         for name in ("model", "tools", "hooks"):
@@ -102,9 +114,9 @@ class Resources:
 
     def _add_memory(self, embedder: "Embedder") -> None:
         """Only an agent with a model has a use for it."""
-        self.recall = (
-            Recall(self.database, embedder) if self._agents_models() and self._settings.memory.recall else None
-        )
+        is_wanted = self._agents_models() and self._settings.memory.recall
+        confined = self._settings.rag.channels_with_own_documents
+        self.recall = Recall(self.database, embedder, confined) if is_wanted else None
         self.remembering = Remembering(self.database, self.recall, self._summariser(), self._settings)
 
     def drop_caches(self) -> None:
@@ -142,8 +154,11 @@ class Resources:
             "database": partial(health.check_database, self.database),
             "disk": partial(health.check_disk, self._settings.data_dir, settings.min_free_disk_mb),
             "queues": lambda: self.database.read(health.check_queues, platforms),
-            "model": partial(health.check_models, self._bot.models),
+            "model": partial(health.check_models, self._bot.models, self.failures, self.database, self._settings),
             "index": partial(health.check_index, self.services.index, self.is_indexing),
+            "embedder": partial(health.check_embedder, self.services.embedder_in_use(), self.failures),
+            "sends": partial(health.check_recent, self.failures, "sends"),
+            "catch-up": partial(health.check_recent, self.failures, "catch-up"),
             "memory": partial(health.check_memory, settings.max_memory_percent),
         }
         if any(map(self.database.has_workers_for, self._bot.platforms)):

@@ -18,10 +18,11 @@ from ..config.fields import is_playground
 from ..memory import approvals, asks, handovers, marks
 from ..memory.database import StorageError
 from ..memory.messages import Outgoing, new_id
-from . import asking, forgetting, health, indexing, reloading, speech
+from . import alerts, asking, health, indexing, reloading
 from .approvals import deadlines
 from .commands import Commands
 from .desk import handing_over
+from .eraser import Eraser
 from .health import Health, Probe
 from .reception import Reception
 from .resources import Resources
@@ -61,11 +62,15 @@ class Runtime:
             adapters = [*adapters, PlaygroundAdapter()]
         by_platform = {adapter.platform: adapter for adapter in adapters}
         self.reception = Reception(self.database, bot, by_platform, Commands(self))
+        self.eraser = Eraser(self.database, settings.memory.retention)
         self.turns = Turns(bot, self.resources)
         self.stations = {
             platform: Station(self.database, adapter, settings, self.reception, self.turns.take)
             for platform, adapter in by_platform.items()
         }
+        for platform, station in self.stations.items():
+            self.resources.failures.watch("sends", station.delivery.outcomes)
+            self.resources.failures.watch("catch-up", self.reception.catching_up[platform].outcomes)
         self._lanes = {lanes.queue: lanes for station in self.stations.values() for lanes in station.lanes}
         self.database.on_signal = lambda queue: self._lanes[queue].wake() if queue in self._lanes else None
         self.database.on_ousted = self._fail
@@ -110,8 +115,9 @@ class Runtime:
             station.start_turns()
         self._supervise(self._keep_time())
         self._supervise(resources.remembering.run())
-        if retention := self._settings.memory.retention:
-            self._supervise(forgetting.keep_retention(self.database, retention))
+        self._supervise(resources.failures.run())
+        self._supervise(self.turns.stop_cancelled_runs())
+        self._supervise(self.eraser.run(lambda: self.bot.policies, list(self.stations), resources.drop_caches))
 
     async def _connect(self) -> None:
         for station in self.stations.values():
@@ -170,7 +176,7 @@ class Runtime:
     def _expire(self, connection: Connection) -> None:
         deadlines.act_on_due(connection, self.bot.policies, list(self.stations))
         asking.expire(connection, list(self.stations))
-        handing_over.act_on_due(connection, self._settings.staff, list(self.stations))
+        handing_over.act_on_due(connection, self._settings, list(self.stations))
 
     async def reload(self) -> str:
         report = await reloading.reload(self.bot, self._reloaded_models)
@@ -191,7 +197,7 @@ class Runtime:
 
     async def _tell_staff(self, text: str) -> None:
         try:
-            await asyncio.wait_for(self.database.write(speech.alert, self._settings, None, text), health.CHECK_SECONDS)
+            await asyncio.wait_for(self.database.write(alerts.alert, self._settings, None, text), health.CHECK_SECONDS)
         except (StorageError, TimeoutError):  # the log and the webhook need no database
             log.error("%s", text)
             if station := self.stations.get(Webhook.platform):

@@ -47,7 +47,8 @@ class Station:
         self._problem: str | None = "not started yet"
         self.has_tried = asyncio.Event()
         platform, most_turns = adapter.platform, settings.limits.concurrent_turns
-        deliver = Delivery(database, adapter, settings).deliver
+        self.delivery = Delivery(database, adapter, settings)
+        deliver = self.delivery.deliver
         self.turns = Lanes(database, queues.name(platform, "turns"), inbox.heads, self._take, most_turns)
         self.presses = Lanes(database, queues.name(platform, "presses"), inbox.heads, self._take, PRESS_LANES)
         self.letters = Lanes(database, queues.name(platform, "letters"), outbox.heads, deliver, SENDING_LANES)

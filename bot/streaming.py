@@ -66,15 +66,15 @@ class Preview:
             self._shown = text
 
     def _store(self, connection: Connection, part: Outgoing) -> None:
-        place, person = self._run.place, self._run.user.id
+        place, owner = self._run.place, self._run.owner
         if not runs.exists(connection, self._run.id):  # they have been forgotten
             return
         if handovers.silencing(connection, self._run.conversation):
             return
         if not outbox.has(connection, self._key):
-            outbox.post(connection, place, part, person, None, self._key)
+            outbox.post(connection, place, part, owner, None, self._key)
         elif not queues.oldest_pending(connection, queues.name(place, "letters"), place):
-            outbox.edit(connection, place, self._key, part, person)
+            outbox.edit(connection, place, self._key, part, owner)
 
 
 def finish(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> bool:
@@ -82,7 +82,12 @@ def finish(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | 
     if not outbox.has(connection, key := key_of(run, turn)):
         return False
     if reply and not LINK.search(reply.text) and not handovers.silencing(connection, run.conversation):
-        outbox.replace(connection, run.place, key, reply, run.user.id, turn)
+        outbox.replace(connection, run.place, key, reply, run.owner, turn)
         return True
-    outbox.edit(connection, run.place, key, Outgoing(text=""), run.user.id)
+    remove_preview(connection, run, turn)
     return False
+
+
+def remove_preview(connection: Connection, run: StoredRun, turn: int) -> None:
+    if outbox.has(connection, key := key_of(run, turn)):
+        outbox.edit(connection, run.place, key, Outgoing(text=""), outbox.NOBODY)

@@ -3,14 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Collection, Generator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 from ..adapters.adapter import Adapter
 from ..agents import NodeFailed
-from ..agents.flow.errors import Paused
+from ..agents.flow.errors import Paused, Refused, TooManyToolCalls
 from ..agents.flow.journal import Journal
 from ..agents.flow.run import Run
 from ..agents.flow.state import State
@@ -18,7 +18,8 @@ from ..agents.templates import as_text
 from ..config import wording
 from ..config.errors import SaysoError, describe
 from ..config.fields import is_playground, is_trial
-from ..memory import history, inbox, past
+from ..memory import history, inbox, past, runs
+from ..memory.database import StorageError
 from ..memory.inbox import Event
 from ..memory.masking import masked
 from ..memory.messages import Incoming, Outgoing
@@ -37,8 +38,8 @@ RECALLED = 6
 LONGEST_RECALLED = 500
 EARLIER_LINES = 20
 LONGEST_EARLIER_LINE = 2000
-
-_OUTCOMES = {wording.NOT_COVERED: "declined", wording.UNSURE: "declined", wording.MODEL_DOWN: "unavailable"}
+THREAD_SECONDS = 20
+LOOK_FOR_CANCELLED_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +62,7 @@ class Turns:
         self._recorder = Recorder(bot)
         self._bot = bot
         self._services = resources.services
+        self._running: dict[str, Run] = {}
         self._sharers = 1
         self._paces: dict[str, Pace] = {}
         self.watched: dict[str, asyncio.Future[Result]] = {}
@@ -69,6 +71,15 @@ class Turns:
     def share_edits_among(self, processes: int) -> None:
         if self._sharers != max(processes, 1):
             self._sharers, self._paces = max(processes, 1), {}
+
+    async def stop_cancelled_runs(self) -> None:
+        """Until cancelled. A run is cancelled or erased in the database, by any process."""
+        while True:
+            await asyncio.sleep(LOOK_FOR_CANCELLED_SECONDS)
+            if running := dict(self._running):
+                with suppress(StorageError):
+                    for run_id in await self._database.read(runs.to_stop, list(running)):
+                        running[run_id].deadlines.cancel()
 
     async def take(self, adapter: Adapter, event: Event) -> None:
         message = Incoming.model_validate(event.body) if event.kind == "message" else None
@@ -82,8 +93,10 @@ class Turns:
                     await gathering.wait_for_more(self._database, self._bot.settings, event)
             if opening := await self._database.write(self._recorder.begin, event, message, earlier):
                 result = await self._execute(adapter, event, opening)
-                if (watcher := self.watched.pop(event.lane, None)) and not watcher.done():
-                    watcher.set_result(result)
+            else:
+                result = Result({}, error=SaysoError("The turn did not run: it was cancelled, paused or erased."))
+            if (watcher := self.watched.pop(event.lane, None)) and not watcher.done():
+                watcher.set_result(result)
 
     async def _earlier_in_thread(self, adapter: Adapter, message: Incoming) -> list[Incoming]:
         """For a first mention in the middle of a thread. What the bot has seen is left out: it may have been erased."""
@@ -91,7 +104,7 @@ class Turns:
         if not is_mid_thread or await self._database.read(history.latest, message.conversation, 1):
             return []
         try:
-            thread = await adapter.thread_of(message)
+            thread = await asyncio.wait_for(adapter.thread_of(message), THREAD_SECONDS)
         except Exception as error:
             log.warning("Cannot read what came before in %s: %s", message.place, describe(error))
             return []
@@ -105,12 +118,16 @@ class Turns:
     async def _ending(self, run: Run, state: State) -> Ending:
         text = "" if state.get("response") is None else as_text(state["response"])
         if not text.strip():
-            return Ending("done")
-        settings = self._bot.settings
-        if (outcome := _outcome(run, text)) == "answered" and drafts.are_on(settings, run):
-            text = await drafts.approved(settings, run, text)
-            outcome = _OUTCOMES.get(text, "replied" if text in wording.DEFAULTS.values() else "answered")
-        buttons = presses.under_answer(run.id, outcome, bool(settings.staff.channel))
+            last_visits = run.journal.values("node")[-1:]
+            return Ending("done", has_refusal=any(visit.get("refused") for visit in last_visits))
+        outcome = _outcome(run, text)
+        try:
+            text = await run.review(run, "", text) if run.review else text
+        except Refused as refusal:
+            if refusal.reason != "draft":
+                return Ending("done", Outgoing(text=str(refusal)) if str(refusal) else None, has_refusal=True)
+            text, outcome = str(refusal), "declined"
+        buttons = presses.under_answer(run.id, outcome, bool(self._bot.settings.staff.channel))
         reply = Outgoing.model_validate({"text": text, "sources": run.sources_of(text), "buttons": buttons})
         return Ending("done", reply, outcome=outcome)
 
@@ -126,6 +143,8 @@ class Turns:
         run.is_resumed, run.place, run.summary = opening.is_resumed, stored.place, opening.summary
         run.instructions, run.is_rehearsal = opening.instructions, is_playground(stored.place)
         run.recall = partial(self._recall, stored, event.id) if self._resources.recall else None
+        run.review = drafts.review if drafts.are_on(self._bot.settings, run) else None
+        self._running[run.id] = run
         try:
             with self._previewing(adapter, run, stored, event.id):
                 state = await run.execute(self._bot.flow)
@@ -136,6 +155,8 @@ class Turns:
             result, ending = Result(run.latest_state, is_waiting=True), Ending("waiting")
         except Exception as error:
             result, ending = Result({}, error=error), _failure(error)
+        finally:
+            del self._running[run.id]
         await self._database.write_patiently(self._recorder.end, event, stored, journal.take_unwritten(), ending)
         self._resources.remembering.note_turn(stored.conversation)
         return result
@@ -145,7 +166,8 @@ class Turns:
         assert self._resources.recall is not None
         is_alone = is_trial(run.place) and await self._database.read(past.is_alone, run.place, run.user.id)
         audience = None if is_alone else run.audience
-        found = await self._resources.recall.search(run.user.id, question, RECALLED, audience, {*shown, run.turn, turn})
+        leaving_out = {*shown, run.turn, turn}
+        found = await self._resources.recall.search(run.user.id, question, RECALLED, audience, leaving_out, run.place)
         said = sorted((one.said for one in found if one.is_related), key=lambda line: line.created)
         return [
             {"date": clock(line.created), "by": line.author or line.role, "text": line.text[:LONGEST_RECALLED]}
@@ -154,7 +176,7 @@ class Turns:
 
     @contextmanager
     def _previewing(self, adapter: Adapter, run: Run, stored: StoredRun, turn: int) -> Generator[None]:
-        if (seconds := adapter.seconds_between_edits) is None or drafts.are_on(self._bot.settings, run):
+        if (seconds := adapter.seconds_between_edits) is None or run.review:
             yield
             return
         preview = Preview(
@@ -172,15 +194,17 @@ class Turns:
 
 
 def _outcome(run: Run, text: str) -> str:
-    """An answer is what an agent wrote or quoted. A handler's text or a fixed sentence is only a reply."""
-    written = [said["text"] for said in run.journal.values("citation") if said["text"] not in wording.DEFAULTS.values()]
-    return "answered" if any(answer in text for answer in written) else _OUTCOMES.get(text, "replied")
+    """That of the agents' replies, if they are what is sent. A handler's own text is only a reply."""
+    outcomes = [said.get("outcome", "answered") for said in run.journal.values("citation") if said["text"] in text]
+    return "answered" if "answered" in outcomes else next(reversed(outcomes), "replied")
 
 
 def _failure(error: Exception) -> Ending:
     cause = error.cause if isinstance(error, NodeFailed) else error
     if isinstance(cause, TooFast):  # no alert, or a flood of messages would become a flood for staff
         return Ending("failed", Outgoing(text=str(cause)))
+    if isinstance(cause, TooManyToolCalls):
+        return Ending("failed", Outgoing(text=wording.TOO_MANY_CALLS.format(limit=cause.limit)), describe(error))
     if not isinstance(cause, SaysoError):
         log.debug("The traceback of the failure below", exc_info=cause)
     return Ending("failed", Outgoing(text=wording.FAILED), describe(error))

@@ -1,20 +1,18 @@
 """`sayso worker`: takes the turns of a bot on PostgreSQL. It opens no socket to a platform, and posts no reply."""
 
 import asyncio
-import contextvars
 import logging
-from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
 from functools import partial
 from typing import TYPE_CHECKING
 
 from ..adapters.adapter import Adapter
 from ..adapters.background import Background
-from ..agents.flow import threads
 from ..config.errors import ConfigError, SaysoError, describe
 from ..config.fields import platform_of
 from ..memory import inbox, marks, queues
-from ..memory.postgres import in_flight, jobs
+from ..memory.postgres import jobs
 from ..memory.postgres.working import work_off
 from . import reloading
 from .attempts import Attempts
@@ -24,7 +22,6 @@ from .turns import Turns
 if TYPE_CHECKING:
     from .bot import Bot
 
-LOOK_SECONDS = 0.1
 FOLLOW_SECONDS = 1
 LOG_IN_AGAIN_SECONDS = 5
 PUT_BACK_SECONDS = 5
@@ -39,7 +36,6 @@ class Worker:
         self._grace, self._metrics_port = grace, metrics_port
         self._resources = Resources(bot, "worker", has_metrics=metrics_port is not None)
         self._database = self._resources.database
-        self._resources.services.attempting = self._attempting
         self._turns = Turns(bot, self._resources)
         self._attempts = Attempts(self._database, bot.settings)
         self._background = Background()
@@ -74,6 +70,8 @@ class Worker:
         reloaded_models = await stack.enter_async_context(AsyncExitStack())
         stack.push_async_callback(self._background.stop)
         self._background.start(self._resources.remembering.run(embeds=False))
+        self._background.start(self._resources.failures.run())
+        self._background.start(self._turns.stop_cancelled_runs())
         self._background.start(self._follow(await self._database.read(marks.get, reloading.MARK), reloaded_models))
 
     async def _log_in(self, adapter: Adapter) -> None:
@@ -111,23 +109,3 @@ class Worker:
             await self._attempts.make(waiting[0], was_begun, take)
             was_begun = False
         return True
-
-    @asynccontextmanager
-    async def _attempting(self, attempt: str) -> AsyncGenerator[None]:
-        """So that no approver runs an action again while this worker, frozen or slow, may still be doing it."""
-        await self._database.read(in_flight.hold, attempt)
-        is_late = False
-        try:
-            yield
-        except jobs.JobLost:
-            is_late = True
-            raise
-        finally:
-            contextvars.Context().run(self._background.start, self._end_attempt(attempt, is_late))  # past the guard
-
-    async def _end_attempt(self, attempt: str, is_late: bool) -> None:
-        while threads.is_alive(attempt):
-            await asyncio.sleep(LOOK_SECONDS)
-        if is_late:
-            await self._database.write(in_flight.note_late_end, attempt)
-        await self._database.read(in_flight.release, attempt)

@@ -23,7 +23,7 @@ COMMANDS = {
     "stats": Command("staff", "[DAYS]", "Counts for the last 7 days, or another number"),
     "answers": Command("staff", "[add QUESTION | ANSWER] [edit N [QUESTION |] ANSWER] [remove N]", "The saved answers"),
     "health": Command("admins", "", "Check the connections, queues, database, disk, model and index"),
-    "runs": Command("admins", "[retry RUN] [cancel RUN]", "The runs that wait or have failed"),
+    "runs": Command("admins", "[retry RUN] [cancel RUN]", "The runs that are at work, wait or have failed"),
     "notice": Command("admins", "[DURATION] TEXT | off", "Tell customers of an outage, for 4 hours unless you say"),
     "pause": Command("admins", "[CHANNEL]", "Stop answering and acting, and send customers to staff"),
     "resume": Command("admins", "[CHANNEL]", "End a pause"),

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 from pydantic_core import PydanticCustomError
 
-from .errors import ConfigError, SaysoError, suggest
+from .errors import ConfigError, suggest
 from .secrets import remember
 
 T = TypeVar("T")
@@ -17,6 +17,8 @@ PLAYGROUND = "playground"
 
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _PERSON = re.compile(r"slack:[UW][A-Z0-9_]+|slack:group:S[A-Z0-9_]+|discord:(role:)?\d+|local:\S.*")
+# Also of a platform that an adapter of the user's own adds.
+_ONE_PERSON = re.compile(r"slack:[UW][A-Z0-9_]+|discord:\d+|(?!slack:|discord:)[a-z]+:\S.*")
 _CHANNEL = re.compile(r"slack:[CGD][A-Z0-9_]+|discord:\d+|local:\S+")
 
 
@@ -128,8 +130,8 @@ def as_person_id(typed: str, beside: str) -> str:
     """A full id from what someone typed on the platform of the id `beside`: a mention, a bare id or a full one."""
     bare = re.sub(r"<@!?(\w+)(\|[^>]*)?>", r"\1", typed.strip())
     full = bare if ":" in bare else f"{platform_of(beside)}:{bare}"
-    if not (_PERSON.fullmatch(full) or ":" in bare):
-        raise SaysoError("Name the person by a mention, or by their id.")
+    if not _ONE_PERSON.fullmatch(full):
+        raise ConfigError("Name one person by a mention, or by their id, such as slack:U0123ABC or discord:123456789.")
     return full
 
 

@@ -111,6 +111,10 @@ class RagSettings(Section):
         return self.enabled and bool(self.documents)
 
     @property
+    def channels_with_own_documents(self) -> set[str]:
+        return {channel for each in self.documents for channel in each.channels}
+
+    @property
     def similarity_needed(self) -> float:
         usual = 0.5 if self.embedding_model.startswith(("local", "sentence-transformers")) else 0.35
         return usual if self.min_similarity is None else self.min_similarity

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from ..config.fields import PLAYGROUND, platform_of
 from .messages import ToolCall, User, Value, new_id
+from .outbox import Owner
 from .runs import StoredRun
 from .statements import rows_with
 from .tables import approvals, runs
@@ -40,7 +41,11 @@ class Request(Value):
 
 
 class Review(Value):
-    """What has happened to a request while it waits. `revision` counts the edits."""
+    """What has happened to a request while it waits. `revision` counts the changes that void earlier presses.
+
+    `votes` are for the choice `voted_for`, or if that is empty, for running the action. `is_known_done` is set when
+    an attempt that had been given up has ended well after all.
+    """
 
     recent: tuple[str, ...] = ()
     revision: int = 0
@@ -48,6 +53,8 @@ class Review(Value):
     notes: tuple[str, ...] = ()
     for_customer: str = ""
     votes: tuple[User, ...] = ()
+    voted_for: str = ""
+    is_known_done: bool = False
     reminded: float = 0
     is_escalated: bool = False
 
@@ -67,10 +74,15 @@ class Approval:
     decided_by: User | None
     created: float
     expires: float | None
+    carried_out: float | None
 
     @property
     def request(self) -> Request:
         return self.review.edited or self.original
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.asker.id, self.run_id)
 
 
 def create(
@@ -114,6 +126,7 @@ def _where(connection: Connection, *conditions: ColumnElement[bool], newest: int
             decided_by=row.decided_by and User.model_validate(row.decided_by),
             created=row.created,
             expires=row.expires,
+            carried_out=row.carried_out,
         )
         for row in reversed(connection.execute(query).all())
     ]
@@ -134,8 +147,22 @@ def longest_pending(connection: Connection, count: int) -> list[Approval]:
     return _where(connection, approvals.c.id.in_(waiting.order_by(approvals.c.created).limit(count).correlate(None)))
 
 
-def pending_of_runs_before(connection: Connection, moment: float) -> list[Approval]:
-    return _where(connection, approvals.c.status == "pending", runs.c.created < moment)
+def carried_out_for(connection: Connection, asker_id: str, newest: int | None = None) -> list[Approval]:
+    return _where(connection, approvals.c.asker_id == asker_id, approvals.c.carried_out.is_not(None), newest=newest)
+
+
+def carried_out_of_erased(connection: Connection, kept: Collection[str]) -> list[Approval]:
+    """Those whose asker has been forgotten, and whose run is about to be erased."""
+    return _where(connection, runs.c.to_erase == "person", runs.c.id.not_in(kept), approvals.c.carried_out.is_not(None))
+
+
+def count_withdrawn(connection: Connection, asker_id: str, since: float) -> int:
+    theirs = select(func.count()).select_from(approvals).filter_by(asker_id=asker_id, status="withdraw")
+    return connection.scalar(theirs.where(approvals.c.created > since)) or 0
+
+
+def note_carried_out(connection: Connection, approval_id: str) -> None:
+    connection.execute(update(approvals).filter_by(id=approval_id, carried_out=None).values(carried_out=time.time()))
 
 
 def recent_of_asker(connection: Connection, asker_id: str, count: int) -> list[Approval]:

@@ -8,8 +8,9 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, insert, select, update
 
 from ..config.fields import platform_of
+from . import inbox
 from .messages import Value, new_id
-from .runs import StoredRun
+from .runs import StoredRun, append, decision
 from .statements import Prepared, Row
 from .tables import asks, runs
 
@@ -96,3 +97,17 @@ def mark_open(connection: Connection, ask: StoredAsk) -> None:
 
 def close(connection: Connection, ask_id: str) -> None:
     connection.execute(update(asks).filter_by(id=ask_id).values(status="closed"))
+
+
+def drop(connection: Connection, ask: StoredAsk) -> None:
+    """Close a question that staff have overtaken. Its run goes on as after a timeout, without telling the customer."""
+    close(connection, ask.id)
+    append(connection, ask.run_id, [decision(ask.step, {"action": "dropped"})])
+    inbox.add_resume(connection, ask.conversation, ask.run_id)
+
+
+def drop_if_any_text_answers(connection: Connection, conversation: str) -> None:
+    """Once staff and the customer have talked, the customer's next message is no answer to the bot's question."""
+    for ask in unanswered(connection, conversation):
+        if ask.status == "open" and not ask.question.choices:
+            drop(connection, ask)

@@ -29,6 +29,10 @@ def record_act(
     connection.execute(insert(audit), who | what | {"time": time.time()})
 
 
+def has_work_of(connection: Connection, user_id: str) -> bool:
+    return connection.scalar(select(audit.c.id).filter_by(person_id=user_id).limit(1)) is not None
+
+
 def page(connection: Connection, after: int, count: int) -> list[dict[str, Any]]:
     rows = connection.execute(select(audit).where(audit.c.id > after).order_by(audit.c.id).limit(count))
     return [dict(row) for row in rows.mappings()]

@@ -113,9 +113,9 @@ class Database:
             self._complained = time.monotonic()
             log.error("%s Trying again.", error)
 
-    async def scrub(self) -> None:
-        """In SQLite, no byte of a deleted row is left afterwards. Writes wait meanwhile."""
-        await self.read(lambda _: self._reading.scrub())
+    async def scrub(self, rewrites: bool) -> None:
+        """With `rewrites`, SQLite keeps no byte of a deleted row afterwards. Writes wait meanwhile."""
+        await self.read(lambda _: self._reading.scrub(rewrites))
 
     async def back_up(self, file: Path) -> None:
         await self.read(lambda _: self._reading.back_up(file))

@@ -4,22 +4,34 @@ import time
 from collections.abc import Collection
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, exists, insert, select, true, update
 
 from ..config.fields import PLAYGROUND, platform_of
 from . import tallies
 from .messages import User, Value
+from .outbox import Owner
 from .statements import row_with
-from .tables import handovers
+from .tables import handovers, messages
 
 Status = Literal["waiting", "taken", "handed back", "resolved", "failed"]
 CLOSED = ("resolved", "failed")
 
 
-class Handover(Value):
-    """`thread` is the place under the card, and empty until the card has arrived. `answer` is what staff have said.
+class Quote(Value):
+    """Text that was copied from a message of the history, and is erased with it.
 
-    The customer is owed a word for the turn `to_tell`. `nudges` counts the reminder and the escalation.
+    One with no `message_id` is erased with any message of its conversation.
+    """
+
+    text: str
+    message_id: int | None = None
+
+
+class Handover(Value):
+    """`thread` is the place under the card, and empty until the card has arrived. `answers` are what staff have said.
+
+    The customer is owed a word for the turn `to_tell`. `nudges` counts the reminder and the escalation. Staff have
+    been shown the history up to the message `forwarded`, and what is held back follows at `forward_at`.
     """
 
     id: str
@@ -30,18 +42,32 @@ class Handover(Value):
     customer: User
     card_place: str
     reason: str
-    summary: tuple[str, ...]
-    question: str
+    summary: tuple[Quote, ...]
     created: float
     asked: float
     status: Status = "waiting"
     thread: str = ""
     owner: User | None = None
-    answer: str = ""
+    questions: tuple[Quote, ...] = ()
+    answers: tuple[Quote, ...] = ()
+    forwarded: int = 0
+    forward_at: float = 0
     silent_until: float = 0
     to_tell: int | None = None
     nudges: int = 0
     due: float | None = None
+
+    @property
+    def question(self) -> str:
+        return "".join(quote.text for quote in self.questions)
+
+    @property
+    def answer(self) -> str:
+        return "\n\n".join(quote.text for quote in self.answers)
+
+    @property
+    def data_owner(self) -> Owner:
+        return Owner(self.customer.id)
 
     @property
     def silences_bot(self) -> bool:
@@ -89,6 +115,16 @@ def silencing(connection: Connection, conversation: str) -> Handover | None:
 def all_open(connection: Connection, limit: int | None = None) -> list[Handover]:
     """Not those of the playground."""
     return where(connection, handovers.c.is_open == true(), handovers.c.platform != PLAYGROUND, limit=limit)
+
+
+def open_of(connection: Connection, user_id: str) -> list[Handover]:
+    return where(connection, handovers.c.is_open == true(), handovers.c.user_id == user_id)
+
+
+def silent_since(connection: Connection, moment: float) -> list[Handover]:
+    """Those that are open, and in whose conversation nobody has written since then."""
+    has_news = exists().where(messages.c.conversation == handovers.c.conversation, messages.c.created >= moment)
+    return where(connection, handovers.c.is_open == true(), handovers.c.created < moment, ~has_news)
 
 
 def due(connection: Connection, platforms: Collection[str]) -> list[Handover]:

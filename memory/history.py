@@ -28,16 +28,25 @@ def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> 
     add_row(connection, messages, owner | content | about)
 
 
-def add_outside_runs(connection: Connection, conversation: str, audience: str | None, **line: Any) -> None:
+def add_outside_runs(connection: Connection, conversation: str, audience: str | None, **line: Any) -> int:
     """What staff said, or what stood in a thread before the bot was called. `line` has the other columns."""
     row = {"conversation": conversation, "audience": audience or conversation, "run_id": "", "created": time.time()}
-    connection.execute(insert(messages), row | line)
+    return connection.execute(insert(messages).returning(messages.c.id), row | line).scalar_one()
 
 
 def latest(connection: Connection, conversation: str, count: int) -> list[Row[*tuple[Any, ...]]]:
     """Oldest first, without tool results."""
     query = select(messages).filter_by(conversation=conversation).where(messages.c.role != "tool")
     return list(connection.execute(query.order_by(messages.c.turn.desc(), messages.c.id.desc()).limit(count)))[::-1]
+
+
+def written_after(
+    connection: Connection, conversation: str, message_id: int, count: int
+) -> list[Row[*tuple[Any, ...]]]:
+    """The first of what customers have written to the bot since that message."""
+    query = select(messages).filter_by(conversation=conversation, role="user")
+    query = query.where(messages.c.id > message_id, messages.c.turn > 0)
+    return list(connection.execute(query.order_by(messages.c.id).limit(count)))
 
 
 def has_said(connection: Connection, conversation: str, text: str) -> bool:

@@ -17,6 +17,7 @@ from .tables import askers, inbox
 
 Kind = Literal["message", "press", "resume", "remark"]
 EARLY = "early"  # in the body of a message that may have overtaken a missed one
+RESTORED = "restored"  # in the body of one that was waiting in a backup
 
 _IS_WAITING = queues.is_pending(inbox, bindparam("queue")) & (inbox.c.lane == bindparam("lane"))
 _WAITING = Prepared(
@@ -169,6 +170,20 @@ def held(connection: Connection, limit: int) -> list[Event]:
         select(inbox).where(inbox.c.status == literal_column("'held'")).order_by(inbox.c.id).limit(limit)
     )
     return [_event(row) for row in rows]
+
+
+def unfinished_of_run(connection: Connection, conversation: str, run_id: str) -> list[tuple[Event, bool]]:
+    """The events that are taking the run further, or wait to. Each comes with whether it is held."""
+    is_held = (inbox.c.status == literal_column("'held'")) & (inbox.c.lane == conversation)
+    is_waiting = queues.is_pending(inbox, queues.name(conversation, "turns")) & (inbox.c.lane == conversation)
+    rows = [row for condition in (is_waiting, is_held) for row in connection.execute(select(inbox).where(condition))]
+    return [(_event(row), row.status == "held") for row in rows if row.body.get("run") == run_id]
+
+
+def doubt_all_pending(connection: Connection) -> None:
+    """After a restore, each waiting message may have been acted on since."""
+    for row in connection.execute(select(inbox).filter_by(status="pending", kind="message")).all():
+        change_row(connection, inbox, row.id, body=row.body | {RESTORED: True})
 
 
 def release_held(connection: Connection) -> None:

@@ -65,8 +65,8 @@ class Link(ABC):
     def is_used_by_older_version(self) -> bool: ...
 
     @abstractmethod
-    def scrub(self) -> None:
-        """Free the space of deleted rows, so that their bytes do not linger."""
+    def scrub(self, rewrites: bool) -> None:
+        """Clear deleted rows out of the write-ahead log, and with `rewrites`, out of the whole database."""
 
     @abstractmethod
     def copy_to(self, file: Path) -> None:

@@ -37,6 +37,10 @@ def revoke(connection: Connection, kind: Kind, token: str) -> None:
     connection.execute(delete(logins).filter_by(key=_key(kind, token)))
 
 
+def revoke_all(connection: Connection) -> None:
+    connection.execute(delete(logins))
+
+
 def redeem(connection: Connection, link: str) -> str | None:
     """A session for a link, once."""
     user = holder(connection, "link", link)

@@ -8,6 +8,8 @@ from .statements import put_row, row_with
 from .tables import marks
 
 BACKED_UP = "backed_up"
+FIRST_START = "first_start:"  # and the platform
+RESTORED = "restored"
 INDEX_READY = "index_ready"  # workers wait for it
 
 
@@ -22,6 +24,10 @@ def put(connection: Connection, name: str, value: float) -> None:
 
 def remove(connection: Connection, name: str) -> None:
     connection.execute(delete(marks).filter_by(name=name))
+
+
+def remove_all(connection: Connection, prefix: str) -> None:
+    connection.execute(delete(marks).where(marks.c.name.startswith(prefix, autoescape=True)))
 
 
 def owner(connection: Connection) -> str:

@@ -4,9 +4,9 @@ import dataclasses
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, exists, func, literal_column, select, update
+from sqlalchemy import ColumnElement, Connection, Text, cast, delete, exists, func, literal_column, select, update
 
 from ..config.wording import relabelled, reworded
 from . import queues
@@ -33,27 +33,47 @@ class Letter:
     created: float
 
 
-# `about` is the person whose data a message holds, by which it is erased when they are forgotten.
+class Owner(NamedTuple):
+    """The person whose data a message holds, and the run that it belongs to. It is erased with either."""
+
+    user_id: str | None
+    run_id: str | None = None
+
+
+NOBODY = Owner(None)
 
 
 def post(
-    connection: Connection, place: str, message: Outgoing, about: str, turn: int | None, key: str | None = None
+    connection: Connection, place: str, message: Outgoing, owner: Owner, turn: int | None, key: str | None = None
 ) -> None:
-    _add(connection, place, "post", message, key, turn=turn, user_id=about)
+    _add(connection, place, "post", message, key, turn=turn, **owner._asdict())
 
 
-def alert(connection: Connection, place: str, text: str, about: str | None) -> None:
-    _add(connection, place, "alert", Outgoing(text=text, verbatim=True), user_id=about)
+def alert(connection: Connection, place: str, text: str, owner: Owner, turn: int | None = None) -> None:
+    _add(connection, place, "alert", Outgoing(text=text, verbatim=True), turn=turn, **owner._asdict())
 
 
-def edit(connection: Connection, place: str, key: str, message: Outgoing, about: str | None) -> None:
+def edit(connection: Connection, place: str, key: str, message: Outgoing, owner: Owner) -> None:
     """Make the post that has this key read as this message, if it was ever sent. With no text, remove it."""
-    _add(connection, place, "edit", message, target=key, user_id=about)
+    _add(connection, place, "edit", message, target=key, **owner._asdict())
 
 
-def replace(connection: Connection, place: str, key: str, message: Outgoing, about: str, turn: int) -> None:
+def replace(connection: Connection, place: str, key: str, message: Outgoing, owner: Owner, turn: int) -> None:
     """The same for a reply, which is posted anew if there is nothing to rewrite."""
-    _add(connection, place, "replace", message, target=key, turn=turn, user_id=about)
+    _add(connection, place, "replace", message, target=key, turn=turn, **owner._asdict())
+
+
+def rewrite(connection: Connection, place: str, key: str, message: Outgoing, owner: Owner, on_platform: bool) -> None:
+    """Replace every stored version of a post, after something in it has been erased."""
+    versions = delete(outbox).where(_changes(place, key)).returning(outbox.c.status)
+    has_unsent_edit = "pending" in connection.scalars(versions).all()
+    stored = message
+    if on_platform or has_unsent_edit:
+        edit(connection, place, key, message, owner)
+        # The terminal and the testing kit find a button that is gone by the post that first showed it.
+        if (post := find(connection, key)) and post.posted and not message.buttons:
+            stored = message.model_copy(update={"buttons": post.message.buttons})
+    connection.execute(update(outbox).filter_by(key=key).values(body=stored.stored()))
 
 
 def answer_privately(connection: Connection, press: Press, text: str) -> None:
@@ -98,6 +118,11 @@ def _letter(row: Row) -> Letter:
 
 def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Letter]:
     return [_letter(row) for row in queues.heads(connection, queue, busy, limit)]
+
+
+def is_sending_for(connection: Connection, run_id: str) -> bool:
+    is_pending = outbox.c.status == literal_column("'pending'")
+    return bool(connection.scalar(select(exists().where(is_pending, outbox.c.run_id == run_id))))
 
 
 def has(connection: Connection, key: str) -> bool:
@@ -170,7 +195,7 @@ def set_posted(connection: Connection, letter_id: int, posted: list[str]) -> Non
 
 def fail(connection: Connection, letter_id: int, posted: list[str], problem: str) -> bool:
     """True the first time."""
-    is_first = connection.scalar(select(outbox.c.problem).filter_by(id=letter_id)) is None
+    is_first = connection.scalar(select(outbox.c.problem).filter_by(id=letter_id)) in (None, "restored")
     connection.execute(update(outbox).filter_by(id=letter_id).values(posted=posted, status="failed", problem=problem))
     return is_first
 
@@ -184,6 +209,11 @@ def problem_with_cards(connection: Connection, queue: str) -> str | None:
     """Why the card of a request that still waits could not be posted."""
     row = connection.execute(select(outbox.c.lane, outbox.c.problem).where(_refused_cards(queue)).limit(1)).first()
     return f"a card cannot be posted to {row.lane}. {row.problem}" if row else None
+
+
+def doubt_all_pending(connection: Connection) -> None:
+    """After a restore, each waiting message may have been sent since, and is looked for first."""
+    connection.execute(update(outbox).filter_by(status="pending").values(problem="restored"))
 
 
 def retry_cards(connection: Connection, queue: str) -> None:

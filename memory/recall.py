@@ -5,10 +5,12 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 from cachetools import LRUCache
 
+from ..config.fields import channel_of
 from . import past
 from .database import Database
 from .keywords import KeywordIndex, query_terms
@@ -43,7 +45,10 @@ def _spoken(said: Said) -> str:
 
 
 class Recall:
-    def __init__(self, database: Database, embedder: Embedder) -> None:
+    """The bot's answers in the channels `with_own_documents` may quote those, and are recalled only there."""
+
+    def __init__(self, database: Database, embedder: Embedder, with_own_documents: Collection[str] = ()) -> None:
+        self._with_own_documents = with_own_documents
         self._database = database
         self._embedder = embedder
         self._people = LRUCache[tuple[str, str | None], _Person](PEOPLE_IN_MEMORY)
@@ -67,9 +72,15 @@ class Recall:
         self._people.clear()
 
     async def search(
-        self, user_id: str, question: str, count: int, audience: str | None = None, leaving_out: Collection[int] = ()
+        self,
+        user_id: str,
+        question: str,
+        count: int,
+        audience: str | None = None,
+        leaving_out: Collection[int] = (),
+        place: str = "",
     ) -> list[Recalled]:
-        """`leaving_out` are the turns that the window already shows."""
+        """`leaving_out` are the turns that the window already shows, and `place` is where the question was asked."""
         import numpy as np
 
         if (person := await self._person(user_id, audience, leaving_out)) is None:
@@ -83,7 +94,13 @@ class Recall:
             scores[distance:] += share * own[:-distance] * together
             scores[:-distance] += share * own[distance:] * together
         ranked: list[int] = np.argsort(-scores, kind="stable").tolist()
-        best = [at for at in ranked if person.said[at].turn not in leaving_out][:count]
+        elsewhere = set(self._with_own_documents) - {channel_of(place)}
+
+        def may_be_shown(said: Said) -> bool:
+            is_confined = said.role == "assistant" and channel_of(said.conversation) in elsewhere
+            return said.turn not in leaving_out and not is_confined
+
+        best = list(islice((at for at in ranked if may_be_shown(person.said[at])), count))
         return [
             Recalled(person.said[at], round(float(scores[at]), 4), bool(by_terms[at] > 0 or by_meaning[at] >= RELATED))
             for at in best

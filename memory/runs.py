@@ -1,16 +1,17 @@
 """Runs and their checkpoints."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, bindparam, select, true
+from sqlalchemy import Connection, bindparam, literal_column, select, true
 
 from . import tallies
 from .messages import Incoming, User, ordered_id
+from .outbox import Owner
 from .statements import Prepared, Row, add_row, change_row, has_row, row_with, rows_with
-from .tables import checkpoints, runs
+from .tables import checkpoints, outbox, runs
 
 Status = Literal["running", "waiting", "done", "failed"]
 
@@ -49,6 +50,13 @@ class StoredRun:
     created: float
     audience: str | None
     link: str
+    to_erase: Literal["person", "age", "message"] | None = None
+    is_cancelled: bool | None = None
+    quoted_message: int | None = None
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.user.id, self.id)
 
 
 def _stored(row: Row) -> StoredRun:
@@ -65,10 +73,15 @@ def _stored(row: Row) -> StoredRun:
         row.created,
         row.audience,
         row.link,
+        row.to_erase,
+        row.is_cancelled,
+        row.quoted_message,
     )
 
 
-def create(connection: Connection, turn: int, message: Incoming, state: dict[str, Any]) -> StoredRun:
+def create(
+    connection: Connection, turn: int, message: Incoming, state: dict[str, Any], quoted_message: int | None = None
+) -> StoredRun:
     run = StoredRun(
         ordered_id(),
         turn,
@@ -81,6 +94,7 @@ def create(connection: Connection, turn: int, message: Incoming, state: dict[str
         time.time(),
         message.audience,
         message.link,
+        quoted_message=quoted_message,
     )
     add_row(connection, runs, vars(run) | {"user": run.user.stored(), "user_id": run.user.id})
     return run
@@ -108,6 +122,29 @@ def newest(connection: Connection, limit: int, with_finished: bool) -> list[Stor
         .limit(limit)
     )
     return [_stored(row) for row in connection.execute(query)]
+
+
+def unfinished(connection: Connection) -> list[StoredRun]:
+    return [_stored(row) for row in connection.execute(select(runs).where(runs.c.status != "done"))]
+
+
+def to_stop(connection: Connection, run_ids: Collection[str]) -> set[str]:
+    """Of runs that are at work, those that have been cancelled or erased."""
+    going_on = select(runs.c.id).where(runs.c.id.in_(run_ids), runs.c.is_cancelled.is_not(True))
+    return set(run_ids) - set(connection.scalars(going_on))
+
+
+def marked(connection: Connection, reason: str | None = None, user_id: str | None = None) -> list[str]:
+    """The runs that are to be erased: all, or those for one reason and of one person."""
+    wanted = {name: value for name, value in (("to_erase", reason), ("user_id", user_id)) if value}
+    return list(connection.scalars(select(runs.c.id).where(runs.c.to_erase.is_not(None)).filter_by(**wanted)))
+
+
+def marked_and_active(connection: Connection, since: float) -> list[StoredRun]:
+    """Of those, the ones that are unfinished, have something left to send, or began after `since`."""
+    sending = select(outbox.c.run_id).where(outbox.c.status == literal_column("'pending'"))
+    is_active = (runs.c.status != "done") | runs.c.id.in_(sending) | (runs.c.created > since)
+    return [_stored(row) for row in connection.execute(select(runs).where(runs.c.to_erase.is_not(None), is_active))]
 
 
 def note(connection: Connection, run_id: str, **facts: Any) -> None:

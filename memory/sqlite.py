@@ -78,8 +78,9 @@ class SqliteLink(Link):
     def is_used_by_older_version(self) -> bool:
         return not self._holds_lock and is_in_use(self._path.parent)
 
-    def scrub(self) -> None:
-        self._driver.execute("VACUUM")
+    def scrub(self, rewrites: bool) -> None:
+        if rewrites:
+            self._driver.execute("VACUUM")
         if self._driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
             raise StorageError("Another program holds the database, so erased text is still in its log. Try again.")
 

@@ -47,6 +47,7 @@ askers = Table(
 )
 
 # A lane is a place. `posted` holds the platform's id of each part that is known to have arrived.
+# A row is erased with the person `user_id`, and with the run `run_id`.
 outbox = Table(
     "outbox",
     metadata,
@@ -55,6 +56,7 @@ outbox = Table(
     Column("queue", Text, nullable=False),
     Column("lane", Text, nullable=False),
     Column("turn", Integer),
+    Column("run_id", Text),
     Column("user_id", Text),
     Column("kind", Text, nullable=False),
     Column("body", Json, nullable=False),
@@ -70,6 +72,8 @@ outbox = Table(
     sqlite_autoincrement=True,
 )
 
+# `to_erase` says why a run is erased as soon as it is settled. `is_cancelled` asks whoever runs it to stop.
+# `quoted_message` is someone's message that the run took as its input, because its asker only mentioned the bot.
 runs = Table(
     "runs",
     metadata,
@@ -89,6 +93,11 @@ runs = Table(
     Column("is_helpful", Boolean),
     Column("is_gap", Boolean),
     Column("created", Float, nullable=False),
+    Column("to_erase", Text),
+    Column("is_cancelled", Boolean),
+    Column("quoted_message", Integer),
+    Index("runs_to_erase", "to_erase", **only_where("to_erase IS NOT NULL")),
+    Index("runs_quoting", "quoted_message", **only_where("quoted_message IS NOT NULL")),
     Index("runs_conversation", "conversation", "turn"),
     Index("runs_outcome", "outcome", "turn"),
     Index("runs_gaps", "created", sqlite_where=text("is_gap IS 1"), postgresql_where=text("is_gap IS true")),
@@ -108,6 +117,7 @@ checkpoints = Table(
 
 # A turn is numbered by its inbox row. `user_id` is whose turn it is, on the bot's lines too.
 # `audience` is the channel, private thread or direct message in which it may be recalled.
+# `author_id` is the member of staff who wrote the line to that person.
 messages = Table(
     "messages",
     metadata,
@@ -121,6 +131,7 @@ messages = Table(
     Column("call", Json),
     Column("call_id", Text),
     Column("author", Text, nullable=False),
+    Column("author_id", Text),
     Column("audience", Text, nullable=False),
     Column("external_id", Text),
     Column("created", Float, nullable=False),
@@ -173,6 +184,7 @@ approvals = Table(
     Column("created", Float, nullable=False),
     Column("expires", Float),
     Column("due", Float),
+    Column("carried_out", Float),
     Index("approvals_due", "due"),
     Index("approvals_status", "status", "created"),
     Index("approvals_asker", "asker_id", "created"),
@@ -257,7 +269,7 @@ usage = Table(
     Index("usage_run", "run_id"),
 )
 
-# The runs of the last minute that count towards a person's rate limit.
+# What counts towards a person's rate limits. `user_id` is a hash, so that a limit outlasts forgetting.
 admissions = Table(
     "admissions",
     metadata,
@@ -338,4 +350,27 @@ marks = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("value", Float, nullable=False),
+)
+
+# What was erased, so that a restore can erase it again. `key` is a keyed hash, or a deleted message's id.
+tombstones = Table(
+    "tombstones",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("created", Float, nullable=False),
+)
+
+# The keys of those hashes. A restore can bring two together.
+hash_keys = Table("hash_keys", metadata, Column("key", Text, primary_key=True))
+
+# The latest failure of a model, a send or the like, until it works again. It holds nobody's words.
+failures = Table(
+    "failures",
+    metadata,
+    Column("part", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("problem", Text, nullable=False),
+    Column("is_outage", Boolean, nullable=False),
+    Column("created", Float, nullable=False),
 )

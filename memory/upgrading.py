@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..config.errors import SaysoError
 from . import migrations
+from .copies import UNFINISHED
 from .link import Link
 from .sqlite import FILE
 
@@ -19,11 +20,10 @@ def bring_up_to_date(link: Link, data_dir: Path) -> None:
         if link.is_used_by_older_version():
             raise SaysoError(f"An older sayso is running on this data (format {found}). Stop it, and try again.")
         folder = Path(tempfile.mkdtemp(prefix=f"backup-{found}-", dir=data_dir))
-        link.back_up(unfinished := folder / "unfinished")
+        link.back_up(unfinished := folder / UNFINISHED)
         unfinished.rename(folder / FILE)
         log.warning(
-            "Migrating the data from format %s to %s. A backup is in %s. Delete that when you are sure: forgetting "
-            "does not reach it.",
+            "Migrating the data from format %s to %s. A backup is in %s. Delete that when you are sure.",
             found,
             migrations.newest(),
             folder,

@@ -1,5 +1,6 @@
 """What people and models have used: tokens, rate limits, and answers kept so as not to pay twice."""
 
+import hashlib
 import time
 
 from sqlalchemy import Connection, bindparam, delete, func, select
@@ -8,7 +9,7 @@ from . import tallies
 from .statements import Prepared, add_row, put_row, rows_with
 from .tables import admissions, cached_answers, usage
 
-MINUTE = 60
+MINUTE, HOUR, DAY = 60, 3600, 86400
 
 _DROP_OLD = Prepared(
     delete(admissions)
@@ -30,15 +31,20 @@ def tokens_of(connection: Connection, run_id: str) -> tuple[int, int]:
     return int(row[0] or 0), int(row[1] or 0)
 
 
-def admit(connection: Connection, limit_name: str, user_id: str, run_id: str, per_minute: int) -> bool:
-    """Count a run towards a person's limit. False if they have reached it."""
-    whose = {"limit_name": limit_name, "user_id": user_id}
-    _DROP_OLD(connection, whose | {"before": time.time() - MINUTE})
+def admit(connection: Connection, limit_name: str, user_id: str, use: str, most: int, seconds: float = MINUTE) -> bool:
+    """Count a use, such as a run, towards a person's limit. False if they have had `most` in the last `seconds`."""
+    whose = {"limit_name": limit_name, "user_id": hashlib.sha256(user_id.encode()).hexdigest()[:32]}
+    _DROP_OLD(connection, whose | {"before": time.time() - seconds})
     counted = {row.run_id for row in rows_with(connection, admissions, **whose)}
-    if run_id not in counted and len(counted) < per_minute:
-        add_row(connection, admissions, whose | {"run_id": run_id, "created": time.time()})
+    if use not in counted and len(counted) < most:
+        add_row(connection, admissions, whose | {"run_id": use, "created": time.time()})
         return True
-    return run_id in counted
+    return use in counted
+
+
+def drop_old_admissions(connection: Connection) -> None:
+    """No limit looks back further than a day."""
+    connection.execute(delete(admissions).where(admissions.c.created < time.time() - DAY))
 
 
 def cached_answer(connection: Connection, key: str, run_id: str) -> str | None:

@@ -9,6 +9,8 @@ import httpx
 import pytest
 from hypothesis import settings
 
+from sayso.bot import Bot
+from sayso.bot.testing import Chat
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.model import FakeModel
 from tests.fakes.server import free_port
@@ -88,6 +90,22 @@ async def slack_stage(tmp_path):
 async def discord_stage(tmp_path):
     async for stage in _stage("discord", tmp_path):
         yield stage
+
+
+@pytest.fixture
+def open_chat(tmp_path):
+    """A chat with a bot in this process. `lead` approves, `sam` is staff, and `admin` is the admin."""
+
+    def open_chat(node, approvals=(), **settings):
+        settings = {
+            "staff": {"channel": "local:staff", "members": ["local:sam"]},
+            "admins": ["local:admin"],
+            **settings,
+        }
+        approvals = {"approvers": ["local:lead"], **dict(approvals)}
+        return Chat(Bot(node, data_dir=tmp_path / "data", approvals=approvals, **settings))
+
+    return open_chat
 
 
 @pytest.fixture

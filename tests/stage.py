@@ -43,11 +43,10 @@ class Stage:
             node,
             data_dir=self.folder / "data",
             database=self.url,
-            admins=[platform.person("admin")],
             staff={"channel": platform.staff_channel, **dict(staff)},
             gather=gather,
             approvals={"approvers": [platform.person("lead")], **dict(approvals)},
-            **settings,
+            **{"admins": [platform.person("admin")], **settings},
         )
         self.bot = make_bot(adapters=adapters)
         self.runtime = await Runtime(self.bot, adapters, is_service=True).__aenter__()

@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, Collection, Generator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Generator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import discord
 import yarl
@@ -22,7 +22,10 @@ from ..background import Background
 from . import events, history, rendering
 from .client import Client
 
+T = TypeVar("T")
+
 CONNECT_SECONDS = 30
+LOOK_UP_SECONDS = 10
 LONGEST_BACKOFF_SECONDS = 300  # Discord resets the token after 1,000 new sessions in a day
 THREAD_NAME_LIMIT = 80
 
@@ -70,6 +73,10 @@ class DiscordAdapter:
         if self._client is None:
             raise SaysoError("Discord is not connected")
         return self._client
+
+    @property
+    def clock_offset(self) -> float:
+        return self.client.clock_offset
 
     async def _connect(self, receiver: Receiver) -> asyncio.Task[None]:
         """Returns when Discord is ready, with the task that runs until the session ends for good."""
@@ -130,6 +137,9 @@ class DiscordAdapter:
         with _delivery_errors():
             return await history.messages_since(self.client, place, since)
 
+    async def threads_with_news(self, place: str, since: float) -> list[str]:
+        return []  # the gateway lists them
+
     async def thread_of(self, message: Incoming) -> list[Incoming]:
         with _delivery_errors():
             return await history.thread_of(self.client, message)
@@ -141,18 +151,61 @@ class DiscordAdapter:
             await self.client.http.request(Route("GET", "/users/@me"))
         return f"connected as {self.client.user}"
 
-    async def identify(self, user: User, groups: Collection[str]) -> User:
-        return user
+    async def identify(self, user: User, groups: Collection[str], is_fresh: bool = False) -> User:
+        return user  # each event comes with its author's roles
+
+    async def look_up(self, user: User, groups: Collection[str]) -> User:
+        role_ids = [events.destination(group) for group in groups if group.startswith("discord:role:")]
+        roles: list[str] = []
+        for guild in self.client.guilds:
+            if any(map(guild.get_role, role_ids)):
+                try:
+                    member = await asyncio.wait_for(guild.fetch_member(events.destination(user.id)), LOOK_UP_SECONDS)
+                    roles += events.user_from(member).roles
+                except Exception as error:
+                    log.warning("Cannot look up the roles of %s: %s", user.id, describe(error))
+        return user.model_copy(update={"roles": tuple(roles)})
 
     def split(self, message: Outgoing) -> list[Outgoing]:
         return rendering.split(message)
 
     async def post(self, place: str, part: Outgoing, key: str) -> str:
-        channel = self.client.get_partial_messageable(events.destination(place))
+        """Where Discord allows no thread, or no post in it, this replies to the message in its channel."""
+        parent, thread = events.channel_and_thread(place)
         options: dict[str, Any] = {"view": rendering.buttons(part), "nonce": key, "suppress_embeds": True}
         with _delivery_errors():
-            await self._open_thread(place, "Support")
-            return str((await channel.send(rendering.content(part), **options)).id)
+            try:
+                await self._open_thread(place, "Support")
+                sent = await self.client.get_partial_messageable(thread or parent).send(
+                    rendering.content(part), **options
+                )
+            except discord.HTTPException as error:
+                if thread is None or not _is_refusal(error) or not await self._began_in_channel(parent, thread):
+                    raise
+                log.warning(
+                    "Discord refused the thread (%s), so the reply goes to the channel. Run `sayso doctor`.", error.code
+                )
+                ids: dict[str, Any] = {"message_id": str(thread), "channel_id": str(parent)}  # the API's ids are text
+                options["reference"] = discord.MessageReference(**ids, fail_if_not_exists=False)
+                sent = await self.client.get_partial_messageable(parent).send(rendering.content(part), **options)
+        return str(sent.id)
+
+    async def _began_in_channel(self, parent: int, thread: int) -> bool:
+        """True of a thread that is made from a message, and so is as public as its channel. A private one never is."""
+        try:
+            await self.client.get_partial_messageable(parent).fetch_message(thread)
+        except (discord.NotFound, discord.Forbidden):
+            return False
+        return True
+
+    async def _where_it_is(self, place: str, work: Callable[[int], Awaitable[T]]) -> T:
+        """Act on a posted message, which is in the place's thread, or else in its channel."""
+        parent, thread = events.channel_and_thread(place)
+        with _delivery_errors():
+            if thread:
+                with suppress(discord.NotFound, discord.Forbidden):
+                    return await work(thread)
+            return await work(parent)
 
     async def _open_thread(self, place: str, name: str) -> None:
         parent, thread = events.channel_and_thread(place)
@@ -176,32 +229,38 @@ class DiscordAdapter:
 
     async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
         """By content, because history does not show the nonce, which covers only the first few minutes."""
-        channel = self.client.get_partial_messageable(events.destination(place))
+        parent, thread = events.channel_and_thread(place)
         start = discord.Object(int(after)) if after else datetime.fromtimestamp(since - CLOCK_SKEW_SECONDS, UTC)
         wanted = (rendering.content(part).strip(), [button.id for button in part.buttons])
-        with _delivery_errors():
-            async for message in channel.history(limit=None, after=start):
+
+        async def look_in(channel: int) -> str | None:
+            async for message in self.client.get_partial_messageable(channel).history(limit=None, after=start):
                 rows: list[Any] = message.components
                 button_ids = [button.custom_id for row in rows for button in getattr(row, "children", ())]
-                if message.author == self.client.user and (message.content.strip(), button_ids) == wanted:
+                is_here = channel == (thread or parent) or (
+                    message.reference and message.reference.message_id == thread
+                )
+                if is_here and message.author == self.client.user and (message.content.strip(), button_ids) == wanted:
                     return str(message.id)
-        return None
+            return None
+
+        return await self._where_it_is(place, look_in)
 
     async def edit(self, place: str, message_id: str, part: Outgoing) -> None:
-        channel = self.client.get_partial_messageable(events.destination(place))
-        message = channel.get_partial_message(int(message_id))
-        with _delivery_errors():
+        async def edit_in(channel: int) -> None:
+            message = self.client.get_partial_messageable(channel).get_partial_message(int(message_id))
             try:
                 await message.edit(content=rendering.content(part), view=rendering.buttons(part))
             except discord.HTTPException as error:
                 if error.code != THREAD_ARCHIVED:
                     raise
-                await self.client.http.edit_channel(channel.id, archived=False)
+                await self.client.http.edit_channel(channel, archived=False)
                 await message.edit(content=rendering.content(part), view=rendering.buttons(part))
 
+        await self._where_it_is(place, edit_in)
+
     async def remove(self, place: str, message_id: str) -> None:
-        with _delivery_errors():
-            await self.client.http.delete_message(events.destination(place), int(message_id))
+        await self._where_it_is(place, lambda channel: self.client.http.delete_message(channel, int(message_id)))
 
     async def answer_privately(self, press: Press, text: str) -> None:
         with _delivery_errors():
@@ -220,6 +279,10 @@ class DiscordAdapter:
             yield
         finally:
             typing.cancel()
+
+
+def _is_refusal(error: discord.HTTPException) -> bool:
+    return error.status in (400, 403)
 
 
 @contextmanager

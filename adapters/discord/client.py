@@ -5,13 +5,14 @@ import logging
 import sys
 from typing import Any
 
+import aiohttp
 import discord
 from discord import app_commands
 
 from ...config.commands import COMMANDS
 from ...config.errors import describe
 from ...memory.messages import Deletion, Outgoing
-from ..adapter import Receiver
+from ..adapter import Receiver, clock_offset_of
 from . import events, rendering
 
 # View channels, send messages, read history, create public threads, send in threads.
@@ -26,7 +27,11 @@ class Client(discord.Client):
 
     def __init__(self, receiver: Receiver | None) -> None:
         """With no receiver it only logs in, and never connects to the gateway."""
+        self.clock_offset = 0.0
+        trace = aiohttp.TraceConfig()
+        trace.on_request_end.append(self._note_clock)
         super().__init__(
+            http_trace=trace,
             intents=discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
@@ -44,6 +49,9 @@ class Client(discord.Client):
         for name, command in COMMANDS.items():
             group.command(name=name, description=command.description)(self._command(name))
         self.tree.add_command(group)
+
+    async def _note_clock(self, _session: object, _context: object, ended: aiohttp.TraceRequestEndParams) -> None:
+        self.clock_offset = clock_offset_of(ended.response.headers.get("Date"))
 
     @property
     def invite_link(self) -> str:

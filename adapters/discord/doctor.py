@@ -11,6 +11,16 @@ from ..adapter import Finding
 from . import events
 from .adapter import BAD_TOKEN, NO_INTENT
 
+MOST_SERVERS = 20
+
+_NEEDED = {
+    "send_messages": "Send Messages",
+    "read_message_history": "Read Message History",
+    "create_public_threads": "Create Public Threads",
+    "send_messages_in_threads": "Send Messages in Threads",
+}
+_NEEDED_IN_A_FORUM = ("read_message_history", "send_messages_in_threads")
+
 
 async def examine(settings: DiscordSettings, channels: Collection[str]) -> AsyncGenerator[Finding]:
     Route.BASE = settings.base_url.rstrip("/")
@@ -29,3 +39,23 @@ async def examine(settings: DiscordSettings, channels: Collection[str]) -> Async
                 yield channel, True, "visible"
             except (discord.Forbidden, discord.NotFound):
                 yield channel, False, "the bot cannot see it. Check the id, and give its role View Channel there."
+        async for listed in client.fetch_guilds(limit=MOST_SERVERS):
+            lacking = await _lacking_permissions(client, listed.id, channels)
+            fix = f"it lacks {'; '.join(lacking)}. Give its role those there, or hide the channel from it."
+            yield f"permissions in {listed.name}", not lacking, fix if lacking else "it can answer wherever it can post"
+
+
+async def _lacking_permissions(client: discord.Client, guild_id: int, named: Collection[str]) -> list[str]:
+    """In the channels that the config names, and those in which the bot can post. Others are read-only on purpose."""
+    assert client.user is not None
+    guild = await client.fetch_guild(guild_id)
+    member, lacking = await guild.fetch_member(client.user.id), list[str]()
+    for channel in await guild.fetch_channels():
+        if not isinstance(channel, discord.TextChannel | discord.ForumChannel):
+            continue
+        granted = channel.permissions_for(member)
+        if granted.view_channel and (granted.send_messages or f"discord:{channel.id}" in named):
+            needed = _NEEDED_IN_A_FORUM if isinstance(channel, discord.ForumChannel) else _NEEDED
+            if missing := [_NEEDED[name] for name in needed if not getattr(granted, name)]:
+                lacking.append(f"{', '.join(missing)} in #{channel.name}")
+    return lacking

@@ -13,10 +13,10 @@ from slack_bolt.authorization import AuthorizeResult
 from ...config.errors import SaysoError
 from ...config.schema import SlackSettings
 from ...memory.messages import Incoming, Outgoing, Press, User
-from ..adapter import CLOCK_SKEW_SECONDS, Receiver, Undeliverable
+from ..adapter import CLOCK_SKEW_SECONDS, Receiver, Undeliverable, clock_offset_of
 from ..background import Background
 from . import blocks, events
-from .api import Api
+from .api import Api, BadBlocks
 from .connection import Connection
 from .people import People
 
@@ -39,10 +39,12 @@ class SlackAdapter:
         self._people = People(self._api)
         self._background = Background()
         self._connection: Connection | None = None
+        self.clock_offset = 0.0
 
     async def log_in(self) -> None:
         self._api.open()
         self._identity = await self._api.prove("bot_token", "auth_test")
+        self.clock_offset = clock_offset_of(self._identity.headers.get("Date"))
 
     async def start(self, receiver: Receiver) -> None:
         await self.log_in()
@@ -116,8 +118,11 @@ class SlackAdapter:
         await self._api.call("auth_test")
         return f"connected to {self._identity.get('team')}"
 
-    async def identify(self, user: User, groups: Collection[str]) -> User:
-        return await self._people.identify(user, groups)
+    async def identify(self, user: User, groups: Collection[str], is_fresh: bool = False) -> User:
+        return await self._people.identify(user, groups, is_fresh)
+
+    async def look_up(self, user: User, groups: Collection[str]) -> User:
+        return await self.identify(user, groups)
 
     async def places_to_read(self, known: Sequence[str], since: float) -> AsyncGenerator[str]:
         for place in known:
@@ -129,13 +134,13 @@ class SlackAdapter:
             channels += [channel["id"] async for channel in listed]
         for channel in dict.fromkeys(channels):
             yield events.place_of(channel, None)
-            if not channel.startswith("D"):
-                with suppress(Undeliverable):
-                    for message in await self._api.history(
-                        events.place_of(channel, None), since - OLDEST_THREAD_SECONDS
-                    ):
-                        if float(message.get("latest_reply", 0)) > since:
-                            yield events.place_of(channel, message["ts"])
+
+    async def threads_with_news(self, place: str, since: float) -> list[str]:
+        channel, thread = events.channel_and_thread(place)
+        if thread or channel.startswith("D"):
+            return []
+        openings = await self._api.history(place, since - OLDEST_THREAD_SECONDS)
+        return [events.place_of(channel, one["ts"]) for one in openings if float(one.get("latest_reply", 0)) > since]
 
     async def messages_since(self, place: str, since: float) -> list[Incoming]:
         channel, _ = events.channel_and_thread(place)
@@ -153,16 +158,25 @@ class SlackAdapter:
 
     async def post(self, place: str, part: Outgoing, key: str) -> str:
         channel, thread = events.channel_and_thread(place)
-        posted = await self._api.call(
+        posted = await self._send(
             "chat_postMessage",
+            part,
             channel=channel,
             thread_ts=thread,
             metadata={"event_type": MARKER, "event_payload": {"key": key}},
             unfurl_links=False,  # Slack would fetch a link that a model wrote, with whatever it holds
             unfurl_media=False,
-            **blocks.content(part),
         )
         return posted["ts"]
+
+    async def _send(self, method: str, part: Outgoing, **arguments: Any) -> Any:
+        *forms, plainest = blocks.forms_of(part)
+        for form in forms:
+            try:
+                return await self._api.call(method, **arguments, **form)
+            except BadBlocks as error:
+                log.warning("%s Sending it in a plainer form.", error)
+        return await self._api.call(method, **arguments, **plainest)
 
     async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
         for message in await self._api.history(place, float(after or 0) or since - CLOCK_SKEW_SECONDS):
@@ -172,7 +186,7 @@ class SlackAdapter:
 
     async def edit(self, place: str, message_id: str, part: Outgoing) -> None:
         channel, _ = events.channel_and_thread(place)
-        await self._api.call("chat_update", channel=channel, ts=message_id, **blocks.content(part))
+        await self._send("chat_update", part, channel=channel, ts=message_id)
 
     async def remove(self, place: str, message_id: str) -> None:
         await self._api.call("chat_delete", channel=events.channel_and_thread(place)[0], ts=message_id)
@@ -181,9 +195,7 @@ class SlackAdapter:
         channel, thread = events.channel_and_thread(press.place)
         user = press.user.id.removeprefix("slack:")
         for part in blocks.split(Outgoing(text=text, verbatim=True)):
-            await self._api.call(
-                "chat_postEphemeral", channel=channel, thread_ts=thread, user=user, **blocks.content(part)
-            )
+            await self._send("chat_postEphemeral", part, channel=channel, thread_ts=thread, user=user)
 
     @asynccontextmanager
     async def working(self, message: Incoming) -> AsyncGenerator[None]:

@@ -1,5 +1,6 @@
 """Slack's Web API, with its failures sorted by what the caller should do about them."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from typing import Any, cast
 
@@ -15,7 +16,12 @@ from . import events
 REQUEST_SECONDS = 15
 PAGE = 200
 
-_PASSING_ERRORS = ("internal_error", "fatal_error", "service_unavailable", "request_timeout", "team_added_to_org")
+_RATE_LIMITS = ("ratelimited", "rate_limited", "message_limit_exceeded")
+_PASSING_ERRORS = (
+    *("internal_error", "fatal_error", "service_unavailable", "request_timeout"),
+    *("team_added_to_org", "org_login_required"),  # while a workspace moves into an organisation
+)
+_BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long")
 # The operator can mend these, and the messages should then still go out.
 _TOKEN_ERRORS = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
 _FIXES = {
@@ -24,6 +30,10 @@ _FIXES = {
     "missing_scope": "Update the app from slack-manifest.yaml, and install it again.",
 }
 _TOKENS = {"bot_token": ("xoxb-", "OAuth & Permissions"), "app_token": ("xapp-", "Basic Information")}
+
+
+class BadBlocks(Undeliverable):
+    """Slack refused the form of a message, and may take the same text in a plainer one."""
 
 
 class Api:
@@ -48,11 +58,12 @@ class Api:
             return await getattr(self.client, method)(**arguments)
         except SlackApiError as error:
             code, status = _code_of(error)
-            if status == 429 or code == "ratelimited":
+            if status == 429 or code in _RATE_LIMITS:
                 raise TryLater(float(cast(Any, error).response.headers.get("Retry-After", 1))) from None
             if status >= 500 or code in _PASSING_ERRORS + _TOKEN_ERRORS:
                 raise SaysoError(f"Slack answered {code}") from None
-            raise Undeliverable(f"Slack refused it ({code}). {_FIXES.get(code, '')}".strip()) from None
+            refusal = BadBlocks if code in _BAD_BLOCKS else Undeliverable
+            raise refusal(f"Slack refused it ({code}). {_FIXES.get(code, '')}".strip()) from None
 
     async def prove(self, key: str, method: str, **arguments: str) -> Any:
         """A call whose refusal means that this token of the settings is wrong."""
@@ -60,7 +71,7 @@ class Api:
             return await getattr(self.client, method)(**arguments)
         except SlackApiError as error:
             code, status = _code_of(error)
-            if status not in (200, 401) or code in _PASSING_ERRORS:
+            if status not in (200, 401) or code in _PASSING_ERRORS + _RATE_LIMITS:
                 raise SaysoError(f"Slack answered {code}") from None
             prefix, page = _TOKENS[key]
             raise ConfigError(
@@ -69,9 +80,14 @@ class Api:
             ) from None
 
     async def pages(self, method: str, listed: str, **arguments: Any) -> AsyncGenerator[dict[str, Any]]:
+        """A page that is rate limited is asked for again, since starting over would meet the same limit."""
         cursor = None
         while True:
-            page = await self.call(method, limit=PAGE, cursor=cursor, **arguments)
+            try:
+                page = await self.call(method, limit=PAGE, cursor=cursor, **arguments)
+            except TryLater as error:
+                await asyncio.sleep(error.seconds)
+                continue
             for item in page.get(listed, []):
                 yield item
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ...memory.messages import Form, Outgoing
@@ -11,7 +12,7 @@ MARKDOWN_LIMIT = 11_000  # of 12,000, which leaves room for the footer in the li
 PLAIN_LIMIT = 2900  # of a section's 3,000
 MOST_BLOCKS = 40  # of 50: Slack makes a block of each heading, table and code block
 FOOTER_LIMIT = 1000
-FALLBACK_LIMIT = 3000  # an update refuses more than 4,000
+FALLBACK_BYTES = 3000  # an update refuses more than 4,000
 LABEL_LIMIT = 75
 
 _MENTION = re.compile(
@@ -34,13 +35,29 @@ def _plain(text: str) -> dict[str, Any]:
     return {"type": "plain_text", "text": defused(text), "emoji": False}
 
 
-def content(part: Outgoing) -> dict[str, Any]:
+def _cut_to_bytes(text: str, limit: int) -> str:
+    return text.encode()[:limit].decode(errors="ignore")
+
+
+def _section(text: str) -> dict[str, Any]:
+    return {"type": "section", "text": _plain(text), "expand": True}  # or Slack folds it behind "See more"
+
+
+def forms_of(part: Outgoing) -> Iterator[dict[str, Any]]:
+    """The best form of a message, and then ever plainer ones for when Slack refuses that."""
+    yield content(part)
+    if not part.verbatim:
+        yield content(part, is_plain=True)
+    if not (part.verbatim and part.buttons):  # a card is of no use without its buttons
+        text = "\n".join(filter(None, [part.text, footer(part, FOOTER_LIMIT)]))
+        yield {"text": html.escape(defused(text), quote=False), "blocks": []}
+
+
+def content(part: Outgoing, is_plain: bool = False) -> dict[str, Any]:
     """The `text` and `blocks` of a post or an update. `text` is what notifications show."""
-    blocks: list[dict[str, Any]] = [
-        {"type": "section", "text": _plain(part.text)}
-        if part.verbatim
-        else {"type": "markdown", "text": defused(part.text)}
-    ]
+    blocks: list[dict[str, Any]] = [{"type": "markdown", "text": defused(part.text)}]
+    if part.verbatim or is_plain:
+        blocks = [_section(text) for text in cut(defused(part.text), PLAIN_LIMIT)]
     if line := footer(part, FOOTER_LIMIT):
         blocks.append({"type": "context", "elements": [_plain(line)]})
     if links := [
@@ -61,7 +78,7 @@ def content(part: Outgoing) -> dict[str, Any]:
         blocks.append({"type": "actions", "elements": buttons})
     fallback = html.escape(defused("\n".join(filter(None, [part.text, line]))), quote=False)
     fallback = fallback.replace("://", ":\u200b//") if part.verbatim else fallback  # an edit may fetch a link
-    return {"text": cut(fallback, FALLBACK_LIMIT)[0], "blocks": blocks}
+    return {"text": _cut_to_bytes(fallback, FALLBACK_BYTES), "blocks": blocks}
 
 
 def modal(form: Form) -> dict[str, Any]:

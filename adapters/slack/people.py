@@ -1,5 +1,6 @@
 """Names and user groups, which Slack's events leave out."""
 
+import asyncio
 import logging
 from collections.abc import Collection
 from typing import Any
@@ -8,10 +9,14 @@ from cachetools import TTLCache
 
 from ...config.errors import describe
 from ...memory.messages import User
+from ..adapter import TryLater
 from .api import Api
 
 PROFILE_SECONDS = 3600
-GROUP_SECONDS = 30  # how long someone who was removed from a group still counts as its member
+GROUP_SECONDS = (
+    30  # how long someone who was removed from a group still counts as its member, but never for an approval
+)
+FRESH_TRIES = 3
 GROUP_PREFIX = "slack:group:"
 
 log = logging.getLogger(__name__)
@@ -23,9 +28,9 @@ class People:
         self._profiles = TTLCache[str, dict[str, Any]](10_000, PROFILE_SECONDS)
         self._members = TTLCache[str, list[str]](1000, GROUP_SECONDS)
 
-    async def identify(self, user: User, groups: Collection[str]) -> User:
+    async def identify(self, user: User, groups: Collection[str], is_fresh: bool) -> User:
         slack_id = user.id.removeprefix("slack:")
-        roles = [g for g in groups if g.startswith(GROUP_PREFIX) and slack_id in await self._members_of(g)]
+        roles = [g for g in groups if g.startswith(GROUP_PREFIX) and slack_id in await self._members_of(g, is_fresh)]
         profile = await self._profile(slack_id)
         name = profile.get("real_name") or profile.get("display_name") or profile.get("name") or user.name
         return User(id=user.id, name=name, roles=tuple(roles), email=profile.get("email"))
@@ -39,12 +44,22 @@ class People:
                 log.warning("Cannot look up the name of %s: %s", slack_id, describe(error))
         return profile or {}
 
-    async def _members_of(self, group: str) -> list[str]:
+    async def _members_of(self, group: str, is_fresh: bool) -> list[str]:
         """Nobody, if Slack cannot say: a failed check is a no."""
+        if is_fresh:
+            self._members.pop(group, None)
         if (members := self._members.get(group)) is None:
             try:
-                found = await self._api.call("usergroups_users_list", usergroup=group.removeprefix(GROUP_PREFIX))
-                members = self._members[group] = found["users"]
+                members = self._members[group] = await self._list(group, FRESH_TRIES if is_fresh else 1)
             except Exception as error:
                 log.warning("Cannot list the members of %s: %s", group, describe(error))
         return members or []
+
+    async def _list(self, group: str, tries: int) -> list[str]:
+        try:
+            return (await self._api.call("usergroups_users_list", usergroup=group.removeprefix(GROUP_PREFIX)))["users"]
+        except TryLater as error:
+            if tries == 1:
+                raise
+            await asyncio.sleep(error.seconds)
+        return await self._list(group, tries - 1)

@@ -27,6 +27,26 @@ class _KeysForAttributes(ast.NodeTransformer):
         return ast.Subscript(self.visit(node.value), ast.Constant(node.attr), ast.Load())
 
 
+def _equals(left: Any, right: Any) -> bool:
+    if {type(left), type(right)} in ({str, int}, {str, float}):
+        raise TypeError("text is compared with a number")
+    return left == right
+
+
+def _is_in(item: Any, items: Any) -> bool:
+    if isinstance(items, list | tuple):
+        return any(_equals(item, other) for other in cast(list[Any], items))
+    return item in items
+
+
+_STRICT_OPERATORS: dict[type, Callable[[Any, Any], bool]] = {
+    ast.Eq: _equals,
+    ast.NotEq: lambda left, right: not _equals(left, right),
+    ast.In: _is_in,
+    ast.NotIn: lambda item, items: not _is_in(item, items),
+}
+
+
 class Expression:
     def __init__(self, text: str) -> None:
         self.__name__ = text = text.strip()
@@ -47,9 +67,12 @@ class Expression:
     async def __call__(self, state: State) -> bool:
         return self.holds(state)
 
-    def holds(self, state: State) -> bool:
+    def holds(self, state: State, is_strict: bool = False) -> bool:
+        """Raises FlowError if it cannot be worked out. If `is_strict`, that includes `"5" != 5`."""
         library = cast(Any, simpleeval)
         evaluator = library.EvalWithCompoundTypes(names={"state": state} | state | _CONSTANTS)
+        if is_strict:
+            evaluator.operators = evaluator.operators | _STRICT_OPERATORS
         try:
             return bool(evaluator.eval(self.__name__, self._tree))
         except library.NameNotDefined as error:

@@ -3,7 +3,8 @@
 import asyncio
 import copy
 import hashlib
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -14,7 +15,7 @@ from . import threads
 from .errors import FlowError, Paused
 from .hooks import around
 from .scope import Scope
-from .state import Encoded, State, decode
+from .state import Encoded, State, decode, encode
 
 if TYPE_CHECKING:
     from ..knowledge import Knowledge
@@ -35,7 +36,8 @@ class Activity:
 
     def __init__(self) -> None:
         self.tasks: set[asyncio.Task[Any]] = set()
-        self.cut_off: list[Callable[[], Awaitable[Any]]] = []
+        self.cut_off: list[Callable[[str], Awaitable[Any]]] = []
+        """For each `once` step that was cancelled, what reports its outcome as unknown, given the reason."""
 
 
 class Context:
@@ -109,8 +111,29 @@ class Context:
         return Knowledge(self)
 
     def say(self, text: object) -> Coroutine[Any, Any, None]:
-        """Send a message to the asker now, or under a Judge once the draft has passed."""
-        return self.step("say", lambda key: self.say_at(key, str(text), "held" if self.scope.is_draft else "say"))
+        """Send a message to the asker now. Under a Judge or in draft mode, it is sent once it has passed."""
+
+        async def say(key: str) -> None:
+            if self.scope.is_draft:
+                await self.say_at(key, str(text), "held")
+            elif self.run.journal.get(key) is None:
+                await self.say_at(key, await self.reviewed(key, str(text)))
+
+        return self.step("say", say)
+
+    def say_fixed(self, text: str) -> Coroutine[Any, Any, None]:
+        """The same for text that no model can have had a part in, which draft mode does not hold."""
+        return self.step("say", lambda key: self.say_at(key, text, "held" if self.scope.is_draft else "say"))
+
+    async def reviewed(self, key: str, text: str) -> str:
+        """In draft mode, waits until staff have approved the text, and returns it with their edits."""
+        if self.run.review is None or not text.strip():
+            return text
+        try:
+            return await self.run.review(self.run, key, text)
+        except Paused:
+            self.activity.paused = True
+            raise
 
     def announce(self, text: str) -> Coroutine[Any, Any, None]:
         """Send a fact, such as a rejection, which holds whatever becomes of a draft."""
@@ -169,6 +192,31 @@ class Context:
 
         return threads.awaited_or_blocking(tracked())
 
+    @contextmanager
+    def recording_state(self, key: str) -> Generator[None]:
+        """Save what a step changes in the state, since a replay of its node does not run it again."""
+        before = _storable(self.state)
+        try:
+            yield
+        except Exception:
+            self._note_changes(key, before)
+            raise
+        self._note_changes(key, before)
+
+    def _note_changes(self, key: str, before: Encoded) -> None:
+        changed = {name: value for name, value in _storable(self.state).items() if before.get(name) != value}
+        removed = [name for name in before if name not in self.state]
+        if changed or removed or self.run.journal.get(f"{key}!state"):
+            changes = {"changed": decode(changed), "removed": removed}
+            self.run.journal.note(Checkpoint(f"{key}!state", "attempt", changes))
+
+    def replay_state(self, key: str) -> None:
+        """Make again the changes that `recording_state` saved."""
+        if saved := self.run.journal.get(f"{key}!state"):
+            self.state.update(copy.deepcopy(saved.value["changed"]))
+            for name in saved.value["removed"]:
+                self.state.pop(name, None)
+
     def below(self, path: str, without_hooks: str = "", **attributes: Any) -> Self:
         """The same node and state, for code whose steps are numbered under `path`."""
         child = object.__new__(type(self))
@@ -191,6 +239,8 @@ class Context:
         except (Exception, Paused, BaseExceptionGroup):
             await self._let_steps_end()
             raise
+        except threads.EXITS as error:
+            raise threads.as_failure(error) from None
         finally:
             current.reset(token)
         if self.activity.tasks or self.activity.paused:
@@ -202,3 +252,12 @@ class Context:
             await asyncio.wait(others)
         if self.activity.paused:
             raise Paused
+
+
+def _storable(state: State) -> Encoded:
+    """While a node runs, its state may hold values that are not JSON."""
+    encoded: Encoded = {}
+    for key, value in list(state.items()):
+        with suppress(FlowError):
+            encoded |= encode({key: value})
+    return encoded

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from ...config import wording
-from ...config.errors import SaysoError, describe
+from ...config.errors import LimitExceeded, SaysoError, describe
 
 if TYPE_CHECKING:
     from .run import Run
@@ -26,16 +26,37 @@ class OutcomeUnknown(SaysoError):
 
 
 class Refused(SaysoError):
-    """A gated step did not run. `action` is `reject`, `timeout` or `waiting`; the message is for the asker."""
+    """A gated step did not run. `action` is `reject`, `timeout` or `waiting`; the message is for the asker.
 
-    def __init__(self, action: str, notice: str) -> None:
+    `reason` is the action, or more exactly `withdrawn`, `limit`, or `draft` for a text that staff did not let out.
+    """
+
+    def __init__(self, action: str, notice: str, reason: str = "") -> None:
         super().__init__(notice)
         self.action = action
+        self.reason = reason or action
 
     @classmethod
     def by(cls, decided: dict[str, Any]) -> "Refused":
         action = decided["action"]
-        return cls(action, wording.WITHDRAWN if decided.get("withdrawn") else wording.REFUSALS[action])
+        if decided.get("limit"):  # the asker has been told already
+            return cls(action, "", "limit")
+        if decided.get("withdrawn"):
+            return cls(action, wording.WITHDRAWN, "withdrawn")
+        return cls(action, wording.REFUSALS[action])
+
+
+class Cancelled(FlowError):
+    """An admin has cancelled the run, or it has been erased."""
+
+    def __init__(self) -> None:
+        super().__init__("the run was cancelled.")
+
+
+class TooManyToolCalls(LimitExceeded):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"This needs more than the limit of {limit} tool calls in one turn (limits.tool_calls).")
+        self.limit = limit
 
 
 class NodeFailed(SaysoError):

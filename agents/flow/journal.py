@@ -10,6 +10,12 @@ Write = Callable[[list[Checkpoint]], Awaitable[list[Checkpoint]]]
 """Once it has begun it stores the steps, even if its caller is cancelled."""
 
 
+def as_they_stand(saved: Iterable[Checkpoint]) -> dict[str, Checkpoint]:
+    """A run's steps by key, without those that were replaced or voided."""
+    latest = {step.key: step for step in saved}
+    return {key: step for key, step in latest.items() if step.kind != "void"}
+
+
 class Journal:
     """Keys are paths: `review#1/tool#2` is the second tool call of the first visit to `review`."""
 
@@ -40,6 +46,9 @@ class Journal:
             step for step, decided in decisions if decided and decided.value.get("action") in ("approve", "again")
         ]
         return [step.value["action"] for step in approved if self.get(f"{step.key}!taken") is None]
+
+    def steps(self) -> list[Checkpoint]:
+        return list(self._steps.values())
 
     def values(self, kind: str) -> list[Any]:
         return [step.value for step in self._steps.values() if step.kind == kind]

@@ -3,8 +3,9 @@
 import asyncio
 import itertools
 import re
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections import Counter
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,10 @@ from ...config.schema import Limits
 from ...memory.messages import Message, User, new_id
 from ...memory.runs import Checkpoint
 from .context import Context
+from .deadlines import Deadlines
 from .errors import FlowError
 from .hooks import Hook, Hooks, around, hooks_for
+from .in_flight import Attempt
 from .journal import Journal
 from .node import interpret
 from .state import State, check_size, decode, encode
@@ -25,6 +28,17 @@ if TYPE_CHECKING:
     from ..models.model import Model
     from ..tools.tool import Tool
     from .graph import Flow
+
+
+MODEL_TEXT = "!model text"
+
+
+@asynccontextmanager
+async def _unwatched(attempt: Attempt) -> AsyncGenerator[None]:
+    try:
+        yield
+    finally:
+        attempt.close()
 
 
 @dataclass
@@ -45,8 +59,8 @@ class Services:
     window: int = 10
     serves_customers: bool = False
     """Then an agent whose model fails apologises and alerts staff. In a script it raises."""
-    attempting: Callable[[str], AbstractAsyncContextManager[object]] = nullcontext
-    """Surrounds each attempt at a `once` step, by its name."""
+    attempting: Callable[[Attempt], AbstractAsyncContextManager[object]] = _unwatched
+    """Surrounds each attempt at a `once` step, and closes it when its work has ended."""
     admit_model_turn: Callable[["Run"], Awaitable[None]] = lambda _: asyncio.sleep(0)
 
     async def search(
@@ -99,6 +113,11 @@ class Run:
     latest_state: State = field(default_factory=State)
     """As it stood when the run ended or paused."""
     has_called_model: bool = False
+    review: Callable[["Run", str, str], Awaitable[str]] | None = None
+    """In draft mode: takes a step's key and a text, and returns what may be sent. Raises Paused or Refused."""
+    deadlines: Deadlines = field(default_factory=Deadlines)
+    tool_calls: Counter[object] = field(default_factory=Counter[object])
+    """Those of this turn, counted apart for each batch item."""
 
     async def execute(self, flow: "Flow") -> State:
         """The final state. Raises Paused or NodeFailed, and may then be called again."""
@@ -107,16 +126,26 @@ class Run:
         scope = flow.outermost_scope(self.services.tools, self.services.hooks)
         ctx = Context(self, scope, "", given, itertools.count(1))
         self.latest_state = ctx.state
-
-        async def walk(_: Context) -> None:
-            await ctx.guarded(flow.walk(ctx))
+        self.tool_calls.clear()
 
         if not hooks_for(ctx, "turn"):
-            await walk(ctx)
+            await ctx.guarded(flow.walk(ctx))
             return ctx.state
-        returned: Any = await around(ctx, "turn", "", walk)
+        seconds = self.services.limits.node_seconds
+
+        async def walk(_: Context) -> None:
+            with deadline.suspended():  # nodes have deadlines of their own
+                await ctx.guarded(flow.walk(ctx))
+
+        with self.deadlines.after(seconds, "a turn hook", is_default=True) as deadline:
+            returned: Any = await around(ctx, "turn", "", walk)
         interpret(ctx, {"response": returned} if isinstance(returned, str) else returned)
         return decode(encode(ctx.state))
+
+    def note_model_text(self) -> None:
+        """Record that a model's words may now be in anything that the run says, for draft mode."""
+        if self.review and not self.journal.get(MODEL_TEXT):
+            self.journal.note(Checkpoint(MODEL_TEXT, "attempt"))
 
     def window(self, turns: int) -> list[Message]:
         return [message for turn in (self.turns[-turns:] if turns else ()) for message in turn]

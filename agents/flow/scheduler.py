@@ -11,7 +11,7 @@ from ...memory.runs import Checkpoint
 from . import threads
 from .branch import Branch, merged
 from .context import Context
-from .edges import END, START
+from .edges import END, START, Edge
 from .errors import FlowError, NodeFailed, Paused
 from .hooks import hooks_for
 from .joins import Arrival, Joins
@@ -198,7 +198,7 @@ class Scheduler:
             return list(targets)
         edges = self._flow.edges_from(name)
         taken = [edge for edge in edges if edge.takes(outcome.action)]
-        fired = [e for e in taken if not e.condition or await threads.call(e.condition, decode(branch.values))]
+        fired = [edge for edge in taken if await self._fires(edge, branch)]
         if not edges and " " in (outcome.action or ""):
             log.warning(
                 'Node "%s" returned text, which is an action. To reply, set state["response"].', name or self._ctx.node
@@ -211,6 +211,13 @@ class Scheduler:
         if outcome.action is None:
             raise FlowError("it returned no action, and each of its edges needs one. Add an edge with no action.")
         raise FlowError(f'no edge takes its action "{outcome.action}". Add one, or return another action.')
+
+    async def _fires(self, edge: Edge, branch: Branch) -> bool:
+        if edge.condition is None:
+            return True
+        run = self._ctx.run
+        with run.deadlines.after(run.services.limits.node_seconds, "its condition", is_default=True):
+            return await threads.call(edge.condition, decode(branch.values))
 
     async def _tell_if_refused(self, live: _Visit, outcome: Outcome) -> Outcome:
         if (outcome.to or [END]) != [END] or outcome.action in self._ctx.scope.outer_actions:

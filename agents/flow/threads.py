@@ -8,17 +8,32 @@ import threading
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, cast
 
+from . import in_flight
+
 T = TypeVar("T")
 
 _loop: contextvars.ContextVar[asyncio.AbstractEventLoop] = contextvars.ContextVar("loop")
-thread_name: contextvars.ContextVar[str] = contextvars.ContextVar("thread_name", default="sayso")
+
+EXITS = (SystemExit, KeyboardInterrupt, asyncio.CancelledError)
+"""What a user's code may raise that is no Exception, and that must fail only its own step."""
+
+
+def as_failure(error: BaseException) -> BaseException:
+    """An ordinary error in place of one of EXITS, unless this task is really being cancelled."""
+    task = asyncio.current_task()
+    if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+        return error
+    return RuntimeError(f"the function raised {type(error).__name__}")
 
 
 async def call(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    if inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__):
-        return await function(*args, **kwargs)
-    result = await _in_thread(lambda: function(*args, **kwargs))
-    return await result if inspect.isawaitable(result) else result
+    try:
+        if inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__):
+            return await function(*args, **kwargs)
+        result = await in_flight.protected(_in_thread(lambda: function(*args, **kwargs)), function)
+        return await result if inspect.isawaitable(result) else result
+    except EXITS as error:
+        raise as_failure(error) from None
 
 
 def _in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
@@ -29,20 +44,15 @@ def _in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
     def run() -> None:
         try:
             future.set_result(work())
-        except (StopIteration, SystemExit) as error:  # a future cannot carry one; the other would end the bot
+        except (StopIteration, *EXITS) as error:  # a future cannot carry these
             future.set_exception(RuntimeError(f"the function raised {type(error).__name__}"))
         except BaseException as error:
             future.set_exception(error)
 
     context = contextvars.copy_context()
     context.run(_loop.set, asyncio.get_running_loop())
-    threading.Thread(target=context.run, args=[run], name=thread_name.get(), daemon=True).start()
+    threading.Thread(target=context.run, args=[run], name="sayso", daemon=True).start()
     return asyncio.wrap_future(future)
-
-
-def is_alive(name: str) -> bool:
-    """Whether a plain function that was started under this name is still running, as one that timed out may be."""
-    return any(thread.name == name for thread in threading.enumerate())
 
 
 def awaited_or_blocking(work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:

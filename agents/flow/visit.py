@@ -2,14 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from ...config.errors import LimitExceeded, SaysoError, describe
+from ...config.errors import LimitExceeded, describe
 from ...memory.runs import Checkpoint
 from .context import Context
-from .errors import FlowError, NodeFailed, NotDone, OutcomeUnknown, Paused, Refused
+from .deadlines import TimedOut
+from .errors import Cancelled, FlowError, NodeFailed, NotDone, OutcomeUnknown, Paused, Refused
 from .hooks import around, hooks_for
 from .node import Exit, interpret
 from .once import OnceStep, once
@@ -19,7 +20,10 @@ from .state import Encoded, State, check_size, check_types, decode, encode
 if TYPE_CHECKING:
     from .graph import Placed
 
+T = TypeVar("T")
+
 LONGEST_BACKOFF_SECONDS = 60
+UNWIND_SECONDS = 5  # for a step that ignores its cancellation
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +80,7 @@ async def visit(outer: Context, placed: "Placed", scope: Scope, key: str, given:
             if attempt == retries or not is_worth_retrying(error):
                 raise
             log.warning('Node "%s" will be retried: %s', ctx.node, describe(error))
-        await back_off(placed.options.backoff, attempt)
+        await back_off(ctx, attempt)
         attempt += 1
 
 
@@ -85,41 +89,64 @@ def is_worth_retrying(error: BaseException) -> bool:
     return not isinstance(cause, FlowError | OutcomeUnknown | LimitExceeded | Refused)
 
 
-async def back_off(first_wait: float, attempt: int) -> None:
-    await asyncio.sleep(min(first_wait * 2 ** min(attempt, 30), max(first_wait, LONGEST_BACKOFF_SECONDS)))
+async def back_off(ctx: Context, attempt: int) -> None:
+    first_wait = ctx.scope.options.backoff
+    with ctx.run.deadlines.after(None):
+        await asyncio.sleep(min(first_wait * 2 ** min(attempt, 30), max(first_wait, LONGEST_BACKOFF_SECONDS)))
 
 
 async def _attempt(ctx: Context, placed: "Placed", is_once: bool) -> Outcome:
-    seconds = None if placed.node.retries_itself and not is_once else placed.options.timeout
+    timeout = placed.options.timeout
+    # A node that wraps others lasts as long as they do, and a Step times its own parts.
+    is_timed_inside = (timeout is None and placed.node.inner()) or (placed.node.retries_itself and not is_once)
     try:
-        work = _once(ctx, placed) if is_once else _hooked(ctx, placed)
-        return await (work if seconds is None else _timed(ctx, work, seconds))
+        if is_timed_inside:
+            return await _hooked(ctx, placed)
+        return await timed(ctx, timeout, lambda: _once(ctx, placed) if is_once else _hooked(ctx, placed), True)
     except Refused as refusal:
         return _outcome(Context(ctx.run, ctx.scope, ctx.path, ctx.given, ctx.visits), _refused(refusal))
     finally:
         await _cancel_steps(ctx)
 
 
-async def _timed(ctx: Context, work: Awaitable[Outcome], seconds: float) -> Outcome:
-    deadline = asyncio.timeout(seconds)
+async def timed(ctx: Context, timeout: float | None, work: Callable[[], Awaitable[T]], is_whole_node: bool) -> T:
+    """Run work under a node's deadline. A `once` step that this cuts off is reported as outcome unknown."""
+    deadline = ctx.run.deadlines.after(timeout or ctx.run.services.limits.node_seconds, is_default=timeout is None)
     try:
-        async with deadline:
-            return await work
-    except TimeoutError:
-        if not deadline.expired():
-            raise
-        await _cancel_steps(ctx)
-        for report in ctx.activity.cut_off:
-            await report()
-        raise SaysoError(f"it took longer than its timeout of {seconds:g} s.") from None
+        with deadline:
+            return await work()
+    except (TimedOut, Cancelled) as error:
+        if deadline.has_passed:
+            ctx.activity.over |= is_whole_node
+            await _stop_running_steps(ctx)
+            await _report_cut_off(ctx, "an admin cancelled the run" if isinstance(error, Cancelled) else "it timed out")
+        raise
+
+
+async def _report_cut_off(ctx: Context, reason: str) -> None:
+    """Each report ends by pausing the run or by failing it, and none may keep the next from being made."""
+    reports, stops = list(ctx.activity.cut_off), list[BaseException]()
+    ctx.activity.cut_off.clear()
+    for report in reports:
+        try:
+            await report(reason)
+        except (Paused, OutcomeUnknown) as stop:
+            stops.append(stop)
+    if stops:
+        raise max(stops, key=lambda stop: isinstance(stop, Paused))
 
 
 async def _cancel_steps(ctx: Context) -> None:
     ctx.activity.over = True
+    if ctx.activity.tasks:
+        await _stop_running_steps(ctx)
+
+
+async def _stop_running_steps(ctx: Context) -> None:
     if tasks := set(ctx.activity.tasks):
         for task in tasks:
             task.cancel()
-        await asyncio.wait(tasks)
+        await asyncio.wait(tasks, timeout=UNWIND_SECONDS)
 
 
 async def _once(ctx: Context, placed: "Placed") -> Outcome:
@@ -127,7 +154,10 @@ async def _once(ctx: Context, placed: "Placed") -> Outcome:
         return (await _hooked(ctx, placed)).stored()
 
     grant = ctx.scope.grants[-1] if ctx.scope.grants else None
-    return Outcome(**await once(ctx, OnceStep(ctx.path, f'node "{ctx.node}"', grant, {}), stored_outcome))
+    arguments: dict[str, Any] = grant.get("arguments", {}) if grant else {}
+    name, function = "".join(ctx.scope.names[-1:]), getattr(placed.node, "function", None)
+    step = OnceStep(ctx.path, f'node "{ctx.node}"', grant, {}, name, arguments, function)
+    return Outcome(**await once(ctx, step, stored_outcome))
 
 
 async def _hooked(ctx: Context, placed: "Placed") -> Outcome:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Coroutine, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -44,6 +45,7 @@ class ModelCalls:
     def chat(self, messages: Prompt, tools: Sequence[Any] = ()) -> Coroutine[Any, Any, Answer]:
         """`tools` are offered and not run: the answer's `tool_calls` say what the model wants."""
         specs = [tool if isinstance(tool, ToolSpec) else next(iter(as_tools([tool]).values())).spec for tool in tools]
+        self._ctx.run.note_model_text()
         return self.send(Request(as_messages(messages), specs))
 
     def send(self, request: Request) -> Coroutine[Any, Any, Answer]:
@@ -51,6 +53,7 @@ class ModelCalls:
 
     def stream(self, messages: Prompt) -> Pieces:
         """The answer's text in pieces, for `async for`, or `for` in a plain function."""
+        self._ctx.run.note_model_text()
         return Pieces(lambda on_text: self.send(Request(as_messages(messages), on_text=on_text)))
 
     def typed(self, messages: Prompt, schema: type[T]) -> Coroutine[Any, Any, T]:
@@ -66,7 +69,7 @@ class ModelCalls:
         async def ask() -> T:
             prompt, problem = as_messages(messages), ""
             for _ in range(PARSE_ATTEMPTS):
-                answer = await self.chat(prompt)
+                answer = await self.send(Request(as_messages(prompt)))
                 try:
                     return parse(answer)
                 except ValueError as error:
@@ -93,9 +96,11 @@ class ModelCalls:
     async def _answer(self, key: str, request: Request) -> Answer:
         journal = self._ctx.run.journal
         if saved := journal.get(key):
+            self._ctx.replay_state(key)
             return Answer(**saved.value)
         name = self._model.name if self._model else ""
-        returned: Any = await around(self._ctx, "model", key, self._request, request=request, model_name=name)
+        with self._ctx.recording_state(key) if self._ctx.scope.hooks.get("model") else nullcontext():
+            returned: Any = await around(self._ctx, "model", key, self._request, request=request, model_name=name)
         if not isinstance(returned, str):
             raise FlowError("a model hook must call call_next, or return text in its place.")
         answer = returned if isinstance(returned, Answer) else Answer(returned)
@@ -108,7 +113,7 @@ class ModelCalls:
         if not ctx.run.has_called_model:
             await ctx.run.services.admit_model_turn(ctx.run)
             ctx.run.has_called_model = True
-        answer = await self._model.request(replace(ctx.request, messages=as_messages(ctx.request.messages)))
+        answer = await self._model.watched_request(replace(ctx.request, messages=as_messages(ctx.request.messages)))
         # Here and not with the saved answer, because a hook may ask several times and keep one.
         used = {"model": answer.model or self._model.name, "tokens": [answer.input_tokens, answer.output_tokens]}
         ctx.run.journal.note(Checkpoint(f"usage:{new_id()}", "usage", used))

@@ -33,7 +33,7 @@ class FallbackModel(Model):
         now = time.monotonic()
         for index in sorted(range(len(self.models)), key=lambda index: self._skipped_until[index] > now):
             try:
-                answer = await self.models[index].request(replace(request, on_text=request.on_text and on_text))
+                answer = await self.models[index].watched_request(replace(request, on_text=request.on_text and on_text))
             except ModelError as error:
                 log.warning("%s", error)
                 problems.append(str(error))
@@ -45,6 +45,9 @@ class FallbackModel(Model):
                 self._skipped_until[index] = 0
                 return answer
         raise ModelError(" ".join(problems))
+
+    def members(self) -> Sequence[Model]:
+        return [member for model in self.models for member in model.members()]
 
     def check_settings(self) -> None:
         for model in self.models:

@@ -4,19 +4,25 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 from ...config.errors import SaysoError
 from ...config.unicode import well_formed
+from ...memory.failures import Outcomes
 from ...memory.messages import Message, ToolCall
 
 
 class ModelError(SaysoError):
-    """The model gave no usable answer. `is_outage` if the next request would probably fail too."""
+    """The model gave no usable answer. `is_outage` if the next request would probably fail too.
 
-    def __init__(self, problem: str, is_outage: bool = False) -> None:
+    `summary` is for health. It leaves out the provider's own message, which may quote the prompt.
+    """
+
+    def __init__(self, problem: str, is_outage: bool = False, summary: str = "") -> None:
         super().__init__(problem)
         self.is_outage = is_outage
+        self.summary = summary
 
 
 class BudgetSpent(ModelError):
@@ -85,6 +91,25 @@ class Model(ABC):
     @abstractmethod
     async def request(self, request: Request) -> Answer:
         """Raises ModelError, and nothing else, if there is no answer."""
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes()
+
+    def members(self) -> "Sequence[Model]":
+        """The models that answer for this one."""
+        return [self]
+
+    async def watched_request(self, request: Request) -> Answer:
+        """`request`, with its outcome noted for health."""
+        try:
+            answer = await self.request(request)
+        except Exception as error:
+            summary = getattr(error, "summary", "") or f"{self.name} failed. The log says why."
+            self.outcomes.failed(self.name, summary, getattr(error, "is_outage", False))
+            raise
+        self.outcomes.succeeded(self.name)
+        return answer
 
     def check_settings(self) -> None:
         """Raises ConfigError, with no network, if it cannot work as it is set up."""

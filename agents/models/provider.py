@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import time
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -20,12 +19,14 @@ _UNFINISHED_TAG = re.compile(r"</?[a-z]{0,8}\Z")
 _FIXES = {
     400: "Check its model and prompt_tokens.",
     401: "Check its api_key.",
+    402: "The account is out of credit. Add some.",
     403: "Check its api_key.",
     404: "Check its model and base_url.",
-    429: "Check the account's limits.",
+    413: "Lower its prompt_tokens.",
+    422: "Check its model and prompt_tokens.",
+    429: "It is rate limited, or its quota is used up. Check the account's limits and credit.",
 }
-_UNSEEN_BY_CHECK = (402, 404)  # no credit, or no such model: the list of models still answers
-REFUSAL_SECONDS = 600
+LONGEST_STREAM = 100_000  # characters; each piece costs time in proportion to the text so far
 _FAULTS_OF_THE_REQUEST = (400, 413, 422)
 
 
@@ -37,7 +38,6 @@ class ProviderModel(Model):
         self.name = f"{settings.provider}:{settings.model}"
         self.streams = streams
         self._retries = retries
-        self._refusal: tuple[ModelError, float] | None = None
         self._opening: asyncio.Future[Connection] | None = None
 
     def check_settings(self) -> None:
@@ -47,35 +47,37 @@ class ProviderModel(Model):
         return PROVIDERS[self.settings.provider].key(self.settings.api_key, self.name)
 
     async def request(self, request: Request) -> Answer:
-        connection, show = await self._connect(), request.on_text
-        deadline = asyncio.timeout(self.settings.timeout)
+        connection, show, loop = await self._connect(), request.on_text, asyncio.get_running_loop()
+        deadline, stream_ends = asyncio.timeout(self.settings.timeout), loop.time() + self.settings.stream_timeout
 
         def on_text(text: str) -> None:
-            deadline.reschedule(asyncio.get_running_loop().time() + self.settings.timeout)
-            if show and (visible := _UNFINISHED_TAG.sub("", _REASONING.sub("", text)).strip()):
+            if len(text) > LONGEST_STREAM:
+                raise self._failure(f"streamed over {LONGEST_STREAM:,} characters. Set llm.max_tokens.")
+            if not deadline.expired():
+                deadline.reschedule(min(loop.time() + self.settings.timeout, stream_ends))
+            if show and (visible := _UNFINISHED_TAG.sub("", _without_reasoning(text)).strip()):
                 show(visible)
 
         try:
             async with deadline:
                 prepared = replace(fitted(request, self.settings.prompt_tokens), on_text=show and on_text)
                 answer = await connection.request(prepared)
+        except ModelError:
+            raise
         except Exception as error:
-            problem = self._error(error)
-            if getattr(error, "status_code", 0) in _UNSEEN_BY_CHECK:
-                self._refusal = (problem, time.monotonic() + REFUSAL_SECONDS)
-            raise problem from error
-        self._refusal = None
-        text = _REASONING.sub("", answer).strip()
+            if deadline.when() == stream_ends and deadline.expired():
+                seconds = self.settings.stream_timeout
+                raise self._failure(f"was still streaming after {seconds:g} s (llm.stream_timeout).") from error
+            raise self._error(error) from error
+        text = _without_reasoning(answer).strip()
         if not text and not answer.tool_calls:
-            raise ModelError(f"{self.name} gave an empty answer. If it reasons at length, raise llm.max_tokens.")
+            raise self._failure("gave an empty answer. If it reasons at length, raise llm.max_tokens.")
         return Answer(text, answer.tool_calls, answer.input_tokens, answer.output_tokens, self.name)
 
     async def open(self) -> None:
         await self._connect()
 
     async def check(self) -> None:
-        if self._refusal and time.monotonic() < self._refusal[1]:
-            raise ModelError(str(self._refusal[0]))
         connection = await self._connect()
         try:
             async with asyncio.timeout(self.settings.timeout):
@@ -100,12 +102,21 @@ class ProviderModel(Model):
 
         return Connection(self.settings, api_key, self._retries)
 
+    def _failure(self, what: str, is_outage: bool = False) -> ModelError:
+        return ModelError(f"{self.name} {what}", is_outage, f"{self.name} {what}")
+
     def _error(self, error: Exception) -> ModelError:
         if isinstance(error, TimeoutError):
-            return ModelError(
-                f"{self.name} did not answer within its timeout of {self.settings.timeout:g} s, or is rate limited.",
-                True,
-            )
+            seconds = self.settings.timeout
+            return self._failure(f"did not answer within its timeout of {seconds:g} s, or is rate limited.", True)
         status = getattr(error, "status_code", 0)
         fix = _FIXES.get(status, "Check that it is up, and that its base_url is the API's.")
-        return ModelError(f"{self.name} failed ({describe(error)[:300]}). {fix}", status not in _FAULTS_OF_THE_REQUEST)
+        if status >= 500:
+            fix = "The fault is the provider's. Check its status, and consider llm.fallbacks."
+        what = f"answered {status}" if status else f"failed ({type(error).__name__})"
+        problem = f"{self.name} failed ({describe(error)[:300]}). {fix}"
+        return ModelError(problem, status not in _FAULTS_OF_THE_REQUEST, f"{self.name} {what}. {fix}")
+
+
+def _without_reasoning(text: str) -> str:
+    return _REASONING.sub("", text) if "<think" in text or "</think" in text else str(text)

@@ -1,5 +1,6 @@
 """Translates between sayso's messages and pydantic-ai's. No type of theirs leaves this file."""
 
+import asyncio
 import json
 import logging
 from typing import Any, cast
@@ -39,6 +40,7 @@ class Connection:
         async with model_request_stream(self._model, messages, **options) as stream:
             async for _ in stream:
                 request.on_text(_text_of(stream.get()))
+                await asyncio.sleep(0)  # pieces that are already buffered must not hold up the event loop
             if not (stream.provider_details or {}).get("finish_reason"):  # a proxy can end a cut stream cleanly
                 raise ConnectionError("the stream ended before the answer did")
             return _from_wire(stream.get())

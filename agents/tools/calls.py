@@ -14,10 +14,11 @@ from ...memory.approvals import Request
 from ...memory.masking import each_text, masked_by_shape
 from ...memory.messages import ToolCall
 from ...memory.runs import Checkpoint
+from ..flow import threads
 from ..flow.context import Context, current
-from ..flow.errors import FlowError, NotDone, OutcomeUnknown, Refused
+from ..flow.errors import FlowError, NotDone, OutcomeUnknown, Refused, TooManyToolCalls
 from ..flow.hooks import around
-from ..flow.once import OnceStep, granted, once, result_step
+from ..flow.once import OnceStep, granted, is_skipped, note_done, once, result_if_skipped
 from ..models.model import ToolSpec
 from ..templates import as_text
 from . import drafts
@@ -73,13 +74,18 @@ class _Call:
         self._tool = tool
         self._asked_as = asked_as
         self._edited: dict[str, Any] | None = None
+        self._has_run = False
         self._identity: dict[str, Any] = {"name": tool.name, "arguments": arguments}
 
     async def result(self) -> Any:
         journal = self._ctx.run.journal
         if (saved := journal.get(self._key)) is None:
-            saved = await self._perform()
+            self._count()
+            with self._ctx.recording_state(self._key):
+                saved = await self._perform()
             await journal.save(saved)
+        else:
+            self._ctx.replay_state(self._key)
         self._require_same(saved)
         if saved.kind == "tool error":
             kind = next(kind for kind in _SAVED_ERRORS if kind.__name__ == saved.value["error"])
@@ -87,6 +93,12 @@ class _Call:
         if self._asked_as and saved.value["edited"]:
             return EDITED.format(arguments=as_text(saved.value["edited"]), result=as_text(saved.value["result"]))
         return json.loads(json.dumps(saved.value["result"]))
+
+    def _count(self) -> None:
+        run = self._ctx.run
+        run.tool_calls[self._ctx.visits] += 1
+        if run.tool_calls[self._ctx.visits] > run.services.limits.tool_calls:
+            raise TooManyToolCalls(run.services.limits.tool_calls)
 
     def _require_same(self, saved: Checkpoint) -> None:
         if any(saved.value[part] != value for part, value in self._identity.items()):
@@ -114,6 +126,7 @@ class _Call:
         arguments = tool.checked(hooked.call.arguments)
         acts = tool.policy or not tool.repeatable
         if acts and (earlier := drafts.earlier_result(ctx, tool.name, self._identity["arguments"])):
+            ctx.replay_state(earlier.key)
             return earlier.value["result"]
         grant = None
         if tool.policy:
@@ -128,15 +141,27 @@ class _Call:
             if approved.arguments != arguments:
                 arguments = self._edited = tool.checked(approved.arguments)
             grant = approved.stored()
+        if not acts:
+            return await self._repeatably(arguments)
+        title = f"{tool.name}({json.dumps(arguments, ensure_ascii=False)})"
+        grant = grant or next(reversed(ctx.scope.grants), None)
+        step = OnceStep(self._key, title, grant, MARKED_DONE, tool.name, arguments, tool.function)
         if tool.repeatable:
+            if is_skipped(ctx, step):
+                return result_if_skipped(ctx, step)
             result = await self._repeatably(arguments)
-            for step in result_step(self._key, grant, "done"):
-                ctx.run.journal.note(step)
+            note_done(ctx, step)
             return result
         self._bind_attempts()
-        title = f"{tool.name}({json.dumps(arguments, ensure_ascii=False)})"
-        step = OnceStep(self._key, title, grant or next(reversed(ctx.scope.grants), None), MARKED_DONE)
-        return await once(ctx, step, lambda: self._execute(arguments))
+        result = await once(ctx, step, lambda: self._execute_once(arguments))
+        if not self._has_run:  # the bot stopped between saving the attempt's end and saving this step
+            ctx.replay_state(f"{self._key}!function")
+        return result
+
+    async def _execute_once(self, arguments: dict[str, Any]) -> Any:
+        self._has_run = True
+        with self._ctx.recording_state(f"{self._key}!function"):
+            return await self._execute(arguments)
 
     def _bind_attempts(self) -> None:
         """So that a replay with other arguments cannot be handed the result of an earlier attempt."""
@@ -149,7 +174,7 @@ class _Call:
     async def _repeatably(self, arguments: dict[str, Any]) -> Any:
         try:
             return await self._execute(arguments)
-        except (NotDone, FlowError, OutcomeUnknown, Refused):
+        except (NotDone, FlowError, OutcomeUnknown, Refused, TooManyToolCalls):
             raise
         except Exception as error:
             log.warning("The tool %s failed", self._tool.name, exc_info=error)
@@ -166,6 +191,8 @@ class _Call:
             if deadline.expired():
                 raise SaysoError(f"it took longer than its timeout of {self._tool.timeout:g} s") from None
             raise
+        except threads.EXITS as error:
+            raise threads.as_failure(error) from None
         if self._asked_as:  # a model will read it
             result = each_text(result, lambda text: masked_by_shape(text, self._ctx.run.services.mask))
         if len(json.dumps(result)) > (limit := self._ctx.run.services.limits.state_bytes):

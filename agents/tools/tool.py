@@ -5,7 +5,8 @@ import inspect
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, overload
+from decimal import Decimal
+from typing import Any, cast, overload
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 
@@ -28,6 +29,8 @@ class BadArguments(NotDone):
 class Tool(ABC):
     """`approval` is True, or keys of `approvals` that differ for this tool."""
 
+    function: Callable[..., Any] | None = None
+
     def __init__(
         self,
         spec: ToolSpec,
@@ -47,6 +50,10 @@ class Tool(ABC):
     @abstractmethod
     def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments exactly as the tool will get them, as JSON. Raises BadArguments."""
+
+    def for_rules(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Checked arguments as an approval rule reads them."""
+        return arguments
 
     @abstractmethod
     async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
@@ -75,7 +82,7 @@ class FunctionTool(Tool):
     def __init__(
         self, function: Callable[..., Any], name: str | None = None, description: str = "", **options: Any
     ) -> None:
-        self._function = function
+        self.function = self._function = function
         name = name or str(getattr(function, "__name__", type(function).__name__))
         try:
             parameters = list(inspect.signature(function, eval_str=True).parameters.values())
@@ -92,6 +99,9 @@ class FunctionTool(Tool):
 
     def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
         return self._parsed(arguments).model_dump(mode="json", by_alias=True)
+
+    def for_rules(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return _with_numbers(arguments, self._parsed(arguments).model_dump(by_alias=True))
 
     async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
         parsed = self._parsed(arguments)
@@ -114,6 +124,18 @@ class FunctionTool(Tool):
         except ValidationError as error:
             problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
             raise BadArguments(f"wrong arguments for {self.name} ({problems})") from None
+
+
+def _with_numbers(as_json: Any, parsed: Any) -> Any:
+    """JSON holds a Decimal as text. This puts a number in the place of each."""
+    if isinstance(parsed, Decimal):
+        return float(parsed)
+    if isinstance(as_json, dict) and isinstance(parsed, dict):
+        values = cast(dict[str, Any], parsed)
+        return {key: _with_numbers(item, values.get(key)) for key, item in cast(dict[str, Any], as_json).items()}
+    if isinstance(as_json, list) and isinstance(parsed, list | tuple):
+        return list(map(_with_numbers, cast(list[Any], as_json), cast(list[Any], parsed)))
+    return cast(Any, as_json)
 
 
 def _arguments_model(name: str, parameters: list[inspect.Parameter]) -> type[BaseModel]:

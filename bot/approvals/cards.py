@@ -2,13 +2,17 @@
 
 import json
 import unicodedata
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 
+from ...adapters.splitting import length
 from ...memory.approvals import Approval
 from ...memory.messages import Button, Outgoing
 
 LONGEST_TITLE = 400  # the arguments follow in full
+LONGEST_SHORT_VALUE = 100
+LONGEST_RECAP = 1400  # fits one post on either platform
 
 _APPROVAL_BUTTONS = [
     Button(label="Approve", id="approve", style="primary"),
@@ -36,6 +40,8 @@ OUTCOMES = {
 
 def visible(text: str) -> str:
     """Line breaks, and characters that hide or reorder text, written out as escapes."""
+    if text.isprintable():
+        return text
     hidden = ("Cc", "Cf", "Zl", "Zp", "Cs", "Co")
     return "".join(json.dumps(char)[1:-1] if unicodedata.category(char) in hidden else char for char in text)
 
@@ -53,11 +59,14 @@ def clock(seconds: float) -> str:
 
 
 def choices(approval: Approval) -> list[Button]:
+    if approval.review.is_known_done:
+        return _UNKNOWN_BUTTONS[:1]
     return _UNKNOWN_BUTTONS if approval.request.unknown else _APPROVAL_BUTTONS
 
 
 def outcome(approval: Approval) -> str:
-    deciders = approval.review.votes if approval.status in ("approve", "again") else [approval.decided_by]
+    was_voted = approval.status in ("approve", "again") or approval.status == approval.review.voted_for
+    deciders = approval.review.votes if was_voted else [approval.decided_by]
     names = " and ".join(visible(person.label) for person in deciders if person)
     by = f" by {names}" if names else " by a rule" if approval.status == "approve" else ""
     return OUTCOMES[approval.status].capitalize() + by
@@ -73,6 +82,7 @@ def card(approval: Approval, quorum: int = 1) -> Outgoing:
     kind = "Approved, but outcome unknown" if request.unknown else "Approval needed"
     kind = "Restored, with its outcome unknown" if request.is_restored else kind
     lines = [f"{kind}: {shortened(request.title, LONGEST_TITLE)}", f"Asked by: {visible(approval.asker.label)}"]
+    recap = _recap(lines, request.arguments, review.notes)
     lines += [f"  {visible(name)} = {as_shown(value)}" for name, value in request.arguments.items()]
     if request.unknown:
         lines += [
@@ -82,7 +92,8 @@ def card(approval: Approval, quorum: int = 1) -> Outgoing:
     lines += [visible(note) for note in review.notes]
     lines += [f"For the customer: {visible(review.for_customer)}"] if review.for_customer else []
     lines += ["Their recent requests:", *(f"  {line}" for line in review.recent)] if review.recent else []
-    shown = Outgoing(text="\n".join(lines), verbatim=True, link=approval.link)
+    text = "\n".join(lines)
+    shown = Outgoing(text=text, recap=recap if length(text) > LONGEST_RECAP else "", verbatim=True, link=approval.link)
     if approval.status != "pending":
         return shown.model_copy(update={"status": outcome(approval)})
     # The revision ties a press to the arguments that its card showed.
@@ -92,9 +103,36 @@ def card(approval: Approval, quorum: int = 1) -> Outgoing:
     return shown.model_copy(update={"status": _progress(approval, quorum), "buttons": tuple(buttons)})
 
 
+def _recap(heading: list[str], arguments: dict[str, Any], notes: Sequence[str]) -> str:
+    """For the last post of a long card: the action, each short value, and the notes, as far as they fit."""
+    heading = [shortened(line, LONGEST_RECAP // 4) for line in heading]
+    values = [f"  {visible(name)} = {as_shown(value)}" for name, value in _short_values(arguments, "")]
+    notes = [shortened(note, LONGEST_RECAP // 4) for note in notes]
+    room, fitting = LONGEST_RECAP - length("\n".join(heading)), set[str]()
+    for line in [*sorted(values, key=len), *reversed(notes)]:
+        if length(line) < room:
+            room -= length(line) + 1
+            fitting.add(line)
+    lines = [line for line in [*values, *notes] if line in fitting]
+    return "\n".join([*heading, *lines, "The whole request stands above."])
+
+
+def _short_values(arguments: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in arguments.items():
+        if len(as_shown(value)) <= LONGEST_SHORT_VALUE:
+            yield f"{prefix}{name}", value
+        elif isinstance(value, dict):
+            yield from _short_values(cast(dict[str, Any], value), f"{prefix}{name}.")
+        elif isinstance(value, list):
+            yield from _short_values(
+                {str(at): item for at, item in enumerate(cast(list[Any], value))}, f"{prefix}{name}."
+            )
+
+
 def _progress(approval: Approval, quorum: int) -> str:
     votes = approval.review.votes
-    parts = [f"{len(votes)} of {quorum} approvals"] if quorum > 1 else []
+    what = "for Mark as done" if approval.review.voted_for else "approvals"
+    parts = [f"{len(votes)} of {quorum} {what}"] if quorum > 1 else []
     parts += [", ".join(visible(person.label) for person in votes)] if votes else []
     parts += [f"Expires {clock(approval.expires)}"] if approval.expires else []
     return " · ".join(parts)

@@ -26,7 +26,7 @@ def act_on_due(connection: Connection, policies: Policies, platforms: Collection
 
 
 def _nudge(connection: Connection, policies: Policies, approval: Approval) -> None:
-    policy, review, now = policies.of(approval.request), approval.review, time.time()
+    policy, review, now = policies.for_card(approval.request), approval.review, time.time()
     about = (
         f"{cards.summary(approval)}\nAsked by {cards.visible(approval.asker.label)} at {cards.clock(approval.created)}."
     )
@@ -36,12 +36,12 @@ def _nudge(connection: Connection, policies: Policies, approval: Approval) -> No
             connection,
             approval.place,
             f"Escalated: {about}\nIts card can now also be decided by {second_group}.",
-            approval.asker.id,
+            approval.owner,
         )
         audit.record(connection, approval, "escalated", None, second_group)
         requests.revise(connection, approval, policy, is_escalated=True, reminded=now)
     elif policy.remind_after and (review.reminded or approval.created) + policy.remind_after <= now:
-        outbox.alert(connection, approval.place, f"Reminder, still waiting for a decision: {about}", approval.asker.id)
+        outbox.alert(connection, approval.place, f"Reminder, still waiting for a decision: {about}", approval.owner)
         audit.record(connection, approval, "reminded", None)
         requests.revise(connection, approval, policy, reminded=now)
     else:

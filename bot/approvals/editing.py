@@ -8,10 +8,12 @@ from sqlalchemy import Connection
 
 from ...agents.templates import as_text, fill
 from ...config.errors import SaysoError, describe
+from ...config.schema import Settings
 from ...memory import audit
 from ...memory.approvals import Approval, Request
+from ...memory.masking import masked_by_shape
 from ...memory.messages import Field, Form, User
-from . import cards, requests
+from . import cards, gate, requests
 from .policies import Policies
 
 MOST_FIELDS = 3  # a Discord form has five, and two are for notes
@@ -49,9 +51,18 @@ def _argument_fields(arguments: dict[str, Any]) -> list[Field]:
 
 
 def apply(
-    connection: Connection, policies: Policies, approval: Approval, editor: User, values: Mapping[str, str]
+    connection: Connection,
+    settings: Settings,
+    policies: Policies,
+    approval: Approval,
+    editor: User,
+    values: Mapping[str, str],
 ) -> None:
     before, review = approval.request, approval.review
+    typed_notes = {
+        name: masked_by_shape(values[name], settings.memory.mask) for name in (NOTE, FOR_CUSTOMER) if name in values
+    }
+    values = {**values, **typed_notes}
     try:
         after = _edited(policies, before, values)
     except (SaysoError, ValueError) as error:
@@ -66,17 +77,20 @@ def apply(
     for_customer = values.get(FOR_CUSTOMER, review.for_customer).strip()
     if not notes and for_customer == review.for_customer:
         return
-    policy = policies.of(after)
+    policy = policies.for_card(after)
     voiding = {"edited": after, "votes": (), "revision": review.revision + 1} if changes else {}
     approval = requests.revise(
         connection, approval, policy, notes=(*review.notes, *notes), for_customer=for_customer, **voiding
     )
     detail = "; ".join(notes + [f"For the customer: {for_customer}"] * (for_customer != review.for_customer))
     audit.record(connection, approval, "edited" if changes else "noted", editor, detail)
-    if changes and policy.quorum == 0:
+    by_rule = bool(changes) and gate.passes_by_rule(connection, settings, policies, approval)
+    if by_rule is True:
         requests.settle(connection, approval, "approve", editor)
-    else:
-        requests.show(connection, approval, policy.quorum)
+        return
+    if by_rule:
+        approval = requests.revise(connection, approval, policy, notes=(*approval.review.notes, by_rule))
+    requests.show(connection, approval, policy.quorum)
 
 
 def _edited(policies: Policies, request: Request, values: Mapping[str, str]) -> Request:

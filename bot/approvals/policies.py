@@ -1,6 +1,7 @@
 """Who may approve what, how many of them, and where the card goes."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +11,13 @@ from ...agents.flow.conditions import Expression
 from ...agents.flow.state import DeclaredKey, check_types
 from ...agents.templates import keys_in
 from ...agents.tools.catalogue import Catalogue
+from ...agents.tools.tool import BadArguments
 from ...config.approval_schema import ApprovalSettings, RuleSettings
 from ...config.errors import ConfigError, suggest
 from ...config.fields import platform_of
 from ...config.schema import Settings
 from ...memory.approvals import Request
+from ..desk import drafts
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Policies:
     ) -> None:
         channel = settings.approvals.channel or settings.staff.channel
         self._defaults = settings.approvals.model_copy(update={"channel": channel})
+        self._staff = settings.staff
         self._platforms = set(platforms) - {LOCAL}
         self._catalogue = catalogue
         flows = [flow, *filter(None, (placed.node.inner() for _, placed in flow.descendants()))]
@@ -53,28 +57,76 @@ class Policies:
         known = [name for gates in self._gates.values() for gate in gates for name in gate.arguments]
         _check_rules(self._defaults.rules, known if known and not catalogue.servers else None)
 
-    def of(self, request: Request) -> ApprovalSettings:
-        """As the bot is set up now, so that an approver who was removed no longer counts, with the rules applied."""
-        gates = self._gates.get(request.action, [])
-        own = gates[0].own if len(gates) == 1 else ApprovalSettings.model_validate(request.policy)
-        policy = self._defaults.overridden_by(own)
+    def of(self, request: Request, needs_people: bool = False) -> ApprovalSettings:
+        """As the bot is set up now, with the rules applied. With `needs_people`, `quorum: 0` rules are left out."""
+        policy = self._defaults.overridden_by(self._own_settings(request))
         self._check(request.action, policy)
-        matching = [rule for rule in policy.rules if _applies(rule, policy, request.arguments)]
-        if not matching:
+        candidates: list[tuple[int, list[str]]] = []
+        arguments = self._for_rules(request)
+        for rule in policy.rules:
+            holds = _holds(rule, arguments)
+            if holds is None:  # it may apply, so it can raise the quorum, but never lowers it or names approvers
+                candidates.append((max(_quorum(rule, policy), policy.quorum), []))
+            elif holds and not (needs_people and rule.quorum == 0):
+                candidates.append((_quorum(rule, policy), rule.approvers))
+        if not candidates:
             return policy
-        rule = max(matching, key=lambda rule: (_quorum(rule, policy), bool(rule.approvers)))
-        return policy.model_copy(
-            update={"quorum": _quorum(rule, policy), "approvers": rule.approvers or policy.approvers}
-        )
+        quorum, approvers = max(candidates, key=lambda candidate: (candidate[0], bool(candidate[1])))
+        return policy.model_copy(update={"quorum": quorum, "approvers": approvers or policy.approvers})
+
+    def for_card(self, request: Request) -> ApprovalSettings:
+        """A request that has a card is decided by people. What a rule approved, one of them may run again."""
+        policy = self.of(request, needs_people=not request.step)
+        return policy if policy.quorum else policy.model_copy(update={"quorum": 1})
+
+    def everyone_for(self, request: Request) -> list[str]:
+        """The people and groups that may have a say in the request. None, if nobody can decide it."""
+        try:
+            policy = self.for_card(request)
+        except ConfigError:
+            return []
+        return [*policy.approvers, *policy.escalate_to]
+
+    def unclear_rules(self, request: Request) -> list[str]:
+        """The conditions that cannot be worked out for these arguments."""
+        rules, arguments = self._defaults.overridden_by(self._own_settings(request)).rules, self._for_rules(request)
+        return [rule.when for rule in rules if _holds(rule, arguments) is None]
+
+    def _own_settings(self, request: Request) -> ApprovalSettings:
+        if request.action == drafts.ACTION:
+            platforms = (platform_of(self._staff.channel or ""), LOCAL)
+            readers = [person for person in self._staff.members if platform_of(person) in platforms]
+            own: dict[str, Any] = {"approvers": readers, "channel": self._staff.channel, "quorum": 1, "rules": []}
+            return ApprovalSettings.model_construct(**own)
+        stored = ApprovalSettings.model_validate(request.policy)
+        gates = self._gates_of(request)
+        if gates and any(gate.own != gates[0].own for gate in gates):
+            raise ConfigError(f"there are several tools named {request.title}, and their approvals have changed.")
+        return gates[0].own if gates else stored
+
+    def _gates_of(self, request: Request) -> list[Gate]:
+        """Nodes may have different tools of one name. The request's own is known by its settings."""
+        gates, stored = self._gates.get(request.action, []), ApprovalSettings.model_validate(request.policy)
+        return [gate for gate in gates if gate.own.model_dump() == stored.model_dump()] or gates
+
+    def _tool_of(self, request: Request) -> Tool | None:
+        kind, _, name = request.action.partition(":")
+        gates = self._gates_of(request)
+        if kind != "tool" or len({gate.tool for gate in gates}) > 1:
+            return None
+        return gates[0].tool if gates else self._catalogue.tools().get(name)
+
+    def _for_rules(self, request: Request) -> dict[str, Any]:
+        if tool := self._tool_of(request):
+            with suppress(BadArguments):  # the tool has changed since
+                return tool.for_rules(request.arguments)
+        return request.arguments
 
     def validated(self, request: Request, arguments: dict[str, Any]) -> dict[str, Any]:
         """Edited arguments, checked as the tool or the state would check them."""
-        kind, _, name = request.action.partition(":")
-        if kind == "node":
+        if request.action.startswith("node:"):
             check_types(self._schema, arguments)
-            return arguments
-        gates = self._gates.get(request.action, [])
-        tool = gates[0].tool if len(gates) == 1 else self._catalogue.tools().get(name)
+        tool = self._tool_of(request)
         return tool.checked(arguments) if tool else arguments
 
     def everyone_named(self) -> set[str]:
@@ -111,15 +163,15 @@ def _quorum(rule: RuleSettings, policy: ApprovalSettings) -> int:
     return policy.quorum if rule.quorum is None else rule.quorum
 
 
-def _applies(rule: RuleSettings, policy: ApprovalSettings, arguments: dict[str, Any]) -> bool:
-    """A rule that cannot be worked out, as for an amount that is text, applies only if it is the stricter way."""
+def _holds(rule: RuleSettings, arguments: dict[str, Any]) -> bool | None:
+    """None if that cannot be worked out, as for an amount that is text."""
     expression = Expression(rule.when)
     if expression.names and expression.names.isdisjoint(arguments):
         return False
     try:
-        return expression.holds(arguments)
+        return expression.holds(arguments, is_strict=True)
     except FlowError:
-        return _quorum(rule, policy) >= policy.quorum
+        return None
 
 
 def _check_rules(rules: list[RuleSettings], arguments: list[str] | None) -> None:

@@ -9,60 +9,117 @@ from ...agents.flow import once
 from ...config import wording
 from ...config.approval_schema import ApprovalSettings
 from ...config.fields import is_playground, is_trial
-from ...memory import approvals, audit, history, inbox, outbox, runs, tallies
+from ...config.schema import Settings
+from ...memory import approvals, audit, history, inbox, outbox, runs, switches, tallies, tombstones, usage
 from ...memory.approvals import Approval, Request, Review, Status
 from ...memory.messages import Button, Outgoing, User
 from ...memory.runs import Checkpoint, StoredRun
-from .. import speech
+from .. import alerts, speech, streaming
 from ..desk import drafts
-from . import cards
+from . import cards, gate
 from .policies import Policies
 
 RECENT_REQUESTS = 5
+EQUAL_AMONG = 200  # a person's latest requests that were carried out
 
 
 def open_request(
-    connection: Connection, policies: Policies, run: StoredRun, turn: int, step: Checkpoint
+    connection: Connection, settings: Settings, policies: Policies, run: StoredRun, turn: int, step: Checkpoint
 ) -> Checkpoint | None:
-    """Post the card. Returns a decision instead, if the request needs no card."""
+    """Post the card. Returns a decision instead, if the request needs no card or may have none."""
     request = Request.model_validate(step.value)
-    policy = policies.of(request)
+    policy = policies.for_card(request)
     pending = approvals.pending_of_asker(connection, run.user.id)
     if is_playground(run.place):  # each rehearsal starts clean
         pending = [other for other in pending if other.conversation == run.conversation]
-    if not request.unknown and any(_is_same(other, run, request) for other in pending):
-        return runs.decision(step.key, {"action": "waiting"})
+    if not request.unknown:
+        if any(_is_same(other, run, request) for other in pending):
+            return runs.decision(step.key, {"action": "waiting"})
+        if not _may_ask(connection, settings, run, turn, request, pending):
+            return runs.decision(step.key, {"action": "reject", "limit": True})
     place = run.place if is_trial(run.place) else policy.channel or ""
-    review = Review(recent=_recent(connection, run))
+    review = _first_review(connection, policies, run, step.key, request)
     approval = approvals.create(
         connection, run, step.key, request, review, place, None if request.unknown else policy.timeout
     )
     audit.record(connection, approval, "outcome unknown" if request.unknown else "requested", run.user, request.unknown)
-    if policy.quorum == 0 and not request.unknown:
-        audit.record(
-            connection, approvals.settle(connection, approval.id, "approve", None), "approved", None, "by a rule"
-        )
-        return runs.decision(step.key, {"action": "approve"})
+    by_rule = gate.passes_by_rule(connection, settings, policies, approval)
+    if by_rule is True:
+        return _approve_by_rule(connection, run, turn, approval)
 
     if request.call:
         result = "outcome unknown; staff are checking" if request.unknown else "waiting for approval"
         history.set_tool_result(connection, run, turn, request.call, result)
     if request.unknown:
         speech.tell(connection, run, turn, Outgoing(text=wording.CHECKING))
-    elif step.key == drafts.STEP:
+    elif drafts.is_draft(step.key):
         speech.tell(connection, run, turn, Outgoing(text=wording.DRAFTED))
     elif all(other.run_id != run.id for other in pending):
         withdraw = Button(label=wording.WITHDRAW_LABEL, id=f"{approval.id}:withdraw")
         speech.tell(connection, run, turn, Outgoing(text=wording.WAITING, buttons=(withdraw,)), _status_key(approval))
-    approvals.revise(connection, approval.id, review, _next_deadline(approval, review, policy))
-    outbox.post(connection, place, cards.card(approval, policy.quorum), run.user.id, turn, approval.id)
+    approval = revise(connection, approval, policy, notes=(*review.notes, by_rule) if by_rule else review.notes)
+    outbox.post(connection, place, cards.card(approval, policy.quorum), run.owner, turn, approval.id)
     return None
+
+
+def _may_ask(
+    connection: Connection, settings: Settings, run: StoredRun, turn: int, request: Request, pending: list[Approval]
+) -> bool:
+    """Not for a person who was blocked or forgotten during the turn, or who has too many requests open."""
+    if switches.is_blocked(connection, run.user.id) or runs.get(connection, run.id).to_erase == "person":
+        return False
+    most = settings.limits.open_requests
+    if len(pending) + approvals.count_withdrawn(connection, run.user.id, time.time() - usage.HOUR) < most:
+        return True
+    if not outbox.has(connection, key := f"{streaming.key_of(run, turn)}l"):
+        speech.tell(connection, run, turn, Outgoing(text=wording.TOO_MANY_REQUESTS.format(limit=most)), key)
+        if not is_playground(run.place):
+            audit.record_act(connection, "refused request", run.user, request.action, "limits.open_requests")
+    alerts.limit_reached(connection, settings, run.user, run.place, "open_requests", "Further requests are refused.")
+    return False
+
+
+def _approve_by_rule(connection: Connection, run: StoredRun, turn: int, approval: Approval) -> Checkpoint | None:
+    audit.record(connection, approvals.settle(connection, approval.id, "approve", None), "approved", None, "by a rule")
+    decision = runs.decision(approval.step, {"action": "approve"})
+    if not switches.is_paused(connection, run.place):
+        return decision
+    # The pause began during this turn. The action waits for its end, like one that a person approves.
+    runs.append(connection, run.id, [decision])
+    inbox.add_resume(connection, run.conversation, run.id, decided="approve")
+    speech.tell(connection, run, turn, Outgoing(text=wording.APPROVED_DURING_PAUSE))
+    return None
+
+
+def _first_review(connection: Connection, policies: Policies, run: StoredRun, step: str, request: Request) -> Review:
+    if request.unknown:
+        late = next((one.value for one in runs.saved_steps(connection, run.id) if one.key == f"{step}!late"), None)
+        recent = () if runs.get(connection, run.id).to_erase else _recent(connection, run)
+        return Review(
+            recent=recent, notes=(late["note"],) if late else (), is_known_done=bool(late and late["is_done"])
+        )
+    notes = [f'The rule "{when}" cannot be worked out for these arguments.' for when in policies.unclear_rules(request)]
+    if not drafts.is_draft(step) and (when := _equal_carried_out(connection, run.user, request)):
+        notes.append(f"An equal request by this person was already carried out, on {cards.clock(when)}.")
+    return Review(recent=_recent(connection, run), notes=tuple(notes))
+
+
+def _equal_carried_out(connection: Connection, asker: User, request: Request) -> float | None:
+    """When, if ever. An erased request is known by its keyed hash."""
+    earlier = approvals.carried_out_for(connection, asker.id, EQUAL_AMONG)
+    times = [other.carried_out for other in earlier if _is_equal(other, request)]
+    times.append(tombstones.time_of(connection, "carried out", gate.fingerprint(asker, request)))
+    return max(filter(None, times), default=None)
+
+
+def _is_equal(other: Approval, request: Request) -> bool:
+    is_same_action = other.request.action == request.action
+    return is_same_action and request.arguments in (other.original.arguments, other.request.arguments)
 
 
 def _is_same(other: Approval, run: StoredRun, request: Request) -> bool:
     """Within one run, equal requests are different places in it, such as two items of a batch."""
-    is_equal = request.arguments in (other.original.arguments, other.request.arguments)
-    return other.run_id != run.id and other.request.action == request.action and is_equal
+    return other.run_id != run.id and _is_equal(other, request)
 
 
 def _recent(connection: Connection, run: StoredRun) -> tuple[str, ...]:
@@ -70,7 +127,7 @@ def _recent(connection: Connection, run: StoredRun) -> tuple[str, ...]:
     return tuple(
         f"{cards.clock(other.created)}, {cards.OUTCOMES[other.status]}: {cards.summary(other)}"
         for other in reversed(earlier)
-        if not other.request.unknown
+        if not other.request.unknown and not drafts.is_draft(other.step)
     )
 
 
@@ -90,21 +147,24 @@ def revise(connection: Connection, approval: Approval, policy: ApprovalSettings,
 
 
 def show(connection: Connection, approval: Approval, quorum: int = 1) -> None:
-    outbox.edit(connection, approval.place, approval.id, cards.card(approval, quorum), approval.asker.id)
+    outbox.edit(connection, approval.place, approval.id, cards.card(approval, quorum), approval.owner)
 
 
 def settle(connection: Connection, approval: Approval, status: Status, by: User | None) -> Approval:
     """Record the decision, and have the run go on as a new turn of the asker's conversation."""
-    settled = _close(connection, approval, status, by)
+    settled = close(connection, approval, status, by)
     decided: dict[str, Any] = {"action": "reject", "withdrawn": True} if status == "withdraw" else {"action": status}
     is_edited = settled.request.arguments != settled.original.arguments
     decided |= {"arguments": settled.request.arguments} if is_edited else {}
     if settled.request.is_restored:  # the run still waits for an approval at this step
         decided["action"] = "reject" if status == "cancel" else "approve"
         mark = once.MARKED_DONE if status == "done" else once.LOOKED_INTO
-        runs.append(connection, settled.run_id, [Checkpoint(settled.step + mark, "restore")])
+        marks = [settled.step + mark]
+        if status == "again" and _did_not_go_on(connection, settled):
+            marks.append(once.RULED_OUT)
+        runs.append(connection, settled.run_id, [Checkpoint(key, "restore") for key in marks])
     runs.append(connection, settled.run_id, [runs.decision(settled.step, decided)])
-    notes = [wording.EDITED] if is_edited and status == "approve" and settled.step != drafts.STEP else []
+    notes = [wording.EDITED] if is_edited and status == "approve" and not drafts.is_draft(settled.step) else []
     notes += (
         [wording.NOTE.format(note=settled.review.for_customer)]
         if settled.review.for_customer and by not in (None, settled.asker)
@@ -118,40 +178,40 @@ def void(connection: Connection, run: StoredRun) -> None:
     """A failed run leaves no card to press. If it is retried, it asks again."""
     for approval in approvals.of_run(connection, run.id):
         if approval.status == "pending" and not approval.request.unknown:
-            _close(connection, approval, "void", None)
+            close(connection, approval, "void", None)
             runs.append(connection, run.id, [Checkpoint(approval.step, "void")])
 
 
-def cancel_all(connection: Connection, run: StoredRun) -> None:
+def _did_not_go_on(connection: Connection, settled: Approval) -> bool:
+    """Whether the run stood still in the backup, and staff have found that none of its requests was carried out."""
+    restored = [other for other in approvals.of_run(connection, settled.run_id) if other.request.is_restored]
+    was_at_work = inbox.unfinished_of_run(connection, settled.conversation, settled.run_id)
+    return not was_at_work and all(other.status not in ("pending", "done") for other in restored)
+
+
+def expire_all(connection: Connection, run: StoredRun) -> None:
+    """One whose outcome is unknown never expires."""
     for approval in approvals.of_run(connection, run.id):
-        if approval.status == "pending":
-            _close(connection, approval, "cancel", None)
+        if approval.status == "pending" and not approval.request.unknown:
+            settle(connection, approval, "timeout", None)
 
 
-def put_in_doubt(connection: Connection, run: StoredRun) -> int:
-    """After a restore, each request that waited may have been decided and carried out since. Returns how many."""
-    waiting = [a for a in approvals.of_run(connection, run.id) if a.status == "pending" and a.step != drafts.STEP]
-    for old in waiting:
-        _close(connection, old, "restored", None)
-        original, edited = (
-            r and r.model_copy(update={"unknown": once.RESTORE_REASON}) for r in (old.original, old.review.edited)
-        )
-        review = Review(edited=edited, notes=old.review.notes)
-        new = approvals.create(connection, run, old.step, original or old.original, review, old.place, None)
-        audit.record(connection, new, "outcome unknown", None, once.RESTORE_REASON)
-        outbox.post(connection, new.place, cards.card(new), run.user.id, None, new.id)
-    return len(waiting)
+def has_outcome_unknown(connection: Connection, run_id: str) -> bool:
+    return any(one.status == "pending" and one.request.unknown for one in approvals.of_run(connection, run_id))
 
 
 def record_result(connection: Connection, run: StoredRun, step: str | None, result: str) -> None:
     """What came of the approval at this step, or with None, of each that the run was given."""
-    granted = {a.step: a for a in approvals.of_run(connection, run.id) if a.status == "approve"}
+    own = approvals.of_run(connection, run.id)
+    granted = {a.step: a for a in own if a.status in ("approve", "again", "done") and not a.request.step}
     for approval in granted.values():
         if step in (None, approval.step):
             audit.record(connection, approval, "result", None, result)
+            if result in (once.DONE, once.CONFIRMED):
+                approvals.note_carried_out(connection, approval.id)
 
 
-def _close(connection: Connection, approval: Approval, status: Status, by: User | None) -> Approval:
+def close(connection: Connection, approval: Approval, status: Status, by: User | None) -> Approval:
     settled = approvals.settle(connection, approval.id, status, by)
     is_by_rule = status == "approve" and not settled.review.votes
     audit.record(connection, settled, cards.OUTCOMES[status], by, "by a rule" if is_by_rule else "")
@@ -163,5 +223,5 @@ def _close(connection: Connection, approval: Approval, status: Status, by: User 
     if not settled.request.unknown and all(other.status != "pending" or other.request.unknown for other in others):
         notices = filter(None, (outbox.find(connection, _status_key(other)) for other in reversed(others)))
         if notice := next(notices, None):
-            outbox.edit(connection, notice.lane, notice.key, Outgoing(text=notice.message.text), settled.asker.id)
+            outbox.edit(connection, notice.lane, notice.key, Outgoing(text=notice.message.text), settled.owner)
     return settled

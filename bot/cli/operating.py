@@ -93,15 +93,16 @@ def runs(
     config: ConfigFile = DEFAULT_CONFIG,
     everything: Annotated[bool, typer.Option("--all", help="List finished runs too.")] = False,
     retry: Annotated[str | None, typer.Option(metavar="RUN", help="Have the bot go on with this failed run.")] = None,
-    cancel: Annotated[str | None, typer.Option(metavar="RUN", help="End this run, and close its cards.")] = None,
+    cancel: Annotated[str | None, typer.Option(metavar="RUN", help="Stop this run, and close its cards.")] = None,
 ) -> None:
-    """List the runs that are waiting or have failed, with the tokens that they used."""
+    """List the runs that are at work, wait or have failed, with the tokens that they used."""
+    from .. import cancelling
     from ..desk import controls, reports
 
     if retry:
         _report(config, controls.retry_run, retry, recorded_as="runs --retry")
     if cancel:
-        _report(config, controls.cancel_run, cancel, recorded_as="runs --cancel")
+        _report(config, cancelling.cancel, cancel, recorded_as="runs --cancel")
     if not (retry or cancel):
         _report(config, reports.listed_runs, everything)
 

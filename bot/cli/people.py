@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...config.errors import ConfigError
-from .options import DEFAULT_CONFIG, ConfigFile, opened_database, print_json
+from .options import DEFAULT_CONFIG, ConfigFile, opened_database, print_json, shell_user
 
 if TYPE_CHECKING:
     from ...config.graph_schema import Config
@@ -25,8 +25,11 @@ PersonId = Annotated[str, typer.Argument(metavar="USER", help="The person's id, 
 history = typer.Typer(help="Bring in old chats, search them, or hand a person their data.", no_args_is_help=True)
 
 
-def _full_id(user: str) -> str:
-    return user if ":" in user else f"local:{user}"
+async def _known_id(database: "Database", typed: str) -> str:
+    from ...memory import ledger
+    from ..people import among_known
+
+    return among_known(typed, () if ":" in typed else await database.read(ledger.everyone))
 
 
 @asynccontextmanager
@@ -35,7 +38,7 @@ async def _recall(config: "Config", database: "Database") -> AsyncGenerator["Rec
     from ...memory.recall import Recall
 
     async with aclosing(embedder_for(config)) as embedder:
-        yield Recall(database, embedder)
+        yield Recall(database, embedder, config.rag.channels_with_own_documents)
 
 
 @history.command("import")
@@ -43,8 +46,9 @@ def import_chats(
     file: Annotated[Path, typer.Argument(help="Messages as JSON Lines.")], config: ConfigFile = DEFAULT_CONFIG
 ) -> None:
     """Bring in old chats, for recall. A message that is there already is left as it is."""
-    from ...memory import past
+    from ...memory import audit, past
     from ...memory.masking import masked
+    from .. import people
     from ..batch_files import ImportedMessage, read_lines
     from ..indexing import progress_bar
 
@@ -53,7 +57,7 @@ def import_chats(
             rows = [
                 {
                     "external_id": line.id,
-                    "user_id": _full_id(line.user),
+                    "user_id": people.for_import(line.user, settings),
                     "conversation": line.conversation,
                     "author": line.author,
                 }
@@ -64,6 +68,9 @@ def import_chats(
                 for line in read_lines(file, ImportedMessage)
             ]
             groups = [rows[start : start + IMPORT_GROUP] for start in range(0, len(rows), IMPORT_GROUP)]
+            await database.write(
+                audit.record_act, "command", shell_user(), "sayso history import", f"{len(rows)} lines"
+            )
             new, done = sum([await database.write(past.add_imported, group) for group in groups]), 0
             with progress_bar("Indexing messages") as progress:
                 while embedded := await recall.embed_new():
@@ -79,6 +86,7 @@ def search_history(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Recall as the agent does in a direct message."""
+    from .. import people
     from ..batch_files import RecallQuestion, read_lines
 
     questions = read_lines(batch, RecallQuestion)
@@ -86,7 +94,7 @@ def search_history(
     async def act() -> None:
         async with opened_database(config) as (settings, database), _recall(settings, database) as recall:
             for asked in questions:
-                found = await recall.search(_full_id(asked.user), asked.question, RESULTS)
+                found = await recall.search(people.for_import(asked.user, settings), asked.question, RESULTS)
                 results = [
                     {"id": f.said.external_id or str(f.said.id), "text": f.said.text, "score": f.score} for f in found
                 ]
@@ -102,10 +110,11 @@ def export(user: PersonId, config: ConfigFile = DEFAULT_CONFIG) -> None:
 
     async def act() -> None:
         async with opened_database(config) as (_, database):
-            for row in await database.read(past.everything_of, _full_id(user)):
+            user_id = await _known_id(database, user)
+            for row in await database.read(past.everything_of, user_id):
                 line = {
                     "id": row["external_id"] or str(row["id"]),
-                    "user": _full_id(user),
+                    "user": user_id,
                     "conversation": row["conversation"],
                 }
                 line |= {"author": row["author"] or row["role"], "text": row["text"]}
@@ -121,13 +130,16 @@ def forget(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Erase a person, and print a receipt."""
-    from .. import forgetting
+    from ...memory import audit
+    from ..eraser import Eraser
 
     if not yes:
         raise ConfigError(f"this erases {user} for good, and cancels their waiting requests. Add --yes to do it.")
 
     async def act() -> None:
         async with opened_database(config) as (_, database):
-            print(await forgetting.forget(database, _full_id(user)))
+            user_id = await _known_id(database, user)
+            await database.write(audit.record_act, "command", shell_user(), "sayso forget", about=user_id)
+            print(await Eraser(database, None).forget(None, user_id, is_own_wish=False))
 
     asyncio.run(act())

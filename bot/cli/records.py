@@ -26,6 +26,7 @@ def audit(
                     writer.writerow(as_cells(row))
                     continue
                 by = f" by {row['person_name']} ({row['person_id']})" if row["person_id"] else ""
+                by = by or (row["person_name"] and f" by {row['person_name']}")  # an erased person
                 what = f"{row['action']} {row['arguments']}  {row['detail']}".rstrip()
                 print(f"{row['time']}  {row['approval_id'][:8]:8}  {row['event']}{by}  {what}")
 

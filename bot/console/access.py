@@ -6,8 +6,10 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from aiohttp import web
+from cachetools import TTLCache
 
 from ...config.errors import SaysoError, describe
+from ...config.fields import platform_of
 from ...memory import logins
 from ...memory.messages import User
 from .pages import Visit, render
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 Page = Callable[[Visit], Awaitable[web.StreamResponse]]
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+GROUP_SECONDS = 30  # how long a login outlasts its owner's place in an admin group, with the adapter's own cache
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -32,6 +36,7 @@ class Access:
         assert runtime.bot.settings.http is not None
         self._runtime, self._http = runtime, runtime.bot.settings.http
         self._cookie = f"sayso_{self._http.port}"  # browsers share cookies among the ports of a host
+        self._looked_up = TTLCache[str, User](1000, GROUP_SECONDS)
 
     async def log_in(self, request: web.Request) -> web.StreamResponse:
         if (session := await self._runtime.database.write(logins.redeem, request.query.get("token", ""))) is None:
@@ -49,7 +54,7 @@ class Access:
         async def handle(request: web.Request) -> web.StreamResponse:
             session = request.cookies.get(self._cookie, "")
             user = await self._runtime.database.read(logins.holder, "session", session)
-            if user is None or not self._is_admin(user):
+            if user is None or not await self._is_admin(user):
                 return _refusal(401, "You are not logged in.")
             csrf = hashlib.sha256(f"csrf:{session}".encode()).hexdigest()
             form = {name: str(value).replace("\r\n", "\n") for name, value in (await request.post()).items()}
@@ -63,9 +68,15 @@ class Access:
 
         return handle
 
-    def _is_admin(self, user: User) -> bool:
-        """Checked at each request, so that taking someone out of `admins` ends their session."""
-        return user.id.startswith("shell:") or user.is_among(self._runtime.bot.settings.admins)
+    async def _is_admin(self, user: User) -> bool:
+        """Checked at each request, so that leaving `admins`, or a group named there, ends a login."""
+        admins = self._runtime.bot.settings.admins
+        if user.id.startswith("shell:") or user.id in admins:
+            return True
+        station = self._runtime.stations.get(platform_of(user.id))
+        if (current := self._looked_up.get(user.id)) is None and station and station.is_connected:
+            current = self._looked_up[user.id] = await station.adapter.look_up(user, admins)
+        return current is not None and current.is_among(admins)
 
 
 def _refusal(status: int, reason: str) -> web.Response:

@@ -5,14 +5,20 @@ from sqlalchemy import Connection
 from ...config.schema import Settings
 from ...memory import marks, tallies
 from ...memory.database import Database
-from .. import speech
+from .. import alerts
+
+SPENT = "Today's token budget is spent. Until 00:00 UTC, agents only quote the documents. Raise limits.daily_tokens."
+
+
+def spent_day(connection: Connection, settings: Settings) -> int | None:
+    """Today's number, if its budget is spent."""
+    ((today, counts),) = tallies.by_day(connection, 1).items()
+    budget = settings.limits.daily_tokens
+    return today if budget and counts["tokens"] >= budget else None
 
 
 async def is_spent(database: Database, settings: Settings) -> bool:
-    if not (budget := settings.limits.daily_tokens):
-        return False
-    ((today, counts),) = (await database.read(tallies.by_day, 1)).items()
-    if counts["tokens"] < budget:
+    if not settings.limits.daily_tokens or (today := await database.read(spent_day, settings)) is None:
         return False
     await database.write(_tell_staff_once, settings, today)
     return True
@@ -21,5 +27,4 @@ async def is_spent(database: Database, settings: Settings) -> bool:
 def _tell_staff_once(connection: Connection, settings: Settings, today: int) -> None:
     if marks.get(connection, "budget_spent") != today:
         marks.put(connection, "budget_spent", today)
-        text = "Today's token budget (limits.daily_tokens) is spent. Until 00:00 UTC, agents only quote the documents."
-        speech.alert(connection, settings, None, text)
+        alerts.alert(connection, settings, None, SPENT)

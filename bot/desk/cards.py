@@ -38,7 +38,8 @@ def standing(handover: Handover) -> str:
 
 
 def card(handover: Handover) -> Outgoing:
-    lines = [f"Hand-over: {handover.reason}", f"Customer: {visible(handover.customer.label)}", *handover.summary]
+    lines = [f"Hand-over: {handover.reason}", f"Customer: {visible(handover.customer.label)}"]
+    lines += [quote.text for quote in handover.summary]
     buttons = tuple(Button(label=_LABELS[choice], id=f"{handover.id}:{choice}") for choice in choices(handover))
     return Outgoing(
         text="\n".join(lines), verbatim=True, link=handover.link, status=standing(handover), buttons=buttons

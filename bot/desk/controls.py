@@ -5,15 +5,12 @@ import time
 
 from sqlalchemy import Connection
 
-from ...config import wording
 from ...config.errors import ConfigError
 from ...config.fields import seconds
 from ...config.schema import Settings
-from ...memory import answers, inbox, logins, runs, switches
-from ...memory.messages import Outgoing, User
+from ...memory import answers, inbox, logins, runs, switches, tombstones
+from ...memory.messages import User
 from ...memory.switches import EVERYWHERE
-from .. import asking, speech
-from ..approvals import requests
 from ..approvals.cards import clock, shortened
 
 NOTICE_SECONDS = 4 * 3600
@@ -45,11 +42,11 @@ def block(connection: Connection, user_id: str | None) -> str:
 
 
 def unblock(connection: Connection, user_id: str) -> str:
-    return (
-        f"{user_id} is no longer blocked."
-        if switches.turn_off(connection, "block", user_id)
-        else f"{user_id} was not blocked."
-    )
+    if not switches.turn_off(connection, "block", user_id):
+        return f"{user_id} was not blocked."
+    tombstones.add(connection, "unblocked", user_id)
+    inbox.release_held(connection)
+    return f"{user_id} is no longer blocked."
 
 
 def notice(connection: Connection, text: str) -> str:
@@ -79,21 +76,6 @@ def retry_run(connection: Connection, run_id: str) -> str:
         raise ConfigError(f"there is no failed run {run_id}. `sayso runs` lists them.")
     inbox.add_resume(connection, run.conversation, run.id, is_retry=True)
     return f"Run {run_id} is queued. The bot goes on from the node that failed."
-
-
-def cancel_run(connection: Connection, run_id: str) -> str:
-    run = runs.find(connection, id=run_id)
-    if run is None or run.status == "done":
-        raise ConfigError(f"there is no unfinished run {run_id}. `sayso runs` lists them.")
-    if any(event.body.get("run") == run.id for event in inbox.waiting_in(connection, run.conversation, 1000)):
-        raise ConfigError(f"run {run_id} is at work. Wait until it pauses or ends.")
-    requests.cancel_all(connection, run)
-    asking.void(connection, run)
-    asking.show_next(connection, run.conversation, run.turn)
-    if run.status != "failed":
-        speech.tell(connection, run, run.turn, Outgoing(text=wording.CANCELLED))
-    runs.note(connection, run.id, status="done", error="cancelled by an admin", outcome="cancelled")
-    return f"Run {run_id} is cancelled."
 
 
 def saved_answers(connection: Connection, text: str) -> str:

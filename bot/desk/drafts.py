@@ -1,11 +1,9 @@
-"""Draft mode: an agent's answer is a request for approval like any other."""
+"""Draft mode: what a model may have written is a request for approval like any other."""
 
-from ...adapters.local import PLATFORM as LOCAL
 from ...agents.flow.errors import Paused, Refused
-from ...agents.flow.run import Run
+from ...agents.flow.run import MODEL_TEXT, Run
 from ...agents.templates import as_text
 from ...config import wording
-from ...config.fields import platform_of
 from ...config.schema import Settings
 from ...memory.approvals import Request
 from ...memory.runs import Checkpoint, decision_key
@@ -13,23 +11,35 @@ from ...memory.runs import Checkpoint, decision_key
 ACTION, STEP = "draft:answer", "!draft"
 
 
+def is_draft(step: str) -> bool:
+    return step.endswith(STEP)
+
+
 def are_on(settings: Settings, run: Run) -> bool:
+    """A run that has a draft waiting keeps to draft mode, even if that has been turned off since."""
     own = settings.for_place(run.place).draft
-    return run.journal.get(STEP) is not None or (settings.draft if own is None else own)
+    is_waiting = run.is_resumed and any(is_draft(step.key) for step in run.journal.steps())
+    return is_waiting or (settings.draft if own is None else own)
 
 
-async def approved(settings: Settings, run: Run, text: str) -> str:
-    """What may be sent. Raises Paused until staff have decided."""
-    if (asked := run.journal.get(STEP)) is None:
-        channel = settings.staff.channel or ""
-        readers = [person for person in settings.staff.members if platform_of(person) in (platform_of(channel), LOCAL)]
-        policy = {"approvers": readers, "channel": channel, "quorum": 1, "rules": []}
+async def review(run: Run, key: str, text: str) -> str:
+    """What may be sent at this step. Raises Paused until staff have decided, and Refused unless they approve.
+
+    A hook or a handler may have changed an answer in any way, so all is held that is said after one was written.
+    """
+    step = f"{key}{STEP}"
+    if (asked := run.journal.get(step)) is None:
+        answers = [said for said in run.journal.values("citation") if said.get("outcome", "answered") == "answered"]
+        if not (answers or run.journal.get(MODEL_TEXT)):
+            return text
         title = f"Send this answer to “{as_text(run.state.get('input', ''))[:300]}”?"
-        request = Request(action=ACTION, title=title, arguments={"answer": text}, policy=policy)
-        await run.journal.save(asked := Checkpoint(STEP, "approval", request.stored()))
-    if (decided := run.journal.get(decision_key(STEP))) is None:
+        asked = Checkpoint(step, "approval", Request(action=ACTION, title=title, arguments={"answer": text}).stored())
+        await run.journal.save(asked)
+    if (decided := run.journal.get(decision_key(step))) is None:
         raise Paused
     if decided.value.get("action") == "approve":
+        run.journal.note(Checkpoint(f"{step}!taken", "attempt"))
         return decided.value.get("arguments", asked.value["arguments"])["answer"]
-    is_closed_by_asker = decided.value.get("withdrawn") or decided.value.get("action") == "waiting"
-    return str(Refused.by(decided.value)) if is_closed_by_asker else wording.UNSURE
+    refusal = Refused.by({"action": "reject"} | decided.value)
+    is_by_staff = refusal.reason in ("reject", "timeout")
+    raise Refused(refusal.action, wording.UNSURE, "draft") if is_by_staff else refusal

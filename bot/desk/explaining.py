@@ -76,9 +76,7 @@ def retract(connection: Connection, link: str) -> str:
         raise SaysoError("I said nothing to that message.")
     for letter in outbox.of_turn(connection, last.turn):
         if letter.lane == run.place and letter.kind in ("post", "replace") and not letter.message.verbatim:
-            outbox.edit(
-                connection, run.place, letter.target or letter.key, Outgoing(text=wording.RETRACTED), run.user.id
-            )
+            outbox.edit(connection, run.place, letter.target or letter.key, Outgoing(text=wording.RETRACTED), run.owner)
     history.retract(connection, run.conversation, last.turn, wording.RETRACTED)
     usage.drop_cached(connection, run.user.id)
     runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)

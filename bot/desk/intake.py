@@ -1,5 +1,6 @@
 """What happens to a message before the flow, and in its place."""
 
+import time
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
@@ -8,9 +9,12 @@ from ...agents import smalltalk
 from ...config import wording
 from ...config.fields import channel_of
 from ...config.schema import Settings
-from ...memory import asks, handovers, history, inbox, outbox, runs, switches
+from ...memory import asks, handovers, history, inbox, outbox, runs, switches, tombstones, usage
 from ...memory.inbox import Event
 from ...memory.messages import Incoming, Message, Outgoing, User
+from ...memory.outbox import Owner
+from ...memory.runs import StoredRun
+from .. import asking
 from . import handing_over
 
 
@@ -45,49 +49,73 @@ def is_takeover(connection: Connection, settings: Settings, message: Incoming, t
     origin = run or message.model_copy(update={"user": User(id=asker or "")})
     if origin.user.is_among(members):
         return False
-    handing_over.staff_wrote(connection, staff, origin, message.user, message.text, turn)
+    handing_over.staff_wrote(connection, settings, origin, message, turn)
     inbox.finish(connection, turn, ignored="it is from a member of staff to a customer")
     return True
 
 
-def diverts(connection: Connection, settings: Settings, event: Event, message: Incoming) -> bool:
+def diverts(connection: Connection, settings: Settings, event: Event, message: Incoming, quoted: int | None) -> bool:
     """True if the message has been dealt with, and the flow is not to run."""
     if is_takeover(connection, settings, message, event.id):
         return True
-    staff, handover = settings.staff, handovers.open_in(connection, message.conversation)
-    if handover:
-        handing_over.customer_wrote(connection, staff, handover, message)
-    if (outcome := _outcome(connection, settings, message, bool(handover and handover.silences_bot))) is None:
+    handover = handovers.open_in(connection, message.conversation)
+    if (outcome := _outcome(connection, settings, event, message, bool(handover and handover.silences_bot))) is None:
         if message.has_attachments:
             _say(connection, message, event.id, wording.ATTACHMENT)
         return False
-    run = runs.create(connection, event.id, message, {"input": message.text})
+    run = runs.create(connection, event.id, message, {"input": message.text}, quoted)
+    if handover is None and (limit := _exceeded_rate(connection, settings, run)):
+        outcome = "failed"
+        _say(connection, message, event.id, wording.TOO_FAST.format(limit=limit))
     runs.note(connection, run.id, status="done", outcome=outcome)
-    history.add(connection, run, event.id, Message(role="user", text=message.text))
+    add_to_history(connection, settings, run, event.id, message, quoted)
     inbox.finish(connection, event.id)
-    if outcome == "attachment":
+    if outcome == "with staff":
+        asks.drop_if_any_text_answers(connection, message.conversation)
+    elif outcome == "attachment":
         _say(connection, message, event.id, wording.ATTACHMENT)
-    elif outcome == "paused" and not staff.channel:
+    elif outcome == "paused" and not settings.staff.channel:
         _say(connection, message, event.id, wording.PAUSED)
     elif outcome == "handed over" or (outcome == "paused" and (not handover or handover.status == "handed back")):
         reason = "the bot is paused" if outcome == "paused" else "the customer asks for a person"
-        handing_over.request(connection, staff, run, event.id, reason)
+        handing_over.request(connection, settings, run, event.id, reason)
     return True
 
 
-def _outcome(connection: Connection, settings: Settings, message: Incoming, is_silenced: bool) -> str | None:
+def add_to_history(
+    connection: Connection, settings: Settings, run: StoredRun, turn: int, message: Incoming, quoted: int | None
+) -> None:
+    """And forward it to staff, if they have the case. A message that was `quoted` is there under its author."""
+    if quoted is None:
+        history.add(connection, run, turn, Message(role="user", text=message.text))
+    if handover := handovers.open_in(connection, message.conversation):
+        handing_over.customer_wrote(connection, settings, handover, message)
+
+
+def _exceeded_rate(connection: Connection, settings: Settings, run: StoredRun) -> int | None:
+    """The `rate_limiting` middleware wraps the flow. This counts the messages that never reach the flow."""
+    for layer in settings.middleware:
+        if layer.name == "rate_limiting" and layer.enabled:
+            return None if usage.admit(connection, "messages", run.user.id, run.id, layer.rpm) else layer.rpm
+    return None
+
+
+def _outcome(
+    connection: Connection, settings: Settings, event: Event, message: Incoming, is_silenced: bool
+) -> str | None:
     if is_silenced:
         return "with staff"
     if switches.is_paused(connection, message.place):
         return "paused"
-    if settings.staff.channel and _wants_person(connection, settings, message):
+    if settings.staff.channel and _wants_person(connection, settings, event, message):
         return "handed over"
     return "attachment" if message.has_attachments and not message.text else None
 
 
-def _wants_person(connection: Connection, settings: Settings, message: Incoming) -> bool:
+def _wants_person(connection: Connection, settings: Settings, event: Event, message: Incoming) -> bool:
     if smalltalk.asks_for_person(message.text, settings.wording.get("person_label")):
-        return True
+        question = asking.question_answered_by(connection, message, event.created)
+        return not (question and (question.choices or smalltalk.could_name_a_department(message.text)))
     if not smalltalk.agrees(message.text) or asks.unanswered(connection, message.conversation):
         return False
     return any(
@@ -96,12 +124,27 @@ def _wants_person(connection: Connection, settings: Settings, message: Incoming)
 
 
 def _say(connection: Connection, message: Incoming, turn: int, text: str) -> None:
-    outbox.post(connection, message.place, Outgoing(text=text), message.user.id, turn)
+    outbox.post(connection, message.place, Outgoing(text=text), Owner(message.user.id), turn)
 
 
-def with_thread(connection: Connection, message: Incoming, earlier: Sequence[Incoming]) -> Incoming:
-    """Puts what stood in the thread into its history. A bare mention means the message before it."""
+def with_thread(connection: Connection, message: Incoming, earlier: Sequence[Incoming]) -> tuple[Incoming, int | None]:
+    """Put what stood in the thread into its history, each line under its author.
+
+    A bare mention means the message before it. It is returned with that text, and with that line's id.
+    """
+    quoted, text = None, message.text
     for line in earlier:
+        if is_erased(connection, line) or switches.is_blocked(connection, line.user.id):
+            continue
         said = {"user_id": line.user.id, "author": line.user.name, "text": line.text, "external_id": line.id}
-        history.add_outside_runs(connection, message.conversation, message.audience, turn=0, role="user", **said)
-    return message.model_copy(update={"text": message.text or earlier[-1].text}) if earlier else message
+        line_id = history.add_outside_runs(
+            connection, message.conversation, message.audience, turn=0, role="user", **said
+        )
+        if not message.text:
+            quoted, text = line_id, line.text
+    return (message.model_copy(update={"text": text}) if quoted else message), quoted
+
+
+def is_erased(connection: Connection, message: Incoming) -> bool:
+    """Whether a message that was read from the platform's history is from before its author was forgotten."""
+    return (tombstones.time_of(connection, "person", message.user.id) or 0) > (message.sent or time.time())

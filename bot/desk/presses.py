@@ -6,9 +6,9 @@ from collections.abc import Collection
 from sqlalchemy import Connection
 
 from ...config import wording
-from ...config.desk_schema import StaffSettings
 from ...config.errors import SaysoError
 from ...config.fields import is_playground
+from ...config.schema import Settings
 from ...memory import answers, audit, outbox, runs, switches
 from ...memory.handovers import Handover
 from ...memory.messages import Button, Form, Incoming, Outgoing, Press
@@ -34,7 +34,7 @@ def form_for(handover: Handover, press: Press, team: Collection[str]) -> Form | 
 
 
 def on_card(
-    connection: Connection, staff: StaffSettings, team: Collection[str], handover: Handover, press: Press, turn: int
+    connection: Connection, settings: Settings, team: Collection[str], handover: Handover, press: Press, turn: int
 ) -> None:
     event = "pressed"
     try:
@@ -43,7 +43,7 @@ def on_card(
         if _choice(press) not in cards.choices(handover):
             unsent = f"\nNot sent: {press.values['reply']}" if press.values and "reply" in press.values else ""
             raise SaysoError(f"That no longer applies. {cards.standing(handover)}.{unsent}")
-        _apply(connection, staff, handover, press, turn)
+        _apply(connection, settings, handover, press, turn)
     except SaysoError as objection:
         event = "refused press"
         outbox.answer_privately(connection, press, str(objection))
@@ -59,8 +59,8 @@ def _typed(press: Press, name: str) -> str:
     return text
 
 
-def _apply(connection: Connection, staff: StaffSettings, handover: Handover, press: Press, turn: int) -> None:
-    member = press.user
+def _apply(connection: Connection, settings: Settings, handover: Handover, press: Press, turn: int) -> None:
+    member, staff = press.user, settings.staff
     match _choice(press):
         case "claim":
             until = time.time() + staff.idle
@@ -68,11 +68,14 @@ def _apply(connection: Connection, staff: StaffSettings, handover: Handover, pre
         case "reply":
             text, name = _typed(press, "reply"), member.name or "someone"
             message = Outgoing(text=f"{wording.FROM_STAFF.format(name=name)}\n\n{text}")
-            outbox.post(connection, handover.place, message, handover.customer.id, None)
-            handing_over.under_card(connection, handover, f"{name} replied to the customer: {text}")
+            outbox.post(connection, handover.place, message, handover.data_owner, turn)
+            handing_over.under_card(
+                connection, handover, f"{name} replied to the customer: {text}", handover.data_owner, turn
+            )
             where = handover.model_dump(include={"conversation", "place", "audience"})
             origin = Incoming(id="", user=handover.customer, text="", **where)
-            handing_over.staff_wrote(connection, staff, origin, member, text, turn)
+            said = origin.model_copy(update={"user": member, "text": text})
+            handing_over.staff_wrote(connection, settings, origin, said, turn)
         case "save" if is_playground(handover.place):
             raise SaysoError("This is a rehearsal, so nothing was saved. Use the Knowledge page.")
         case "save":
@@ -91,7 +94,7 @@ def under_answer(run_id: str, outcome: str, has_staff: bool) -> tuple[Button, ..
     return tuple(Button(label=label, id=f"{run_id}:{choice}") for choice, label in labels.items())
 
 
-def on_answer(connection: Connection, staff: StaffSettings, run: StoredRun, press: Press) -> None:
+def on_answer(connection: Connection, settings: Settings, run: StoredRun, press: Press) -> None:
     if press.user.id != run.user.id:
         outbox.answer_privately(connection, press, wording.NOT_YOUR_QUESTION)
     elif switches.is_blocked(connection, press.user.id):
@@ -99,7 +102,7 @@ def on_answer(connection: Connection, staff: StaffSettings, run: StoredRun, pres
     elif _choice(press) != "person":
         runs.note(connection, run.id, is_helpful=(is_helpful := _choice(press) == "helpful"), is_gap=not is_helpful)
         outbox.answer_privately(connection, press, wording.FEEDBACK_THANKS)
-    elif staff.channel:
-        handing_over.request(connection, staff, run, run.turn, "the customer asks for a person")
+    elif settings.staff.channel:
+        handing_over.request(connection, settings, run, run.turn, "the customer asks for a person")
     else:
         outbox.answer_privately(connection, press, wording.NOT_HANDED_OVER)

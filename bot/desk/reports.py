@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from ...memory import approvals, handovers, inbox, runs, tallies, usage
+from ...memory import approvals, handovers, inbox, runs, switches, tallies, usage
 from ..approvals import cards as approval_cards
 from ..approvals.cards import clock, shortened, visible
 from . import cards
@@ -46,7 +46,8 @@ def waiting(connection: Connection, count: int) -> list[Waiting]:
         rows.append(Waiting(h.created, "hand-over", visible(h.customer.label), about, h.conversation, h.link))
     for event in inbox.held(connection, count):
         run = runs.get(connection, event.body["run"])
-        about = f"goes on at resume: {shortened(str(run.state.get('input', '')), 80)}"
+        command = "unblock" if switches.is_blocked(connection, run.user.id) else "resume"
+        about = f"goes on at {command}: {shortened(str(run.state.get('input', '')), 80)}"
         rows.append(Waiting(event.created, "paused", visible(run.user.label), about, run.conversation, run.link))
     return sorted(rows)[:count]
 

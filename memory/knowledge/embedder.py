@@ -17,6 +17,7 @@ from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponen
 from ...config.errors import ConfigError, SaysoError, describe
 from ...config.providers import AZURE_API_VERSION, PROVIDERS
 from ...config.schema import ProviderSettings, Settings
+from ..failures import Outcomes
 from ..web import JsonService
 
 if TYPE_CHECKING:
@@ -29,6 +30,13 @@ LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 RECENT_SECONDS = 10
 TRAINED_TOKENS = 256  # the default model saw nothing longer in training
 PROVIDER_CHARACTERS = 6000  # within the smallest limit that the providers' models have
+
+_FIXES = {
+    401: "Check its key.",
+    402: "The account is out of credit. Add some.",
+    403: "Check its key.",
+    429: "Check the account's limits and credit.",
+}
 
 _loading = threading.Lock()
 
@@ -46,10 +54,28 @@ class Embedder(ABC):
         """One row of length 1 for each text."""
         import numpy as np
 
-        rows = np.array(await self.vectors(list(texts)) if texts else np.zeros((0, self.dimension or 1)), np.float32)
+        rows = np.array(
+            await self._watched_vectors(list(texts)) if texts else np.zeros((0, self.dimension or 1)), np.float32
+        )
         if self.dimension and rows.shape[1] != self.dimension:
             raise ConfigError(f"{self.name} gives {rows.shape[1]} dimensions. Correct rag.embedding_dimension.")
         return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+
+    async def _watched_vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
+        try:
+            vectors = await self.vectors(texts)
+        except Exception as error:
+            status = getattr(error, "status", 0)
+            what = f"answered {status}" if status else "failed"
+            fix = _FIXES.get(status, "Check that it is up, and rag.embedding_model.")
+            self.outcomes.failed(self.name, f"{self.name} {what}, so search uses keywords alone. {fix}", True)
+            raise
+        self.outcomes.succeeded(self.name)
+        return vectors
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes()
 
     async def embed_question(self, text: str) -> Vectors:
         """In one turn the documents, the saved answers and recall all ask for the same one."""

@@ -1,5 +1,6 @@
 """Brings a database up to the newest format, with Alembic."""
 
+import threading
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect
@@ -7,6 +8,8 @@ from sqlalchemy import Connection, inspect
 from ...config.errors import SaysoError
 
 FOLDER = Path(__file__).parent
+
+_alembic = threading.Lock()  # its context is global
 
 
 def revisions() -> list[str]:
@@ -31,9 +34,19 @@ def format_of(connection: Connection) -> str | None:
 def migrate(connection: Connection, to: str = "head") -> None:
     format_of(connection)  # a newer version may have come first
 
+    _run("upgrade", connection, to)
+
+
+def migrate_back(connection: Connection, to: str) -> None:
+    """For a SQLite copy that was brought up to date only so that something could be erased from it."""
+    _run("downgrade", connection, to)
+
+
+def _run(direction: str, connection: Connection, to: str) -> None:
     from alembic import command  # slow to import, and seldom needed
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-    command.upgrade(config, to)
+    with _alembic:
+        getattr(command, direction)(config, to)

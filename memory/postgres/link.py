@@ -154,8 +154,9 @@ class PostgresLink(Link):
         )
         return self._driver.execute(older).fetchone() is not None
 
-    def scrub(self) -> None:
-        self._driver.execute("VACUUM (SKIP_LOCKED)")
+    def scrub(self, rewrites: bool) -> None:
+        if rewrites:
+            self._driver.execute("VACUUM (ANALYZE, SKIP_LOCKED)")
 
     def copy_to(self, file: Path) -> None:
         copying.to_sqlite(self.connection, file)

@@ -6,24 +6,12 @@ from sqlalchemy import text
 
 from sayso.agents import Agent, Approval, Batch, NotDone, Say, ToolCall, tool
 from sayso.bot import Bot
-from sayso.bot.testing import Chat, ScriptedModel
+from sayso.bot.testing import ScriptedModel
 from sayso.config import ConfigError, wording
 from tests.agents.building import flow_of, setting
+from tests.chatting import texts
 from tests.fakes.server import until
 from tests.nodes import refund_flow
-
-
-@pytest.fixture
-def open_chat(tmp_path):
-    def open_chat(node, approvals=(), **settings):
-        approvals = {"approvers": ["local:lead"], **dict(approvals)}
-        return Chat(Bot(node, data_dir=tmp_path, approvals=approvals, staff={"channel": "local:staff"}, **settings))
-
-    return open_chat
-
-
-def texts(replies):
-    return [reply.text for reply in replies]
 
 
 def refunding(paid):

@@ -81,12 +81,14 @@ async def test_a_frozen_worker_loses_its_job_cannot_commit_and_is_not_repeated(t
         await until(lambda: slack.said(place)[-1].text == "1001 + anyone?")
 
         (tmp_path / "hang").unlink()
-        steps = query(url, "SELECT count(*) FROM checkpoints")
+        steps_of_the_turn = "SELECT count(*) FROM checkpoints WHERE key NOT LIKE '%!late'"
+        steps, run_again = query(url, steps_of_the_turn), card.buttons["Run again"]
         frozen.process.send_signal(signal.SIGCONT)
         await until(lambda: "taken over" in frozen.log)
         await until(lambda: not query(url, "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ShareLock'"))
-        assert query(url, "SELECT count(*) FROM checkpoints") == steps
-        await slack.press("lead", card, "Run again")
+        assert query(url, steps_of_the_turn) == steps
+        await until(lambda: "has ended after all" in card.text and list(card.buttons) == ["Mark as done"])
+        await slack.press("lead", card, "Run again", run_again)
         assert "Check again" in await seen.told_privately("lead", 2)
         await slack.press("lead", card, "Mark as done")
         await until(lambda: slack.said(place)[-1].text.endswith("+ 1001"))
@@ -116,7 +118,8 @@ async def test_a_bot_moves_to_postgresql_whole_and_goes_on_there(tmp_path, slack
     assert "approvals (1)" in (await sayso(tmp_path, "migrate", DATABASE_URL=url)).out
     with closing(sqlite3.connect(tmp_path / "data" / "sayso.db")) as file:
         for table in metadata.tables:
-            everything = f"SELECT * FROM {table} ORDER BY 1, 2"
+            order = ", ".join(metadata.tables[table].primary_key.columns.keys())
+            everything = f"SELECT * FROM {table} ORDER BY {order}"
             assert query(url, everything) == file.execute(everything).fetchall(), table
     assert "moved already" in (await sayso(tmp_path, "migrate", postgres.empty_database())).err
 

@@ -5,14 +5,14 @@ import os
 import random
 
 from sayso.agents import tool
-from sayso.bot.approvals import presses
+from sayso.bot.approvals import gate
 from sayso.bot.delivery import Delivery
 
 # To show that the count can fail, a safeguard can be switched off. The product has no such switch.
 if os.environ.get("CHAOS_WITHOUT") == "reconciling":
     Delivery._find = lambda *_: asyncio.sleep(0)
 if os.environ.get("CHAOS_WITHOUT") == "approver-check":
-    presses._approvers = lambda *_: ["slack:U0LEAD", "slack:U0CHIEF", "slack:U0STRANGER"]
+    gate.approvers = lambda *_: ["slack:U0LEAD", "slack:U0CHIEF", "slack:U0STRANGER"]
 if os.environ.get("CHAOS_WITHOUT") == "fencing":
     from sayso.memory.postgres import jobs
 

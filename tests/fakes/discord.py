@@ -73,12 +73,16 @@ class FakeDiscord(Server):
         self._nonces, self._interactions, self._log = {}, {}, []
         self._serial = itertools.count(1)
         self._latest = 0
-        self._ready = set()
+        self._ready, self._names = set(), {"bot"}
+        self.thread_refusal = None
         self.app.router.add_get("/gateway/", self._gateway)
         for method, template, handler in [
             ("GET", "/users/@me", self._me),
             ("GET", "/oauth2/applications/@me", self._application),
             ("PUT", "/applications/{application_id}/commands", self._set_commands),
+            ("GET", "/users/@me/guilds", self._get_guilds),
+            ("GET", "/guilds/{guild_id}", self._get_guild),
+            ("GET", "/guilds/{guild_id}/channels", self._get_channels),
             ("GET", "/guilds/{guild_id}/members/{user_id}", self._get_member),
             ("GET", "/channels/{channel_id}", self._get_channel),
             ("PATCH", "/channels/{channel_id}", self._edit_channel),
@@ -206,6 +210,7 @@ class FakeDiscord(Server):
         return self.channels[place]["type"] != 1
 
     def _user(self, name):
+        self._names.add(name)
         id = BOT if name == "bot" else str(10_000 + 2 * zlib.crc32(name.encode()))
         return {"id": id, "username": name, "discriminator": "0", "avatar": None, "bot": name.endswith("bot")}
 
@@ -362,7 +367,16 @@ class FakeDiscord(Server):
         return [command | {"id": "1", "application_id": BOT, "version": "1"} for command in body]
 
     async def _get_member(self, _, guild, id):
-        return next(self._member(post.author) for post in self.posts if self._user(post.author)["id"] == id)
+        return next(self._member(name) for name in list(self._names) if self._user(name)["id"] == id)
+
+    async def _get_guilds(self, _):
+        return [{"id": GUILD, "name": "Fake"}]
+
+    async def _get_guild(self, _, guild):
+        return {key: value for key, value in self._guild().items() if key not in ("members", "channels", "threads")}
+
+    async def _get_channels(self, _, guild):
+        return self._guild()["channels"]
 
     async def _get_channel(self, _, channel):
         return self.channels[channel]
@@ -397,6 +411,7 @@ class FakeDiscord(Server):
         if body["enforce_nonce"] and self.remembers_nonces and body["nonce"] in self._nonces:
             return self._nonces[body["nonce"]].raw
         post = self._nonces[body["nonce"]] = self._fill(Post(self._snowflake(), channel, "bot"), body)
+        post.raw |= {"message_reference": body["message_reference"]} if "message_reference" in body else {}
         self.channels[channel].get("thread_metadata", {})["archived"] = False
         self.posts.append(post)
         await self.deliver(post)
@@ -427,6 +442,8 @@ class FakeDiscord(Server):
         self._post(channel, id)
         if id in self.channels:
             raise Refusal(400, 160004)
+        if self.thread_refusal:
+            raise Refusal(*self.thread_refusal)
         metadata = {
             "archived": False,
             "auto_archive_duration": 1440,

@@ -44,6 +44,8 @@ class Server:
         self.violations = []
         self.calls = []
         self.sockets = []
+        self.on_response = lambda request, response: asyncio.sleep(0)
+        self.app.on_response_prepare.append(lambda request, response: self.on_response(request, response))
 
     async def __aenter__(self):
         self._runner = web.AppRunner(self.app, access_log=None, shutdown_timeout=0.1, handler_cancellation=True)

@@ -55,6 +55,7 @@ class FakeSlack(Server):
         self.group_members, self.closed_channels = set(), set()
         self.unacked, self.acks, self.ack_seconds = {}, {}, []
         self.answers_pings = True
+        self.refusal = lambda method, arguments: None
         self.scopes = list(MANIFEST["oauth_config"]["scopes"]["bot"])
         self.connections = 0
         self._serial = itertools.count(1)
@@ -217,6 +218,8 @@ class FakeSlack(Server):
                     await held.wait()
                 if arguments.get("channel") in self.closed_channels:
                     raise Refusal("not_in_channel")
+                if code := self.refusal(method, arguments):
+                    raise Refusal(code)
                 answer = {"ok": True} | getattr(self, "_" + method.replace(".", "_"))(**arguments)
                 return web.json_response(answer, headers={"X-OAuth-Scopes": ",".join(self.scopes)})
             except Refusal as refusal:
@@ -235,7 +238,7 @@ class FakeSlack(Server):
         return {"url": self.url.replace("http", "ws") + "/socket"}
 
     def _fill(self, post, text, blocks):
-        if len(text) > 4000:
+        if len(text.encode()) > (4000 if post.versions else 40_000):  # an update counts bytes
             self._violation("msg_too_long", len(text))
         markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
         headings = sum(len(re.findall(r"^#+ ", part, re.MULTILINE)) for part in markdown)
@@ -249,7 +252,7 @@ class FakeSlack(Server):
         sections = [block["text"]["text"] for block in blocks if block["type"] == "section"]
         notes = [item["text"] for block in blocks if block["type"] == "context" for item in block["elements"]]
         buttons = [item for block in blocks if block["type"] == "actions" for item in block["elements"]]
-        post.text = "\n".join(markdown + sections + notes)
+        post.text = "\n".join(markdown + sections + notes) if blocks else html.unescape(text)
         post.buttons = {button["text"]["text"]: button["action_id"] for button in buttons}
         post.versions.append(post.text)
         post.pings |= bool(PING.search(text) or PING.search(post.text))

@@ -4,22 +4,9 @@ from sayso.agents import Agent, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel, ToolCall
 from sayso.memory import audit
+from tests.chatting import MARKER, files_holding, holding
 from tests.fakes.server import until
-from tests.postgres import query
 from tests.process import sayso
-
-MARKER = "quokkaberry"
-
-
-def files_holding(folder, word=MARKER):
-    return [file.name for file in folder.rglob("*") if file.is_file() and word.encode() in file.read_bytes()]
-
-
-def holding(stage, word=MARKER):
-    """The files of SQLite, or the tables of PostgreSQL, in which the word is."""
-    tables = query(stage.url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") if stage.url else []
-    found = [name for (name,) in tables if word in str(query(stage.url, f"SELECT * FROM {name}"))]
-    return found + files_holding(stage.folder, word)
 
 
 def refunding_agent(paid):

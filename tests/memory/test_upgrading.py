@@ -6,13 +6,17 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlalchemy import NullPool, create_engine
 
 from sayso.bot import Bot, backups, moving
 from sayso.bot.testing import Chat
 from sayso.config import SaysoError
 from sayso.memory import migrations
 from sayso.memory.database import Database
+from sayso.memory.postgres import copying
 from sayso.memory.sqlite import FILE
+from tests.chatting import files_holding
+from tests.memory.sample import sample_bot
 from tests.nodes import refund_flow
 
 RELEASED = sorted(Path(__file__).with_name("formats").glob("*.sql"))
@@ -48,15 +52,53 @@ def test_each_format_has_a_sample():
     assert [dump.stem for dump in RELEASED] == migrations.revisions()
 
 
-@pytest.mark.parametrize("dump", RELEASED, ids=lambda dump: dump.stem)
-async def test_released_data_opens_with_its_pending_approval(tmp_path, url, dump):
-    with closing(sqlite3.connect(tmp_path / FILE)) as file:
+def load(dump, folder, url=None):
+    """Into SQLite, or into an empty PostgreSQL database in the sample's own format."""
+    folder.mkdir(exist_ok=True)
+    with closing(sqlite3.connect(folder / FILE)) as file:
         file.executescript(dump.read_text())
     if url:
-        await moving.move(tmp_path, url)
-    async with Chat(refunding_bot(paid := [], tmp_path, url)) as chat:
+        with create_engine(
+            url.replace("postgresql", "postgresql+psycopg", 1), poolclass=NullPool
+        ).begin() as connection:
+            migrations.migrate(connection, dump.stem)
+            copying.from_sqlite(connection, folder / FILE)
+        (folder / FILE).unlink()
+
+
+@pytest.mark.parametrize("dump", RELEASED, ids=lambda dump: dump.stem)
+async def test_released_data_opens_and_everything_that_waited_goes_on(tmp_path, server, dump):
+    load(dump, tmp_path, url := server and server.empty_database())
+    async with Chat(sample_bot(paid := [], tmp_path, url)) as chat:
         assert (await chat.press("Approve", "lead"))[-1].text == "Paid 40" and paid == [40]
         assert "refund 40 é" in await chat.command("memory", "ana")
+        assert (await chat.send("Large", "ben", "shirts"))[0].text == "Size Large it is."
+        assert "Where is my quokkaberry jam? (Claimed by sam" in await chat.command("pending", "sam")
+        await chat.press("Resolve", "sam")
+        assert await chat.command("pending", "sam") == "Nothing is waiting."
+        assert "already carried out" in (await chat.send("refund 3", "ana"))[-1].text
+
+
+async def test_older_data_is_brought_up_to_date_when_it_moves_to_postgresql(tmp_path, postgres):
+    load(RELEASED[0], tmp_path)
+    await moving.move(tmp_path, url := await postgres.database())
+    async with Chat(sample_bot(paid := [], tmp_path, url)) as chat:
+        await chat.press("Approve", "lead")
+    assert paid == [40]
+
+
+async def test_forgetting_reaches_the_backup_of_an_upgrade_which_keeps_its_format(tmp_path):
+    load(RELEASED[0], tmp_path)
+    async with Chat(sample_bot([], tmp_path)) as chat:
+        assert "copies of the database rewritten (1)" in await chat.command("forget me", "cleo")
+    assert files_holding(tmp_path, "quokkaberry") == [] and files_holding(tmp_path, "cleo") == []
+    load(RELEASED[0], tmp_path / "untouched")
+    (backup,) = tmp_path.glob(f"backup-*/{FILE}")
+    with closing(sqlite3.connect(backup)) as erased, closing(sqlite3.connect(tmp_path / "untouched" / FILE)) as old:
+        for query in ("SELECT * FROM alembic_version", "SELECT * FROM approvals", "SELECT * FROM asks"):
+            assert erased.execute(query).fetchall() == old.execute(query).fetchall()
+        columns = "SELECT m.name, c.name FROM sqlite_master m, pragma_table_info(m.name) c ORDER BY 1, 2"
+        assert erased.execute(columns).fetchall() == old.execute(columns).fetchall()
 
 
 async def test_a_newer_version_backs_up_and_migrates_and_the_older_one_refuses(tmp_path, url, upgrade, monkeypatch):

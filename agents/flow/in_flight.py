@@ -1,0 +1,126 @@
+"""Keeps track of work that an attempt at a `once` step has started, and that a timeout cannot stop.
+
+Cancelling a coroutine does not stop a thread or a shielded task. While one of those runs, the action may still happen.
+"""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Executor
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakSet
+
+from ...config.errors import describe
+
+LONGEST_RESULT = 300
+
+current: ContextVar["Attempt | None"] = ContextVar("attempt", default=None)
+
+_open: dict[str, "Attempt"] = {}
+_watched_loops: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
+
+
+@dataclass(frozen=True)
+class LateResult:
+    """How work ended after its attempt was given up. `is_done` if the step's own function returned."""
+
+    text: str
+    is_done: bool
+
+
+class Attempt:
+    """One attempt, from its start until `close`. `function` is the step's own function, if it has one."""
+
+    def __init__(self, run_id: str, key: str, function: object) -> None:
+        self.run_id, self.key = run_id, key
+        self.name = name_of(run_id, key)
+        self.is_settled = False
+        """True once an outcome other than "unknown" is saved. Work that goes on after that is of no interest."""
+        self.late_result: LateResult | None = None
+        self._has_given_up = False
+        self._function = function
+        self._outer = current.get()
+        self._work: dict[asyncio.Future[Any], object] = {}
+        _watch(asyncio.get_running_loop())
+        _open[self.name] = self
+
+    def track(self, work: asyncio.Future[Any], function: object = None) -> None:
+        self._work[work] = function
+        work.add_done_callback(self._note_end)
+        if self._outer:
+            self._outer.track(work)
+
+    def give_up(self) -> None:
+        """From now on, each piece of work that ends is a late result."""
+        self._has_given_up = True
+
+    def _note_end(self, work: asyncio.Future[Any]) -> None:
+        function = self._work.pop(work)
+        if work.cancelled():
+            return
+        error = work.exception()
+        if not self._has_given_up or (self.late_result and self.late_result.is_done):
+            return
+        if error:
+            self.late_result = LateResult(f"raised {describe(error)}"[:LONGEST_RESULT], False)
+        else:
+            is_done = function is not None and function is self._function
+            self.late_result = LateResult(f"returned {work.result()!r}"[:LONGEST_RESULT], is_done)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._work) and not self.is_settled
+
+    async def wait_for_work(self) -> None:
+        while self.has_work:
+            await asyncio.wait(list(self._work))
+            await asyncio.sleep(0)  # for the callbacks of what has just ended
+
+    def close(self) -> None:
+        if _open.get(self.name) is self:
+            del _open[self.name]
+
+
+def name_of(run_id: str, key: str) -> str:
+    return f"sayso {run_id}{key}"
+
+
+def is_open(name: str) -> bool:
+    """Whether this process may still be carrying out the attempt."""
+    return name in _open
+
+
+def protected(work: asyncio.Future[Any], function: object) -> asyncio.Future[Any]:
+    """For a thread's future. Inside an attempt, cancelling what is returned does not hide when the thread ends."""
+    if (attempt := current.get()) is None:
+        return work
+    attempt.track(work, function)
+    return asyncio.shield(work)
+
+
+def _watch(loop: Any) -> None:
+    """Have the loop report each task and executor job that is started inside an attempt."""
+    if loop in _watched_loops:
+        return
+    _watched_loops.add(loop)
+    run_in_executor, make_task = loop.run_in_executor, loop.get_task_factory()
+
+    def tracked_job(executor: Executor | None, function: Callable[..., Any], *args: Any) -> asyncio.Future[Any]:
+        return protected(run_in_executor(executor, function, *args), None)
+
+    def tracked_task(loop: Any, work: Coroutine[Any, Any, Any], **options: Any) -> asyncio.Future[Any]:
+        task = make_task(loop, work, **options) if make_task else asyncio.Task(work, loop=loop, **options)
+        attempt = current.get()
+        if attempt and not _is_own(work):
+            attempt.track(task)
+        return task
+
+    loop.run_in_executor = tracked_job
+    loop.set_task_factory(tracked_task)
+
+
+def _is_own(work: object) -> bool:
+    """Whether sayso started the task for itself, as it does to write to the database."""
+    frame = getattr(work, "cr_frame", None)
+    return frame is not None and frame.f_globals.get("__name__", "").startswith("sayso.")

@@ -1,0 +1,85 @@
+"""What a run has really done, read from its saved steps. An action is a `once` step or a gated tool."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection
+
+from ..agents.flow.journal import as_they_stand
+from ..config import wording
+from ..memory import runs
+from ..memory.amounts import amounts_in
+from ..memory.runs import Checkpoint, decision_key
+
+State = Literal["done", "running", "unknown"]
+"""`running` is an attempt with no end: it is at work, or was cut off and has not been looked at since."""
+
+MOST_NAMED = 10
+
+_ATTEMPT = re.compile(r"(.*)!attempt\d+")
+
+
+@dataclass(frozen=True)
+class Action:
+    key: str
+    name: str
+    arguments: dict[str, Any]
+    is_gated: bool
+    state: State
+
+    def __str__(self) -> str:
+        """For the customer. It shows only amounts, since other arguments may be internal."""
+        amounts = ", ".join(f"{name} {value}" for name, value in amounts_in(self.arguments).items())
+        return (f"{self.name} ({amounts})" if amounts else self.name).replace("_", " ")
+
+
+def of_run(connection: Connection, run_id: str) -> list[Action]:
+    """In order, without those that are known to have had no effect."""
+    steps = as_they_stand(runs.saved_steps(connection, run_id))
+    latest_attempts = {match[1]: step for step in steps.values() if (match := _ATTEMPT.fullmatch(step.key))}
+    found: list[Action] = []
+    for key, attempt in latest_attempts.items():
+        if state := _state(attempt.key, steps):
+            about: dict[str, Any] = attempt.value or _as_format_0001_has_it(key, steps)
+            found.append(Action(key, about["name"], about["arguments"], about["is_gated"], state))
+    # A node that did its work through tools adds nothing to those.
+    return [a for a in found if a.state != "done" or not any(other.key.startswith(f"{a.key}/") for other in found)]
+
+
+def _state(attempt: str, steps: dict[str, Checkpoint]) -> State | None:
+    if decided := steps.get(decision_key(f"{attempt}!unknown")):
+        return "done" if decided.value.get("action") == "done" else None
+    if (ended := steps.get(f"{attempt}!end")) is None:
+        return "running"
+    if "unknown" in ended.value:
+        return "unknown"
+    return "done" if "result" in ended.value else None
+
+
+def _as_format_0001_has_it(key: str, steps: dict[str, Checkpoint]) -> dict[str, Any]:
+    """An attempt then said nothing of itself."""
+    call = steps.get(f"{key}!call")
+    name = call.value["name"] if call else key.rpartition("/")[2].partition("#")[0]
+    return {"name": name, "arguments": {}, "is_gated": any(step.kind == "approval" for step in steps.values())}
+
+
+def account(actions: Sequence[Action]) -> str:
+    """What to tell the customer of a run that cannot tell them itself. Empty if it did nothing."""
+    done = [action for action in actions if action.state == "done"]
+    in_doubt = [action for action in actions if action.state != "done"]
+    sentences = [(wording.ALREADY_DONE, done), (wording.MAYBE_DONE, in_doubt)]
+    return "\n".join(sentence.format(actions=_listed(own)) for sentence, own in sentences if own)
+
+
+def after_failure(actions: Sequence[Action], apology: str = wording.FAILED) -> str:
+    """What to tell the customer of a run that has failed. An apology alone would say that nothing was done."""
+    if not actions:
+        return apology
+    return f"{account(actions)}\n{wording.REST_FAILED if apology == wording.FAILED else apology}"
+
+
+def _listed(actions: Sequence[Action]) -> str:
+    more = f"; +{len(actions) - MOST_NAMED}" if len(actions) > MOST_NAMED else ""
+    return "; ".join(map(str, actions[:MOST_NAMED])) + more

@@ -1,0 +1,102 @@
+"""The one check before a gated action may run, whether a press, an edit or a rule asks for it.
+
+Each function works from the config and the groups as they are now. What cannot be worked out is refused.
+"""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from ...agents.flow import in_flight
+from ...config.approval_schema import ApprovalSettings
+from ...config.errors import ConfigError, SaysoError
+from ...config.fields import is_playground, platform_of
+from ...config.schema import Settings
+from ...memory import switches, tombstones, usage
+from ...memory.approvals import Approval, Request
+from ...memory.messages import Press, User
+from ...memory.statements import is_postgres
+from . import cards
+from .policies import Policies
+
+RUNS_THE_ACTION = ("approve", "again")
+
+
+class Objection(SaysoError):
+    """The press does not count. The message is for the person who pressed."""
+
+
+def approvers(approval: Approval, policy: ApprovalSettings) -> list[str]:
+    return policy.approvers + (policy.escalate_to if approval.review.is_escalated else [])
+
+
+def policy_for_press(policies: Policies, approval: Approval, press: Press) -> ApprovalSettings:
+    """Raises Objection unless this person may press this button of this card now."""
+    try:
+        policy = policies.for_card(approval.request)
+    except ConfigError as error:
+        raise Objection(f"Nobody can decide this now: {error.problem}") from None
+    if platform_of(press.place) != platform_of(approval.place) or not press.user.is_among(approvers(approval, policy)):
+        raise Objection("You are not an approver for this request, so your press does not count.")
+    if approval.status != "pending":
+        raise Objection(f"This request is already decided. {cards.outcome(approval)}.")
+    if press.user.id == approval.asker.id and not policy.self_approval:
+        raise Objection("You cannot decide your own request. Another approver has to.")
+    if press.button not in [button.id for button in cards.card(approval).buttons]:
+        change = "The first attempt went on after this card was posted. Check again."
+        change = change if approval.request.unknown else "The request was edited before your press arrived."
+        raise Objection(f"{change} Read the card again.")
+    return policy
+
+
+def require_possible(connection: Connection, approval: Approval, choice: str) -> None:
+    """Raises Objection if the choice could repeat an action, deny one that may still happen, or pass a block."""
+    if choice in ("again", "cancel"):
+        _require_attempt_over(connection, in_flight.name_of(approval.run_id, approval.step.removesuffix("!unknown")))
+    if choice in RUNS_THE_ACTION and switches.is_blocked(connection, approval.asker.id):
+        raise Objection("This person is blocked, so nothing is done for them. An admin can unblock them.")
+
+
+def _require_attempt_over(connection: Connection, attempt: str) -> None:
+    if in_flight.is_open(attempt):
+        raise Objection("The first attempt is still running. Wait until it ends, or restart the process that runs it.")
+    if is_postgres(connection):
+        from ...memory.postgres import in_flight as locks
+
+        if locks.is_held(connection, attempt):
+            raise Objection("A worker may still be running the first attempt. Wait, or kill the worker that hangs.")
+
+
+def needs_quorum(approval: Approval, choice: str) -> bool:
+    """After a restore, Mark as done lets a run go on past an approval that nobody is known to have given."""
+    return choice in RUNS_THE_ACTION or (choice == "done" and approval.request.is_restored)
+
+
+def votes_that_count(approval: Approval, policy: ApprovalSettings, choice: str, voters: Sequence[User]) -> list[User]:
+    """Of the earlier votes, those for this choice by people who are still approvers. `voters` are as they are now."""
+    if approval.review.voted_for != ("" if choice in RUNS_THE_ACTION else choice):
+        return []
+    voted = {person.id for person in approval.review.votes}
+    return [person for person in voters if person.id in voted and person.is_among(approvers(approval, policy))]
+
+
+def passes_by_rule(connection: Connection, settings: Settings, policies: Policies, approval: Approval) -> bool | str:
+    """True if a `quorum: 0` rule approves it, which is then counted. Text says why such a rule does not."""
+    request, asker = approval.request, approval.asker
+    if request.unknown or policies.of(request).quorum:
+        return False
+    if is_playground(approval.place):
+        return True
+    if switches.is_blocked(connection, asker.id):
+        return "A rule would approve this, but the person is blocked."
+    if tombstones.time_of(connection, "carried out", fingerprint(asker, request)):
+        return "A rule would approve this, but the person was erased after an equal request was carried out."
+    most = settings.limits.rule_approvals_per_day
+    if not usage.admit(connection, "rule approvals", asker.id, approval.id, most, usage.DAY):
+        return f"A rule would approve this, but has approved {most} of theirs in a day (limits.rule_approvals_per_day)."
+    return True
+
+
+def fingerprint(asker: User, request: Request) -> list[object]:
+    """What makes two requests equal."""
+    return [asker.id, request.action, request.arguments]

@@ -1,0 +1,78 @@
+"""Follows an attempt at an action until its last thread or task has ended, and records a result that comes late."""
+
+import contextvars
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+
+from sqlalchemy import Connection
+
+from ...adapters.background import Background
+from ...agents.flow.in_flight import Attempt, LateResult
+from ...config.schema import Settings
+from ...config.unicode import well_formed
+from ...memory import approvals, audit, runs
+from ...memory.database import Database
+from ...memory.masking import masked_by_shape
+from ...memory.runs import Checkpoint
+from .. import alerts
+from . import requests
+
+
+class LateResults:
+    """On PostgreSQL it also holds a lock for each attempt, by which other processes see that it may still run."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+        self._background = Background()
+
+    @asynccontextmanager
+    async def following(self, attempt: Attempt) -> AsyncGenerator[None]:
+        try:
+            if self._database.url:
+                from ...memory.postgres import in_flight
+
+                await self._database.read(in_flight.hold, attempt.name)
+            yield
+        finally:
+            # In a context of its own, because a worker that has lost the turn may no longer write in the turn's name.
+            contextvars.Context().run(self._background.start, self._finish(attempt))
+
+    async def _finish(self, attempt: Attempt) -> None:
+        try:
+            await attempt.wait_for_work()
+            if attempt.late_result and not attempt.is_settled:
+                await self._database.write_patiently(self._record, attempt, attempt.late_result)
+        finally:
+            if not attempt.has_work:
+                attempt.close()
+        if self._database.url:
+            from ...memory.postgres import in_flight
+
+            await self._database.read(in_flight.release, attempt.name)
+
+    async def stop(self) -> None:
+        await self._background.stop()
+
+    def _record(self, connection: Connection, attempt: Attempt, late: LateResult) -> None:
+        run = runs.find(connection, id=attempt.run_id)
+        steps = {step.key: step.value for step in runs.saved_steps(connection, attempt.run_id)}
+        if run is None or attempt.key not in steps or "result" in steps.get(f"{attempt.key}!end", {}):
+            return
+        what = "The first attempt has ended after all" if late.is_done else "Work of the first attempt has now ended"
+        note = well_formed(masked_by_shape(f"{what}, and {late.text}", self._settings.memory.mask))
+        step = f"{attempt.key}!unknown"
+        runs.append(
+            connection, run.id, [Checkpoint(f"{step}!late", "attempt", {"note": note, "is_done": late.is_done})]
+        )
+        card = next((a for a in reversed(approvals.of_run(connection, run.id)) if a.step == step), None)
+        if card:
+            audit.record(connection, card, "late result", None, note)
+        if card and card.status == "pending":
+            # A new revision, so that no press counts that was made without knowing this.
+            changes = {"notes": (*card.review.notes, note), "votes": (), "revision": card.review.revision + 1}
+            review = card.review.model_copy(update=changes | {"is_known_done": late.is_done})
+            requests.show(connection, approvals.revise(connection, card.id, review, None))
+        else:
+            name = steps[attempt.key]["name"]
+            alerts.about_run(connection, self._settings, run, f"Late result of {name}. {note}", is_urgent=True)

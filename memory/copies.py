@@ -1,0 +1,60 @@
+"""The other SQLite files that sayso has left in the data folder: from an upgrade, a restore, a backup or `migrate`."""
+
+import mmap
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from . import migrations
+from .link import BUSY_SECONDS
+from .sqlite import FILE, connection_over
+
+UNFINISHED = "unfinished"  # the name of a backup that is being written before a migration
+
+
+def in_folder(data_dir: Path, is_on_postgres: bool) -> list[Path]:
+    """Not in a subfolder that is the data folder of another bot, which has a lock file."""
+    found = [*data_dir.glob(f"*/**/{FILE}"), *data_dir.glob(f"backup-*/{UNFINISHED}")]
+    old_home = [data_dir / FILE] if is_on_postgres and (data_dir / FILE).exists() else []
+    return old_home + sorted(file for file in found if not file.with_name("sayso.lock").exists())
+
+
+def change(file: Path, job: Callable[[Connection], bool]) -> bool:
+    """Run a job on the copy as if it had today's format. If it returns True, the copy is rewritten in its own."""
+    address = f"{file.absolute().as_uri()}?mode=rw"
+    with (
+        closing(sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, uri=True)) as driver,
+        connection_over(driver) as connection,
+    ):
+        driver.executescript("PRAGMA secure_delete=ON; BEGIN IMMEDIATE")
+        if (own_format := migrations.format_of(connection)) is None:
+            raise sqlite3.DatabaseError("it has no tables")
+        is_older = own_format != migrations.newest()
+        if is_older:
+            migrations.migrate(connection)
+        if not job(connection):
+            return False
+        if is_older:
+            migrations.migrate_back(connection, own_format)
+        driver.execute("COMMIT")
+        driver.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+    return True
+
+
+def remove_if_holding(file: Path, text: str) -> bool:
+    """For a copy that does not open, so that nothing can be erased from it but the whole. True if it was removed."""
+    parts = list(file.parent.glob(f"{file.name}*"))
+    if not any(_holds(part, text) for part in parts):
+        return False
+    for part in parts:
+        part.unlink(missing_ok=True)
+    return True
+
+
+def _holds(file: Path, text: str) -> bool:
+    with suppress(ValueError, FileNotFoundError), file.open("rb") as opened:  # an empty file cannot be mapped
+        return mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ).find(text.encode()) >= 0
+    return False
