@@ -10,6 +10,7 @@ from ..config.errors import SaysoError
 from ..memory.messages import Deletion, Form, Incoming, Outgoing, Press, User
 
 CLOCK_SKEW_SECONDS = 300  # how far a platform's clock may be from ours
+CLOCK_TOLERANCE_SECONDS = 5  # less is not measured, since a Date header tells the time only to the second
 
 Finding = tuple[str, bool, str]
 """For `sayso doctor`: what was tried, whether it is well, and what was found or how to fix it."""
@@ -29,7 +30,8 @@ class TryLater(SaysoError):
 
 def clock_offset_of(date_header: str | None) -> float:
     """How far a server's clock is ahead of ours, by the Date header of a response that has just arrived."""
-    return parsedate_to_datetime(date_header).timestamp() - time.time() if date_header else 0
+    offset = parsedate_to_datetime(date_header).timestamp() - time.time() if date_header else 0
+    return offset if abs(offset) > CLOCK_TOLERANCE_SECONDS else 0
 
 
 class Receiver(Protocol):

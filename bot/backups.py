@@ -4,7 +4,9 @@ import shutil
 import sqlite3
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -16,7 +18,8 @@ from ..memory import copies, homes, inbox, ledger, logins, marks, outbox, runs
 from ..memory.database import Database, StorageError
 from ..memory.lock import locked
 from ..memory.sqlite import FILE
-from . import forgetting
+from . import after_backup
+from .after_backup import Replaced
 from .approvals import restoring
 from .desk import controls
 
@@ -52,14 +55,17 @@ async def restore(settings: Settings, folder: Path) -> str:
                 await stack.enter_async_context(server)
             else:  # the file may be too damaged to open
                 stack.enter_context(locked(data_dir))
-            known = await server.read(ledger.read) if server else _ledger_of_file(data_dir / FILE)
-            # A database that has never erased or blocked anyone may be a new one, in place of one that was lost.
-            known = known if known and (known.keys or known.blocks) else ledger.load(data_dir)
             staging = stack.enter_context(tempfile.TemporaryDirectory(dir=data_dir))
             shutil.copyfile(backup, Path(staging, FILE))
             try:
                 async with Database(Path(staging)) as database:
-                    in_doubt = await database.write(_make_safe, known)
+                    database.wording = settings.wording
+                    backed_up = await database.read(_time_of_backup)
+                    read_replaced = partial(after_backup.read, backed_up=backed_up)
+                    replaced = (
+                        await server.read(read_replaced) if server else _read_if_possible(data_dir, read_replaced)
+                    )
+                    in_doubt, told = await database.write(_make_safe, replaced or Replaced(ledger.load(data_dir)))
                     await database.scrub(rewrites=True)
             except (StorageError, DatabaseError):
                 raise SaysoError(f"{backup} is damaged, or the disk is full. Nothing was changed.") from None
@@ -67,11 +73,14 @@ async def restore(settings: Settings, folder: Path) -> str:
             aside = await _replace_on_server(server, copy) if server else _replace_file(data_dir, copy)
     except OSError as error:
         raise SaysoError(f"Cannot restore into {data_dir}: {error}") from None
-    kept = f"The data that it replaces is in {aside}. Delete that when you are sure.\n"
-    return (
-        f"Restored, and paused. Requests whose outcome is now unknown: {in_doubt}.\n{kept if aside else ''}"
-        "Start the bot, settle their cards, and then run `sayso resume`."
-    )
+    lines = [f"Restored, and paused. Requests whose outcome is now unknown: {in_doubt}."]
+    if told:
+        lines.append(f"Conversations that were waiting for something newer than the backup, and will be told: {told}.")
+    if replaced is None:
+        lines.append("No newer data could be read, so messages from before the next start will not be answered.")
+    if aside:
+        lines.append(f"The data that it replaces is in {aside}. Delete that when you are sure.")
+    return "\n".join([*lines, "Start the bot, settle the cards of those requests, and then run `sayso resume`."])
 
 
 def _new_folder(data_dir: Path) -> Path:
@@ -98,26 +107,26 @@ async def _replace_on_server(database: Database, copy: Path) -> Path | None:
     return aside
 
 
-def _ledger_of_file(file: Path) -> ledger.Ledger | None:
+def _read_if_possible(data_dir: Path, read: Callable[[Connection], Replaced | None]) -> Replaced | None:
     """None if the database is lost or damaged, which is often why it is being restored."""
-    found: list[ledger.Ledger] = []
-    with suppress(sqlite3.Error, DatabaseError, SaysoError):
-        copies.change(file, lambda connection: bool(found.append(ledger.read(connection))))
-    return found[0] if found else None
+    with suppress(sqlite3.Error, DatabaseError, SaysoError), copies.opened(data_dir / FILE) as copy:
+        return read(copy.connection)
+    return None
 
 
-def _make_safe(connection: Connection, known: ledger.Ledger) -> int:
-    if (
-        marks.get(connection, marks.BACKED_UP) is None
-        or connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok"
-    ):
+def _time_of_backup(connection: Connection) -> float:
+    backed_up = marks.get(connection, marks.BACKED_UP)
+    if backed_up is None or connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok":
         raise SaysoError("This is damaged, or was not written by `sayso backup`. Nothing was changed.")
+    return backed_up
+
+
+def _make_safe(connection: Connection, replaced: Replaced) -> tuple[int, int]:
+    """Returns how many requests are in doubt, and how many conversations are told of a loss."""
     controls.pause(connection, None)
     marks.put(connection, marks.RESTORED, time.time())
-    marks.remove_all(connection, marks.FIRST_START)  # as at a first start, nothing old is fetched
-    forgetting.in_copy(connection, known)
-    marks.put(connection, forgetting.TO_FINISH, time.time())
+    told = after_backup.apply(connection, replaced)
     outbox.doubt_all_pending(connection)
     inbox.doubt_all_pending(connection)
     logins.revoke_all(connection)
-    return sum(restoring.put_in_doubt(connection, run) for run in runs.unfinished(connection))
+    return sum(restoring.put_in_doubt(connection, run) for run in runs.unfinished(connection)), told

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from ..adapters.adapter import Adapter, TryLater, Undeliverable
+from ..adapters.adapter import CLOCK_TOLERANCE_SECONDS, Adapter, TryLater, Undeliverable
 from ..adapters.background import Background
 from ..config.errors import describe
 from ..memory import inbox, marks
@@ -23,7 +23,6 @@ KNOWN_PLACES_SECONDS = 7 * 86400
 TURN_WAITS_SECONDS = 20
 QUICK_TRIES = 3  # at one place, before the sweep goes on without it
 LONGEST_WAIT_SECONDS = 30
-CLOCK_TOLERANCE_SECONDS = 5  # a platform tells its time only to the second
 CHANNEL_LIST = "the list of channels"
 
 log = logging.getLogger(__name__)
@@ -47,7 +46,10 @@ class CatchingUp:
         self._adapter = adapter
         self._receive = receive
         self._most_seconds = most_seconds
-        self._heard_mark, self._first_mark = f"heard:{adapter.platform}", f"{marks.FIRST_START}{adapter.platform}"
+        self._heard_mark, self._first_mark = (
+            f"{marks.HEARD}{adapter.platform}",
+            f"{marks.FIRST_START}{adapter.platform}",
+        )
         self._gap, self._has_clock = asyncio.Event(), asyncio.Event()
         self._is_behind = False
         self._background = Background()
@@ -71,8 +73,7 @@ class CatchingUp:
 
     async def _set_clock(self) -> None:
         """From the platform's time at the login. After that, a correction of this machine's clock changes nothing."""
-        offset = self._adapter.clock_offset
-        self._clock_origin = time.time() - time.monotonic() + (offset if abs(offset) > CLOCK_TOLERANCE_SECONDS else 0)
+        self._clock_origin = time.time() - time.monotonic() + self._adapter.clock_offset
         self._first, self._heard = await self._database.write_patiently(self._marks)
         self._has_clock.set()
 

@@ -110,7 +110,11 @@ class Eraser:
 
 def _erase_in_copy(file: Path, job: Callable[[Connection], bool], user_id: str | None) -> str | None:
     try:
-        return "rewritten" if copies.change(file, job) else None
+        with copies.opened(file) as copy:
+            if not job(copy.connection):
+                return None
+            copy.rewrite()
+        return "rewritten"
     except (sqlite3.Error, DBAPIError, SaysoError) as error:
         cause = getattr(error, "orig", error)
         if not file.exists():  # an operator has just deleted it

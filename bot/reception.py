@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from .bot import Bot
 
 
+LATE_SECONDS = 1
 LONGEST_MASKED_AT_ONCE = 2000  # characters; a longer text is masked in a thread, so that others are acknowledged
 
 
@@ -70,8 +72,7 @@ class Reception:
             raise
 
     async def _store_missed(self, message: Incoming) -> None:
-        if not await self._database.read(intake.is_erased, message):
-            await self.store(message)
+        await self.store(message)
 
     def note_gap(self, platform: str) -> None:
         self.catching_up[platform].note_gap()
@@ -120,6 +121,9 @@ class Reception:
     def _admit(
         self, connection: Connection, message: Incoming, is_too_long: bool, extras: dict[str, Any]
     ) -> int | None:
+        if self._is_from_before_erasure(connection, message):
+            inbox.add_bare_id(connection, message.id)
+            return None
         if reason := intake.refusal(connection, self._settings, message):
             return inbox.add_ignored(connection, message, reason) if message.addressed else None
         if (turn := inbox.add_message(connection, message, **extras)) is None:
@@ -130,6 +134,13 @@ class Reception:
             refusal = wording.TOO_LONG.format(limit=f"{self._settings.limits.message_characters:,}")
             outbox.post(connection, message.place, Outgoing(text=refusal), Owner(message.user.id), turn)
         return turn
+
+    def _is_from_before_erasure(self, connection: Connection, message: Incoming) -> bool:
+        """Only a message that comes late can be, as one does that is redelivered or fetched after an outage."""
+        if message.sent is None:
+            return False
+        offset = self._adapters[platform_of(message.place)].clock_offset
+        return message.sent - offset < time.time() - LATE_SECONDS and intake.is_erased(connection, message, offset)
 
     async def command(self, user: User, text: str) -> str:
         """Not through the inbox, because health must answer when the database is what is wrong."""

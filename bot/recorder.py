@@ -17,7 +17,7 @@ from ..memory.messages import Incoming, Message, Outgoing
 from ..memory.runs import Checkpoint, Status, StoredRun
 from . import actions, alerts, asking, cancelling, speech
 from .approvals import requests
-from .desk import gathering, intake
+from .desk import gathering, handing_over, intake
 
 if TYPE_CHECKING:
     from .bot import Bot
@@ -119,7 +119,8 @@ class Recorder:
             run = runs.create(connection, event.id, message, event.body.get("state", {"input": message.text}), quoted)
         if inbox.RESTORED in event.body:
             runs.append(connection, run.id, [Checkpoint(once.RESTORED, "restore")])
-        intake.add_to_history(connection, self._settings, run, event.id, message, quoted)
+        intake.add_to_history(connection, run, event.id, message, quoted)
+        handing_over.customer_wrote(connection, self._settings, message)
         inbox.rewrite(connection, event.id, "resume", {"run": run.id})  # after a crash, the run goes on
         return run
 

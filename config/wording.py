@@ -44,6 +44,9 @@ ALREADY_DONE = "This has been done, so there is no need to ask for it again: {ac
 MAYBE_DONE = "This may have gone through, and our team has been asked to check: {actions}."
 REST_FAILED = "Something went wrong on our side after that, and I could do no more."
 REST_CANCELLED = "Our team has stopped anything further."
+LOST_IN_RESTORE = (
+    "Sorry, we had to restore our records, and lost what you were still waiting for here. Please ask again."
+)
 MORE_TO_COME = "Another part of it is still waiting."
 
 CHOOSE = "Please choose one of: {choices}."

@@ -151,6 +151,10 @@ def carried_out_for(connection: Connection, asker_id: str, newest: int | None = 
     return _where(connection, approvals.c.asker_id == asker_id, approvals.c.carried_out.is_not(None), newest=newest)
 
 
+def carried_out_since(connection: Connection, moment: float) -> list[Approval]:
+    return _where(connection, approvals.c.carried_out > moment)
+
+
 def carried_out_of_erased(connection: Connection, kept: Collection[str]) -> list[Approval]:
     """Those whose asker has been forgotten, and whose run is about to be erased."""
     return _where(connection, runs.c.to_erase == "person", runs.c.id.not_in(kept), approvals.c.carried_out.is_not(None))

@@ -2,8 +2,9 @@
 
 import mmap
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Generator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -22,8 +23,22 @@ def in_folder(data_dir: Path, is_on_postgres: bool) -> list[Path]:
     return old_home + sorted(file for file in found if not file.with_name("sayso.lock").exists())
 
 
-def change(file: Path, job: Callable[[Connection], bool]) -> bool:
-    """Run a job on the copy as if it had today's format. If it returns True, the copy is rewritten in its own."""
+@dataclass(frozen=True)
+class Copy:
+    connection: Connection
+    own_format: str
+
+    def rewrite(self) -> None:
+        """Keep the changes, in the copy's own format, and leave no byte of what they deleted."""
+        if self.own_format != migrations.newest():
+            migrations.migrate_back(self.connection, self.own_format)
+        for statement in ("COMMIT", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
+            self.connection.exec_driver_sql(statement)
+
+
+@contextmanager
+def opened(file: Path) -> Generator[Copy]:
+    """As if it had today's format. The file is unchanged unless `rewrite` is called."""
     address = f"{file.absolute().as_uri()}?mode=rw"
     with (
         closing(sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, uri=True)) as driver,
@@ -32,16 +47,9 @@ def change(file: Path, job: Callable[[Connection], bool]) -> bool:
         driver.executescript("PRAGMA secure_delete=ON; BEGIN IMMEDIATE")
         if (own_format := migrations.format_of(connection)) is None:
             raise sqlite3.DatabaseError("it has no tables")
-        is_older = own_format != migrations.newest()
-        if is_older:
+        if own_format != migrations.newest():
             migrations.migrate(connection)
-        if not job(connection):
-            return False
-        if is_older:
-            migrations.migrate_back(connection, own_format)
-        driver.execute("COMMIT")
-        driver.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
-    return True
+        yield Copy(connection, own_format)
 
 
 def remove_if_holding(file: Path, text: str) -> bool:

@@ -8,7 +8,7 @@ from .statements import put_row, row_with
 from .tables import marks
 
 BACKED_UP = "backed_up"
-FIRST_START = "first_start:"  # and the platform
+FIRST_START, HEARD = "first_start:", "heard:"  # each with a platform after it
 RESTORED = "restored"
 INDEX_READY = "index_ready"  # workers wait for it
 

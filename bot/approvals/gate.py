@@ -90,7 +90,7 @@ def passes_by_rule(connection: Connection, settings: Settings, policies: Policie
     if switches.is_blocked(connection, asker.id):
         return "A rule would approve this, but the person is blocked."
     if tombstones.time_of(connection, "carried out", fingerprint(asker, request)):
-        return "A rule would approve this, but the person was erased after an equal request was carried out."
+        return "A rule would approve this, but an equal request was carried out before an erasure or a restore."
     most = settings.limits.rule_approvals_per_day
     if not usage.admit(connection, "rule approvals", asker.id, approval.id, most, usage.DAY):
         return f"A rule would approve this, but has approved {most} of theirs in a day (limits.rule_approvals_per_day)."

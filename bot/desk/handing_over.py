@@ -123,8 +123,10 @@ def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said
     asks.drop_if_any_text_answers(connection, origin.conversation)
 
 
-def customer_wrote(connection: Connection, settings: Settings, handover: Handover, message: Incoming) -> None:
-    """Call once the message is in the history."""
+def customer_wrote(connection: Connection, settings: Settings, message: Incoming) -> None:
+    """Forward it to staff, if they have the case. Call once the message is in the history."""
+    if (handover := handovers.open_in(connection, message.conversation)) is None:
+        return
     if handover.status == "handed back":
         latest = history.latest(connection, handover.conversation, 1)
         _store(connection, settings.staff, handover, forwarded=max((row.id for row in latest), default=0))
@@ -155,6 +157,15 @@ def _forward(connection: Connection, settings: Settings, handover: Handover) -> 
         forwarded = row.id
     forward_at = time.time() + FORWARD_AGAIN_SECONDS if is_behind else 0
     return _store(connection, settings.staff, handover, forwarded=forwarded, forward_at=forward_at)
+
+
+def note_what_is_held_back(connection: Connection, handover: Handover) -> None:
+    """When staff end their part, they must know if there are messages that they have not been shown."""
+    if handover.forward_at:
+        text = "Some of the customer's messages were held back by limits.staff_posts_per_minute, and will not follow. "
+        under_card(
+            connection, handover, f"{text}The console and `sayso history export` have them.", handover.data_owner
+        )
 
 
 def under_card(connection: Connection, handover: Handover, text: str, owner: Owner, turn: int | None = None) -> None:

@@ -1,6 +1,5 @@
 """What happens to a message before the flow, and in its place."""
 
-import time
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
@@ -68,7 +67,7 @@ def diverts(connection: Connection, settings: Settings, event: Event, message: I
         outcome = "failed"
         _say(connection, message, event.id, wording.TOO_FAST.format(limit=limit))
     runs.note(connection, run.id, status="done", outcome=outcome)
-    add_to_history(connection, settings, run, event.id, message, quoted)
+    add_to_history(connection, run, event.id, message, quoted)
     inbox.finish(connection, event.id)
     if outcome == "with staff":
         asks.drop_if_any_text_answers(connection, message.conversation)
@@ -79,17 +78,14 @@ def diverts(connection: Connection, settings: Settings, event: Event, message: I
     elif outcome == "handed over" or (outcome == "paused" and (not handover or handover.status == "handed back")):
         reason = "the bot is paused" if outcome == "paused" else "the customer asks for a person"
         handing_over.request(connection, settings, run, event.id, reason)
+    handing_over.customer_wrote(connection, settings, message)
     return True
 
 
-def add_to_history(
-    connection: Connection, settings: Settings, run: StoredRun, turn: int, message: Incoming, quoted: int | None
-) -> None:
-    """And forward it to staff, if they have the case. A message that was `quoted` is there under its author."""
+def add_to_history(connection: Connection, run: StoredRun, turn: int, message: Incoming, quoted: int | None) -> None:
+    """A message that was `quoted` is there already, under its author."""
     if quoted is None:
         history.add(connection, run, turn, Message(role="user", text=message.text))
-    if handover := handovers.open_in(connection, message.conversation):
-        handing_over.customer_wrote(connection, settings, handover, message)
 
 
 def _exceeded_rate(connection: Connection, settings: Settings, run: StoredRun) -> int | None:
@@ -145,6 +141,7 @@ def with_thread(connection: Connection, message: Incoming, earlier: Sequence[Inc
     return (message.model_copy(update={"text": text}) if quoted else message), quoted
 
 
-def is_erased(connection: Connection, message: Incoming) -> bool:
-    """Whether a message that was read from the platform's history is from before its author was forgotten."""
-    return (tombstones.time_of(connection, "person", message.user.id) or 0) > (message.sent or time.time())
+def is_erased(connection: Connection, message: Incoming, clock_offset: float = 0) -> bool:
+    """Whether a message that comes late was written before its author was forgotten."""
+    erased = tombstones.time_of(connection, "person", message.user.id)
+    return erased is not None and message.sent is not None and message.sent - clock_offset < erased

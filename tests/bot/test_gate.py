@@ -87,6 +87,7 @@ async def test_after_a_restore_mark_as_done_takes_the_quorum_and_runs_nothing(op
     await restore(chat.bot)
     async with chat:
         await chat.command("resume", "admin")
+        await chat.settle()
         assert await chat.press("Mark as done", "lead") == []
         assert await chat.press("Run again", "chief") == []  # a vote for another choice starts the count afresh
         await chat.press("Mark as done", "lead")
@@ -138,6 +139,7 @@ async def test_what_follows_an_action_that_staff_run_again_after_a_restore_is_no
     await restore(chat.bot)
     async with chat:
         await chat.command("resume", "admin")
+        await chat.settle()
         await chat.press("Run again", "lead")
     assert done == ["pay", "mail"]
 

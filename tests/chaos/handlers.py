@@ -1,36 +1,57 @@
-"""The bot under chaos. `m ID` is answered, and `r ID` is answered and then waits for approval to pay."""
+"""The bot under chaos. A message is `KIND ID WORD`, where the word is its author's own.
+
+Each is answered. `r` then waits for approval to pay, `e` does so with a short expiry, and `f` fails after paying.
+"""
 
 import asyncio
 import os
 import random
 
-from sayso.agents import tool
+from sayso.agents import Refused, tool
+from sayso.bot import actions, forgetting
 from sayso.bot.approvals import gate
 from sayso.bot.delivery import Delivery
+from sayso.config import wording
 
 # To show that the count can fail, a safeguard can be switched off. The product has no such switch.
-if os.environ.get("CHAOS_WITHOUT") == "reconciling":
+WITHOUT = os.environ.get("CHAOS_WITHOUT")
+if WITHOUT == "reconciling":
     Delivery._find = lambda *_: asyncio.sleep(0)
-if os.environ.get("CHAOS_WITHOUT") == "approver-check":
+if WITHOUT == "approver-check":
     gate.approvers = lambda *_: ["slack:U0LEAD", "slack:U0CHIEF", "slack:U0STRANGER"]
-if os.environ.get("CHAOS_WITHOUT") == "fencing":
+if WITHOUT == "accounting":
+    actions.after_failure = lambda *_: wording.FAILED
+if WITHOUT == "erasing-copies":
+    forgetting.in_copy = lambda *_, **__: False
+if WITHOUT == "fencing":
     from sayso.memory.postgres import jobs
 
     jobs.require_held = lambda *_, **__: None
 
 
-@tool(approval=True)
-async def pay(order: str) -> None:
+async def transfer(order: str, amount: float, reason: str) -> str:
     await asyncio.sleep(random.random() * 0.2)
     with open("ledger", "a") as ledger:
-        print(order, file=ledger)
+        print(order, amount, file=ledger)
     await asyncio.sleep(random.random() * 0.2)
+    return f"amount {amount}"
+
+
+pay = tool(name="pay", approval=True)(transfer)
+pay_soon = tool(name="pay_soon", approval={"timeout": 5})(transfer)
 
 
 async def answer(ctx):
-    kind, order = ctx.state["input"].split()
+    kind, order, word = ctx.state["input"].split()
     await asyncio.sleep(random.random() * 0.1)
-    await ctx.say(f"answer {order}")
-    if kind == "r":
-        await pay(order)
-        ctx.state["response"] = f"paid {order}"
+    await ctx.say(f"answer {order} {word}")
+    if kind == "m":
+        return
+    try:
+        result = await (pay_soon if kind == "e" else pay)(order, float(order), word)
+    except Refused:
+        ctx.state["response"] = f"not paid {order}"
+        return
+    if kind == "f":
+        raise ConnectionError(f"the receipt for {word} could not be sent")
+    ctx.state["response"] = f"paid {order}: {result}"
