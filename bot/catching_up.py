@@ -20,6 +20,7 @@ from ..memory.messages import Incoming
 OVERLAP_SECONDS = 180  # a socket can be dead for a minute before it shows, and clocks differ
 MARK_EVERY_SECONDS = 30
 KNOWN_PLACES_SECONDS = 7 * 86400
+MOST_DIRECT = 1000  # older direct messages to read, at one request each
 TURN_WAITS_SECONDS = 20
 QUICK_TRIES = 3  # at one place, before the sweep goes on without it
 LONGEST_WAIT_SECONDS = 30
@@ -158,8 +159,8 @@ class CatchingUp:
         return max(self._first, self._heard - OVERLAP_SECONDS, self._now() - self._most_seconds)
 
     async def _sweep(self) -> None:
-        seconds_back = self._now() - self._since + KNOWN_PLACES_SECONDS
-        known = await self._database.read(inbox.active_places, self._adapter.platform, time.time() - seconds_back)
+        used_since = time.time() - (self._now() - self._since + KNOWN_PLACES_SECONDS)
+        known = await self._database.read(inbox.known_places, self._adapter.platform, used_since, MOST_DIRECT)
         async for place in self._adapter.places_to_read(known, self._since):
             await self._caught_up(place)
             await self._read_threads()

@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ClauseElement, Connection, Text, bindparam, case, cast, func, literal_column, select, update
+from sqlalchemy import ClauseElement, Connection, Text, bindparam, case, cast, func, literal_column, or_, select, update
 
 from ..config.fields import platform_of
 from . import queues
 from .link import signal
 from .messages import Incoming, Press, new_id
 from .statements import Prepared, Row, change_row, has_row, is_postgres, parameters, row_with
-from .tables import askers, inbox
+from .tables import askers, asks, handovers, inbox
 
 Kind = Literal["message", "press", "resume", "remark"]
 EARLY = "early"  # in the body of a message that may have overtaken a missed one
@@ -112,10 +112,16 @@ def is_pending(connection: Connection, event_id: int) -> bool:
     return has_row(connection, inbox, id=event_id, status="pending")
 
 
-def active_places(connection: Connection, platform: str, since: float) -> list[str]:
-    """The most recently used first."""
-    query = select(askers.c.place).where(askers.c.last_seen >= since, askers.c.place.startswith(f"{platform}:"))
-    return list(dict.fromkeys(connection.scalars(query.order_by(askers.c.last_seen.desc()))))
+def known_places(connection: Connection, platform: str, since: float, most_direct: int) -> list[str]:
+    """Those used since then or with something open, the latest first. Then direct messages, however old."""
+    ours = select(askers.c.place).where(askers.c.place.startswith(f"{platform}:")).order_by(askers.c.last_seen.desc())
+    is_open = or_(
+        askers.c.place.in_(select(handovers.c.conversation).filter_by(is_open=True)),
+        askers.c.place.in_(select(asks.c.conversation).filter_by(status="open")),
+    )
+    active = connection.scalars(ours.where(or_(askers.c.last_seen >= since, is_open)))
+    direct = connection.scalars(ours.where(askers.c.place.not_like("%:%:%")).limit(most_direct))
+    return list(dict.fromkeys([*active, *direct]))
 
 
 def add_press(connection: Connection, press: Press) -> int | None:

@@ -6,11 +6,13 @@ import signal
 import time
 
 import pytest
+from sqlalchemy import update
 
 from sayso.adapters import Discord, Slack
 from sayso.adapters.discord.client import Client
 from sayso.adapters.slack.connection import Connection
 from sayso.bot import station
+from sayso.memory.tables import askers
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.server import until
 from tests.fakes.slack import FakeSlack
@@ -95,6 +97,25 @@ async def test_what_was_written_during_downtime_is_answered_once_and_in_order(st
         ["echo: 1", "echo: 2"],
         ["echo: new"],
     ]
+
+
+@pytest.mark.storage
+async def test_an_old_direct_message_and_an_old_thread_with_an_open_case_are_read(stage, monkeypatch):
+    platform = await stage.start(echo)
+    direct, thread = await platform.direct("ana", "1"), await platform.mention("ben", "I want to talk to a person")
+    await stage.replies(thread)
+    await stage.settle()
+    await stage.runtime.database.write(lambda connection: connection.execute(update(askers).values(last_seen=0)))
+    await stage.stop()
+
+    await platform.direct("ana", "2")
+    await platform.write("ben", "still there?", thread)
+    if platform.name == "discord":
+        platform.channels[thread]["thread_metadata"]["archived"] = True
+    monkeypatch.setattr("sayso.adapters.slack.adapter.OLDEST_THREAD_SECONDS", -3600)
+    await stage.start(echo)
+    await until(lambda: "echo: 2" in texts(platform.said(direct)))
+    await until(lambda: "echo: still there?" in texts(platform.said(thread)))
 
 
 async def caught_up(stage):
