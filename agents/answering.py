@@ -154,8 +154,13 @@ class Answering:
 
     async def _despite(self, error: ModelError, toolbox: Toolbox) -> Reply:
         await report_failure(self._ctx, error)
+        if toolbox.not_done:  # as "unavailable", it follows word of the gated actions that were done
+            names = "; ".join(dict.fromkeys(toolbox.not_done)).replace("_", " ")
+            return Reply(wording.NOT_DONE.format(actions=names), outcome="unavailable")
         if toolbox.has_acted:  # "try again" could make it happen twice
             return ACTED_WITHOUT_MODEL
+        if toolbox.was_refused:  # the customer has been told, and a passage on refunds would seem to say otherwise
+            return Reply("", outcome="replied")
         return self._quote() or Reply(wording.MODEL_DOWN, outcome="unavailable")
 
 

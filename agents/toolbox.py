@@ -17,6 +17,8 @@ _REFUSALS = {
     "withdrawn": "Not done: the customer withdrew the request. Do not ask again.",
     "limit": "Not done: this customer may not make another request now. Do not ask again.",
     "reject": "Not done: staff did not approve it. Do not ask again.",
+    "cancelled": "Not done: it was approved but could not be completed, and staff have cancelled it. Do not ask again.",
+    "checking": "Outcome unknown: the same request was approved, and staff are checking whether it went through.",
     "draft": "Not done: staff did not approve its message to the customer.",
     "timeout": "Not done: nobody approved it in time.",
     "waiting": "Not done yet: the same request is already waiting for approval.",
@@ -32,6 +34,9 @@ class Toolbox:
         """Calls that must not be made again in this answer, each with what the model was told."""
         self.exchange: list[Message] = []
         self.has_acted = False
+        self.was_refused = False
+        self.not_done: list[str] = []
+        """The names of the gated tools that reported that nothing happened."""
 
     @classmethod
     async def opened(cls, ctx: Context, tools: Mapping[str, Tool]) -> Self:
@@ -72,12 +77,13 @@ class Toolbox:
         try:
             result = as_text(await self._ctx.tools.use(tool, call.arguments, asked_as=call))
         except (NotDone, ToolFailed) as error:
+            self.not_done += [tool.name] if tool.policy and isinstance(error, NotDone) else []
             return f"Error: {error}"
         except OutcomeUnknown:
             result, self.has_acted = _UNKNOWN, True
         except Refused as refusal:
             await self._ctx.announce(str(refusal))  # in fixed words, whatever the model goes on to say
-            result = _REFUSALS[refusal.reason]
+            result, self.was_refused = _REFUSALS[refusal.reason], True
         else:
             self.has_acted |= bool(tool.policy) or not tool.repeatable
             if not tool.policy:

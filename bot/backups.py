@@ -61,7 +61,8 @@ async def restore(settings: Settings, folder: Path) -> str:
                 async with Database(Path(staging)) as database:
                     database.wording = settings.wording
                     backed_up = await database.read(_time_of_backup)
-                    read_replaced = partial(after_backup.read, backed_up=backed_up)
+                    unfinished = [run.id for run in await database.read(runs.unfinished)]
+                    read_replaced = partial(after_backup.read, backed_up=backed_up, unfinished_in_backup=unfinished)
                     replaced = (
                         await server.read(read_replaced) if server else _read_if_possible(data_dir, read_replaced)
                     )
@@ -129,4 +130,5 @@ def _make_safe(connection: Connection, replaced: Replaced) -> tuple[int, int]:
     outbox.doubt_all_pending(connection)
     inbox.doubt_all_pending(connection)
     logins.revoke_all(connection)
-    return sum(restoring.put_in_doubt(connection, run) for run in runs.unfinished(connection)), told
+    in_doubt = sum(restoring.put_in_doubt(connection, run, replaced.requests) for run in runs.unfinished(connection))
+    return in_doubt + after_backup.keep_runs_in_doubt(connection, replaced), told

@@ -11,13 +11,14 @@ from ..agents.flow import once
 from ..config import wording
 from ..config.errors import ConfigError
 from ..memory import approvals, history, inbox, past, runs, switches, usage
+from ..memory.approvals import Approval
 from ..memory.erasing import Erasure
 from ..memory.inbox import Event
 from ..memory.messages import Incoming, Message, Outgoing
 from ..memory.runs import Checkpoint, Status, StoredRun
 from . import actions, alerts, asking, cancelling, speech
-from .approvals import requests
-from .desk import gathering, handing_over, intake
+from .approvals import rechecking, requests
+from .desk import drafts, gathering, handing_over, intake
 
 if TYPE_CHECKING:
     from .bot import Bot
@@ -51,7 +52,12 @@ class Recorder:
         self._settings = bot.settings
 
     def begin(
-        self, connection: Connection, event: Event, message: Incoming | None, earlier: Sequence[Incoming]
+        self,
+        connection: Connection,
+        event: Event,
+        message: Incoming | None,
+        earlier: Sequence[Incoming],
+        waited: Sequence[rechecking.Waited],
     ) -> Opening | None:
         """None if there is nothing left to do, as when one turn took up two decisions."""
         if not inbox.is_pending(connection, event.id):  # erased, or an earlier message has been put before it
@@ -69,7 +75,12 @@ class Recorder:
         if run.is_cancelled and run.status != "done" and self._closes_cancelled(connection, run, event):
             return None
         if message is None and self._must_wait(connection, run, event):
-            inbox.hold(connection, event.id)
+            self._hold(connection, run, event)
+            return None
+        for one in waited:
+            rechecking.reopen_unless_enough(connection, self._bot.policies, run, one)
+        if (decided := _approval_behind(connection, event)) and decided.status == "pending":
+            inbox.finish(connection, event.id)
             return None
         if notes := event.body.get("notes"):
             speech.tell(connection, run, event.id, Outgoing(text="\n\n".join(notes)))
@@ -100,6 +111,12 @@ class Recorder:
         if switches.is_paused(connection, run.place):
             return True
         return event.body.get("decided") in ("approve", "again") and switches.is_blocked(connection, run.user.id)
+
+    def _hold(self, connection: Connection, run: StoredRun, event: Event) -> None:
+        decided = None if inbox.WAS_HELD in event.body else _approval_behind(connection, event)
+        if decided and decided.status == "approve" and not drafts.is_draft(decided.step):
+            speech.tell(connection, run, run.turn, Outgoing(text=wording.APPROVED_DURING_PAUSE))
+        inbox.hold(connection, event)
 
     def _closes_cancelled(self, connection: Connection, run: StoredRun, event: Event) -> bool:
         """False if an approved action was cut off. The run then goes on to its card, for an approver to settle."""
@@ -211,6 +228,11 @@ class Recorder:
             alerts.about_run(connection, self._settings, run, f"Run {run.id} failed. {ending.error}", has_acted)
         asking.show_next(connection, run.conversation, event.id)
         inbox.finish(connection, event.id)
+
+
+def _approval_behind(connection: Connection, event: Event) -> Approval | None:
+    """The request whose decision this event takes up."""
+    return approvals.find(connection, event.body["approval"]) if "approval" in event.body else None
 
 
 def _with_what_was_done(connection: Connection, run: StoredRun, ending: Ending) -> Outgoing | None:

@@ -63,7 +63,7 @@ class Runtime:
         by_platform = {adapter.platform: adapter for adapter in adapters}
         self.reception = Reception(self.database, bot, by_platform, Commands(self))
         self.eraser = Eraser(self.database, settings.memory.retention)
-        self.turns = Turns(bot, self.resources)
+        self.turns = Turns(bot, self.resources, by_platform)
         self.stations = {
             platform: Station(self.database, adapter, settings, self.reception, self.turns.take)
             for platform, adapter in by_platform.items()

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Collection, Generator
+from collections.abc import Awaitable, Collection, Generator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -24,6 +24,7 @@ from ..memory.inbox import Event
 from ..memory.masking import masked
 from ..memory.messages import Incoming, Outgoing
 from ..memory.runs import Checkpoint, StoredRun
+from .approvals import rechecking
 from .approvals.cards import clock
 from .desk import drafts, gathering, presses
 from .middleware import TooFast
@@ -56,7 +57,9 @@ class Turns:
         self,
         bot: "Bot",
         resources: Resources,
+        adapters: Mapping[str, Adapter],
     ) -> None:
+        self._adapters = adapters
         self._resources = resources
         self._database = resources.database
         self._recorder = Recorder(bot)
@@ -91,7 +94,8 @@ class Turns:
                 earlier = await self._earlier_in_thread(adapter, message)
                 if self._recorder.gathers(message):
                     await gathering.wait_for_more(self._database, self._bot.settings, event)
-            if opening := await self._database.write(self._recorder.begin, event, message, earlier):
+            waited = await rechecking.look_up(self._database, self._bot.policies, self._adapters, event)
+            if opening := await self._database.write(self._recorder.begin, event, message, earlier, waited):
                 result = await self._execute(adapter, event, opening)
             else:
                 result = Result({}, error=SaysoError("The turn did not run: it was cancelled, paused or erased."))

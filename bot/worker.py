@@ -36,7 +36,7 @@ class Worker:
         self._grace, self._metrics_port = grace, metrics_port
         self._resources = Resources(bot, "worker", has_metrics=metrics_port is not None)
         self._database = self._resources.database
-        self._turns = Turns(bot, self._resources)
+        self._turns = Turns(bot, self._resources, self._adapters)
         self._attempts = Attempts(self._database, bot.settings)
         self._background = Background()
         self._is_stopping = False

@@ -1,12 +1,14 @@
 """What the data that a restore replaces knows of the time since the backup, where that data can still be read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, update
 
 from . import inbox, marks, tables
 from .link import signal
+from .messages import new_id
 from .statements import has_row, put_row
 
 MARGIN_SECONDS = 3600  # a backup takes time, and its mark is written first
@@ -22,6 +24,16 @@ class Traffic:
     taken_up: list[str]
     askers: list[Row]
     unsent: list[Row]
+
+
+@dataclass(frozen=True)
+class WholeRun:
+    """The rows that a run needs to go on. `cards` are outbox rows."""
+
+    run: Row
+    steps: list[Row]
+    requests: list[Row]
+    cards: list[Row]
 
 
 def read(connection: Connection, backed_up: float) -> Traffic:
@@ -65,6 +77,49 @@ def carry_over(connection: Connection, traffic: Traffic) -> None:
             adopt(connection, row | {"body": row["body"] | {"buttons": []}})
 
 
+def audit_since(connection: Connection, backed_up: float) -> list[Row]:
+    return _rows(connection, tables.audit, tables.audit.c.time > backed_up - MARGIN_SECONDS)
+
+
+def last_audited(connection: Connection) -> float:
+    return connection.scalar(select(func.max(tables.audit.c.time))) or 0
+
+
+def add_to_audit(connection: Connection, rows: Sequence[Row]) -> None:
+    for row in rows:
+        connection.execute(insert(tables.audit), _without(row, "id"))
+
+
+def read_run(connection: Connection, run_id: str) -> WholeRun:
+    requests = _rows(connection, tables.approvals, tables.approvals.c.run_id == run_id)
+    return WholeRun(
+        _rows(connection, tables.runs, tables.runs.c.id == run_id)[0],
+        _rows(connection, tables.checkpoints, tables.checkpoints.c.run_id == run_id),
+        requests,
+        _rows(connection, tables.outbox, tables.outbox.c.key.in_([request["id"] for request in requests])),
+    )
+
+
+def adopt_run(connection: Connection, whole: WholeRun) -> None:
+    """It gets a turn of this data, in which its own number may belong to another."""
+    turn = inbox.add_bare_id(connection, f"resume:{new_id()}")
+    connection.execute(insert(tables.runs), whole.run | {"turn": turn, "quoted_message": None})
+    for step in whole.steps:
+        connection.execute(insert(tables.checkpoints), _without(step, "id"))
+    for request in whole.requests:
+        connection.execute(insert(tables.approvals), request)
+    for card in whole.cards:
+        connection.execute(insert(tables.outbox), _without(card, "id", "turn"))
+
+
+def _rows(connection: Connection, table: Table, condition: ColumnElement[bool]) -> list[Row]:
+    return [dict(row) for row in connection.execute(select(table).where(condition).order_by(table.c.id)).mappings()]
+
+
+def _without(row: Row, *names: str) -> Row:
+    return {name: value for name, value in row.items() if name not in names}
+
+
 def letter_row(connection: Connection, key: str) -> Row | None:
     row = connection.execute(select(tables.outbox).filter_by(key=key)).mappings().first()
     return dict(row) if row else None
@@ -73,6 +128,5 @@ def letter_row(connection: Connection, key: str) -> Row | None:
 def adopt(connection: Connection, row: Row) -> None:
     """Add an outbox row of the replaced data, without its links to turns and runs that this data does not have."""
     if not has_row(connection, tables.outbox, key=row["key"]):
-        own = {name: value for name, value in row.items() if name not in ("id", "turn", "run_id")}
-        connection.execute(insert(tables.outbox), own)
+        connection.execute(insert(tables.outbox), _without(row, "id", "turn", "run_id"))
         signal(connection, row["queue"])

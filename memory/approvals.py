@@ -1,8 +1,8 @@
 """Requests for approval. A request is a row, with its deadlines, so it outlives the process that made it."""
 
 import time
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
@@ -188,6 +188,21 @@ def revise(connection: Connection, approval_id: str, review: Review, due: float 
 
 def settle(connection: Connection, approval_id: str, status: Status, by: User | None) -> Approval:
     return _change(connection, approval_id, status=status, decided_by=by and by.stored(), due=None)
+
+
+def reopen(connection: Connection, approval: Approval, review: Review, timeout: float | None) -> Approval:
+    """Make a granted request pending again. One whose outcome is unknown has no expiry."""
+    expires = time.time() + timeout if timeout and not approval.request.unknown else None
+    pending = {"status": "pending", "decided_by": None, "review": review.stored(), "expires": expires, "due": expires}
+    connection.execute(update(approvals).filter_by(id=approval.id).values(pending))
+    return _where(connection, approvals.c.id == approval.id)[0]
+
+
+def set_notes(connection: Connection, approval: Approval, notes: Sequence[str]) -> Approval:
+    """Also for a request that is decided."""
+    review = approval.review.model_copy(update={"notes": tuple(notes)})
+    connection.execute(update(approvals).filter_by(id=approval.id).values(review=review.stored()))
+    return replace(approval, review=review)
 
 
 def _change(connection: Connection, approval_id: str, **columns: Any) -> Approval:

@@ -30,7 +30,8 @@ def record_act(
 
 
 def has_work_of(connection: Connection, user_id: str) -> bool:
-    return connection.scalar(select(audit.c.id).filter_by(person_id=user_id).limit(1)) is not None
+    is_own_request = (audit.c.asker_id == user_id) & (audit.c.approval_id != "")
+    return bool(connection.scalar(select(audit.c.id).filter_by(person_id=user_id).where(~is_own_request).limit(1)))
 
 
 def page(connection: Connection, after: int, count: int) -> list[dict[str, Any]]:

@@ -139,6 +139,9 @@ class Erasure:
             self._messages(messages.c.external_id == platform_id)
         return bool(events or copies)
 
+    def of_audit_of(self, approval_ids: Collection[str]) -> None:
+        self._audit(audit.c.approval_id.in_(approval_ids))
+
     def of_lines_of(self, run_ids: Ids | list[str]) -> None:
         """What these runs have added to the history."""
         conversations = select(runs.c.conversation).where(runs.c.id.in_(run_ids))

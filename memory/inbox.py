@@ -17,6 +17,7 @@ from .tables import askers, asks, handovers, inbox
 
 Kind = Literal["message", "press", "resume", "remark"]
 EARLY = "early"  # in the body of a message that may have overtaken a missed one
+WAS_HELD = "was_held"  # in the body of one that has waited for a pause or a block to end
 RESTORED = "restored"  # in the body of one that was waiting in a backup
 
 _IS_WAITING = queues.is_pending(inbox, bindparam("queue")) & (inbox.c.lane == bindparam("lane"))
@@ -150,11 +151,11 @@ def add_ignored(connection: Connection, message: Incoming, reason: str) -> None:
         finish(connection, event_id, ignored=reason)
 
 
-def add_bare_id(connection: Connection, key: str) -> bool:
-    """False if it was there."""
+def add_bare_id(connection: Connection, key: str) -> int | None:
+    """None if it was there."""
     if event_id := _add(connection, key, "", "message", {}, None):
         finish(connection, event_id)
-    return event_id is not None
+    return event_id
 
 
 def find(connection: Connection, key: str) -> Event | None:
@@ -167,8 +168,8 @@ def waiting_in(connection: Connection, lane: str, limit: int) -> list[Event]:
     return [_event(row) for row in _WAITING(connection, values)]
 
 
-def hold(connection: Connection, event_id: int) -> None:
-    connection.execute(update(inbox).filter_by(id=event_id).values(status="held"))
+def hold(connection: Connection, event: Event) -> None:
+    change_row(connection, inbox, event.id, status="held", body=event.body | {WAS_HELD: True})
 
 
 def held(connection: Connection, limit: int) -> list[Event]:

@@ -31,26 +31,45 @@ _TOKEN = re.compile(
     ) | -----BEGIN[ A-Z]{0,30}PRIVATE\ KEY[ A-Z]{0,10}-----.*?(?:-----END[ A-Z]{0,50}-----|\Z)""",
     re.VERBOSE | re.DOTALL,
 )
-_PASSWORD_IN_ADDRESS = re.compile(r"(?P<label>://[^\s:/@]*+:)[^\s/]+(?=@)")
+_PASSWORD_IN_ADDRESS = re.compile(r"(?P<label>://[^\s:/@\[]*+:)(?!\d{1,5}[/?])[^\s\"]{1,300}(?=@)")
+_PASSWORD_IN_COMMAND = re.compile(
+    r"(?P<label>\bcurl [^\n]{0,300}?(?<= )(?:-u|--user) ['\"]?[^\s:]{1,100}:"
+    r"|\b(?:mysql|mariadb)\w{0,5}(?: \S{1,100}){0,10}? -p)(?P<value>\S++)"
+)
 
 # A label is found by its ending, so that DB_PASSWORD and x-api-key count too.
 _PASSWORD_LABEL = r"pass(?:word|wd|phrase|wort|code)|pwd|(?<![a-z])pw|[_-]pass|secret"
 _KEY_LABEL = r"(?:api|access|secret|private|account|auth|client|signing)[ _-]?key|[_?&-]key|token|session_?id"
-_ASSIGNED = r"""\\?["'`*]{0,2}[ \t]{0,20}(?:=>|[:=：>])[*]{0,2}[ \t]{0,20}"""
-_VALUE = r"""(?P<value>\\?"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s&;<]++)"""
-_PASSWORD = re.compile(rf"(?P<label>(?:{_PASSWORD_LABEL}){_ASSIGNED}|--password[ \t]{{1,5}}){_VALUE}", re.IGNORECASE)
+_ASSIGNED = r"""\\?["'`*]{0,2}[ \t]{0,20}(?:=>|[:=：]|>(?=[^<]{1,200}</))[*]{0,2}[ \t]{0,20}"""
+# A bare value ends at & or ; only where the next setting begins.
+_BARE = r"(?:[^\s&;<]|[&;](?=\S)(?![\w .-]{1,30}=)|<(?!/))++"
+_VALUE = rf"""(?P<value>\\?"[^"\n]{{1,200}}"|'[^'\n]{{1,200}}'|{_BARE})"""
+_IN_A_COMPLAINT = "".join(f"(?<!{word} )" for word in ("forgot", "invalid", "incorrect", "wrong", "reset", "lost"))
+_PASSPHRASE = re.compile(
+    rf"(?P<label>{_IN_A_COMPLAINT}(?:{_PASSWORD_LABEL}){_ASSIGNED})"
+    r"(?P<value>[a-z]{2,20}(?: [a-z]{2,20}){2,7})(?=\r?$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_PASSWORD = re.compile(
+    rf"(?P<label>{_IN_A_COMPLAINT}(?:{_PASSWORD_LABEL}){_ASSIGNED}|--password[ \t]{{1,5}}){_VALUE}", re.IGNORECASE
+)
 _KEY = re.compile(
     rf"(?P<label>(?:{_KEY_LABEL})(?:{_ASSIGNED}| is | )[\"'`]?|\b(?:bearer|basic) )(?P<value>[\w+/=.~-]{{12,}}+)",
     re.IGNORECASE,
 )
-_PASSWORD_IN_PROSE = re.compile(rf"(?P<label>(?:{_PASSWORD_LABEL}) (?:is|was|to):? ){_VALUE}", re.IGNORECASE)
+# Here a word of the sentence may follow as well: after "is", after "Invalid password:", or on the next line.
+_PASSWORD_IN_PROSE = re.compile(
+    rf"(?P<label>(?:{_PASSWORD_LABEL})(?: (?:is|was|to):? |{_ASSIGNED}(?:\r?\n[ \t]{{0,20}})?+)){_VALUE}", re.IGNORECASE
+)
 _COOKIES = re.compile(r"(?P<label>cookie: ?[\w.-]{1,100}=)[^\n'\"]+", re.IGNORECASE)
 # What follows "password:" in a sentence or an error message about one.
 _ORDINARY_WORDS = frozenset(
     re.findall(
         r"\w+",
-        """a an can cannot could do does empty error expired false forgot forgotten how i incorrect invalid is it
-        missing my no none not null please required reset the true what when where why wrong yes you your""",
+        """a always an and be but can cannot could did do does empty error every expired fail failed fails false for
+        forgot forgotten has how i in incorrect invalid is it keeps missing must my never no none not nothing null of or
+        please rejected required reset should still that the this to too true was what when where why will with wrong
+        yes you your""",
     )
 )
 
@@ -61,6 +80,8 @@ def masked(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
     """For what a customer wrote: masks secrets by their shape, and by a label such as `password:`."""
     text = masked_by_shape(text, patterns)
     text = _COOKIES.sub(r"\g<label>[token]", text)
+    text = _PASSWORD_IN_COMMAND.sub(_hiding_if(bool, "[password]"), text)
+    text = _PASSPHRASE.sub(_hiding_if(_is_no_sentence, "[password]"), text)
     text = _PASSWORD.sub(_hiding_if(_is_no_ordinary_word, "[password]"), text)
     text = _PASSWORD_IN_PROSE.sub(_hiding_if(_looks_generated, "[password]"), text)
     return _KEY.sub(_hiding_if(_looks_generated, "[token]"), text)
@@ -96,6 +117,10 @@ def _hiding_if(is_secret: Callable[[str], bool], mark: str) -> Callable[[re.Matc
 
 def _is_no_ordinary_word(value: str) -> bool:
     return value.casefold().strip(".,?!)").removesuffix("n't") not in _ORDINARY_WORDS
+
+
+def _is_no_sentence(value: str) -> bool:
+    return all(map(_is_no_ordinary_word, value.split()))
 
 
 def _looks_generated(value: str) -> bool:

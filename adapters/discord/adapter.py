@@ -157,14 +157,20 @@ class DiscordAdapter:
     async def look_up(self, user: User, groups: Collection[str]) -> User:
         role_ids = [events.destination(group) for group in groups if group.startswith("discord:role:")]
         roles: list[str] = []
-        for guild in self.client.guilds:
-            if any(map(guild.get_role, role_ids)):
-                try:
-                    member = await asyncio.wait_for(guild.fetch_member(events.destination(user.id)), LOOK_UP_SECONDS)
-                    roles += events.user_from(member).roles
-                except Exception as error:
-                    log.warning("Cannot look up the roles of %s: %s", user.id, describe(error))
+        try:
+            async with asyncio.timeout(LOOK_UP_SECONDS):
+                for guild in await self._servers_with(role_ids):
+                    with suppress(discord.NotFound):
+                        roles += events.user_from(await guild.fetch_member(events.destination(user.id))).roles
+        except Exception as error:
+            log.warning("Cannot look up the roles of %s: %s", user.id, describe(error))
         return user.model_copy(update={"roles": tuple(roles)})
+
+    async def _servers_with(self, role_ids: Sequence[int]) -> list[discord.Guild]:
+        """A worker has no gateway to tell it which server has a role, so it gets them all."""
+        if role_ids and not self.client.guilds:
+            return [guild async for guild in self.client.fetch_guilds(limit=None, with_counts=False)]
+        return [guild for guild in self.client.guilds if any(map(guild.get_role, role_ids))]
 
     def split(self, message: Outgoing) -> list[Outgoing]:
         return rendering.split(message)

@@ -122,7 +122,7 @@ class SlackAdapter:
         return await self._people.identify(user, groups, is_fresh)
 
     async def look_up(self, user: User, groups: Collection[str]) -> User:
-        return await self.identify(user, groups)
+        return await self.identify(user, groups, is_fresh=True)
 
     async def places_to_read(self, known: Sequence[str], since: float) -> AsyncGenerator[str]:
         for place in known:

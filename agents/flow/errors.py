@@ -29,6 +29,7 @@ class Refused(SaysoError):
     """A gated step did not run. `action` is `reject`, `timeout` or `waiting`; the message is for the asker.
 
     `reason` is the action, or more exactly `withdrawn`, `limit`, or `draft` for a text that staff did not let out.
+    After an unknown outcome it is `cancelled`, or `checking` for an equal request while that is open.
     """
 
     def __init__(self, action: str, notice: str, reason: str = "") -> None:
@@ -43,6 +44,10 @@ class Refused(SaysoError):
             return cls(action, "", "limit")
         if decided.get("withdrawn"):
             return cls(action, wording.WITHDRAWN, "withdrawn")
+        if decided.get("cancelled"):
+            return cls(action, wording.CANCELLED, "cancelled")
+        if decided.get("checking"):
+            return cls(action, wording.CHECKING, "checking")
         return cls(action, wording.REFUSALS[action])
 
 

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...config import wording
 from ...config.errors import describe
 from ...memory.approvals import Request
 from ...memory.runs import Checkpoint
@@ -21,6 +20,7 @@ from .errors import NotDone, OutcomeUnknown, Paused, Refused
 RESTORED, LOOKED_INTO, MARKED_DONE, RULED_OUT = "!restored", "!looked into", "!marked done", "!ruled out"
 RESTORE_REASON = "the data was restored from a backup, and it may have been carried out since"
 DONE, CONFIRMED = "done", "marked as done"  # the results, in the audit record, of an action that took effect
+NOT_DONE = "not done"
 SKIPPED = "skipped: this is a rehearsal, and nothing was done"
 
 log = logging.getLogger(__name__)
@@ -124,7 +124,7 @@ async def _attempt(
     attempt = tracked.key
 
     async def end(**how: Any) -> None:
-        result = DONE if "result" in how else f"outcome unknown: {how['unknown']}" if how else "not done"
+        result = DONE if "result" in how else f"outcome unknown: {how['unknown']}" if how else NOT_DONE
         audited = [] if ctx.activity.paused else result_step(attempt, step.grant, result)
         await ctx.run.journal.save(*audited, Checkpoint(f"{attempt}!end", "attempt", how))
         tracked.is_settled = "unknown" not in how
@@ -171,7 +171,7 @@ async def _is_marked_done(ctx: Context, step: OnceStep, attempt: str, reason: st
     request = Request.model_validate(step.grant | {"unknown": reason})
     decided = await ctx.wait_at(f"{attempt}!unknown", "approval", request.stored())
     if decided["action"] == "cancel":
-        raise Refused("reject", wording.CANCELLED)
+        raise Refused.by({"action": "reject", "cancelled": True})
     for confirmed in result_step(f"{attempt}!marked", step.grant, CONFIRMED):
         if decided["action"] == "done" and journal.get(confirmed.key) is None:
             journal.note(confirmed)

@@ -19,6 +19,7 @@ from ..desk import drafts
 from . import cards, gate
 from .policies import Policies
 
+NOT_DONE = "It was not carried out: the action reported that nothing happened."
 RECENT_REQUESTS = 5
 EQUAL_AMONG = 200  # a person's latest requests that were carried out
 
@@ -33,8 +34,8 @@ def open_request(
     if is_playground(run.place):  # each rehearsal starts clean
         pending = [other for other in pending if other.conversation == run.conversation]
     if not request.unknown:
-        if any(_is_same(other, run, request) for other in pending):
-            return runs.decision(step.key, {"action": "waiting"})
+        if same := next((other for other in pending if _is_same(other, run, request)), None):
+            return runs.decision(step.key, {"action": "waiting"} | ({"checking": True} if same.request.unknown else {}))
         if not _may_ask(connection, settings, run, turn, request, pending):
             return runs.decision(step.key, {"action": "reject", "limit": True})
     place = run.place if is_trial(run.place) else policy.channel or ""
@@ -69,7 +70,9 @@ def _may_ask(
     if switches.is_blocked(connection, run.user.id) or runs.get(connection, run.id).to_erase == "person":
         return False
     most = settings.limits.open_requests
-    if len(pending) + approvals.count_withdrawn(connection, run.user.id, time.time() - usage.HOUR) < most:
+    # Drafts have their own count, so that answers that staff have not read yet hold up no refund.
+    alike = [other for other in pending if drafts.is_draft(other.step) == (request.action == drafts.ACTION)]
+    if len(alike) + approvals.count_withdrawn(connection, run.user.id, time.time() - usage.HOUR) < most:
         return True
     if not outbox.has(connection, key := f"{streaming.key_of(run, turn)}l"):
         speech.tell(connection, run, turn, Outgoing(text=wording.TOO_MANY_REQUESTS.format(limit=most)), key)
@@ -86,7 +89,7 @@ def _approve_by_rule(connection: Connection, run: StoredRun, turn: int, approval
         return decision
     # The pause began during this turn. The action waits for its end, like one that a person approves.
     runs.append(connection, run.id, [decision])
-    inbox.add_resume(connection, run.conversation, run.id, decided="approve")
+    inbox.add_resume(connection, run.conversation, run.id, decided="approve", approval=approval.id, was_held=True)
     speech.tell(connection, run, turn, Outgoing(text=wording.APPROVED_DURING_PAUSE))
     return None
 
@@ -94,14 +97,14 @@ def _approve_by_rule(connection: Connection, run: StoredRun, turn: int, approval
 def _first_review(connection: Connection, policies: Policies, run: StoredRun, step: str, request: Request) -> Review:
     if request.unknown:
         late = next((one.value for one in runs.saved_steps(connection, run.id) if one.key == f"{step}!late"), None)
-        recent = () if runs.get(connection, run.id).to_erase else _recent(connection, run)
+        recent = () if runs.get(connection, run.id).to_erase else _recent(connection, run, request)
         return Review(
             recent=recent, notes=(late["note"],) if late else (), is_known_done=bool(late and late["is_done"])
         )
     notes = [f'The rule "{when}" cannot be worked out for these arguments.' for when in policies.unclear_rules(request)]
     if not drafts.is_draft(step) and (when := _equal_carried_out(connection, run.user, request)):
         notes.append(f"An equal request by this person was already carried out, on {cards.clock(when)}.")
-    return Review(recent=_recent(connection, run), notes=tuple(notes))
+    return Review(recent=_recent(connection, run, request), notes=tuple(notes))
 
 
 def _equal_carried_out(connection: Connection, asker: User, request: Request) -> float | None:
@@ -119,16 +122,21 @@ def _is_equal(other: Approval, request: Request) -> bool:
 
 def _is_same(other: Approval, run: StoredRun, request: Request) -> bool:
     """Within one run, equal requests are different places in it, such as two items of a batch."""
-    return other.run_id != run.id and _is_equal(other, request)
+    return other.run_id != run.id and request.action != drafts.ACTION and _is_equal(other, request)
 
 
-def _recent(connection: Connection, run: StoredRun) -> tuple[str, ...]:
-    earlier = approvals.recent_of_asker(connection, run.user.id, RECENT_REQUESTS)
+def _recent(connection: Connection, run: StoredRun, request: Request) -> tuple[str, ...]:
+    """Without the request itself, which on its second card would look like an earlier, equal one."""
     return tuple(
-        f"{cards.clock(other.created)}, {cards.OUTCOMES[other.status]}: {cards.summary(other)}"
-        for other in reversed(earlier)
-        if not other.request.unknown and not drafts.is_draft(other.step)
+        f"{cards.clock(other.created)}, {_how_it_went(other)}: {cards.summary(other)}"
+        for other in reversed(approvals.recent_of_asker(connection, run.user.id, RECENT_REQUESTS))
+        if not (other.request.unknown or drafts.is_draft(other.step))
+        and (other.run_id, other.step) != (run.id, request.step)
     )
+
+
+def _how_it_went(approval: Approval) -> str:
+    return cards.OUTCOMES[approval.status] + (", and not carried out" if NOT_DONE in approval.review.notes else "")
 
 
 def _status_key(approval: Approval) -> str:
@@ -157,7 +165,7 @@ def settle(connection: Connection, approval: Approval, status: Status, by: User 
     is_edited = settled.request.arguments != settled.original.arguments
     decided |= {"arguments": settled.request.arguments} if is_edited else {}
     if settled.request.is_restored:  # the run still waits for an approval at this step
-        decided["action"] = "reject" if status == "cancel" else "approve"
+        decided |= {"action": "reject", "cancelled": True} if status == "cancel" else {"action": "approve"}
         mark = once.MARKED_DONE if status == "done" else once.LOOKED_INTO
         marks = [settled.step + mark]
         if status == "again" and _did_not_go_on(connection, settled):
@@ -170,7 +178,11 @@ def settle(connection: Connection, approval: Approval, status: Status, by: User 
         if settled.review.for_customer and by not in (None, settled.asker)
         else []
     )
-    inbox.add_resume(connection, settled.conversation, settled.run_id, decided=status, notes=notes)
+    # A draft is withdrawn when its question is deleted, which its customer need not be told.
+    to_tell = None if status == "withdraw" and drafts.is_draft(settled.step) else status
+    inbox.add_resume(
+        connection, settled.conversation, settled.run_id, decided=to_tell, notes=notes, approval=settled.id
+    )
     return settled
 
 
@@ -209,6 +221,15 @@ def record_result(connection: Connection, run: StoredRun, step: str | None, resu
             audit.record(connection, approval, "result", None, result)
             if result in (once.DONE, once.CONFIRMED):
                 approvals.note_carried_out(connection, approval.id)
+            if step and (result == once.NOT_DONE) != (NOT_DONE in approval.review.notes):
+                _show_whether_done(connection, approval, result != once.NOT_DONE)
+
+
+def _show_whether_done(connection: Connection, approval: Approval, may_be_done: bool) -> None:
+    """A node may have several actions behind one approval, and a failed run may be retried."""
+    if may_be_done or not approval.carried_out:
+        notes = [note for note in approval.review.notes if note != NOT_DONE] + ([] if may_be_done else [NOT_DONE])
+        show(connection, approvals.set_notes(connection, approval, notes))
 
 
 def close(connection: Connection, approval: Approval, status: Status, by: User | None) -> Approval:

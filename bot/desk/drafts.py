@@ -41,5 +41,7 @@ async def review(run: Run, key: str, text: str) -> str:
         run.journal.note(Checkpoint(f"{step}!taken", "attempt"))
         return decided.value.get("arguments", asked.value["arguments"])["answer"]
     refusal = Refused.by({"action": "reject"} | decided.value)
+    if refusal.reason == "withdrawn":  # its question was deleted
+        raise Refused(refusal.action, "", refusal.reason)
     is_by_staff = refusal.reason in ("reject", "timeout")
     raise Refused(refusal.action, wording.UNSURE, "draft") if is_by_staff else refusal

@@ -4,7 +4,7 @@ import pytest
 
 from sayso.agents import Flow, tool
 from sayso.config import wording
-from tests.chatting import back_up, restore, texts
+from tests.chatting import SMALL_ONES_PASS, audit_rows, back_up, refunds, restore, texts
 from tests.fakes.server import until
 
 
@@ -57,3 +57,47 @@ async def test_only_what_the_replaced_data_had_not_answered_is_taken_up(stage):
     await stage.settle()
     assert "missed" in card.text
     assert texts(chat.said(place)).count("Done: answered") == 1
+
+
+def failing_after_paying(paid):
+    def pay(amount):
+        paid.append(amount)
+        raise OSError("gateway 502")
+
+    return refunds(pay)
+
+
+@pytest.mark.storage
+async def test_an_unknown_outcome_that_is_newer_than_the_backup_stays_open(stage):
+    chat = await stage.start(flow := failing_after_paying(paid := []), SMALL_ONES_PASS)
+    await back_up(stage.bot)
+    place = await chat.direct("ana", "4")
+    card = await stage.card("Mark as done")
+    await stage.drained()
+    await stage.stop()
+
+    assert "now unknown: 1" in await restore(stage.bot)
+    await stage.start(flow, SMALL_ONES_PASS)
+    await chat.command("admin", "resume")
+    await chat.write("ana", "4", place)
+    await until(lambda: texts(chat.said(place)) == [wording.CHECKING] * 2)
+    await chat.press("lead", card, "Mark as done")
+    await until(lambda: "Paid 4." in texts(chat.said(place)))
+    assert paid == [4]
+
+
+@pytest.mark.parametrize(
+    ("label", "note", "buttons"), [("Approve", "It was carried out on", 1), ("Reject", "Rejected by lead", 3)]
+)
+async def test_a_restored_card_and_the_audit_record_say_what_happened_since(open_chat, label, note, buttons):
+    async with open_chat(refunds([].append)) as chat:
+        await chat.send("50")
+        await back_up(chat.bot)
+        await chat.press(label, "lead")
+        before = [(row["time"], row["event"]) for row in await audit_rows(chat.bot)]
+    await restore(chat.bot)
+    async with chat:
+        await chat.settle()
+        card = next(message for message in chat.messages if "Mark as done" in message.buttons)
+        assert note in card.text and len(card.buttons) == buttons
+        assert [(row["time"], row["event"]) for row in await audit_rows(chat.bot)][: len(before)] == before

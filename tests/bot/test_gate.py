@@ -13,6 +13,7 @@ from sayso.agents import Agent, Approval, Ask, Flow, Say, ToolCall, tool
 from sayso.bot.desk import controls
 from sayso.bot.testing import ScriptedModel
 from sayso.config import wording
+from sayso.memory import approvals
 from sayso.memory.database import Database
 from tests.agents.building import flow_of
 from tests.chatting import SMALL_ONES_PASS, audit_rows, back_up, calling, cards, refunds, restore, texts
@@ -116,6 +117,8 @@ async def test_an_action_of_a_turn_that_a_backup_caught_is_not_repeated(open_cha
         await back_up(chat.bot)
         go_on.set()
         await sending
+    for file in () if has_begun else chat.bot.settings.data_dir.glob("sayso.db*"):  # or it is known to be answered
+        file.unlink()
     await restore(chat.bot)
     await resume_while_stopped(chat.bot)
     async with chat:
@@ -313,3 +316,46 @@ async def test_draft_mode_holds_a_models_text_on_every_way_out(open_chat, make, 
         notice, card = await chat.send("Is it free?")
         assert (notice.text, card.buttons[0]) == (wording.DRAFTED, "Approve")
         assert "free" in (await chat.press("Approve", "sam"))[0].text
+
+
+@pytest.mark.storage
+@pytest.mark.parametrize("leaves", [False, True])
+async def test_an_approval_that_waited_for_a_pause_counts_only_if_its_approver_still_is_one(stage, leaves):
+    chat = stage.platform
+    chat.group_members |= {"lead", "chief"}
+    await stage.start(refunds((paid := []).append), {"approvers": [chat.group]})
+    place = await chat.direct("ana", "50")
+    card = await stage.card()
+    await chat.command("admin", "pause")
+    await chat.press("lead", card, "Approve")
+    await until(lambda: wording.APPROVED_DURING_PAUSE in texts(chat.said(place)))
+    if leaves:
+        chat.group_members.remove("lead")
+    await chat.command("admin", "resume")
+    if leaves:
+        await until(lambda: wording.TO_APPROVE_AGAIN in texts(chat.said(place)) and card.buttons)
+        assert paid == []
+        await chat.press("chief", card, "Approve")
+    await until(lambda: "Paid 50." in texts(chat.said(place)))
+    assert paid == [50]
+
+
+async def test_a_quorum_that_was_raised_during_a_pause_applies_to_what_waited(open_chat):
+    async with open_chat(flow := refunds((paid := []).append)) as chat:
+        await chat.send("50")
+        await chat.command("pause", "admin")
+        await chat.press("Approve", "lead")
+    async with open_chat(flow, TWO) as chat:
+        await chat.command("resume", "admin")
+        await chat.settle()
+        (waiting,) = await chat.bot.runtime.database.read(approvals.longest_pending, 9)
+        assert paid == [] and [voter.id for voter in waiting.review.votes] == ["local:lead"]
+
+
+async def test_drafts_are_not_taken_for_repeats_and_hold_up_no_request(open_chat):
+    call = ToolCall(name="refund", arguments={})
+    agent = Agent(ScriptedModel("Yes.", "Yes.", call), tools=[tool(approval=True, name="refund")(lambda: None)])
+    async with open_chat(agent, draft=True, limits={"open_requests": 2}, memory={"recall": False}) as chat:
+        for text in ("Is it free?", "Is it fast?", "Refund me"):
+            await chat.send(text)
+        assert len(cards(chat)) == 3

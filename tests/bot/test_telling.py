@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from sayso.agents import Agent, Approval, Ask, Say, ToolCall, tool
+from sayso.agents import Agent, Approval, Ask, ModelError, NotDone, Say, ToolCall, tool
 from sayso.bot.testing import ScriptedModel
 from sayso.config import wording
 from tests.agents.building import flow_of, setting
-from tests.chatting import refunds, texts
+from tests.chatting import cards, refunds, texts
 from tests.fakes.server import until
 from tests.nodes import echo
 from tests.process import SAYSO, Service
@@ -155,3 +155,35 @@ async def test_sys_exit_in_a_handler_fails_only_its_turn(slack_stage, tmp_path):
             place = await slack.direct("ana", text)
         assert [post.text for post in await slack_stage.replies(place, 3)] == [*[wording.FAILED] * 2, "Still here."]
         assert await service.stop() == 0
+
+
+@tool(approval=True)
+def refund_order(order: str) -> None:
+    """Refund an order."""
+    raise NotDone("no such order") if order == "404" else OSError("gateway 502")
+
+
+def _refund_of(order):
+    return ToolCall(name="refund_order", arguments={"order": order})
+
+
+@pytest.mark.parametrize(
+    ("label", "told"), [("Approve", wording.NOT_DONE.format(actions="refund order")), ("Reject", wording.REJECTED)]
+)
+async def test_no_passage_stands_in_for_a_refund_that_was_not_made(open_chat, help_folder, label, told):
+    agent = Agent(ScriptedModel(_refund_of("404"), ModelError("down")), tools=[refund_order])
+    async with open_chat(agent, documents=help_folder, memory=NO_RECALL) as chat:
+        await chat.send("Can I return an item?")
+        assert [text for text in texts(await chat.press(label, "lead")) if "model is failing" not in text] == [told]
+        assert ("not carried out" in cards(chat)[0].text) == (label == "Approve")
+
+
+async def test_an_unknown_outcome_is_not_called_waiting_or_rejected(open_chat):
+    model = ScriptedModel(_refund_of("5"), _refund_of("5"), "Noted.", "Sorry.")
+    async with open_chat(Agent(model, tools=[refund_order]), memory=NO_RECALL) as chat:
+        await chat.send("Refund order 5")
+        assert "recent requests" not in (await chat.press("Approve", "lead"))[-1].text
+        assert (await chat.send("hello?? refund order 5"))[0].text == wording.CHECKING
+        assert "Outcome unknown" in model.requests[-1].messages[-1].text
+        assert (await chat.press("Cancel", "lead"))[0].text == wording.CANCELLED
+        assert "cancelled" in model.requests[-1].messages[-1].text

@@ -54,7 +54,8 @@ async def test_an_unknown_outcome_stays_until_an_approver_settles_it(open_chat, 
     async with open_chat(refunds(lambda _: 1 / 0)) as chat:
         await chat.send(f"50 {MARKER}")
         await chat.press("Approve", "lead")
-        assert "Kept for now" in await chat.command("forget me")
+        receipt = await chat.command("forget me")
+        assert "Kept for now" in receipt and "work as staff" not in receipt
     async with chat:
         assert MARKER in await chat.command("pending", "sam")
         assert texts(await chat.press("Mark as done", "lead")) == ["Paid 50."]

@@ -39,6 +39,15 @@ HEX = "0123456789abcdef0123456789abcdef"
         ("Authorization: Basic YW5hOmh1bnRlcjI=", "Authorization: Basic [token]"),
         ("Cookie: session=abc; theme=dark", "Cookie: session=[token]"),
         ("postgres://ana:p@ss@db:5432/shop", "postgres://ana:[password]@db:5432/shop"),
+        ("password: Tr0ub4dor&3xyz", "password: [password]"),
+        ("password: ab;Cd,e<f99", "password: [password]"),
+        ("password: correct horse battery staple\nthanks", "password: [password]\nthanks"),
+        ("Password:\nHunter2027!", "Password:\n[password]"),
+        ("Invalid password: Hunter2027", "Invalid password: [password]"),
+        ("<password>H30</password> password => 'H31'", "<password>[password]</password> password => [password]"),
+        ("postgres://ana:p@ss/w0rd@db:5432/shop", "postgres://ana:[password]@db:5432/shop"),
+        ("curl -u ana:hunter22 localhost", "curl -u ana:[password] localhost"),
+        ("mysql -uroot -pHunter2028 shop", "mysql -uroot -p[password] shop"),
         ("redis://:hunter2@cache", "redis://:[password]@cache"),
     ],
 )
@@ -56,6 +65,11 @@ def test_a_pasted_secret_is_masked(text, expected):
         "0.4242424242424242",
         "My password is wrong. How do I reset my password?",
         "Reset password: how do I do that?",
+        "Forgot password: link gives a blank page",
+        "New password: rejected every time",
+        'Error says "Invalid password: must be 8 characters"',
+        "password:\n  user: ana",
+        "docker run -u 1000:1000 -p8080:80",
         "max_tokens=1000, token: expired",
         "Is basic authentication supported?",
         "https://example.com:8443/@ana",
@@ -114,6 +128,7 @@ def test_repeated_beginnings_of_secrets_do_not_make_the_work_quadratic():
     """At this length a quadratic pattern takes over a minute for each, and so runs into the tests' timeout."""
     dice = random.Random(1)
     units = ["eyJ-", "eyJaaaaaaaa.", "-----BEGIN ", "://a:", "sk-", "M-", "cookie:a", 'password="', "1111 ", "bearer "]
+    units += ["curl ", "mysql ", "<pw>", "pw: a;", "pw: ab cd "]
     units += ["".join(dice.choices(_PIECES, k=3)) for _ in range(6)]
     for unit in units:
         assert masked(unit * (200_000 // len(unit)) + " ghp_" + "a1" * 18).endswith(("[token]", "[password]"))
