@@ -28,7 +28,7 @@ CLOSED = "Closed: this began after the backup that has been restored."
 
 @dataclass(frozen=True)
 class Open:
-    """A run or a hand-over that had not ended. `cards` are each an outbox row and what that card should now say.
+    """A run or a hand-over that had not ended. `cards` are each a place, a key and what that card says once closed.
 
     `in_doubt` is the whole run, if an approved action of it may or may not have happened.
     """
@@ -37,7 +37,7 @@ class Open:
     place: str
     owner: Owner
     account: str
-    cards: list[tuple[Row, Outgoing]]
+    cards: list[tuple[str, str, Outgoing]]
     in_doubt: WholeRun | None = None
 
 
@@ -46,7 +46,7 @@ class Replaced:
     """With no `traffic` the data was lost, and only the ledger's file is known.
 
     `requests` are those of the runs that are unfinished in the backup.
-    `to_erase` are the ids of the requests that wait to be erased.
+    `to_erase` has each run that waits to be erased, with the ids of its requests.
     """
 
     ledger: Ledger
@@ -55,7 +55,7 @@ class Replaced:
     carried_out: list[tuple[Any, float | None]] = field(default_factory=list[tuple[Any, float | None]])
     audit: list[Row] = field(default_factory=list[Row])
     requests: list[Approval] = field(default_factory=list[Approval])
-    to_erase: list[str] = field(default_factory=list[str])
+    to_erase: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
 
 
 def read(connection: Connection, backed_up: float, unfinished_in_backup: Collection[str]) -> Replaced | None:
@@ -66,7 +66,8 @@ def read(connection: Connection, backed_up: float, unfinished_in_backup: Collect
     unfinished = runs.unfinished(connection)
     still_open = [one for run in unfinished if (one := _open_run(connection, run)).in_doubt or run.status != "failed"]
     for handover in handovers.all_open(connection):
-        shown = _closed(connection, handover.id, handover_cards.card(handover))
+        closed = Outgoing(text=f"Hand-over. {CLOSED}", verbatim=True, link=handover_cards.card(handover).link)
+        shown = [(handover.card_place, handover.id, closed)]
         still_open.append(Open(handover.id, handover.place, handover.data_owner, "", shown))
     paid = approvals.carried_out_since(connection, backed_up)
     paid += [one for one in _requests_of(connection, [run.id for run in unfinished]) if one.status == "done"]
@@ -77,7 +78,7 @@ def read(connection: Connection, backed_up: float, unfinished_in_backup: Collect
         [(gate.fingerprint(one.asker, one.request), one.carried_out) for one in paid],
         aftermath.audit_since(connection, backed_up),
         _requests_of(connection, unfinished_in_backup),
-        [one.id for one in _requests_of(connection, runs.marked(connection))],
+        {run_id: [one.id for one in approvals.of_run(connection, run_id)] for run_id in runs.marked(connection)},
     )
 
 
@@ -87,18 +88,15 @@ def _requests_of(connection: Connection, run_ids: Collection[str]) -> list[Appro
 
 def _open_run(connection: Connection, run: runs.StoredRun) -> Open:
     done = [action for action in actions.of_run(connection, run.id) if action.is_gated]
-    shown: list[tuple[Row, Outgoing]] = []
-    for approval in approvals.of_run(connection, run.id):
-        if approval.status == "pending" or approval.carried_out is None:
-            erased = Outgoing(text="A request of an erased person.", verbatim=True)
-            shown += _closed(connection, approval.id, erased if run.to_erase else cards.card(approval))
+    erased = Outgoing(text="A request of an erased person.", verbatim=True)
+    closing: dict[str, Any] = {"buttons": (), "status": CLOSED}
+    shown = [
+        (approval.place, approval.id, (erased if run.to_erase else cards.card(approval)).model_copy(update=closing))
+        for approval in approvals.of_run(connection, run.id)
+        if approval.status == "pending" or approval.carried_out is None
+    ]
     whole = aftermath.read_run(connection, run.id) if any(action.state != "done" for action in done) else None
     return Open(run.id, run.place, NOBODY if run.to_erase else Owner(run.user.id), actions.account(done), shown, whole)
-
-
-def _closed(connection: Connection, key: str, card: Outgoing) -> list[tuple[Row, Outgoing]]:
-    row = aftermath.letter_row(connection, key)
-    return [(row, card.model_copy(update={"buttons": (), "status": CLOSED}))] if row else []
 
 
 def apply(connection: Connection, replaced: Replaced) -> int:
@@ -109,7 +107,8 @@ def apply(connection: Connection, replaced: Replaced) -> int:
     marks.put(connection, forgetting.TO_FINISH, time.time())
     marks.remove_all(connection, marks.FIRST_START)  # with no better knowledge, nothing old is fetched
     if replaced.traffic:
-        aftermath.carry_over(connection, replaced.traffic)
+        going_on = {one.id for one in _newer_and_in_doubt(connection, replaced)}
+        aftermath.carry_over(connection, replaced.traffic, going_on)
     for fingerprint, when in replaced.carried_out:
         tombstones.add(connection, "carried out", fingerprint, when)
     told: set[str] = set()
@@ -125,19 +124,29 @@ def apply(connection: Connection, replaced: Replaced) -> int:
 
 
 def _close_newer_cards(connection: Connection, one: Open) -> None:
-    for row, card in one.cards:
-        if not (approvals.find(connection, row["key"]) or handovers.find(connection, row["key"])):
-            aftermath.adopt(connection, row | {"status": "sent", "user_id": one.owner.user_id, "body": card.stored()})
-            outbox.edit(connection, row["lane"], row["key"], card, one.owner)
+    for place, key, card in one.cards:
+        if outbox.has(connection, key) and not (approvals.find(connection, key) or handovers.find(connection, key)):
+            outbox.edit(connection, place, key, card, one.owner)
+
+
+def _newer_and_in_doubt(connection: Connection, replaced: Replaced) -> list[Open]:
+    return [one for one in replaced.open if one.in_doubt and not runs.exists(connection, one.id)]
 
 
 def keep_runs_in_doubt(connection: Connection, replaced: Replaced) -> int:
     """Those that are newer than the backup go on as they stood, so that staff settle them. Returns how many."""
-    kept = [one.in_doubt for one in replaced.open if one.in_doubt and not runs.exists(connection, one.id)]
+    kept = [one.in_doubt for one in _newer_and_in_doubt(connection, replaced) if one.in_doubt]
     for whole in kept:
         aftermath.adopt_run(connection, whole)
         if not requests.has_outcome_unknown(connection, whole.run["id"]):
             inbox.add_resume(connection, whole.run["conversation"], whole.run["id"], is_retry=True)
-    # The others' audit rows would have been blanked with their runs, which this data does not have.
-    Erasure(connection).of_audit_of([one for one in replaced.to_erase if not approvals.find(connection, one)])
     return len(kept)
+
+
+def erase_what_has_no_run(connection: Connection, replaced: Replaced) -> None:
+    """Rows that would have been erased with their run, or its request, which this data does not have."""
+    erasure = Erasure(connection)
+    for run_id, approval_ids in replaced.to_erase.items():
+        erasure.of_audit_of([one for one in approval_ids if not approvals.find(connection, one)])
+        if not runs.exists(connection, run_id):
+            erasure.of_letters_of(run_id)

@@ -131,4 +131,6 @@ def _make_safe(connection: Connection, replaced: Replaced) -> tuple[int, int]:
     inbox.doubt_all_pending(connection)
     logins.revoke_all(connection)
     in_doubt = sum(restoring.put_in_doubt(connection, run, replaced.requests) for run in runs.unfinished(connection))
-    return in_doubt + after_backup.keep_runs_in_doubt(connection, replaced), told
+    in_doubt += after_backup.keep_runs_in_doubt(connection, replaced)
+    after_backup.erase_what_has_no_run(connection, replaced)
+    return in_doubt, told

@@ -81,6 +81,8 @@ class Delivery:
         if letter.kind == "private":
             return await self._adapter.answer_privately(Press.model_validate(letter.target), letter.message.text)
         parts = self._adapter.split(letter.message) if letter.message.text else []
+        if may_have_arrived and not (parts or letter.target):  # erased while a crash hid whether it had arrived
+            posted += filter(None, [await self._find(letter, letter.message, f"{letter.key}-{len(posted)}")])
         target = await self._database.read(outbox.find, letter.target) if letter.target else None
         kept = await self._rewrite(letter, target, parts) if target else []
         if letter.kind == "edit" and not kept:

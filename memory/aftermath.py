@@ -1,6 +1,6 @@
 """What the data that a restore replaces knows of the time since the backup, where that data can still be read."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, u
 
 from . import inbox, marks, tables
 from .link import signal
-from .messages import new_id
+from .messages import Outgoing, new_id
+from .outbox import is_for_staff
 from .statements import has_row, put_row
 
 MARGIN_SECONDS = 3600  # a backup takes time, and its mark is written first
@@ -18,26 +19,28 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Traffic:
-    """`taken_up` are the keys of the events that are finished or begun, and `unsent` the outbox's pending rows."""
+    """`taken_up` are the keys of the events that are finished or begun.
+
+    `letters` are outbox rows: those that are pending, and the posts to staff, which an erasure has to find.
+    """
 
     marks: dict[str, float]
     taken_up: list[str]
     askers: list[Row]
-    unsent: list[Row]
+    letters: list[Row]
 
 
 @dataclass(frozen=True)
 class WholeRun:
-    """The rows that a run needs to go on. `cards` are outbox rows."""
+    """The rows that a run needs to go on."""
 
     run: Row
     steps: list[Row]
     requests: list[Row]
-    cards: list[Row]
 
 
 def read(connection: Connection, backed_up: float) -> Traffic:
-    events, outbox = tables.inbox.c, tables.outbox.c
+    events = tables.inbox.c
     is_untouched = (events.status == "pending") & events.kind.in_(["message", "remark"])
     is_about_catching_up = tables.marks.c.name.startswith(marks.FIRST_START) | tables.marks.c.name.startswith(
         marks.HEARD
@@ -47,7 +50,6 @@ def read(connection: Connection, backed_up: float) -> Traffic:
         heard = f"{marks.HEARD}{row.queue.partition(':')[0]}"  # so that they are fetched again
         times[heard] = min(times.get(heard, 0), row.sent)
     since = min([backed_up, *(at for name, at in times.items() if name.startswith(marks.HEARD))]) - MARGIN_SECONDS
-    unsent = select(tables.outbox).where(outbox.status == "pending", outbox.kind.in_(["post", "alert"]))
     return Traffic(
         times,
         list(connection.scalars(select(events.key).where(events.created > since, ~is_untouched))),
@@ -55,12 +57,24 @@ def read(connection: Connection, backed_up: float) -> Traffic:
             dict(row)
             for row in connection.execute(select(tables.askers).where(tables.askers.c.last_seen > since)).mappings()
         ],
-        [dict(row) for row in connection.execute(unsent.order_by(outbox.id)).mappings()],
+        _letters(connection, since),
     )
 
 
-def carry_over(connection: Connection, traffic: Traffic) -> None:
-    """So that the restored bot answers what was missed and nothing else, and sends what was still to be sent."""
+def _letters(connection: Connection, since: float) -> list[Row]:
+    outbox = tables.outbox.c
+    is_pending = (outbox.status == "pending") & outbox.kind.in_(["post", "alert", "edit"])
+    edits = select(outbox.target).where(is_pending, outbox.kind == "edit")
+    is_about_to_change = outbox.key.in_(connection.scalars(edits).all())
+    is_recent_for_staff = (outbox.created > since) & is_for_staff()
+    return _rows(connection, tables.outbox, is_pending | is_about_to_change | is_recent_for_staff)
+
+
+def carry_over(connection: Connection, traffic: Traffic, going_on: Collection[str]) -> None:
+    """So that the restored bot answers what was missed and nothing else, and sends what was still to be sent.
+
+    `going_on` are the newer runs that will be adopted.
+    """
     for name, value in traffic.marks.items():
         marks.put(connection, name, value)
     for key in traffic.taken_up:
@@ -71,10 +85,26 @@ def carry_over(connection: Connection, traffic: Traffic) -> None:
             connection.execute(waits_here.where(tables.inbox.c.kind != "press").values(status="done", body={}))
     for asker in traffic.askers:
         put_row(connection, tables.askers, asker)
-    for row in traffic.unsent:
-        is_card = row["body"].get("verbatim") and row["body"].get("buttons")
-        if not is_card:
-            adopt(connection, row | {"body": row["body"] | {"buttons": []}})
+    adopted: set[str] = set()
+    for row in traffic.letters:
+        is_known = has_row(connection, tables.outbox, key=row["key"])
+        if not is_known and (row["kind"] != "edit" or row["target"] in adopted):
+            body = row["body"] if row["run_id"] in going_on else _body_without_its_run(row)
+            connection.execute(insert(tables.outbox), _without(row, "id", "turn") | {"body": body})
+            signal(connection, row["queue"])
+            adopted.add(row["key"])
+
+
+def _body_without_its_run(row: Row) -> Row:
+    """A reply loses its buttons, and a card is closed by the edit that follows it.
+
+    What staff have been sent may quote other people, whose erasure would not find it here.
+    """
+    if not row["body"].get("verbatim"):
+        return row["body"] | {"buttons": []}
+    if row["status"] == "pending":
+        return row["body"]
+    return Outgoing(text="This is newer than the backup that was restored.", verbatim=True).stored()
 
 
 def audit_since(connection: Connection, backed_up: float) -> list[Row]:
@@ -91,12 +121,10 @@ def add_to_audit(connection: Connection, rows: Sequence[Row]) -> None:
 
 
 def read_run(connection: Connection, run_id: str) -> WholeRun:
-    requests = _rows(connection, tables.approvals, tables.approvals.c.run_id == run_id)
     return WholeRun(
         _rows(connection, tables.runs, tables.runs.c.id == run_id)[0],
         _rows(connection, tables.checkpoints, tables.checkpoints.c.run_id == run_id),
-        requests,
-        _rows(connection, tables.outbox, tables.outbox.c.key.in_([request["id"] for request in requests])),
+        _rows(connection, tables.approvals, tables.approvals.c.run_id == run_id),
     )
 
 
@@ -108,8 +136,6 @@ def adopt_run(connection: Connection, whole: WholeRun) -> None:
         connection.execute(insert(tables.checkpoints), _without(step, "id"))
     for request in whole.requests:
         connection.execute(insert(tables.approvals), request)
-    for card in whole.cards:
-        connection.execute(insert(tables.outbox), _without(card, "id", "turn"))
 
 
 def _rows(connection: Connection, table: Table, condition: ColumnElement[bool]) -> list[Row]:
@@ -118,15 +144,3 @@ def _rows(connection: Connection, table: Table, condition: ColumnElement[bool]) 
 
 def _without(row: Row, *names: str) -> Row:
     return {name: value for name, value in row.items() if name not in names}
-
-
-def letter_row(connection: Connection, key: str) -> Row | None:
-    row = connection.execute(select(tables.outbox).filter_by(key=key)).mappings().first()
-    return dict(row) if row else None
-
-
-def adopt(connection: Connection, row: Row) -> None:
-    """Add an outbox row of the replaced data, without its links to turns and runs that this data does not have."""
-    if not has_row(connection, tables.outbox, key=row["key"]):
-        connection.execute(insert(tables.outbox), _without(row, "id", "turn", "run_id"))
-        signal(connection, row["queue"])

@@ -142,6 +142,9 @@ class Erasure:
     def of_audit_of(self, approval_ids: Collection[str]) -> None:
         self._audit(audit.c.approval_id.in_(approval_ids))
 
+    def of_letters_of(self, run_id: str) -> None:
+        self._letters(outbox.c.run_id == run_id, from_platform=True)
+
     def of_lines_of(self, run_ids: Ids | list[str]) -> None:
         """What these runs have added to the history."""
         conversations = select(runs.c.conversation).where(runs.c.id.in_(run_ids))
@@ -229,8 +232,7 @@ class Erasure:
         is_anonymous_edit = (outbox.c.kind == "edit") & outbox.c.user_id.is_(None) & outbox.c.run_id.is_(None)
         edits = select(outbox.c.target).where(is_anonymous_edit, outbox.c.status == "pending")
         to_be_edited = set(self._connection.scalars(edits))
-        is_for_staff = outbox.c.kind.in_(["post", "alert"]) & _holds(outbox.c.body, '"verbatim":true')
-        for row in self._rows(outbox, condition & is_for_staff if from_platform else false()):
+        for row in self._rows(outbox, condition & letters.is_for_staff() if from_platform else false()):
             if row.key not in to_be_edited:
                 letters.edit(
                     self._connection, row.lane, row.key, ERASED_CARD if row.kind == "post" else _NOTHING, letters.NOBODY

@@ -211,6 +211,11 @@ def problem_with_cards(connection: Connection, queue: str) -> str | None:
     return f"a card cannot be posted to {row.lane}. {row.problem}" if row else None
 
 
+def is_for_staff() -> ColumnElement[bool]:
+    """Cards, alerts and forwarded messages."""
+    return outbox.c.kind.in_(["post", "alert"]) & cast(outbox.c.body, Text).contains('"verbatim":true')
+
+
 def doubt_all_pending(connection: Connection) -> None:
     """After a restore, each waiting message may have been sent since, and is looked for first."""
     connection.execute(update(outbox).filter_by(status="pending").values(problem="restored"))

@@ -4,7 +4,7 @@ import pytest
 
 from sayso.agents import Flow, tool
 from sayso.config import wording
-from tests.chatting import SMALL_ONES_PASS, audit_rows, back_up, refunds, restore, texts
+from tests.chatting import MARKER, SMALL_ONES_PASS, audit_rows, back_up, refunds, restore, texts
 from tests.fakes.server import until
 
 
@@ -101,3 +101,19 @@ async def test_a_restored_card_and_the_audit_record_say_what_happened_since(open
         card = next(message for message in chat.messages if "Mark as done" in message.buttons)
         assert note in card.text and len(card.buttons) == buttons
         assert [(row["time"], row["event"]) for row in await audit_rows(chat.bot)][: len(before)] == before
+
+
+@pytest.mark.storage
+async def test_forgetting_reaches_a_card_that_was_posted_between_a_backup_and_its_restore(stage):
+    chat = await stage.start(answering([]))
+    await back_up(stage.bot)
+    await chat.direct("ana", f"order {MARKER}")
+    await chat.press("lead", card := await stage.card(), "Reject")
+    await until(lambda: not card.buttons)
+    await stage.drained()
+    await stage.stop()
+
+    await restore(stage.bot)
+    await stage.start(answering([]))
+    await chat.command("admin", f"forget {chat.person('ana')}")
+    await until(lambda: MARKER not in card.text)
