@@ -36,6 +36,7 @@ class LocalSession:
 
     async def find_button(self, label: str, conversation: str | None = None) -> tuple[Letter, Button] | None:
         """The newest button with this label that is still shown, or else the newest that ever was."""
+        await self._station.letters.drained()  # a message is shown a moment before it is recorded as sent
         found = [
             (is_shown, letter.id, letter, button)
             for letter, is_shown in await self._database.read(outbox.with_buttons, PLATFORM)

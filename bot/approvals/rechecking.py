@@ -24,7 +24,7 @@ from . import cards, gate, requests
 from .policies import Policies
 
 FRESH_SECONDS = 60  # within which the check at the press still stands
-REOPENED = "It was approved and has not run. That approval is not enough under today's approvers and quorum."
+REOPENED = "Its first approval no longer counts, because the approvers or the quorum changed while it waited."
 
 
 @dataclass(frozen=True)
