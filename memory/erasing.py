@@ -79,6 +79,9 @@ class Erasure:
         self._blank("", inbox, (inbox.c.user_id == user_id) & _is_unfinished_resume(), user_id=None)
         self._events(inbox.c.user_id == user_id)
         self._letters((outbox.c.user_id == user_id) & _is_of_none(kept), from_platform=True)
+        # What a late press was told, such as "Withdrawn by Ana (slack:U1).", or with no name "Withdrawn by slack:U1."
+        names_them = _holds(outbox.c.body, f"({user_id})") | _holds(outbox.c.body, f" {user_id}.")
+        self._delete("sent messages", outbox, (outbox.c.kind == "private") & names_them)
         for table in (askers, resets, handovers, logins):
             self._delete("other records", table, table.c.user_id == user_id)
         self._drop_earlier_requests(approvals.c.run_id.in_(kept) & (approvals.c.asker_id == user_id))

@@ -88,6 +88,15 @@ async def test_an_approvers_decisions_stay_unless_an_admin_erases_them(open_chat
     assert files_holding(tmp_path, "local:lead") == []
 
 
+async def test_forgetting_reaches_what_a_late_press_was_told_of_the_customer(open_chat, tmp_path):
+    async with open_chat(refunds([].append)) as chat:
+        await chat.send("50", MARKER)
+        await chat.press("Withdraw", MARKER)
+        assert MARKER in (await chat.press("Approve", "lead"))[0].text
+        await chat.command("forget me", MARKER)
+        await until(lambda: not files_holding(tmp_path))
+
+
 async def test_forgetting_resets_no_rate_limit(open_chat):
     async with open_chat(
         echo, middleware=[{"name": "rate_limiting", "rpm": 1}], limits={"erasures_per_day": 1}
