@@ -48,6 +48,10 @@ def of_run(connection: Connection, run_id: str) -> list[Action]:
     return [a for a in found if a.state != "done" or not any(other.key.startswith(f"{a.key}/") for other in found)]
 
 
+def gated_of_run(connection: Connection, run_id: str) -> list[Action]:
+    return [action for action in of_run(connection, run_id) if action.is_gated]
+
+
 def _state(attempt: str, steps: dict[str, Checkpoint]) -> State | None:
     if decided := steps.get(decision_key(f"{attempt}!unknown")):
         return "done" if decided.value.get("action") == "done" else None

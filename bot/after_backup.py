@@ -87,7 +87,7 @@ def _requests_of(connection: Connection, run_ids: Collection[str]) -> list[Appro
 
 
 def _open_run(connection: Connection, run: runs.StoredRun) -> Open:
-    done = [action for action in actions.of_run(connection, run.id) if action.is_gated]
+    done = actions.gated_of_run(connection, run.id)
     erased = Outgoing(text="A request of an erased person.", verbatim=True)
     closing: dict[str, Any] = {"buttons": (), "status": CLOSED}
     shown = [

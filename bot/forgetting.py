@@ -147,7 +147,7 @@ def _erase_person(
 
     `kept` is given for a copy of the data, in which it cannot be worked out.
     """
-    waiting = [one for one in approvals.pending_of_asker(connection, user_id) if not one.request.unknown]
+    waiting = [one for one in approvals.pending_of_asker(connection, user_id) if one.awaits_approval]
     for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
         erasure.mark_runs_of(own_id)
     tells_customer = is_by_admin and kept is None

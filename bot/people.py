@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from ..config.errors import ConfigError
-from ..config.fields import as_person_id
+from ..config.fields import as_person_id, without_mention
 from ..config.schema import Settings
 
 _BARE_IDS = {"slack": re.compile(r"[UW](?=[A-Z]*\d|[A-Z]{8})[A-Z0-9]{4,}"), "discord": re.compile(r"\d{15,20}")}
@@ -27,7 +27,7 @@ def for_import(typed: str, settings: Settings) -> str:
 
 def among_known(typed: str, known: Collection[str]) -> str:
     """A full id as it is. A bare one must be that of exactly one person of whom something is stored."""
-    typed = re.sub(r"<@!?(\w+)(\|[^>]*)?>", r"\1", typed.strip())
+    typed = without_mention(typed)
     if ":" in typed:
         return as_person_id(typed, "")
     matches = sorted(one for one in known if one.partition(":")[2].casefold() == typed.casefold())

@@ -120,7 +120,7 @@ class Recorder:
 
     def _closes_cancelled(self, connection: Connection, run: StoredRun, event: Event) -> bool:
         """False if an approved action was cut off. The run then goes on to its card, for an approver to settle."""
-        if any(action.is_gated and action.state != "done" for action in actions.of_run(connection, run.id)):
+        if any(action.state != "done" for action in actions.gated_of_run(connection, run.id)):
             runs.note(connection, run.id, is_cancelled=None)
             return False
         cancelling.close(connection, run, event.id)
@@ -224,7 +224,7 @@ class Recorder:
             asking.void(connection, run)
         if ending.error:
             requests.record_result(connection, run, None, f"the run failed: {ending.error}")
-            has_acted = any(action.is_gated for action in actions.of_run(connection, run.id))
+            has_acted = bool(actions.gated_of_run(connection, run.id))
             alerts.about_run(connection, self._settings, run, f"Run {run.id} failed. {ending.error}", has_acted)
         asking.show_next(connection, run.conversation, event.id)
         inbox.finish(connection, event.id)
@@ -244,7 +244,7 @@ def _with_what_was_done(connection: Connection, run: StoredRun, ending: Ending) 
     if ending.status != "done" or not is_cut_short:
         return reply
     # Not the others, which may be mere look-ups: a tool is an action unless it is declared repeatable.
-    account = actions.account([action for action in actions.of_run(connection, run.id) if action.is_gated])
+    account = actions.account(actions.gated_of_run(connection, run.id))
     if not account:
         return reply
     return reply.model_copy(update={"text": f"{account}\n\n{reply.text}"}) if reply else Outgoing(text=account)

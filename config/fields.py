@@ -126,9 +126,14 @@ Secret = Annotated[SecretStr, AfterValidator(_secret)]
 DatabaseUrl = Annotated[SecretStr, AfterValidator(lambda url: SecretStr(database_url(url.get_secret_value())))]
 
 
+def without_mention(typed: str) -> str:
+    """The id in a mention such as `<@U0123ABC|ana>`, or else the text."""
+    return re.sub(r"<@!?(\w+)(\|[^>]*)?>", r"\1", typed.strip())
+
+
 def as_person_id(typed: str, beside: str) -> str:
     """A full id from what someone typed on the platform of the id `beside`: a mention, a bare id or a full one."""
-    bare = re.sub(r"<@!?(\w+)(\|[^>]*)?>", r"\1", typed.strip())
+    bare = without_mention(typed)
     full = bare if ":" in bare else f"{platform_of(beside)}:{bare}"
     if not _ONE_PERSON.fullmatch(full):
         raise ConfigError("Name one person by a mention, or by their id, such as slack:U0123ABC or discord:123456789.")

@@ -81,6 +81,11 @@ class Approval:
         return self.review.edited or self.original
 
     @property
+    def awaits_approval(self) -> bool:
+        """Pending, and not about an unknown outcome. Only such a request can expire or be withdrawn."""
+        return self.status == "pending" and not self.request.unknown
+
+    @property
     def owner(self) -> Owner:
         return Owner(self.asker.id, self.run_id)
 

@@ -138,8 +138,7 @@ async def _report_cut_off(ctx: Context, reason: str) -> None:
 
 async def _cancel_steps(ctx: Context) -> None:
     ctx.activity.over = True
-    if ctx.activity.tasks:
-        await _stop_running_steps(ctx)
+    await _stop_running_steps(ctx)
 
 
 async def _stop_running_steps(ctx: Context) -> None:

@@ -82,7 +82,6 @@ def card(approval: Approval, quorum: int = 1) -> Outgoing:
     kind = "Approved, but outcome unknown" if request.unknown else "Approval needed"
     kind = "Restored, with its outcome unknown" if request.is_restored else kind
     lines = [f"{kind}: {shortened(request.title, LONGEST_TITLE)}", f"Asked by: {visible(approval.asker.label)}"]
-    recap = _recap(lines, request.arguments, review.notes)
     lines += [f"  {visible(name)} = {as_shown(value)}" for name, value in request.arguments.items()]
     if request.unknown:
         lines += [
@@ -93,7 +92,8 @@ def card(approval: Approval, quorum: int = 1) -> Outgoing:
     lines += [f"For the customer: {visible(review.for_customer)}"] if review.for_customer else []
     lines += ["Their recent requests:", *(f"  {line}" for line in review.recent)] if review.recent else []
     text = "\n".join(lines)
-    shown = Outgoing(text=text, recap=recap if length(text) > LONGEST_RECAP else "", verbatim=True, link=approval.link)
+    recap = _recap(lines[:2], request.arguments, review.notes) if length(text) > LONGEST_RECAP else ""
+    shown = Outgoing(text=text, recap=recap, verbatim=True, link=approval.link)
     if approval.status != "pending":
         return shown.model_copy(update={"status": outcome(approval)})
     # The revision ties a press to the arguments that its card showed.

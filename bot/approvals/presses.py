@@ -86,9 +86,7 @@ def _withdraw(connection: Connection, approval: Approval, press: Press) -> None:
     """One message tells the asker of all that a run waits for, so its button withdraws them all."""
     if press.user.id != approval.asker.id:
         raise Objection(wording.NOT_YOUR_REQUEST)
-    waiting = [
-        a for a in approvals.of_run(connection, approval.run_id) if a.status == "pending" and not a.request.unknown
-    ]
+    waiting = [a for a in approvals.of_run(connection, approval.run_id) if a.awaits_approval]
     if not waiting:
         raise Objection(wording.TOO_LATE_TO_WITHDRAW)
     for request in waiting:

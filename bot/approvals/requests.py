@@ -189,7 +189,7 @@ def settle(connection: Connection, approval: Approval, status: Status, by: User 
 def void(connection: Connection, run: StoredRun) -> None:
     """A failed run leaves no card to press. If it is retried, it asks again."""
     for approval in approvals.of_run(connection, run.id):
-        if approval.status == "pending" and not approval.request.unknown:
+        if approval.awaits_approval:
             close(connection, approval, "void", None)
             runs.append(connection, run.id, [Checkpoint(approval.step, "void")])
 
@@ -204,7 +204,7 @@ def _did_not_go_on(connection: Connection, settled: Approval) -> bool:
 def expire_all(connection: Connection, run: StoredRun) -> None:
     """One whose outcome is unknown never expires."""
     for approval in approvals.of_run(connection, run.id):
-        if approval.status == "pending" and not approval.request.unknown:
+        if approval.awaits_approval:
             settle(connection, approval, "timeout", None)
 
 
@@ -241,7 +241,7 @@ def close(connection: Connection, approval: Approval, status: Status, by: User |
         tallies.add(connection, settled.place, {"decisions": 1, "decision milliseconds": waited})
     show(connection, settled)
     others = approvals.of_run(connection, settled.run_id)
-    if not settled.request.unknown and all(other.status != "pending" or other.request.unknown for other in others):
+    if not settled.request.unknown and not any(other.awaits_approval for other in others):
         notices = filter(None, (outbox.find(connection, _status_key(other)) for other in reversed(others)))
         if notice := next(notices, None):
             outbox.edit(connection, notice.lane, notice.key, Outgoing(text=notice.message.text), settled.owner)
