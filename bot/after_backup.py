@@ -16,6 +16,7 @@ from ..memory import aftermath, approvals, handovers, inbox, ledger, marks, outb
 from ..memory.aftermath import Row, Traffic, WholeRun
 from ..memory.approvals import Approval
 from ..memory.erasing import Erasure
+from ..memory.handovers import Handover
 from ..memory.ledger import Ledger
 from ..memory.messages import Outgoing
 from ..memory.outbox import NOBODY, Owner
@@ -47,6 +48,7 @@ class Replaced:
 
     `requests` are those of the runs that are unfinished in the backup.
     `to_erase` has each run that waits to be erased, with the ids of its requests.
+    `quoting_others` are ended hand-overs in channels. Their cards may quote people whose erasure would miss them.
     """
 
     ledger: Ledger
@@ -56,6 +58,7 @@ class Replaced:
     audit: list[Row] = field(default_factory=list[Row])
     requests: list[Approval] = field(default_factory=list[Approval])
     to_erase: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
+    quoting_others: list[Open] = field(default_factory=list[Open])
 
 
 def read(connection: Connection, backed_up: float, unfinished_in_backup: Collection[str]) -> Replaced | None:
@@ -66,9 +69,8 @@ def read(connection: Connection, backed_up: float, unfinished_in_backup: Collect
     unfinished = runs.unfinished(connection)
     still_open = [one for run in unfinished if (one := _open_run(connection, run)).in_doubt or run.status != "failed"]
     for handover in handovers.all_open(connection):
-        closed = Outgoing(text=f"Hand-over. {CLOSED}", verbatim=True, link=handover_cards.card(handover).link)
-        shown = [(handover.card_place, handover.id, closed)]
-        still_open.append(Open(handover.id, handover.place, handover.data_owner, "", shown))
+        still_open.append(_handover(handover))
+    ended = handovers.closed_since(connection, backed_up)
     paid = approvals.carried_out_since(connection, backed_up)
     paid += [one for one in _requests_of(connection, [run.id for run in unfinished]) if one.status == "done"]
     return Replaced(
@@ -79,7 +81,13 @@ def read(connection: Connection, backed_up: float, unfinished_in_backup: Collect
         aftermath.audit_since(connection, backed_up),
         _requests_of(connection, unfinished_in_backup),
         {run_id: [one.id for one in approvals.of_run(connection, run_id)] for run_id in runs.marked(connection)},
+        [_handover(one) for one in ended if one.audience],
     )
+
+
+def _handover(handover: Handover) -> Open:
+    closed = Outgoing(text=f"Hand-over. {CLOSED}", verbatim=True, link=handover_cards.card(handover).link)
+    return Open(handover.id, handover.place, handover.data_owner, "", [(handover.card_place, handover.id, closed)])
 
 
 def _requests_of(connection: Connection, run_ids: Collection[str]) -> list[Approval]:
@@ -111,6 +119,8 @@ def apply(connection: Connection, replaced: Replaced) -> int:
         aftermath.carry_over(connection, replaced.traffic, going_on)
     for fingerprint, when in replaced.carried_out:
         tombstones.add(connection, "carried out", fingerprint, when)
+    for one in replaced.quoting_others:
+        _close_newer_cards(connection, one)
     told: set[str] = set()
     for one in replaced.open:
         is_in_backup = runs.exists(connection, one.id) or handovers.find(connection, one.id)

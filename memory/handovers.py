@@ -121,6 +121,11 @@ def open_of(connection: Connection, user_id: str) -> list[Handover]:
     return where(connection, handovers.c.is_open == true(), handovers.c.user_id == user_id)
 
 
+def closed_since(connection: Connection, moment: float) -> list[Handover]:
+    """Those that began after that moment, and have ended."""
+    return where(connection, ~handovers.c.is_open, handovers.c.created > moment)
+
+
 def silent_since(connection: Connection, moment: float) -> list[Handover]:
     """Those that are open, and in whose conversation nobody has written since then."""
     has_news = exists().where(messages.c.conversation == handovers.c.conversation, messages.c.created >= moment)

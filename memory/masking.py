@@ -42,7 +42,7 @@ _PASSWORD_LABEL = r"pass(?:word|wd|phrase|wort|code)|pwd|(?<![a-z])pw|[_-]pass|s
 _KEY_LABEL = r"(?:api|access|secret|private|account|auth|client|signing)[ _-]?key|[_?&-]key|token|session_?id"
 _ASSIGNED = r"""\\?["'`*]{0,2}[ \t]{0,20}(?:=>|[:=：]|>(?=[^<]{1,200}</))[*]{0,2}[ \t]{0,20}"""
 # A bare value ends at & or ; only where the next setting begins.
-_BARE = r"(?:[^\s&;<]|[&;](?=\S)(?![\w .-]{1,30}=)|<(?!/))++"
+_BARE = r"(?:[^\s&;<]|[&;](?=\S)(?![\w.-]{1,30}=)(?!(?<=;)[a-z]{1,15} [a-z]{1,15}=)|<(?!/))++"
 _VALUE = rf"""(?P<value>\\?"[^"\n]{{1,200}}"|'[^'\n]{{1,200}}'|{_BARE})"""
 _IN_A_COMPLAINT = "".join(f"(?<!{word} )" for word in ("forgot", "invalid", "incorrect", "wrong", "reset", "lost"))
 _PASSPHRASE = re.compile(
@@ -51,7 +51,10 @@ _PASSPHRASE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _PASSWORD = re.compile(
-    rf"(?P<label>{_IN_A_COMPLAINT}(?:{_PASSWORD_LABEL}){_ASSIGNED}|--password[ \t]{{1,5}}){_VALUE}", re.IGNORECASE
+    rf"(?P<label>{_IN_A_COMPLAINT}(?:{_PASSWORD_LABEL}){_ASSIGNED}"
+    rf"|(?:{_PASSWORD_LABEL}){_ASSIGNED}(?![a-z]{{1,20}} [a-z])"  # after a complaint too, unless a sentence follows
+    rf"|--password[ \t]{{1,5}}){_VALUE}",
+    re.IGNORECASE,
 )
 _KEY = re.compile(
     rf"(?P<label>(?:{_KEY_LABEL})(?:{_ASSIGNED}| is | )[\"'`]?|\b(?:bearer|basic) )(?P<value>[\w+/=.~-]{{12,}}+)",

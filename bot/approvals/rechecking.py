@@ -91,6 +91,9 @@ def reopen_unless_enough(connection: Connection, policies: Policies, run: Stored
 
 
 def _ask_again(connection: Connection, run: StoredRun, approval: Approval, quorum: int) -> None:
+    if run.to_erase == "person":  # it was kept only to be carried out, and is now cancelled and erased
+        outbox.post(connection, run.place, Outgoing(text=wording.CANCELLED), outbox.NOBODY, None)
+        return
     if outbox.has(connection, approval.id):
         requests.show(connection, approval, quorum)
         text = f"To be decided again, on its card: {cards.summary(approval)}\n{REOPENED}"

@@ -117,3 +117,19 @@ async def test_forgetting_reaches_a_card_that_was_posted_between_a_backup_and_it
     await stage.start(answering([]))
     await chat.command("admin", f"forget {chat.person('ana')}")
     await until(lambda: MARKER not in card.text)
+
+
+async def test_a_resolved_card_from_a_channel_loses_its_text_with_its_hand_over(stage):
+    chat = await stage.start(answering([]))
+    await back_up(stage.bot)
+    await stage.replies(thread := await chat.mention("ana", MARKER))
+    await chat.write("ana", "I want to talk to a person", thread)
+    await chat.press("lead", card := await stage.card("Resolve"), "Resolve")
+    await until(lambda: not card.buttons)
+    await stage.drained()
+    await stage.stop()
+    assert MARKER in card.text
+
+    await restore(stage.bot)
+    await stage.start(answering([]))
+    await until(lambda: MARKER not in card.text)

@@ -227,7 +227,8 @@ async def test_a_card_that_was_refused_shows_in_health_and_is_posted_once_the_bo
     await platform.direct("ana", "refund 5")
 
     async def failures():
-        return (await stage.bot.health()).failures
+        """The platform's own check. `sends` may report the same refusal a moment earlier."""
+        return [line for line in (await stage.bot.health()).failures if line.startswith(f"{platform.name}:")]
 
     assert "a card cannot be posted" in (await until(failures))[0]
     platform.closed_channels.clear()

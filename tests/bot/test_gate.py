@@ -359,3 +359,16 @@ async def test_drafts_are_not_taken_for_repeats_and_hold_up_no_request(open_chat
         for text in ("Is it free?", "Is it fast?", "Refund me"):
             await chat.send(text)
         assert len(cards(chat)) == 3
+
+
+async def test_a_forgotten_customer_is_told_when_their_held_approval_no_longer_counts(open_chat):
+    async with open_chat(flow := refunds((paid := []).append)) as chat:
+        await chat.send("50")
+        await chat.command("pause", "admin")
+        await chat.press("Approve", "lead")
+        await chat.command("forget me")
+    async with open_chat(flow, TWO) as chat:
+        await chat.command("resume", "admin")
+        await chat.settle()
+    assert paid == [] and wording.CANCELLED in texts(chat.messages)
+    assert wording.TO_APPROVE_AGAIN not in texts(chat.messages)

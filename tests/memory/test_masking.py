@@ -43,6 +43,8 @@ HEX = "0123456789abcdef0123456789abcdef"
         ("password: ab;Cd,e<f99", "password: [password]"),
         ("password: correct horse battery staple\nthanks", "password: [password]\nthanks"),
         ("Password:\nHunter2027!", "Password:\n[password]"),
+        ("pw: Tr0ub&3 pwd=abc;User Id=ana", "pw: [password] pwd=[password];User Id=ana"),
+        ("wrong password: sunshine", "wrong password: [password]"),
         ("Invalid password: Hunter2027", "Invalid password: [password]"),
         ("<password>H30</password> password => 'H31'", "<password>[password]</password> password => [password]"),
         ("postgres://ana:p@ss/w0rd@db:5432/shop", "postgres://ana:[password]@db:5432/shop"),
