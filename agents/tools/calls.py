@@ -183,6 +183,7 @@ class _Call:
     async def _execute(self, arguments: dict[str, Any]) -> Any:
         inside = self._ctx.below(self._key)
         current.set(inside)  # each step is a task, so this stays inside it
+        await self._tool.connect()
         deadline = asyncio.timeout(self._tool.timeout)
         try:
             async with deadline:

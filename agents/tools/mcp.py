@@ -33,6 +33,13 @@ class McpTool(SchemaTool):
         super().__init__(spec, approval=not is_read_only, repeatable=is_read_only, timeout=server.settings.timeout)
         self._server, self._remote_name = server, listed.name
 
+    async def connect(self) -> None:
+        # A dead connection must show before the call, so that the call's outcome is known.
+        try:
+            await self._server.check()
+        except SaysoError as error:
+            raise NotDone(str(error)) from None
+
     async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
         result = await self._server.call(
             self._remote_name, arguments, {"sayso/key": ctx.key, "sayso/user": ctx.user.id}
@@ -84,30 +91,30 @@ class McpServer:
         return self._tools[key]
 
     async def call(self, name: str, arguments: dict[str, Any], meta: dict[str, str]) -> Any:
-        # A dead connection must show before the call, so that its outcome is known.
-        try:
-            client = await self._live_client()
-        except SaysoError as error:
-            raise NotDone(str(error)) from None
-        return await client.call_tool(name, arguments, meta=meta)
+        if self._client is None:
+            raise NotDone(self._outage())
+        return await self._client.call_tool(name, arguments, meta=meta)
 
     async def check(self) -> str:
-        await self._live_client()
+        """Try the connection, and open it again if it has died. Raises SaysoError if the server is down."""
+        await self._ensure_connected()
         return f"{self.settings.name} has {len(self._listed)} tools"
 
-    async def _live_client(self) -> Any:
+    def _outage(self) -> str:
+        return f"the MCP server {self.settings.name} is down ({self._problem})"
+
+    async def _ensure_connected(self) -> None:
         if client := self._client:
             with suppress(Exception):
                 await asyncio.wait_for(client.list_tools(cache_mode="bypass"), self.settings.timeout / 2)
-                return client
+                return
         async with self._changed:
             if self._client is client:
                 self._is_broken.set()
                 self._is_wanted.set()
                 await self._changed.wait()
         if self._client is None:
-            raise SaysoError(f"the MCP server {self.settings.name} is down ({self._problem})")
-        return self._client
+            raise SaysoError(self._outage())
 
     async def _own(self) -> None:
         wait = 1

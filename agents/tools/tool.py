@@ -55,6 +55,9 @@ class Tool(ABC):
         """Checked arguments as an approval rule reads them."""
         return arguments
 
+    async def connect(self) -> None:  # noqa: B027
+        """Get ready for a call, before its timeout starts. Raises NotDone if the tool cannot be reached."""
+
     @abstractmethod
     async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
         """Only ToolCalls calls this, after the gate."""

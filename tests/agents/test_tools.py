@@ -179,6 +179,17 @@ async def test_an_mcp_server_is_gated_timed_and_reconnected(notes, tmp_path):
         assert (await bot.health()).is_healthy
 
 
+async def test_the_time_that_a_server_takes_to_start_again_is_not_taken_from_the_call(tmp_path):
+    server = {"command": sys.executable, "args": ["-P", SERVER], "env": {"START_SECONDS": "2"}}
+    mcp = {"servers": [server | {"name": "notes", "read_only": ["read"], "timeout": 2}]}
+    model = ScriptedModel(call("read", name="a"), "Done.", call("read", name="b"), "Done.")
+    async with Chat(Bot(Agent(model), mcp=mcp, data_dir=tmp_path)) as chat:
+        await chat.send("go")
+        os.kill(int(told(model)[-1].split()[-1]), signal.SIGKILL)
+        await chat.send("again")
+    assert told(model)[-1].startswith("b: ")
+
+
 async def test_a_server_that_cannot_start_degrades_the_bot_and_does_not_stop_it(tmp_path):
     mcp = {"servers": [{"name": "gone", "command": "no-such-program", "read_only": ["read"]}]}
     async with Chat(bot := Bot(llm=ScriptedModel("Hello."), mcp=mcp, data_dir=tmp_path)) as chat:

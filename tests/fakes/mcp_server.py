@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 
 import anyio
@@ -36,4 +37,5 @@ def fail() -> str:
 
 
 if __name__ == "__main__":
+    time.sleep(float(os.environ.get("START_SECONDS", 0)))
     server.run("streamable-http", port=int(sys.argv[1])) if sys.argv[1:] else server.run()
