@@ -136,7 +136,7 @@ def customer_wrote(connection: Connection, settings: Settings, message: Incoming
     _forward(connection, settings, handover)
 
 
-def _forward(connection: Connection, settings: Settings, handover: Handover) -> Handover:
+def _forward(connection: Connection, settings: Settings, handover: Handover, is_paced: bool = True) -> Handover:
     """Post under the card what staff have not seen. What is past its author's limit follows when that allows."""
     if not handover.thread or is_trial(handover.place):
         return handover
@@ -146,7 +146,7 @@ def _forward(connection: Connection, settings: Settings, handover: Handover) -> 
     for row in unseen:
         author = User(id=row.user_id, name=row.author)
         if not switches.is_blocked(connection, author.id):
-            if not alerts.may_post_for(connection, settings, author, handover.place):
+            if is_paced and not alerts.may_post_for(connection, settings, author, handover.place):
                 is_behind = True
                 break
             text = f"{row.author or 'Customer'}: {row.text[:most]}"
@@ -159,13 +159,15 @@ def _forward(connection: Connection, settings: Settings, handover: Handover) -> 
     return _store(connection, settings.staff, handover, forwarded=forwarded, forward_at=forward_at)
 
 
-def note_what_is_held_back(connection: Connection, handover: Handover) -> None:
-    """When staff end their part, they must know if there are messages that they have not been shown."""
-    if handover.forward_at:
-        text = "Some of the customer's messages were held back by limits.staff_posts_per_minute, and will not follow. "
-        under_card(
-            connection, handover, f"{text}The console and `sayso history export` have them.", handover.data_owner
-        )
+def forward_held_back(connection: Connection, settings: Settings, handover: Handover) -> Handover:
+    """Show staff at once the messages that the customer's limit has held back. Call before their part ends."""
+    if not handover.forward_at:
+        return handover
+    handover = _forward(connection, settings, handover, is_paced=False)
+    if history.written_after(connection, handover.conversation, handover.forwarded, 1):
+        text = "The customer wrote more than can be forwarded. The console and `sayso history export` have the rest."
+        under_card(connection, handover, text, handover.data_owner)
+    return _store(connection, settings.staff, handover, forward_at=0)
 
 
 def under_card(connection: Connection, handover: Handover, text: str, owner: Owner, turn: int | None = None) -> None:
@@ -209,6 +211,7 @@ def act_on_due(connection: Connection, settings: Settings, platforms: Collection
             handover = _forward(connection, settings, handover)
         changes: dict[str, Any] = {}
         if handover.status == "taken" and not handover.silences_bot:
+            handover = forward_held_back(connection, settings, handover)
             changes["status"] = "handed back"
         if (nudge := _next_nudge(staff, handover)) and nudge[0] <= time.time():
             changes["nudges"] = handover.nudges + 1

@@ -83,8 +83,8 @@ def _apply(connection: Connection, settings: Settings, handover: Handover, press
             outbox.answer_privately(connection, press, f"Saved as answer {number}. /sayso answers lists them all.")
         case choice:
             status = "resolved" if choice == "resolve" else "handed back"
-            handing_over.note_what_is_held_back(connection, handover)
-            handing_over.change(connection, staff, handover, status=status, owner=member, asked=0, forward_at=0)
+            handover = handing_over.forward_held_back(connection, settings, handover)
+            handing_over.change(connection, staff, handover, status=status, owner=member, asked=0)
 
 
 def under_answer(run_id: str, outcome: str, has_staff: bool) -> tuple[Button, ...]:

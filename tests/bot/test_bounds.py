@@ -117,6 +117,25 @@ async def test_messages_under_a_hand_over_reach_staff_at_a_bounded_pace_and_none
     )
 
 
+@pytest.mark.parametrize(("at_a_time", "last_post"), [(100, "log 4"), (2, "more than can be forwarded")])
+async def test_messages_that_are_held_back_reach_staff_when_they_end_the_hand_over(
+    slack_stage, monkeypatch, at_a_time, last_post
+):
+    chat = await slack_stage.start(echo, limits={"staff_posts_per_minute": 1})
+    monkeypatch.setattr(handing_over, "FORWARDED_AT_A_TIME", at_a_time)
+    await slack_stage.replies(place := await chat.direct("ana", PERSON))
+    card = await slack_stage.card("Resolve")
+    for number in range(5):
+        await chat.write("ana", f"log {number}", place)
+    await slack_stage.settle()
+    await chat.press("lead", card, "Resolve")
+    await until(lambda: not card.buttons)
+    await slack_stage.drained()
+    posts = texts(chat.said(chat.under(card)))
+    assert [text[-5:] for text in posts[:3]] == ["log 0", "log 1", "log 2"]
+    assert last_post in posts[-1]
+
+
 async def test_alerts_about_one_persons_failing_turns_are_bounded(open_chat):
     async with open_chat(lambda: 1 / 0) as chat:
         for _ in range(15):
