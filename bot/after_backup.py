@@ -12,8 +12,8 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ..config import wording
-from ..memory import aftermath, approvals, handovers, inbox, ledger, marks, outbox, runs, tombstones
-from ..memory.aftermath import Row, Traffic, WholeRun
+from ..memory import aftermath, approvals, asks, handovers, inbox, ledger, marks, outbox, runs, tombstones
+from ..memory.aftermath import Progress, Row, Traffic, UnderWay, WholeRun
 from ..memory.approvals import Approval
 from ..memory.erasing import Erasure
 from ..memory.handovers import Handover
@@ -59,9 +59,10 @@ class Replaced:
     requests: list[Approval] = field(default_factory=list[Approval])
     to_erase: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
     quoting_others: list[Open] = field(default_factory=list[Open])
+    progress: Progress | None = None
 
 
-def read(connection: Connection, backed_up: float, unfinished_in_backup: Collection[str]) -> Replaced | None:
+def read(connection: Connection, backed_up: float, under_way: UnderWay) -> Replaced | None:
     """None for a database on which no bot has run, which may be a new one in place of one that was lost."""
     known, traffic = ledger.read(connection), aftermath.read(connection, backed_up)
     if not (traffic.marks or known.keys or known.blocks):
@@ -79,9 +80,10 @@ def read(connection: Connection, backed_up: float, unfinished_in_backup: Collect
         still_open,
         [(gate.fingerprint(one.asker, one.request), one.carried_out) for one in paid],
         aftermath.audit_since(connection, backed_up),
-        _requests_of(connection, unfinished_in_backup),
+        _requests_of(connection, under_way.runs),
         {run_id: [one.id for one in approvals.of_run(connection, run_id)] for run_id in runs.marked(connection)},
         [_handover(one) for one in ended if one.audience],
+        aftermath.progress(connection, under_way),
     )
 
 
@@ -117,6 +119,9 @@ def apply(connection: Connection, replaced: Replaced) -> int:
     if replaced.traffic:
         going_on = {one.id for one in _newer_and_in_doubt(connection, replaced)}
         aftermath.carry_over(connection, replaced.traffic, going_on)
+    if replaced.progress:
+        aftermath.skip_what_was_posted(connection, replaced.progress)
+        _end_answered_runs(connection, replaced.progress, {request.run_id for request in replaced.requests})
     for fingerprint, when in replaced.carried_out:
         tombstones.add(connection, "carried out", fingerprint, when)
     for one in replaced.quoting_others:
@@ -131,6 +136,20 @@ def apply(connection: Connection, replaced: Replaced) -> int:
             outbox.post(connection, one.place, Outgoing(text=text), one.owner, None)
             told.add(one.place)
     return len(told)
+
+
+def _end_answered_runs(connection: Connection, progress: Progress, with_requests: Collection[str]) -> None:
+    """End the runs that have given their reply since the backup. A run with a request is left for staff to settle."""
+    for row in progress.ended_runs:
+        run = runs.find(connection, id=row["id"])
+        if run is None or run.id in with_requests:
+            continue
+        runs.note(connection, run.id, status=row["status"], outcome=row["outcome"], error=row["error"])
+        for event, _ in inbox.unfinished_of_run(connection, run.conversation, run.id):
+            inbox.finish(connection, event.id)
+        for ask in asks.unanswered(connection, run.conversation):
+            if ask.run_id == run.id:
+                asks.close(connection, ask.id)
 
 
 def _close_newer_cards(connection: Connection, one: Open) -> None:

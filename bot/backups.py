@@ -14,7 +14,7 @@ from sqlalchemy.exc import DatabaseError
 
 from ..config.errors import ConfigError, SaysoError
 from ..config.schema import Settings
-from ..memory import copies, homes, inbox, ledger, logins, marks, outbox, runs
+from ..memory import aftermath, copies, homes, inbox, ledger, logins, marks, outbox, runs
 from ..memory.database import Database, StorageError
 from ..memory.lock import locked
 from ..memory.sqlite import FILE
@@ -61,8 +61,8 @@ async def restore(settings: Settings, folder: Path) -> str:
                 async with Database(Path(staging)) as database:
                     database.wording = settings.wording
                     backed_up = await database.read(_time_of_backup)
-                    unfinished = [run.id for run in await database.read(runs.unfinished)]
-                    read_replaced = partial(after_backup.read, backed_up=backed_up, unfinished_in_backup=unfinished)
+                    under_way = await database.read(aftermath.under_way)
+                    read_replaced = partial(after_backup.read, backed_up=backed_up, under_way=under_way)
                     replaced = (
                         await server.read(read_replaced) if server else _read_if_possible(data_dir, read_replaced)
                     )

@@ -31,6 +31,22 @@ class Traffic:
 
 
 @dataclass(frozen=True)
+class UnderWay:
+    """What was unfinished in the backup: the ids of runs, and the keys of messages that were still to be sent."""
+
+    runs: list[str]
+    letters: list[str]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far that has got since: the rows of the runs that have ended, and each message's ids on the platform."""
+
+    ended_runs: list[Row]
+    posted: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
 class WholeRun:
     """The rows that a run needs to go on."""
 
@@ -105,6 +121,25 @@ def _body_without_its_run(row: Row) -> Row:
     if row["status"] == "pending":
         return row["body"]
     return Outgoing(text="This is newer than the backup that was restored.", verbatim=True).stored()
+
+
+def under_way(connection: Connection) -> UnderWay:
+    unfinished = select(tables.runs.c.id).where(tables.runs.c.status != "done")
+    unsent = select(tables.outbox.c.key).filter_by(status="pending")
+    return UnderWay(list(connection.scalars(unfinished)), list(connection.scalars(unsent)))
+
+
+def progress(connection: Connection, begun: UnderWay) -> Progress:
+    has_ended = tables.runs.c.id.in_(begun.runs) & tables.runs.c.status.in_(["done", "failed"])
+    letters = _rows(connection, tables.outbox, tables.outbox.c.key.in_(begun.letters))
+    posted = {row["key"]: row["posted"] for row in letters if row["posted"]}
+    return Progress(_rows(connection, tables.runs, has_ended), posted)
+
+
+def skip_what_was_posted(connection: Connection, made: Progress) -> None:
+    """Record the parts of each waiting message that have arrived since, so that only the rest is sent."""
+    for key, posted in made.posted.items():
+        connection.execute(update(tables.outbox).filter_by(key=key).values(posted=posted))
 
 
 def audit_since(connection: Connection, backed_up: float) -> list[Row]:

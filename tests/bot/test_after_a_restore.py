@@ -1,9 +1,12 @@
 """A restore drops no customer who wrote after the backup, and answers nobody twice."""
 
+import asyncio
+
 import pytest
 
-from sayso.agents import Flow, tool
+from sayso.agents import Ask, Flow, Say, tool
 from sayso.config import wording
+from tests.agents.building import flow_of
 from tests.chatting import MARKER, SMALL_ONES_PASS, audit_rows, back_up, refunds, restore, texts
 from tests.fakes.server import until
 
@@ -57,6 +60,62 @@ async def test_only_what_the_replaced_data_had_not_answered_is_taken_up(stage):
     await stage.settle()
     assert "missed" in card.text
     assert texts(chat.said(place)).count("Done: answered") == 1
+
+
+@pytest.mark.storage
+async def test_a_turn_that_was_running_in_the_backup_and_has_answered_since_does_not_answer_again(stage):
+    has_begun, may_end = asyncio.Event(), asyncio.Event()
+
+    async def slow(state):
+        has_begun.set()
+        await may_end.wait()
+        state["response"] = f"Done: {state['input']}"
+
+    chat = await stage.start(slow)
+    place = await chat.direct("ana", "one")
+    await has_begun.wait()
+    await back_up(stage.bot)
+    may_end.set()
+    await stage.replies(place)
+    await stage.drained()
+    await stage.stop()
+
+    await restore(stage.bot)
+    await stage.start(slow)
+    await chat.command("admin", "resume")
+    await stage.told_privately("admin")
+    await chat.write("ana", "two", place)
+    await until(lambda: "Done: two" in texts(chat.said(place)))
+    assert texts(chat.said(place)) == ["Done: one", "Done: two"]
+
+
+async def test_a_question_that_was_answered_after_the_backup_takes_no_second_answer(open_chat):
+    flow = flow_of({"ask": Ask("Name?", into="name"), "greet": Say("Hello {name}.")}, "START > ask", "ask > greet")
+    async with open_chat(flow) as chat:
+        await chat.send("go")
+        await back_up(chat.bot)
+        assert texts(await chat.send("Ana")) == ["Hello Ana."]
+    await restore(chat.bot)
+    async with chat:
+        await chat.command("resume", "admin")
+        assert texts(await chat.send("go")) == ["Name?"]
+
+
+async def test_a_reply_that_was_unsent_in_the_backup_and_has_been_sent_since_is_not_sent_again(slack_stage):
+    chat = await slack_stage.start(answering([]))
+    chat.faults["chat.postMessage"].append(429)
+    place = await chat.direct("ana", "one")
+    await until(lambda: "chat.postMessage" in chat.calls)
+    await back_up(slack_stage.bot)
+    (reply,) = await slack_stage.replies(place)
+    await slack_stage.drained()
+    await slack_stage.stop()
+    chat.posts.remove(reply)  # so that a look at the platform cannot be what finds it
+
+    await restore(slack_stage.bot)
+    await slack_stage.start(answering([]))
+    await slack_stage.drained()
+    assert chat.said(place) == []
 
 
 def failing_after_paying(paid):
