@@ -96,8 +96,9 @@ async def test_after_a_restore_mark_as_done_takes_the_quorum_and_runs_nothing(op
         assert ((await audit_rows(chat.bot))[-1]["detail"], paid) == ("marked as done", [])
 
 
+@pytest.mark.parametrize("is_lost", [True, False])
 @pytest.mark.parametrize("has_begun", [True, False])
-async def test_an_action_of_a_turn_that_a_backup_caught_is_not_repeated(open_chat, has_begun):
+async def test_an_action_of_a_turn_that_a_backup_caught_is_not_repeated(open_chat, has_begun, is_lost):
     mails, go_on = [], asyncio.Event()
 
     @tool
@@ -117,14 +118,15 @@ async def test_an_action_of_a_turn_that_a_backup_caught_is_not_repeated(open_cha
         await back_up(chat.bot)
         go_on.set()
         await sending
-    for file in () if has_begun else chat.bot.settings.data_dir.glob("sayso.db*"):  # or it is known to be answered
+    for file in chat.bot.settings.data_dir.glob("sayso.db*") if is_lost else ():
         file.unlink()
     await restore(chat.bot)
     await resume_while_stopped(chat.bot)
     async with chat:
         await chat.settle()
     assert mails == [1]
-    assert any("outcome unknown for send_mail" in text for text in texts(chat.messages))
+    # The replaced database, where it can be read, shows that the turn has ended.
+    assert any("outcome unknown for send_mail" in text for text in texts(chat.messages)) == is_lost
 
 
 async def resume_while_stopped(bot):
