@@ -121,7 +121,8 @@ def apply(connection: Connection, replaced: Replaced) -> int:
         aftermath.carry_over(connection, replaced.traffic, going_on)
     if replaced.progress:
         aftermath.skip_what_was_posted(connection, replaced.progress)
-        _end_answered_runs(connection, replaced.progress, {request.run_id for request in replaced.requests})
+        for run_id in replaced.progress.ended_runs:
+            _mute(connection, run_id)
     for fingerprint, when in replaced.carried_out:
         tombstones.add(connection, "carried out", fingerprint, when)
     for one in replaced.quoting_others:
@@ -138,18 +139,12 @@ def apply(connection: Connection, replaced: Replaced) -> int:
     return len(told)
 
 
-def _end_answered_runs(connection: Connection, progress: Progress, with_requests: Collection[str]) -> None:
-    """End the runs that have given their reply since the backup. A run with a request is left for staff to settle."""
-    for row in progress.ended_runs:
-        run = runs.find(connection, id=row["id"])
-        if run is None or run.id in with_requests:
-            continue
-        runs.note(connection, run.id, status=row["status"], outcome=row["outcome"], error=row["error"])
-        for event, _ in inbox.unfinished_of_run(connection, run.conversation, run.id):
-            inbox.finish(connection, event.id)
-        for ask in asks.unanswered(connection, run.conversation):
-            if ask.run_id == run.id:
-                asks.close(connection, ask.id)
+def _mute(connection: Connection, run_id: str) -> None:
+    """The run goes on, so that staff hear of its actions, but says nothing more. Its questions have been answered."""
+    if run := runs.find(connection, id=run_id):
+        runs.note(connection, run.id, is_muted=True)
+        for ask in asks.unanswered_of(connection, run):
+            asks.drop(connection, ask)
 
 
 def _close_newer_cards(connection: Connection, one: Open) -> None:

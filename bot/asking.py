@@ -18,7 +18,7 @@ def enqueue(connection: Connection, run: StoredRun, turn: int, step: Checkpoint)
     own = [ask for ask in asks.unanswered(connection, run.conversation) if ask.asker_id == run.user.id]
     if question.choices and any(ask.question == question for ask in own):
         return runs.decision(step.key, {"action": "waiting"})
-    if handovers.silencing(connection, run.conversation):
+    if run.is_muted or handovers.silencing(connection, run.conversation):
         speech.tell(connection, run, turn, Outgoing(text=question.text))
         return runs.decision(step.key, {"action": "dropped"})
     asks.enqueue(connection, run, step.key, question)
@@ -99,9 +99,8 @@ def expire(connection: Connection, platforms: Collection[str]) -> None:
 
 
 def expire_all(connection: Connection, run: StoredRun) -> None:
-    for ask in asks.unanswered(connection, run.conversation):
-        if ask.run_id == run.id:
-            _expire(connection, ask)
+    for ask in asks.unanswered_of(connection, run):
+        _expire(connection, ask)
 
 
 def _expire(connection: Connection, ask: StoredAsk) -> None:
@@ -110,14 +109,9 @@ def _expire(connection: Connection, ask: StoredAsk) -> None:
 
 
 def void(connection: Connection, run: StoredRun) -> None:
-    for ask in asks.unanswered(connection, run.conversation):
-        if ask.run_id == run.id:
-            _close(connection, ask, None)
-            runs.append(
-                connection,
-                run.id,
-                [Checkpoint(key, "void") for key in (ask.step, runs.decision_key(ask.step))],
-            )
+    for ask in asks.unanswered_of(connection, run):
+        _close(connection, ask, None)
+        runs.append(connection, run.id, [Checkpoint(key, "void") for key in (ask.step, runs.decision_key(ask.step))])
 
 
 def _close(connection: Connection, ask: StoredAsk, answer: str | None) -> None:

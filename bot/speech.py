@@ -11,6 +11,8 @@ from .desk import handing_over
 
 def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, key: str | None = None) -> bool:
     """False while staff have the conversation. An answer is then dropped, but news of an action goes to them."""
+    if run.is_muted:
+        return True
     if handover := handovers.silencing(connection, run.conversation):
         if turn != run.turn or actions.of_run(connection, run.id):
             text = f"The bot would have told the customer: {message.text}"
@@ -23,6 +25,8 @@ def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, k
 
 def conclude(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> bool:
     """The last word of a turn, which takes the place of its preview. False if staff have silenced it."""
+    if run.is_muted:  # its preview has become the reply that the customer got, and must stay
+        return True
     is_on_its_way = streaming.finish(connection, run, turn, reply)
     if reply and is_on_its_way:
         history.add(connection, run, turn, Message(role="assistant", text=reply.text))

@@ -180,7 +180,7 @@ class Turns:
 
     @contextmanager
     def _previewing(self, adapter: Adapter, run: Run, stored: StoredRun, turn: int) -> Generator[None]:
-        if (seconds := adapter.seconds_between_edits) is None or run.review:
+        if (seconds := adapter.seconds_between_edits) is None or run.review or stored.is_muted:
             yield
             return
         preview = Preview(

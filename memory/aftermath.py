@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, update
 
-from . import inbox, marks, tables
+from . import inbox, marks, runs, tables
 from .link import signal
 from .messages import Outgoing, new_id
 from .outbox import is_for_staff
@@ -40,9 +40,9 @@ class UnderWay:
 
 @dataclass(frozen=True)
 class Progress:
-    """How far that has got since: the rows of the runs that have ended, and each message's ids on the platform."""
+    """How far that has got since: the ids of the runs that have ended, and each message's ids on the platform."""
 
-    ended_runs: list[Row]
+    ended_runs: list[str]
     posted: dict[str, list[str]]
 
 
@@ -124,16 +124,15 @@ def _body_without_its_run(row: Row) -> Row:
 
 
 def under_way(connection: Connection) -> UnderWay:
-    unfinished = select(tables.runs.c.id).where(tables.runs.c.status != "done")
     unsent = select(tables.outbox.c.key).filter_by(status="pending")
-    return UnderWay(list(connection.scalars(unfinished)), list(connection.scalars(unsent)))
+    return UnderWay([run.id for run in runs.unfinished(connection)], list(connection.scalars(unsent)))
 
 
 def progress(connection: Connection, begun: UnderWay) -> Progress:
-    has_ended = tables.runs.c.id.in_(begun.runs) & tables.runs.c.status.in_(["done", "failed"])
+    ended = select(tables.runs.c.id).filter_by(status="done").where(tables.runs.c.id.in_(begun.runs))
     letters = _rows(connection, tables.outbox, tables.outbox.c.key.in_(begun.letters))
     posted = {row["key"]: row["posted"] for row in letters if row["posted"]}
-    return Progress(_rows(connection, tables.runs, has_ended), posted)
+    return Progress(list(connection.scalars(ended)), posted)
 
 
 def skip_what_was_posted(connection: Connection, made: Progress) -> None:

@@ -78,6 +78,10 @@ def unanswered(connection: Connection, conversation: str) -> list[StoredAsk]:
     return [_ask(row) for row in _UNANSWERED(connection, {"conversation": conversation})]
 
 
+def unanswered_of(connection: Connection, run: StoredRun) -> list[StoredAsk]:
+    return [ask for ask in unanswered(connection, run.conversation) if ask.run_id == run.id]
+
+
 def overdue(connection: Connection, platforms: Collection[str]) -> list[StoredAsk]:
     return _where(connection, asks.c.status == "open", asks.c.expires <= time.time(), asks.c.platform.in_(platforms))
 
@@ -100,7 +104,7 @@ def close(connection: Connection, ask_id: str) -> None:
 
 
 def drop(connection: Connection, ask: StoredAsk) -> None:
-    """Close a question that staff have overtaken. Its run goes on as after a timeout, without telling the customer."""
+    """Close a question that no longer applies. Its run goes on as after a timeout, without telling the customer."""
     close(connection, ask.id)
     append(connection, ask.run_id, [decision(ask.step, {"action": "dropped"})])
     inbox.add_resume(connection, ask.conversation, ask.run_id)

@@ -53,6 +53,7 @@ class StoredRun:
     to_erase: Literal["person", "age", "message"] | None = None
     is_cancelled: bool | None = None
     quoted_message: int | None = None
+    is_muted: bool | None = None
 
     @property
     def owner(self) -> Owner:
@@ -76,6 +77,7 @@ def _stored(row: Row) -> StoredRun:
         row.to_erase,
         row.is_cancelled,
         row.quoted_message,
+        row.is_muted,
     )
 
 

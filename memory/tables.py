@@ -74,6 +74,7 @@ outbox = Table(
 
 # `to_erase` says why a run is erased as soon as it is settled. `is_cancelled` asks whoever runs it to stop.
 # `quoted_message` is someone's message that the run took as its input, because its asker only mentioned the bot.
+# `is_muted` is set by a restore if the run ended after the backup. Its customer has had its replies, and gets none.
 runs = Table(
     "runs",
     metadata,
@@ -96,6 +97,7 @@ runs = Table(
     Column("to_erase", Text),
     Column("is_cancelled", Boolean),
     Column("quoted_message", Integer),
+    Column("is_muted", Boolean),
     Index("runs_to_erase", "to_erase", **only_where("to_erase IS NOT NULL")),
     Index("runs_quoting", "quoted_message", **only_where("quoted_message IS NOT NULL")),
     Index("runs_conversation", "conversation", "turn"),

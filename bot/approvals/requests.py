@@ -172,6 +172,8 @@ def settle(connection: Connection, approval: Approval, status: Status, by: User 
             marks.append(once.RULED_OUT)
         runs.append(connection, settled.run_id, [Checkpoint(key, "restore") for key in marks])
     runs.append(connection, settled.run_id, [runs.decision(settled.step, decided)])
+    if runs.get(connection, settled.run_id).is_muted and _is_news(connection, settled):
+        runs.note(connection, settled.run_id, is_muted=None)
     notes = [wording.EDITED] if is_edited and status == "approve" and not drafts.is_draft(settled.step) else []
     notes += (
         [wording.NOTE.format(note=settled.review.for_customer)]
@@ -184,6 +186,13 @@ def settle(connection: Connection, approval: Approval, status: Status, by: User 
         connection, settled.conversation, settled.run_id, decided=to_tell, notes=notes, approval=settled.id
     )
     return settled
+
+
+def _is_news(connection: Connection, settled: Approval) -> bool:
+    """After a restore: whether the decision brings an action of which the customer has not been told."""
+    if settled.status == "done":
+        return _equal_carried_out(connection, settled.asker, settled.request) is None
+    return settled.status in gate.RUNS_THE_ACTION
 
 
 def void(connection: Connection, run: StoredRun) -> None:

@@ -162,6 +162,29 @@ async def test_a_restored_card_and_the_audit_record_say_what_happened_since(open
         assert [(row["time"], row["event"]) for row in await audit_rows(chat.bot)][: len(before)] == before
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "told", "payments"),
+    [
+        ("Approve", "Mark as done", [], [50]),
+        ("Reject", "Cancel", [], []),
+        ("Reject", "Run again", ["Paid 50."], [50]),
+        ("Reject", "Mark as done", ["Paid 50."], []),
+    ],
+)
+async def test_settling_a_restored_card_tells_the_customer_only_what_is_new(open_chat, before, after, told, payments):
+    async with open_chat(refunds((paid := []).append)) as chat:
+        await chat.send("50")
+        await back_up(chat.bot)
+        await chat.press(before, "lead")
+    await restore(chat.bot)
+    async with chat:
+        await chat.command("resume", "admin")
+        await chat.settle()
+        assert texts(await chat.press(after, "lead")) == told
+        assert await chat.command("runs", "admin") == "No run waits, and none has failed."
+    assert paid == payments
+
+
 @pytest.mark.storage
 async def test_forgetting_reaches_a_card_that_was_posted_between_a_backup_and_its_restore(stage):
     chat = await stage.start(answering([]))

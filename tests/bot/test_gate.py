@@ -125,8 +125,8 @@ async def test_an_action_of_a_turn_that_a_backup_caught_is_not_repeated(open_cha
     async with chat:
         await chat.settle()
     assert mails == [1]
-    # The replaced database, where it can be read, shows that the turn has ended.
-    assert any("outcome unknown for send_mail" in text for text in texts(chat.messages)) == is_lost
+    # A turn that had not begun is not run at all, if the replaced database shows that it was answered.
+    assert any("outcome unknown for send_mail" in text for text in texts(chat.messages)) == (has_begun or is_lost)
 
 
 async def resume_while_stopped(bot):

@@ -24,7 +24,7 @@ DECISIONS = {
     "runs": {
         "erased": "user_id user state error",
         "anonymous": "id turn conversation place link audience status outcome seconds is_helpful is_gap created "
-        "to_erase is_cancelled quoted_message",
+        "to_erase is_cancelled quoted_message is_muted",
     },
     "checkpoints": {"erased": "value", "anonymous": "id run_id key kind"},
     "messages": {

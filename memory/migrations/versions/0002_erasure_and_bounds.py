@@ -21,6 +21,7 @@ NEW_COLUMNS: list[tuple[str, str, Any]] = [
     ("runs", "to_erase", Text),
     ("runs", "is_cancelled", sa.Boolean()),
     ("runs", "quoted_message", Integer),
+    ("runs", "is_muted", sa.Boolean()),
     ("messages", "author_id", Text),
     ("outbox", "run_id", Text),
     ("approvals", "carried_out", sa.Float()),
