@@ -64,6 +64,11 @@ _KEY = re.compile(
 _PASSWORD_IN_PROSE = re.compile(
     rf"(?P<label>(?:{_PASSWORD_LABEL})(?: (?:is|was|to):? |{_ASSIGNED}(?:\r?\n[ \t]{{0,20}})?+)){_VALUE}", re.IGNORECASE
 )
+# One plain word that ends its clause, as in "my password is sunshine, and it fails".
+_PASSWORD_AS_A_WORD = re.compile(
+    rf"(?P<label>(?:{_PASSWORD_LABEL}) (?:is|was):? )(?P<value>[a-z]{{4,40}}+)(?=[.,;!)]| (?:and|but) | ?\r?$)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _COOKIES = re.compile(r"(?P<label>cookie: ?[\w.-]{1,100}=)[^\n'\"]+", re.IGNORECASE)
 # What follows "password:" in a sentence or an error message about one.
 _ORDINARY_WORDS = frozenset(
@@ -73,6 +78,15 @@ _ORDINARY_WORDS = frozenset(
         forgot forgotten has how i in incorrect invalid is it keeps missing must my never no none not nothing null of or
         please rejected required reset should still that the this to too true was what when where why will with wrong
         yes you your""",
+    )
+)
+# What people say about a password, besides words that end in -ed or -ing.
+_DESCRIPTIONS = frozenset(
+    re.findall(
+        r"\w+",
+        """blank broken complex correct different fine gone good hidden identical insecure long lost mandatory okay
+        optional right safe same secure sent short shown simple stolen strong temporary there unknown valid visible
+        weak""",
     )
 )
 
@@ -87,6 +101,7 @@ def masked(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
     text = _PASSPHRASE.sub(_hiding_if(_is_no_sentence, "[password]"), text)
     text = _PASSWORD.sub(_hiding_if(_is_no_ordinary_word, "[password]"), text)
     text = _PASSWORD_IN_PROSE.sub(_hiding_if(_looks_generated, "[password]"), text)
+    text = _PASSWORD_AS_A_WORD.sub(_hiding_if(_is_no_description, "[password]"), text)
     return _KEY.sub(_hiding_if(_looks_generated, "[token]"), text)
 
 
@@ -120,6 +135,11 @@ def _hiding_if(is_secret: Callable[[str], bool], mark: str) -> Callable[[re.Matc
 
 def _is_no_ordinary_word(value: str) -> bool:
     return value.casefold().strip(".,?!)").removesuffix("n't") not in _ORDINARY_WORDS
+
+
+def _is_no_description(value: str) -> bool:
+    word = value.casefold()
+    return _is_no_ordinary_word(word) and word not in _DESCRIPTIONS and not word.endswith(("ed", "ing"))
 
 
 def _is_no_sentence(value: str) -> bool:
