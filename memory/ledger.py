@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection, Table, select, union
 
 from ..config.errors import SaysoError
-from . import switches, tables, tombstones
+from . import runs, switches, tables, tombstones
 from .statements import has_row, put_row
 
 FILE = "erasures.json"
@@ -37,7 +37,7 @@ def read(connection: Connection) -> Ledger:
         tombstones=_rows(connection, tables.tombstones),
         blocks=list(switches.of_kind(connection, "block")),
         admissions=_rows(connection, tables.admissions),
-        kept=list(connection.scalars(select(tables.runs.c.id).where(tables.runs.c.to_erase.is_not(None)))),
+        kept=runs.marked(connection),
     )
 
 

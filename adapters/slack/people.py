@@ -13,9 +13,8 @@ from ..adapter import TryLater
 from .api import Api
 
 PROFILE_SECONDS = 3600
-GROUP_SECONDS = (
-    30  # how long someone who was removed from a group still counts as its member, but never for an approval
-)
+# How long someone who was removed from a group still counts as its member. An approval always asks afresh.
+GROUP_SECONDS = 30
 FRESH_TRIES = 3
 GROUP_PREFIX = "slack:group:"
 

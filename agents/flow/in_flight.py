@@ -28,6 +28,10 @@ class LateResult:
     text: str
     is_done: bool
 
+    @classmethod
+    def returned(cls, value: object, is_done: bool) -> "LateResult":
+        return cls(f"returned {value!r}"[:LONGEST_RESULT], is_done)
+
 
 class Attempt:
     """One attempt, from its start until `close`. `function` is the step's own function, if it has one."""
@@ -66,7 +70,7 @@ class Attempt:
             self.late_result = LateResult(f"raised {describe(error)}"[:LONGEST_RESULT], False)
         else:
             is_done = function is not None and function is self._function
-            self.late_result = LateResult(f"returned {work.result()!r}"[:LONGEST_RESULT], is_done)
+            self.late_result = LateResult.returned(work.result(), is_done)
 
     @property
     def has_work(self) -> bool:

@@ -156,7 +156,7 @@ async def _attempt(
         ctx.activity.cut_off.append(report_cut_off)
         raise
     # If the result cannot be saved, because another worker has taken the turn over, it is a late one.
-    tracked.late_result = in_flight.LateResult(f"returned {result!r}"[: in_flight.LONGEST_RESULT], True)
+    tracked.late_result = in_flight.LateResult.returned(result, is_done=True)
     await end(result=result)
 
 

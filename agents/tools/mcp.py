@@ -34,11 +34,7 @@ class McpTool(SchemaTool):
         self._server, self._remote_name = server, listed.name
 
     async def connect(self) -> None:
-        # A dead connection must show before the call, so that the call's outcome is known.
-        try:
-            await self._server.check()
-        except SaysoError as error:
-            raise NotDone(str(error)) from None
+        await self._server.ensure_connected()
 
     async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
         result = await self._server.call(
@@ -92,18 +88,18 @@ class McpServer:
 
     async def call(self, name: str, arguments: dict[str, Any], meta: dict[str, str]) -> Any:
         if self._client is None:
-            raise NotDone(self._outage())
+            raise self._outage()
         return await self._client.call_tool(name, arguments, meta=meta)
 
     async def check(self) -> str:
-        """Try the connection, and open it again if it has died. Raises SaysoError if the server is down."""
-        await self._ensure_connected()
+        await self.ensure_connected()
         return f"{self.settings.name} has {len(self._listed)} tools"
 
-    def _outage(self) -> str:
-        return f"the MCP server {self.settings.name} is down ({self._problem})"
+    def _outage(self) -> NotDone:
+        return NotDone(f"the MCP server {self.settings.name} is down ({self._problem})")
 
-    async def _ensure_connected(self) -> None:
+    async def ensure_connected(self) -> None:
+        """Try the connection, and open it again if it has died. A call that follows then has a known outcome."""
         if client := self._client:
             with suppress(Exception):
                 await asyncio.wait_for(client.list_tools(cache_mode="bypass"), self.settings.timeout / 2)
@@ -114,7 +110,7 @@ class McpServer:
                 self._is_wanted.set()
                 await self._changed.wait()
         if self._client is None:
-            raise SaysoError(self._outage())
+            raise self._outage()
 
     async def _own(self) -> None:
         wait = 1

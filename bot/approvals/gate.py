@@ -72,9 +72,14 @@ def needs_quorum(approval: Approval, choice: str) -> bool:
     return choice in RUNS_THE_ACTION or (choice == "done" and approval.request.is_restored)
 
 
+def voted_for(choice: str) -> str:
+    """The choice as `Review.voted_for` stores it."""
+    return "" if choice in RUNS_THE_ACTION else choice
+
+
 def votes_that_count(approval: Approval, policy: ApprovalSettings, choice: str, voters: Sequence[User]) -> list[User]:
     """Of the earlier votes, those for this choice by people who are still approvers. `voters` are as they are now."""
-    if approval.review.voted_for != ("" if choice in RUNS_THE_ACTION else choice):
+    if approval.review.voted_for != voted_for(choice):
         return []
     voted = {person.id for person in approval.review.votes}
     return [person for person in voters if person.id in voted and person.is_among(approvers(approval, policy))]

@@ -73,8 +73,7 @@ def _vote(
     votes = (*others, press.user)
     if len(votes) < policy.quorum and len(others) < len(earlier):
         raise Objection(f"You have approved this already. It needs {policy.quorum} different people.")
-    voted_for = "" if choice in gate.RUNS_THE_ACTION else choice
-    approval = requests.revise(connection, approval, policy, votes=votes, voted_for=voted_for)
+    approval = requests.revise(connection, approval, policy, votes=votes, voted_for=gate.voted_for(choice))
     if len(votes) < policy.quorum:
         audit.record(connection, approval, "voted", press.user, f"{len(votes)} of {policy.quorum}")
         requests.show(connection, approval, policy.quorum)

@@ -89,7 +89,8 @@ def _approve_by_rule(connection: Connection, run: StoredRun, turn: int, approval
         return decision
     # The pause began during this turn. The action waits for its end, like one that a person approves.
     runs.append(connection, run.id, [decision])
-    inbox.add_resume(connection, run.conversation, run.id, decided="approve", approval=approval.id, was_held=True)
+    about = {"decided": "approve", "approval": approval.id, inbox.WAS_HELD: True}
+    inbox.add_resume(connection, run.conversation, run.id, **about)
     speech.tell(connection, run, turn, Outgoing(text=wording.APPROVED_DURING_PAUSE))
     return None
 
