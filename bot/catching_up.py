@@ -102,7 +102,8 @@ class CatchingUp:
         """So that a new message does not overtake one that was missed in the same place."""
         if self._is_behind:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._caught_up(place, is_patient=True), TURN_WAITS_SECONDS)
+                async with asyncio.timeout(TURN_WAITS_SECONDS):
+                    await self._caught_up(place, is_patient=True)
 
     @property
     def holds_workers_back(self) -> bool:
@@ -144,7 +145,8 @@ class CatchingUp:
     async def _wait_for_gap(self) -> None:
         """Or for the time to move the mark on. Meanwhile, read the threads that a late read of a channel finds."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._gap.wait(), 1 if self._is_behind else MARK_EVERY_SECONDS)
+            async with asyncio.timeout(1 if self._is_behind else MARK_EVERY_SECONDS):
+                await self._gap.wait()
         await self._read_threads()
 
     def _cancel_reads(self) -> None:

@@ -60,7 +60,8 @@ class Commands:
         if name != "health":
             return await writing
         with suppress(StorageError, TimeoutError):
-            await asyncio.wait_for(writing, AUDIT_SECONDS)
+            async with asyncio.timeout(AUDIT_SECONDS):
+                await writing
 
     async def _help(self, user: User, _: str) -> str:
         more = [

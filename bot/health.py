@@ -73,7 +73,8 @@ class Health:
 async def examine(probes: Mapping[str, Probe]) -> Health:
     async def run(name: str, probe: Probe) -> Check:
         try:
-            return Check(name, True, await asyncio.wait_for(probe(), CHECK_SECONDS))
+            async with asyncio.timeout(CHECK_SECONDS):
+                return Check(name, True, await probe())
         except TimeoutError:
             return Check(name, False, f"no answer within {CHECK_SECONDS} s")
         except Exception as error:

@@ -197,7 +197,8 @@ class Runtime:
 
     async def _tell_staff(self, text: str) -> None:
         try:
-            await asyncio.wait_for(self.database.write(alerts.alert, self._settings, None, text), health.CHECK_SECONDS)
+            async with asyncio.timeout(health.CHECK_SECONDS):
+                await self.database.write(alerts.alert, self._settings, None, text)
         except (StorageError, TimeoutError):  # the log and the webhook need no database
             log.error("%s", text)
             if station := self.stations.get(Webhook.platform):

@@ -106,7 +106,8 @@ class Station:
         await self.presses.stop(FLUSH_SECONDS)
         if self.is_connected:
             with suppress(TimeoutError, StorageError):  # what is left is sent after the next start
-                await asyncio.wait_for(self.letters.drained(), FLUSH_SECONDS)
+                async with asyncio.timeout(FLUSH_SECONDS):
+                    await self.letters.drained()
         await self.letters.stop(0)
         await self.adapter.stop()
 

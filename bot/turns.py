@@ -108,7 +108,8 @@ class Turns:
         if not is_mid_thread or await self._database.read(history.latest, message.conversation, 1):
             return []
         try:
-            thread = await asyncio.wait_for(adapter.thread_of(message), THREAD_SECONDS)
+            async with asyncio.timeout(THREAD_SECONDS):
+                thread = await adapter.thread_of(message)
         except Exception as error:
             log.warning("Cannot read what came before in %s: %s", message.place, describe(error))
             return []

@@ -102,7 +102,8 @@ class McpServer:
         """Try the connection, and open it again if it has died. A call that follows then has a known outcome."""
         if client := self._client:
             with suppress(Exception):
-                await asyncio.wait_for(client.list_tools(cache_mode="bypass"), self.settings.timeout / 2)
+                async with asyncio.timeout(self.settings.timeout / 2):
+                    await client.list_tools(cache_mode="bypass")
                 return
         async with self._changed:
             if self._client is client:
@@ -133,8 +134,10 @@ class McpServer:
                 if not was_connected and self._owner:
                     self._is_wanted.clear()
                     await self._announce()
+                    wait = min(wait * 2, LONGEST_RECONNECT_SECONDS)
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(self._is_wanted.wait(), wait := min(wait * 2, LONGEST_RECONNECT_SECONDS))
+                        async with asyncio.timeout(wait):
+                            await self._is_wanted.wait()
 
     async def _announce(self) -> None:
         async with self._changed:

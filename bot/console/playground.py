@@ -83,4 +83,5 @@ class Playground:
 async def _for_a_while(work: Coroutine[Any, Any, object]) -> None:
     """A slow turn goes on, and shows when the page is loaded again."""
     with suppress(TimeoutError):
-        await asyncio.wait_for(work, WAIT_SECONDS)
+        async with asyncio.timeout(WAIT_SECONDS):
+            await work

@@ -152,6 +152,18 @@ async def test_a_rate_limit_does_not_start_the_sweep_over(slack_stage):
     assert slack.calls.count("users.conversations") == 1 and max(reads.values()) <= 4
 
 
+async def test_a_bot_that_is_stopped_at_once_does_not_go_on_catching_up(slack_stage):
+    def is_catching_up():
+        return any("CatchingUp" in task.get_coro().__qualname__ for task in asyncio.all_tasks())
+
+    for steps in range(30):
+        await slack_stage.start(echo)
+        for _ in range(steps):  # so that the stop falls on each early step of the event loop in turn
+            await asyncio.sleep(0)
+        await slack_stage.stop()
+        await until(lambda: not is_catching_up(), 5)
+
+
 async def test_a_first_start_by_a_fast_clock_loses_no_missed_message(stage):
     chat = await stage.start(echo)
     await stage.replies(place := await chat.direct("ana", "one"))

@@ -67,7 +67,8 @@ class ChromaStore:
 
     async def _run(self, work: Callable[[], Any]) -> Any:
         try:
-            return await asyncio.wait_for(asyncio.to_thread(work), SERVER_SECONDS if self._settings.url else None)
+            async with asyncio.timeout(SERVER_SECONDS if self._settings.url else None):
+                return await asyncio.to_thread(work)
         except Exception as error:
             self._collection = None
             raise ServiceError(
