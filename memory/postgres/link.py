@@ -38,8 +38,8 @@ class PostgresLink(Link):
         self._thread = stack.enter_context(ThreadPoolExecutor(1, "sayso-postgres"))
         try:
             await self.on_thread(self._connect)
-        except psycopg.Error as error:
-            raise connecting.storage_error(error) from None
+        except (psycopg.Error, DBAPIError) as error:
+            raise connecting.storage_error(getattr(error, "orig", error)) from None
         stack.push_async_callback(self.on_thread, self._close)
         if (encoding := self._driver.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
             raise ConfigError(f"the database is in {encoding}, which cannot hold all text. Create one in UTF8.")

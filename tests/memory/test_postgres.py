@@ -3,7 +3,7 @@
 import asyncio
 import json
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import httpx
 import pytest
@@ -15,7 +15,7 @@ from sayso.bot.runtime import Runtime
 from sayso.bot.testing import Chat
 from sayso.config import ConfigError, SaysoError
 from sayso.memory import Message, inbox, marks, tallies, usage
-from sayso.memory.database import Database
+from sayso.memory.database import Database, StorageError
 from sayso.memory.messages import User
 from tests.fakes.server import free_port, until
 from tests.nodes import echo, recall
@@ -232,3 +232,21 @@ async def test_an_outage_is_one_alert_in_the_log_and_a_plain_page_in_the_console
         await until(lambda: "Health: database has recovered" in caplog.text)
     assert page.status_code == 503 and "database" in page.text and name not in page.text
     assert caplog.text.count("Health: database") == 2 and "Health: queues" not in caplog.text
+
+
+@pytest.mark.parametrize("statement", [b"SET lock_timeout", b"current_schema()", b"alembic_version"])
+async def test_a_server_that_crashes_at_the_start_gives_a_clear_error(tmp_path, postgres, address, statement):
+    async def pass_on(reader, writer):
+        with closing(writer), suppress(ConnectionError):
+            while (data := await reader.read(65536)) and statement not in data:
+                writer.write(data)
+
+    async def relay(from_client, to_client):
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", postgres.port)
+        await asyncio.gather(pass_on(from_client, to_server), pass_on(from_server, to_client))
+
+    async with await asyncio.start_server(relay, "127.0.0.1", 0) as server:
+        relayed = address.replace(str(postgres.port), str(server.sockets[0].getsockname()[1]))
+        with pytest.raises(StorageError, match=r"PostgreSQL failed: .* Check the server"):
+            async with Database(tmp_path, relayed):
+                pass
