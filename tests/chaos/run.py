@@ -30,6 +30,7 @@ FAULTY_CALLS += ("create_message", "edit_message", "create_thread", "history")
 SAFEGUARDS = ("reconciling", "approver-check", "fencing", "accounting", "erasing-copies")
 FORGOTTEN = "traces left of a forgotten person"
 WORKERS = 3
+QUIET_SECONDS = 2
 SECONDS_PER_KILL = 5  # about what a kill and a start take, so that people write for as long as the kills go on
 
 
@@ -141,6 +142,12 @@ class Chaos:
         is_waiting = count["lost"] or count["cards left open"] or count["approved and not done"]
         return not (is_waiting or counting.traces_of_the_forgotten(self.plan, url))
 
+    async def stays_settled(self, url):
+        """Looks twice, since a repeat may be on its way, and so may a restore's card that staff have yet to press."""
+        was_settled = self.is_settled(url)
+        await asyncio.sleep(QUIET_SECONDS)
+        return was_settled and self.is_settled(url)
+
 
 class Supervised(Service):
     """As under systemd: one that starts while PostgreSQL is away exits, and is started again."""
@@ -177,9 +184,8 @@ async def run(folder, size, seed, without=None, patience=180, postgres=None):
         writing = chaos.write(seconds=size.kills * SECONDS_PER_KILL)
         await asyncio.gather(writing, killing, operator.work(killing.done), *troubles)
         deadline = time.monotonic() + patience
-        while not chaos.is_settled(url) and time.monotonic() < deadline and not deciding.done():
-            await asyncio.sleep(1)
-        await asyncio.sleep(2)  # for a repeat that is still on its way
+        while not await chaos.stays_settled(url) and time.monotonic() < deadline and not deciding.done():
+            pass
         deciding.cancel()
         with suppress(asyncio.CancelledError):
             await deciding
