@@ -1,17 +1,17 @@
 """Agent: answers from the conversation, the documents and its tools."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..config.graph_schema import AgentSettings
 from ..config.validation import validated
-from ..memory.messages import Source
-from ..memory.runs import Checkpoint
-from .answering import ACTED_WITHOUT_MODEL, Answering, Reply, report_failure
+from .answering import AgentResult, Answering, report_failure
 from .flow.context import Context
 from .flow.graph import Flow
 from .flow.node import Node
-from .judge import Judge
+from .flow.reply import Reply
+from .judge import Draft, Judge
 from .models.factory import as_model
 from .models.model import Model, ModelError
 from .tools.tool import as_tools
@@ -48,17 +48,15 @@ class Agent(Node):
     async def __call__(self, ctx: Context) -> str | None:
         model = self.model or ctx.run.services.model
         if self._judge and model:
-            reply = await self._judged(ctx, self._judge, model)
+            result = await self._judged(ctx, self._judge, model)
         else:
-            reply = await Answering(ctx, self.settings, self.tools).reply(model)
-        sources = [{key: hit[key] for key in Source.model_fields if hit.get(key)} for hit in reply.sources]
-        said = {"text": reply.text, "sources": sources, "outcome": reply.outcome}
-        ctx.run.journal.note(Checkpoint(f"{ctx.path}!citation", "citation", said))
-        ctx.state["response"] = ctx.state[ctx.scope.names[-1]] = reply.text
-        return reply.action
+            result = await Answering(ctx, self.settings, self.tools).run(model)
+        ctx.run.journal.note(result.reply.saved_at(ctx.path))
+        ctx.state["response"] = ctx.state[ctx.scope.names[-1]] = result.reply.text
+        return result.action
 
-    async def _judged(self, ctx: Context, judge: Judge, model: Model) -> Reply:
-        """An answer that fails, or cannot be checked, gives way to what the agent would say with no model."""
+    async def _judged(self, ctx: Context, judge: Judge, model: Model) -> AgentResult:
+        """Answer under the judge. If the answer fails, or cannot be checked, answer as if there were no model."""
         try:
             best = await judge.best_draft(ctx, model)
         except ModelError as error:
@@ -66,9 +64,16 @@ class Agent(Node):
         else:
             ctx.state[judge.settings.into] = best.verdict.score
             if best.verdict.score >= judge.settings.threshold:
-                said = [step.value for step in ctx.run.journal.below(best.path) if step.kind == "citation"]
-                outcome = said[-1].get("outcome", "answered") if said else "answered"
-                return Reply(best.state["response"], action=best.ended.action, outcome=outcome)
+                return AgentResult(_reply_of(ctx, best), best.ended.action)
         if any(step.key.endswith("!call") for step in ctx.run.journal.below(ctx.path)):
-            return ACTED_WITHOUT_MODEL
-        return await Answering(ctx, self.settings, self.tools).reply(None)
+            return AgentResult(Reply.fixed(ctx.wording.done_without_model))
+        return await Answering(ctx, self.settings, self.tools).run(None)
+
+
+def _reply_of(ctx: Context, best: Draft) -> Reply:
+    """The reply that the inner agent recorded for the candidate that passed."""
+    text = best.state["response"]
+    saved = [step.value for step in ctx.run.journal.below(best.path) if step.kind == "citation"]
+    if not saved:
+        return Reply.answer(text, "model")
+    return replace(Reply.from_stored(saved[-1]), text=text)

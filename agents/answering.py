@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile
-from typing import Literal
 
-from ..config import wording
 from ..config.errors import LimitExceeded, describe
 from ..config.graph_schema import AgentSettings
+from ..config.wording import filled
 from ..memory.messages import ToolCall
 from ..memory.runs import Checkpoint
 from . import prompts, smalltalk
 from .flow.context import Context
 from .flow.errors import TooManyToolCalls
+from .flow.reply import Reply
 from .models.calls import ModelCalls
 from .models.model import BudgetSpent, Model, ModelError, Request, ToolSpec
 from .templates import as_text
@@ -23,17 +23,11 @@ HAND_OVER = "hand_over"
 
 
 @dataclass(frozen=True)
-class Reply:
-    """`outcome` is `answered` for what a model wrote or a document says. The others have a fixed sentence."""
+class AgentResult:
+    """`action` is set when the agent hands the work off to another node."""
 
-    text: str
-    sources: prompts.Passages = ()
+    reply: Reply
     action: str | None = None
-    outcome: Literal["answered", "declined", "unavailable", "replied"] = "answered"
-
-
-DECLINED = Reply(wording.NOT_COVERED, outcome="declined")
-ACTED_WITHOUT_MODEL = Reply(wording.DONE_WITHOUT_MODEL, outcome="replied")
 
 
 class Answering:
@@ -51,20 +45,22 @@ class Answering:
         earlier = [message for message in ctx.run.window(turns) if message.run != ctx.run.id]
         self._history = list(dropwhile(lambda message: message.role != "user", earlier))
 
-    async def reply(self, model: Model | None) -> Reply:
+    async def run(self, model: Model | None) -> AgentResult:
         ctx = self._ctx
         if (ctx.knowledge.is_available or ctx.knowledge.has_only_saved_answers) and ctx.scope.agents_retrieve:
             sought = as_text(ctx.state.get("item", self._question))
-            self._passages = [] if smalltalk.reply_to(sought) else await ctx.knowledge.relevant(sought, self._history)
+            self._passages = (
+                [] if smalltalk.is_smalltalk(sought) else await ctx.knowledge.relevant(sought, self._history)
+            )
             if ctx.knowledge.has_only_saved_answers:
                 self._passages = self._passages or None
         if model:
             return await self._write(model)
         if ctx.run.awaiting and smalltalk.asks_for_status(self._question):
-            return Reply(wording.STILL_WAITING, outcome="replied")
-        return self._quote() or self._without_answer()
+            return AgentResult(Reply.fixed(ctx.wording.still_waiting))
+        return AgentResult(self._quote() or self._without_answer())
 
-    async def _write(self, model: Model) -> Reply:
+    async def _write(self, model: Model) -> AgentResult:
         ctx, question = self._ctx, self._question
         specs = [tool.spec for tool in self._tools.values()] + self._hand_over_specs()
         handed_over = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
@@ -77,9 +73,9 @@ class Answering:
             has_nothing_to_go_on
             and not was_asked
             and smalltalk.is_question(question)
-            and not smalltalk.reply_to(question)
+            and not smalltalk.is_smalltalk(question)
         ):
-            return DECLINED
+            return AgentResult(self._declined())
 
         system = prompts.system_message(
             self._settings, self._passages, ctx.run.awaiting, [*ctx.run.instructions, *memory]
@@ -91,7 +87,7 @@ class Answering:
             try:
                 answer = await ModelCalls(ctx, model).send(request)
             except ModelError as error:
-                return await self._despite(error, toolbox)
+                return AgentResult(await self._despite(error, toolbox))
             hand_over = next(filter(self._is_hand_over, answer.tool_calls), None)
             calls = [call for call in answer.tool_calls if not self._is_hand_over(call)]
             if calls and rounds == limit:
@@ -102,9 +98,10 @@ class Answering:
                 await toolbox.carry_out(call)
             if hand_over and isinstance(hand_over.arguments, dict):
                 text = answer.text or as_text(hand_over.arguments.get("message", ""))
-                return Reply(*prompts.take_citations(text, self._passages or []), hand_over.arguments["to"])
+                text, cited = prompts.take_citations(text, self._passages or [])
+                return AgentResult(Reply.answer(text, "model", cited), hand_over.arguments["to"])
             if not calls:
-                return self._cited(answer.text, used_tools=bool(toolbox.exchange))
+                return AgentResult(self._cited(answer.text, used_tools=bool(toolbox.exchange)))
         raise LimitExceeded(f"This needs more than the limit of {limit} rounds of tool calls (limits.tool_rounds).")
 
     async def _memory(self) -> list[str]:
@@ -112,7 +109,7 @@ class Answering:
         if not self._remembers:
             return []
         shown = {message.turn for message in self._history}
-        recalled = await recall(self._question, shown) if recall and not smalltalk.reply_to(self._question) else []
+        recalled = await recall(self._question, shown) if recall and not smalltalk.is_smalltalk(self._question) else []
         return prompts.memory_notes(run.summary, recalled)
 
     def _preview(self, model: Model) -> Callable[[str], None] | None:
@@ -137,12 +134,18 @@ class Answering:
         return call.name == HAND_OVER and to in self._settings.actions
 
     def _without_answer(self) -> Reply:
-        courtesy = smalltalk.reply_to(self._question)
-        return Reply(courtesy, outcome="replied") if courtesy else DECLINED
+        if smalltalk.is_greeting(self._question):
+            return Reply.fixed(self._ctx.wording.greeting)
+        if smalltalk.is_smalltalk(self._question):
+            return Reply.fixed(self._ctx.wording.thanks)
+        return self._declined()
+
+    def _declined(self) -> Reply:
+        return Reply.fixed(self._ctx.wording.not_covered, "declined")
 
     def _quote(self) -> Reply | None:
         best = self._passages[0] if self._passages else None
-        return Reply(prompts.quotation(best), [best]) if best else None
+        return Reply.answer(prompts.quotation(best), "document", [best]) if best else None
 
     def _cited(self, answer: str, used_tools: bool) -> Reply:
         if self._passages is not None and prompts.NO_ANSWER in answer:
@@ -150,18 +153,19 @@ class Answering:
         text, sources = prompts.take_citations(prompts.final_answer(answer), self._passages or [])
         if not sources and not used_tools:
             sources = prompts.likely_source(text, self._passages or [])
-        return Reply(text, sources) if text else DECLINED
+        return Reply.answer(text, "model", sources) if text else self._declined()
 
     async def _despite(self, error: ModelError, toolbox: Toolbox) -> Reply:
         await report_failure(self._ctx, error)
+        wording = self._ctx.wording
         if toolbox.not_done:  # as "unavailable", it follows word of the gated actions that were done
             names = "; ".join(dict.fromkeys(toolbox.not_done)).replace("_", " ")
-            return Reply(wording.NOT_DONE.format(actions=names), outcome="unavailable")
+            return Reply.fixed(filled(wording.not_done, actions=names), "unavailable")
         if toolbox.has_acted:  # "try again" could make it happen twice
-            return ACTED_WITHOUT_MODEL
+            return Reply.fixed(wording.done_without_model)
         if toolbox.was_refused:  # the customer has been told, and a passage on refunds would seem to say otherwise
-            return Reply("", outcome="replied")
-        return self._quote() or Reply(wording.MODEL_DOWN, outcome="unavailable")
+            return Reply.fixed("")
+        return self._quote() or Reply.fixed(wording.model_down, "unavailable")
 
 
 async def report_failure(ctx: Context, error: ModelError) -> None:

@@ -8,7 +8,6 @@ from typing import Any, cast
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from ..config import wording
 from ..config.errors import ConfigError
 from ..config.graph_schema import JudgeOptions
 from ..config.validation import validated
@@ -18,6 +17,7 @@ from .flow.context import Context
 from .flow.errors import FlowError
 from .flow.graph import Flow
 from .flow.node import Exit, Node
+from .flow.reply import Reply
 from .flow.state import State, encode
 from .models.calls import ModelCalls
 from .models.model import Model
@@ -85,7 +85,9 @@ class Judge(Node):
             return best.ended
         ctx.state = best.state | {self.settings.into: best.verdict.score}
         if best.verdict.score < self.settings.threshold:
-            return Exit("fail", refused=True, notice=wording.UNSURE)
+            unsure = Reply.fixed(ctx.wording.unsure, "declined")
+            ctx.run.journal.note(unsure.saved_at(ctx.path))
+            return Exit("fail", refused=True, notice=unsure.text)
         for held in ctx.run.journal.below(best.path):
             if held.kind == "held":
                 await ctx.say(held.value["text"])

@@ -4,9 +4,9 @@ import hashlib
 import json
 from typing import Any
 
-from ..config import wording
 from ..config.graph_schema import ApprovalNodeSettings, AskSettings
 from ..config.validation import validated
+from ..config.wording import filled
 from ..memory.approvals import Request
 from ..memory.asks import Question
 from .flow.context import Context
@@ -56,11 +56,11 @@ class Ask(Node):
         )
         decided = await ctx.wait("ask", question.stored())
         if decided.get("action") == "waiting":
-            raise Refused("waiting", wording.CHOOSE.format(choices=", ".join(settings.choices)))
+            raise Refused("waiting", filled(ctx.wording.choose, choices=", ".join(settings.choices)))
         if decided.get("action") == "dropped":  # staff have taken the conversation over
             raise Refused("timeout", "")
         if "answer" not in decided:
-            raise Refused("timeout", wording.UNANSWERED)
+            raise Refused("timeout", ctx.wording.unanswered)
         ctx.state[settings.into] = decided["answer"]
 
 

@@ -2,8 +2,6 @@
 
 import re
 
-from ..config import wording
-
 _GREETING = re.compile(r"(hi|hello|hey|hiya|howdy|good (morning|afternoon|evening))( (there|all|team|bot))?|")
 _THANKS = re.compile(
     r"((ok|okay|great|perfect|cool|got it|no) )*(many )?(thanks?|thank you|thx|cheers)"
@@ -35,11 +33,13 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
-def asks_for_person(text: str, label: str | None = None) -> bool:
+def asks_for_person(text: str, label: str = "") -> bool:
     """By a whole sentence, so that "how do I speak to someone at the bank?" stays a question."""
     sentences = [_words(sentence[:200]) for sentence in re.split(r"[.!?,\n]", text)[-20:]]
     # "Agent" alone asks for a person. "Hi team" before a question does not.
-    wishes = [words for words in sentences if len(words.split()) > 2 or (words == _words(text) and not reply_to(text))]
+    wishes = [
+        words for words in sentences if len(words.split()) > 2 or (words == _words(text) and not is_smalltalk(text))
+    ]
     return any(map(_WANTS_PERSON.fullmatch, wishes)) or bool(label and _words(label) == _words(text))
 
 
@@ -52,11 +52,13 @@ def agrees(text: str) -> bool:
     return bool(_AGREES.fullmatch(_words(text)))
 
 
-def reply_to(text: str) -> str | None:
-    words = _words(text)
-    if _GREETING.fullmatch(words):
-        return wording.GREETING
-    return wording.THANKS if _THANKS.fullmatch(words) else None
+def is_greeting(text: str) -> bool:
+    return bool(_GREETING.fullmatch(_words(text)))
+
+
+def is_smalltalk(text: str) -> bool:
+    """Whether the message is only a greeting or a thank-you."""
+    return is_greeting(text) or bool(_THANKS.fullmatch(_words(text)))
 
 
 def asks_for_status(text: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import Connection
 
 from ..agents.flow.journal import as_they_stand
-from ..config import wording
+from ..config.wording import Wording, filled
 from ..memory import runs
 from ..memory.amounts import amounts_in
 from ..memory.runs import Checkpoint, decision_key
@@ -69,19 +69,19 @@ def _as_format_0001_has_it(key: str, steps: dict[str, Checkpoint]) -> dict[str, 
     return {"name": name, "arguments": {}, "is_gated": any(step.kind == "approval" for step in steps.values())}
 
 
-def account(actions: Sequence[Action]) -> str:
+def account(wording: Wording, actions: Sequence[Action]) -> str:
     """What to tell the customer of a run that cannot tell them itself. Empty if it did nothing."""
     done = [action for action in actions if action.state == "done"]
     in_doubt = [action for action in actions if action.state != "done"]
-    sentences = [(wording.ALREADY_DONE, done), (wording.MAYBE_DONE, in_doubt)]
-    return "\n".join(sentence.format(actions=_listed(own)) for sentence, own in sentences if own)
+    sentences = [(wording.already_done, done), (wording.maybe_done, in_doubt)]
+    return "\n".join(filled(sentence, actions=_listed(own)) for sentence, own in sentences if own)
 
 
-def after_failure(actions: Sequence[Action], apology: str = wording.FAILED) -> str:
-    """What to tell the customer of a run that has failed. An apology alone would say that nothing was done."""
+def after_failure(wording: Wording, actions: Sequence[Action], reason: str = "") -> str:
+    """What to tell the customer of a run that has failed: what it did, and then `reason` or an apology."""
     if not actions:
-        return apology
-    return f"{account(actions)}\n{wording.REST_FAILED if apology == wording.FAILED else apology}"
+        return reason or wording.failed
+    return f"{account(wording, actions)}\n{reason or wording.rest_failed}"
 
 
 def _listed(actions: Sequence[Action]) -> str:

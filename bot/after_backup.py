@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from ..config import wording
+from ..config.wording import Wording
 from ..memory import aftermath, approvals, asks, handovers, inbox, ledger, marks, outbox, runs, tombstones
 from ..memory.aftermath import Progress, Row, Traffic, UnderWay, WholeRun
 from ..memory.approvals import Approval
@@ -62,13 +62,15 @@ class Replaced:
     progress: Progress | None = None
 
 
-def read(connection: Connection, backed_up: float, under_way: UnderWay) -> Replaced | None:
+def read(connection: Connection, wording: Wording, backed_up: float, under_way: UnderWay) -> Replaced | None:
     """None for a database on which no bot has run, which may be a new one in place of one that was lost."""
     known, traffic = ledger.read(connection), aftermath.read(connection, backed_up)
     if not (traffic.marks or known.keys or known.blocks):
         return None
     unfinished = runs.unfinished(connection)
-    still_open = [one for run in unfinished if (one := _open_run(connection, run)).in_doubt or run.status != "failed"]
+    still_open = [
+        one for run in unfinished if (one := _open_run(connection, wording, run)).in_doubt or run.status != "failed"
+    ]
     for handover in handovers.all_open(connection):
         still_open.append(_handover(handover))
     ended = handovers.closed_since(connection, backed_up)
@@ -96,7 +98,7 @@ def _requests_of(connection: Connection, run_ids: Collection[str]) -> list[Appro
     return [approval for run_id in run_ids for approval in approvals.of_run(connection, run_id)]
 
 
-def _open_run(connection: Connection, run: runs.StoredRun) -> Open:
+def _open_run(connection: Connection, wording: Wording, run: runs.StoredRun) -> Open:
     done = actions.gated_of_run(connection, run.id)
     erased = Outgoing(text="A request of an erased person.", verbatim=True)
     closing: dict[str, Any] = {"buttons": (), "status": CLOSED}
@@ -106,13 +108,15 @@ def _open_run(connection: Connection, run: runs.StoredRun) -> Open:
         if approval.status == "pending" or approval.carried_out is None
     ]
     whole = aftermath.read_run(connection, run.id) if any(action.state != "done" for action in done) else None
-    return Open(run.id, run.place, NOBODY if run.to_erase else Owner(run.user.id), actions.account(done), shown, whole)
+    return Open(
+        run.id, run.place, NOBODY if run.to_erase else Owner(run.user.id), actions.account(wording, done), shown, whole
+    )
 
 
-def apply(connection: Connection, replaced: Replaced) -> int:
+def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
     """Returns how many conversations are told that what they waited for is lost."""
     last_audited = aftermath.last_audited(connection)
-    forgetting.in_copy(connection, replaced.ledger)
+    forgetting.in_copy(connection, wording, replaced.ledger)
     aftermath.add_to_audit(connection, [row for row in replaced.audit if row["time"] > last_audited])
     marks.put(connection, forgetting.TO_FINISH, time.time())
     marks.remove_all(connection, marks.FIRST_START)  # with no better knowledge, nothing old is fetched
@@ -133,7 +137,7 @@ def apply(connection: Connection, replaced: Replaced) -> int:
         if is_in_backup or not one.in_doubt:
             _close_newer_cards(connection, one)
         if not (is_in_backup or one.in_doubt):
-            text = "\n".join(filter(None, [one.account, wording.LOST_IN_RESTORE]))
+            text = "\n".join(filter(None, [one.account, wording.lost_in_restore]))
             outbox.post(connection, one.place, Outgoing(text=text), one.owner, None)
             told.add(one.place)
     return len(told)

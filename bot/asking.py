@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection
 
-from ..config import wording
+from ..config.wording import Wording
 from ..memory import asks, handovers, history, inbox, outbox, runs, switches
 from ..memory.asks import Question, StoredAsk
 from ..memory.messages import Button, Incoming, Message, Outgoing, Press
@@ -60,13 +60,13 @@ def question_answered_by(connection: Connection, message: Incoming, sent_at: flo
     return ask.question if ask and _answer_in(ask, message.text) is not None else None
 
 
-def answer_with(connection: Connection, message: Incoming, sent_at: float) -> StoredAsk | None:
+def answer_with(connection: Connection, wording: Wording, message: Incoming, sent_at: float) -> StoredAsk | None:
     """The Ask that this message has answered, if it answers one."""
     ask = _open_for(connection, message, sent_at)
     answer = ask and _answer_in(ask, message.text)
     if ask is None or answer is None:
         return None
-    _close(connection, ask, answer)
+    _close(connection, wording, ask, answer)
     return ask
 
 
@@ -74,16 +74,16 @@ def _spelling(text: str) -> str:
     return text.strip().rstrip(".!").casefold()
 
 
-def press(connection: Connection, ask: StoredAsk, press: Press, pressed_at: float) -> None:
+def press(connection: Connection, wording: Wording, ask: StoredAsk, press: Press, pressed_at: float) -> None:
     choices = {f"{ask.id}:{at}": label for at, label in enumerate(ask.question.choices)}
     if switches.is_blocked(connection, press.user.id):
         return
     if press.user.id != ask.asker_id:
-        outbox.answer_privately(connection, press, wording.NOT_YOUR_QUESTION)
+        outbox.answer_privately(connection, press, wording.not_your_question)
     elif not ask.is_open_at(pressed_at) or press.button not in choices:
-        outbox.answer_privately(connection, press, wording.QUESTION_CLOSED)
+        outbox.answer_privately(connection, press, wording.question_closed)
     else:
-        _close(connection, ask, choices[press.button])
+        _close(connection, wording, ask, choices[press.button])
         turn = inbox.add_resume(connection, ask.conversation, ask.run_id)
         history.add(
             connection,
@@ -93,31 +93,31 @@ def press(connection: Connection, ask: StoredAsk, press: Press, pressed_at: floa
         )
 
 
-def expire(connection: Connection, platforms: Collection[str]) -> None:
+def expire(connection: Connection, wording: Wording, platforms: Collection[str]) -> None:
     for ask in asks.overdue(connection, platforms):
-        _expire(connection, ask)
+        _expire(connection, wording, ask)
 
 
-def expire_all(connection: Connection, run: StoredRun) -> None:
+def expire_all(connection: Connection, wording: Wording, run: StoredRun) -> None:
     for ask in asks.unanswered_of(connection, run):
-        _expire(connection, ask)
+        _expire(connection, wording, ask)
 
 
-def _expire(connection: Connection, ask: StoredAsk) -> None:
-    _close(connection, ask, None)
+def _expire(connection: Connection, wording: Wording, ask: StoredAsk) -> None:
+    _close(connection, wording, ask, None)
     inbox.add_resume(connection, ask.conversation, ask.run_id)
 
 
-def void(connection: Connection, run: StoredRun) -> None:
+def void(connection: Connection, wording: Wording, run: StoredRun) -> None:
     for ask in asks.unanswered_of(connection, run):
-        _close(connection, ask, None)
+        _close(connection, wording, ask, None)
         runs.append(connection, run.id, [Checkpoint(key, "void") for key in (ask.step, runs.decision_key(ask.step))])
 
 
-def _close(connection: Connection, ask: StoredAsk, answer: str | None) -> None:
+def _close(connection: Connection, wording: Wording, ask: StoredAsk, answer: str | None) -> None:
     asks.close(connection, ask.id)
     runs.append(connection, ask.run_id, [runs.decision(ask.step, {} if answer is None else {"answer": answer})])
     if ask.question.choices and ask.status == "open":
-        closed = Outgoing(text=ask.question.text, status=wording.QUESTION_CLOSED if answer is None else answer)
+        closed = Outgoing(text=ask.question.text, status=wording.question_closed if answer is None else answer)
         run = runs.get(connection, ask.run_id)
         outbox.edit(connection, run.place, ask.id, closed, run.owner)

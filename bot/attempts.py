@@ -6,7 +6,6 @@ from contextlib import nullcontext, suppress
 
 from sqlalchemy import Connection
 
-from ..config import wording
 from ..config.errors import SaysoError
 from ..config.schema import Settings
 from ..memory import inbox, outbox, runs
@@ -43,18 +42,19 @@ class Attempts:
                 raise
 
     def _set_aside(self, connection: Connection, event: Event) -> None:
+        wording = self._settings.wording
         inbox.set_aside(connection, event.id)
         problem = f"A turn was set aside, because the bot crashed in it {event.attempts + 1} times in a row."
         if event.kind == "resume":
             run = runs.get(connection, event.body["run"])
             runs.note(connection, run.id, status="failed", error=problem)
             requests.void(connection, run)
-            asking.void(connection, run)
+            asking.void(connection, wording, run)
             done = actions.of_run(connection, run.id)
-            speech.conclude(connection, run, event.id, Outgoing(text=actions.after_failure(done)))
+            speech.conclude(connection, run, event.id, Outgoing(text=actions.after_failure(wording, done)))
             problem += "".join(f" Check whether {one.name} took effect." for one in done if one.state != "done")
             problem += f" `sayso runs --retry {run.id}` tries it again."
         elif event.kind == "message":
             owner = Owner(event.body["user"]["id"])
-            outbox.post(connection, event.body["place"], Outgoing(text=wording.FAILED), owner, event.id)
+            outbox.post(connection, event.body["place"], Outgoing(text=wording.failed), owner, event.id)
         alerts.alert(connection, self._settings, event.lane, problem)

@@ -14,6 +14,7 @@ from sqlalchemy.exc import DatabaseError
 
 from ..config.errors import ConfigError, SaysoError
 from ..config.schema import Settings
+from ..config.wording import Wording
 from ..memory import aftermath, copies, homes, inbox, ledger, logins, marks, outbox, runs
 from ..memory.database import Database, StorageError
 from ..memory.lock import locked
@@ -59,14 +60,17 @@ async def restore(settings: Settings, folder: Path) -> str:
             shutil.copyfile(backup, Path(staging, FILE))
             try:
                 async with Database(Path(staging)) as database:
-                    database.wording = settings.wording
                     backed_up = await database.read(_time_of_backup)
                     under_way = await database.read(aftermath.under_way)
-                    read_replaced = partial(after_backup.read, backed_up=backed_up, under_way=under_way)
+                    read_replaced = partial(
+                        after_backup.read, wording=settings.wording, backed_up=backed_up, under_way=under_way
+                    )
                     replaced = (
                         await server.read(read_replaced) if server else _read_if_possible(data_dir, read_replaced)
                     )
-                    in_doubt, told = await database.write(_make_safe, replaced or Replaced(ledger.load(data_dir)))
+                    in_doubt, told = await database.write(
+                        _make_safe, settings.wording, replaced or Replaced(ledger.load(data_dir))
+                    )
                     await database.scrub(rewrites=True)
             except (StorageError, DatabaseError):
                 raise SaysoError(f"{backup} is damaged, or the disk is full. Nothing was changed.") from None
@@ -122,11 +126,11 @@ def _time_of_backup(connection: Connection) -> float:
     return backed_up
 
 
-def _make_safe(connection: Connection, replaced: Replaced) -> tuple[int, int]:
+def _make_safe(connection: Connection, wording: Wording, replaced: Replaced) -> tuple[int, int]:
     """Returns how many requests are in doubt, and how many conversations are told of a loss."""
     controls.pause(connection, None)
     marks.put(connection, marks.RESTORED, time.time())
-    told = after_backup.apply(connection, replaced)
+    told = after_backup.apply(connection, wording, replaced)
     outbox.doubt_all_pending(connection)
     inbox.doubt_all_pending(connection)
     logins.revoke_all(connection)

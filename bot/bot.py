@@ -82,6 +82,7 @@ class Bot:
             hooks=as_hooks(hooks),
             mask=self.settings.memory.mask,
             limits=self.settings.limits,
+            wording=self.settings.wording,
             window=self.settings.memory.window,
             serves_customers=True,
             mcp_tools=self.catalogue.tools,

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection
 
-from ..config import wording
 from ..config.errors import ConfigError
+from ..config.wording import Wording
 from ..memory import approvals, inbox, runs
 from ..memory.messages import Outgoing
 from ..memory.runs import StoredRun
@@ -11,7 +11,7 @@ from . import actions, asking, speech
 from .approvals import requests
 
 
-def cancel(connection: Connection, run_id: str) -> str:
+def cancel(connection: Connection, wording: Wording, run_id: str) -> str:
     """Returns what to tell the admin."""
     run = runs.find(connection, id=run_id)
     if run is None or run.status == "done":
@@ -24,20 +24,20 @@ def cancel(connection: Connection, run_id: str) -> str:
         return f"Run {run_id} is being stopped. If that cuts off an approved action, a card asks for its outcome."
     for event, _ in events:
         inbox.finish(connection, event.id)
-    close(connection, run, run.turn)
+    close(connection, wording, run, run.turn)
     return f"Run {run_id} is cancelled."
 
 
-def close(connection: Connection, run: StoredRun, turn: int) -> None:
+def close(connection: Connection, wording: Wording, run: StoredRun, turn: int) -> None:
     """Close its cards and questions, and tell the customer what was done and what was not."""
     for approval in approvals.of_run(connection, run.id):
         if approval.status == "pending":
             requests.close(connection, approval, "cancel", None)
     requests.record_result(connection, run, None, "the run was cancelled by an admin")
-    asking.void(connection, run)
+    asking.void(connection, wording, run)
     if run.status != "failed":
-        account = actions.account(actions.of_run(connection, run.id))
-        text = f"{account}\n{wording.REST_CANCELLED}" if account else wording.CANCELLED
+        account = actions.account(wording, actions.of_run(connection, run.id))
+        text = f"{account}\n{wording.rest_cancelled}" if account else wording.cancelled
         speech.conclude(connection, run, turn, Outgoing(text=text))
     asking.show_next(connection, run.conversation, turn)
     runs.note(connection, run.id, status="done", error="cancelled by an admin", outcome="cancelled", is_cancelled=None)

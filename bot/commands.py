@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ..config import wording
 from ..config.commands import COMMANDS, Role
 from ..config.errors import SaysoError, describe, suggest
 from ..config.fields import as_channel_id, as_person_id
+from ..config.wording import filled
 from ..memory import audit, past, usage
 from ..memory.database import StorageError
 from ..memory.masking import masked_by_shape
@@ -45,7 +45,7 @@ class Commands:
                 key = "admins" if role == "admins" else "staff.members"
                 return f"Only {role} can use this command. An operator can add {user.id} to {key} in the config."
             handler: Callable[[User, str], Awaitable[str]] = getattr(self, f"_{name}")
-            return wording.reworded(await handler(user, rest), self._settings.wording if role == "anyone" else {})
+            return await handler(user, rest)
         except SaysoError as error:
             return describe(error)
 
@@ -70,32 +70,32 @@ class Commands:
             if self._has_role(user, "admins" if name == "forget" else command.role)
             and (command.role != "anyone" or name == "forget")
         ]
-        return "\n".join(filter(None, [self._settings.description, wording.HELP, *more]))
+        return "\n".join(filter(None, [self._settings.description, self._settings.wording.help, *more]))
 
     async def _memory(self, user: User, _: str) -> str:
         if not (kept := await self._database.read(past.everything_of, user.id)):
-            return wording.NOTHING_KEPT
+            return self._settings.wording.nothing_kept
         own, retention = [row for row in kept if row["role"] == "user"], self._settings.memory.retention
         lines = [
-            wording.KEPT.format(count=len(own), since=clock(kept[0]["created"])),
+            filled(self._settings.wording.kept, count=len(own), since=clock(kept[0]["created"])),
             *(f"  {clock(row['created'])}  {shortened(row['text'], 100)}" for row in own[-SHOWN_MESSAGES:]),
-            *([wording.KEPT_FOR.format(days=f"{retention / 86400:g}")] if retention else []),
+            *([filled(self._settings.wording.kept_for, days=f"{retention / 86400:g}")] if retention else []),
         ]
-        return "\n".join([*lines, wording.KEPT_CHOICES])
+        return "\n".join([*lines, self._settings.wording.kept_choices])
 
     async def _reset(self, user: User, _: str) -> str:
         await self._database.write(past.reset, user.id)
-        return wording.RESET
+        return self._settings.wording.reset
 
     async def _forget(self, user: User, whom: str) -> str:
         if not whom:
-            return wording.HOW_TO_FORGET
+            return self._settings.wording.how_to_forget
         user_id = user.id if whom.lower() == "me" else as_person_id(whom, user.id)
         most = self._settings.limits.erasures_per_day
         if user_id == user.id and not await self._database.write(
             usage.admit, "erasures", user.id, new_id(), most, usage.DAY
         ):
-            return f"{wording.TOO_MANY_ERASURES.format(limit=most)} (limits.erasures_per_day)"
+            return f"{filled(self._settings.wording.too_many_erasures, limit=most)} (limits.erasures_per_day)"
         receipt = await self._runtime.eraser.forget(self._runtime.bot.policies, user_id, user_id == user.id)
         self._runtime.resources.drop_caches()
         return receipt
@@ -107,7 +107,7 @@ class Commands:
         return await self._database.read(explaining.why, link)
 
     async def _retract(self, _: User, link: str) -> str:
-        return await self._database.write(explaining.retract, link)
+        return await self._database.write(explaining.retract, self._settings.wording, link)
 
     async def _gaps(self, *_: object) -> str:
         return await gaps.report(self._database, self._runtime.services)
@@ -127,8 +127,10 @@ class Commands:
         match text.split():
             case []:
                 return await self._database.read(reports.listed_runs, False) or "No run waits, and none has failed."
-            case ["retry" | "cancel" as verb, run_id]:
-                return await self._database.write(controls.retry_run if verb == "retry" else cancelling.cancel, run_id)
+            case ["retry", run_id]:
+                return await self._database.write(controls.retry_run, run_id)
+            case ["cancel", run_id]:
+                return await self._database.write(cancelling.cancel, self._settings.wording, run_id)
             case _:
                 raise SaysoError("Write: runs, runs retry RUN, or runs cancel RUN.")
 

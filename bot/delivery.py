@@ -132,7 +132,7 @@ class Delivery:
     def _give_up(self, connection: Connection, letter: Letter, posted: list[str], reason: str) -> None:
         is_first = outbox.fail(connection, letter.id, posted, reason)
         if handover := handovers.find(connection, letter.key):
-            handing_over.card_refused(connection, handover)
+            handing_over.card_refused(connection, self._settings, handover)
         if not is_first:
             return
         text = f"A message to {letter.lane} could not be sent. {reason}"

@@ -12,6 +12,8 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from ..config.errors import SaysoError, describe
+from ..config.schema import Settings
+from ..config.wording import Wording
 from ..memory import copies, ledger, marks, usage
 from ..memory.database import Database, StorageError
 from . import forgetting
@@ -25,20 +27,23 @@ log = logging.getLogger(__name__)
 
 
 class Eraser:
-    def __init__(self, database: Database, retention: float | None) -> None:
+    def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
-        self._retention = retention
+        self._settings = settings
+        self._retention = settings.memory.retention
         self._finishing, self._saving = asyncio.Lock(), asyncio.Lock()
 
     async def forget(self, policies: Policies | None, user_id: str, is_own_wish: bool) -> str:
         """Returns the receipt."""
         async with self._finishing:
-            receipt = await self._database.write(forgetting.person, policies, user_id, is_own_wish)
+            receipt = await self._database.write(
+                forgetting.person, self._settings.wording, policies, user_id, is_own_wish
+            )
             changed, removed = await self._finish(user_id)
         if changed or removed:
             counts = {"copies of the database rewritten": changed, "damaged copies deleted": removed}
             receipt = receipt.with_counts({what: count for what, count in counts.items() if count})
-        return str(receipt)
+        return receipt.text(self._settings.wording if is_own_wish else Wording())
 
     async def finish(self) -> None:
         """Follow up what has been erased, here or in another process, also before a crash."""
@@ -81,7 +86,9 @@ class Eraser:
         await self._database.write(usage.drop_old_admissions)
         if self._retention:
             moment = time.time() - self._retention
-            if count := await self._database.write(forgetting.all_before, policies, moment, platforms):
+            if count := await self._database.write(
+                forgetting.all_before, self._settings.wording, policies, moment, platforms
+            ):
                 log.info("Past the retention period, and erased: %d messages", count)
             async with self._finishing:
                 await self._erase_in_copies(await self._database.read(ledger.read), moment, None)
@@ -102,7 +109,7 @@ class Eraser:
     async def _erase_in_copies(
         self, current: ledger.Ledger, moment: float | None, user_id: str | None
     ) -> tuple[int, int]:
-        job = partial(forgetting.in_copy, ledger=current, moment=moment)
+        job = partial(forgetting.in_copy, wording=self._settings.wording, ledger=current, moment=moment)
         files = await asyncio.to_thread(copies.in_folder, self._database.data_dir, bool(self._database.url))
         results = [await asyncio.to_thread(_erase_in_copy, file, job, user_id) for file in files]
         return results.count("rewritten"), results.count("deleted")

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from ..config import wording
 from ..config.errors import ConfigError
 from ..config.fields import PLAYGROUND, is_trial, platform_of
+from ..config.wording import Wording, filled
 from ..memory import approvals, asks, audit, handovers, inbox, marks, outbox, runs, tombstones, usage
 from ..memory.approvals import Approval
 from ..memory.erasing import Erasure
@@ -42,27 +42,29 @@ class Receipt:
     def with_counts(self, more: dict[str, int]) -> "Receipt":
         return replace(self, counts=self.counts | more)
 
-    def __str__(self) -> str:
+    def text(self, wording: Wording) -> str:
         if not (self.counts or self.unsettled or self.kept_decisions):
             return "Nothing was stored about this person."
         erased = ", ".join(f"{what} ({count})" for what, count in self.counts.items()) or "nothing"
         lines = [f"Erased: {erased}."]
         if self.unsettled:
-            lines.append(wording.KEPT_UNTIL_SETTLED.format(count=self.unsettled))
+            lines.append(filled(wording.kept_until_settled, count=self.unsettled))
         if self.kept_decisions:
             lines.append(
                 "Kept: your decisions on other people's requests, and your work as staff. An admin can erase them."
             )
-        return "\n".join([*lines, wording.OUT_OF_REACH])
+        return "\n".join([*lines, wording.out_of_reach])
 
 
-def person(connection: Connection, policies: Policies | None, user_id: str, is_own_wish: bool) -> Receipt:
+def person(
+    connection: Connection, wording: Wording, policies: Policies | None, user_id: str, is_own_wish: bool
+) -> Receipt:
     """Someone who asks for it themselves does not erase their decisions on other people's requests."""
     tombstones.add(connection, "person", user_id)
     if not is_own_wish:
         tombstones.add(connection, "decisions", user_id)
     erasure = Erasure(connection)
-    cancelled = _erase_person(connection, erasure, user_id, not is_own_wish, None)
+    cancelled = _erase_person(connection, wording, erasure, user_id, not is_own_wish, None)
     _finish(connection, erasure, policies, _unsettled(connection, None))
     counts = ({"waiting requests cancelled": cancelled} if cancelled else {}) | erasure.counts
     _note_change(connection, needs_rewrite=bool(counts))
@@ -80,7 +82,9 @@ def message(connection: Connection, policies: Policies, message_id: str) -> None
     _note_change(connection, needs_rewrite=False)
 
 
-def all_before(connection: Connection, policies: Policies, moment: float, platforms: Collection[str]) -> int:
+def all_before(
+    connection: Connection, wording: Wording, policies: Policies, moment: float, platforms: Collection[str]
+) -> int:
     """What is still open is ended first, and its people are told. Returns how many messages were erased."""
     erasure = Erasure(connection)
     for handover in handovers.silent_since(connection, moment):
@@ -88,12 +92,12 @@ def all_before(connection: Connection, policies: Policies, moment: float, platfo
         _close_card(
             connection, handover.card_place, handover.id, "This hand-over was closed: it is past the retention period."
         )
-        outbox.post(connection, handover.place, Outgoing(text=wording.HANDOVER_CLOSED), handover.data_owner, None)
+        outbox.post(connection, handover.place, Outgoing(text=wording.handover_closed), handover.data_owner, None)
     erasure.mark_runs_before(moment)
     for run in runs.marked_and_active(connection, time.time()):
         if run.to_erase == "age":
             requests.expire_all(connection, run)
-            asking.expire_all(connection, run)
+            asking.expire_all(connection, wording, run)
     kept = _unsettled(connection, platforms)
     erasure.before(moment, kept)
     tombstones.drop_carried_out_before(connection, moment)
@@ -116,7 +120,7 @@ def settled_runs(connection: Connection, policies: Policies, platforms: Collecti
     _note_change(connection, needs_rewrite=is_about_a_person)
 
 
-def in_copy(connection: Connection, ledger: Ledger, moment: float | None = None) -> bool:
+def in_copy(connection: Connection, wording: Wording, ledger: Ledger, moment: float | None = None) -> bool:
     """Erase from a backup, or another copy, what the ledger says has been erased since. True if there was any.
 
     What looks unsettled in the copy has been settled since, unless the ledger says that it is kept.
@@ -125,7 +129,9 @@ def in_copy(connection: Connection, ledger: Ledger, moment: float | None = None)
     settled: set[str] = set()
     for user_id in list(comparison.people()):
         if comparison.has_missed("person", user_id):
-            _erase_person(connection, erasure, user_id, comparison.has_missed("decisions", user_id), ledger.kept)
+            _erase_person(
+                connection, wording, erasure, user_id, comparison.has_missed("decisions", user_id), ledger.kept
+            )
         settled |= set(runs.marked(connection, "person", user_id)) - set(ledger.kept)
     for message_id in comparison.missed_messages():
         erasure.of_message(message_id)
@@ -141,7 +147,12 @@ def in_copy(connection: Connection, ledger: Ledger, moment: float | None = None)
 
 
 def _erase_person(
-    connection: Connection, erasure: Erasure, user_id: str, is_by_admin: bool, kept: Collection[str] | None
+    connection: Connection,
+    wording: Wording,
+    erasure: Erasure,
+    user_id: str,
+    is_by_admin: bool,
+    kept: Collection[str] | None,
 ) -> int:
     """All but their runs, which are marked. Returns how many waiting requests were cancelled.
 
@@ -162,7 +173,7 @@ def _erase_person(
         )
         to_tell.add(handover.place)
     for place in to_tell if tells_customer else ():
-        outbox.post(connection, place, Outgoing(text=wording.ERASED_BY_STAFF), NOBODY, None)
+        outbox.post(connection, place, Outgoing(text=wording.erased_by_staff), NOBODY, None)
     _close_cards(connection, {*kept, *runs.marked(connection, "message"), *runs.marked(connection, "age")})
     for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
         erasure.of_person(own_id, kept)

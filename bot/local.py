@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from ..adapters.local import PLATFORM, local_message, local_press, local_user
 from ..agents.flow.state import State, check_size, encode
 from ..agents.templates import as_text
-from ..config import wording
 from ..config.errors import ConfigError, LimitExceeded, SaysoError
 from ..config.fields import platform_of
+from ..config.wording import filled
 from ..memory import approvals, handovers, outbox, runs, switches
 from ..memory.messages import Button, Form, User, new_id
 from ..memory.outbox import Letter
@@ -81,7 +81,7 @@ class LocalSession:
         limits = self._runtime.services.limits
         message = local_message(as_text(state.get("input", "")), user, conversation or new_id())
         if len(message.text) > limits.message_characters:
-            raise LimitExceeded(wording.TOO_LONG.format(limit=f"{limits.message_characters:,}"))
+            raise LimitExceeded(filled(self._runtime.services.wording.too_long, limit=f"{limits.message_characters:,}"))
         check_size(encode(state), limits.state_bytes)
         watcher = await self._watch(message.conversation)
         if await self._runtime.reception.store(message, state=state) is None:

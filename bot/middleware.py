@@ -9,8 +9,8 @@ from typing import Any
 from ..agents import Answer, Context
 from ..agents.flow.hooks import Hooks
 from ..agents.flow.run import Run
-from ..config import wording
 from ..config.errors import LimitExceeded
+from ..config.wording import filled
 from ..memory import usage
 from ..memory.database import Database
 from .watching import Observation, Watcher
@@ -25,7 +25,7 @@ class TooFast(LimitExceeded):
 async def admit(database: Database, limit_name: str, per_minute: int, run: Run) -> None:
     """A run that a decision resumes is never held back, or an approved refund could fail."""
     if not run.is_resumed and not await database.write(usage.admit, limit_name, run.user.id, run.id, per_minute):
-        raise TooFast(wording.TOO_FAST.format(limit=per_minute))
+        raise TooFast(filled(run.services.wording.too_fast, limit=per_minute))
 
 
 def rate_limiting(database: Database, per_minute: int) -> Hooks:

@@ -10,9 +10,9 @@ from sqlalchemy import Connection
 
 from ..adapters.adapter import Adapter
 from ..agents import smalltalk
-from ..config import wording
 from ..config.fields import platform_of
 from ..config.unicode import well_formed
+from ..config.wording import filled
 from ..memory import approvals, asks, handovers, inbox, outbox, runs
 from ..memory.database import Database, StorageError
 from ..memory.inbox import Event
@@ -131,7 +131,7 @@ class Reception:
                 inbox.add_remark(connection, message)
         elif is_too_long:
             inbox.finish(connection, turn)
-            refusal = wording.TOO_LONG.format(limit=f"{self._settings.limits.message_characters:,}")
+            refusal = filled(self._settings.wording.too_long, limit=f"{self._settings.limits.message_characters:,}")
             outbox.post(connection, message.place, Outgoing(text=refusal), Owner(message.user.id), turn)
         return turn
 
@@ -180,7 +180,7 @@ class Reception:
         if approval := approvals.find(connection, subject):
             presses.take(connection, self._settings, self._bot.policies, approval, press, event.created, voters)
         elif ask := asks.find(connection, subject):
-            asking.press(connection, ask, press, event.created)
+            asking.press(connection, self._settings.wording, ask, press, event.created)
         elif handover := handovers.find(connection, subject):
             desk_presses.on_card(connection, self._settings, self._bot.team, handover, press, event.id)
         elif run := runs.find(connection, id=subject):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from ..agents.flow import once
-from ..config import wording
 from ..config.errors import ConfigError
+from ..config.wording import Wording
 from ..memory import approvals, history, inbox, past, runs, switches, usage
 from ..memory.approvals import Approval
 from ..memory.erasing import Erasure
@@ -37,13 +37,18 @@ class Opening:
 
 @dataclass(frozen=True)
 class Ending:
-    """`has_refusal` if it ended on a request or a draft that was turned down, which clears its reply."""
+    """How a turn ended.
+
+    `has_refusal` is set if it ended on a request or a draft that was turned down, which clears its reply.
+    After a failure, `error` is for staff, and `reason` is what the customer is told in place of an apology.
+    """
 
     status: Status
     reply: Outgoing | None = None
     error: str | None = None
     outcome: str | None = None
     has_refusal: bool = False
+    reason: str = ""
 
 
 class Recorder:
@@ -78,7 +83,7 @@ class Recorder:
             self._hold(connection, run, event)
             return None
         for one in waited:
-            rechecking.reopen_unless_enough(connection, self._bot.policies, run, one)
+            rechecking.reopen_unless_enough(connection, self._settings.wording, self._bot.policies, run, one)
         if (decided := _approval_behind(connection, event)) and decided.status == "pending":
             inbox.finish(connection, event.id)
             return None
@@ -115,7 +120,7 @@ class Recorder:
     def _hold(self, connection: Connection, run: StoredRun, event: Event) -> None:
         decided = None if inbox.WAS_HELD in event.body else _approval_behind(connection, event)
         if decided and decided.status == "approve" and not drafts.is_draft(decided.step):
-            speech.tell(connection, run, run.turn, Outgoing(text=wording.APPROVED_DURING_PAUSE))
+            speech.tell(connection, run, run.turn, Outgoing(text=self._settings.wording.approved_during_pause))
         inbox.hold(connection, event)
 
     def _closes_cancelled(self, connection: Connection, run: StoredRun, event: Event) -> bool:
@@ -123,14 +128,14 @@ class Recorder:
         if any(action.state != "done" for action in actions.gated_of_run(connection, run.id)):
             runs.note(connection, run.id, is_cancelled=None)
             return False
-        cancelling.close(connection, run, event.id)
+        cancelling.close(connection, self._settings.wording, run, event.id)
         inbox.finish(connection, event.id)
         return True
 
     def _run_of(self, connection: Connection, event: Event, message: Incoming | None, quoted: int | None) -> StoredRun:
         if message is None:
             return runs.get(connection, event.body["run"])
-        if quoted is None and (ask := asking.answer_with(connection, message, event.created)):
+        if quoted is None and (ask := asking.answer_with(connection, self._settings.wording, message, event.created)):
             run = runs.get(connection, ask.run_id)
         else:
             run = runs.create(connection, event.id, message, event.body.get("state", {"input": message.text}), quoted)
@@ -168,7 +173,8 @@ class Recorder:
     def _take_effect(self, connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> Checkpoint | None:
         match step.kind:
             case "say":
-                speech.tell(connection, run, turn, Outgoing.model_validate(step.value))
+                label = self._settings.wording.own_source_label
+                speech.tell(connection, run, turn, Outgoing.model_validate(step.value | {"sources_label": label}))
             case "exchange":
                 message = Message.model_validate(step.value)
                 assert message.call is not None
@@ -200,14 +206,14 @@ class Recorder:
             Erasure(connection).of_lines_of([run.id])
 
     def _end(self, connection: Connection, event: Event, run: StoredRun, ending: Ending) -> None:
-        reply, decided = _with_what_was_done(connection, run, ending), event.body.get("decided")
+        reply, decided = _with_what_was_done(connection, self._settings.wording, run, ending), event.body.get("decided")
         notes = bool(event.body.get("notes") or event.body.get("has_notes"))
         if reply is None and history.count_spoken(connection, run.conversation, event.id) <= notes:
             if decided:
-                rest = f" {wording.MORE_TO_COME}" if ending.status == "waiting" else ""
-                reply = Outgoing(text=wording.DECISIONS[decided] + rest)
+                rest = f" {self._settings.wording.more_to_come}" if ending.status == "waiting" else ""
+                reply = Outgoing(text=self._settings.wording.decision(decided) + rest)
             elif asking.is_held_up(connection, run):
-                reply = Outgoing(text=wording.ONE_AT_A_TIME)
+                reply = Outgoing(text=self._settings.wording.one_at_a_time)
         outcome = ending.outcome if speech.conclude(connection, run, event.id, reply) else "with staff"
         outcome = outcome or ("replied" if ending.status == "done" else ending.status)
         runs.note(
@@ -221,7 +227,7 @@ class Recorder:
         )
         if ending.status == "failed":
             requests.void(connection, run)
-            asking.void(connection, run)
+            asking.void(connection, self._settings.wording, run)
         if ending.error:
             requests.record_result(connection, run, None, f"the run failed: {ending.error}")
             has_acted = bool(actions.gated_of_run(connection, run.id))
@@ -235,16 +241,16 @@ def _approval_behind(connection: Connection, event: Event) -> Approval | None:
     return approvals.find(connection, event.body["approval"]) if "approval" in event.body else None
 
 
-def _with_what_was_done(connection: Connection, run: StoredRun, ending: Ending) -> Outgoing | None:
+def _with_what_was_done(connection: Connection, wording: Wording, run: StoredRun, ending: Ending) -> Outgoing | None:
     """The reply. Where the run could not give its own, it also says which actions took effect all the same."""
     reply = ending.reply
-    if ending.status == "failed" and reply:
-        return Outgoing(text=actions.after_failure(actions.of_run(connection, run.id), reply.text))
+    if ending.status == "failed":
+        return Outgoing(text=actions.after_failure(wording, actions.of_run(connection, run.id), ending.reason))
     is_cut_short = ending.outcome in ("declined", "unavailable") or ending.has_refusal
     if ending.status != "done" or not is_cut_short:
         return reply
     # Not the others, which may be mere look-ups: a tool is an action unless it is declared repeatable.
-    account = actions.account(actions.gated_of_run(connection, run.id))
+    account = actions.account(wording, actions.gated_of_run(connection, run.id))
     if not account:
         return reply
     return reply.model_copy(update={"text": f"{account}\n\n{reply.text}"}) if reply else Outgoing(text=account)

@@ -40,7 +40,6 @@ class Resources:
         self._settings = settings = bot.settings
         self.database = Database.of(settings, is_exclusive=role == "bot")
         self._role: Role = role
-        self.database.wording = settings.wording
         self._late_results = LateResults(self.database, settings)
         self.services = replace(
             bot.services, admit_model_turn=self._admit_model_turn, attempting=self._late_results.following
@@ -87,9 +86,8 @@ class Resources:
         return [*models, ("embedder", self.services.embedder_in_use().outcomes)]
 
     def follow_reload(self) -> None:
-        for name in ("model", "tools", "hooks"):
+        for name in ("model", "tools", "hooks", "wording"):
             setattr(self.services, name, getattr(self._bot.services, name))
-        self.database.wording = self._settings.wording
         self._add_saved_answers()
         self.remembering.summariser = self._summariser()
 

@@ -62,7 +62,7 @@ class Runtime:
             adapters = [*adapters, PlaygroundAdapter()]
         by_platform = {adapter.platform: adapter for adapter in adapters}
         self.reception = Reception(self.database, bot, by_platform, Commands(self))
-        self.eraser = Eraser(self.database, settings.memory.retention)
+        self.eraser = Eraser(self.database, settings)
         self.turns = Turns(bot, self.resources, by_platform)
         self.stations = {
             platform: Station(self.database, adapter, settings, self.reception, self.turns.take)
@@ -175,7 +175,7 @@ class Runtime:
 
     def _expire(self, connection: Connection) -> None:
         deadlines.act_on_due(connection, self.bot.policies, list(self.stations))
-        asking.expire(connection, list(self.stations))
+        asking.expire(connection, self._settings.wording, list(self.stations))
         handing_over.act_on_due(connection, self._settings, list(self.stations))
 
     async def reload(self) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Collection, Generator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,12 +12,13 @@ from ..adapters.adapter import Adapter
 from ..agents import NodeFailed
 from ..agents.flow.errors import Paused, Refused, TooManyToolCalls
 from ..agents.flow.journal import Journal
+from ..agents.flow.reply import Reply, final_reply, sources_for
 from ..agents.flow.run import Run
 from ..agents.flow.state import State
 from ..agents.templates import as_text
-from ..config import wording
 from ..config.errors import SaysoError, describe
 from ..config.fields import is_playground, is_trial
+from ..config.wording import Wording, filled
 from ..memory import history, inbox, past, runs
 from ..memory.database import StorageError
 from ..memory.inbox import Event
@@ -125,16 +126,21 @@ class Turns:
         if not text.strip():
             last_visits = run.journal.values("node")[-1:]
             return Ending("done", has_refusal=any(visit.get("refused") for visit in last_visits))
-        outcome = _outcome(run, text)
+        wording = run.services.wording
+        reply = final_reply(run.journal, text)
         try:
-            text = await run.review(run, "", text) if run.review else text
+            if run.review:
+                text = await run.review(run, "", text)
+                reply = replace(reply, text=text, sources=sources_for(run.journal, text))
         except Refused as refusal:
             if refusal.reason != "draft":
                 return Ending("done", Outgoing(text=str(refusal)) if str(refusal) else None, has_refusal=True)
-            text, outcome = str(refusal), "declined"
-        buttons = presses.under_answer(run.id, outcome, bool(self._bot.settings.staff.channel))
-        reply = Outgoing.model_validate({"text": text, "sources": run.sources_of(text), "buttons": buttons})
-        return Ending("done", reply, outcome=outcome)
+            reply = Reply.fixed(str(refusal), "declined")
+        buttons = presses.under_answer(wording, run.id, reply.outcome, bool(self._bot.settings.staff.channel))
+        message = Outgoing(
+            text=reply.text, sources=reply.sources, sources_label=wording.own_source_label, buttons=buttons
+        )
+        return Ending("done", message, outcome=reply.outcome)
 
     async def _execute(self, adapter: Adapter, event: Event, opening: Opening) -> Result:
         stored = opening.run
@@ -159,7 +165,7 @@ class Turns:
         except Paused:
             result, ending = Result(run.latest_state, is_waiting=True), Ending("waiting")
         except Exception as error:
-            result, ending = Result({}, error=error), _failure(error)
+            result, ending = Result({}, error=error), _failure(run.services.wording, error)
         finally:
             del self._running[run.id]
         await self._database.write_patiently(self._recorder.end, event, stored, journal.take_unwritten(), ending)
@@ -198,18 +204,12 @@ class Turns:
             preview.stop()
 
 
-def _outcome(run: Run, text: str) -> str:
-    """That of the agents' replies, if they are what is sent. A handler's own text is only a reply."""
-    outcomes = [said.get("outcome", "answered") for said in run.journal.values("citation") if said["text"] in text]
-    return "answered" if "answered" in outcomes else next(reversed(outcomes), "replied")
-
-
-def _failure(error: Exception) -> Ending:
+def _failure(wording: Wording, error: Exception) -> Ending:
     cause = error.cause if isinstance(error, NodeFailed) else error
     if isinstance(cause, TooFast):  # no alert, or a flood of messages would become a flood for staff
-        return Ending("failed", Outgoing(text=str(cause)))
+        return Ending("failed", reason=str(cause))
     if isinstance(cause, TooManyToolCalls):
-        return Ending("failed", Outgoing(text=wording.TOO_MANY_CALLS.format(limit=cause.limit)), describe(error))
+        return Ending("failed", reason=filled(wording.too_many_calls, limit=cause.limit), error=describe(error))
     if not isinstance(cause, SaysoError):
         log.debug("The traceback of the failure below", exc_info=cause)
-    return Ending("failed", Outgoing(text=wording.FAILED), describe(error))
+    return Ending("failed", error=describe(error))

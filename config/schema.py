@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self, cast
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, PlainValidator, TypeAdapter, model_validator
 
-from . import wording as sentences
 from .approval_schema import ApprovalSettings
 from .desk_schema import AccessSettings, ChannelSettings, StaffSettings
+from .errors import suggest
 from .fields import (
     Address,
     Channel,
@@ -30,6 +30,9 @@ from .rag_schema import RagSettings
 from .textfiles import MEGABYTE
 from .tool_schema import McpSettings
 from .watch_schema import HealthSettings, MiddlewareSettings, ObservabilitySettings
+from .wording import DEFAULTS, Wording, blanks_in
+
+LONGEST_LABEL = 60
 
 
 class ProviderSettings(Section):
@@ -154,6 +157,22 @@ class Limits(Section):
     )
 
 
+def _wording(given: Any) -> Wording:
+    """The default sentences, with the operator's own in place of those that they name."""
+    if isinstance(given, Wording):
+        return given
+    own = TypeAdapter(dict[str, Text], config=ConfigDict(coerce_numbers_to_str=True)).validate_python(given)
+    for name, text in own.items():
+        if name not in DEFAULTS:
+            raise wrong_key(name, f"there is no such sentence. {suggest(name, DEFAULTS)}")
+        if name.endswith("_label") and len(text) > LONGEST_LABEL:
+            raise wrong_key(name, f"a label can have {LONGEST_LABEL} characters. Shorten it")
+        unknown = blanks_in(text) - blanks_in(DEFAULTS[name])
+        if unknown:
+            raise wrong_key(name, f"this sentence has no {{{min(unknown)}}}. It is: {DEFAULTS[name]}")
+    return Wording(**own)
+
+
 _ordinary_channel = cache(ChannelSettings)
 
 
@@ -179,8 +198,8 @@ class Settings(Section):
     gather: Delay = Field(
         default=2, description="How long an agent waits for more of a message with no `?` at its end."
     )
-    wording: Annotated[dict[str, Text], AfterValidator(sentences.checked)] = Field(
-        default={}, description="Your own [sentences](wording.md), by name."
+    wording: Annotated[Wording, PlainValidator(_wording)] = Field(
+        default=Wording(), description="Your own [sentences](wording.md), by name."
     )
     approvals: ApprovalSettings = ApprovalSettings()
     memory: MemorySettings = MemorySettings()

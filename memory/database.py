@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from contextvars import ContextVar
 from pathlib import Path
@@ -42,7 +42,6 @@ class Database:
         self.waits_out_outages = False
         """Then every read and write is patient, for a process that nobody waits on."""
         self._complained = 0.0
-        self.wording: Mapping[str, str] = {}
         self.on_signal: Callable[[str], None] = lambda _: None
         self.on_ousted: Callable[[Exception], None] = lambda _: None
 
@@ -122,7 +121,6 @@ class Database:
 
     def _commit(self, calls: list[Call]) -> list[Any]:
         def run_all(connection: Connection) -> list[Any]:
-            connection.info["wording"] = self.wording
             return [call.run(connection) for call in calls]
 
         try:

@@ -2,13 +2,12 @@
 
 import dataclasses
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Text, cast, delete, exists, func, literal_column, select, update
 
-from ..config.wording import relabelled, reworded
 from . import queues
 from .columns import to_json
 from .link import signal
@@ -91,8 +90,6 @@ def _add(
 ) -> None:
     queue = queues.name(place, "letters")
     signal(connection, queue)
-    if (own := connection.info.get("wording")) and (kind == "private" or not message.verbatim):
-        message = _in_own_words(message, own)
     row: dict[str, Any] = {
         "key": key or ordered_id(),
         "queue": queue,
@@ -102,13 +99,6 @@ def _add(
     }
     row |= {"status": "pending", "posted": [], "created": time.time()}
     add_row(connection, outbox, row | columns)
-
-
-def _in_own_words(message: Outgoing, own: Mapping[str, str]) -> Outgoing:
-    """Here, where all messages pass. A card is verbatim, and never changed."""
-    buttons = tuple(each.model_copy(update={"label": relabelled(each.label, own)}) for each in message.buttons)
-    texts = {"text": reworded(message.text, own), "status": reworded(message.status, own)}
-    return message.model_copy(update=texts | {"buttons": buttons, "sources_label": own.get("source_label", "")})
 
 
 def _letter(row: Row) -> Letter:

@@ -2,9 +2,11 @@
 
 from sayso.agents import Flow, tool
 from sayso.bot import backups
+from sayso.config.wording import Wording
 from sayso.memory import audit
 from tests.postgres import query
 
+WORDING = Wording()
 MARKER = "quokkaberry"
 SMALL_ONES_PASS = {"rules": [{"when": "0 < amount < 5", "quorum": 0}]}
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from sayso.bot.cli import app
 from sayso.config.commands import COMMANDS as SLASH_COMMANDS
 from sayso.config.graph_schema import Config, NodeBody, NodeSettings
-from sayso.config.wording import DEFAULTS
+from sayso.config.wording import DEFAULTS, Wording
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -78,7 +78,7 @@ def sections(schema, path, seen):
                 seen[inner] = seen[inner].removeprefix("A node.")
                 below.append(inner)
             notes.append(f"See [{seen[inner]}](#{seen[inner].replace('.', '').replace(' ', '-').lower()}).")
-        is_plain = not inner and not field.is_required() and field.default not in (None, "", [], {})
+        is_plain = not inner and not field.is_required() and field.default not in (None, "", [], {}, Wording())
         default = f"`{json.dumps(field.default, default=str).strip(chr(34))}`" if is_plain else ""
         rows.append(f"| `{key}` | {'required' if field.is_required() else default} | {' '.join(notes).strip()} |")
     yield "\n".join([f"## {path}\n", "| Key | Default | Meaning |", "|---|---|---|", *rows, ""])

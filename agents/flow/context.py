@@ -9,11 +9,13 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from ...config.wording import Wording
 from ...memory.messages import Message, ToolCall, User
 from ...memory.runs import Checkpoint, decision_key
 from . import threads
 from .errors import FlowError, Paused
 from .hooks import around
+from .reply import sources_for
 from .scope import Scope
 from .state import Encoded, State, decode, encode
 
@@ -77,6 +79,10 @@ class Context:
     @property
     def history(self) -> list[Message]:
         return self.run.window(self.run.services.window)
+
+    @property
+    def wording(self) -> Wording:
+        return self.run.services.wording
 
     @property
     def node(self) -> str:
@@ -160,7 +166,8 @@ class Context:
 
     async def say_at(self, key: str, text: str, kind: str = "say") -> None:
         if text.strip() and self.run.journal.get(key) is None:
-            await self.run.journal.save(Checkpoint(key, kind, {"text": text, "sources": self.run.sources_of(text)}))
+            sources = [source.stored() for source in sources_for(self.run.journal, text)]
+            await self.run.journal.save(Checkpoint(key, kind, {"text": text, "sources": sources}))
 
     async def wait_at(self, key: str, kind: str, request: dict[str, Any]) -> dict[str, Any]:
         journal = self.run.journal

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ...config import wording
 from ...config.errors import LimitExceeded, SaysoError, describe
+from ...config.wording import Wording
 
 if TYPE_CHECKING:
     from .run import Run
@@ -38,17 +38,18 @@ class Refused(SaysoError):
         self.reason = reason or action
 
     @classmethod
-    def by(cls, decided: dict[str, Any]) -> "Refused":
+    def by(cls, decided: dict[str, Any], wording: Wording) -> "Refused":
+        """The refusal that an approval's decision stands for."""
         action = decided["action"]
         if decided.get("limit"):  # the asker has been told already
             return cls(action, "", "limit")
         if decided.get("withdrawn"):
-            return cls(action, wording.WITHDRAWN, "withdrawn")
+            return cls(action, wording.withdrawn, "withdrawn")
         if decided.get("cancelled"):
-            return cls(action, wording.CANCELLED, "cancelled")
+            return cls(action, wording.cancelled, "cancelled")
         if decided.get("checking"):
-            return cls(action, wording.CHECKING, "checking")
-        return cls(action, wording.REFUSALS[action])
+            return cls(action, wording.checking, "checking")
+        return cls(action, wording.refusal(action))
 
 
 class Cancelled(FlowError):

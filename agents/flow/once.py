@@ -54,7 +54,7 @@ async def granted(ctx: Context, key: str, request: Request) -> Request:
     """Wait for the approval. Returns the request as it was approved, perhaps edited, or raises Refused."""
     decided = await ctx.wait_at(key, "approval", request.stored())
     if decided["action"] != "approve":
-        raise Refused.by(decided)
+        raise Refused.by(decided, ctx.wording)
     arguments = decided.get("arguments", request.arguments)
     title = fill(request.template, arguments) if request.template else request.title
     return request.model_copy(update={"arguments": arguments, "title": title, "step": key})
@@ -171,7 +171,7 @@ async def _is_marked_done(ctx: Context, step: OnceStep, attempt: str, reason: st
     request = Request.model_validate(step.grant | {"unknown": reason})
     decided = await ctx.wait_at(f"{attempt}!unknown", "approval", request.stored())
     if decided["action"] == "cancel":
-        raise Refused.by({"action": "reject", "cancelled": True})
+        raise Refused.by({"action": "reject", "cancelled": True}, ctx.wording)
     for confirmed in result_step(f"{attempt}!marked", step.grant, CONFIRMED):
         if decided["action"] == "done" and journal.get(confirmed.key) is None:
             journal.note(confirmed)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ...config.schema import Limits
+from ...config.wording import Wording
 from ...memory.messages import Message, User, new_id
 from ...memory.runs import Checkpoint
 from .context import Context
@@ -56,6 +57,7 @@ class Services:
     mcp_tools: Callable[[], Mapping[str, "Tool"]] = dict[str, "Tool"]
     mask: Sequence[re.Pattern[str]] = ()
     limits: Limits = field(default_factory=Limits)
+    wording: Wording = field(default_factory=Wording)
     window: int = 10
     serves_customers: bool = False
     """Then an agent whose model fails apologises and alerts staff. In a script it raises."""
@@ -149,12 +151,3 @@ class Run:
 
     def window(self, turns: int) -> list[Message]:
         return [message for turn in (self.turns[-turns:] if turns else ()) for message in turn]
-
-    def sources_of(self, text: str) -> list[dict[str, Any]]:
-        """The sources of each agent's answer that the text holds. A replaced answer leaves none behind."""
-        cited = [answer for answer in self.journal.values("citation") if answer["text"] in text]
-        return list(
-            {
-                (s["source"], s.get("page")): s for answer in reversed(cited) for s in reversed(answer["sources"])
-            }.values()
-        )[::-1]

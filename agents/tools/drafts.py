@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-from ...config import wording
 from ...memory.runs import Checkpoint, decision_key
 from ..flow.context import Context
 from ..flow.errors import NotDone, OutcomeUnknown, Refused
@@ -25,6 +24,6 @@ def earlier_result(ctx: Context, name: str, arguments: dict[str, Any]) -> Checkp
             raise OutcomeUnknown(f"an earlier draft called {name}, and its outcome is unknown")
         if step.kind == "approval" and step.value["action"] == f"tool:{name}":
             decided = journal.get(decision_key(step.key))
-            if decided and (action := decided.value["action"]) in wording.REFUSALS:
+            if decided and (action := decided.value["action"]) in ("reject", "timeout", "waiting"):
                 raise Refused(action, "")
     return None

@@ -86,7 +86,7 @@ def apply(
     audit.record(connection, approval, "edited" if changes else "noted", editor, detail)
     by_rule = bool(changes) and gate.passes_by_rule(connection, settings, policies, approval)
     if by_rule is True:
-        requests.settle(connection, approval, "approve", editor)
+        requests.decide(connection, settings.wording, approval, "approve", editor)
         return
     if by_rule:
         approval = requests.revise(connection, approval, policy, notes=(*approval.review.notes, by_rule))

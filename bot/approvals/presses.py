@@ -5,9 +5,9 @@ from typing import cast
 
 from sqlalchemy import Connection
 
-from ...config import wording
 from ...config.approval_schema import ApprovalSettings
 from ...config.schema import Settings
+from ...config.wording import Wording
 from ...memory import approvals, audit, outbox
 from ...memory.approvals import Approval, Status
 from ...memory.messages import Form, Press, User
@@ -31,7 +31,7 @@ def take(
     choice = choice_of(press)
     try:
         if choice == "withdraw":
-            return _withdraw(connection, approval, press)
+            return _withdraw(connection, settings.wording, approval, press)
         policy = gate.policy_for_press(policies, approval, press)
         gate.require_possible(connection, approval, choice)
         if choice == "edit":
@@ -39,9 +39,9 @@ def take(
                 raise Objection("The form did not open. Press Edit again.")
             editing.apply(connection, settings, policies, approval, press.user, press.values)
         elif gate.needs_quorum(approval, choice):
-            _vote(connection, approval, policy, press, voters)
+            _vote(connection, settings.wording, approval, policy, press, voters)
         else:
-            requests.settle(connection, approval, cast(Status, choice), press.user)
+            requests.decide(connection, settings.wording, approval, cast(Status, choice), press.user)
     except (Objection, editing.BadEdit) as objection:
         audit.record(connection, approval, "refused press", press.user, f"{choice}: {objection}")
         outbox.answer_privately(connection, press, str(objection))
@@ -65,7 +65,12 @@ def choice_of(press: Press) -> str:
 
 
 def _vote(
-    connection: Connection, approval: Approval, policy: ApprovalSettings, press: Press, voters: Sequence[User]
+    connection: Connection,
+    wording: Wording,
+    approval: Approval,
+    policy: ApprovalSettings,
+    press: Press,
+    voters: Sequence[User],
 ) -> None:
     choice = choice_of(press)
     earlier = gate.votes_that_count(approval, policy, choice, voters)
@@ -78,15 +83,15 @@ def _vote(
         audit.record(connection, approval, "voted", press.user, f"{len(votes)} of {policy.quorum}")
         requests.show(connection, approval, policy.quorum)
     else:
-        requests.settle(connection, approval, cast(Status, choice), press.user)
+        requests.decide(connection, wording, approval, cast(Status, choice), press.user)
 
 
-def _withdraw(connection: Connection, approval: Approval, press: Press) -> None:
+def _withdraw(connection: Connection, wording: Wording, approval: Approval, press: Press) -> None:
     """One message tells the asker of all that a run waits for, so its button withdraws them all."""
     if press.user.id != approval.asker.id:
-        raise Objection(wording.NOT_YOUR_REQUEST)
+        raise Objection(wording.not_your_request)
     waiting = [a for a in approvals.of_run(connection, approval.run_id) if a.awaits_approval]
     if not waiting:
-        raise Objection(wording.TOO_LATE_TO_WITHDRAW)
+        raise Objection(wording.too_late_to_withdraw)
     for request in waiting:
         requests.settle(connection, request, "withdraw", approval.asker)

@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 from ...adapters.adapter import Adapter
 from ...agents.flow import once
 from ...agents.flow.journal import as_they_stand
-from ...config import wording
 from ...config.errors import ConfigError
 from ...config.fields import platform_of
+from ...config.wording import Wording
 from ...memory import approvals, audit, outbox, runs
 from ...memory.approvals import Approval
 from ...memory.database import Database
@@ -63,7 +63,9 @@ def _granted_and_not_begun(connection: Connection, run_id: str) -> list[Approval
     ]
 
 
-def reopen_unless_enough(connection: Connection, policies: Policies, run: StoredRun, waited: Waited) -> None:
+def reopen_unless_enough(
+    connection: Connection, wording: Wording, policies: Policies, run: StoredRun, waited: Waited
+) -> None:
     """The card gets its buttons back, and keeps the votes that still count."""
     approval = waited.approval
     try:
@@ -87,12 +89,12 @@ def reopen_unless_enough(connection: Connection, policies: Policies, run: Stored
     if policy:
         approval = requests.revise(connection, approval, policy, reminded=time.time())
     audit.record(connection, approval, "reopened", None, REOPENED)
-    _ask_again(connection, run, approval, policy.quorum if policy else 1)
+    _ask_again(connection, wording, run, approval, policy.quorum if policy else 1)
 
 
-def _ask_again(connection: Connection, run: StoredRun, approval: Approval, quorum: int) -> None:
+def _ask_again(connection: Connection, wording: Wording, run: StoredRun, approval: Approval, quorum: int) -> None:
     if run.to_erase == "person":  # it was kept only to be carried out, and is now cancelled and erased
-        outbox.post(connection, run.place, Outgoing(text=wording.CANCELLED), outbox.NOBODY, None)
+        outbox.post(connection, run.place, Outgoing(text=wording.cancelled), outbox.NOBODY, None)
         return
     if outbox.has(connection, approval.id):
         requests.show(connection, approval, quorum)
@@ -101,4 +103,4 @@ def _ask_again(connection: Connection, run: StoredRun, approval: Approval, quoru
     else:  # a rule had approved it
         outbox.post(connection, approval.place, cards.card(approval, quorum), run.owner, None, approval.id)
     if not drafts.is_draft(approval.step):
-        speech.tell(connection, run, run.turn, Outgoing(text=wording.TO_APPROVE_AGAIN))
+        speech.tell(connection, run, run.turn, Outgoing(text=wording.to_approve_again))

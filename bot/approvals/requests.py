@@ -1,15 +1,16 @@
 """Opens a request, keeps its card current, and settles it."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection
 
 from ...agents.flow import once
-from ...config import wording
 from ...config.approval_schema import ApprovalSettings
 from ...config.fields import is_playground, is_trial
 from ...config.schema import Settings
+from ...config.wording import Wording, filled
 from ...memory import approvals, audit, history, inbox, outbox, runs, switches, tallies, tombstones, usage
 from ...memory.approvals import Approval, Request, Review, Status
 from ...memory.messages import Button, Outgoing, User
@@ -46,18 +47,20 @@ def open_request(
     audit.record(connection, approval, "outcome unknown" if request.unknown else "requested", run.user, request.unknown)
     by_rule = gate.passes_by_rule(connection, settings, policies, approval)
     if by_rule is True:
-        return _approve_by_rule(connection, run, turn, approval)
+        return _approve_by_rule(connection, settings, run, turn, approval)
 
     if request.call:
         result = "outcome unknown; staff are checking" if request.unknown else "waiting for approval"
         history.set_tool_result(connection, run, turn, request.call, result)
     if request.unknown:
-        speech.tell(connection, run, turn, Outgoing(text=wording.CHECKING))
+        speech.tell(connection, run, turn, Outgoing(text=settings.wording.checking))
     elif drafts.is_draft(step.key):
-        speech.tell(connection, run, turn, Outgoing(text=wording.DRAFTED))
+        speech.tell(connection, run, turn, Outgoing(text=settings.wording.drafted))
     elif all(other.run_id != run.id for other in pending):
-        withdraw = Button(label=wording.WITHDRAW_LABEL, id=f"{approval.id}:withdraw")
-        speech.tell(connection, run, turn, Outgoing(text=wording.WAITING, buttons=(withdraw,)), _status_key(approval))
+        withdraw = Button(label=settings.wording.withdraw_label, id=f"{approval.id}:withdraw")
+        speech.tell(
+            connection, run, turn, Outgoing(text=settings.wording.waiting, buttons=(withdraw,)), _status_key(approval)
+        )
     approval = revise(connection, approval, policy, notes=(*review.notes, by_rule) if by_rule else review.notes)
     outbox.post(connection, place, cards.card(approval, policy.quorum), run.owner, turn, approval.id)
     return None
@@ -75,14 +78,16 @@ def _may_ask(
     if len(alike) + approvals.count_withdrawn(connection, run.user.id, time.time() - usage.HOUR) < most:
         return True
     if not outbox.has(connection, key := f"{streaming.key_of(run, turn)}l"):
-        speech.tell(connection, run, turn, Outgoing(text=wording.TOO_MANY_REQUESTS.format(limit=most)), key)
+        speech.tell(connection, run, turn, Outgoing(text=filled(settings.wording.too_many_requests, limit=most)), key)
         if not is_playground(run.place):
             audit.record_act(connection, "refused request", run.user, request.action, "limits.open_requests")
     alerts.limit_reached(connection, settings, run.user, run.place, "open_requests", "Further requests are refused.")
     return False
 
 
-def _approve_by_rule(connection: Connection, run: StoredRun, turn: int, approval: Approval) -> Checkpoint | None:
+def _approve_by_rule(
+    connection: Connection, settings: Settings, run: StoredRun, turn: int, approval: Approval
+) -> Checkpoint | None:
     audit.record(connection, approvals.settle(connection, approval.id, "approve", None), "approved", None, "by a rule")
     decision = runs.decision(approval.step, {"action": "approve"})
     if not switches.is_paused(connection, run.place):
@@ -91,7 +96,7 @@ def _approve_by_rule(connection: Connection, run: StoredRun, turn: int, approval
     runs.append(connection, run.id, [decision])
     about = {"decided": "approve", "approval": approval.id, inbox.WAS_HELD: True}
     inbox.add_resume(connection, run.conversation, run.id, **about)
-    speech.tell(connection, run, turn, Outgoing(text=wording.APPROVED_DURING_PAUSE))
+    speech.tell(connection, run, turn, Outgoing(text=settings.wording.approved_during_pause))
     return None
 
 
@@ -159,8 +164,21 @@ def show(connection: Connection, approval: Approval, quorum: int = 1) -> None:
     outbox.edit(connection, approval.place, approval.id, cards.card(approval, quorum), approval.owner)
 
 
-def settle(connection: Connection, approval: Approval, status: Status, by: User | None) -> Approval:
-    """Record the decision, and have the run go on as a new turn of the asker's conversation."""
+def decide(connection: Connection, wording: Wording, approval: Approval, status: Status, approver: User) -> None:
+    """Settle a request by an approver's press. The customer is also told of an edit, and of a note for them."""
+    notes: list[str] = []
+    is_edited = approval.request.arguments != approval.original.arguments
+    if is_edited and status == "approve" and not drafts.is_draft(approval.step):
+        notes.append(wording.edited)
+    if approval.review.for_customer and approver != approval.asker:
+        notes.append(filled(wording.note, note=approval.review.for_customer))
+    settle(connection, approval, status, approver, notes)
+
+
+def settle(
+    connection: Connection, approval: Approval, status: Status, by: User | None, notes: Sequence[str] = ()
+) -> Approval:
+    """Record the decision, and resume the run as a new turn. That turn first tells the customer the `notes`."""
     settled = close(connection, approval, status, by)
     decided: dict[str, Any] = {"action": "reject", "withdrawn": True} if status == "withdraw" else {"action": status}
     is_edited = settled.request.arguments != settled.original.arguments
@@ -175,16 +193,10 @@ def settle(connection: Connection, approval: Approval, status: Status, by: User 
     runs.append(connection, settled.run_id, [runs.decision(settled.step, decided)])
     if runs.get(connection, settled.run_id).is_muted and _is_news(connection, settled):
         runs.note(connection, settled.run_id, is_muted=None)
-    notes = [wording.EDITED] if is_edited and status == "approve" and not drafts.is_draft(settled.step) else []
-    notes += (
-        [wording.NOTE.format(note=settled.review.for_customer)]
-        if settled.review.for_customer and by not in (None, settled.asker)
-        else []
-    )
     # A draft is withdrawn when its question is deleted, which its customer need not be told.
     to_tell = None if status == "withdraw" and drafts.is_draft(settled.step) else status
     inbox.add_resume(
-        connection, settled.conversation, settled.run_id, decided=to_tell, notes=notes, approval=settled.id
+        connection, settled.conversation, settled.run_id, decided=to_tell, notes=list(notes), approval=settled.id
     )
     return settled
 

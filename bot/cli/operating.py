@@ -102,7 +102,14 @@ def runs(
     if retry:
         _report(config, controls.retry_run, retry, recorded_as="runs --retry")
     if cancel:
-        _report(config, cancelling.cancel, cancel, recorded_as="runs --cancel")
+        from ...config.loader import load_config
+
+        wording = load_config(config)[0].wording
+
+        def cancel_run(connection: Any, run_id: str) -> str:
+            return cancelling.cancel(connection, wording, run_id)
+
+        _report(config, cancel_run, cancel, recorded_as="runs --cancel")
     if not (retry or cancel):
         _report(config, reports.listed_runs, everything)
 

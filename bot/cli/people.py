@@ -137,9 +137,9 @@ def forget(
         raise ConfigError(f"this erases {user} for good, and cancels their waiting requests. Add --yes to do it.")
 
     async def act() -> None:
-        async with opened_database(config) as (_, database):
+        async with opened_database(config) as (settings, database):
             user_id = await _known_id(database, user)
             await database.write(audit.record_act, "command", shell_user(), "sayso forget", about=user_id)
-            print(await Eraser(database, None).forget(None, user_id, is_own_wish=False))
+            print(await Eraser(database, settings).forget(None, user_id, is_own_wish=False))
 
     asyncio.run(act())

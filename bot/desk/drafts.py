@@ -1,9 +1,9 @@
 """Draft mode: what a model may have written is a request for approval like any other."""
 
 from ...agents.flow.errors import Paused, Refused
+from ...agents.flow.reply import Reply, recorded_replies
 from ...agents.flow.run import MODEL_TEXT, Run
 from ...agents.templates import as_text
-from ...config import wording
 from ...config.schema import Settings
 from ...memory.approvals import Request
 from ...memory.runs import Checkpoint, decision_key
@@ -29,8 +29,8 @@ async def review(run: Run, key: str, text: str) -> str:
     """
     step = f"{key}{STEP}"
     if (asked := run.journal.get(step)) is None:
-        answers = [said for said in run.journal.values("citation") if said.get("outcome", "answered") == "answered"]
-        if not (answers or run.journal.get(MODEL_TEXT)):
+        has_answer = any(reply.origin != "fixed" for reply in recorded_replies(run.journal))
+        if not (has_answer or run.journal.get(MODEL_TEXT)):
             return text
         title = f"Send this answer to “{as_text(run.state.get('input', ''))[:300]}”?"
         asked = Checkpoint(step, "approval", Request(action=ACTION, title=title, arguments={"answer": text}).stored())
@@ -40,8 +40,11 @@ async def review(run: Run, key: str, text: str) -> str:
     if decided.value.get("action") == "approve":
         run.journal.note(Checkpoint(f"{step}!taken", "attempt"))
         return decided.value.get("arguments", asked.value["arguments"])["answer"]
-    refusal = Refused.by({"action": "reject"} | decided.value)
+    refusal = Refused.by({"action": "reject"} | decided.value, run.services.wording)
     if refusal.reason == "withdrawn":  # its question was deleted
         raise Refused(refusal.action, "", refusal.reason)
-    is_by_staff = refusal.reason in ("reject", "timeout")
-    raise Refused(refusal.action, wording.UNSURE, "draft") if is_by_staff else refusal
+    if refusal.reason not in ("reject", "timeout"):
+        raise refusal
+    unsure = Reply.fixed(run.services.wording.unsure, "declined")
+    run.journal.note(unsure.saved_at(step))
+    raise Refused(refusal.action, unsure.text, "draft")

@@ -4,8 +4,8 @@ import re
 
 from sqlalchemy import Connection, select
 
-from ...config import wording
 from ...config.errors import SaysoError
+from ...config.wording import Wording
 from ...memory import history, inbox, outbox, runs, tables, usage
 from ...memory.messages import Outgoing
 from ...memory.runs import StoredRun
@@ -69,15 +69,15 @@ def why(connection: Connection, link: str) -> str:
     return "\n".join(line for line in lines if line)
 
 
-def retract(connection: Connection, link: str) -> str:
+def retract(connection: Connection, wording: Wording, link: str) -> str:
     run, message = _run_of(connection, link), tables.messages.c
     said = select(message.turn, message.text).filter_by(conversation=run.conversation, run_id=run.id, role="assistant")
     if (last := connection.execute(said.order_by(message.id.desc())).first()) is None:
         raise SaysoError("I said nothing to that message.")
     for letter in outbox.of_turn(connection, last.turn):
         if letter.lane == run.place and letter.kind in ("post", "replace") and not letter.message.verbatim:
-            outbox.edit(connection, run.place, letter.target or letter.key, Outgoing(text=wording.RETRACTED), run.owner)
-    history.retract(connection, run.conversation, last.turn, wording.RETRACTED)
+            outbox.edit(connection, run.place, letter.target or letter.key, Outgoing(text=wording.retracted), run.owner)
+    history.retract(connection, run.conversation, last.turn, wording.retracted)
     usage.drop_cached(connection, run.user.id)
     runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)
     return "Retracted. The message now says so, and the question is among the gaps. Mend its source too."

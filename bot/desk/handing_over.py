@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ...agents import smalltalk
-from ...config import wording
 from ...config.desk_schema import StaffSettings
 from ...config.fields import is_playground, is_trial
 from ...config.schema import Settings
+from ...config.wording import filled
 from ...memory import asks, handovers, history, outbox, switches
 from ...memory.handovers import Handover, Quote
 from ...memory.masking import masked
@@ -40,9 +40,14 @@ def request(connection: Connection, settings: Settings, origin: Origin, turn: in
         handover = change(connection, staff, handover, status="waiting", asked=time.time(), nudges=0, owner=None)
         text = f"Asks for a person again: {_about(handover)}"
         outbox.alert(connection, handover.card_place, text, handover.data_owner)
-        _tell(connection, handover, wording.ALREADY_HANDED_OVER, turn)
+        _tell(connection, handover, settings.wording.already_handed_over, turn)
     elif not handover.silences_bot:
-        _tell(connection, handover, wording.ALREADY_HANDED_OVER if handover.thread else wording.STILL_TRYING, turn)
+        _tell(
+            connection,
+            handover,
+            settings.wording.already_handed_over if handover.thread else settings.wording.still_trying,
+            turn,
+        )
 
 
 def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: int) -> bool:
@@ -51,7 +56,7 @@ def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: 
     with_staff = [one for one in handovers.open_of(connection, origin.user.id) if one.status != "handed back"]
     if len(with_staff) < most or is_playground(origin.place):
         return True
-    refusal = Outgoing(text=wording.TOO_MANY_HANDOVERS.format(limit=most))
+    refusal = Outgoing(text=filled(settings.wording.too_many_handovers, limit=most))
     outbox.post(connection, origin.place, refusal, Owner(origin.user.id), turn)
     then = "They are asked to write in a conversation that you have."
     alerts.limit_reached(connection, settings, origin.user, origin.place, "open_handovers", then)
@@ -96,16 +101,20 @@ def card_arrived(connection: Connection, settings: Settings, handover: Handover,
     arrived = _store(connection, staff, handover, thread=thread, to_tell=None)
     if handover.to_tell is not None:
         opens = staff.hours and staff.hours.next_opening(datetime.now(UTC))
-        text = wording.OUT_OF_HOURS.format(opens=f"{opens:%Y-%m-%d %H:%M %Z}") if opens else wording.HANDED_OVER
+        text = (
+            filled(settings.wording.out_of_hours, opens=f"{opens:%Y-%m-%d %H:%M %Z}")
+            if opens
+            else settings.wording.handed_over
+        )
         _tell(connection, handover, text, handover.to_tell)
     _forward(connection, settings, arrived)
 
 
-def card_refused(connection: Connection, handover: Handover) -> None:
+def card_refused(connection: Connection, settings: Settings, handover: Handover) -> None:
     """A takeover needs no card to keep the bot silent."""
     if handover.status == "waiting":
         handovers.change(connection, handover, status="failed")
-        _tell(connection, handover, wording.NOT_HANDED_OVER, handover.to_tell)
+        _tell(connection, handover, settings.wording.not_handed_over, handover.to_tell)
 
 
 def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said: Incoming, turn: int) -> None:
@@ -131,7 +140,7 @@ def customer_wrote(connection: Connection, settings: Settings, message: Incoming
         latest = history.latest(connection, handover.conversation, 1)
         _store(connection, settings.staff, handover, forwarded=max((row.id for row in latest), default=0))
         return
-    if not handover.asked and not smalltalk.reply_to(message.text):
+    if not handover.asked and not smalltalk.is_smalltalk(message.text):
         handover = _store(connection, settings.staff, handover, asked=time.time(), nudges=0)
     _forward(connection, settings, handover)
 
@@ -218,7 +227,7 @@ def act_on_due(connection: Connection, settings: Settings, platforms: Collection
             text = f"{nudge[1]}: no answer yet for {_about(handover)}"
             outbox.alert(connection, handover.card_place, text, handover.data_owner)
         elif handover.to_tell is not None:
-            _tell(connection, handover, wording.STILL_TRYING, handover.to_tell)
+            _tell(connection, handover, settings.wording.still_trying, handover.to_tell)
         change(connection, staff, handover, **changes)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from ...agents import smalltalk
-from ...config import wording
+from ...agents.flow.reply import Reply
 from ...config.fields import channel_of
 from ...config.schema import Settings
+from ...config.wording import filled
 from ...memory import asks, handovers, history, inbox, outbox, runs, switches, tombstones, usage
 from ...memory.inbox import Event
 from ...memory.messages import Incoming, Message, Outgoing, User
@@ -60,21 +61,21 @@ def diverts(connection: Connection, settings: Settings, event: Event, message: I
     handover = handovers.open_in(connection, message.conversation)
     if (outcome := _outcome(connection, settings, event, message, bool(handover and handover.silences_bot))) is None:
         if message.has_attachments:
-            _say(connection, message, event.id, wording.ATTACHMENT)
+            _say(connection, message, event.id, settings.wording.attachment)
         return False
     run = runs.create(connection, event.id, message, {"input": message.text}, quoted)
     if handover is None and (limit := _exceeded_rate(connection, settings, run)):
         outcome = "failed"
-        _say(connection, message, event.id, wording.TOO_FAST.format(limit=limit))
+        _say(connection, message, event.id, filled(settings.wording.too_fast, limit=limit))
     runs.note(connection, run.id, status="done", outcome=outcome)
     add_to_history(connection, run, event.id, message, quoted)
     inbox.finish(connection, event.id)
     if outcome == "with staff":
         asks.drop_if_any_text_answers(connection, message.conversation)
     elif outcome == "attachment":
-        _say(connection, message, event.id, wording.ATTACHMENT)
+        _say(connection, message, event.id, settings.wording.attachment)
     elif outcome == "paused" and not settings.staff.channel:
-        _say(connection, message, event.id, wording.PAUSED)
+        _say(connection, message, event.id, settings.wording.paused)
     elif outcome == "handed over" or (outcome == "paused" and (not handover or handover.status == "handed back")):
         reason = "the bot is paused" if outcome == "paused" else "the customer asks for a person"
         handing_over.request(connection, settings, run, event.id, reason)
@@ -109,14 +110,21 @@ def _outcome(
 
 
 def _wants_person(connection: Connection, settings: Settings, event: Event, message: Incoming) -> bool:
-    if smalltalk.asks_for_person(message.text, settings.wording.get("person_label")):
+    if smalltalk.asks_for_person(message.text, settings.wording.person_label):
         question = asking.question_answered_by(connection, message, event.created)
         return not (question and (question.choices or smalltalk.could_name_a_department(message.text)))
     if not smalltalk.agrees(message.text) or asks.unanswered(connection, message.conversation):
         return False
-    return any(
-        row.text in (wording.NOT_COVERED, wording.UNSURE) for row in history.latest(connection, message.conversation, 1)
-    )
+    return _has_just_declined(connection, message.conversation)
+
+
+def _has_just_declined(connection: Connection, conversation: str) -> bool:
+    """Whether the conversation's last message is a reply that declined, and so offered a person."""
+    for last in history.latest(connection, conversation, 1):
+        steps = runs.saved_steps(connection, last.run_id)
+        replies = [Reply.from_stored(step.value) for step in steps if step.kind == "citation"]
+        return any(reply.outcome == "declined" and reply.text == last.text for reply in replies)
+    return False
 
 
 def _say(connection: Connection, message: Incoming, turn: int, text: str) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection
 
-from ...config import wording
 from ...config.errors import SaysoError
 from ...config.fields import is_playground
 from ...config.schema import Settings
+from ...config.wording import Wording, filled
 from ...memory import answers, audit, outbox, runs, switches
 from ...memory.handovers import Handover
 from ...memory.messages import Button, Form, Incoming, Outgoing, Press
@@ -67,7 +67,7 @@ def _apply(connection: Connection, settings: Settings, handover: Handover, press
             handing_over.change(connection, staff, handover, status="taken", owner=member, silent_until=until)
         case "reply":
             text, name = _typed(press, "reply"), member.name or "someone"
-            message = Outgoing(text=f"{wording.FROM_STAFF.format(name=name)}\n\n{text}")
+            message = Outgoing(text=f"{filled(settings.wording.from_staff, name=name)}\n\n{text}")
             outbox.post(connection, handover.place, message, handover.data_owner, turn)
             handing_over.under_card(
                 connection, handover, f"{name} replied to the customer: {text}", handover.data_owner, turn
@@ -87,23 +87,25 @@ def _apply(connection: Connection, settings: Settings, handover: Handover, press
             handing_over.change(connection, staff, handover, status=status, owner=member, asked=0)
 
 
-def under_answer(run_id: str, outcome: str, has_staff: bool) -> tuple[Button, ...]:
-    labels = {"helpful": wording.HELPFUL_LABEL, "unhelpful": wording.NOT_HELPFUL_LABEL} if outcome == "answered" else {}
-    labels |= (
-        {"person": wording.PERSON_LABEL} if has_staff and outcome in ("answered", "declined", "unavailable") else {}
-    )
+def under_answer(wording: Wording, run_id: str, outcome: str, has_staff: bool) -> tuple[Button, ...]:
+    """The buttons for a reply with this outcome."""
+    labels: dict[str, str] = {}
+    if outcome == "answered":
+        labels = {"helpful": wording.helpful_label, "unhelpful": wording.not_helpful_label}
+    if has_staff and outcome in ("answered", "declined", "unavailable"):
+        labels["person"] = wording.person_label
     return tuple(Button(label=label, id=f"{run_id}:{choice}") for choice, label in labels.items())
 
 
 def on_answer(connection: Connection, settings: Settings, run: StoredRun, press: Press) -> None:
     if press.user.id != run.user.id:
-        outbox.answer_privately(connection, press, wording.NOT_YOUR_QUESTION)
+        outbox.answer_privately(connection, press, settings.wording.not_your_question)
     elif switches.is_blocked(connection, press.user.id):
         return
     elif _choice(press) != "person":
         runs.note(connection, run.id, is_helpful=(is_helpful := _choice(press) == "helpful"), is_gap=not is_helpful)
-        outbox.answer_privately(connection, press, wording.FEEDBACK_THANKS)
+        outbox.answer_privately(connection, press, settings.wording.feedback_thanks)
     elif settings.staff.channel:
         handing_over.request(connection, settings, run, run.turn, "the customer asks for a person")
     else:
-        outbox.answer_privately(connection, press, wording.NOT_HANDED_OVER)
+        outbox.answer_privately(connection, press, settings.wording.not_handed_over)

@@ -6,8 +6,9 @@ import pytest
 from sayso.agents import Agent, FlowError, ModelError, NodeFailed, NotDone, ToolCall, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.config import ConfigError, wording
+from sayso.config import ConfigError
 from tests.agents.building import flow_of, setting
+from tests.chatting import WORDING
 
 
 def call(name, **arguments):
@@ -23,8 +24,8 @@ async def test_with_no_model_it_quotes_cites_and_declines(tmp_path, help_folder)
         (reply,) = await chat.send("I forgot my password")
         assert "choose Forgot password" in reply.text and reply.sources == ["password-reset.txt"]
         (reply,) = await chat.send("Who won the football match?")
-        assert (reply.text, reply.sources) == (wording.NOT_COVERED, [])
-        assert (await chat.send("Thanks a lot!"))[0].text == wording.THANKS
+        assert (reply.text, reply.sources) == (WORDING.not_covered, [])
+        assert (await chat.send("Thanks a lot!"))[0].text == WORDING.thanks
 
 
 async def test_a_follow_up_is_searched_with_what_came_before(tmp_path, help_folder):
@@ -39,7 +40,7 @@ async def test_a_follow_up_is_searched_with_what_came_before(tmp_path, help_fold
     [
         ("You have 30 days [1]. See `a[1]`, or [99].", "You have 30 days. See `a[1]`, or [99].", ["returns.md"]),
         ("You have 30 days.", "You have 30 days.", ["returns.md"]),
-        ("NO_ANSWER", wording.NOT_COVERED, []),
+        ("NO_ANSWER", WORDING.not_covered, []),
     ],
 )
 async def test_a_model_writes_from_the_passages_and_its_sources_are_shown(
@@ -56,7 +57,7 @@ async def test_a_model_writes_from_the_passages_and_its_sources_are_shown(
 async def test_a_model_with_nothing_to_go_on_is_not_asked(tmp_path, help_folder):
     model = ScriptedModel("Our unicorns are free.")
     async with Chat(Bot(llm=model, documents=help_folder, data_dir=tmp_path)) as chat:
-        assert (await chat.send("Do you sell unicorns?"))[0].text == wording.NOT_COVERED
+        assert (await chat.send("Do you sell unicorns?"))[0].text == WORDING.not_covered
     assert not model.requests
 
 

@@ -5,8 +5,9 @@ import pytest
 from sayso.agents import Agent, Approval, Judge, NodeFailed, Planner, Say, ToolCall, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.config import ConfigError, wording
+from sayso.config import ConfigError
 from tests.agents.building import count, flow_of, setting
+from tests.chatting import WORDING
 
 
 def planned(*extra_edges, **settings):
@@ -93,7 +94,7 @@ async def test_no_write_tool_is_repeated_for_a_new_draft(tmp_path, approval):
 async def test_a_fail_that_leads_nowhere_tells_the_asker(tmp_path, edges):
     flow = flow_of({"j": Judge(setting(response="wrong"), scorer=lambda: 0)}, "START > j", *edges)
     async with Chat(Bot(flow, data_dir=tmp_path)) as chat:
-        assert [reply.text for reply in await chat.send("hi")] == [wording.UNSURE]
+        assert [reply.text for reply in await chat.send("hi")] == [WORDING.unsure]
 
 
 def test_a_judge_cannot_wrap_what_must_not_repeat():

@@ -11,7 +11,7 @@ from sayso.agents import Agent, Flow, ModelError, NodeFailed
 from sayso.agents.models.factory import as_model
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.config import wording
+from tests.chatting import WORDING
 from tests.fakes.model import CUT, DROP, Call, FakeModel
 
 CHAT = "/v1/chat/completions"
@@ -106,7 +106,7 @@ async def test_a_cut_stream_is_an_error_and_not_half_an_answer(provider, end, mo
 async def test_a_failing_model_ends_in_an_apology_and_spoils_no_later_turn(failure, model_server, tmp_path):
     model_server.script = [*failure, "<think>private</think>Back again."]
     async with Chat(Bot(llm=model_server.settings(timeout=1.5), data_dir=tmp_path)) as chat:
-        assert (await chat.send("one"))[0].text == wording.MODEL_DOWN
+        assert (await chat.send("one"))[0].text == WORDING.model_down
         assert (await chat.send("two"))[0].text == "Back again."
 
 

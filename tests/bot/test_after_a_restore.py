@@ -5,9 +5,8 @@ import asyncio
 import pytest
 
 from sayso.agents import Ask, Flow, Say, tool
-from sayso.config import wording
 from tests.agents.building import flow_of
-from tests.chatting import MARKER, SMALL_ONES_PASS, audit_rows, back_up, refunds, restore, texts
+from tests.chatting import MARKER, SMALL_ONES_PASS, WORDING, audit_rows, back_up, refunds, restore, texts
 from tests.fakes.server import until
 
 
@@ -36,7 +35,7 @@ async def test_a_request_that_began_after_the_backup_is_closed_and_its_customer_
 
     assert "will be told: 1" in await restore(stage.bot)
     await stage.start(answering(paid))
-    await until(lambda: wording.LOST_IN_RESTORE in texts(chat.said(place)) and not card.buttons)
+    await until(lambda: WORDING.lost_in_restore in texts(chat.said(place)) and not card.buttons)
     await chat.command("admin", "resume")
     await chat.press("lead", card, "Approve", approve)
     await stage.told_privately("lead")
@@ -139,7 +138,7 @@ async def test_an_unknown_outcome_that_is_newer_than_the_backup_stays_open(stage
     await stage.start(flow, SMALL_ONES_PASS)
     await chat.command("admin", "resume")
     await chat.write("ana", "4", place)
-    await until(lambda: texts(chat.said(place)) == [wording.CHECKING] * 2)
+    await until(lambda: texts(chat.said(place)) == [WORDING.checking] * 2)
     await chat.press("lead", card, "Mark as done")
     await until(lambda: "Paid 4." in texts(chat.said(place)))
     assert paid == [4]

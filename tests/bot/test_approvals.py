@@ -7,9 +7,9 @@ from sqlalchemy import text
 from sayso.agents import Agent, Approval, Batch, NotDone, Say, ToolCall, tool
 from sayso.bot import Bot
 from sayso.bot.testing import ScriptedModel
-from sayso.config import ConfigError, wording
+from sayso.config import ConfigError
 from tests.agents.building import flow_of, setting
-from tests.chatting import texts
+from tests.chatting import WORDING, texts
 from tests.fakes.server import until
 from tests.nodes import refund_flow
 
@@ -50,7 +50,7 @@ async def test_a_waiting_run_does_not_hold_up_its_conversation(open_chat):
     async with open_chat(Agent(model, tools=[refunding(paid)])) as chat:
         await chat.send("refund please")
         assert texts(await chat.send("any news?")) == ["Still waiting."]
-        assert texts(await chat.send("refund please")) == [wording.ALREADY_WAITING, "As I said."]
+        assert texts(await chat.send("refund please")) == [WORDING.already_waiting, "As I said."]
         assert texts(await chat.press("Approve", "lead")) == ["Paid."]
         await chat.send("bye")
     results = [[message.text for message in request.messages if message.call] for request in model.requests]
@@ -63,7 +63,7 @@ async def test_a_rejected_tool_is_reported_in_fixed_words_and_not_asked_for_agai
     model = ScriptedModel(refund_call(), refund_call(), "Refunded!")
     async with open_chat(Agent(model, tools=[refunding(paid)])) as chat:
         await chat.send("refund please")
-        assert texts(await chat.press("Reject", "lead")) == [wording.REJECTED, "Refunded!"]
+        assert texts(await chat.press("Reject", "lead")) == [WORDING.rejected, "Refunded!"]
     assert not paid
 
 
@@ -151,7 +151,7 @@ async def test_a_request_expires_also_while_the_bot_is_down(open_chat):
     async with open_chat(refund_flow(paid)) as chat:
         await chat.press("Approve", "lead")
         await chat.settle()
-    assert not paid and wording.EXPIRED in texts(chat.messages)
+    assert not paid and WORDING.expired in texts(chat.messages)
 
 
 async def test_a_rejection_clears_the_response_and_never_falls_through(open_chat):
@@ -162,7 +162,7 @@ async def test_a_rejection_clears_the_response_and_never_falls_through(open_chat
     outer = flow_of({"sub": inner, "next": setting(log=log)}, "START > sub", ("sub > next", "approve"))
     async with open_chat(outer) as chat:
         await chat.send("go")
-        assert texts(await chat.press("Reject", "lead")) == [wording.REJECTED]
+        assert texts(await chat.press("Reject", "lead")) == [WORDING.rejected]
     assert not log
 
 
@@ -205,7 +205,7 @@ async def test_items_of_a_batch_wait_together_and_are_decided_in_any_order(open_
     flow = flow_of(nodes, "START > init", "init > each", "each > sum")
     async with open_chat(flow) as chat:
         assert ["Approve" in reply.buttons for reply in await chat.send("go")] == [False, True, True, True]
-    for label, told in [("Approve", "Your request was approved."), ("Reject", wording.REJECTED)]:
+    for label, told in [("Approve", "Your request was approved."), ("Reject", WORDING.rejected)]:
         async with open_chat(flow) as chat:
             assert [text[: len(told)] for text in texts(await chat.press(label, "lead"))] == [told]
     async with open_chat(flow) as chat:

@@ -1,8 +1,8 @@
 from sayso.agents import Ask, Say
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
-from sayso.config import wording
 from tests.agents.building import flow_of
+from tests.chatting import WORDING
 from tests.fakes.server import until
 from tests.nodes import echo
 
@@ -49,7 +49,7 @@ async def test_an_ask_times_out(tmp_path):
     async with Chat(Bot(flow, data_dir=tmp_path)) as chat:
         await chat.send("go", "ana")
         await until(lambda: len(chat.messages) == 4)
-        assert [message.text for message in chat.messages] == ["A?", "Too late for A", "B?", wording.UNANSWERED]
+        assert [message.text for message in chat.messages] == ["A?", "Too late for A", "B?", WORDING.unanswered]
         assert await said(chat, "hello") == ["echo: hello"]
 
 

@@ -7,10 +7,9 @@ import pytest
 from sayso.agents import Agent, Batch, Step, ToolCall, tool
 from sayso.bot.desk import handing_over
 from sayso.bot.testing import ScriptedModel
-from sayso.config import wording
 from sayso.memory import usage
 from tests.agents.building import flow_of, setting
-from tests.chatting import SMALL_ONES_PASS, cards, refunds, texts
+from tests.chatting import SMALL_ONES_PASS, WORDING, cards, refunds, texts
 from tests.fakes.server import until
 from tests.nodes import echo
 from tests.process import sayso
@@ -33,7 +32,7 @@ def refunding_agent(paid, calls):
 
 async def test_a_round_with_too_many_calls_is_refused_whole(open_chat):
     async with open_chat(refunding_agent(paid := [], 200), SMALL_ONES_PASS, memory={"recall": False}) as chat:
-        assert texts(await chat.send("refund all")) == [wording.TOO_MANY_CALLS.format(limit=50)]
+        assert texts(await chat.send("refund all")) == [WORDING.too_many_calls.format(limit=50)]
         await until(lambda: alerts(chat, "tool_calls"))
     assert paid == []
 
@@ -53,7 +52,7 @@ async def test_a_handlers_tool_calls_are_counted_too_and_each_batch_item_apart(o
     async with open_chat(flow, limits={"tool_calls": 3}) as chat:
         await chat.send("3")
         assert len(calls) == 6
-        assert texts(await chat.send("4")) == [wording.TOO_MANY_CALLS.format(limit=3)]
+        assert texts(await chat.send("4")) == [WORDING.too_many_calls.format(limit=3)]
 
 
 async def test_a_rule_makes_only_a_few_payments_a_day_and_the_next_goes_to_the_approvers(open_chat):
@@ -79,7 +78,7 @@ async def test_open_requests_are_bounded_and_withdrawing_frees_no_place(open_cha
     async with open_chat(refunds([].append)) as chat:
         for amount in range(100, 112):
             replies = await chat.send(str(amount))
-        assert texts(replies) == [wording.TOO_MANY_REQUESTS.format(limit=10)]
+        assert texts(replies) == [WORDING.too_many_requests.format(limit=10)]
         await chat.press("Withdraw")
         await chat.send("200")
         assert len(cards(chat)) == 10 and len(alerts(chat, "open_requests")) == 1
@@ -197,7 +196,7 @@ class HangsInPrep(Step):
 )
 async def test_whatever_hangs_has_a_deadline_by_default(open_chat, node, hooks):
     async with open_chat(node, hooks=hooks, limits={"node_seconds": 0.1}) as chat:
-        assert texts(await chat.send("go")) == [wording.FAILED]
+        assert texts(await chat.send("go")) == [WORDING.failed]
         await until(lambda: alerts(chat, "node_seconds"))
 
 
@@ -223,7 +222,7 @@ async def test_an_admin_cancels_a_running_turn_and_the_conversation_goes_on(stag
         return "running" in words and words[words.index("running") - 1]
 
     assert "being stopped" in await chat.command("admin", f"runs cancel {await until(running)}")
-    assert [post.text for post in await stage.replies(place, 2)] == [wording.CANCELLED, "echo: hello"]
+    assert [post.text for post in await stage.replies(place, 2)] == [WORDING.cancelled, "echo: hello"]
 
 
 async def test_cancelling_from_a_shell_in_mid_payment_leaves_its_outcome_to_an_approver(open_chat, tmp_path):
@@ -235,5 +234,5 @@ async def test_cancelling_from_a_shell_in_mid_payment_leaves_its_outcome_to_an_a
         await until(lambda: begun)
         await sayso(tmp_path, "runs", "--cancel", (await chat.command("runs", "admin")).split()[0])
         told, card = await pressing
-        assert told.text == wording.CHECKING and "an admin cancelled the run" in card.text
+        assert told.text == WORDING.checking and "an admin cancelled the run" in card.text
         assert texts(await chat.press("Mark as done", "lead")) == ["Paid 50."]

@@ -12,9 +12,10 @@ from sayso.adapters import Discord
 from sayso.agents import Agent, Approval, Say, ToolCall, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.config import ConfigError, wording
+from sayso.config import ConfigError
 from sayso.memory import audit
 from tests.agents.building import flow_of, setting
+from tests.chatting import WORDING
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.model import Call
 from tests.fakes.server import until
@@ -156,7 +157,7 @@ async def test_the_asker_alone_can_withdraw(stage):
     await platform.press("ben", status, "Withdraw")
     assert "Only the person who asked" in await stage.told_privately("ben")
     await platform.press("ana", status, "Withdraw")
-    await told(stage, thread, wording.WITHDRAWN)
+    await told(stage, thread, WORDING.withdrawn)
     await platform.press("lead", card, "Approve", approve)
     assert "Withdrawn by ana" in await stage.told_privately("lead")
     assert not (paid or status.buttons or card.buttons)
@@ -176,7 +177,7 @@ async def test_rules_set_the_quorum_of_distinct_people_and_one_rejection_ends_it
         await platform.press("lead", card, "Approve")
         await platform.press("chief", card, last)
         await until(lambda card=card: not card.buttons)
-    await told(stage, place, wording.REJECTED)
+    await told(stage, place, WORDING.rejected)
     assert paid == [3, 600] and "2 different people" in await stage.told_privately("lead")
     assert "and chief" in platform.said(platform.staff_place)[0].text
 
@@ -242,7 +243,7 @@ async def test_reminders_escalation_and_expiry_fire_after_a_restart(stage):
     await until(lambda: paid == [5])
 
     place = await platform.direct("ben", "refund 6")
-    await told(stage, place, wording.EXPIRED)
+    await told(stage, place, WORDING.expired)
     expired = await told(stage, platform.staff_place, "Expired")
     newest = (await stage.runtime.database.read(audit.page, 0, 100))[-1]
     await platform.press("lead", expired, "Approve", f"{newest['approval_id']}:approve:0")
@@ -307,7 +308,7 @@ async def test_many_arguments_are_edited_as_json_and_a_reason_reaches_the_custom
         await chat.send("go")
         await chat.press("Edit", "lead", form={"internal_note": "looks fake", "customer_note": "Past 30 days."})
         replies = await chat.press("Reject", "lead")
-    assert [reply.text for reply in replies] == ["A note from our team: Past 30 days.", wording.REJECTED]
+    assert [reply.text for reply in replies] == ["A note from our team: Past 30 days.", WORDING.rejected]
 
 
 async def test_running_again_takes_the_quorum_too(tmp_path):

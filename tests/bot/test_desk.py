@@ -7,8 +7,8 @@ import pytest
 
 from sayso.agents import Agent, smalltalk
 from sayso.bot.testing import ScriptedModel
-from sayso.config import wording
 from sayso.config.desk_schema import OfficeHours
+from tests.chatting import WORDING
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.server import until
 from tests.stage import Stage
@@ -29,13 +29,13 @@ async def shown(chat, place, text):
 async def test_a_declined_question_is_handed_over_answered_saved_and_counted(stage, help_folder):
     chat = await start(stage, documents=help_folder)
     (declined,) = await stage.replies(place := await chat.mention("ana", QUESTION))
-    assert declined.text == wording.NOT_COVERED and list(declined.buttons) == ["Talk to a person"]
+    assert declined.text == WORDING.not_covered and list(declined.buttons) == ["Talk to a person"]
     await stage.replies(await chat.direct("cy", "Is gift wrapping available?"))
     assert "2 × " in await chat.command("sam", "gaps")
     for _ in range(2):
         await chat.press("ana", declined, "Talk to a person")
     card = await stage.card("Claim")
-    await shown(chat, place, wording.HANDED_OVER)
+    await shown(chat, place, WORDING.handed_over)
     assert QUESTION in card.text and "Not claimed" in await chat.command("sam", "pending")
 
     await chat.press("ana", card, "Claim")
@@ -80,7 +80,7 @@ async def test_only_reply_reaches_a_customer_on_the_other_platform(slack_stage, 
         await discord.write("ana", "my kettle leaks", place)
         await shown(slack, slack.under(card), "my kettle leaks")
         await slack_stage.settle()
-        assert [post.text for post in discord.said(place)] == [wording.HANDED_OVER, reply.text] and not reply.pings
+        assert [post.text for post in discord.said(place)] == [WORDING.handed_over, reply.text] and not reply.pings
         assert "waiting" not in await discord.command("ana", "forget me")
         await until(lambda: "forgotten" in card.text)
         assert not any(b"kettle" in file.read_bytes() for file in (tmp_path / "data").glob("sayso.db*"))
@@ -110,7 +110,7 @@ async def test_staff_who_write_in_mid_answer_silence_the_bot_until_the_idle_time
 async def test_a_customer_is_promised_nobody_if_the_card_fails(stage):
     chat = await start(stage)
     chat.closed_channels.add(chat.staff_channel.partition(":")[2])
-    assert (await stage.replies(await chat.direct("ana", "Talk to a person")))[0].text == wording.NOT_HANDED_OVER
+    assert (await stage.replies(await chat.direct("ana", "Talk to a person")))[0].text == WORDING.not_handed_over
 
 
 @pytest.mark.storage

@@ -12,11 +12,10 @@ from pydantic import BaseModel
 from sayso.agents import Agent, Approval, Ask, Flow, Say, ToolCall, tool
 from sayso.bot.desk import controls
 from sayso.bot.testing import ScriptedModel
-from sayso.config import wording
 from sayso.memory import approvals
 from sayso.memory.database import Database
 from tests.agents.building import flow_of
-from tests.chatting import SMALL_ONES_PASS, audit_rows, back_up, calling, cards, refunds, restore, texts
+from tests.chatting import SMALL_ONES_PASS, WORDING, audit_rows, back_up, calling, cards, refunds, restore, texts
 from tests.fakes.server import until
 
 JUNIOR_RULE = {"approvers": ["local:finance"], "rules": [{"when": "amount < 50", "approvers": ["local:junior"]}]}
@@ -273,7 +272,7 @@ async def test_a_rule_approves_nothing_while_the_bot_is_paused(open_chat):
 
     flow = flow_of({"pause": pause_first, "pay": refunds(paid.append)}, "START > pause", "pause > pay")
     async with open_chat(flow, SMALL_ONES_PASS) as chat:
-        assert texts(await chat.send("3")) == [wording.APPROVED_DURING_PAUSE]
+        assert texts(await chat.send("3")) == [WORDING.approved_during_pause]
         await chat.settle()
         assert paid == []
         await chat.command("resume", "admin")
@@ -316,7 +315,7 @@ async def test_draft_mode_holds_a_models_text_on_every_way_out(open_chat, make, 
     model = ScriptedModel("It is **free**.")
     async with open_chat(make(), draft=True, hooks=hooks, llm=model, memory={"recall": False}) as chat:
         notice, card = await chat.send("Is it free?")
-        assert (notice.text, card.buttons[0]) == (wording.DRAFTED, "Approve")
+        assert (notice.text, card.buttons[0]) == (WORDING.drafted, "Approve")
         assert "free" in (await chat.press("Approve", "sam"))[0].text
 
 
@@ -330,12 +329,12 @@ async def test_an_approval_that_waited_for_a_pause_counts_only_if_its_approver_s
     card = await stage.card()
     await chat.command("admin", "pause")
     await chat.press("lead", card, "Approve")
-    await until(lambda: wording.APPROVED_DURING_PAUSE in texts(chat.said(place)))
+    await until(lambda: WORDING.approved_during_pause in texts(chat.said(place)))
     if leaves:
         chat.group_members.remove("lead")
     await chat.command("admin", "resume")
     if leaves:
-        await until(lambda: wording.TO_APPROVE_AGAIN in texts(chat.said(place)) and card.buttons)
+        await until(lambda: WORDING.to_approve_again in texts(chat.said(place)) and card.buttons)
         assert paid == []
         await chat.press("chief", card, "Approve")
     await until(lambda: "Paid 50." in texts(chat.said(place)))
@@ -372,5 +371,5 @@ async def test_a_forgotten_customer_is_told_when_their_held_approval_no_longer_c
     async with open_chat(flow, TWO) as chat:
         await chat.command("resume", "admin")
         await chat.settle()
-    assert paid == [] and wording.CANCELLED in texts(chat.messages)
-    assert wording.TO_APPROVE_AGAIN not in texts(chat.messages)
+    assert paid == [] and WORDING.cancelled in texts(chat.messages)
+    assert WORDING.to_approve_again not in texts(chat.messages)

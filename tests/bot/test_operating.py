@@ -9,9 +9,9 @@ from aiohttp import web
 from sayso.agents import Agent, Answer, Approval, Flow, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.config import wording
 from sayso.config.commands import COMMANDS
 from sayso.memory import audit
+from tests.chatting import WORDING
 from tests.fakes.server import Server, until
 from tests.process import sayso
 
@@ -54,7 +54,7 @@ async def test_a_pause_survives_a_restart_holds_an_approved_action_and_sends_cus
     await until(lambda: "Approved by" in card.text)
     await stage.stop()
     await stage.start(paying(paid))
-    assert (await stage.replies(await chat.direct("ben", "order-2")))[0].text == wording.HANDED_OVER
+    assert (await stage.replies(await chat.direct("ben", "order-2")))[0].text == WORDING.handed_over
     assert paid == [] and "Paused: everywhere" in await chat.command("admin", "health")
     assert "goes on at resume: order-1" in await chat.command("admin", "pending")
     await chat.command("admin", "resume")
@@ -66,7 +66,7 @@ async def test_a_pause_survives_a_restart_holds_an_approved_action_and_sends_cus
 async def test_one_channel_is_paused_a_person_is_blocked_and_a_run_is_cancelled(stage):
     chat = await stage.start(paying(paid := []))
     await chat.command("admin", f"pause <#{'C0SUPPORT' if chat.name == 'slack' else chat.support_place}>")
-    assert (await stage.replies(await chat.mention("ben", "1")))[0].text == wording.HANDED_OVER
+    assert (await stage.replies(await chat.mention("ben", "1")))[0].text == WORDING.handed_over
     await chat.command("admin", f"block <@{chat.person('ana').partition(':')[2]}>")
     place = await chat.direct("ana", "2")
     await until(lambda: is_said(chat, f"why {chat.link(next(p for p in chat.posts if p.author == 'ana'))}", "blocked"))
@@ -79,7 +79,7 @@ async def test_one_channel_is_paused_a_person_is_blocked_and_a_run_is_cancelled(
     assert "is cancelled" in await chat.command("admin", f"runs cancel {run}")
     await chat.press("lead", card, "Approve", approve)
     assert "already decided" in await stage.told_privately("lead")
-    assert (await stage.replies(place, 2))[1].text == wording.CANCELLED and paid == []
+    assert (await stage.replies(place, 2))[1].text == WORDING.cancelled and paid == []
 
 
 async def is_said(chat, command, text):
@@ -95,7 +95,7 @@ async def test_why_explains_an_answer_and_retract_withdraws_it(stage, help_folde
     why = await chat.command("lead", f"why {chat.link(answer)}")
     assert all(part in why for part in ("Path: START → agent", "returns.md", "scripted", "70 in, 5 out", "Time: ")), why
     assert "Retracted" in await chat.command("lead", f"retract {chat.link(answer)}")
-    await until(lambda: answer.text == wording.RETRACTED)
+    await until(lambda: answer.text == WORDING.retracted)
     await chat.write("ana", "Are you sure about returning an item?", place)
     await stage.replies(place, 2)
     assert "300 days" not in str(model.requests[-1].messages)
@@ -106,7 +106,7 @@ async def test_a_notice_comes_first_once_in_each_conversation_and_expires(tmp_pa
     async with Chat(Bot(documents=help_folder, data_dir=tmp_path / "data", admins="local:user")) as chat:
         assert "give the text" in await chat.command("notice 2h")
         await chat.command("notice 1 second Returns are down today.")
-        assert [reply.text for reply in await chat.send("Hi")] == ["Returns are down today.", wording.GREETING]
+        assert [reply.text for reply in await chat.send("Hi")] == ["Returns are down today.", WORDING.greeting]
         assert len(await chat.send("Hi")) == 1
         await asyncio.sleep(1)
         assert len(await chat.send("Hi", conversation="later")) == 1

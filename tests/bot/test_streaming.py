@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from sayso.agents import Agent, Approval, Judge, tool
-from sayso.config import wording
 from tests.agents.building import flow_of
+from tests.chatting import WORDING
 from tests.fakes.model import DROP, Call, FakeModel
 from tests.fakes.server import until
 
@@ -65,7 +65,7 @@ async def test_after_a_crash_the_same_message_is_rewritten(stage, model_server):
     post = await shown(platform, place, "Half")
     await stage.stop()
     await stage.start(Agent(), llm=model_server.settings(stream=True))
-    await until(lambda: post.text == wording.MODEL_DOWN)
+    await until(lambda: post.text == WORDING.model_down)
     assert platform.said(place) == [post]
 
 

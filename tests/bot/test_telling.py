@@ -7,14 +7,13 @@ import pytest
 
 from sayso.agents import Agent, Approval, Ask, ModelError, NotDone, Say, ToolCall, tool
 from sayso.bot.testing import ScriptedModel
-from sayso.config import wording
 from tests.agents.building import flow_of, setting
-from tests.chatting import cards, refunds, texts
+from tests.chatting import WORDING, cards, refunds, texts
 from tests.fakes.server import until
 from tests.nodes import echo
 from tests.process import SAYSO, Service
 
-DONE = wording.ALREADY_DONE.format(actions="refund (amount 50.0)")
+DONE = WORDING.already_done.format(actions="refund (amount 50.0)")
 NO_RECALL = {"recall": False}
 
 
@@ -30,7 +29,7 @@ async def test_a_payment_is_told_when_the_turn_then_passes_its_rounds(open_chat)
     agent = Agent(ScriptedModel(REFUND, REFUND), tools=[refund])
     async with open_chat(agent, limits={"tool_rounds": 1}, memory=NO_RECALL) as chat:
         await chat.send("refund")
-        assert texts(await chat.press("Approve", "lead")) == [f"{DONE}\n{wording.REST_FAILED}"]
+        assert texts(await chat.press("Approve", "lead")) == [f"{DONE}\n{WORDING.rest_failed}"]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +54,7 @@ async def test_a_payment_is_told_when_an_admin_cancels_the_rest(open_chat):
         await chat.press("Approve", "lead")
         await chat.command(f"runs cancel {(await chat.command('runs', 'admin')).split()[0]}", "admin")
         await chat.settle()
-    assert chat.messages[-1].text == f"{DONE}\n{wording.REST_CANCELLED}"
+    assert chat.messages[-1].text == f"{DONE}\n{WORDING.rest_cancelled}"
 
 
 async def test_a_payment_is_told_when_staff_reject_the_draft_that_reports_it(open_chat):
@@ -123,7 +122,7 @@ async def test_a_handler_whose_error_holds_a_lone_surrogate_runs_once(open_chat)
         raise ValueError("bad \ud83d")
 
     async with open_chat(flow_of({"set": setting(odd="\ud83d"), "fail": fail}, "START > set", "set > fail")) as chat:
-        assert texts(await chat.send("go")) == [wording.FAILED]
+        assert texts(await chat.send("go")) == [WORDING.failed]
     assert runs == [1]
 
 
@@ -153,7 +152,7 @@ async def test_sys_exit_in_a_handler_fails_only_its_turn(slack_stage, tmp_path):
         await service.start()
         for text in ("directly", "in a task", "hello"):
             place = await slack.direct("ana", text)
-        assert [post.text for post in await slack_stage.replies(place, 3)] == [*[wording.FAILED] * 2, "Still here."]
+        assert [post.text for post in await slack_stage.replies(place, 3)] == [*[WORDING.failed] * 2, "Still here."]
         assert await service.stop() == 0
 
 
@@ -168,7 +167,7 @@ def _refund_of(order):
 
 
 @pytest.mark.parametrize(
-    ("label", "told"), [("Approve", wording.NOT_DONE.format(actions="refund order")), ("Reject", wording.REJECTED)]
+    ("label", "told"), [("Approve", WORDING.not_done.format(actions="refund order")), ("Reject", WORDING.rejected)]
 )
 async def test_no_passage_stands_in_for_a_refund_that_was_not_made(open_chat, help_folder, label, told):
     agent = Agent(ScriptedModel(_refund_of("404"), ModelError("down")), tools=[refund_order])
@@ -183,7 +182,7 @@ async def test_an_unknown_outcome_is_not_called_waiting_or_rejected(open_chat):
     async with open_chat(Agent(model, tools=[refund_order]), memory=NO_RECALL) as chat:
         await chat.send("Refund order 5")
         assert "recent requests" not in (await chat.press("Approve", "lead"))[-1].text
-        assert (await chat.send("hello?? refund order 5"))[0].text == wording.CHECKING
+        assert (await chat.send("hello?? refund order 5"))[0].text == WORDING.checking
         assert "Outcome unknown" in model.requests[-1].messages[-1].text
-        assert (await chat.press("Cancel", "lead"))[0].text == wording.CANCELLED
+        assert (await chat.press("Cancel", "lead"))[0].text == WORDING.cancelled
         assert "cancelled" in model.requests[-1].messages[-1].text

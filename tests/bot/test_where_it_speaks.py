@@ -5,7 +5,8 @@ import pytest
 from sayso.agents import Agent
 from sayso.bot import Bot
 from sayso.bot.testing import ScriptedModel
-from sayso.config import ConfigError, wording
+from sayso.config import ConfigError
+from tests.chatting import WORDING
 from tests.fakes.server import until
 
 
@@ -75,7 +76,7 @@ async def test_it_says_that_it_cannot_read_an_attachment(stage):
     place = await chat.direct("ana", "one")
     await chat.attach("ana", "", place)
     await chat.attach("ana", "see this", place)
-    expected = ["About one", wording.ATTACHMENT, wording.ATTACHMENT, "About see this"]
+    expected = ["About one", WORDING.attachment, WORDING.attachment, "About see this"]
     assert [post.text for post in await stage.replies(place, 4)] == expected
 
 
@@ -89,7 +90,7 @@ async def test_in_draft_mode_staff_approve_edit_or_reject_each_answer(stage):
     await until(lambda: not card.buttons)
     await chat.write("ana", "two", place)
     await chat.press("sam", await stage.card(), "Reject")
-    expected = [wording.DRAFTED, "Better.", wording.DRAFTED, wording.UNSURE]
+    expected = [WORDING.drafted, "Better.", WORDING.drafted, WORDING.unsure]
     assert [post.text for post in await stage.replies(place, 4)] == expected and len(model.requests) == 2
 
 

@@ -4,8 +4,7 @@ import itertools
 import re
 from collections import Counter
 
-from sayso.config import wording
-from tests.chatting import files_holding, tables_holding
+from tests.chatting import WORDING, files_holding, tables_holding
 
 
 def count(plan):
@@ -42,7 +41,7 @@ def lost(plan):
     for number in plan.unfinished() - plan.ignored:
         talk = plan.conversation_of(number)
         is_with_staff = number in staff_saw and number not in has_card
-        is_told_of_loss = number in plan.open_at_a_restore and wording.LOST_IN_RESTORE in str(talk.replies)
+        is_told_of_loss = number in plan.open_at_a_restore and WORDING.lost_in_restore in str(talk.replies)
         if not (talk.is_forgotten or is_with_staff or is_told_of_loss):
             missing.add(number)
     return missing
@@ -63,7 +62,7 @@ def false_statements(plan):
         for order, said, amount in plan.told()
         if (said == "paid") != (order in amounts) or (amount and amount != amounts[order])
     ]
-    return false + [text for talk in plan.conversations for text in talk.replies if text.startswith(wording.FAILED)]
+    return false + [text for talk in plan.conversations for text in talk.replies if text.startswith(WORDING.failed)]
 
 
 def traces_of_the_forgotten(plan, url):

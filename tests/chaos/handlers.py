@@ -11,7 +11,6 @@ from sayso.agents import Refused, tool
 from sayso.bot import actions, forgetting
 from sayso.bot.approvals import gate
 from sayso.bot.delivery import Delivery
-from sayso.config import wording
 
 # To show that the count can fail, a safeguard can be switched off. The product has no such switch.
 WITHOUT = os.environ.get("CHAOS_WITHOUT")
@@ -20,7 +19,7 @@ if WITHOUT == "reconciling":
 if WITHOUT == "approver-check":
     gate.approvers = lambda *_: ["slack:U0LEAD", "slack:U0CHIEF", "slack:U0STRANGER"]
 if WITHOUT == "accounting":
-    actions.after_failure = lambda *_: wording.FAILED
+    actions.after_failure = lambda wording, *_: wording.failed
 if WITHOUT == "erasing-copies":
     forgetting.in_copy = lambda *_, **__: False
 if WITHOUT == "fencing":

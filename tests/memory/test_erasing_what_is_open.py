@@ -12,11 +12,11 @@ from sayso.agents import Agent, Ask, tool
 from sayso.bot import forgetting
 from sayso.bot.console import access
 from sayso.bot.testing import ScriptedModel
-from sayso.config import wording
 from sayso.memory import marks
 from sayso.memory.database import Database
 from tests.chatting import (
     MARKER,
+    WORDING,
     audit_rows,
     back_up,
     calling,
@@ -103,7 +103,7 @@ async def test_forgetting_resets_no_rate_limit(open_chat):
     ) as chat:
         await chat.send("one")
         await chat.command("forget me")
-        assert texts(await chat.send("two")) == [wording.TOO_FAST.format(limit=1)]
+        assert texts(await chat.send("two")) == [WORDING.too_fast.format(limit=1)]
         assert "limits.erasures_per_day" in await chat.command("forget me")
 
 
@@ -138,9 +138,9 @@ async def test_an_action_that_was_approved_during_a_pause_outlasts_the_retention
 @pytest.mark.parametrize(
     ("make", "text", "told"),
     [
-        (lambda: refunds([].append), f"50 {MARKER}", wording.EXPIRED),
-        (lambda: Ask("Which?"), MARKER, wording.UNANSWERED),
-        (lambda: echo, f"{MARKER}. {PERSON}", wording.HANDOVER_CLOSED),
+        (lambda: refunds([].append), f"50 {MARKER}", WORDING.expired),
+        (lambda: Ask("Which?"), MARKER, WORDING.unanswered),
+        (lambda: echo, f"{MARKER}. {PERSON}", WORDING.handover_closed),
     ],
     ids=["approval", "ask", "hand-over"],
 )

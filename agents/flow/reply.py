@@ -1,0 +1,97 @@
+"""A reply as a value: its text, who wrote it, how the question ended, and what it cites."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from ...memory.messages import Source
+from ...memory.runs import Checkpoint
+from .journal import Journal
+
+Origin = Literal["model", "document", "fixed", "handler"]
+"""Who wrote the text: a model, a quoted document, sayso's `wording`, or the user's own code."""
+
+Outcome = Literal["answered", "declined", "unavailable", "replied"]
+"""The question got an answer, no source covers it, the model is down, or the text is no answer to a question."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    origin: Origin
+    outcome: Outcome
+    sources: tuple[Source, ...] = ()
+
+    @classmethod
+    def answer(cls, text: str, origin: Origin, passages: Sequence[Mapping[str, Any]] = ()) -> "Reply":
+        """An answer that cites these search results."""
+        sources = [{key: passage[key] for key in Source.model_fields if passage.get(key)} for passage in passages]
+        return cls(text, origin, "answered", tuple(map(Source.model_validate, sources)))
+
+    @classmethod
+    def fixed(cls, sentence: str, outcome: Outcome = "replied") -> "Reply":
+        return cls(sentence, "fixed", outcome)
+
+    @classmethod
+    def from_stored(cls, saved: Mapping[str, Any]) -> "Reply":
+        """Data from earlier releases may lack `outcome` and `origin`."""
+        outcome = saved.get("outcome", "answered")
+        origin = saved.get("origin", "model" if outcome == "answered" else "fixed")
+        return cls(saved["text"], origin, outcome, tuple(map(Source.model_validate, saved["sources"])))
+
+    def saved_at(self, path: str) -> Checkpoint:
+        """The checkpoint that records it as the reply of the visit at `path`."""
+        sources = [source.stored() for source in self.sources]
+        value = {"text": self.text, "sources": sources, "outcome": self.outcome, "origin": self.origin}
+        return Checkpoint(f"{path}!citation", "citation", value)
+
+
+def recorded_replies(journal: Journal) -> list[Reply]:
+    """What the run's agents have replied so far, oldest first."""
+    return [Reply.from_stored(saved) for saved in journal.values("citation")]
+
+
+def final_reply(journal: Journal, text: str) -> Reply:
+    """The reply that a run gives by ending with this `response`.
+
+    If an agent wrote the response last, the reply has that agent's origin and outcome, even after a hook has edited
+    it. A response that a handler or a merge has put together has those of the replies that it passes on.
+    """
+    replies = _passed_on(journal, text)
+    if not replies:
+        edited = _reply_of_last_writer(journal)
+        return replace(edited, text=text, sources=()) if edited else Reply(text, "handler", "replied")
+    answers = [reply for reply in replies if reply.outcome == "answered"]
+    return replace((answers or replies)[-1], text=text, sources=_sources(replies))
+
+
+def sources_for(journal: Journal, text: str) -> tuple[Source, ...]:
+    """What a message with this text may cite."""
+    return _sources(_passed_on(journal, text))
+
+
+def _passed_on(journal: Journal, text: str) -> list[Reply]:
+    """The recorded replies that a text repeats in full. The sources back those words, and no others."""
+    return [reply for reply in recorded_replies(journal) if reply.text and reply.text in text]
+
+
+def _reply_of_last_writer(journal: Journal) -> Reply | None:
+    """The reply of the node that last set `response`. None if that node was no agent."""
+    writes = [
+        (step.key, step.value["changed"]["response"])
+        for step in journal.steps()
+        if step.kind == "node" and "response" in step.value.get("changed", {})
+    ]
+    # A flow around the writer reports the same change again, so the first visit with the last value is the writer.
+    writer = next((visit for visit, response in writes if response == writes[-1][1]), None)
+    saved = journal.get(f"{writer}!citation") if writer else None
+    return Reply.from_stored(saved.value) if saved else None
+
+
+def _sources(replies: Sequence[Reply]) -> tuple[Source, ...]:
+    """Each document or page once, as it was first cited."""
+    cited = [source for reply in replies for source in reply.sources]
+    first: dict[tuple[str, int | None], Source] = {}
+    for source in cited:
+        first.setdefault((source.source, source.page), source)
+    return tuple(first.values())
