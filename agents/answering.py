@@ -56,7 +56,7 @@ class Answering:
                 self._passages = self._passages or None
         if model:
             return await self._write(model)
-        if ctx.run.awaiting and smalltalk.asks_for_status(self._question):
+        if ctx.run.conversation.awaiting and smalltalk.asks_for_status(self._question):
             return AgentResult(Reply.fixed(ctx.wording.still_waiting))
         return AgentResult(self._quote() or self._without_answer())
 
@@ -66,7 +66,7 @@ class Answering:
         handed_over = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
         memory = await self._memory()
         has_nothing_to_go_on = self._passages == [] and not (
-            specs or self._history or handed_over or memory or ctx.run.instructions
+            specs or self._history or handed_over or memory or ctx.run.conversation.instructions
         )
         was_asked = ctx.run.journal.get(f"{ctx.path}/model#1")
         if (
@@ -78,7 +78,7 @@ class Answering:
             return AgentResult(self._declined())
 
         system = prompts.system_message(
-            self._settings, self._passages, ctx.run.awaiting, [*ctx.run.instructions, *memory]
+            self._settings, self._passages, ctx.run.conversation.awaiting, [*ctx.run.conversation.instructions, *memory]
         )
         prompt = [system, *self._history, prompts.user_message(question, handed_over)]
         toolbox, limit = await Toolbox.opened(ctx, self._tools), ctx.run.services.limits.tool_rounds
@@ -105,16 +105,16 @@ class Answering:
         raise LimitExceeded(f"This needs more than the limit of {limit} rounds of tool calls (limits.tool_rounds).")
 
     async def _memory(self) -> list[str]:
-        run, recall = self._ctx.run, self._ctx.run.recall
+        run, recall = self._ctx.run, self._ctx.run.conversation.recall
         if not self._remembers:
             return []
         shown = {message.turn for message in self._history}
         recalled = await recall(self._question, shown) if recall and not smalltalk.is_smalltalk(self._question) else []
-        return prompts.memory_notes(run.summary, recalled)
+        return prompts.memory_notes(run.conversation.summary, recalled)
 
     def _preview(self, model: Model) -> Callable[[str], None] | None:
         """Only an answer that nothing can still change, hold back or overrule is shown while it is written."""
-        scope, show = self._ctx.scope, self._ctx.run.preview
+        scope, show = self._ctx.scope, self._ctx.run.conversation.preview
         may_be_held = any(tool.policy for tool in self._tools.values()) or self._settings.actions
         has_hooks = any(scope.hooks.get(on) for on in ("turn", "node", "model"))
         if not (show and model.streams and scope.is_last) or may_be_held or has_hooks:

@@ -62,8 +62,7 @@ class Batch(Node):
 
     async def _run_item(self, ctx: Context, index: int, given: dict[str, str]) -> State:
         scope = replace(ctx.scope, outer_actions=frozenset[str](), is_last=False)
-        copy = ctx.copy_for(str(index), scope, given)
-        copy.visits = itertools.count(1)
+        copy = ctx.copy_for(str(index), scope, given, itertools.count(1))
         ended = await self._flow.walk(copy)
         result = None if ended.refused else copy.state.get("result", copy.state.get("response"))
         return {key: copy.state.get(key) for key in self._merging(ctx)} | {"result": result}

@@ -33,7 +33,7 @@ def build_flow(config: Config, place: Place) -> Flow:
         flow = (
             Flow(where=str(place)).node("agent", agent, uses_mcp=True, where=str(place / "agent")).edge(START, "agent")
         )
-    flow.schema = _schema(config.state_schema, place / "state_schema") | flow.schema
+    flow.declare(_schema(config.state_schema, place / "state_schema") | flow.schema)
     flow.check()
     return flow
 
@@ -95,7 +95,7 @@ class _GraphBuilder:
         graph, place = self._graph, self._place
         tools, hooks = build_tools(graph.tools, place / "tools"), build_hooks(graph.hooks, place / "hooks")
         flow = Flow(tools=tools, hooks=hooks, where=str(place))
-        flow.schema = _schema(graph.state_schema, place / "state_schema")
+        flow.declare(_schema(graph.state_schema, place / "state_schema"))
         built = [(node.name or "", *self._node(node, place / "nodes" / i)) for i, node in enumerate(graph.nodes)]
         edges = self._edges_with_judged_nodes_folded()
         connected = {name for edge in edges if edge.sources for name in (*edge.sources, *edge.to)}

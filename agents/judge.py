@@ -116,7 +116,7 @@ class Judge(Node):
             earlier_drafts=(*ctx.scope.earlier_drafts, *(draft.path for draft in earlier)),
             outputs=ctx.scope.outputs | set(hints),
         )
-        copy = ctx.copy_for(f"draft{number}", scope, encode(ctx.state | hints))
+        copy = ctx.copy_for(f"draft{number}", scope, encode(ctx.state | hints), ctx.visits)
         ended = await self._flow.walk(copy)
         verdict = Verdict(score=0) if ended.refused else await self._score(ctx, copy, model)
         state = {key: value for key, value in copy.state.items() if key not in hints}

@@ -45,6 +45,6 @@ class Knowledge:
             raise FlowError("it searches documents, and has none. Set rag.documents, and not uses_rag: false.")
 
         async def search(_: Context) -> dict[str, Any]:
-            return asdict(await self._ctx.run.services.search(text, top_k, history, self._ctx.run.place))
+            return asdict(await self._ctx.run.services.search(text, top_k, history, self._ctx.run.conversation.place))
 
         return await around(self._ctx, "retrieval", f"{self._ctx.path}/retrieval", search, query=text)

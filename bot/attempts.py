@@ -20,9 +20,9 @@ SET_ASIDE_AFTER = 4  # restarts with no progress
 
 
 class Attempts:
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(self, database: Database, current_settings: Callable[[], Settings]) -> None:
         self._database = database
-        self._settings = settings
+        self._current_settings = current_settings
         self._suspects = asyncio.Lock()
 
     async def make(self, event: Event, was_begun: bool, work: Callable[[Event], Awaitable[None]]) -> None:
@@ -42,7 +42,7 @@ class Attempts:
                 raise
 
     def _set_aside(self, connection: Connection, event: Event) -> None:
-        wording = self._settings.wording
+        wording = self._current_settings().wording
         inbox.set_aside(connection, event.id)
         problem = f"A turn was set aside, because the bot crashed in it {event.attempts + 1} times in a row."
         if event.kind == "resume":
@@ -57,4 +57,4 @@ class Attempts:
         elif event.kind == "message":
             owner = Owner(event.body["user"]["id"])
             outbox.post(connection, event.body["place"], Outgoing(text=wording.failed), owner, event.id)
-        alerts.alert(connection, self._settings, event.lane, problem)
+        alerts.alert(connection, self._current_settings(), event.lane, problem)

@@ -1,16 +1,16 @@
-"""Bot: the public face."""
+"""Bot: the class that users build, in Python or from a config file."""
 
 import asyncio
 import gc
 import logging
 import signal
-from collections.abc import Callable, Coroutine, Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property, partial
+from collections.abc import AsyncGenerator, Callable, Coroutine, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from ..adapters import Adapter, Discord, Slack
+from ..adapters import Adapter, Discord, Slack, Terminal
 from ..adapters.local import PLATFORM as LOCAL
 from ..adapters.local import LocalAdapter
 from ..agents import Agent, Flow, Model
@@ -20,22 +20,19 @@ from ..agents.flow.state import DeclaredKey, State
 from ..agents.from_config import build_flow, build_hooks, build_tools
 from ..agents.models.factory import as_model
 from ..agents.tools.catalogue import Catalogue
-from ..agents.tools.tool import ToolName, as_tools
-from ..config.errors import ConfigError, suggest
-from ..config.fields import is_trial, platform_of
+from ..agents.tools.tool import as_tools
+from ..config.errors import ConfigError
+from ..config.fields import is_trial
 from ..config.loader import Place, load_config
 from ..config.schema import Settings
 from ..config.validation import validated
-from ..memory.approvals import Request
-from ..memory.knowledge.embedder import Embedder, embedder_for
-from ..memory.knowledge.folders import require_folders
-from ..memory.messages import User
-from . import logs
+from ..memory.knowledge.embedder import Embedder
+from . import checks, logs
 from .approvals.policies import Policies
 from .health import Health
-from .local import LocalSession
+from .profile import Profile
 from .resources import health_from_outside
-from .runtime import Runtime
+from .runtime import Runtime, open_runtime
 from .terminal_chat import TerminalChat
 
 GRACE_SECONDS = 20  # with the time to flush, under the 30 that systemd and Kubernetes commonly allow
@@ -44,7 +41,11 @@ log = logging.getLogger(__name__)
 
 
 class Bot:
-    """Takes the keys of config.yaml as keywords. `documents` and `window` are short for `rag` and `memory`."""
+    """Joins adapters, memory and one node.
+
+    It takes the keys of config.yaml as keywords. `documents` and `window` are short for `rag.documents` and
+    `memory.window`. Only `from_config` passes `location` and `read_again`.
+    """
 
     def __init__(
         self,
@@ -58,140 +59,80 @@ class Bot:
         documents: Any = None,
         window: int | None = None,
         embedder: Embedder | None = None,
-        place: Place | None = None,
-        **settings: Any,
+        location: Place | None = None,
+        read_again: Callable[[], Profile] | None = None,
+        **keys: Any,
     ) -> None:
         if documents is not None:
-            settings["rag"] = {**settings.get("rag", {}), "documents": documents}
+            keys["rag"] = {**keys.get("rag", {}), "documents": documents}
         if window is not None:
-            settings["memory"] = {**settings.get("memory", {}), "window": window}
+            keys["memory"] = {**keys.get("memory", {}), "window": window}
         if isinstance(adapters, Mapping):
-            settings["adapters"], adapters = adapters, ()
-        settings["llm"] = None if isinstance(llm, Model) else llm
-        self.settings = validated(Settings, {"name": "sayso", **settings})
-        self._adapters = list(adapters)
-        self._place = place or Place(None, {})
-        self.flow = Flow.of(Agent() if node is None else node, uses_mcp=True)
-        self.flow.schema |= {key: DeclaredKey.of(key, value) for key, value in (state_schema or {}).items()}
-        self.flow.check()
-        self.catalogue = Catalogue(self.settings.mcp, self._place / "mcp", bool(self.settings.approvals.approvers))
-        self.services = Services(
+            keys["adapters"] = adapters
+            adapters = ()
+        keys["llm"] = None if isinstance(llm, Model) else llm
+        settings = validated(Settings, {"name": "sayso", **keys})
+        location = location or Place(None, {})
+        flow = Flow.of(Agent() if node is None else node, uses_mcp=True)
+        flow.declare({key: DeclaredKey.of(key, value) for key, value in (state_schema or {}).items()})
+        flow.check()
+        catalogue = Catalogue(settings.mcp, location / "mcp", bool(settings.approvals.approvers))
+        services = Services(
             model=as_model(llm),
             embedder=embedder,
             tools=as_tools(tools),
             hooks=as_hooks(hooks),
-            mask=self.settings.memory.mask,
-            limits=self.settings.limits,
-            wording=self.settings.wording,
-            window=self.settings.memory.window,
+            mask=settings.memory.mask,
+            limits=settings.limits,
+            wording=settings.wording,
+            window=settings.memory.window,
             serves_customers=True,
-            mcp_tools=self.catalogue.tools,
+            mcp_tools=catalogue.tools,
         )
-        with (self._place / "approvals").blamed():
-            self.policies = Policies(self.settings, self.flow, self.services.tools, self.catalogue, self.platforms)
-        self._check_mcp_names()
-        self.runtime: Runtime | None = None
-        self.read_again: Callable[[], Bot] | None = None
+        platforms = [name for name, given in settings.adapters if given] + [adapter.platform for adapter in adapters]
+        with (location / "approvals").blamed():
+            policies = Policies(settings, flow, services.tools, catalogue, platforms)
+        self._profile = Profile(settings, flow, services, policies, catalogue, platforms, location, read_again)
+        checks.check_tool_names(self._profile)
+        self._adapters = list(adapters)
+        self._runtime: Runtime | None = None
 
     @classmethod
     def from_config(cls, path: str | Path = "config.yaml", **overrides: Any) -> Self:
-        """`overrides` replace keys of the file, as a test does with `data_dir` and `llm`."""
-        config, place = load_config(Path(path))
-        flow = build_flow(config, place)
+        """Build the bot that a config file describes. `overrides` replace its keys, as tests do with `data_dir`."""
+        config, location = load_config(Path(path))
+        flow = build_flow(config, location)
         keywords = {key: getattr(config, key) for key in Settings.model_fields}
         keywords["adapters"] = {name: settings for name, settings in config.adapters if settings}
-        keywords["tools"] = build_tools(config.tools, place / "tools")
-        keywords["hooks"] = build_hooks(config.hooks, place / "hooks")
-        bot = cls(flow, place=place, **keywords | overrides)
-        bot.read_again = partial(cls.from_config, Path(path).absolute(), **overrides)
-        return bot
+        keywords["tools"] = build_tools(config.tools, location / "tools")
+        keywords["hooks"] = build_hooks(config.hooks, location / "hooks")
+        file = Path(path).absolute()
 
-    def adopt(self, fresh: "Bot", keys: Sequence[str]) -> None:
-        """Take another bot's flow, model, tools and hooks, and these of its settings. Connections stay as they are."""
-        self.policies = Policies(fresh.settings, fresh.flow, fresh.services.tools, self.catalogue, self.platforms)
-        self.flow, self.services = fresh.flow, fresh.services
-        for key in keys:
-            setattr(self.settings, key, getattr(fresh.settings, key))
-        for worked_out in ("team", "is_one_agent", "widest_window"):
-            vars(self).pop(worked_out, None)
+        def read_again() -> Profile:
+            return cls.from_config(file, **overrides).profile
 
-    @cached_property
-    def team(self) -> set[str]:
-        """Staff, approvers and admins."""
-        staff = self.settings.staff
-        return {*staff.members, *staff.escalate_to, *self.settings.admins, *self.policies.everyone_named()}
-
-    @cached_property
-    def is_one_agent(self) -> bool:
-        return [isinstance(placed.node, Agent) for _, placed in self.flow.descendants()] == [True]
+        return cls(flow, location=location, read_again=read_again, **keywords | overrides)
 
     @property
-    def platforms(self) -> list[str]:
-        configured = [name for name, settings in self.settings.adapters if settings]
-        return configured + [adapter.platform for adapter in self._adapters]
+    def runtime(self) -> Runtime | None:
+        """The bot's running parts, while it runs in this process."""
+        return self._runtime
 
     @property
-    def agents(self) -> list[Agent]:
-        return [placed.node for _, placed in self.flow.descendants() if isinstance(placed.node, Agent)]
+    def profile(self) -> Profile:
+        return self._runtime.profile if self._runtime else self._profile
 
     @property
-    def models(self) -> list[Model]:
-        models = [self.services.model, *self.flow.models()]
-        return list({id(model): model for model in models if model}.values())
+    def settings(self) -> Settings:
+        return self.profile.settings
 
-    @cached_property
-    def widest_window(self) -> int:
-        return max([self.settings.memory.window, *(agent.settings.memory_steps or 0 for agent in self.agents)])
+    @property
+    def flow(self) -> Flow:
+        return self.profile.flow
 
-    async def identify(self, adapter: Adapter, user: User) -> User:
-        """With those of their groups that the settings name."""
-        may_write = self.settings.access.direct_messages
-        return await adapter.identify(user, self.team if isinstance(may_write, bool) else {*self.team, *may_write})
-
-    def _check_mcp_names(self) -> None:
-        """A server's tools are known only once it runs."""
-        for tool, where in [*self.flow.all_tools(), *((tool, "") for tool in self.services.tools.values())]:
-            if isinstance(tool, ToolName):
-                try:
-                    tool.resolved(self.catalogue.singles)
-                except ConfigError as error:
-                    raise ConfigError(error.problem, where or str(self._place / "tools")) from None
-        known = [tool.name for tool in self.settings.mcp.tools]
-        for _, placed in () if self.settings.mcp.servers else self.flow.descendants():
-            for name in placed.options.mcp_tools or ():
-                if name not in known:
-                    raise ConfigError(f'mcp.tools has no "{name}". {suggest(name, known)}', placed.where)
-
-    def check(self, needs_documents: bool = True) -> None:
-        """Raise ConfigError for what is wrong outside the settings themselves. It uses no network."""
-        if self.settings.database:
-            with (self._place / "database").blamed():
-                from ..memory.postgres.connecting import options
-
-                options(self.settings.database.get_secret_value())
-        if self.settings.rag.has_documents and needs_documents:
-            with (self._place / "rag" / "documents").blamed():
-                require_folders(self.settings.rag.documents)
-        with (self._place / "llm").blamed():
-            for model in self.models:
-                model.check_settings()
-        with (self._place / "rag").blamed():
-            rag = self.settings.rag
-            if rag.has_documents or rag.is_foreign:
-                embedder_for(self.settings)
-                if rag.vector_store.type != "chroma":
-                    from ..memory.knowledge.stores import make_store
-
-                    make_store(rag.vector_store, self.settings.data_dir, "", "")
-        if self.catalogue.servers and self.settings.approvals.approvers:
-            with (self._place / "mcp" / "servers").blamed():
-                self.policies.of(Request(action=f"tool:{self.catalogue.servers[0].settings.name}", title=""))
-        if not self.services.model and any(agent.tools and not agent.model for agent in self.agents):
-            log.warning("An agent has tools and no model, so it only quotes the documents. Add llm to use them.")
-        channel = self.settings.staff.channel
-        if channel and set(self.platforms) - {LOCAL} and platform_of(channel) not in self.platforms:
-            where = str(self._place / "staff" / "channel")
-            raise ConfigError(f"staff.channel needs adapters.{platform_of(channel)}. Add it, or name another.", where)
+    def check(self) -> None:
+        """Raise ConfigError if the bot could not start, as when a folder or a key is missing. It uses no network."""
+        checks.check(self.profile)
 
     def run(self) -> None:
         """Serve the adapters until SIGTERM or Ctrl-C."""
@@ -203,15 +144,29 @@ class Bot:
         if not self.settings.database:
             raise ConfigError("a worker needs `database`, a PostgreSQL URL. On SQLite, `sayso run` does all the work.")
         if not adapters:
-            where = str(self._place / "adapters")
+            where = str(self.profile.location / "adapters")
             raise ConfigError("a worker takes turns from Slack or Discord. Add the adapters of `sayso run`.", where)
-        from .worker import Worker
+        from .worker import serve_as_worker
 
-        _until_signalled(Worker(self, adapters, GRACE_SECONDS, metrics_port).serve)
+        _until_signalled(partial(serve_as_worker, self._profile, adapters, GRACE_SECONDS, metrics_port))
 
     def _all_adapters(self) -> list[Adapter]:
         made = {"slack": Slack, "discord": Discord}
         return self._adapters + [made[name](**dict(given)) for name, given in self.settings.adapters if given]
+
+    @asynccontextmanager
+    async def running(
+        self, adapters: Sequence[Adapter], grace: float = 0, is_service: bool = False, is_demo: bool = False
+    ) -> AsyncGenerator[Runtime]:
+        """Run the bot on these adapters for the length of an `async with`. `open_runtime` explains the options."""
+        try:
+            async with open_runtime(self._profile, adapters, grace, is_service, is_demo) as runtime:
+                self._runtime = runtime
+                await runtime.start()
+                yield runtime
+        finally:
+            if self._runtime and self._runtime.is_stopped:  # a second start that failed leaves the first in place
+                self._runtime = None
 
     async def serve(self, on_ready: Callable[[], None] = lambda: None) -> None:
         """Serve the adapters until cancelled."""
@@ -219,22 +174,29 @@ class Bot:
         if not adapters and not self.settings.http:
             raise ConfigError(
                 "there is no adapter to serve. Add adapters.slack or adapters.discord, or try `sayso chat`.",
-                str(self._place / "adapters"),
+                str(self.profile.location / "adapters"),
             )
-        async with Runtime(self, adapters, GRACE_SECONDS, is_service=True) as runtime:
+        terminal = next((adapter for adapter in adapters if isinstance(adapter, Terminal)), None)
+        async with self.running(adapters, GRACE_SECONDS, is_service=True) as runtime:
             on_ready()
             log.info("%s is ready", self.settings.name)
-            await (TerminalChat(self, runtime).talk() if TerminalChat.fits(runtime) else runtime.fault)
+            if terminal:
+                await TerminalChat(terminal, runtime.session()).talk()
+            else:
+                await runtime.fault
 
     async def invoke(self, state: State, *, user: str = "user", conversation: str | None = None) -> State:
         """Run one turn and return its final state, with `"waiting": True` if it paused."""
-        if self.runtime and LOCAL in self.runtime.stations:
-            return await LocalSession(self.runtime).invoke(state, user, conversation)
-        async with Runtime(self, [LocalAdapter()]) as runtime:
-            return await LocalSession(runtime).invoke(state, user, conversation)
+        if self._runtime and LOCAL in self._runtime.stations:
+            return await self._runtime.session().invoke(state, user, conversation)
+        async with self.running([LocalAdapter()]) as runtime:
+            return await runtime.session().invoke(state, user, conversation)
 
     async def health(self) -> Health:
-        return await (self.runtime.health() if self.runtime else health_from_outside(self))
+        """Try each of the bot's parts. A bot that is not running here connects to no platform for this."""
+        if self._runtime:
+            return await self._runtime.health()
+        return await health_from_outside(self._profile)
 
 
 def _until_signalled(serve: Callable[[Callable[[], None]], Coroutine[Any, Any, None]]) -> None:

@@ -4,32 +4,56 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from ..config.commands import COMMANDS, Role
 from ..config.errors import SaysoError, describe, suggest
 from ..config.fields import as_channel_id, as_person_id
+from ..config.schema import Settings
 from ..config.wording import filled
 from ..memory import audit, past, usage
-from ..memory.database import StorageError
+from ..memory.database import Database, StorageError
 from ..memory.masking import masked_by_shape
 from ..memory.messages import User, new_id
 from . import cancelling, indexing
 from .approvals.cards import clock, shortened
 from .desk import controls, explaining, gaps, reports
+from .eraser import Eraser
+from .health import Health
+from .profile import Profile
 
 if TYPE_CHECKING:
-    from .runtime import Runtime
+    from ..memory.knowledge.index import Index
 
 SHOWN_MESSAGES = 10
 AUDIT_SECONDS = 2  # health must answer when the database is what is wrong
 
 
+class RunningBot(Protocol):
+    """What a command may use of the bot that it runs in."""
+
+    database: Database
+    eraser: Eraser
+
+    @property
+    def profile(self) -> Profile: ...
+
+    @property
+    def documents(self) -> "Index | None": ...
+
+    async def health(self) -> Health: ...
+
+    async def reload(self) -> str: ...
+
+
 class Commands:
-    def __init__(self, runtime: "Runtime") -> None:
+    def __init__(self, runtime: RunningBot) -> None:
         self._runtime = runtime
-        self._settings = runtime.bot.settings
         self._database = runtime.database
+
+    @property
+    def _settings(self) -> Settings:
+        return self._runtime.profile.settings
 
     async def answer(self, user: User, text: str) -> str:
         name, rest, *_ = [*text.split(maxsplit=1), "", ""]
@@ -50,7 +74,9 @@ class Commands:
             return describe(error)
 
     def _has_role(self, user: User, role: Role) -> bool:
-        return role == "anyone" or user.is_among(self._settings.admins if role == "admins" else self._runtime.bot.team)
+        return role == "anyone" or user.is_among(
+            self._settings.admins if role == "admins" else self._runtime.profile.team
+        )
 
     async def _record(self, user: User, name: str, rest: str, is_allowed: bool) -> None:
         is_about_person = is_allowed and name in ("block", "unblock", "forget") and rest.lower() not in ("", "me")
@@ -96,8 +122,7 @@ class Commands:
             usage.admit, "erasures", user.id, new_id(), most, usage.DAY
         ):
             return f"{filled(self._settings.wording.too_many_erasures, limit=most)} (limits.erasures_per_day)"
-        receipt = await self._runtime.eraser.forget(self._runtime.bot.policies, user_id, user_id == user.id)
-        self._runtime.resources.drop_caches()
+        receipt = await self._runtime.eraser.forget(self._runtime.profile.policies, user_id, user_id == user.id)
         return receipt
 
     async def _pending(self, *_: object) -> str:
@@ -110,7 +135,7 @@ class Commands:
         return await self._database.write(explaining.retract, self._settings.wording, link)
 
     async def _gaps(self, *_: object) -> str:
-        return await gaps.report(self._database, self._runtime.services)
+        return await gaps.report(self._database, self._runtime.profile.services)
 
     async def _stats(self, _: User, days: str) -> str:
         if not (number := re.fullmatch(r"([1-9]\d{0,3}) ?(?:d|days?)?", days or "7")):
@@ -154,7 +179,7 @@ class Commands:
         return answer
 
     async def _reindex(self, *_: object) -> str:
-        if (documents := self._runtime.resources.documents) is None:
+        if (documents := self._runtime.documents) is None:
             raise SaysoError("This bot has no rag.documents.")
         report = await indexing.refresh(documents)
         return "\n".join([*report.lines, *report.problems])

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 
 from sqlalchemy import Connection
@@ -25,10 +26,10 @@ log = logging.getLogger(__name__)
 
 
 class Delivery:
-    def __init__(self, database: Database, adapter: Adapter, settings: Settings) -> None:
+    def __init__(self, database: Database, adapter: Adapter, current_settings: Callable[[], Settings]) -> None:
         self._database = database
         self._adapter = adapter
-        self._settings = settings
+        self._current_settings = current_settings
         self.outcomes = Outcomes()
 
     async def deliver(self, letter: Letter, may_have_arrived: bool) -> None:
@@ -75,7 +76,7 @@ class Delivery:
     def _record_sent(self, connection: Connection, letter: Letter, posted: list[str]) -> None:
         outbox.record(connection, letter.id, posted, "sent")
         if letter.kind == "post" and letter.message.verbatim and (handover := handovers.find(connection, letter.key)):
-            handing_over.card_arrived(connection, self._settings, handover, posted[-1])
+            handing_over.card_arrived(connection, self._current_settings(), handover, posted[-1])
 
     async def _attempt(self, letter: Letter, posted: list[str], may_have_arrived: bool) -> None:
         if letter.kind == "private":
@@ -132,11 +133,11 @@ class Delivery:
     def _give_up(self, connection: Connection, letter: Letter, posted: list[str], reason: str) -> None:
         is_first = outbox.fail(connection, letter.id, posted, reason)
         if handover := handovers.find(connection, letter.key):
-            handing_over.card_refused(connection, self._settings, handover)
+            handing_over.card_refused(connection, self._current_settings(), handover)
         if not is_first:
             return
         text = f"A message to {letter.lane} could not be sent. {reason}"
         if letter.kind in ("post", "replace") and usage.admit(connection, "refused sends", letter.lane, letter.key, 1):
-            alerts.alert(connection, self._settings, letter.lane, text)
+            alerts.alert(connection, self._current_settings(), letter.lane, text)
         else:  # one a minute for each place is enough, and an alert about an alert would never end
             log.error("%s", text)

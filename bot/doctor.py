@@ -1,19 +1,16 @@
 """`sayso doctor`: why a bot is silent. It works beside a running bot, and posts nothing."""
 
-from collections.abc import AsyncGenerator
-from typing import TYPE_CHECKING
+from collections.abc import AsyncGenerator, Awaitable, Callable
 
 from ..adapters.adapter import Finding
 from ..config.errors import describe
 from ..config.fields import platform_of
+from ..config.schema import Settings
 from .health import Check, Health
 
-if TYPE_CHECKING:
-    from .bot import Bot
 
-
-async def examine(bot: "Bot") -> Health:
-    settings, checks = bot.settings, list[Check]()
+async def examine(settings: Settings, health: Callable[[], Awaitable[Health]]) -> Health:
+    checks: list[Check] = []
     named = dict.fromkeys(filter(None, [settings.staff.channel, settings.approvals.channel, *settings.channels]))
 
     async def collect(platform: str, findings: AsyncGenerator[Finding]) -> None:
@@ -35,4 +32,4 @@ async def examine(bot: "Bot") -> Health:
         )
     if not (slack or discord):
         checks.append(Check("adapters", True, "none set, so it talks only in the terminal"))
-    return Health([*checks, *(await bot.health()).checks])
+    return Health([*checks, *(await health()).checks])

@@ -27,23 +27,28 @@ log = logging.getLogger(__name__)
 
 
 class Eraser:
-    def __init__(self, database: Database, settings: Settings) -> None:
+    """`on_erased` is called after an erasure, in any process, so that caches can be dropped."""
+
+    def __init__(
+        self, database: Database, current_settings: Callable[[], Settings], on_erased: Callable[[], None] = lambda: None
+    ) -> None:
         self._database = database
-        self._settings = settings
-        self._retention = settings.memory.retention
-        self._finishing, self._saving = asyncio.Lock(), asyncio.Lock()
+        self._current_settings = current_settings
+        self._on_erased = on_erased
+        self._retention = current_settings().memory.retention
+        self._finishing = asyncio.Lock()
+        self._saving = asyncio.Lock()
 
     async def forget(self, policies: Policies | None, user_id: str, is_own_wish: bool) -> str:
-        """Returns the receipt."""
+        """Erase a person, and return the receipt. A customer gets it in the operator's wording."""
+        wording = self._current_settings().wording
         async with self._finishing:
-            receipt = await self._database.write(
-                forgetting.person, self._settings.wording, policies, user_id, is_own_wish
-            )
+            receipt = await self._database.write(forgetting.person, wording, policies, user_id, is_own_wish)
             changed, removed = await self._finish(user_id)
-        if changed or removed:
-            counts = {"copies of the database rewritten": changed, "damaged copies deleted": removed}
-            receipt = receipt.with_counts({what: count for what, count in counts.items() if count})
-        return receipt.text(self._settings.wording if is_own_wish else Wording())
+        self._on_erased()
+        counts = {"copies of the database rewritten": changed, "damaged copies deleted": removed}
+        receipt = receipt.with_counts({what: count for what, count in counts.items() if count})
+        return receipt.text(wording if is_own_wish else Wording())
 
     async def finish(self) -> None:
         """Follow up what has been erased, here or in another process, also before a crash."""
@@ -60,9 +65,7 @@ class Eraser:
                 raise SaysoError(f"Cannot write {ledger.FILE} ({error.strerror}). Make room in data_dir.") from None
         return current
 
-    async def run(
-        self, policies: Callable[[], Policies], platforms: Collection[str], on_erased: Callable[[], None]
-    ) -> None:
+    async def run(self, policies: Callable[[], Policies], platforms: Collection[str]) -> None:
         """In a running bot, until cancelled."""
         next_retention = 0.0
         while True:
@@ -73,7 +76,7 @@ class Eraser:
                 if await self._database.read(forgetting.is_any_settled, platforms):
                     await self._database.write(forgetting.settled_runs, policies(), platforms)
                 if await self._database.read(marks.get, forgetting.TO_FINISH):
-                    on_erased()
+                    self._on_erased()
                     await self.finish()
             except StorageError as error:
                 self._database.complain(error)
@@ -87,7 +90,7 @@ class Eraser:
         if self._retention:
             moment = time.time() - self._retention
             if count := await self._database.write(
-                forgetting.all_before, self._settings.wording, policies, moment, platforms
+                forgetting.all_before, self._current_settings().wording, policies, moment, platforms
             ):
                 log.info("Past the retention period, and erased: %d messages", count)
             async with self._finishing:
@@ -109,7 +112,7 @@ class Eraser:
     async def _erase_in_copies(
         self, current: ledger.Ledger, moment: float | None, user_id: str | None
     ) -> tuple[int, int]:
-        job = partial(forgetting.in_copy, wording=self._settings.wording, ledger=current, moment=moment)
+        job = partial(forgetting.in_copy, wording=self._current_settings().wording, ledger=current, moment=moment)
         files = await asyncio.to_thread(copies.in_folder, self._database.data_dir, bool(self._database.url))
         results = [await asyncio.to_thread(_erase_in_copy, file, job, user_id) for file in files]
         return results.count("rewritten"), results.count("deleted")

@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 import time
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,16 +14,15 @@ from sqlalchemy import Connection
 from ..agents.models.model import Model, Request
 from ..config.errors import SaysoError, describe
 from ..config.schema import Settings
-from ..memory import marks, outbox, queues
+from ..memory import marks, outbox, queues, switches
 from ..memory.database import Database, StorageError
 from ..memory.messages import Message
-from .desk import budget, controls
+from .desk import budget
 from .desk.reports import duration
 from .recent_failures import RecentFailures
 
 if TYPE_CHECKING:
     from ..memory.knowledge.embedder import Embedder
-    from ..memory.knowledge.search import Searchable
 
 CHECK_SECONDS = 5
 LATE_SECONDS = 120
@@ -68,6 +67,11 @@ class Health:
     def __str__(self) -> str:
         lines = [f"{'ok' if check.ok else 'FAILING':<8}{check.name}: {check.detail}" for check in self.checks]
         return "\n".join(["Healthy" if self.is_healthy else "Degraded", *lines])
+
+
+def is_wanted(name: str, chosen: Collection[str] | None) -> bool:
+    """Whether `health.checks` lets this check run. Those that it cannot name always do."""
+    return chosen is None or name not in CONFIG_NAMES or CONFIG_NAMES[name] in chosen
 
 
 async def examine(probes: Mapping[str, Probe]) -> Health:
@@ -130,12 +134,6 @@ async def check_recent(failures: RecentFailures, part: str) -> str:
     return "no recent failure"
 
 
-async def check_index(index: "Searchable | None", is_indexing: bool) -> str:
-    if is_indexing:
-        raise SaysoError("the documents are being indexed. Messages are stored, and answered afterwards")
-    return await index.check() if index else "no documents set"
-
-
 async def check_memory(most_percent: float) -> str:
     import psutil
 
@@ -171,7 +169,14 @@ def check_queues(connection: Connection, platforms: Iterable[str]) -> str:
                 is_late |= waited > LATE_SECONDS
         if failed := outbox.count_failed(connection, queues.name(platform, "letters"), time.time() - 86400):
             notes.append(f"failed sends to {platform} in the last day: {failed}")
-    found = f"{'; '.join(notes) or 'empty, and no failed sends'}. {controls.pauses(connection)}".strip()
+    found = f"{'; '.join(notes) or 'empty, and no failed sends'}. {describe_pauses(connection)}".strip()
     if is_late:
         raise SaysoError(found)
     return found
+
+
+def describe_pauses(connection: Connection) -> str:
+    """A sentence that says where the bot is paused. Empty if it is not."""
+    paused = switches.of_kind(connection, "pause")
+    places = ["everywhere" if place == switches.EVERYWHERE else place for place in paused]
+    return f"Paused: {', '.join(places)}." if places else ""

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import AsyncGenerator, Generator
 from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from ..config.errors import describe
 from ..config.schema import Settings
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from ..memory.knowledge.foreign import ForeignIndex
     from ..memory.knowledge.index import Index
     from ..memory.knowledge.ingest import Progress, Report
-    from .resources import Role
 
 WATCH_SECONDS = 5
 
@@ -28,7 +27,7 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def opened_index(
-    database: Database, settings: Settings, embedder: "Embedder", role: "Role"
+    database: Database, settings: Settings, embedder: "Embedder", role: Literal["bot", "worker", "command"]
 ) -> AsyncGenerator["Index | ForeignIndex"]:
     """Only the bot fills the store of its own documents. Workers read it, if it is on a server."""
     from ..memory.knowledge.foreign import ForeignIndex

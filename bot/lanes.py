@@ -4,13 +4,15 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Generator, Sequence
 from contextlib import contextmanager
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import Connection
 
 from ..config.errors import describe
 from ..memory import queues
 from ..memory.database import Database, StorageError
+from ..memory.inbox import Event
+from ..memory.outbox import Letter
 
 RETRY_SECONDS = 1
 
@@ -52,6 +54,7 @@ class Lanes(Generic[T]):
         self._waiting: dict[str | None, list[asyncio.Future[int | None]]] = {}
         self._pump: asyncio.Task[None] | None = None
         self._interrupted: set[int] = set()
+        database.subscribe(queue, self.wake)
 
     async def note_inherited(self) -> None:
         """Call before anything is added: what now heads a lane, an earlier process may have begun."""
@@ -150,3 +153,11 @@ class Lanes(Generic[T]):
                 if not ended.done():
                     ended.set_result(done)
             self.wake()
+
+
+class PlatformQueues(NamedTuple):
+    """The consumers of one platform's three queues."""
+
+    presses: Lanes[Event]
+    turns: Lanes[Event]
+    letters: Lanes[Letter]

@@ -2,7 +2,6 @@
 
 import asyncio
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ..adapters.local import PLATFORM, local_message, local_press, local_user
 from ..agents.flow.state import State, check_size, encode
@@ -11,35 +10,58 @@ from ..config.errors import ConfigError, LimitExceeded, SaysoError
 from ..config.fields import platform_of
 from ..config.wording import filled
 from ..memory import approvals, handovers, outbox, runs, switches
+from ..memory.database import Database
 from ..memory.messages import Button, Form, User, new_id
 from ..memory.outbox import Letter
 from .desk import controls
-from .turns import Result
-
-if TYPE_CHECKING:
-    from .runtime import Runtime
+from .lanes import PlatformQueues
+from .profile import CurrentProfile, Profile
+from .reception import Reception
+from .turns import Result, Turns
 
 
 class LocalSession:
-    def __init__(self, runtime: "Runtime", platform: str = PLATFORM) -> None:
+    def __init__(
+        self,
+        platform: str,
+        database: Database,
+        current_profile: CurrentProfile,
+        reception: Reception,
+        turns: Turns,
+        queues: PlatformQueues,
+    ) -> None:
         self._platform = platform
-        self._runtime = runtime
-        self._database = runtime.database
-        self._station = runtime.stations[platform]
+        self._database = database
+        self._current_profile = current_profile
+        self._reception = reception
+        self._turns = turns
+        self._queues = queues
+
+    @property
+    def profile(self) -> Profile:
+        return self._current_profile()
+
+    async def command(self, user: User, text: str) -> str:
+        """The answer to `/sayso TEXT`."""
+        return await self._reception.command(user, text)
+
+    async def posts_with_buttons(self) -> list[tuple[Letter, bool]]:
+        """Each local post that has had buttons, oldest first, and whether it still has them."""
+        return await self._database.read(outbox.with_buttons, PLATFORM)
 
     async def send(self, text: str, user: str | User, conversation: str) -> list[Letter]:
         """The turn's replies, once it has finished or paused and they are out."""
         message = local_message(text, user, conversation, self._platform)
-        turn = await self._runtime.reception.store(message) or 0
-        await self._station.turns.worked_off(message.conversation, turn)
-        return await self._station.letters.read_when_drained(partial(outbox.of_turn, turn=turn), message.place)
+        turn = await self._reception.store(message) or 0
+        await self._queues.turns.worked_off(message.conversation, turn)
+        return await self._queues.letters.read_when_drained(partial(outbox.of_turn, turn=turn), message.place)
 
     async def find_button(self, label: str, conversation: str | None = None) -> tuple[Letter, Button] | None:
         """The newest button with this label that is still shown, or else the newest that ever was."""
-        await self._station.letters.drained()  # a message is shown a moment before it is recorded as sent
+        await self._queues.letters.drained()  # a message is shown a moment before it is recorded as sent
         found = [
             (is_shown, letter.id, letter, button)
-            for letter, is_shown in await self._database.read(outbox.with_buttons, PLATFORM)
+            for letter, is_shown in await self.posts_with_buttons()
             for button in letter.message.buttons
             if button.label == label and conversation in (None, letter.lane.partition(":")[2])
         ]
@@ -49,19 +71,19 @@ class LocalSession:
         self, letter: Letter, button: Button, user: str | User, values: dict[str, str] | None = None
     ) -> None:
         press = local_press(button.id, user, letter.lane)
-        await self._runtime.reception.store(press.model_copy(update={"values": values}))
-        await self._station.presses.drained()
-        await self._station.turns.drained(letter.lane)
-        await self._station.letters.drained(letter.lane)
-        await self._station.letters.drained(outbox.private_lane(press))
+        await self._reception.store(press.model_copy(update={"values": values}))
+        await self._queues.presses.drained()
+        await self._queues.turns.drained(letter.lane)
+        await self._queues.letters.drained(letter.lane)
+        await self._queues.letters.drained(outbox.private_lane(press))
 
     async def stand_in(self, letter: Letter, customer: User) -> User:
         """Where one person plays every part: an approver for a card, a member of staff for a hand-over."""
         if await self._database.read(handovers.find, letter.key):
-            return User(id=f"{self._platform}:staff", name="staff", roles=tuple(self._runtime.bot.team))
+            return User(id=f"{self._platform}:staff", name="staff", roles=tuple(self.profile.team))
         if (approval := await self._database.read(approvals.find, letter.key)) is None:
             return customer
-        named = self._runtime.bot.policies.for_card(approval.request).approvers
+        named = self.profile.policies.for_card(approval.request).approvers
         voted = {name for person in approval.review.votes for name in (person.id, *person.roles)}
         approver = min(
             named, key=lambda person: (person == approval.asker.id, person in voted, not person.startswith(PLATFORM))
@@ -71,20 +93,20 @@ class LocalSession:
         return User(id=f"{PLATFORM}:approver{len(approval.review.votes) + 1}", name="approver", roles=(approver,))
 
     async def form_for(self, letter: Letter, button: Button, user: str | User) -> Form | None:
-        return await self._runtime.reception.form_for(local_press(button.id, user, letter.lane))
+        return await self._reception.form_for(local_press(button.id, user, letter.lane))
 
     async def settle(self) -> None:
-        for lanes in self._station.lanes:
+        for lanes in self._queues:
             await lanes.drained()
 
     async def invoke(self, state: State, user: str, conversation: str | None) -> State:
-        limits = self._runtime.services.limits
+        limits = self.profile.settings.limits
         message = local_message(as_text(state.get("input", "")), user, conversation or new_id())
         if len(message.text) > limits.message_characters:
-            raise LimitExceeded(filled(self._runtime.services.wording.too_long, limit=f"{limits.message_characters:,}"))
+            raise LimitExceeded(filled(self.profile.settings.wording.too_long, limit=f"{limits.message_characters:,}"))
         check_size(encode(state), limits.state_bytes)
         watcher = await self._watch(message.conversation)
-        if await self._runtime.reception.store(message, state=state) is None:
+        if await self._reception.store(message, state=state) is None:
             raise SaysoError(f"{message.user.id} is blocked, or this conversation is set to answer: never.")
         return await self._outcome(watcher, message.place)
 
@@ -99,12 +121,12 @@ class LocalSession:
     async def _watch(self, conversation: str) -> asyncio.Future[Result]:
         if await self._database.read(switches.is_paused, conversation):
             raise SaysoError("The bot is paused. `sayso resume` ends that.")
-        await self._station.turns.drained(conversation)
-        return self._runtime.turns.watched.setdefault(conversation, asyncio.get_running_loop().create_future())
+        await self._queues.turns.drained(conversation)
+        return self._turns.next_result(conversation)
 
     async def _outcome(self, watcher: asyncio.Future[Result], place: str) -> State:
         result = await watcher
-        await self._station.letters.drained(place)
+        await self._queues.letters.drained(place)
         if result.error:
             raise result.error
         return result.state | ({"waiting": True} if result.is_waiting else {})

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 from dataclasses import asdict
 from typing import Any
 
@@ -13,9 +12,6 @@ from ..config.errors import LimitExceeded
 from ..config.wording import filled
 from ..memory import usage
 from ..memory.database import Database
-from .watching import Observation, Watcher
-
-log = logging.getLogger("sayso.events")
 
 
 class TooFast(LimitExceeded):
@@ -24,7 +20,9 @@ class TooFast(LimitExceeded):
 
 async def admit(database: Database, limit_name: str, per_minute: int, run: Run) -> None:
     """A run that a decision resumes is never held back, or an approved refund could fail."""
-    if not run.is_resumed and not await database.write(usage.admit, limit_name, run.user.id, run.id, per_minute):
+    if not run.conversation.is_resumed and not await database.write(
+        usage.admit, limit_name, run.user.id, run.id, per_minute
+    ):
         raise TooFast(filled(run.services.wording.too_fast, limit=per_minute))
 
 
@@ -49,11 +47,3 @@ def cache(database: Database, seconds: float) -> Hooks:
         return answer
 
     return {"model": (cached,)}
-
-
-class EventLog(Watcher):
-    """A line for each turn, node, model call, tool call and search, without what anyone wrote."""
-
-    def ended(self, seen: Observation) -> None:
-        fields = seen.facts | {"outcome": seen.outcome, "ms": round(seen.seconds * 1000)}
-        log.info(seen.kind, extra={"fields": fields})

@@ -4,13 +4,14 @@ import asyncio
 import re
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import Connection
 
 from ..adapters.adapter import Adapter
 from ..agents import smalltalk
 from ..config.fields import platform_of
+from ..config.schema import Settings
 from ..config.unicode import well_formed
 from ..config.wording import filled
 from ..memory import approvals, asks, handovers, inbox, outbox, runs
@@ -25,10 +26,7 @@ from .catching_up import CatchingUp
 from .commands import Commands
 from .desk import intake
 from .desk import presses as desk_presses
-
-if TYPE_CHECKING:
-    from .bot import Bot
-
+from .profile import CurrentProfile, Profile
 
 LATE_SECONDS = 1
 LONGEST_MASKED_AT_ONCE = 2000  # characters; a longer text is masked in a thread, so that others are acknowledged
@@ -44,23 +42,30 @@ class Reception:
     def __init__(
         self,
         database: Database,
-        bot: "Bot",
+        current_profile: CurrentProfile,
         adapters: Mapping[str, Adapter],
         commands: Commands,
     ) -> None:
         self._database = database
-        self._bot = bot
-        self._settings = settings = bot.settings
+        self._current_profile = current_profile
         self._adapters = adapters
         self._commands = commands
         self.catching_up = {
-            platform: CatchingUp(database, adapter, self._store_missed, settings.catch_up)
+            platform: CatchingUp(database, adapter, self._store_missed, self._settings.catch_up)
             for platform, adapter in adapters.items()
         }
 
+    @property
+    def _profile(self) -> Profile:
+        return self._current_profile()
+
+    @property
+    def _settings(self) -> Settings:
+        return self._profile.settings
+
     async def receive(self, event: Incoming | Press | Deletion) -> None:
         if isinstance(event, Deletion):
-            return await self._database.write_patiently(forgetting.message, self._bot.policies, event.id)
+            return await self._database.write_patiently(forgetting.message, self._profile.policies, event.id)
         catching_up = self.catching_up[platform_of(event.place)]
         try:
             if isinstance(event, Press) or not catching_up.holds_workers_back:
@@ -82,12 +87,12 @@ class Reception:
             return None
         subject = press.button.partition(":")[0]
         press = press.model_copy(
-            update={"user": await self._bot.identify(self._adapters[platform_of(press.place)], press.user)}
+            update={"user": await self._profile.identify(self._adapters[platform_of(press.place)], press.user)}
         )
         if approval := await self._database.read(approvals.find, subject):
-            return presses.form_for(self._bot.policies, approval, press)
+            return presses.form_for(self._profile.policies, approval, press)
         handover = await self._database.read(handovers.find, subject)
-        return handover and desk_presses.form_for(handover, press, self._bot.team)
+        return handover and desk_presses.form_for(handover, press, self._profile.team)
 
     async def store(self, event: Incoming | Press, **extras: Any) -> int | None:
         """The event's number, which for a message is that of its turn. None if it is ignored."""
@@ -112,7 +117,7 @@ class Reception:
         if is_talk and not (answers_questions and smalltalk.is_question(message.text)):
             return None
         if is_talk or (message.audience is None and isinstance(self._settings.access.direct_messages, list)):
-            user = await self._bot.identify(self._adapters[platform_of(message.place)], message.user)
+            user = await self._profile.identify(self._adapters[platform_of(message.place)], message.user)
             if is_talk and user.is_among(self._settings.staff.members):
                 return None
             return message.model_copy(update={"user": user, "addressed": True})
@@ -145,12 +150,12 @@ class Reception:
     async def command(self, user: User, text: str) -> str:
         """Not through the inbox, because health must answer when the database is what is wrong."""
         if adapter := self._adapters.get(platform_of(user.id)):
-            user = await self._bot.identify(adapter, user)
+            user = await self._profile.identify(adapter, user)
         return await self._commands.answer(user, text)
 
     async def take_remark(self, adapter: Adapter, event: Event) -> None:
         message = Incoming.model_validate(event.body)
-        message = message.model_copy(update={"user": await self._bot.identify(adapter, message.user)})
+        message = message.model_copy(update={"user": await self._profile.identify(adapter, message.user)})
         await self._database.write(self._apply_remark, event, message)
 
     def _apply_remark(self, connection: Connection, event: Event, message: Incoming) -> None:
@@ -164,13 +169,13 @@ class Reception:
         approval = await self._database.read(approvals.find, press.button.partition(":")[0])
         voters: list[User] = []
         if approval and presses.choice_of(press) != "withdraw":
-            groups = self._bot.policies.everyone_for(approval.request)
+            groups = self._profile.policies.everyone_for(approval.request)
             user = await adapter.identify(press.user, groups, is_fresh=True)
             voters = [
                 user if one.id == user.id else await adapter.look_up(one, groups) for one in approval.review.votes
             ]
         else:
-            user = await self._bot.identify(adapter, press.user)
+            user = await self._profile.identify(adapter, press.user)
         await self._database.write(self._apply_press, event, press.model_copy(update={"user": user}), voters)
 
     def _apply_press(self, connection: Connection, event: Event, press: Press, voters: list[User]) -> None:
@@ -178,11 +183,11 @@ class Reception:
             return
         subject = press.button.partition(":")[0]
         if approval := approvals.find(connection, subject):
-            presses.take(connection, self._settings, self._bot.policies, approval, press, event.created, voters)
+            presses.take(connection, self._settings, self._profile.policies, approval, press, event.created, voters)
         elif ask := asks.find(connection, subject):
             asking.press(connection, self._settings.wording, ask, press, event.created)
         elif handover := handovers.find(connection, subject):
-            desk_presses.on_card(connection, self._settings, self._bot.team, handover, press, event.id)
+            desk_presses.on_card(connection, self._settings, self._profile.team, handover, press, event.id)
         elif run := runs.find(connection, id=subject):
             desk_presses.on_answer(connection, self._settings, run, press)
         else:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
@@ -19,9 +18,7 @@ from ..memory.runs import Checkpoint, Status, StoredRun
 from . import actions, alerts, asking, cancelling, speech
 from .approvals import rechecking, requests
 from .desk import drafts, gathering, handing_over, intake
-
-if TYPE_CHECKING:
-    from .bot import Bot
+from .profile import Profile
 
 
 @dataclass(frozen=True)
@@ -52,9 +49,9 @@ class Ending:
 
 
 class Recorder:
-    def __init__(self, bot: "Bot") -> None:
-        self._bot = bot
-        self._settings = bot.settings
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._settings = profile.settings
 
     def begin(
         self,
@@ -83,7 +80,7 @@ class Recorder:
             self._hold(connection, run, event)
             return None
         for one in waited:
-            rechecking.reopen_unless_enough(connection, self._settings.wording, self._bot.policies, run, one)
+            rechecking.reopen_unless_enough(connection, self._settings.wording, self._profile.policies, run, one)
         if (decided := _approval_behind(connection, event)) and decided.status == "pending":
             inbox.finish(connection, event.id)
             return None
@@ -93,7 +90,7 @@ class Recorder:
         if run.status == "done" or (run.status == "failed" and not event.body.get("is_retry")):
             inbox.finish(connection, event.id)
             return None
-        window = self._bot.widest_window
+        window = self._profile.widest_window
         turns = history.window(connection, run.conversation, event.id, window, run.user.id)
         summary = past.summary(connection, run.conversation) if len(turns) == window else ""
         instructions = list(filter(None, [self._settings.for_place(run.place).instructions]))
@@ -109,7 +106,7 @@ class Recorder:
 
     def gathers(self, message: Incoming) -> bool:
         """A flow of one's own may want each message by itself, and in the terminal one waits for the answer."""
-        return bool(self._settings.gather and message.sent and self._bot.is_one_agent)
+        return bool(self._settings.gather and message.sent and self._profile.is_one_agent)
 
     def _must_wait(self, connection: Connection, run: StoredRun, event: Event) -> bool:
         """Nothing goes on during a pause. For a person who is blocked, only a refusal does."""
@@ -189,7 +186,7 @@ class Recorder:
             case "ask":
                 return asking.enqueue(connection, run, turn, step)
             case "approval":
-                return requests.open_request(connection, self._settings, self._bot.policies, run, turn, step)
+                return requests.open_request(connection, self._settings, self._profile.policies, run, turn, step)
             case _:
                 pass
         return None

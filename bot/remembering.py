@@ -13,6 +13,7 @@ from ..memory.database import Database
 from ..memory.messages import Message
 from ..memory.recall import Recall
 from .desk import budget
+from .profile import CurrentProfile
 
 PAUSE_SECONDS = 2
 RETRY_SECONDS = 60
@@ -28,33 +29,36 @@ log = logging.getLogger(__name__)
 
 
 class Remembering:
-    def __init__(self, database: Database, recall: Recall | None, summariser: Model | None, settings: Settings) -> None:
+    """Computes summaries and embeddings in the background, so that no customer waits for them."""
+
+    def __init__(self, database: Database, recall: Recall, current_profile: CurrentProfile) -> None:
         self._database = database
         self._recall = recall
-        self.summariser = summariser
-        self._settings = settings
+        self._current_profile = current_profile
         self._active: set[str] = set()
 
     def note_turn(self, conversation: str) -> None:
-        if self.summariser:
+        """Have the conversation's summary looked at."""
+        if self._current_profile().summariser:
             self._active.add(conversation)
 
     async def run(self, embeds: bool = True) -> None:
-        """Summaries are made where the turns ran. Vectors are made by one process, for all."""
+        """Run until cancelled. Each process summarises the turns that it ran, and one process `embeds` for all."""
         while True:
             await asyncio.sleep(PAUSE_SECONDS)
+            profile = self._current_profile()
             try:
-                while self.summariser and self._active:
-                    await self._summarise(self.summariser, self._active.pop())
-                while embeds and self._recall and await self._recall.embed_new():
+                while profile.summariser and self._active:
+                    await self._summarise(profile.settings, profile.summariser, self._active.pop())
+                while embeds and profile.uses_recall and await self._recall.embed_new():
                     pass
             except Exception as error:
                 log.warning("Long-term memory was not updated: %s", describe(error))
                 await asyncio.sleep(RETRY_SECONDS)
 
-    async def _summarise(self, model: Model, conversation: str) -> None:
-        said = await self._database.read(past.unsummarised, conversation, self._settings.memory.window, MOST_TURNS)
-        if len({line.turn for line in said}) < FEWEST_TURNS or await budget.is_spent(self._database, self._settings):
+    async def _summarise(self, settings: Settings, model: Model, conversation: str) -> None:
+        said = await self._database.read(past.unsummarised, conversation, settings.memory.window, MOST_TURNS)
+        if len({line.turn for line in said}) < FEWEST_TURNS or await budget.is_spent(self._database, settings):
             return
         before = await self._database.read(past.summary, conversation)
         lines = "\n".join(f"{line.author or line.role}: {line.text}" for line in said)

@@ -1,179 +1,213 @@
-"""What a bot's runs use, opened and closed together: database, models, tools, index and watchers."""
+"""What a process opens for its turns: the database, models, tools, index and telemetry. It also holds the profile."""
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from ..agents.flow.hooks import nested
+from ..agents.flow.hooks import Hooks, nested
 from ..agents.flow.run import Run
-from ..agents.models.model import BudgetSpent, Model
-from ..config.errors import describe, suggest
+from ..agents.models.model import BudgetSpent
+from ..config.errors import SaysoError, describe, suggest
+from ..config.schema import Settings
 from ..memory.database import Database, StorageError
 from ..memory.failures import Outcomes
+from ..memory.knowledge.embedder import Embedder, embedder_for
 from ..memory.recall import Recall
-from . import health, indexing, logs, middleware, watching
+from . import health, indexing, middleware, reloading
 from .approvals.late_results import LateResults
 from .desk import budget
 from .health import Probe
+from .profile import Profile
 from .recent_failures import RecentFailures
 from .remembering import Remembering
+from .telemetry import Telemetry, open_telemetry
 
 if TYPE_CHECKING:
-    from ..memory.knowledge.embedder import Embedder
     from ..memory.knowledge.index import Index
-    from .bot import Bot
-    from .metrics import Metrics
-    from .tracing import Tracing
+    from ..memory.knowledge.saved import SavedAnswers
+    from ..memory.knowledge.search import Searchable
 
 Role = Literal["bot", "worker", "command"]
-"""There is one bot. Workers and commands run beside it."""
+"""What a process is. Only one is the bot. Workers and commands run beside it."""
 
 log = logging.getLogger(__name__)
 
 
-class Resources:
-    def __init__(self, bot: "Bot", role: Role, has_metrics: bool = False) -> None:
-        self._bot = bot
-        self._settings = settings = bot.settings
-        self.database = Database.of(settings, is_exclusive=role == "bot")
-        self._role: Role = role
-        self._late_results = LateResults(self.database, settings)
-        self.services = replace(
-            bot.services, admit_model_turn=self._admit_model_turn, attempting=self._late_results.following
-        )
-        self.failures = RecentFailures(self.database, self._watched)
-        self.documents: Index | None = None
-        self.metrics: Metrics | None = None
-        self._tracing: Tracing | None = None
-        self._has_metrics = has_metrics
-        self.is_indexing = role == "bot" and settings.rag.has_documents
-
-    async def open(self, stack: AsyncExitStack) -> None:
-        from ..memory.knowledge.embedder import embedder_for
-
-        await stack.enter_async_context(self.database)
-        stack.push_async_callback(self._late_results.stop)
-        for model in self._bot.models:
+@asynccontextmanager
+async def open_resources(profile: Profile, role: Role, has_metrics: bool = False) -> AsyncGenerator["Resources"]:
+    settings = profile.settings
+    async with AsyncExitStack() as stack:
+        database = Database.of(settings, is_exclusive=role == "bot", waits_out_outages=role == "worker")
+        await stack.enter_async_context(database)
+        for model in profile.models:
             await stack.enter_async_context(model.in_use())
-        embedder = self.services.embedder = self.services.embedder or embedder_for(self._settings)
+        embedder = profile.services.embedder or embedder_for(settings)
         stack.push_async_callback(embedder.aclose)
-        self._add_hooks(stack)
-        self._add_memory(embedder)
-        self._add_saved_answers()
-        stack.push_async_callback(self._bot.catalogue.close)
-        await self._bot.catalogue.open()
-        listed = {name for _, placed in self._bot.flow.descendants() for name in placed.options.mcp_tools or ()}
-        for name in listed - (offered := self._bot.catalogue.tools()).keys():
-            log.warning('mcp_tools names "%s", which nothing offers now. %s', name, suggest(name, offered))
-        if self._settings.rag.has_documents or self._settings.rag.is_foreign:
-            from ..memory.knowledge.index import Index
+        telemetry = open_telemetry(settings, has_metrics, stack)
+        stack.push_async_callback(profile.catalogue.close)
+        await profile.catalogue.open()
+        _warn_of_missing_mcp_tools(profile)
+        index = None
+        if settings.rag.has_documents or settings.rag.is_foreign:
+            index = await stack.enter_async_context(indexing.opened_index(database, settings, embedder, role))
+        resources = Resources(profile, role, database, embedder, index, telemetry)
+        stack.push_async_callback(resources.close)
+        yield resources
 
-            index = await stack.enter_async_context(
-                indexing.opened_index(self.database, self._settings, embedder, self._role)
-            )
-            self.services.index, self.documents = index, index if isinstance(index, Index) else None
+
+def _warn_of_missing_mcp_tools(profile: Profile) -> None:
+    offered = profile.catalogue.tools()
+    listed = {name for _, placed in profile.flow.descendants() for name in placed.options.mcp_tools or ()}
+    for name in listed - offered.keys():
+        log.warning('mcp_tools names "%s", which nothing offers now. %s', name, suggest(name, offered))
+
+
+class Resources:
+    """The open parts of a process. `open_resources` makes one."""
+
+    def __init__(
+        self,
+        profile: Profile,
+        role: Role,
+        database: Database,
+        embedder: Embedder,
+        index: "Searchable | None",
+        telemetry: Telemetry,
+    ) -> None:
+        self.database = database
+        self.telemetry = telemetry
+        self.documents = _own_documents(index)
+        """The index of `rag.documents`. None if the bot has none, or searches an external index."""
+        self.failures = RecentFailures(database, self._watched_outcomes)
+        self.recall = Recall(database, embedder, profile.settings.rag.channels_with_own_documents)
+        self.remembering = Remembering(database, self.recall, self.current_profile)
+        self._role = role
+        self._embedder = embedder
+        self._index = index
+        self._is_indexing = role == "bot" and self.documents is not None
+        self._late_results = LateResults(database, self.current_settings)
+        self._reloaded_models = AsyncExitStack()
+        self.use(profile)
+
+    async def close(self) -> None:
+        await self._late_results.stop()
+        await self._reloaded_models.aclose()
+
+    def current_profile(self) -> Profile:
+        return self._profile
+
+    def current_settings(self) -> Settings:
+        return self._profile.settings
+
+    def use(self, profile: Profile) -> None:
+        """Put this profile in force for all later turns, with its services joined to what is open here."""
+        outer_hooks = self.telemetry.hooks
+        inner_hooks: Hooks = {}
+        rate_limiting = profile.settings.enabled_middleware("rate_limiting")
+        if rate_limiting:
+            outer_hooks = nested(outer_hooks, middleware.rate_limiting(self.database, rate_limiting.rpm))
+        cache = profile.settings.enabled_middleware("cache")
+        if cache:
+            inner_hooks = middleware.cache(self.database, cache.ttl)
+        services = replace(
+            profile.services,
+            embedder=self._embedder,
+            index=self._index,
+            saved_answers=self._saved_answers(profile),
+            outer_hooks=outer_hooks,
+            inner_hooks=inner_hooks,
+            attempting=self._late_results.following,
+            admit_model_turn=self._admit_model_turn,
+        )
+        self._profile = replace(profile, services=services)
+
+    async def reload(self) -> str:
+        """Read the config file again, and put it in force. Returns what to tell the admin.
+
+        The old models stay open, for the turns that are using them.
+        """
+        profile, report = reloading.reloaded(self._profile, needs_documents=self._role == "bot")
+        for model in profile.models:
+            await self._reloaded_models.enter_async_context(model.in_use())
+        self.use(profile)
+        return report
+
+    def _saved_answers(self, profile: Profile) -> "SavedAnswers | None":
+        """The search of saved answers. It takes staff or the console to save one, so other bots load nothing."""
+        if not ((profile.team or profile.settings.http) and profile.agents):
+            return None
+        from ..memory.knowledge.saved import SavedAnswers
+
+        return SavedAnswers(self.database, self._embedder, profile.settings.rag)
 
     async def _admit_model_turn(self, run: Run) -> None:
-        await middleware.admit(self.database, "model", self._settings.limits.model_turns_per_minute, run)
-        if not run.is_resumed and await budget.is_spent(self.database, self._settings):
+        settings = self.current_settings()
+        await middleware.admit(self.database, "model", settings.limits.model_turns_per_minute, run)
+        if not run.conversation.is_resumed and await budget.is_spent(self.database, settings):
             raise BudgetSpent("today's token budget is spent (limits.daily_tokens).")
 
-    def _watched(self) -> list[tuple[str, Outcomes]]:
-        models = [("model", member.outcomes) for model in self._bot.models for member in model.members()]
-        return [*models, ("embedder", self.services.embedder_in_use().outcomes)]
-
-    def follow_reload(self) -> None:
-        for name in ("model", "tools", "hooks", "wording"):
-            setattr(self.services, name, getattr(self._bot.services, name))
-        self._add_saved_answers()
-        self.remembering.summariser = self._summariser()
-
-    def _add_saved_answers(self) -> None:
-        """Only staff can save one, in the chat or the console, so other bots load nothing for them."""
-        if (self._bot.team or self._settings.http) and self._bot.agents:
-            from ..memory.knowledge.saved import SavedAnswers
-
-            self.services.saved_answers = SavedAnswers(
-                self.database, self.services.embedder_in_use(), self._settings.rag
-            )
+    async def build_index(self, documents: "Index") -> None:
+        """Index the documents at the start. Until that is done, health says that messages have to wait."""
+        await indexing.prepare(documents)
+        self._is_indexing = False
 
     async def warm_up(self) -> None:
-        await asyncio.gather(*(model.open() for model in self._bot.models))
+        """Load the models' SDKs, so that the first customer does not wait for that."""
+        await asyncio.gather(*(model.open() for model in self._profile.models))
 
-    def _agents_models(self) -> list[Model]:
-        return [model for agent in self._bot.agents if (model := agent.model or self.services.model)]
-
-    def _summariser(self) -> Model | None:
-        settings, models = self._settings.memory, self._agents_models()
-        return models[0] if models and models[0].summarises and settings.summary and settings.window else None
-
-    def _add_memory(self, embedder: "Embedder") -> None:
-        """Only an agent with a model has a use for it."""
-        is_wanted = self._agents_models() and self._settings.memory.recall
-        confined = self._settings.rag.channels_with_own_documents
-        self.recall = Recall(self.database, embedder, confined) if is_wanted else None
-        self.remembering = Remembering(self.database, self.recall, self._summariser(), self._settings)
-
-    def drop_caches(self) -> None:
-        if self.recall:
-            self.recall.drop_caches()
-
-    def _add_hooks(self, stack: AsyncExitStack) -> None:
-        services, observability = self.services, self._settings.observability
-        enabled = {layer.name: layer for layer in self._settings.middleware if layer.enabled}
-        watchers: list[watching.Watcher] = []
-        if "logging" in enabled:
-            logs.use_json()
-            watchers.append(middleware.EventLog())
-        if self._has_metrics:
-            from .metrics import Metrics
-
-            watchers.append(metrics := Metrics())
-            self.metrics = metrics
-        if observability.tracing_enabled and observability.exporters:
-            from .tracing import Tracing
-
-            watchers.append(tracing := Tracing(self._settings.name, observability))
-            stack.push_async_callback(tracing.close)
-            self._tracing = tracing
-        services.outer_hooks = watching.hooks_of(watchers)
-        if layer := enabled.get("rate_limiting"):
-            services.outer_hooks = nested(services.outer_hooks, middleware.rate_limiting(self.database, layer.rpm))
-        if layer := enabled.get("cache"):
-            services.inner_hooks = middleware.cache(self.database, layer.ttl)
+    def _watched_outcomes(self) -> list[tuple[str, Outcomes]]:
+        models = [("model", member.outcomes) for model in self._profile.models for member in model.members()]
+        return [*models, ("embedder", self._embedder.outcomes)]
 
     def probes(self) -> dict[str, Probe]:
-        settings = self._settings.health
-        platforms = self._bot.platforms + ["webhook"] * bool(self._settings.staff.webhook)
+        """The health checks that need no connection to a platform, as far as `health.checks` wants them."""
+        profile = self._profile
+        settings = profile.settings
+        platforms = list(profile.platforms)
+        if settings.staff.webhook:
+            platforms.append("webhook")
         probes: dict[str, Probe] = {
             "database": partial(health.check_database, self.database),
-            "disk": partial(health.check_disk, self._settings.data_dir, settings.min_free_disk_mb),
+            "disk": partial(health.check_disk, settings.data_dir, settings.health.min_free_disk_mb),
             "queues": lambda: self.database.read(health.check_queues, platforms),
-            "model": partial(health.check_models, self._bot.models, self.failures, self.database, self._settings),
-            "index": partial(health.check_index, self.services.index, self.is_indexing),
-            "embedder": partial(health.check_embedder, self.services.embedder_in_use(), self.failures),
+            "model": partial(health.check_models, profile.models, self.failures, self.database, settings),
+            "index": self._check_index,
+            "embedder": partial(health.check_embedder, self._embedder, self.failures),
             "sends": partial(health.check_recent, self.failures, "sends"),
             "catch-up": partial(health.check_recent, self.failures, "catch-up"),
-            "memory": partial(health.check_memory, settings.max_memory_percent),
+            "memory": partial(health.check_memory, settings.health.max_memory_percent),
         }
-        if any(map(self.database.has_workers_for, self._bot.platforms)):
+        if any(map(self.database.has_workers_for, profile.platforms)):
             probes["workers"] = partial(self.database.read, health.check_workers)
-        probes |= {"mcp": self._bot.catalogue.check} if self._bot.catalogue.servers else {}
-        probes |= {"tracing": self._tracing.check} if self._tracing else {}
-        wanted = {None, *(health.CONFIG_NAMES.values() if settings.checks is None else settings.checks)}
-        return {name: probe for name, probe in probes.items() if health.CONFIG_NAMES.get(name) in wanted}
+        if profile.catalogue.servers:
+            probes["mcp"] = profile.catalogue.check
+        if self.telemetry.tracing:
+            probes["tracing"] = self.telemetry.tracing.check
+        return {name: probe for name, probe in probes.items() if health.is_wanted(name, settings.health.checks)}
+
+    async def _check_index(self) -> str:
+        if self._is_indexing:
+            raise SaysoError("the documents are being indexed. Messages are stored, and answered afterwards")
+        return await self._index.check() if self._index else "no documents set"
 
 
-async def health_from_outside(bot: "Bot") -> health.Health:
-    """For a bot that is not started here: takes no lock, and connects to no platform."""
-    async with AsyncExitStack() as stack:
-        resources = Resources(bot, "command")
-        try:
-            await resources.open(stack)
-        except StorageError as error:  # most other checks read it
-            return health.Health([health.Check("database", False, describe(error))])
-        await resources.warm_up()
-        return await health.examine(resources.probes())
+def _own_documents(index: "Searchable | None") -> "Index | None":
+    if index is None:
+        return None
+    from ..memory.knowledge.index import Index
+
+    return index if isinstance(index, Index) else None
+
+
+async def health_from_outside(profile: Profile) -> health.Health:
+    """The health of a bot that is not started in this process. It takes no lock, and connects to no platform."""
+    try:
+        async with open_resources(profile, "command") as resources:
+            await resources.warm_up()
+            return await health.examine(resources.probes())
+    except StorageError as error:  # most other checks read the database
+        return health.Health([health.Check("database", False, describe(error))])

@@ -1,36 +1,39 @@
-"""A bot while it runs: what it opens, in which order, and how it stops."""
+"""A running bot: starts its parts in order, supervises them, and stops them."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine, Sequence
-from contextlib import AsyncExitStack, suppress
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import AsyncGenerator, Collection, Coroutine, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
 from ..adapters.adapter import Adapter
 from ..adapters.background import Background
+from ..adapters.local import PLATFORM as LOCAL
 from ..adapters.local import PlaygroundAdapter
 from ..adapters.webhook import PLACE as WEBHOOK
 from ..adapters.webhook import Webhook
-from ..config.fields import is_playground
+from ..config.fields import is_playground, platform_of
 from ..memory import approvals, asks, handovers, marks
 from ..memory.database import StorageError
-from ..memory.messages import Outgoing, new_id
-from . import alerts, asking, health, indexing, reloading
+from ..memory.messages import Outgoing, User, new_id
+from . import alerts, asking, checks, health, indexing, reloading
 from .approvals import deadlines
 from .commands import Commands
 from .desk import handing_over
 from .eraser import Eraser
 from .health import Health, Probe
+from .local import LocalSession
+from .profile import Profile
 from .reception import Reception
-from .resources import Resources
+from .resources import Resources, open_resources
 from .station import Station
 from .turns import Turns
 
 if TYPE_CHECKING:
-    from .bot import Bot
+    from ..memory.knowledge.index import Index
 
 FIRST_TRY_SECONDS = 10  # after this, a platform that hangs no longer holds up the others
 TICK_SECONDS = 0.5  # how soon an expiry, or a row from another process, is noticed
@@ -38,86 +41,117 @@ TICK_SECONDS = 0.5  # how soon an expiry, or a row from another process, is noti
 log = logging.getLogger(__name__)
 
 
-class Runtime:
-    """Use with `async with`. `grace` is how long running turns get to finish when it stops.
+@asynccontextmanager
+async def open_runtime(
+    profile: Profile, adapters: Sequence[Adapter], grace: float, is_service: bool, is_demo: bool
+) -> AsyncGenerator["Runtime"]:
+    """Open all that a bot needs, and stop it at the end. It takes no message until `start` is called.
 
-    A service also answers over HTTP, and loads its models before the first message needs them.
+    `grace` is how many seconds running turns get to finish at the end. A service also answers over HTTP, monitors its
+    health, and loads its models before the first message. The demo's playground talks to the bot for real.
     """
+    checks.check(profile)
+    settings = profile.settings
+    adapters = list(adapters)
+    if is_service and settings.staff.webhook:
+        adapters.append(Webhook(settings.staff.webhook.get_secret_value()))
+    if is_service and settings.http and not is_demo:
+        adapters.append(PlaygroundAdapter())
+    async with AsyncExitStack() as stack:
+        has_metrics = is_service and settings.http is not None
+        resources = await stack.enter_async_context(open_resources(profile, "bot", has_metrics))
+        runtime = Runtime(resources, adapters, is_service)
+        await runtime.note_inherited_work()
+        if settings.http and resources.telemetry.metrics:
+            from .console.server import serving_http
 
-    def __init__(
-        self, bot: "Bot", adapters: Sequence[Adapter], grace: float = 0, is_service: bool = False, is_demo: bool = False
-    ) -> None:
-        self.bot = bot
-        self._grace = grace
-        self._is_service = is_service
-        self._settings = settings = bot.settings
-        self._background = Background()
+            await stack.enter_async_context(serving_http(settings.http, runtime, resources.telemetry.metrics.page))
+        stack.push_async_callback(runtime.stop, grace)
+        yield runtime
+
+
+class Runtime:
+    """Joins the receiver, the turn runner and a Station for each platform. `open_runtime` makes one."""
+
+    def __init__(self, resources: Resources, adapters: Sequence[Adapter], is_service: bool) -> None:
+        self.resources = resources
+        self.database = resources.database
         self.fault: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         """Fails with what stops the bot after it has started, such as a token that turns out to be bad."""
-        self.resources = Resources(bot, "bot", has_metrics=is_service and settings.http is not None)
-        self.database, self.services = self.resources.database, self.resources.services
-        if is_service and settings.staff.webhook:
-            adapters = [*adapters, Webhook(settings.staff.webhook.get_secret_value())]
-        if is_service and settings.http and not is_demo:
-            adapters = [*adapters, PlaygroundAdapter()]
+        self.is_stopped = False
+        self._is_service = is_service
+        self._background = Background()
         by_platform = {adapter.platform: adapter for adapter in adapters}
-        self.reception = Reception(self.database, bot, by_platform, Commands(self))
-        self.eraser = Eraser(self.database, settings)
-        self.turns = Turns(bot, self.resources, by_platform)
+        self.eraser = Eraser(self.database, resources.current_settings, resources.recall.drop_caches)
+        self.reception = Reception(self.database, resources.current_profile, by_platform, Commands(self))
+        self._turns = Turns(
+            self.database, resources.current_profile, by_platform, resources.recall, resources.remembering.note_turn
+        )
         self.stations = {
-            platform: Station(self.database, adapter, settings, self.reception, self.turns.take)
+            platform: Station(self.database, adapter, resources.current_settings, self.reception, self._turns.take)
             for platform, adapter in by_platform.items()
         }
         for platform, station in self.stations.items():
-            self.resources.failures.watch("sends", station.delivery.outcomes)
-            self.resources.failures.watch("catch-up", self.reception.catching_up[platform].outcomes)
-        self._lanes = {lanes.queue: lanes for station in self.stations.values() for lanes in station.lanes}
-        self.database.on_signal = lambda queue: self._lanes[queue].wake() if queue in self._lanes else None
-        self.database.on_ousted = self._fail
+            resources.failures.watch("sends", station.delivery.outcomes)
+            resources.failures.watch("catch-up", self.reception.catching_up[platform].outcomes)
+        self._lanes = [lanes for station in self.stations.values() for lanes in station.queues]
 
-    async def __aenter__(self) -> Self:
-        async with AsyncExitStack() as stack:
-            await self._start(stack)
-            self._stack = stack.pop_all()
-        return self
+    @property
+    def profile(self) -> Profile:
+        return self.resources.current_profile()
 
-    async def __aexit__(self, *_: object) -> None:
-        await self._stack.aclose()
+    @property
+    def documents(self) -> "Index | None":
+        return self.resources.documents
 
-    async def _start(self, stack: AsyncExitStack) -> None:
-        self.bot.check()
-        resources = self.resources
-        await resources.open(stack)
-        stack.callback(setattr, self.bot, "runtime", None)
-        self.bot.runtime = self
-        for lanes in self._lanes.values():
+    @property
+    def platform_names(self) -> list[str]:
+        """The platforms on which conversations can take place."""
+        return [name for name in self.stations if name != Webhook.platform]
+
+    def session(self, platform: str = LOCAL) -> LocalSession:
+        """A way to talk to the bot from inside this process, on the local platform or the playground."""
+        queues = self.stations[platform].queues
+        return LocalSession(
+            platform, self.database, self.resources.current_profile, self.reception, self._turns, queues
+        )
+
+    async def look_up(self, user: User, groups: Collection[str]) -> User | None:
+        """The person with the groups that they are in now. None while their platform is not connected."""
+        station = self.stations.get(platform_of(user.id))
+        if station is None or not station.is_connected:
+            return None
+        return await station.adapter.look_up(user, groups)
+
+    async def note_inherited_work(self) -> None:
+        """Note what an earlier process left in the queues. Call this before anything can be added to them."""
+        for lanes in self._lanes:
             await lanes.note_inherited()
-        if self._settings.http and resources.metrics:
-            from .console.server import serving_http
 
-            await stack.enter_async_context(serving_http(self._settings.http, self, resources.metrics.page))
-        self._reloaded_models = await stack.enter_async_context(AsyncExitStack())
-        stack.push_async_callback(self._stop)
+    async def start(self) -> None:
+        """Connect to the platforms, index the documents, and begin to take turns."""
+        resources = self.resources
+        settings = self.profile.settings
+        self._supervise(self.database.keep_lock())
         if resources.documents:
             await self.database.write(marks.remove, marks.INDEX_READY)
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
         await self._connect()
         if resources.documents:
-            await indexing.prepare(resources.documents)
-            self._supervise(indexing.watch(resources.documents, self._settings.rag.refresh))
-            resources.is_indexing = False
+            await resources.build_index(resources.documents)
+            self._supervise(indexing.watch(resources.documents, settings.rag.refresh))
             await self.database.write_patiently(marks.put, marks.INDEX_READY, 1)
         if self._is_service:
             await resources.warm_up()
-            if self._settings.health.enabled:
+            if settings.health.enabled:
                 self._supervise(self._monitor_health())
         for station in self.stations.values():
             station.start_turns()
         self._supervise(self._keep_time())
         self._supervise(resources.remembering.run())
         self._supervise(resources.failures.run())
-        self._supervise(self.turns.stop_cancelled_runs())
-        self._supervise(self.eraser.run(lambda: self.bot.policies, list(self.stations), resources.drop_caches))
+        self._supervise(self._turns.stop_cancelled_runs())
+        self._supervise(self.eraser.run(lambda: self.profile.policies, list(self.stations)))
 
     async def _connect(self) -> None:
         for station in self.stations.values():
@@ -130,8 +164,10 @@ class Runtime:
         if self.fault.done():
             self.fault.result()
 
-    async def _stop(self) -> None:
-        await asyncio.gather(*(station.turns.stop(self._grace) for station in self.stations.values()))
+    async def stop(self, grace: float) -> None:
+        """Give running turns `grace` seconds, send what is waiting, and disconnect."""
+        self.is_stopped = True
+        await asyncio.gather(*(station.queues.turns.stop(grace) for station in self.stations.values()))
         await self._background.stop()
         await asyncio.gather(*(station.disconnect() for station in self.stations.values()))
 
@@ -147,7 +183,7 @@ class Runtime:
         self._background.start(work, quietly=True).add_done_callback(report)
 
     async def _monitor_health(self) -> None:
-        interval = self._settings.health.check_interval
+        interval = self.profile.settings.health.check_interval
         if any(map(self.database.has_workers_for, self.stations)):
             log.info("Turns are queued in PostgreSQL, and taken by `sayso worker`.")
             await asyncio.sleep(interval)  # workers start beside this process, and staff need no alert about that
@@ -162,7 +198,7 @@ class Runtime:
             except StorageError as error:
                 self.database.complain(error)
             await asyncio.sleep(TICK_SECONDS)
-            for lanes in self._lanes.values():
+            for lanes in self._lanes:
                 lanes.wake()
 
     def _is_anything_due(self, connection: Connection) -> bool:
@@ -174,33 +210,35 @@ class Runtime:
         )
 
     def _expire(self, connection: Connection) -> None:
-        deadlines.act_on_due(connection, self.bot.policies, list(self.stations))
-        asking.expire(connection, self._settings.wording, list(self.stations))
-        handing_over.act_on_due(connection, self._settings, list(self.stations))
+        deadlines.act_on_due(connection, self.profile.policies, list(self.stations))
+        asking.expire(connection, self.profile.settings.wording, list(self.stations))
+        handing_over.act_on_due(connection, self.profile.settings, list(self.stations))
 
     async def reload(self) -> str:
-        report = await reloading.reload(self.bot, self._reloaded_models)
-        self.resources.follow_reload()
+        """Read the config file again, and have the workers do the same. Returns what to tell the admin."""
+        report = await self.resources.reload()
         await self.database.write(marks.put, reloading.MARK, time.time())
-        return report + (
-            "\nEach worker reads its own copy of the file, and logs what came of it." if self.database.url else ""
-        )
+        if self.database.url:
+            report += "\nEach worker reads its own copy of the file, and logs what came of it."
+        return report
 
     async def health(self) -> Health:
         probes: dict[str, Probe] = {
             platform: station.check for platform, station in self.stations.items() if not is_playground(platform)
         }
         found = await health.examine(probes | self.resources.probes())
-        if self.resources.metrics:
-            self.resources.metrics.note_health(found)
+        if self.resources.telemetry.metrics:
+            self.resources.telemetry.metrics.note_health(found)
         return found
 
     async def _tell_staff(self, text: str) -> None:
         try:
             async with asyncio.timeout(health.CHECK_SECONDS):
-                await self.database.write(alerts.alert, self._settings, None, text)
+                await self.database.write(alerts.alert, self.profile.settings, None, text)
         except (StorageError, TimeoutError):  # the log and the webhook need no database
             log.error("%s", text)
             if station := self.stations.get(Webhook.platform):
                 with suppress(Exception):
-                    await station.adapter.post(WEBHOOK, Outgoing(text=f"{self._settings.name}: {text}"), new_id())
+                    await station.adapter.post(
+                        WEBHOOK, Outgoing(text=f"{self.profile.settings.name}: {text}"), new_id()
+                    )

@@ -14,7 +14,7 @@ from ..memory.database import Database, StorageError
 from ..memory.inbox import Event
 from .attempts import Attempts
 from .delivery import Delivery
-from .lanes import Lanes
+from .lanes import Lanes, PlatformQueues
 from .reception import Reception
 
 Work = Callable[[Adapter, Event], Awaitable[None]]
@@ -29,12 +29,21 @@ log = logging.getLogger(__name__)
 
 
 class Station:
+    """One platform at work: its adapter, and the consumers of its turns, presses and outgoing messages."""
+
     def __init__(
-        self, database: Database, adapter: Adapter, settings: Settings, reception: Reception, take_turn: Work
+        self,
+        database: Database,
+        adapter: Adapter,
+        current_settings: Callable[[], Settings],
+        reception: Reception,
+        take_turn: Work,
     ) -> None:
         self.adapter = adapter
+        self.has_tried = asyncio.Event()
+        """Set after the first attempt to connect, whether or not it worked."""
+        self.delivery = Delivery(database, adapter, current_settings)
         self._database = database
-        self._settings = settings
         self._reception = reception
         self._catching_up = reception.catching_up[adapter.platform]
         self._work = {
@@ -43,16 +52,15 @@ class Station:
             "press": partial(reception.take_press, adapter),
             "remark": partial(reception.take_remark, adapter),
         }
-        self._attempts = Attempts(database, settings)
+        self._attempts = Attempts(database, current_settings)
         self._problem: str | None = "not started yet"
-        self.has_tried = asyncio.Event()
-        platform, most_turns = adapter.platform, settings.limits.concurrent_turns
-        self.delivery = Delivery(database, adapter, settings)
-        deliver = self.delivery.deliver
-        self.turns = Lanes(database, queues.name(platform, "turns"), inbox.heads, self._take, most_turns)
-        self.presses = Lanes(database, queues.name(platform, "presses"), inbox.heads, self._take, PRESS_LANES)
-        self.letters = Lanes(database, queues.name(platform, "letters"), outbox.heads, deliver, SENDING_LANES)
-        self.lanes = (self.presses, self.turns, self.letters)
+        platform = adapter.platform
+        most_turns = current_settings().limits.concurrent_turns
+        self.queues = PlatformQueues(
+            Lanes(database, queues.name(platform, "presses"), inbox.heads, self._take, PRESS_LANES),
+            Lanes(database, queues.name(platform, "turns"), inbox.heads, self._take, most_turns),
+            Lanes(database, queues.name(platform, "letters"), outbox.heads, self.delivery.deliver, SENDING_LANES),
+        )
 
     @property
     def is_connected(self) -> bool:
@@ -60,7 +68,7 @@ class Station:
 
     def start_turns(self) -> None:
         if not self._database.has_workers_for(self.adapter.platform):
-            self.turns.start()
+            self.queues.turns.start()
 
     async def run(self) -> None:
         """Raises only for a mistake in the settings. An outage is waited out."""
@@ -81,8 +89,8 @@ class Station:
             log.error("Cannot reach %s, and will keep trying: %s", self.adapter.platform, self._problem)
         else:
             self._problem = None
-            self.presses.start()
-            self.letters.start()
+            self.queues.presses.start()
+            self.queues.letters.start()
         self.has_tried.set()
         return self.is_connected
 
@@ -90,25 +98,25 @@ class Station:
         """A card that was refused, say because nobody has invited the bot, is tried while its request waits."""
         while True:
             with suppress(StorageError):
-                if await self._database.read(outbox.problem_with_cards, self.letters.queue):
-                    await self._database.write(outbox.retry_cards, self.letters.queue)
+                if await self._database.read(outbox.problem_with_cards, self.queues.letters.queue):
+                    await self._database.write(outbox.retry_cards, self.queues.letters.queue)
             await asyncio.sleep(RETRY_CARDS_SECONDS)
 
     async def check(self) -> str:
         if self._problem:
             raise SaysoError(self._problem)
         with suppress(StorageError):  # the database has a check of its own
-            if problem := await self._database.read(outbox.problem_with_cards, self.letters.queue):
+            if problem := await self._database.read(outbox.problem_with_cards, self.queues.letters.queue):
                 raise SaysoError(problem)
         return await self.adapter.check()
 
     async def disconnect(self) -> None:
-        await self.presses.stop(FLUSH_SECONDS)
+        await self.queues.presses.stop(FLUSH_SECONDS)
         if self.is_connected:
             with suppress(TimeoutError, StorageError):  # what is left is sent after the next start
                 async with asyncio.timeout(FLUSH_SECONDS):
-                    await self.letters.drained()
-        await self.letters.stop(0)
+                    await self.queues.letters.drained()
+        await self.queues.letters.stop(0)
         await self.adapter.stop()
 
     async def _take(self, event: Event, was_begun: bool) -> None:

@@ -1,43 +1,31 @@
 """The terminal's side of a conversation: reads lines, and turns them into messages and presses."""
 
 import sys
-from typing import TYPE_CHECKING
 
-from ..adapters.local import PLATFORM, local_user
+from ..adapters.local import local_user
 from ..adapters.terminal import Terminal, button_command, printable
 from ..agents.flow import threads
-from ..memory import outbox
 from ..memory.messages import Button, Form
 from ..memory.outbox import Letter
 from .local import LocalSession
-from .runtime import Runtime
-
-if TYPE_CHECKING:
-    from .bot import Bot
 
 HELP = "/approve and the like press a button · /as NAME plays someone else · /sayso health · /quit"
 
 
 class TerminalChat:
-    def __init__(self, bot: "Bot", runtime: Runtime, user: str = "you", conversation: str = "terminal") -> None:
-        terminal = runtime.stations[PLATFORM].adapter
-        assert isinstance(terminal, Terminal)
+    def __init__(
+        self, terminal: Terminal, session: LocalSession, user: str = "you", conversation: str = "terminal"
+    ) -> None:
         self._terminal = terminal
-        self._bot = bot
-        self._runtime = runtime
-        self._session = LocalSession(runtime)
+        self._session = session
         self._user = local_user(user)
         self._conversation = conversation
         self._plays_approver = True
 
-    @staticmethod
-    def fits(runtime: Runtime) -> bool:
-        return any(isinstance(station.adapter, Terminal) for station in runtime.stations.values())
-
     async def talk(self) -> None:
         """Until the input ends. A piped line is read only when the one before it has been answered."""
-        self._terminal.note("\n".join(filter(None, [self._bot.settings.description, HELP])) + "\n")
-        for letter, is_shown in await self._runtime.database.read(outbox.with_buttons, PLATFORM):
+        self._terminal.note("\n".join(filter(None, [self._session.profile.settings.description, HELP])) + "\n")
+        for letter, is_shown in await self._session.posts_with_buttons():
             if is_shown and not letter.message.buttons[0].id.endswith((":helpful", ":person")):
                 self._terminal.show(letter.lane, letter.message, letter.key)
         await self._session.settle()
@@ -65,7 +53,7 @@ class TerminalChat:
         if word == "/as" and rest.strip():
             self._user, self._plays_approver = local_user(rest.strip()), False
         elif word == "/sayso":
-            self._terminal.note(await self._runtime.reception.command(self._user, rest) + "\n")
+            self._terminal.note(await self._session.command(self._user, rest) + "\n")
         elif found := await self._button(line):
             presser = await self._session.stand_in(found[0], self._user) if self._plays_approver else self._user
             form = await self._session.form_for(*found, presser)
@@ -78,7 +66,7 @@ class TerminalChat:
     async def _button(self, line: str) -> tuple[Letter, Button] | None:
         """The slash may be left out for a button that is still shown."""
         typed = button_command(line.removeprefix("/"))
-        for letter, is_shown in await self._runtime.database.read(outbox.with_buttons, PLATFORM):
+        for letter, is_shown in await self._session.posts_with_buttons():
             for button in letter.message.buttons:
                 if button_command(button.label) == typed and (is_shown or line.startswith("/")):
                     return await self._session.find_button(button.label)

@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, cast
 
@@ -12,8 +13,6 @@ from ..agents.models.model import Request
 from ..agents.templates import as_text
 from ..memory.messages import Outgoing, Press, User
 from .bot import Bot
-from .local import LocalSession
-from .runtime import Runtime
 
 __all__ = ["Chat", "Reply", "ScriptedModel", "ToolCall", "User"]
 
@@ -53,12 +52,13 @@ class Chat(LocalAdapter):
         self._positions: dict[str, int] = {}
 
     async def __aenter__(self) -> Self:
-        self._runtime = await Runtime(self.bot, [self]).__aenter__()
-        self._session = LocalSession(self._runtime)
+        self._stack = AsyncExitStack()
+        runtime = await self._stack.enter_async_context(self.bot.running([self]))
+        self._session = runtime.session()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._runtime.__aexit__()
+        await self._stack.aclose()
 
     async def send(self, text: str, user: str | User = "user", conversation: str = "main") -> list[Reply]:
         """The turn's replies, once it has finished or paused."""
@@ -81,7 +81,7 @@ class Chat(LocalAdapter):
 
     async def command(self, text: str, user: str | User = "user") -> str:
         """The answer to `/sayso TEXT`."""
-        return await self._runtime.reception.command(local_user(user), text)
+        return await self._session.command(local_user(user), text)
 
     async def settle(self) -> None:
         """Wait until nothing is queued, as after a restart in mid-turn."""

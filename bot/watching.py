@@ -1,5 +1,6 @@
 """What logs, metrics and traces all see of a turn, a node, a model call, a tool call or a search."""
 
+import logging
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
@@ -14,6 +15,8 @@ from ..agents.templates import as_text
 from ..config.errors import describe
 
 KINDS = ("turn", "node", "model", "tool", "retrieval")
+
+log = logging.getLogger("sayso.events")
 
 
 @dataclass
@@ -35,6 +38,14 @@ class Watcher:
 
     def ended(self, seen: Observation) -> None:
         return
+
+
+class EventLog(Watcher):
+    """Logs a line for each turn, node, model call, tool call and search, without what anyone wrote."""
+
+    def ended(self, seen: Observation) -> None:
+        fields = seen.facts | {"outcome": seen.outcome, "ms": round(seen.seconds * 1000)}
+        log.info(seen.kind, extra={"fields": fields})
 
 
 def hooks_of(watchers: Sequence[Watcher]) -> Hooks:

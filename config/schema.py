@@ -179,8 +179,6 @@ _ordinary_channel = cache(ChannelSettings)
 class Settings(Section):
     """What `Bot(...)` takes as keywords and config.yaml as keys."""
 
-    model_config = ConfigDict(frozen=False)  # `/sayso reload` replaces whole sections
-
     name: Text = Field(description="The bot's name.")
     description: str = Field(default="", description="What it is for.")
     data_dir: Path = Field(default=Path("data"), description="Holds the SQLite file and the Chroma folder.")
@@ -217,6 +215,10 @@ class Settings(Section):
         if has_drafts and not (self.staff.channel and self.staff.members):
             raise wrong_key("draft" if self.draft else "channels", "drafts need staff.channel and staff.members")
         return self
+
+    def enabled_middleware(self, name: str) -> MiddlewareSettings | None:
+        """The settings of this middleware, if it is on. Of several entries the last counts."""
+        return next((layer for layer in reversed(self.middleware) if layer.name == name and layer.enabled), None)
 
     def for_place(self, place: str) -> ChannelSettings:
         return self.channels.get(channel_of(place)) or _ordinary_channel()

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self
 
 from sqlalchemy import Connection
 
@@ -17,6 +17,9 @@ from .link import Job, Link, StorageError, T
 from .lock import is_in_use, locked
 from .sqlite import SqliteLink
 from .upgrading import bring_up_to_date
+
+if TYPE_CHECKING:
+    from .postgres.listening import Listener
 
 __all__ = ["Database", "StorageError", "guard"]
 
@@ -34,21 +37,26 @@ class Database:
     """Runs plain functions of a connection. A function may be run twice, so it only touches the database.
 
     With a `url` it is on PostgreSQL. One that `is_exclusive` keeps other exclusive ones out, on any machine.
+    With `waits_out_outages`, every read and write is retried until it works. That suits a worker, since nobody waits
+    for its answer.
     """
 
-    def __init__(self, data_dir: Path, url: str | None = None, is_exclusive: bool = False) -> None:
-        self.data_dir, self.url = data_dir, url
+    def __init__(
+        self, data_dir: Path, url: str | None = None, is_exclusive: bool = False, waits_out_outages: bool = False
+    ) -> None:
+        self.data_dir = data_dir
+        self.url = url
         self._is_exclusive = is_exclusive
-        self.waits_out_outages = False
-        """Then every read and write is patient, for a process that nobody waits on."""
+        self._waits_out_outages = waits_out_outages
         self._complained = 0.0
-        self.on_signal: Callable[[str], None] = lambda _: None
-        self.on_ousted: Callable[[Exception], None] = lambda _: None
+        self._subscribers: dict[str, Callable[[], None]] = {}
+        self._listener: Listener | None = None
 
     @classmethod
-    def of(cls, settings: Settings, is_exclusive: bool = False) -> Self:
+    def of(cls, settings: Settings, is_exclusive: bool = False, waits_out_outages: bool = False) -> Self:
         homes.check(settings.data_dir, bool(settings.database), refuses_old_copy=is_exclusive)
-        return cls(settings.data_dir, settings.database.get_secret_value() if settings.database else None, is_exclusive)
+        url = settings.database.get_secret_value() if settings.database else None
+        return cls(settings.data_dir, url, is_exclusive, waits_out_outages)
 
     async def __aenter__(self) -> Self:
         try:
@@ -67,13 +75,17 @@ class Database:
             if self.url and self._is_exclusive:
                 from .postgres.listening import Listener
 
-                await stack.enter_async_context(Listener(self.url, self))
-            await self.read(lambda _: bring_up_to_date(self._reading, self.data_dir))
+                self._listener = await stack.enter_async_context(Listener(self.url, self._notify))
+            # Never retried, so that a database which is down at the start is reported.
+            await self._reader.submit(Call(self._upgrade, (), {}, None, False))
             self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
+
+    def _upgrade(self, _: Connection) -> None:
+        bring_up_to_date(self._reading, self.data_dir)
 
     def _link(self) -> Link:
         if self.url is None:
@@ -90,15 +102,24 @@ class Database:
 
         return await self.read(is_held)
 
+    async def keep_lock(self) -> None:
+        """Run until cancelled. Raises if another bot has taken the database, as can happen after an outage."""
+        if self._listener:
+            await self._listener.until_lock_is_lost()
+
+    def subscribe(self, queue: str, wake: Callable[[], None]) -> None:
+        """Call `wake` after each commit that adds to this queue. On PostgreSQL that includes other processes'."""
+        self._subscribers[queue] = wake
+
     def has_workers_for(self, platform: str) -> bool:
         return self.url is not None and queues.is_for_workers(queues.name(platform, "turns"))
 
     async def read(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._reader.submit(Call(job, args, kwargs, None, self.waits_out_outages))
+        return await self._reader.submit(Call(job, args, kwargs, None, self._waits_out_outages))
 
     async def write(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once the job's changes are on disk, all or none. Cancelling the caller does not stop it."""
-        return await self._writer.submit(Call(job, args, kwargs, guard.get(), self.waits_out_outages))
+        return await self._writer.submit(Call(job, args, kwargs, guard.get(), self._waits_out_outages))
 
     def write_patiently(
         self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -144,4 +165,8 @@ class Database:
 
     def _signal(self) -> None:
         for queue in self._writing.take_signalled():
-            self.on_signal(queue)
+            self._notify(queue)
+
+    def _notify(self, queue: str) -> None:
+        if queue in self._subscribers:
+            self._subscribers[queue]()

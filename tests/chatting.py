@@ -1,5 +1,7 @@
 """What the tests of a running bot share: a bot that pays, and ways to look at what it said and stored."""
 
+from dataclasses import replace
+
 from sayso.agents import Flow, tool
 from sayso.bot import backups
 from sayso.config.wording import Wording
@@ -37,6 +39,11 @@ def calling(refund):
         state["response"] = f"Paid {amount}."
 
     return Flow.of(handle, tools=[refund])
+
+
+def change_settings(bot, **changes):
+    """Swap a running bot's profile, as a reload does."""
+    bot.runtime.resources.use(replace(bot.profile, settings=bot.settings.model_copy(update=changes)))
 
 
 async def audit_rows(bot):

@@ -4,13 +4,12 @@ On PostgreSQL two workers take its turns. Each has its own Bot and connections, 
 """
 
 import asyncio
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 
 from sayso.adapters import Discord, Slack
 from sayso.bot import Bot
-from sayso.bot.runtime import Runtime
-from sayso.bot.worker import Worker
+from sayso.bot.worker import serve_as_worker
 from sayso.memory import queues
 from tests.fakes.server import until
 from tests.postgres import query
@@ -22,6 +21,7 @@ class Stage:
         self.platform = platform
         self.folder = folder
         self.runtime = None
+        self._stack = AsyncExitStack()
 
     async def __aenter__(self):
         return self
@@ -49,9 +49,9 @@ class Stage:
             **{"admins": [platform.person("admin")], **settings},
         )
         self.bot = make_bot(adapters=adapters)
-        self.runtime = await Runtime(self.bot, adapters, is_service=True).__aenter__()
+        self.runtime = await self._stack.enter_async_context(self.bot.running(adapters, is_service=True))
         for own in [[self.adapter()] for _ in range(2 if self.url else 0)]:
-            self.workers.append(asyncio.create_task(Worker(make_bot(adapters=own), own, self.grace).serve()))
+            self.workers.append(asyncio.create_task(serve_as_worker(make_bot(adapters=own).profile, own, self.grace)))
         await until(lambda: not self.url or query(self.url, "SELECT count(*) FROM procrastinate_workers") == [(2,)])
         return platform
 
@@ -60,9 +60,8 @@ class Stage:
             (worker := self.workers.pop()).cancel()
             with suppress(asyncio.CancelledError):
                 await worker
-        runtime, self.runtime = self.runtime, None
-        if runtime:
-            await runtime.__aexit__()
+        self.runtime = None
+        await self._stack.aclose()
 
     async def replies(self, place, count=1):
         await until(lambda: len(self.platform.said(place)) >= count)
@@ -94,5 +93,5 @@ class Stage:
             return not await self.runtime.database.read(queues.oldest_pending, queue)
 
         for station in self.runtime.stations.values():
-            for lanes in station.lanes:
+            for lanes in station.queues:
                 await until(partial(is_drained, lanes.queue))

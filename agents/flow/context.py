@@ -133,10 +133,10 @@ class Context:
 
     async def reviewed(self, key: str, text: str) -> str:
         """In draft mode, waits until staff have approved the text, and returns it with their edits."""
-        if self.run.review is None or not text.strip():
+        if self.run.conversation.review is None or not text.strip():
             return text
         try:
-            return await self.run.review(self.run, key, text)
+            return await self.run.conversation.review(self.run, key, text)
         except Paused:
             self.activity.paused = True
             raise
@@ -232,9 +232,9 @@ class Context:
             child.scope = replace(self.scope, hooks={**self.scope.hooks, without_hooks: ()})
         return child
 
-    def copy_for(self, part: str, scope: Scope, given: Encoded) -> "Context":
+    def copy_for(self, part: str, scope: Scope, given: Encoded, visits: Iterator[int]) -> "Context":
         """A context with a state of its own, for one batch item or one draft."""
-        copy = Context(self.run, scope, f"{self.path}/{part}", given, self.visits)
+        copy = Context(self.run, scope, f"{self.path}/{part}", given, visits)
         copy.activity.cut_off = self.activity.cut_off
         return copy
 

@@ -131,6 +131,11 @@ class Flow(Node):
 
         return add
 
+    def declare(self, keys: Mapping[str, DeclaredKey]) -> Self:
+        """Add keys to the state schema, in place of any of the same name."""
+        self.schema = {**self.schema, **keys}
+        return self._changed()
+
     def check(self) -> None:
         """Raise ConfigError at the first mistake in this flow or one inside it."""
         check_flow(self)
@@ -163,9 +168,7 @@ class Flow(Node):
         return [placed.node.model for _, placed in self.descendants() if placed.node.model]
 
     async def __call__(self, ctx: Context) -> Exit:
-        inside = ctx.below(ctx.path)
-        inside.scope = ctx.scope.inside(self)
-        return await self.walk(inside)
+        return await self.walk(ctx.below(ctx.path, scope=ctx.scope.inside(self)))
 
     def walk(self, ctx: Context) -> Awaitable[Exit]:
         return Scheduler(self, ctx).run()

@@ -67,7 +67,7 @@ def result_step(key: str, grant: dict[str, Any] | None, result: str) -> list[Che
 
 def is_skipped(ctx: Context, step: OnceStep) -> bool:
     """True in a rehearsal, and where staff have found after a restore that the step was carried out."""
-    if ctx.run.is_rehearsal:
+    if ctx.run.conversation.is_dry_run:
         ctx.run.journal.note(Checkpoint(f"{step.key}!skipped", "attempt"))
         return True
     if step.asked_at and ctx.run.journal.get(f"{step.asked_at}{MARKED_DONE}"):
@@ -77,7 +77,7 @@ def is_skipped(ctx: Context, step: OnceStep) -> bool:
 
 
 def result_if_skipped(ctx: Context, step: OnceStep) -> Any:
-    return SKIPPED if ctx.run.is_rehearsal and isinstance(step.if_done, str) else step.if_done
+    return SKIPPED if ctx.run.conversation.is_dry_run and isinstance(step.if_done, str) else step.if_done
 
 
 def note_done(ctx: Context, step: OnceStep, result: str = DONE) -> None:

@@ -42,7 +42,7 @@ async def _unwatched(attempt: Attempt) -> AsyncGenerator[None]:
         attempt.close()
 
 
-@dataclass
+@dataclass(frozen=True)
 class Services:
     """What a Bot lends to each of its runs. The defaults are those of a plain script."""
 
@@ -87,36 +87,46 @@ async def _keep_nothing(steps: list[Checkpoint]) -> list[Checkpoint]:
     return []
 
 
+@dataclass(frozen=True)
+class Conversation:
+    """What a run knows of the chat in which it takes place. The defaults are those of a plain script."""
+
+    place: str = ""
+    turns: Sequence[Sequence[Message]] = ()
+    """The earlier turns, oldest first."""
+    summary: str = ""
+    """A summary of the turns that have left the window."""
+    awaiting: Sequence[str] = ()
+    """The titles of the asker's other requests in this conversation that wait for approval."""
+    instructions: Sequence[str] = ()
+    """What each agent is also told: the channel's instructions, and the team's notice."""
+    is_resumed: bool = False
+    """Whether this turn continues a run that an earlier turn began."""
+    is_dry_run: bool = False
+    """In a dry run, each `once` step is skipped."""
+    recall: Callable[[str, Collection[int]], Awaitable[list[dict[str, str]]]] | None = None
+    """Finds the asker's older messages that fit a question, leaving out the given turns."""
+    preview: Callable[[str, str], None] | None = None
+    """Shows the unfinished answer of the node at a path."""
+    review: Callable[["Run", str, str], Awaitable[str]] | None = None
+    """Set in draft mode. Takes a step's key and a text, and returns what may be sent. Raises Paused or Refused."""
+
+
 @dataclass
 class Run:
+    """One execution of a flow, from its first `state`."""
+
     state: State
     services: Services = field(default_factory=Services)
     user: User = field(default_factory=lambda: User(id="local:user", name="user"))
     id: str = field(default_factory=new_id)
     journal: Journal = field(default_factory=lambda: Journal(_keep_nothing))
-    turns: Sequence[Sequence[Message]] = ()
-    """The conversation's earlier turns, oldest first."""
-    awaiting: Sequence[str] = ()
-    """The asker's other requests in this conversation that wait for approval."""
-    preview: Callable[[str, str], None] | None = None
-    """Shows the unfinished answer of the node at a path."""
+    conversation: Conversation = field(default_factory=Conversation)
     saves_its_end: bool = False
-    """Its caller stores the journal's unwritten steps as soon as it has ended."""
-    is_resumed: bool = False
-    is_rehearsal: bool = False
-    """Then each `once` step is skipped."""
-    place: str = ""
-    instructions: Sequence[str] = ()
-    """For each agent: those of the channel, and the team's notice."""
-    summary: str = ""
-    """Of the turns that have left the window."""
-    recall: Callable[[str, Collection[int]], Awaitable[list[dict[str, str]]]] | None = None
-    """Finds the asker's older lines for a question, leaving out these turns."""
+    """Whether its caller stores the journal's unwritten steps as soon as it has ended."""
     latest_state: State = field(default_factory=State)
-    """As it stood when the run ended or paused."""
-    has_called_model: bool = False
-    review: Callable[["Run", str, str], Awaitable[str]] | None = None
-    """In draft mode: takes a step's key and a text, and returns what may be sent. Raises Paused or Refused."""
+    """The state as it stood when the run ended or paused."""
+    _may_call_model: bool = False
     deadlines: Deadlines = field(default_factory=Deadlines)
     tool_calls: Counter[object] = field(default_factory=Counter[object])
     """Those of this turn, counted apart for each batch item."""
@@ -144,10 +154,19 @@ class Run:
         interpret(ctx, {"response": returned} if isinstance(returned, str) else returned)
         return decode(encode(ctx.state))
 
+    async def admit_model_call(self) -> None:
+        """Before the turn's first model call, check the limits on model use. Raises if one is reached."""
+        if not self._may_call_model:
+            await self.services.admit_model_turn(self)
+            self._may_call_model = True
+
     def note_model_text(self) -> None:
         """Record that a model's words may now be in anything that the run says, for draft mode."""
-        if self.review and not self.journal.get(MODEL_TEXT):
+        if self.conversation.review and not self.journal.get(MODEL_TEXT):
             self.journal.note(Checkpoint(MODEL_TEXT, "attempt"))
 
     def window(self, turns: int) -> list[Message]:
-        return [message for turn in (self.turns[-turns:] if turns else ()) for message in turn]
+        """The messages of the conversation's last `turns` turns."""
+        if not turns:
+            return []
+        return [message for turn in self.conversation.turns[-turns:] for message in turn]

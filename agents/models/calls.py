@@ -110,9 +110,7 @@ class ModelCalls:
     async def _request(self, ctx: Context) -> Answer:
         if self._model is None:
             raise FlowError("it calls a model, and there is none. Add llm to the config.")
-        if not ctx.run.has_called_model:
-            await ctx.run.services.admit_model_turn(ctx.run)
-            ctx.run.has_called_model = True
+        await ctx.run.admit_model_call()
         answer = await self._model.watched_request(replace(ctx.request, messages=as_messages(ctx.request.messages)))
         # Here and not with the saved answer, because a hook may ask several times and keep one.
         used = {"model": answer.model or self._model.name, "tokens": [answer.input_tokens, answer.output_tokens]}

@@ -1,7 +1,7 @@
 """Follows an attempt at an action until its last thread or task has ended, and records a result that comes late."""
 
 import contextvars
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import asynccontextmanager
 
 from sqlalchemy import Connection
@@ -21,9 +21,9 @@ from . import requests
 class LateResults:
     """On PostgreSQL it also holds a lock for each attempt, by which other processes see that it may still run."""
 
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(self, database: Database, current_settings: Callable[[], Settings]) -> None:
         self._database = database
-        self._settings = settings
+        self._current_settings = current_settings
         self._background = Background()
 
     @asynccontextmanager
@@ -60,7 +60,7 @@ class LateResults:
         if run is None or attempt.key not in steps or "result" in steps.get(f"{attempt.key}!end", {}):
             return
         what = "The first attempt has ended after all" if late.is_done else "Work of the first attempt has now ended"
-        note = well_formed(masked_by_shape(f"{what}, and {late.text}", self._settings.memory.mask))
+        note = well_formed(masked_by_shape(f"{what}, and {late.text}", self._current_settings().memory.mask))
         step = f"{attempt.key}!unknown"
         runs.append(
             connection, run.id, [Checkpoint(f"{step}!late", "attempt", {"note": note, "is_done": late.is_done})]
@@ -75,4 +75,6 @@ class LateResults:
             requests.show(connection, approvals.revise(connection, card.id, review, None))
         else:
             name = steps[attempt.key]["name"]
-            alerts.about_run(connection, self._settings, run, f"Late result of {name}. {note}", is_urgent=True)
+            alerts.about_run(
+                connection, self._current_settings(), run, f"Late result of {name}. {note}", is_urgent=True
+            )

@@ -69,7 +69,9 @@ def doctor(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Find why a bot is silent: tokens, scopes, intents and channels, and all that `health` checks."""
     from ..doctor import examine
 
-    _verdict(bot := load_bot(config), examine(bot))
+    bot = load_bot(config)
+
+    _verdict(bot, examine(bot.settings, bot.health))
 
 
 def pending(config: ConfigFile = DEFAULT_CONFIG) -> None:

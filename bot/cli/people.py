@@ -140,6 +140,6 @@ def forget(
         async with opened_database(config) as (settings, database):
             user_id = await _known_id(database, user)
             await database.write(audit.record_act, "command", shell_user(), "sayso forget", about=user_id)
-            print(await Eraser(database, settings).forget(None, user_id, is_own_wish=False))
+            print(await Eraser(database, lambda: settings).forget(None, user_id, is_own_wish=False))
 
     asyncio.run(act())

@@ -54,9 +54,9 @@ def check(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Check the config, offline."""
     bot = load_bot(config)
     bot.check()
-    models = ", ".join(model.name for model in bot.models) or "none"
+    models = ", ".join(model.name for model in bot.profile.models) or "none"
     nodes = len(list(bot.flow.descendants()))
-    print(f"{config} is OK. Nodes: {nodes}. Model: {models}. Adapters: {', '.join(bot.platforms) or 'none'}.")
+    print(f"{config} is OK. Nodes: {nodes}. Model: {models}. Adapters: {', '.join(bot.profile.platforms) or 'none'}.")
 
 
 def graph(

@@ -39,12 +39,11 @@ async def _serve_demo(bot: "Bot") -> None:
 
     from ...adapters.local import LocalAdapter
     from ..desk import controls
-    from ..runtime import Runtime
 
     stopped = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-    async with Runtime(bot, [LocalAdapter()], is_service=True, is_demo=True) as runtime:
+    async with bot.running([LocalAdapter()], is_service=True, is_demo=True) as runtime:
         # One link to print and one to open, since each works once.
         printed, opened = [
             await runtime.database.write(controls.console_link, bot.settings, shell_user()) for _ in range(2)
@@ -79,12 +78,12 @@ def chat(
 
 def _talk(bot: "Bot", user: str, conversation: str) -> None:
     from ...adapters import Terminal
-    from ..runtime import Runtime
     from ..terminal_chat import TerminalChat
 
     async def talk() -> None:
-        async with Runtime(bot, [Terminal()]) as runtime:
-            await TerminalChat(bot, runtime, user, conversation).talk()
+        terminal = Terminal()
+        async with bot.running([terminal]) as runtime:
+            await TerminalChat(terminal, runtime.session(), user, conversation).talk()
 
     asyncio.run(talk())
 
@@ -99,16 +98,14 @@ def invoke(
 ) -> None:
     """Run one turn, and print the final state as JSON."""
     from ...adapters.local import LoggingAdapter
-    from ..local import LocalSession
-    from ..runtime import Runtime
 
     if (text is None and state is None) == (resume is None):
         raise ConfigError("give --input TEXT or --state JSON, or else --resume RUN.")
     first = _parse_state(state or "{}") | ({} if text is None else {"input": text})
 
     async def take_turn(bot: "Bot") -> dict[str, Any]:
-        async with Runtime(bot, [LoggingAdapter()]) as runtime:
-            session = LocalSession(runtime)
+        async with bot.running([LoggingAdapter()]) as runtime:
+            session = runtime.session()
             try:
                 return await (session.retry(resume) if resume else session.invoke(first, user, conversation))
             except SaysoError:

@@ -3,19 +3,14 @@
 import hashlib
 import hmac
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
 
 from aiohttp import web
 from cachetools import TTLCache
 
 from ...config.errors import SaysoError, describe
-from ...config.fields import platform_of
 from ...memory import logins
 from ...memory.messages import User
-from .pages import Visit, render
-
-if TYPE_CHECKING:
-    from ..runtime import Runtime
+from .pages import ServedBot, Visit, render
 
 Page = Callable[[Visit], Awaitable[web.StreamResponse]]
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
@@ -32,14 +27,14 @@ HEADERS = {
 
 
 class Access:
-    def __init__(self, runtime: "Runtime") -> None:
-        assert runtime.bot.settings.http is not None
-        self._runtime, self._http = runtime, runtime.bot.settings.http
+    def __init__(self, bot: ServedBot) -> None:
+        assert bot.profile.settings.http is not None
+        self._bot, self._http = bot, bot.profile.settings.http
         self._cookie = f"sayso_{self._http.port}"  # browsers share cookies among the ports of a host
         self._looked_up = TTLCache[str, User](1000, GROUP_SECONDS)
 
     async def log_in(self, request: web.Request) -> web.StreamResponse:
-        if (session := await self._runtime.database.write(logins.redeem, request.query.get("token", ""))) is None:
+        if (session := await self._bot.database.write(logins.redeem, request.query.get("token", ""))) is None:
             return _refusal(401, "This link has been used, or has expired.")
         response = web.Response(status=303, headers={"Location": "/"})
         is_secure = self._http.address.startswith("https")
@@ -53,14 +48,14 @@ class Access:
     def guarded(self, page: Page) -> Handler:
         async def handle(request: web.Request) -> web.StreamResponse:
             session = request.cookies.get(self._cookie, "")
-            user = await self._runtime.database.read(logins.holder, "session", session)
+            user = await self._bot.database.read(logins.holder, "session", session)
             if user is None or not await self._is_admin(user):
                 return _refusal(401, "You are not logged in.")
             csrf = hashlib.sha256(f"csrf:{session}".encode()).hexdigest()
             form = {name: str(value).replace("\r\n", "\n") for name, value in (await request.post()).items()}
             if request.method == "POST" and not hmac.compare_digest(form.get("csrf", "").encode(), csrf.encode()):
                 return _refusal(403, "That form is from another login, so nothing was changed.")
-            visit = Visit(self._runtime, request, user, csrf, form)
+            visit = Visit(self._bot, request, user, csrf, form)
             try:
                 return await page(visit)
             except SaysoError as error:
@@ -70,12 +65,14 @@ class Access:
 
     async def _is_admin(self, user: User) -> bool:
         """Checked at each request, so that leaving `admins`, or a group named there, ends a login."""
-        admins = self._runtime.bot.settings.admins
+        admins = self._bot.profile.settings.admins
         if user.id.startswith("shell:") or user.id in admins:
             return True
-        station = self._runtime.stations.get(platform_of(user.id))
-        if (current := self._looked_up.get(user.id)) is None and station and station.is_connected:
-            current = self._looked_up[user.id] = await station.adapter.look_up(user, admins)
+        current = self._looked_up.get(user.id)
+        if current is None:
+            current = await self._bot.look_up(user, admins)
+            if current:
+                self._looked_up[user.id] = current
         return current is not None and current.is_among(admins)
 
 

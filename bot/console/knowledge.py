@@ -11,7 +11,7 @@ from .pages import ROWS, Visit, redirect
 
 
 async def page(visit: Visit) -> web.Response:
-    services, index = visit.runtime.services, visit.runtime.resources.documents
+    services, index = visit.bot.profile.services, visit.bot.documents
     documents = await visit.database.read(browsing.indexed_documents, visit.asked("after"), ROWS + 1)
     saved = [one for one in reversed(await visit.database.read(answers.everything)) if one.id < visit.number("before")]
     groups, skip = await gaps.grouped(visit.database, services), visit.number("skip", 0)
@@ -29,7 +29,7 @@ async def page(visit: Visit) -> web.Response:
 
 
 async def change_answer(visit: Visit) -> web.Response:
-    patterns = visit.runtime.bot.settings.memory.mask
+    patterns = visit.bot.profile.settings.memory.mask
     question, answer = (masked_by_shape(visit.form.get(name, "").strip(), patterns) for name in ("question", "answer"))
     number, is_removal = visit.number("id", 0), "remove" in visit.form
     if not (is_removal or (question and answer)):

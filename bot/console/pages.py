@@ -1,9 +1,10 @@
 """Renders a page for one request. Jinja2 escapes every value."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 from urllib.parse import urlencode
 
 import jinja2
@@ -12,14 +13,24 @@ from aiohttp import web
 from ...memory.database import Database
 from ...memory.messages import User
 from ..approvals.cards import as_shown, clock
+from ..commands import RunningBot
 from ..desk.reports import duration
-
-if TYPE_CHECKING:
-    from ..runtime import Runtime
+from ..local import LocalSession
 
 FOLDER = Path(__file__).parent
 ROWS = 25
 NEWEST = 2**62
+
+
+class ServedBot(RunningBot, Protocol):
+    """What the console may use of the running bot."""
+
+    @property
+    def platform_names(self) -> list[str]: ...
+
+    def session(self, platform: str) -> LocalSession: ...
+
+    async def look_up(self, user: User, groups: Collection[str]) -> User | None: ...
 
 
 def _as_prose(text: str) -> str:
@@ -52,7 +63,7 @@ def redirect(path: str, anchor: str = "", **query: str) -> web.Response:
 
 @dataclass(frozen=True)
 class Visit:
-    runtime: "Runtime"
+    bot: ServedBot
     request: web.Request
     user: User
     csrf: str
@@ -60,7 +71,7 @@ class Visit:
 
     @property
     def database(self) -> Database:
-        return self.runtime.database
+        return self.bot.database
 
     def asked(self, name: str) -> str:
         return (self.form.get(name) or self.request.query.get(name, "")).strip()[:2000]
@@ -73,4 +84,4 @@ class Visit:
         return f"{self.request.path}?{urlencode({**self.request.query, **changes})}"
 
     def page(self, name: str, /, status: int = 200, **values: Any) -> web.Response:
-        return render(name, status, visit=self, bot_name=self.runtime.bot.settings.name, **values)
+        return render(name, status, visit=self, bot_name=self.bot.profile.settings.name, **values)

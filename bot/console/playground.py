@@ -16,7 +16,6 @@ from ...config.fields import PLAYGROUND
 from ...memory import browsing, history, outbox, runs
 from ...memory.messages import Form, User, new_id
 from ..desk import traces
-from ..local import LocalSession
 from . import pictures
 from .pages import Visit, redirect
 
@@ -27,9 +26,9 @@ WAIT_SECONDS = 60
 class Playground:
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
-        platform = PLAYGROUND if PLAYGROUND in visit.runtime.stations else LOCAL
+        platform = PLAYGROUND if PLAYGROUND in visit.bot.platform_names else LOCAL
         self._is_demo = platform == LOCAL
-        self._session = LocalSession(visit.runtime, platform)
+        self._session = visit.bot.session(platform)
         # Not the admin's own id, so that nothing here enters their real history or stands on their real cards.
         self._user = local_user("you") if self._is_demo else User(id=f"{PLAYGROUND}:{visit.user.id}", name="you")
         self._name = visit.asked("chat") if re.fullmatch(r"[0-9a-f]{16}", visit.asked("chat")) else new_id()
@@ -55,9 +54,9 @@ class Playground:
             latest = await self._visit.database.read(browsing.latest_conversation, self._user.id)
             return redirect("/playground", chat=(latest or self._place).partition(":")[2])
         lines, trace = await self._visit.database.read(self._read)
-        bot = self._visit.runtime.bot
-        values = {"lines": lines, "trace": trace, "picture": pictures.of_flow(bot.flow, trace), "form": form}
-        about = {"chat": self._name, "is_demo": self._is_demo, "description": bot.settings.description}
+        profile = self._visit.bot.profile
+        values = {"lines": lines, "trace": trace, "picture": pictures.of_flow(profile.flow, trace), "form": form}
+        about = {"chat": self._name, "is_demo": self._is_demo, "description": profile.settings.description}
         return self._visit.page("playground", 200, **values, **about)
 
     async def act(self) -> web.Response:

@@ -32,14 +32,14 @@ async def overview(visit: Visit) -> web.Response:
         pictures.chart("Tokens", days, itemgetter("tokens"), "{:,.0f}".format),
     ]
     totals = sum(days.values(), Counter[str]())
-    return visit.page("overview", health=await visit.runtime.health(), charts=charts, totals=totals, days=DAYS)
+    return visit.page("overview", health=await visit.bot.health(), charts=charts, totals=totals, days=DAYS)
 
 
 async def conversations(visit: Visit) -> web.Response:
     wanted = (visit.asked("q"), visit.asked("outcome"), visit.asked("platform"))
     rows, before = await visit.database.read(browsing.turns, *wanted, visit.number("before"), ROWS)
     older = before and visit.with_query(before=before)
-    platforms = [name for name in dict.fromkeys([*visit.runtime.stations, "local"]) if name != "webhook"]
+    platforms = list(dict.fromkeys([*visit.bot.platform_names, "local"]))
     return visit.page("conversations", rows=rows, older=older, outcomes=OUTCOMES, platforms=platforms)
 
 
@@ -60,7 +60,7 @@ async def conversation(visit: Visit) -> web.Response:
     before = visit.number("before", await visit.database.read(browsing.turn_after, visit.asked("id"), at, 4) or NEWEST)
     turns = await visit.database.read(_turns, visit.asked("id"), before)
     earlier = visit.with_query(before=turns[1]["number"]) if len(turns) > TURNS else None
-    shown = [turn | {"picture": pictures.of_flow(visit.runtime.bot.flow, turn["trace"])} for turn in turns[-TURNS:]]
+    shown = [turn | {"picture": pictures.of_flow(visit.bot.profile.flow, turn["trace"])} for turn in turns[-TURNS:]]
     return visit.page(
         "conversation", 200 if turns else 404, turns=shown, earlier=earlier, at=at, has_later=before < NEWEST
     )

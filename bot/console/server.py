@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -14,11 +13,8 @@ from ...memory.database import StorageError
 from ..health import Health
 from . import knowledge, records
 from .access import HEADERS, Access, Page
-from .pages import FOLDER, Visit
+from .pages import FOLDER, ServedBot, Visit
 from .playground import Playground
-
-if TYPE_CHECKING:
-    from ..runtime import Runtime
 
 
 async def _style(_: Visit) -> web.FileResponse:
@@ -56,9 +52,7 @@ async def _without_database(request: web.Request, handler: Handler) -> web.Strea
 
 
 @asynccontextmanager
-async def serving_http(
-    settings: HttpSettings, runtime: "Runtime", metrics: Callable[[], bytes]
-) -> AsyncGenerator[None]:
+async def serving_http(settings: HttpSettings, bot: ServedBot, metrics: Callable[[], bytes]) -> AsyncGenerator[None]:
     checking: list[asyncio.Future[Health]] = []
 
     async def alive(_: web.Request) -> web.Response:
@@ -67,7 +61,7 @@ async def serving_http(
     async def ready(_: web.Request) -> web.Response:
         # Callers share one round of checks, so that a flood here is no flood at the model's provider.
         if not checking or checking[0].done():
-            checking[:] = [asyncio.ensure_future(runtime.health())]
+            checking[:] = [asyncio.ensure_future(bot.health())]
         found = await asyncio.shield(checking[0])
         checks = {check.name: "ok" if check.ok else "failing" for check in found.checks}
         body = {"status": "ok" if found.is_healthy else "degraded", "checks": checks}
@@ -78,7 +72,7 @@ async def serving_http(
 
     app = web.Application(middlewares=[_without_database])
     app.add_routes([web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", measured)])
-    app.add_routes(_console_routes(Access(runtime)))
+    app.add_routes(_console_routes(Access(bot)))
     app.on_response_prepare.append(_add_headers)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()

@@ -12,6 +12,7 @@ from ...memory import answers, inbox, logins, runs, switches, tombstones
 from ...memory.messages import User
 from ...memory.switches import EVERYWHERE
 from ..approvals.cards import clock, shortened
+from ..health import describe_pauses
 
 NOTICE_SECONDS = 4 * 3600
 
@@ -20,19 +21,14 @@ def pause(connection: Connection, channel: str | None) -> str:
     switches.turn_on(connection, "pause", channel or EVERYWHERE)
     is_known = channel is None or inbox.has_been_asked_in(connection, channel)
     doubt = "" if is_known else f" Nobody has ever asked me anything in {channel}. To pause all, name no channel."
-    return f"{pauses(connection)} There, customers go to staff, and approved actions wait until resume.{doubt}"
+    return f"{describe_pauses(connection)} There, customers go to staff, and approved actions wait until resume.{doubt}"
 
 
 def resume(connection: Connection, channel: str | None) -> str:
     was_paused = switches.turn_off(connection, "pause", channel or EVERYWHERE)
     inbox.release_held(connection)
-    left = pauses(connection) and f" {pauses(connection)} Name a channel to resume it."
+    left = describe_pauses(connection) and f" {describe_pauses(connection)} Name a channel to resume it."
     return ("Resumed." if was_paused else "There was no such pause.") + left
-
-
-def pauses(connection: Connection) -> str:
-    paused = ["everywhere" if place == EVERYWHERE else place for place in switches.of_kind(connection, "pause")]
-    return f"Paused: {', '.join(paused)}." if paused else ""
 
 
 def block(connection: Connection, user_id: str | None) -> str:

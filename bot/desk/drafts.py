@@ -1,5 +1,7 @@
 """Draft mode: what a model may have written is a request for approval like any other."""
 
+from collections.abc import Sequence
+
 from ...agents.flow.errors import Paused, Refused
 from ...agents.flow.reply import Reply, recorded_replies
 from ...agents.flow.run import MODEL_TEXT, Run
@@ -15,11 +17,15 @@ def is_draft(step: str) -> bool:
     return step.endswith(STEP)
 
 
-def are_on(settings: Settings, run: Run) -> bool:
-    """A run that has a draft waiting keeps to draft mode, even if that has been turned off since."""
-    own = settings.for_place(run.place).draft
-    is_waiting = run.is_resumed and any(is_draft(step.key) for step in run.journal.steps())
-    return is_waiting or (settings.draft if own is None else own)
+def are_on(settings: Settings, place: str, saved: Sequence[Checkpoint]) -> bool:
+    """Whether a run with these saved steps is in draft mode.
+
+    A run that has had a draft stays in draft mode, even if the mode has been turned off since.
+    """
+    if any(is_draft(step.key) for step in saved):
+        return True
+    for_channel = settings.for_place(place).draft
+    return settings.draft if for_channel is None else for_channel
 
 
 async def review(run: Run, key: str, text: str) -> str:

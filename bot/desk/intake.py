@@ -91,10 +91,10 @@ def add_to_history(connection: Connection, run: StoredRun, turn: int, message: I
 
 def _exceeded_rate(connection: Connection, settings: Settings, run: StoredRun) -> int | None:
     """The `rate_limiting` middleware wraps the flow. This counts the messages that never reach the flow."""
-    for layer in settings.middleware:
-        if layer.name == "rate_limiting" and layer.enabled:
-            return None if usage.admit(connection, "messages", run.user.id, run.id, layer.rpm) else layer.rpm
-    return None
+    layer = settings.enabled_middleware("rate_limiting")
+    if layer is None or usage.admit(connection, "messages", run.user.id, run.id, layer.rpm):
+        return None
+    return layer.rpm
 
 
 def _outcome(

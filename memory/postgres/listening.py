@@ -1,17 +1,15 @@
 """The connection by which one bot holds the database, and hears of what other processes have queued for it."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import psycopg
 from sqlalchemy import Connection, text
 
 from ...config.errors import SaysoError
 from . import connecting
-
-if TYPE_CHECKING:
-    from ..database import Database
 
 CHANNEL = "sayso"
 BOT_LOCK = 0x5A15_0002
@@ -27,8 +25,9 @@ def is_held(connection: Connection) -> bool:
 
 
 class Listener:
-    def __init__(self, url: str, database: "Database") -> None:
-        self._url, self._database = url, database
+    def __init__(self, url: str, on_signal: Callable[[str], None]) -> None:
+        self._url = url
+        self._on_signal = on_signal
 
     async def __aenter__(self) -> Self:
         try:
@@ -43,6 +42,10 @@ class Listener:
         await asyncio.wait([self._task])
         await self._connection.close()
 
+    async def until_lock_is_lost(self) -> None:
+        """Wait until another bot has taken the lock, and then raise."""
+        raise await asyncio.shield(self._task)
+
     async def _take_hold(self, wait_seconds: int) -> None:
         self._connection: Any = await psycopg.AsyncConnection.connect(autocommit=True, **connecting.options(self._url))
         try:
@@ -56,16 +59,16 @@ class Listener:
                 ) from None
             raise
 
-    async def _listen(self) -> None:
-        """What is signalled during an outage is found by the bot's own clock."""
+    async def _listen(self) -> SaysoError:
+        """Pass signals on until the lock is lost. The bot's polling finds what was signalled during an outage."""
         while True:
             try:
                 with suppress(psycopg.Error):
                     if self._connection.closed:
                         await self._take_hold(wait_seconds=20)  # the server may still count our old connection
                     async for notice in self._connection.notifies():
-                        self._database.on_signal(notice.payload)
+                        self._on_signal(notice.payload)
             except SaysoError as error:
-                return self._database.on_ousted(error)
+                return error
             await self._connection.close()
             await asyncio.sleep(RECONNECT_SECONDS)

@@ -7,7 +7,6 @@ from sayso.adapters import Discord
 from sayso.adapters.discord import rendering
 from sayso.adapters.discord.client import Client
 from sayso.bot import Bot
-from sayso.bot.runtime import Runtime
 from sayso.config import ConfigError
 from sayso.memory import Outgoing
 from tests.fakes.discord import SCHEMA_FILE, schema_errors
@@ -91,7 +90,7 @@ async def test_a_refund_and_health_on_simcord(tmp_path):
         people = [f"discord:role:{leads.id}"]
         approvals = {"approvers": people, "channel": f"discord:{staff.id}"}
         bot = Bot(refund_flow(paid), data_dir=tmp_path, adapters=[adapter], admins=people, approvals=approvals)
-        async with Runtime(bot, [adapter]) as runtime:
+        async with bot.running([adapter]) as runtime:
             await ana.send(support, f"{client.user.mention} refund 40")
             card = await until(lambda: staff.last_message)
             (thread,) = support.threads

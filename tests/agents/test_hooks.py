@@ -34,7 +34,8 @@ async def test_a_flow_that_has_run_takes_later_hooks(tmp_path):
         await chat.send("hi")
         flow.hook("node")(logging_hook(log, "added"))
         await chat.send("hi")
-        chat.bot.runtime.services.hooks = {"node": (logging_hook(log, "reloaded"),)}
+        fresh = Bot(flow, data_dir=tmp_path, hooks={"node": logging_hook(log, "reloaded")})
+        chat.bot.runtime.resources.use(chat.bot.profile.reloaded_from(fresh.profile))
         await chat.send("hi")
     assert " ".join(log) == "added(a added) reloaded(a added(a added) reloaded)"
 

@@ -56,7 +56,7 @@ async def test_a_handler_that_replaces_an_answer_gets_no_feedback_buttons(open_c
         state["response"] = "Ask billing."
 
     flow = Flow().node("agent", Agent()).node("replace", replace).edge("START", "agent").edge("agent", "replace")
-    async with open_chat(flow, llm=ScriptedModel("billing")) as chat:
+    async with open_chat(flow, llm=ScriptedModel("category: invoices")) as chat:
         (reply,) = await chat.send("Who sends invoices?")
         assert (reply.text, reply.buttons) == ("Ask billing.", [])
 

@@ -10,7 +10,6 @@ import httpx
 
 from sayso.bot import Bot
 from sayso.bot.desk import controls
-from sayso.bot.runtime import Runtime
 from sayso.memory import audit, history, runs
 from sayso.memory.messages import Incoming, Message, User
 from tests.fakes.server import free_port
@@ -43,7 +42,7 @@ async def console_with(stack, messages):
         http={"port": free_port()},
         health={"enabled": False},
     )
-    runtime = await stack.enter_async_context(Runtime(bot, [], is_service=True))
+    runtime = await stack.enter_async_context(bot.running([], is_service=True))
     await runtime.database.write(fill, messages // 2)
     web = await stack.enter_async_context(httpx.AsyncClient(base_url=bot.settings.http.address, trust_env=False))
     await web.get(await runtime.database.write(controls.console_link, bot.settings, User(id="shell:benchmark")))

@@ -17,8 +17,6 @@ import psutil
 from sayso.adapters.local import LocalAdapter, local_message
 from sayso.agents import Approval
 from sayso.bot import Bot
-from sayso.bot.local import LocalSession
-from sayso.bot.runtime import Runtime
 from sayso.memory.sqlite import FILE
 from tests.benchmarks.turns import QUESTION, five_nodes, milliseconds, sayso
 
@@ -82,12 +80,12 @@ async def pending_approvals(folder):
 
     async def start(name):
         began = time.perf_counter()
-        async with Runtime(bot(name), [LocalAdapter()]) as runtime:
-            await LocalSession(runtime).settle()
+        async with bot(name).running([LocalAdapter()]) as runtime:
+            await runtime.session().settle()
             return time.perf_counter() - began, len(asyncio.all_tasks())
 
-    async with Runtime(bot("large"), [LocalAdapter()]) as runtime:
-        await side_by_side(LocalSession(runtime), range(10_000), turns_each=1)
+    async with bot("large").running([LocalAdapter()]) as runtime:
+        await side_by_side(runtime.session(), range(10_000), turns_each=1)
     large, small = zip(*[(await start("large"), await start("small")) for _ in range(31)], strict=True)
     ratio = statistics.median(seconds for seconds, _ in large) / statistics.median(seconds for seconds, _ in small)
     print(
@@ -111,8 +109,8 @@ def megabytes():
 
 async def memory(folder):
     """Not through `Chat`, which keeps each reply for a test to look at."""
-    async with Runtime(Bot(five_nodes(), data_dir=folder), [LocalAdapter()]) as runtime:
-        session, sizes = LocalSession(runtime), []
+    async with Bot(five_nodes(), data_dir=folder).running([LocalAdapter()]) as runtime:
+        session, sizes = runtime.session(), []
         for first in range(0, 10_000, 1000):
             await side_by_side(session, range(first, first + 1000), turns_each=10)
             sizes.append(megabytes())
@@ -120,7 +118,7 @@ async def memory(folder):
 
 
 async def flood(folder):
-    async with Runtime(Bot(lambda state: time.sleep(3600), data_dir=folder), [LocalAdapter()]) as runtime:
+    async with Bot(lambda state: time.sleep(3600), data_dir=folder).running([LocalAdapter()]) as runtime:
         sizes = []
         for first in range(0, 100_000, 100):
             messages = (local_message(QUESTION, "ana", str(first + n)) for n in range(100))

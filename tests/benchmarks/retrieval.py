@@ -82,7 +82,9 @@ async def main(folder):
     bot = Bot(documents=folder / "articles", data_dir=cache)
 
     async def ours(question):
-        found = await bot.runtime.services.index.search(question["question"], None, Question(**question).messages)
+        found = await bot.runtime.profile.services.index.search(
+            question["question"], None, Question(**question).messages
+        )
         return [hit.source for hit in found.hits], [hit.text for hit in found.hits], found.declined
 
     systems = {"tutorial": await tutorial(folder / "articles", cache / "tutorial.npy"), "sayso": ours}

@@ -27,7 +27,7 @@ async def measure(articles, questions):
             ingest = time.perf_counter() - began
             for question in questions:
                 began = time.perf_counter()
-                await bot.runtime.services.index.search(question)
+                await bot.runtime.profile.services.index.search(question)
                 times.append(time.perf_counter() - began)
     return sum(article.stat().st_size for article in articles) / 1000, ingest, statistics.median(times) * 1000
 

@@ -15,6 +15,7 @@ from sayso.agents import Agent, Flow, ToolCall, tool
 from sayso.bot.testing import ScriptedModel
 from sayso.memory import logins
 from tests.bot.test_operating import paying
+from tests.chatting import change_settings
 from tests.fakes.server import free_port, until
 from tests.process import SAYSO
 
@@ -61,9 +62,10 @@ async def test_nothing_but_health_and_metrics_is_served_without_a_fresh_link(con
     assert [(await web.get(path)).status_code for path in PAGES] == [200] * 5
     assert (await web.get(web.link)).status_code == 401
     assert (await web.post("/knowledge/answers", data={"question": "a", "answer": "b", "csrf": "é"})).status_code == 403
-    admins, slack_stage.bot.settings.admins = slack_stage.bot.settings.admins, []
+    admins = slack_stage.bot.settings.admins
+    change_settings(slack_stage.bot, admins=[])
     assert (await web.get("/")).status_code == 401
-    slack_stage.bot.settings.admins = admins
+    change_settings(slack_stage.bot, admins=admins)
     assert "logged out" in (await web.submit("/logout")).text and (await web.get("/")).status_code == 401
     monkeypatch.setitem(logins.SECONDS, "link", -1)
     assert (await web.get(await chat.command("admin", "console"))).status_code == 401
@@ -103,7 +105,7 @@ async def test_the_playground_skips_once_steps_and_touches_nothing_real(console,
     approve = card.buttons["Approve"]
     assert (await web.submit("/playground", chat=name, key=approve.split(":")[0], button=approve)).status_code == 400
     assert "Claim" in (await web.submit("/playground", chat=name, text="talk to a person")).text
-    await slack_stage.runtime.stations["slack"].letters.drained()
+    await slack_stage.runtime.stations["slack"].queues.letters.drained()
     assert paid == [] and chat.said(chat.staff_place) == [card] and card.buttons
     assert "order-1" not in (await web.get("/approvals")).text and "Messages: 1\n" in await chat.command(
         "admin", "stats"

@@ -188,7 +188,7 @@ async def test_a_long_answer_that_an_outage_and_a_restart_interrupt_is_whole(sta
     platform.dice = lambda call: "dropped" if len(platform.said(place)) == 2 else None
     place = await platform.direct("ana", "hi")
     await stage.replies(place, 2)
-    await stage.runtime.stations[platform.name].letters.stop(0)
+    await stage.runtime.stations[platform.name].queues.letters.stop(0)
     stage.runtime.stations[platform.name]._problem = "so that stopping flushes nothing"
     await stage.stop()
     platform.dice = lambda call: None

@@ -235,9 +235,9 @@ async def test_where_discord_refuses_the_thread_the_customer_is_answered_in_the_
 async def test_doctor_works_out_discords_permissions(discord_stage):
     discord = await discord_stage.start(echo)
     bot = Bot(echo, data_dir=discord_stage.folder / "data", adapters={"discord": discord.settings()})
-    assert (await doctor.examine(bot)).is_healthy
+    assert (await doctor.examine(bot.settings, bot.health)).is_healthy
     discord.channels[SUPPORT]["permission_overwrites"] = [{"id": GUILD, "type": 0, "allow": "0", "deny": str(1 << 35)}]
-    assert f"Create Public Threads in #{SUPPORT}" in " ".join((await doctor.examine(bot)).failures)
+    assert f"Create Public Threads in #{SUPPORT}" in " ".join((await doctor.examine(bot.settings, bot.health)).failures)
 
 
 @pytest.mark.parametrize("text", ["staff:\n  channel: #support", "admins:\n  - #ops", "staff: {channel: #support}"])

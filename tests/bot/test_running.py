@@ -4,7 +4,6 @@ import httpx
 import pytest
 
 from sayso.bot import Bot
-from sayso.bot.runtime import Runtime
 from sayso.bot.testing import Chat
 from sayso.config import SaysoError
 from tests.fakes.server import free_port
@@ -44,7 +43,7 @@ async def test_any_text_is_stored_and_answered(tmp_path):
 async def test_healthz_and_readyz_show_no_detail(tmp_path, model_server):
     port = free_port()
     bot = Bot(llm=model_server.settings(), data_dir=tmp_path, http={"port": port})
-    async with Runtime(bot, [], is_service=True), httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
+    async with bot.running([], is_service=True), httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}") as client:
         assert (await client.get("/readyz")).status_code == 200
         model_server.is_down = True
         ready = await client.get("/readyz")
@@ -57,7 +56,7 @@ async def test_health_finds_a_real_fault_in_each_part(tmp_path, help_folder):
     bot = Bot(documents=help_folder, data_dir=tmp_path, health={"max_memory_percent": 0.001})
     async with Chat(bot):
         assert [failure.split(":")[0] for failure in (await bot.health()).failures] == ["memory"]
-        store = bot.runtime.services.index._store
+        store = bot.runtime.profile.services.index._store
         await store.remove(await store.keys())
         await bot.runtime.database.write(
             lambda connection: connection.exec_driver_sql(

@@ -8,8 +8,6 @@ import pytest
 
 from sayso.agents import Agent, ToolCall
 from sayso.bot import Bot
-from sayso.bot.local import LocalSession
-from sayso.bot.runtime import Runtime
 from sayso.bot.testing import Chat, ScriptedModel
 from sayso.bot.tracing import otlp_endpoint
 from sayso.config.watch_schema import ExporterSettings
@@ -85,8 +83,8 @@ async def test_metrics_and_health_on_an_interval(model_server, tmp_path):
     port = free_port()
     settings = {"health": {"check_interval": 0.05, "checks": ["llm_connectivity"]}, "staff": {"channel": "local:staff"}}
     chat = Chat(bot := Bot(llm=model_server.settings(), http={"port": port}, data_dir=tmp_path, **settings))
-    async with Runtime(bot, [chat], is_service=True) as runtime, httpx.AsyncClient() as client:
-        await LocalSession(runtime).send("a private marker", "ana", "c")
+    async with bot.running([chat], is_service=True) as runtime, httpx.AsyncClient() as client:
+        await runtime.session().send("a private marker", "ana", "c")
         for model_server.is_down, count in [(True, 2), (False, 3)]:
             await until(lambda count=count: len(chat.messages) == count)
         page = (await client.get(f"http://127.0.0.1:{port}/metrics")).text

@@ -125,7 +125,7 @@ async def test_a_site_is_read_by_its_sitemap_never_left_and_kept_while_down(tmp_
     async with HelpCentre() as site, HelpCentre() as other:
         site.links, site.elsewhere = [f"{site.url}/returns", f"{site.url}/moved", f"{other.url}/a"], f"{other.url}/b"
         async with Chat(bot := Bot(documents=site.url, data_dir=tmp_path)) as chat:
-            index = bot.runtime.services.index
+            index = bot.runtime.profile.services.index
 
             async def answer_after_ingest():
                 report = await index.ingest(lambda done, total: None)

@@ -24,7 +24,7 @@ class CountingEmbedder(LocalEmbedder):
 async def index(tmp_path, help_folder, url):
     bot = Bot(documents=help_folder, data_dir=tmp_path / "data", database=url, embedder=CountingEmbedder())
     async with Chat(bot):
-        yield bot.runtime.services.index
+        yield bot.runtime.profile.services.index
 
 
 async def ingest(index):
@@ -154,7 +154,7 @@ async def test_a_renamed_internal_folder_does_not_become_public(tmp_path, help_f
     bot = Bot(documents=[help_folder, {"path": internal, "channels": ["local:staff"]}], data_dir=tmp_path / "data")
     async with Chat(bot) as chat:
         internal.rename(help_folder / "private")
-        assert (await bot.runtime.services.index.ingest(lambda done, total: None)).problems
+        assert (await bot.runtime.profile.services.index.ingest(lambda done, total: None)).problems
         assert "STAFF-9001" not in (await chat.send("What is the staff discount code?"))[0].text
 
 

@@ -11,7 +11,6 @@ import pytest
 from sayso.adapters.local import local_message
 from sayso.bot import Bot, backups, moving
 from sayso.bot.desk import controls
-from sayso.bot.runtime import Runtime
 from sayso.bot.testing import Chat
 from sayso.config import ConfigError, SaysoError
 from sayso.memory import Message, inbox, marks, tallies, usage
@@ -127,7 +126,7 @@ async def test_full_text_search_ranks_as_the_index_in_memory_does(tmp_path, help
     for number, database in enumerate([None, address]):
         rag = {"documents": help_folder, "retrieval_strategy": "keyword"}
         async with Chat(bot := Bot(rag=rag, data_dir=tmp_path / str(number), database=database)):
-            search, earlier = bot.runtime.services.index.search, [Message(role="user", text="the team plan")]
+            search, earlier = bot.runtime.profile.services.index.search, [Message(role="user", text="the team plan")]
             results.append([await search(text, 5, history) for text in questions for history in ([], earlier)])
     assert results[0] == results[1] and sum(not found.declined for found in results[1]) >= 8
     assert query(address, "SELECT count(*) FROM passage_words WHERE words @@ '#err4012'") == [(1,)]
@@ -223,7 +222,7 @@ async def test_in_an_outage_health_blames_the_database_and_not_slack(slack_stage
 async def test_an_outage_is_one_alert_in_the_log_and_a_plain_page_in_the_console(tmp_path, postgres, address, caplog):
     settings = {"http": {"port": free_port()}, "health": {"check_interval": 0.05}}
     bot, name = Bot(echo, data_dir=tmp_path, database=address, **settings), address.rpartition("/")[2]
-    async with Runtime(bot, [], is_service=True) as runtime, httpx.AsyncClient(trust_env=False) as browser:
+    async with bot.running([], is_service=True) as runtime, httpx.AsyncClient(trust_env=False) as browser:
         await browser.get(await runtime.database.write(controls.console_link, bot.settings, User(id="shell:ana")))
         cut_off(postgres, address)
         await until(lambda: "Health: database is failing" in caplog.text)

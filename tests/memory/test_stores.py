@@ -55,7 +55,7 @@ async def ask(folder, question, **rag):
     async with Chat(bot := Bot(rag=rag, data_dir=folder)) as chat:
         (reply,) = await chat.send(question, conversation=new_id())
         assert (await bot.health()).failures == []
-        index = bot.runtime.services.index
+        index = bot.runtime.profile.services.index
         return reply, await index._store.keys() if "documents" in rag else None
 
 
@@ -86,7 +86,7 @@ async def test_a_remote_store_does_too_and_touches_nobody_elses_vectors(remote, 
     await follows_the_documents(tmp_path, help_folder, model_server, remote.settings())
     assert remote.own_ids() == {"theirs"}
     async with Chat(bot := Bot(rag=other | {"enabled": True}, data_dir=tmp_path / "other")):
-        assert await bot.runtime.services.index._store.keys() == others_keys
+        assert await bot.runtime.profile.services.index._store.keys() == others_keys
 
 
 async def test_the_users_own_index_is_searched_as_it_is(remote, tmp_path):

@@ -1,0 +1,97 @@
+"""A bot's profile: its settings, flow and policies as one frozen value."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..adapters import Adapter
+from ..agents import Agent, Flow, Model
+from ..agents.flow.run import Services
+from ..agents.tools.catalogue import Catalogue
+from ..config.loader import Place
+from ..config.schema import Settings
+from ..memory.messages import User
+from .approvals.policies import Policies
+
+RELOADABLE = (
+    *("description", "llm", "admins", "staff", "channels"),
+    *("access", "draft", "gather", "wording", "approvals"),
+)
+"""The settings that `/sayso reload` can change. The others need a restart."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """All that a bot is set up to do. A turn reads one profile from start to end, and a reload swaps in another."""
+
+    settings: Settings
+    flow: Flow
+    services: Services
+    policies: Policies
+    catalogue: Catalogue
+    platforms: Sequence[str]
+    location: Place
+    """Where the settings stand in the config file, for error messages."""
+    read_again: "Callable[[], Profile] | None"
+    """Loads the config file afresh. None for a bot that was built in Python."""
+
+    def reloaded_from(self, fresh: "Profile") -> "Profile":
+        """This profile with the flow, model, tools, hooks and reloadable settings of `fresh`. Connections stay."""
+        settings = self.settings.model_copy(update={key: getattr(fresh.settings, key) for key in RELOADABLE})
+        new = fresh.services
+        services = replace(self.services, model=new.model, tools=new.tools, hooks=new.hooks, wording=new.wording)
+        policies = Policies(fresh.settings, fresh.flow, new.tools, self.catalogue, self.platforms)
+        return replace(self, settings=settings, flow=fresh.flow, services=services, policies=policies)
+
+    @cached_property
+    def team(self) -> set[str]:
+        """The ids of the staff, approvers and admins, and of their groups."""
+        staff = self.settings.staff
+        return {*staff.members, *staff.escalate_to, *self.settings.admins, *self.policies.everyone_named()}
+
+    @cached_property
+    def agents(self) -> list[Agent]:
+        return [placed.node for _, placed in self.flow.descendants() if isinstance(placed.node, Agent)]
+
+    @cached_property
+    def is_one_agent(self) -> bool:
+        """Whether the whole flow is a single agent."""
+        return len(self.agents) == len(list(self.flow.descendants())) == 1
+
+    @cached_property
+    def models(self) -> list[Model]:
+        """The bot's model and those of its nodes, each once."""
+        models = [self.services.model, *self.flow.models()]
+        return list({id(model): model for model in models if model}.values())
+
+    @cached_property
+    def widest_window(self) -> int:
+        """The most earlier turns that any node sees."""
+        return max([self.settings.memory.window, *(agent.settings.memory_steps or 0 for agent in self.agents)])
+
+    @cached_property
+    def uses_recall(self) -> bool:
+        """Whether older messages are embedded and searched. Only an agent with a model has a use for them."""
+        return self.settings.memory.recall and self._first_agent_model is not None
+
+    @cached_property
+    def summariser(self) -> Model | None:
+        """The model that summarises long conversations, if any does."""
+        memory = self.settings.memory
+        model = self._first_agent_model
+        return model if model and model.summarises and memory.summary and memory.window else None
+
+    @property
+    def _first_agent_model(self) -> Model | None:
+        models = (agent.model or self.services.model for agent in self.agents)
+        return next(filter(None, models), None)
+
+    async def identify(self, adapter: Adapter, user: User) -> User:
+        """The person with their name, and with those of their groups that the settings mention."""
+        may_write = self.settings.access.direct_messages
+        groups = self.team if isinstance(may_write, bool) else {*self.team, *may_write}
+        return await adapter.identify(user, groups)
+
+
+CurrentProfile = Callable[[], Profile]
+"""Returns the profile that is in force now. What outlives a turn holds this, and not a profile."""
