@@ -4,7 +4,7 @@ import logging
 from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
-from ..config.fields import PLAYGROUND
+from ..config.addresses import PLAYGROUND
 from ..memory.messages import Incoming, Outgoing, Press, User, new_id, ordered_id
 from .adapter import Receiver
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..config.environment import required_variable
-from ..config.schema import DiscordSettings, SlackSettings
-from ..config.validation import validated
+from ..config.schema.settings import DiscordSettings, SlackSettings
+from ..config.schema.validation import validated
 from .adapter import Adapter
 
 

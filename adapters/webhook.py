@@ -1,8 +1,8 @@
 """Alerts to an address of the operator's, for when the chat is what is down."""
 
 from ..config.errors import SaysoError
+from ..memory.http import http_client
 from ..memory.messages import Outgoing
-from ..memory.web import http_client
 from .adapter import Undeliverable
 from .local import LocalAdapter
 

@@ -1,19 +1,19 @@
 """Flows, and the nodes and tools that they are made of."""
 
 from ..memory.messages import Message, ToolCall
-from .agent import Agent
-from .batch import Batch
 from .flow.context import Context
 from .flow.edges import END, START
 from .flow.errors import FlowError, NodeFailed, NotDone, OutcomeUnknown, Refused
 from .flow.graph import Flow
 from .flow.node import Node
-from .judge import Judge
 from .models.model import Answer, Model, ModelError
-from .nodes import Approval, Ask, Say
-from .planner import Planner
-from .router import Router
-from .step import Step
+from .nodes.agent import Agent
+from .nodes.basic import Approval, Ask, Say
+from .nodes.batch import Batch
+from .nodes.judge import Judge
+from .nodes.planner import Planner
+from .nodes.router import Router
+from .nodes.step import Step
 from .tools.calls import ToolFailed
 from .tools.tool import Tool, tool
 

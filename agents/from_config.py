@@ -5,20 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from ..config.errors import ConfigError
-from ..config.graph_schema import AgentSettings, Config, EdgeSettings, GraphSettings, NodeBody, NodeOptions, StateKey
-from ..config.handlers import REFERENCE, resolve, use_folder
-from ..config.loader import Place, load_yaml
-from .agent import Agent
-from .batch import Batch
-from .flow.conditions import Condition
-from .flow.edges import START
+from ..config.loading.loader import Place, load_yaml
+from ..config.loading.references import REFERENCE, resolve, use_folder
+from ..config.schema.graph import AgentSettings, Config, EdgeSettings, GraphSettings, NodeBody, NodeOptions, StateKey
+from .flow.edges import START, Condition
 from .flow.graph import Flow
 from .flow.hooks import Hooks, as_hooks
 from .flow.state import DeclaredKey
-from .judge import Judge
-from .nodes import Approval, Ask, Say
-from .planner import Planner
-from .router import Router
+from .nodes.agent import Agent
+from .nodes.basic import Approval, Ask, Say
+from .nodes.batch import Batch
+from .nodes.judge import Judge
+from .nodes.planner import Planner
+from .nodes.router import Router
 from .tools.tool import Tool, as_tools
 
 CONDITIONS_MODULE = "handlers"

@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 
 from ..agents.flow.journal import as_they_stand
 from ..config.wording import Wording, filled
-from ..memory import runs
 from ..memory.amounts import amounts_in
-from ..memory.runs import Checkpoint, decision_key
+from ..memory.records import runs
+from ..memory.records.runs import Checkpoint, decision_key
 
 State = Literal["done", "running", "unknown"]
 """`running` is an attempt with no end: it is at work, or was cut off and has not been looked at since."""

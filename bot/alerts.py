@@ -5,13 +5,14 @@ import logging
 from sqlalchemy import Connection
 
 from ..adapters import webhook
-from ..config.fields import is_trial, platform_of
-from ..config.schema import Settings
-from ..memory import outbox, usage
+from ..config.addresses import is_trial, platform_of
+from ..config.schema.settings import Settings
 from ..memory.messages import User, new_id
-from ..memory.outbox import NOBODY, Owner
-from ..memory.runs import StoredRun
-from .approvals.cards import visible
+from ..memory.queues import outbox
+from ..memory.queues.outbox import NOBODY, Owner
+from ..memory.records import usage
+from ..memory.records.runs import StoredRun
+from .formatting import visible
 
 LONGEST = 1500  # one post on either platform; an error may quote a whole message
 

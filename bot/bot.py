@@ -19,21 +19,22 @@ from ..agents.flow.run import Services
 from ..agents.flow.state import DeclaredKey, State
 from ..agents.from_config import build_flow, build_hooks, build_tools
 from ..agents.models.factory import as_model
-from ..agents.tools.catalogue import Catalogue
+from ..agents.tools.registry import Catalogue
 from ..agents.tools.tool import as_tools
+from ..config.addresses import is_trial
 from ..config.errors import ConfigError
-from ..config.fields import is_trial
-from ..config.loader import Place, load_config
-from ..config.schema import Settings
-from ..config.validation import validated
+from ..config.loading.loader import Place, load_config
+from ..config.schema.settings import Settings
+from ..config.schema.validation import validated
 from ..memory.knowledge.embedder import Embedder
-from . import checks, logs
 from .approvals.policies import Policies
-from .health import Health
+from .local.terminal import TerminalChat
+from .observability import logs
+from .observability.health import Health
 from .profile import Profile
-from .resources import health_from_outside
-from .runtime import Runtime, open_runtime
-from .terminal_chat import TerminalChat
+from .runtime import checks
+from .runtime.resources import health_from_outside
+from .runtime.runtime import Runtime, open_runtime
 
 GRACE_SECONDS = 20  # with the time to flush, under the 30 that systemd and Kubernetes commonly allow
 
@@ -146,7 +147,7 @@ class Bot:
         if not adapters:
             where = str(self.profile.location / "adapters")
             raise ConfigError("a worker takes turns from Slack or Discord. Add the adapters of `sayso run`.", where)
-        from .worker import serve_as_worker
+        from .runtime.worker import serve_as_worker
 
         _until_signalled(partial(serve_as_worker, self._profile, adapters, GRACE_SECONDS, metrics_port))
 

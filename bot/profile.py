@@ -7,9 +7,9 @@ from functools import cached_property
 from ..adapters import Adapter
 from ..agents import Agent, Flow, Model
 from ..agents.flow.run import Services
-from ..agents.tools.catalogue import Catalogue
-from ..config.loader import Place
-from ..config.schema import Settings
+from ..agents.tools.registry import Catalogue
+from ..config.loading.loader import Place
+from ..config.schema.settings import Settings
 from ..memory.messages import User
 from .approvals.policies import Policies
 

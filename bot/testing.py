@@ -9,8 +9,8 @@ from typing import Any, Self, cast
 
 from ..adapters.local import LocalAdapter, local_user
 from ..agents import Answer, Model, ModelError, ToolCall
+from ..agents.flow.templates import as_text
 from ..agents.models.model import Request
-from ..agents.templates import as_text
 from ..memory.messages import Outgoing, Press, User
 from .bot import Bot
 

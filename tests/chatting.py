@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from sayso.agents import Flow, tool
-from sayso.bot import backups
+from sayso.bot.admin import backup
 from sayso.config.wording import Wording
-from sayso.memory import audit
+from sayso.memory.records import audit
 from tests.postgres import query
 
 WORDING = Wording()
@@ -51,11 +51,11 @@ async def audit_rows(bot):
 
 
 async def back_up(bot, name="copy"):
-    await backups.back_up(bot.settings, bot.settings.data_dir.parent / name)
+    await backup.back_up(bot.settings, bot.settings.data_dir.parent / name)
 
 
 async def restore(bot, name="copy"):
-    return await backups.restore(bot.settings, bot.settings.data_dir.parent / name)
+    return await backup.restore(bot.settings, bot.settings.data_dir.parent / name)
 
 
 def files_holding(folder, word=MARKER):

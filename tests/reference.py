@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from sayso.bot.cli import app
 from sayso.config.commands import COMMANDS as SLASH_COMMANDS
-from sayso.config.graph_schema import Config, NodeBody, NodeSettings
+from sayso.config.schema.graph import Config, NodeBody, NodeSettings
 from sayso.config.wording import DEFAULTS, Wording
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -9,8 +9,8 @@ from functools import partial
 
 from sayso.adapters import Discord, Slack
 from sayso.bot import Bot
-from sayso.bot.worker import serve_as_worker
-from sayso.memory import queues
+from sayso.bot.runtime.worker import serve_as_worker
+from sayso.memory.queues import lanes
 from tests.fakes.server import until
 from tests.postgres import query
 
@@ -90,8 +90,8 @@ class Stage:
 
     async def drained(self):
         async def is_drained(queue):
-            return not await self.runtime.database.read(queues.oldest_pending, queue)
+            return not await self.runtime.database.read(lanes.oldest_pending, queue)
 
         for station in self.runtime.stations.values():
-            for lanes in station.queues:
-                await until(partial(is_drained, lanes.queue))
+            for consumer in station.queues:
+                await until(partial(is_drained, consumer.queue))

@@ -15,7 +15,7 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 
 from ...config.errors import ConfigError, SaysoError, describe
-from ...config.schema import DiscordSettings
+from ...config.schema.settings import DiscordSettings
 from ...memory.messages import Incoming, Outgoing, Press, User
 from ..adapter import CLOCK_SKEW_SECONDS, Receiver, TryLater, Undeliverable
 from ..background import Background

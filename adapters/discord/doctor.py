@@ -6,7 +6,7 @@ import discord
 from discord.http import Route
 
 from ...config.errors import ConfigError
-from ...config.schema import DiscordSettings
+from ...config.schema.settings import DiscordSettings
 from ..adapter import Finding
 from . import events
 from .adapter import BAD_TOKEN, NO_INTENT

@@ -11,7 +11,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from ...config.errors import SaysoError
-from ...config.schema import SlackSettings
+from ...config.schema.settings import SlackSettings
 from ...memory.messages import Incoming, Outgoing, Press, User
 from ..adapter import CLOCK_SKEW_SECONDS, Receiver, Undeliverable, clock_offset_of
 from ..background import Background

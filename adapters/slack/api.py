@@ -9,7 +9,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from ...config.errors import ConfigError, SaysoError
-from ...config.schema import SlackSettings
+from ...config.schema.settings import SlackSettings
 from ..adapter import TryLater, Undeliverable
 from . import events
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, Collection
 
 from ...config.errors import ConfigError
-from ...config.schema import SlackSettings
+from ...config.schema.settings import SlackSettings
 from ..adapter import Finding
 from .api import Api
 

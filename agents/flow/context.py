@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from ...config.wording import Wording
 from ...memory.messages import Message, ToolCall, User
-from ...memory.runs import Checkpoint, decision_key
+from ...memory.records.runs import Checkpoint, decision_key
 from . import threads
 from .errors import FlowError, Paused
 from .hooks import around
@@ -20,9 +20,9 @@ from .scope import Scope
 from .state import Encoded, State, decode, encode
 
 if TYPE_CHECKING:
-    from ..knowledge import Knowledge
     from ..models.calls import ModelCalls
     from ..models.model import Request
+    from ..retrieval import Knowledge
     from ..tools.calls import ToolCalls
     from .run import Run
 
@@ -112,7 +112,7 @@ class Context:
 
     @property
     def knowledge(self) -> "Knowledge":
-        from ..knowledge import Knowledge
+        from ..retrieval import Knowledge
 
         return Knowledge(self)
 

@@ -8,15 +8,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from ...config.errors import ConfigError
-from ...config.fields import as_list
-from ...config.graph_schema import NodeOptions
-from ...config.validation import validated
+from ...config.schema.fields import as_list
+from ...config.schema.graph import NodeOptions
+from ...config.schema.validation import validated
 from ..tools.tool import Tool, as_tools
 from . import drawing
 from .checks import check_flow
-from .conditions import Condition, Expression
 from .context import Context
-from .edges import END, START, Edge, Topology, closure
+from .edges import END, START, Condition, Edge, Expression, Topology, closure
 from .errors import NodeFailed
 from .hooks import Hook, Hooks, as_hooks, nested
 from .node import Exit, Node, as_node

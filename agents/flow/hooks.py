@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...config.errors import ConfigError
-from ...config.fields import as_list
+from ...config.schema.fields import as_list
 from . import threads
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
-from ...memory.runs import Checkpoint, decision_key
+from ...memory.records.runs import Checkpoint, decision_key
 
 Write = Callable[[list[Checkpoint]], Awaitable[list[Checkpoint]]]
 """Once it has begun it stores the steps, even if its caller is cancelled."""

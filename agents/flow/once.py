@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...config.errors import describe
-from ...memory.approvals import Request
-from ...memory.runs import Checkpoint
-from ..templates import fill
+from ...memory.records.approvals import Request
+from ...memory.records.runs import Checkpoint
 from . import in_flight
 from .context import Context
 from .errors import NotDone, OutcomeUnknown, Paused, Refused
+from .templates import fill
 
 # The keys, or their endings, of the checkpoints that a restore leads to. RULED_OUT says that staff have found that
 # the run did not go on after the backup.

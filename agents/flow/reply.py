@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ...memory.messages import Source
-from ...memory.runs import Checkpoint
+from ...memory.records.runs import Checkpoint
 from .journal import Journal
 
 Origin = Literal["model", "document", "fixed", "handler"]

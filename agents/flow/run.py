@@ -9,10 +9,10 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ...config.schema import Limits
+from ...config.schema.settings import Limits
 from ...config.wording import Wording
 from ...memory.messages import Message, User, new_id
-from ...memory.runs import Checkpoint
+from ...memory.records.runs import Checkpoint
 from .context import Context
 from .deadlines import Deadlines
 from .errors import FlowError
@@ -24,8 +24,8 @@ from .state import State, check_size, decode, encode
 
 if TYPE_CHECKING:
     from ...memory.knowledge.embedder import Embedder
-    from ...memory.knowledge.saved import SavedAnswers
-    from ...memory.knowledge.search import Found, Searchable
+    from ...memory.knowledge.saved_answer_search import SavedAnswers
+    from ...memory.knowledge.search.hybrid import Found, Searchable
     from ..models.model import Model
     from ..tools.tool import Tool
     from .graph import Flow
@@ -69,7 +69,7 @@ class Services:
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
     ) -> "Found":
         """The saved answers, and then the documents."""
-        from ...memory.knowledge.search import Found
+        from ...memory.knowledge.search.hybrid import Found
 
         found = await self.index.search(text, top_k, history, place) if self.index else Found([], True)
         return await self.saved_answers.before(found, text, top_k) if self.saved_answers else found

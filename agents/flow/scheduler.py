@@ -7,14 +7,13 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, cast
 
 from ...config.errors import LimitExceeded
-from ...memory.runs import Checkpoint
+from ...memory.records.runs import Checkpoint
 from . import threads
-from .branch import Branch, merged
+from .branches import Arrival, Branch, Joins, merged
 from .context import Context
 from .edges import END, START, Edge
 from .errors import FlowError, NodeFailed, Paused
 from .hooks import hooks_for
-from .joins import Arrival, Joins
 from .node import Exit
 from .state import check_required, check_types, decode, encode
 from .visit import Outcome, visit

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
-from ...config.graph_schema import NodeOptions
+from ...config.schema.graph import NodeOptions
 from .hooks import Hooks, nested
 from .state import DeclaredKey, Schema
 

@@ -9,9 +9,9 @@ from json.scanner import make_scanner
 from typing import Any, cast
 
 from ...config.errors import ConfigError, LimitExceeded, suggest
-from ...config.graph_schema import StateKey
+from ...config.schema.graph import StateKey
+from ...config.schema.validation import validated
 from ...config.unicode import well_formed
-from ...config.validation import validated
 from ...memory import json_text
 from .errors import FlowError
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...config.errors import LimitExceeded, describe
-from ...memory.runs import Checkpoint
+from ...memory.records.runs import Checkpoint
 from .context import Context
 from .deadlines import TimedOut
 from .errors import Cancelled, FlowError, NodeFailed, NotDone, OutcomeUnknown, Paused, Refused

@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from ...memory.messages import Message, new_id
-from ...memory.runs import Checkpoint
+from ...memory.records.runs import Checkpoint
 from ..flow import threads
 from ..flow.context import Context
 from ..flow.errors import FlowError
 from ..flow.hooks import around
 from ..tools.tool import as_tools
 from .model import Answer, Model, ModelError, Request, ToolSpec
-from .pieces import Pieces
+from .stream import Pieces
 
 PARSE_ATTEMPTS = 2
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...config.schema import ModelSettings
-from ...config.validation import validated
+from ...config.schema.settings import ModelSettings
+from ...config.schema.validation import validated
 from .fallback import FallbackModel
 from .model import Model
 from .provider import ProviderModel

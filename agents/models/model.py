@@ -9,8 +9,8 @@ from typing import Any, Self
 
 from ...config.errors import SaysoError
 from ...config.unicode import well_formed
-from ...memory.failures import Outcomes
 from ...memory.messages import Message, ToolCall
+from ...memory.records.failures import Outcomes
 
 
 class ModelError(SaysoError):

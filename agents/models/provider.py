@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...config.errors import describe
-from ...config.providers import PROVIDERS
-from ...config.schema import ProviderSettings
-from .budget import fitted
+from ...config.schema.providers import PROVIDERS
+from ...config.schema.settings import ProviderSettings
 from .model import Answer, Model, ModelError, Request
+from .truncation import fitted
 
 if TYPE_CHECKING:
-    from .wire import Connection
+    from .pydantic_ai_bridge import Connection
 
 _REASONING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A(?:(?!<think).)*?</think(?:ing)?>", re.DOTALL)
 _UNFINISHED_TAG = re.compile(r"</?[a-z]{0,8}\Z")
@@ -98,7 +98,7 @@ class ProviderModel(Model):
         return await asyncio.shield(self._opening)
 
     def _open(self, api_key: str) -> "Connection":
-        from .wire import Connection
+        from .pydantic_ai_bridge import Connection
 
         return Connection(self.settings, api_key, self._retries)
 

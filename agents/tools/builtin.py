@@ -9,10 +9,10 @@ import simpleeval  # pyright: ignore[reportMissingTypeStubs]
 
 from ...config.environment import required_variable
 from ...config.errors import ConfigError, describe, suggest
-from ...config.tool_schema import ToolSettings
-from ...memory.web import JsonService
+from ...config.schema.mcp import ToolSettings
+from ...memory.http import JsonService
 from ..flow.errors import NotDone
-from .remote import HttpTool
+from .http import HttpTool
 from .tool import FunctionTool, Tool
 
 LONGEST_EXPRESSION = 500

@@ -10,18 +10,18 @@ from pydantic_core import to_jsonable_python
 
 from ...config.errors import LimitExceeded, SaysoError, describe, suggest
 from ...config.unicode import well_formed
-from ...memory.approvals import Request
 from ...memory.masking import each_text, masked_by_shape
 from ...memory.messages import ToolCall
-from ...memory.runs import Checkpoint
+from ...memory.records.approvals import Request
+from ...memory.records.runs import Checkpoint
 from ..flow import threads
 from ..flow.context import Context, current
 from ..flow.errors import FlowError, NotDone, OutcomeUnknown, Refused, TooManyToolCalls
 from ..flow.hooks import around
 from ..flow.once import OnceStep, granted, is_skipped, note_done, once, result_if_skipped
+from ..flow.templates import as_text
 from ..models.model import ToolSpec
-from ..templates import as_text
-from . import drafts
+from . import judge_guard
 from .tool import BadArguments, Tool, ToolName
 
 MARKED_DONE = "Done, as confirmed by staff."
@@ -125,7 +125,7 @@ class _Call:
         assert isinstance(hooked.call.arguments, dict)
         arguments = tool.checked(hooked.call.arguments)
         acts = tool.policy or not tool.repeatable
-        if acts and (earlier := drafts.earlier_result(ctx, tool.name, self._identity["arguments"])):
+        if acts and (earlier := judge_guard.earlier_result(ctx, tool.name, self._identity["arguments"])):
             ctx.replay_state(earlier.key)
             return earlier.value["result"]
         grant = None

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ...config.errors import ConfigError, SaysoError, describe
-from ...config.tool_schema import ServerSettings
+from ...config.schema.mcp import ServerSettings
 from ..flow.context import Context
 from ..flow.errors import NotDone
 from ..models.model import ToolSpec
-from .remote import SchemaTool
+from .http import SchemaTool
 from .tool import Tool
 
 CONNECT_SECONDS = 60  # a first `docker run` or `npx` downloads the server

@@ -10,10 +10,10 @@ from typing import Any, cast, overload
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 
-from ...config.approval_schema import ApprovalSettings
 from ...config.errors import ConfigError
-from ...config.fields import seconds
-from ...config.validation import validated
+from ...config.schema.approvals import ApprovalSettings
+from ...config.schema.fields import seconds
+from ...config.schema.validation import validated
 from ..flow import threads
 from ..flow.context import Context, current
 from ..flow.errors import FlowError, NotDone

@@ -1,14 +1,12 @@
 """What an approval card shows. It is plain text, in which no value can pass for another line."""
 
-import json
-import unicodedata
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from typing import Any, cast
 
 from ...adapters.splitting import length
-from ...memory.approvals import Approval
 from ...memory.messages import Button, Outgoing
+from ...memory.records.approvals import Approval
+from ..formatting import as_shown, clock, shortened, visible
 
 LONGEST_TITLE = 400  # the arguments follow in full
 LONGEST_SHORT_VALUE = 100
@@ -36,26 +34,6 @@ OUTCOMES = {
     "void": "closed, because its run failed",
     "restored": "replaced by a new card, after a restore",
 }
-
-
-def visible(text: str) -> str:
-    """Line breaks, and characters that hide or reorder text, written out as escapes."""
-    if text.isprintable():
-        return text
-    hidden = ("Cc", "Cf", "Zl", "Zp", "Cs", "Co")
-    return "".join(json.dumps(char)[1:-1] if unicodedata.category(char) in hidden else char for char in text)
-
-
-def as_shown(value: Any) -> str:
-    return visible(json.dumps(value, ensure_ascii=False))
-
-
-def shortened(text: str, limit: int) -> str:
-    return visible(text if len(text) <= limit else f"{text[:limit]}…")
-
-
-def clock(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
 def choices(approval: Approval) -> list[Button]:

@@ -6,8 +6,10 @@ from collections.abc import Collection
 from sqlalchemy import Connection
 
 from ...config.errors import ConfigError
-from ...memory import approvals, audit, outbox
-from ...memory.approvals import Approval
+from ...memory.queues import outbox
+from ...memory.records import approvals, audit
+from ...memory.records.approvals import Approval
+from ..formatting import clock, visible
 from . import cards, requests
 from .policies import Policies
 
@@ -27,9 +29,7 @@ def act_on_due(connection: Connection, policies: Policies, platforms: Collection
 
 def _nudge(connection: Connection, policies: Policies, approval: Approval) -> None:
     policy, review, now = policies.for_card(approval.request), approval.review, time.time()
-    about = (
-        f"{cards.summary(approval)}\nAsked by {cards.visible(approval.asker.label)} at {cards.clock(approval.created)}."
-    )
+    about = f"{cards.summary(approval)}\nAsked by {visible(approval.asker.label)} at {clock(approval.created)}."
     if policy.escalate_after and not review.is_escalated and approval.created + policy.escalate_after <= now:
         second_group = ", ".join(policy.escalate_to)
         outbox.alert(

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from ...agents.flow import in_flight
-from ...config.approval_schema import ApprovalSettings
+from ...config.addresses import is_playground, platform_of
 from ...config.errors import ConfigError, SaysoError
-from ...config.fields import is_playground, platform_of
-from ...config.schema import Settings
-from ...memory import switches, tombstones, usage
-from ...memory.approvals import Approval, Request
+from ...config.schema.approvals import ApprovalSettings
+from ...config.schema.settings import Settings
+from ...memory.database.backend import is_postgres
 from ...memory.messages import Press, User
-from ...memory.statements import is_postgres
+from ...memory.records import flags, tombstones, usage
+from ...memory.records.approvals import Approval, Request
 from . import cards
 from .policies import Policies
 
@@ -53,7 +53,7 @@ def require_possible(connection: Connection, approval: Approval, choice: str) ->
     """Raises Objection if the choice could repeat an action, deny one that may still happen, or pass a block."""
     if choice in ("again", "cancel"):
         _require_attempt_over(connection, in_flight.name_of(approval.run_id, approval.step.removesuffix("!unknown")))
-    if choice in RUNS_THE_ACTION and switches.is_blocked(connection, approval.asker.id):
+    if choice in RUNS_THE_ACTION and flags.is_blocked(connection, approval.asker.id):
         raise Objection("This person is blocked, so nothing is done for them. An admin can unblock them.")
 
 
@@ -61,9 +61,9 @@ def _require_attempt_over(connection: Connection, attempt: str) -> None:
     if in_flight.is_open(attempt):
         raise Objection("The first attempt is still running. Wait until it ends, or restart the process that runs it.")
     if is_postgres(connection):
-        from ...memory.postgres import in_flight as locks
+        from ...memory.database.postgres import attempt_locks
 
-        if locks.is_held(connection, attempt):
+        if attempt_locks.is_held(connection, attempt):
             raise Objection("A worker may still be running the first attempt. Wait, or kill the worker that hangs.")
 
 
@@ -92,7 +92,7 @@ def passes_by_rule(connection: Connection, settings: Settings, policies: Policie
         return False
     if is_playground(approval.place):
         return True
-    if switches.is_blocked(connection, asker.id):
+    if flags.is_blocked(connection, asker.id):
         return "A rule would approve this, but the person is blocked."
     if tombstones.time_of(connection, "carried out", fingerprint(asker, request)):
         return "A rule would approve this, but an equal request was carried out before an erasure or a restore."

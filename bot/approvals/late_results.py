@@ -8,12 +8,12 @@ from sqlalchemy import Connection
 
 from ...adapters.background import Background
 from ...agents.flow.in_flight import Attempt, LateResult
-from ...config.schema import Settings
+from ...config.schema.settings import Settings
 from ...config.unicode import well_formed
-from ...memory import approvals, audit, runs
 from ...memory.database import Database
 from ...memory.masking import masked_by_shape
-from ...memory.runs import Checkpoint
+from ...memory.records import approvals, audit, runs
+from ...memory.records.runs import Checkpoint
 from .. import alerts
 from . import requests
 
@@ -30,9 +30,9 @@ class LateResults:
     async def following(self, attempt: Attempt) -> AsyncGenerator[None]:
         try:
             if self._database.url:
-                from ...memory.postgres import in_flight
+                from ...memory.database.postgres import attempt_locks
 
-                await self._database.read(in_flight.hold, attempt.name)
+                await self._database.read(attempt_locks.hold, attempt.name)
             yield
         finally:
             # In a context of its own, because a worker that has lost the turn may no longer write in the turn's name.
@@ -47,9 +47,9 @@ class LateResults:
             if not attempt.has_work:
                 attempt.close()
         if self._database.url:
-            from ...memory.postgres import in_flight
+            from ...memory.database.postgres import attempt_locks
 
-            await self._database.read(in_flight.release, attempt.name)
+            await self._database.read(attempt_locks.release, attempt.name)
 
     async def stop(self) -> None:
         await self._background.stop()

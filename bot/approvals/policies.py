@@ -7,17 +7,17 @@ from typing import Any
 
 from ...adapters.local import PLATFORM as LOCAL
 from ...agents import Approval, Flow, FlowError, Tool
-from ...agents.flow.conditions import Expression
+from ...agents.flow.edges import Expression
 from ...agents.flow.state import DeclaredKey, check_types
-from ...agents.templates import keys_in
-from ...agents.tools.catalogue import Catalogue
+from ...agents.flow.templates import keys_in
+from ...agents.tools.registry import Catalogue
 from ...agents.tools.tool import BadArguments
-from ...config.approval_schema import ApprovalSettings, RuleSettings
+from ...config.addresses import platform_of
 from ...config.errors import ConfigError, suggest
-from ...config.fields import platform_of
-from ...config.schema import Settings
-from ...memory.approvals import Request
-from ..desk import drafts
+from ...config.schema.approvals import ApprovalSettings, RuleSettings
+from ...config.schema.settings import Settings
+from ...memory.records.approvals import Request
+from . import draft_mode
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Policies:
         return [rule.when for rule in rules if _holds(rule, arguments) is None]
 
     def _own_settings(self, request: Request) -> ApprovalSettings:
-        if request.action == drafts.ACTION:
+        if request.action == draft_mode.ACTION:
             platforms = (platform_of(self._staff.channel or ""), LOCAL)
             readers = [person for person in self._staff.members if platform_of(person) in platforms]
             own: dict[str, Any] = {"approvers": readers, "channel": self._staff.channel, "quorum": 1, "rules": []}

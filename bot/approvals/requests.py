@@ -7,17 +7,20 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ...agents.flow import once
-from ...config.approval_schema import ApprovalSettings
-from ...config.fields import is_playground, is_trial
-from ...config.schema import Settings
+from ...config.addresses import is_playground, is_trial
+from ...config.schema.approvals import ApprovalSettings
+from ...config.schema.settings import Settings
 from ...config.wording import Wording, filled
-from ...memory import approvals, audit, history, inbox, outbox, runs, switches, tallies, tombstones, usage
-from ...memory.approvals import Approval, Request, Review, Status
+from ...memory.history import transcript
 from ...memory.messages import Button, Outgoing, User
-from ...memory.runs import Checkpoint, StoredRun
-from .. import alerts, speech, streaming
-from ..desk import drafts
-from . import cards, gate
+from ...memory.queues import inbox, outbox
+from ...memory.records import approvals, audit, daily_stats, flags, runs, tombstones, usage
+from ...memory.records.approvals import Approval, Request, Review, Status
+from ...memory.records.runs import Checkpoint, StoredRun
+from .. import alerts
+from ..formatting import clock
+from ..outbound import replies, streaming
+from . import cards, draft_mode, gate
 from .policies import Policies
 
 NOT_DONE = "It was not carried out: the action reported that nothing happened."
@@ -51,14 +54,14 @@ def open_request(
 
     if request.call:
         result = "outcome unknown; staff are checking" if request.unknown else "waiting for approval"
-        history.set_tool_result(connection, run, turn, request.call, result)
+        transcript.set_tool_result(connection, run, turn, request.call, result)
     if request.unknown:
-        speech.tell(connection, run, turn, Outgoing(text=settings.wording.checking))
-    elif drafts.is_draft(step.key):
-        speech.tell(connection, run, turn, Outgoing(text=settings.wording.drafted))
+        replies.tell(connection, run, turn, Outgoing(text=settings.wording.checking))
+    elif draft_mode.is_draft(step.key):
+        replies.tell(connection, run, turn, Outgoing(text=settings.wording.drafted))
     elif all(other.run_id != run.id for other in pending):
         withdraw = Button(label=settings.wording.withdraw_label, id=f"{approval.id}:withdraw")
-        speech.tell(
+        replies.tell(
             connection, run, turn, Outgoing(text=settings.wording.waiting, buttons=(withdraw,)), _status_key(approval)
         )
     approval = revise(connection, approval, policy, notes=(*review.notes, by_rule) if by_rule else review.notes)
@@ -70,15 +73,15 @@ def _may_ask(
     connection: Connection, settings: Settings, run: StoredRun, turn: int, request: Request, pending: list[Approval]
 ) -> bool:
     """Not for a person who was blocked or forgotten during the turn, or who has too many requests open."""
-    if switches.is_blocked(connection, run.user.id) or runs.get(connection, run.id).to_erase == "person":
+    if flags.is_blocked(connection, run.user.id) or runs.get(connection, run.id).to_erase == "person":
         return False
     most = settings.limits.open_requests
     # Drafts have their own count, so that answers that staff have not read yet hold up no refund.
-    alike = [other for other in pending if drafts.is_draft(other.step) == (request.action == drafts.ACTION)]
+    alike = [other for other in pending if draft_mode.is_draft(other.step) == (request.action == draft_mode.ACTION)]
     if len(alike) + approvals.count_withdrawn(connection, run.user.id, time.time() - usage.HOUR) < most:
         return True
     if not outbox.has(connection, key := f"{streaming.key_of(run, turn)}l"):
-        speech.tell(connection, run, turn, Outgoing(text=filled(settings.wording.too_many_requests, limit=most)), key)
+        replies.tell(connection, run, turn, Outgoing(text=filled(settings.wording.too_many_requests, limit=most)), key)
         if not is_playground(run.place):
             audit.record_act(connection, "refused request", run.user, request.action, "limits.open_requests")
     alerts.limit_reached(connection, settings, run.user, run.place, "open_requests", "Further requests are refused.")
@@ -90,13 +93,13 @@ def _approve_by_rule(
 ) -> Checkpoint | None:
     audit.record(connection, approvals.settle(connection, approval.id, "approve", None), "approved", None, "by a rule")
     decision = runs.decision(approval.step, {"action": "approve"})
-    if not switches.is_paused(connection, run.place):
+    if not flags.is_paused(connection, run.place):
         return decision
     # The pause began during this turn. The action waits for its end, like one that a person approves.
     runs.append(connection, run.id, [decision])
     about = {"decided": "approve", "approval": approval.id, inbox.WAS_HELD: True}
     inbox.add_resume(connection, run.conversation, run.id, **about)
-    speech.tell(connection, run, turn, Outgoing(text=settings.wording.approved_during_pause))
+    replies.tell(connection, run, turn, Outgoing(text=settings.wording.approved_during_pause))
     return None
 
 
@@ -108,8 +111,8 @@ def _first_review(connection: Connection, policies: Policies, run: StoredRun, st
             recent=recent, notes=(late["note"],) if late else (), is_known_done=bool(late and late["is_done"])
         )
     notes = [f'The rule "{when}" cannot be worked out for these arguments.' for when in policies.unclear_rules(request)]
-    if not drafts.is_draft(step) and (when := _equal_carried_out(connection, run.user, request)):
-        notes.append(f"An equal request by this person was already carried out, on {cards.clock(when)}.")
+    if not draft_mode.is_draft(step) and (when := _equal_carried_out(connection, run.user, request)):
+        notes.append(f"An equal request by this person was already carried out, on {clock(when)}.")
     return Review(recent=_recent(connection, run, request), notes=tuple(notes))
 
 
@@ -128,15 +131,15 @@ def _is_equal(other: Approval, request: Request) -> bool:
 
 def _is_same(other: Approval, run: StoredRun, request: Request) -> bool:
     """Within one run, equal requests are different places in it, such as two items of a batch."""
-    return other.run_id != run.id and request.action != drafts.ACTION and _is_equal(other, request)
+    return other.run_id != run.id and request.action != draft_mode.ACTION and _is_equal(other, request)
 
 
 def _recent(connection: Connection, run: StoredRun, request: Request) -> tuple[str, ...]:
     """Without the request itself, which on its second card would look like an earlier, equal one."""
     return tuple(
-        f"{cards.clock(other.created)}, {_how_it_went(other)}: {cards.summary(other)}"
+        f"{clock(other.created)}, {_how_it_went(other)}: {cards.summary(other)}"
         for other in reversed(approvals.recent_of_asker(connection, run.user.id, RECENT_REQUESTS))
-        if not (other.request.unknown or drafts.is_draft(other.step))
+        if not (other.request.unknown or draft_mode.is_draft(other.step))
         and (other.run_id, other.step) != (run.id, request.step)
     )
 
@@ -168,7 +171,7 @@ def decide(connection: Connection, wording: Wording, approval: Approval, status:
     """Settle a request by an approver's press. The customer is also told of an edit, and of a note for them."""
     notes: list[str] = []
     is_edited = approval.request.arguments != approval.original.arguments
-    if is_edited and status == "approve" and not drafts.is_draft(approval.step):
+    if is_edited and status == "approve" and not draft_mode.is_draft(approval.step):
         notes.append(wording.edited)
     if approval.review.for_customer and approver != approval.asker:
         notes.append(filled(wording.note, note=approval.review.for_customer))
@@ -194,7 +197,7 @@ def settle(
     if runs.get(connection, settled.run_id).is_muted and _is_news(connection, settled):
         runs.note(connection, settled.run_id, is_muted=None)
     # A draft is withdrawn when its question is deleted, which its customer need not be told.
-    to_tell = None if status == "withdraw" and drafts.is_draft(settled.step) else status
+    to_tell = None if status == "withdraw" and draft_mode.is_draft(settled.step) else status
     inbox.add_resume(
         connection, settled.conversation, settled.run_id, decided=to_tell, notes=list(notes), approval=settled.id
     )
@@ -260,7 +263,7 @@ def close(connection: Connection, approval: Approval, status: Status, by: User |
     audit.record(connection, settled, cards.OUTCOMES[status], by, "by a rule" if is_by_rule else "")
     if by and status in ("approve", "reject"):
         waited = round((time.time() - settled.created) * 1000)
-        tallies.add(connection, settled.place, {"decisions": 1, "decision milliseconds": waited})
+        daily_stats.add(connection, settled.place, {"decisions": 1, "decision milliseconds": waited})
     show(connection, settled)
     others = approvals.of_run(connection, settled.run_id)
     if not settled.request.unknown and not any(other.awaits_approval for other in others):

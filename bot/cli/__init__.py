@@ -6,8 +6,9 @@ import sys
 import typer
 
 from ...config.errors import ConfigError, SaysoError, describe
-from .. import logs
-from . import documents, operating, people, projects, records, running
+from ..observability import logs
+from . import admin, documents, people, project, run
+from .admin import audit
 
 app = typer.Typer(
     help="Support bots for Slack and Discord that cite their sources and wait for a person's approval.",
@@ -17,11 +18,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(running.demo, projects.init, projects.check, running.run, running.worker, running.chat, running.invoke),
-    *(projects.graph, documents.ingest, documents.search, records.audit, people.forget),
-    *(operating.health, operating.doctor, operating.pending, operating.stats, operating.runs, operating.answers),
-    *(operating.console, operating.pause, operating.resume, operating.backup, operating.restore),
-    operating.migrate,
+    *(run.demo, project.init, project.check, run.run, run.worker, run.chat, run.invoke),
+    *(project.graph, documents.ingest, documents.search, audit, people.forget),
+    *(admin.health, admin.doctor, admin.pending, admin.stats, admin.runs, admin.answers),
+    *(admin.console, admin.pause, admin.resume, admin.backup, admin.restore),
+    admin.migrate,
 ):
     app.command()(command)
 app.command("eval")(documents.evaluate)

@@ -10,25 +10,25 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...config.errors import ConfigError, SaysoError, suggest
-from .options import DEFAULT_CONFIG, ConfigFile, opened_database, print_json
+from .shared import DEFAULT_CONFIG, ConfigFile, opened_database, print_json
 
 if TYPE_CHECKING:
-    from ...memory.knowledge.foreign import ForeignIndex
+    from ...memory.knowledge.external_index import ForeignIndex
     from ...memory.knowledge.index import Index
-    from ...memory.knowledge.saved import SavedAnswers
-    from ...memory.knowledge.search import Found
-    from ..batch_files import Question
+    from ...memory.knowledge.saved_answer_search import SavedAnswers
+    from ...memory.knowledge.search.hybrid import Found
+    from .jsonl import Question
 
 Channel = Annotated[str, typer.Option(metavar="ID", help="Ask as in this channel. By default, as any customer.")]
 
 
 @asynccontextmanager
 async def _index(file: Path) -> AsyncGenerator[tuple["Index | ForeignIndex", "SavedAnswers"]]:
-    from ...config.loader import load_config
+    from ...config.loading.loader import load_config
     from ...memory.database import Database
     from ...memory.knowledge.embedder import embedder_for
-    from ...memory.knowledge.saved import SavedAnswers
-    from ..indexing import opened_index
+    from ...memory.knowledge.saved_answer_search import SavedAnswers
+    from ..admin.reindex import opened_index
 
     config, place = load_config(file)
     with (place / "rag" / "documents").blamed():
@@ -44,9 +44,9 @@ async def _index(file: Path) -> AsyncGenerator[tuple["Index | ForeignIndex", "Sa
 
 async def _found(file: Path, questions: Sequence["Question"], channel: str) -> AsyncGenerator["Found"]:
     from ...agents.flow.run import Services
-    from ...config.fields import as_channel_id
+    from ...config.addresses import as_channel_id
     from ...memory.knowledge.index import Index
-    from ..indexing import refresh
+    from ..admin.reindex import refresh
 
     channel = channel and as_channel_id(channel, "")
     async with _index(file) as (index, saved):
@@ -61,7 +61,7 @@ def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Bring the index up to date with rag.documents."""
     from ...adapters.terminal import printable
     from ...memory.knowledge.index import Index
-    from ..indexing import progress_bar
+    from ..admin.reindex import progress_bar
 
     async def act() -> None:
         async with _index(config) as (index, _):
@@ -84,7 +84,7 @@ def search(
 ) -> None:
     """Retrieve exactly as the agent does."""
     from ...adapters.terminal import printable
-    from ..batch_files import Question, read_lines
+    from .jsonl import Question, read_lines
 
     if (question is None) == (batch is None):
         raise ConfigError('give one question, as in sayso search "How do I return a mug?", or --batch FILE.')
@@ -118,10 +118,10 @@ def evaluate(
 ) -> None:
     """Score retrieval on labelled questions, list the misses, and show what changed."""
     from ...adapters.terminal import printable
-    from ...config.loader import load_config
+    from ...config.loading.loader import load_config
     from ...memory.knowledge import passages
-    from ..batch_files import read_lines
-    from ..evaluating import Evaluation, Labelled, Outcome
+    from .evaluation import Evaluation, Labelled, Outcome
+    from .jsonl import read_lines
 
     last = load_config(config)[0].data_dir / f"eval-{file.stem}.json"
     lines = read_lines(file, Labelled)

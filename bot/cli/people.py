@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...config.errors import ConfigError
-from .options import DEFAULT_CONFIG, ConfigFile, opened_database, print_json, shell_user
+from .shared import DEFAULT_CONFIG, ConfigFile, opened_database, print_json, shell_user
 
 if TYPE_CHECKING:
-    from ...config.graph_schema import Config
+    from ...config.schema.graph import Config
     from ...memory.database import Database
-    from ...memory.recall import Recall
+    from ...memory.history.recall import Recall
 
 IMPORT_GROUP = 500
 RESULTS = 10
@@ -26,16 +26,16 @@ history = typer.Typer(help="Bring in old chats, search them, or hand a person th
 
 
 async def _known_id(database: "Database", typed: str) -> str:
-    from ...memory import ledger
-    from ..people import among_known
+    from ...memory.maintenance import ledger
+    from ..admin.people import among_known
 
     return among_known(typed, () if ":" in typed else await database.read(ledger.everyone))
 
 
 @asynccontextmanager
 async def _recall(config: "Config", database: "Database") -> AsyncGenerator["Recall"]:
+    from ...memory.history.recall import Recall
     from ...memory.knowledge.embedder import embedder_for
-    from ...memory.recall import Recall
 
     async with aclosing(embedder_for(config)) as embedder:
         yield Recall(database, embedder, config.rag.channels_with_own_documents)
@@ -46,11 +46,12 @@ def import_chats(
     file: Annotated[Path, typer.Argument(help="Messages as JSON Lines.")], config: ConfigFile = DEFAULT_CONFIG
 ) -> None:
     """Bring in old chats, for recall. A message that is there already is left as it is."""
-    from ...memory import audit, past
+    from ...memory.history import long_term
     from ...memory.masking import masked
-    from .. import people
-    from ..batch_files import ImportedMessage, read_lines
-    from ..indexing import progress_bar
+    from ...memory.records import audit
+    from ..admin import people
+    from ..admin.reindex import progress_bar
+    from .jsonl import ImportedMessage, read_lines
 
     async def act() -> None:
         async with opened_database(config) as (settings, database), _recall(settings, database) as recall:
@@ -71,7 +72,7 @@ def import_chats(
             await database.write(
                 audit.record_act, "command", shell_user(), "sayso history import", f"{len(rows)} lines"
             )
-            new, done = sum([await database.write(past.add_imported, group) for group in groups]), 0
+            new, done = sum([await database.write(long_term.add_imported, group) for group in groups]), 0
             with progress_bar("Indexing messages") as progress:
                 while embedded := await recall.embed_new():
                     progress(done := done + embedded, max(new, done + 1))
@@ -86,8 +87,8 @@ def search_history(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Recall as the agent does in a direct message."""
-    from .. import people
-    from ..batch_files import RecallQuestion, read_lines
+    from ..admin import people
+    from .jsonl import RecallQuestion, read_lines
 
     questions = read_lines(batch, RecallQuestion)
 
@@ -106,12 +107,12 @@ def search_history(
 @history.command("export")
 def export(user: PersonId, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Print a person's messages, the bot's answers to them and its tool calls for them, as JSON Lines."""
-    from ...memory import past
+    from ...memory.history import long_term
 
     async def act() -> None:
         async with opened_database(config) as (_, database):
             user_id = await _known_id(database, user)
-            for row in await database.read(past.everything_of, user_id):
+            for row in await database.read(long_term.everything_of, user_id):
                 line = {
                     "id": row["external_id"] or str(row["id"]),
                     "user": user_id,
@@ -130,8 +131,8 @@ def forget(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Erase a person, and print a receipt."""
-    from ...memory import audit
-    from ..eraser import Eraser
+    from ...memory.records import audit
+    from ..admin.eraser import Eraser
 
     if not yes:
         raise ConfigError(f"this erases {user} for good, and cancels their waiting requests. Add --yes to do it.")

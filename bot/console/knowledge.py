@@ -4,16 +4,19 @@ from aiohttp import web
 from sqlalchemy import Connection
 
 from ...config.errors import SaysoError
-from ...memory import answers, audit, browsing
+from ...memory.history import browse
 from ...memory.masking import masked_by_shape
-from ..desk import gaps
-from .pages import ROWS, Visit, redirect
+from ...memory.records import audit, saved_answers
+from ..admin import gaps
+from .rendering import ROWS, Visit, redirect
 
 
 async def page(visit: Visit) -> web.Response:
     services, index = visit.bot.profile.services, visit.bot.documents
-    documents = await visit.database.read(browsing.indexed_documents, visit.asked("after"), ROWS + 1)
-    saved = [one for one in reversed(await visit.database.read(answers.everything)) if one.id < visit.number("before")]
+    documents = await visit.database.read(browse.indexed_documents, visit.asked("after"), ROWS + 1)
+    saved = [
+        one for one in reversed(await visit.database.read(saved_answers.everything)) if one.id < visit.number("before")
+    ]
     groups, skip = await gaps.grouped(visit.database, services), visit.number("skip", 0)
     return visit.page(
         "knowledge",
@@ -36,17 +39,17 @@ async def change_answer(visit: Visit) -> web.Response:
         raise SaysoError("An answer needs both a question and a text. Go back, and fill in both.")
 
     def change(connection: Connection) -> None:
-        if number and visit.form.get("saved") != str(answers.saved_at(connection, number)):
+        if number and visit.form.get("saved") != str(saved_answers.saved_at(connection, number)):
             raise SaysoError(
                 "This answer was changed or removed after you opened the page, so nothing was saved. "
                 "Go back, copy your text, and reload."
             )
         if is_removal:
-            answers.remove(connection, number)
+            saved_answers.remove(connection, number)
         elif number:
-            answers.edit(connection, number, question, answer)
+            saved_answers.edit(connection, number, question, answer)
         else:
-            answers.save(connection, question, answer)
+            saved_answers.save(connection, question, answer)
         detail = (
             f"remove {number}" if is_removal else f"{'edit' if number else 'add'} {question[:200]} | {answer[:300]}"
         )

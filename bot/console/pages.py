@@ -1,87 +1,90 @@
-"""Renders a page for one request. Jinja2 escapes every value."""
+"""The pages that only read: Overview, Conversations and Approvals."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any, Protocol
-from urllib.parse import urlencode
+import csv
+import io
+from collections import Counter
+from operator import itemgetter
+from typing import Any
 
-import jinja2
 from aiohttp import web
+from sqlalchemy import Connection
 
-from ...memory.database import Database
-from ...memory.messages import User
-from ..approvals.cards import as_shown, clock
-from ..commands import RunningBot
-from ..desk.reports import duration
-from ..local import LocalSession
+from ...memory.history import browse
+from ...memory.records import audit, daily_stats, runs
+from ..admin import audit_export, reports, run_trace
+from ..formatting import duration
+from . import diagrams
+from .rendering import NEWEST, ROWS, Visit
 
-FOLDER = Path(__file__).parent
-ROWS = 25
-NEWEST = 2**62
-
-
-class ServedBot(RunningBot, Protocol):
-    """What the console may use of the running bot."""
-
-    @property
-    def platform_names(self) -> list[str]: ...
-
-    def session(self, platform: str) -> LocalSession: ...
-
-    async def look_up(self, user: User, groups: Collection[str]) -> User | None: ...
+DAYS = 14
+TURNS = 10
+OUTCOMES = ("answered", "declined", "not helpful", "handed over", "with staff", "waiting", "replied", "failed")
 
 
-def _as_prose(text: str) -> str:
-    """Markdown with no HTML, link or image, so that what a model wrote can be read and can do nothing."""
-    from markdown_it import MarkdownIt
+async def overview(visit: Visit) -> web.Response:
+    days = await visit.database.read(daily_stats.by_day, DAYS)
+    charts = [
+        *(
+            diagrams.chart(name.capitalize(), days, itemgetter(name), "{:,.0f}".format)
+            for name in ("answered", "declined", "escalated")
+        ),
+        diagrams.chart("Mean answer time", days, reports.answer_seconds, duration),
+        diagrams.chart("Mean time to approval", days, reports.decision_seconds, duration),
+        diagrams.chart("Tokens", days, itemgetter("tokens"), "{:,.0f}".format),
+    ]
+    totals = sum(days.values(), Counter[str]())
+    return visit.page("overview", health=await visit.bot.health(), charts=charts, totals=totals, days=DAYS)
 
-    parser = MarkdownIt("zero", {"breaks": True}).enable(["emphasis", "list", "backticks", "fence", "newline"])
-    return parser.render(text)
+
+async def conversations(visit: Visit) -> web.Response:
+    wanted = (visit.asked("q"), visit.asked("outcome"), visit.asked("platform"))
+    rows, before = await visit.database.read(browse.turns, *wanted, visit.number("before"), ROWS)
+    older = before and visit.with_query(before=before)
+    platforms = list(dict.fromkeys([*visit.bot.platform_names, "local"]))
+    return visit.page("conversations", rows=rows, older=older, outcomes=OUTCOMES, platforms=platforms)
 
 
-@cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(FOLDER / "templates"), autoescape=True, undefined=jinja2.StrictUndefined
+def _turns(connection: Connection, conversation: str, before: int) -> list[dict[str, Any]]:
+    """A run's trace stands with the last of its turns."""
+    by_turn = browse.transcript(connection, conversation, before, TURNS + 1)
+    last = {lines[0].run_id: turn for turn, lines in by_turn.items()}
+    found = {turn: run for run_id, turn in last.items() if (run := runs.find(connection, id=run_id))}
+    return [
+        {"number": turn, "lines": lines, "trace": run_trace.of(connection, found[turn]) if turn in found else None}
+        for turn, lines in by_turn.items()
+    ]
+
+
+async def conversation(visit: Visit) -> web.Response:
+    """`at` is a turn to show, with a few on each side."""
+    at = visit.number("at")
+    before = visit.number("before", await visit.database.read(browse.turn_after, visit.asked("id"), at, 4) or NEWEST)
+    turns = await visit.database.read(_turns, visit.asked("id"), before)
+    earlier = visit.with_query(before=turns[1]["number"]) if len(turns) > TURNS else None
+    shown = [turn | {"picture": diagrams.of_flow(visit.bot.profile.flow, turn["trace"])} for turn in turns[-TURNS:]]
+    return visit.page(
+        "conversation", 200 if turns else 404, turns=shown, earlier=earlier, at=at, has_later=before < NEWEST
     )
-    filters: Any = environment.filters
-    filters.update(clock=clock, duration=duration, shown=as_shown, prose=_as_prose)
-    return environment
 
 
-def render(name: str, status: int, /, **values: Any) -> web.Response:
-    text = _templates().get_template(f"{name}.html").render(values)
-    return web.Response(body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8")
+async def approvals(visit: Visit) -> web.Response:
+    records = await visit.database.read(audit.newest, visit.number("before"), ROWS + 1)
+    skip = min(visit.number("skip", 0), 10**6)
+    waiting = await visit.database.read(reports.waiting, skip + ROWS + 1)
+    return visit.page(
+        "approvals",
+        waiting=waiting[skip : skip + ROWS],
+        more=visit.with_query(skip=skip + ROWS) if len(waiting) > skip + ROWS else None,
+        records=[audit_export.as_row(record) for record in records[:ROWS]],
+        older=visit.with_query(before=records[ROWS - 1]["id"]) if len(records) > ROWS else None,
+    )
 
 
-def redirect(path: str, anchor: str = "", **query: str) -> web.Response:
-    location = path + (f"?{urlencode(query)}" if query else "") + (f"#{anchor}" if anchor else "")
-    return web.Response(status=303, headers={"Location": location})
-
-
-@dataclass(frozen=True)
-class Visit:
-    bot: ServedBot
-    request: web.Request
-    user: User
-    csrf: str
-    form: dict[str, str]
-
-    @property
-    def database(self) -> Database:
-        return self.bot.database
-
-    def asked(self, name: str) -> str:
-        return (self.form.get(name) or self.request.query.get(name, "")).strip()[:2000]
-
-    def number(self, name: str, default: int = NEWEST) -> int:
-        text = self.asked(name)
-        return min(int(text), NEWEST) if text.isascii() and text.isdigit() else default
-
-    def with_query(self, **changes: object) -> str:
-        return f"{self.request.path}?{urlencode({**self.request.query, **changes})}"
-
-    def page(self, name: str, /, status: int = 200, **values: Any) -> web.Response:
-        return render(name, status, visit=self, bot_name=self.bot.profile.settings.name, **values)
+async def audit_file(visit: Visit) -> web.StreamResponse:
+    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": 'attachment; filename="audit.csv"'}
+    await (response := web.StreamResponse(headers=headers)).prepare(visit.request)
+    await response.write(("\ufeff" + ",".join(audit_export.COLUMNS) + "\r\n").encode())  # Excel needs the mark
+    async for row in audit_export.every_row(visit.database):
+        csv.writer(line := io.StringIO()).writerow(audit_export.as_cells(row))
+        await response.write(line.getvalue().encode())
+    return response

@@ -11,13 +11,15 @@ from sqlalchemy import Connection
 
 from ...adapters.local import PLATFORM as LOCAL
 from ...adapters.local import local_user
+from ...config.addresses import PLAYGROUND
 from ...config.errors import SaysoError
-from ...config.fields import PLAYGROUND
-from ...memory import browsing, history, outbox, runs
+from ...memory.history import browse, transcript
 from ...memory.messages import Form, User, new_id
-from ..desk import traces
-from . import pictures
-from .pages import Visit, redirect
+from ...memory.queues import outbox
+from ...memory.records import runs
+from ..admin import run_trace
+from . import diagrams
+from .rendering import Visit, redirect
 
 LINES = 60
 WAIT_SECONDS = 60
@@ -34,8 +36,8 @@ class Playground:
         self._name = visit.asked("chat") if re.fullmatch(r"[0-9a-f]{16}", visit.asked("chat")) else new_id()
         self._place = f"{platform}:{self._name}"
 
-    def _read(self, connection: Connection) -> tuple[list[dict[str, Any]], traces.Trace | None]:
-        said = history.latest(connection, self._place, LINES)
+    def _read(self, connection: Connection) -> tuple[list[dict[str, Any]], run_trace.Trace | None]:
+        said = transcript.latest(connection, self._place, LINES)
         lines = [{"time": row.created, "own": row.text} for row in said if row.role == "user"]
         lines += [
             {
@@ -47,15 +49,15 @@ class Playground:
             for letter in outbox.latest_in(connection, self._place, LINES)
         ]
         run = runs.find(connection, id=said[-1].run_id) if said else None
-        return sorted(lines, key=lambda line: line["time"])[-LINES:], run and traces.of(connection, run)
+        return sorted(lines, key=lambda line: line["time"])[-LINES:], run and run_trace.of(connection, run)
 
     async def show(self, form: Form | None = None) -> web.Response:
         if not self._visit.asked("chat"):
-            latest = await self._visit.database.read(browsing.latest_conversation, self._user.id)
+            latest = await self._visit.database.read(browse.latest_conversation, self._user.id)
             return redirect("/playground", chat=(latest or self._place).partition(":")[2])
         lines, trace = await self._visit.database.read(self._read)
         profile = self._visit.bot.profile
-        values = {"lines": lines, "trace": trace, "picture": pictures.of_flow(profile.flow, trace), "form": form}
+        values = {"lines": lines, "trace": trace, "picture": diagrams.of_flow(profile.flow, trace), "form": form}
         about = {"chat": self._name, "is_demo": self._is_demo, "description": profile.settings.description}
         return self._visit.page("playground", 200, **values, **about)
 

@@ -8,13 +8,13 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from ...config.errors import SaysoError
-from ...config.schema import HttpSettings
+from ...config.schema.settings import HttpSettings
 from ...memory.database import StorageError
-from ..health import Health
-from . import knowledge, records
-from .access import HEADERS, Access, Page
-from .pages import FOLDER, ServedBot, Visit
+from ..observability.health import Health
+from . import knowledge, pages
+from .auth import HEADERS, Access, Page
 from .playground import Playground
+from .rendering import FOLDER, ServedBot, Visit
 
 
 async def _style(_: Visit) -> web.FileResponse:
@@ -26,20 +26,20 @@ async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
 
 
 def _console_routes(access: Access) -> list[web.RouteDef]:
-    pages: dict[tuple[str, str], Page] = {
-        ("GET", "/"): records.overview,
+    routes: dict[tuple[str, str], Page] = {
+        ("GET", "/"): pages.overview,
         ("GET", "/console.css"): _style,
-        ("GET", "/conversations"): records.conversations,
-        ("GET", "/conversations/view"): records.conversation,
-        ("GET", "/approvals"): records.approvals,
-        ("GET", "/approvals/audit.csv"): records.audit_file,
+        ("GET", "/conversations"): pages.conversations,
+        ("GET", "/conversations/view"): pages.conversation,
+        ("GET", "/approvals"): pages.approvals,
+        ("GET", "/approvals/audit.csv"): pages.audit_file,
         ("GET", "/knowledge"): knowledge.page,
         ("POST", "/knowledge/answers"): knowledge.change_answer,
         ("GET", "/playground"): lambda visit: Playground(visit).show(),
         ("POST", "/playground"): lambda visit: Playground(visit).act(),
         ("POST", "/logout"): access.log_out,
     }
-    guarded = [web.route(method, path, access.guarded(page)) for (method, path), page in pages.items()]
+    guarded = [web.route(method, path, access.guarded(page)) for (method, path), page in routes.items()]
     return [web.get("/login", access.log_in, allow_head=False), *guarded]
 
 

@@ -15,10 +15,10 @@ from cachetools import TTLCache
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from ...config.errors import ConfigError, SaysoError, describe
-from ...config.providers import AZURE_API_VERSION, PROVIDERS
-from ...config.schema import ProviderSettings, Settings
-from ..failures import Outcomes
-from ..web import JsonService
+from ...config.schema.providers import AZURE_API_VERSION, PROVIDERS
+from ...config.schema.settings import ProviderSettings, Settings
+from ..http import JsonService
+from ..records.failures import Outcomes
 
 if TYPE_CHECKING:
     import numpy as np

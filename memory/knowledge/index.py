@@ -6,17 +6,18 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from ...config.errors import SaysoError, describe
-from ...config.schema import Settings
+from ...config.schema.settings import Settings
 from ..database import Database, StorageError
-from ..keywords import KeywordIndex
+from ..http import ServiceError
 from ..messages import Message
-from ..web import ServiceError
-from . import folders, passages
+from . import passages
+from .bm25 import KeywordIndex, searched_text
 from .embedder import Embedder
-from .ingest import Ingest, Progress, Report
+from .ingest import folder_source
+from .ingest.pipeline import Ingest, Progress, Report
 from .passages import Passage
-from .search import CANDIDATES, Found, Meaning, Searcher, terms_needed
-from .shelf import Shelf, searched_text
+from .search.corpus import Shelf
+from .search.hybrid import CANDIDATES, Found, Meaning, Searcher, terms_needed
 from .stores import ArrayStore, VectorStore
 
 SYNC_GROUP = 500
@@ -105,13 +106,13 @@ class Index:
             texts = [searched_text(passage.heading, passage.text) for passage in shown]
             scored = shelf.scored_by(await asyncio.to_thread(KeywordIndex, texts))
             return lambda _question, _history: asyncio.sleep(0, scored)
-        from ..postgres import words
+        from . import postgres_fts
 
-        lengths = await self._database.read(words.lengths, list(shelf.numbers))
+        lengths = await self._database.read(postgres_fts.lengths, list(shelf.numbers))
 
         async def with_found_words(question: str, history: Sequence[Message]) -> Shelf:
             needed = terms_needed(question, history)
-            return shelf.scored_by(await self._database.read(words.FoundWords, needed, shelf.numbers, lengths))
+            return shelf.scored_by(await self._database.read(postgres_fts.FoundWords, needed, shelf.numbers, lengths))
 
         return with_found_words
 
@@ -124,7 +125,7 @@ class Index:
         return version
 
     async def ingest(self, progress: Progress, with_sites: bool = True) -> Report:
-        self._fingerprint = await asyncio.to_thread(folders.fingerprint, self._settings.rag.documents)
+        self._fingerprint = await asyncio.to_thread(folder_source.fingerprint, self._settings.rag.documents)
         try:
             async with self._ingesting:
                 ingest = Ingest(self._database, self._embedder, self._settings, progress, self._over_budget)
@@ -139,7 +140,7 @@ class Index:
         return not any(each.name in self._collections for each in self._settings.rag.documents)
 
     async def is_stale(self) -> bool:
-        return await asyncio.to_thread(folders.fingerprint, self._settings.rag.documents) != self._fingerprint
+        return await asyncio.to_thread(folder_source.fingerprint, self._settings.rag.documents) != self._fingerprint
 
     async def warm_up(self) -> None:
         await self.sync()

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection, delete, insert, select, update
 
-from .. import marks
-from ..statements import is_postgres
-from ..tables import documents, passages
+from ..database import key_values
+from ..database.backend import is_postgres
+from ..database.tables import documents, passages
 from .embedder import Vectors
 
 VERSION = "index_version"
@@ -44,7 +44,7 @@ def digest(*parts: object) -> str:
 
 def version(connection: Connection) -> float:
     """Rises with each change, which tells a running bot that another process has ingested."""
-    return marks.get(connection, VERSION) or 0
+    return key_values.get(connection, VERSION) or 0
 
 
 def stored_documents(connection: Connection) -> dict[str, StoredDocument]:
@@ -58,7 +58,7 @@ def restamp(connection: Connection, source: str, stamp: str) -> None:
 def remove_document(connection: Connection, source: str) -> None:
     connection.execute(delete(passages).filter_by(source=source))
     connection.execute(delete(documents).filter_by(source=source))
-    marks.put(connection, VERSION, version(connection) + 1)
+    key_values.put(connection, VERSION, version(connection) + 1)
 
 
 def replace_document(
@@ -78,9 +78,9 @@ def replace_document(
     if rows:
         connection.execute(insert(passages), rows)
     if is_postgres(connection):
-        from ..postgres import words
+        from . import postgres_fts
 
-        words.add(connection, document.source)
+        postgres_fts.add(connection, document.source)
 
 
 def by_collection(connection: Connection, embedder: str) -> dict[str, list[Passage]]:

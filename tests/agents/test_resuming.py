@@ -15,8 +15,8 @@ from sayso.agents.flow.journal import Journal
 from sayso.agents.flow.run import Run, Services
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
-from sayso.memory import asks
-from sayso.memory.runs import Checkpoint, decision, decision_key
+from sayso.memory.records import asks
+from sayso.memory.records.runs import Checkpoint, decision, decision_key
 
 SCHEMA = {"trail": {"type": "array", "merge": "append"}}
 

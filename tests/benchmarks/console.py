@@ -9,9 +9,10 @@ from contextlib import AsyncExitStack
 import httpx
 
 from sayso.bot import Bot
-from sayso.bot.desk import controls
-from sayso.memory import audit, history, runs
+from sayso.bot.admin import controls
+from sayso.memory.history import transcript
 from sayso.memory.messages import Incoming, Message, User
+from sayso.memory.records import audit, runs
 from tests.fakes.server import free_port
 
 PAGES = [
@@ -29,8 +30,8 @@ def fill(connection, turns):
         user, place = User(id=f"slack:U{turn // 10}"), f"slack:C{turn // 10}"
         asked = Incoming(id="", conversation=place, place=place, user=user, text=f"Where is kettle {turn}? " * 4)
         run = runs.create(connection, turn, asked, {"input": asked.text})
-        history.add(connection, run, turn, Message(role="user", text=asked.text))
-        history.add(connection, run, turn, Message(role="assistant", text="On its way. " * 33))
+        transcript.add(connection, run, turn, Message(role="user", text=asked.text))
+        transcript.add(connection, run, turn, Message(role="assistant", text="On its way. " * 33))
         runs.note(connection, run.id, status="done", outcome="answered" if turn % 10 else "declined", seconds=1)
         if turn % 10 == 0:
             audit.record_act(connection, "command", user, "/sayso help")

@@ -17,7 +17,7 @@ import psutil
 from sayso.adapters.local import LocalAdapter, local_message
 from sayso.agents import Approval
 from sayso.bot import Bot
-from sayso.memory.sqlite import FILE
+from sayso.memory.database.sqlite import FILE
 from tests.benchmarks.turns import QUESTION, five_nodes, milliseconds, sayso
 
 SEED_TURNS = 1000

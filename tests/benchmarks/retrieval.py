@@ -15,7 +15,7 @@ import chromadb
 import numpy as np
 
 from sayso.bot import Bot
-from sayso.bot.batch_files import Question
+from sayso.bot.cli.jsonl import Question
 from sayso.bot.testing import Chat
 from sayso.memory.knowledge.embedder import LocalEmbedder
 from tests.fakes.server import SHARED

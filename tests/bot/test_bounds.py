@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from sayso.agents import Agent, Batch, Step, ToolCall, tool
-from sayso.bot.desk import handing_over
+from sayso.bot.handovers import lifecycle as handover_lifecycle
 from sayso.bot.testing import ScriptedModel
-from sayso.memory import usage
+from sayso.memory.records import usage
 from tests.agents.building import flow_of, setting
 from tests.chatting import SMALL_ONES_PASS, WORDING, cards, refunds, texts
 from tests.fakes.server import until
@@ -100,7 +100,7 @@ async def test_hand_overs_are_bounded(open_chat, settings, expected):
 @pytest.mark.storage
 async def test_messages_under_a_hand_over_reach_staff_at_a_bounded_pace_and_none_is_lost(stage, monkeypatch):
     chat = await stage.start(lambda: None, limits={"staff_posts_per_minute": 3, "forwarded_characters": 1000})
-    monkeypatch.setattr(handing_over, "FORWARD_AGAIN_SECONDS", 0.2)
+    monkeypatch.setattr(handover_lifecycle, "FORWARD_AGAIN_SECONDS", 0.2)
     await stage.replies(place := await chat.direct("ana", PERSON))
     card = await stage.card("Claim")
     for number in range(5):
@@ -121,7 +121,7 @@ async def test_messages_that_are_held_back_reach_staff_when_they_end_the_hand_ov
     slack_stage, monkeypatch, at_a_time, last_post
 ):
     chat = await slack_stage.start(echo, limits={"staff_posts_per_minute": 1})
-    monkeypatch.setattr(handing_over, "FORWARDED_AT_A_TIME", at_a_time)
+    monkeypatch.setattr(handover_lifecycle, "FORWARDED_AT_A_TIME", at_a_time)
     await slack_stage.replies(place := await chat.direct("ana", PERSON))
     card = await slack_stage.card("Resolve")
     for number in range(5):

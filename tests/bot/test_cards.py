@@ -13,7 +13,7 @@ from sayso.agents import Agent, Approval, Say, ToolCall, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
 from sayso.config import ConfigError
-from sayso.memory import audit
+from sayso.memory.records import audit
 from tests.agents.building import flow_of, setting
 from tests.chatting import WORDING
 from tests.fakes.discord import FakeDiscord

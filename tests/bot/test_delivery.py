@@ -11,8 +11,7 @@ from sqlalchemy import update
 from sayso.adapters import Discord, Slack
 from sayso.adapters.discord.client import Client
 from sayso.adapters.slack.connection import Connection
-from sayso.bot import station
-from sayso.memory.tables import askers
+from sayso.memory.database.tables import askers
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.server import until
 from tests.fakes.slack import FakeSlack
@@ -221,7 +220,7 @@ async def test_a_send_that_can_never_succeed_alerts_staff(stage):
 
 
 async def test_a_card_that_was_refused_shows_in_health_and_is_posted_once_the_bot_is_invited(stage, monkeypatch):
-    monkeypatch.setattr(station, "RETRY_CARDS_SECONDS", 0.2)
+    monkeypatch.setattr("sayso.bot.runtime.platform.RETRY_CARDS_SECONDS", 0.2)
     stage.platform.closed_channels.add(stage.platform.staff_channel.partition(":")[2])
     platform = await stage.start(refund_flow([]))
     await platform.direct("ana", "refund 5")

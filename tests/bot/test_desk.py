@@ -5,9 +5,9 @@ from datetime import datetime
 
 import pytest
 
-from sayso.agents import Agent, smalltalk
+from sayso.agents import Agent, intents
 from sayso.bot.testing import ScriptedModel
-from sayso.config.desk_schema import OfficeHours
+from sayso.config.schema.staff import OfficeHours
 from tests.chatting import WORDING
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.server import until
@@ -152,7 +152,7 @@ def test_a_night_shift(now, opens):
     ],
 )
 def test_asking_for_a_person_in_plain_words(text, wants):
-    assert smalltalk.asks_for_person(text) is wants
+    assert intents.asks_for_person(text) is wants
 
 
 async def test_saved_answers_outrank_the_documents_and_can_be_edited_and_removed(stage, help_folder):

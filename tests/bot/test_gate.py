@@ -10,10 +10,10 @@ import pytest
 from pydantic import BaseModel
 
 from sayso.agents import Agent, Approval, Ask, Flow, Say, ToolCall, tool
-from sayso.bot.desk import controls
+from sayso.bot.admin import controls
 from sayso.bot.testing import ScriptedModel
-from sayso.memory import approvals
 from sayso.memory.database import Database
+from sayso.memory.records import approvals
 from tests.agents.building import flow_of
 from tests.chatting import SMALL_ONES_PASS, WORDING, audit_rows, back_up, calling, cards, refunds, restore, texts
 from tests.fakes.server import until

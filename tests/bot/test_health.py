@@ -11,11 +11,15 @@ import pytest
 from sayso.agents import Agent, Answer, ModelError
 from sayso.agents.models.factory import as_model
 from sayso.agents.models.model import Request
-from sayso.bot import Bot, catching_up, doctor, recent_failures
+from sayso.bot import Bot
+from sayso.bot.admin import doctor
+from sayso.bot.inbound import backfill
+from sayso.bot.observability import recent_failures
 from sayso.bot.testing import ScriptedModel
 from sayso.config import ConfigError
-from sayso.config.loader import load_config
-from sayso.memory import Message, marks
+from sayso.config.loading.loader import load_config
+from sayso.memory import Message
+from sayso.memory.database import key_values
 from tests.chatting import refunds
 from tests.fakes.discord import GUILD, SUPPORT
 from tests.fakes.server import until
@@ -118,7 +122,7 @@ async def test_openai_is_told_not_to_store_the_conversation(model_server):
 
 
 async def test_a_channel_whose_history_fails_holds_up_no_other_and_is_named(slack_stage, monkeypatch):
-    monkeypatch.setattr(catching_up, "LONGEST_WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(backfill, "LONGEST_WAIT_SECONDS", 0.2)
     slack = await slack_stage.start(echo)
     await slack_stage.stop()
     places = {channel: await slack.mention("ana", channel, channel) for channel in ("C0A", "C0B", "C0C")}
@@ -168,7 +172,7 @@ async def test_a_first_start_by_a_fast_clock_loses_no_missed_message(stage):
     chat = await stage.start(echo)
     await stage.replies(place := await chat.direct("ana", "one"))
     for name in ("first_start", "heard"):
-        await stage.runtime.database.write(marks.put, f"{name}:{chat.name}", time.time() + 3600)
+        await stage.runtime.database.write(key_values.put, f"{name}:{chat.name}", time.time() + 3600)
     await stage.stop()
     await chat.write("ana", "two", place)
     await stage.start(echo)
@@ -183,7 +187,7 @@ async def test_the_first_start_is_marked_by_the_platforms_clock(stage):
     chat = await stage.start(echo)
 
     async def is_marked():
-        first = await stage.runtime.database.read(marks.get, f"first_start:{chat.name}")
+        first = await stage.runtime.database.read(key_values.get, f"first_start:{chat.name}")
         return 3590 < time.time() - first < 3630
 
     await until(is_marked)

@@ -8,9 +8,9 @@ import pytest
 
 from sayso.agents import Agent, ToolCall
 from sayso.bot import Bot
+from sayso.bot.observability.tracing import otlp_endpoint
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.bot.tracing import otlp_endpoint
-from sayso.config.watch_schema import ExporterSettings
+from sayso.config.schema.observability import ExporterSettings
 from tests.fakes.model import FakeModel
 from tests.fakes.server import free_port, until
 from tests.fakes.stores import FakePinecone

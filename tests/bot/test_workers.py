@@ -11,8 +11,8 @@ from contextlib import closing
 import httpx
 import pytest
 
-from sayso.memory.postgres import heartbeat, jobs
-from sayso.memory.tables import metadata
+from sayso.memory.database.postgres import jobs
+from sayso.memory.database.tables import metadata
 from tests.fakes.server import free_port, until
 from tests.fakes.slack import FakeSlack
 from tests.postgres import query
@@ -146,7 +146,7 @@ async def test_a_bot_moves_to_postgresql_whole_and_goes_on_there(tmp_path, slack
 
 async def test_a_worker_keeps_its_turn_while_it_blocks_and_while_it_shuts_down(tmp_path, slack, postgres, monkeypatch):
     monkeypatch.setattr(jobs, "STALLED_SECONDS", 2)
-    monkeypatch.setattr(heartbeat, "SECONDS", 0.1)
+    monkeypatch.setattr("sayso.memory.queues.job_worker.HEARTBEAT_SECONDS", 0.1)
     starts, url = [], await postgres.database()
 
     async def slow(ctx):

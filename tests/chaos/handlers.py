@@ -8,9 +8,10 @@ import os
 import random
 
 from sayso.agents import Refused, tool
-from sayso.bot import actions, forgetting
+from sayso.bot import actions
+from sayso.bot.admin import forget
 from sayso.bot.approvals import gate
-from sayso.bot.delivery import Delivery
+from sayso.bot.outbound.sender import Delivery
 
 # To show that the count can fail, a safeguard can be switched off. The product has no such switch.
 WITHOUT = os.environ.get("CHAOS_WITHOUT")
@@ -21,9 +22,9 @@ if WITHOUT == "approver-check":
 if WITHOUT == "accounting":
     actions.after_failure = lambda wording, *_: wording.failed
 if WITHOUT == "erasing-copies":
-    forgetting.in_copy = lambda *_, **__: False
+    forget.in_copy = lambda *_, **__: False
 if WITHOUT == "fencing":
-    from sayso.memory.postgres import jobs
+    from sayso.memory.database.postgres import jobs
 
     jobs.require_held = lambda *_, **__: None
 

@@ -5,7 +5,7 @@ import pytest
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
 from sayso.config import ConfigError
-from sayso.config.loader import load_config
+from sayso.config.loading.loader import load_config
 
 HANDLERS = """
 from sayso.agents import Flow, Step, tool

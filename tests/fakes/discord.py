@@ -12,8 +12,8 @@ from functools import cache
 from aiohttp import WSMsgType, web
 from jsonschema import Draft202012Validator
 
-from .platform import Post
-from .server import SHARED, Server, until
+from tests.fakes.platform import Post
+from tests.fakes.server import SHARED, Server, until
 
 SCHEMA_FILE = SHARED / "data" / "discord-openapi.json"
 BOT, GUILD, SUPPORT, STAFF, ROLE = "900", "500", "600", "601", "700"

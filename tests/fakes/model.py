@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from .server import Server
+from tests.fakes.server import Server
 
 CUT, DROP = object(), object()
 

@@ -3,7 +3,7 @@
 from aiohttp import web
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from .server import Server
+from tests.fakes.server import Server
 
 
 class FakeServices(Server):

@@ -13,8 +13,8 @@ from slack_sdk.errors import SlackObjectFormationError
 from slack_sdk.models.blocks import Block
 from slack_sdk.models.views import View
 
-from .platform import Post
-from .server import Server, until
+from tests.fakes.platform import Post
+from tests.fakes.server import Server, until
 
 MANIFEST = YAML(typ="safe").load(Path(__file__).parents[2] / "config/bots/shared/slack-manifest.yaml")
 SCOPES = {

@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 from aiohttp import web
 
-from .server import Server
+from tests.fakes.server import Server
 
 
 def ranked(items, vector, limit):

@@ -5,8 +5,7 @@ import re
 
 from sayso.adapters import Terminal
 from sayso.adapters.local import local_message, local_press, local_user
-
-from .platform import Post
+from tests.fakes.platform import Post
 
 
 class Screen(Terminal):

@@ -12,10 +12,12 @@ from sqlalchemy import create_engine
 
 from sayso.adapters.local import local_message
 from sayso.config import SaysoError
-from sayso.memory import Message, ToolCall, history, marks, runs
-from sayso.memory.database import Database
-from sayso.memory.sqlite import FILE
-from sayso.memory.tables import metadata
+from sayso.memory import Message, ToolCall
+from sayso.memory.database import Database, key_values
+from sayso.memory.database.sqlite import FILE
+from sayso.memory.database.tables import metadata
+from sayso.memory.history import transcript
+from sayso.memory.records import runs
 
 
 async def test_the_migrations_make_exactly_the_tables_that_the_code_uses(tmp_path, url):
@@ -43,19 +45,19 @@ async def test_a_file_that_is_no_database_is_named(tmp_path):
 
 async def test_writes_that_wait_together_share_a_commit_and_one_cannot_fail_the_rest(tmp_path, url):
     def committed(connection, name):
-        marks.put(connection, name, 1)
+        key_values.put(connection, name, 1)
         with closing(psycopg.connect(url) if url else sqlite3.connect(tmp_path / FILE)) as outside:
             return outside.execute("SELECT count(*) FROM marks").fetchone()[0]
 
     def failing(connection):
-        marks.put(connection, "half", 1)
+        key_values.put(connection, "half", 1)
         raise ValueError
 
     async with Database(tmp_path, url) as database:
         assert await asyncio.gather(*(database.write(committed, str(n)) for n in range(20))) == [0] * 20
-        jobs = [database.write(marks.put, "a", 1), database.write(failing), database.write(marks.put, "b", 1)]
+        jobs = [database.write(key_values.put, "a", 1), database.write(failing), database.write(key_values.put, "b", 1)]
         assert isinstance((await asyncio.gather(*jobs, return_exceptions=True))[1], ValueError)
-        assert [await database.read(marks.get, name) for name in ("a", "half", "b")] == [1, None, 1]
+        assert [await database.read(key_values.get, name) for name in ("a", "half", "b")] == [1, None, 1]
 
 
 turns = st.lists(st.tuples(st.sampled_from(["ana", "ben"]), st.sampled_from("xy"), st.integers(0, 3)), max_size=12)
@@ -73,9 +75,9 @@ def test_the_window_is_the_last_whole_turns_without_other_peoples_tools(turns, s
             said += [Message(role="tool", text=f"r{number}.{n}", call=ToolCall(name="t")) for n in range(calls)]
             said += [Message(role="assistant", text=f"a{number}")]
             for message in said:
-                history.add(connection, run, number, message)
+                transcript.add(connection, run, number, message)
             if conversation == "x":
                 expected.append([(m.text, m.call) for m in said if name == "ana" or not m.call])
-        window = history.window(connection, "local:x", len(turns), size, "local:ana")
+        window = transcript.window(connection, "local:x", len(turns), size, "local:ana")
     engine.dispose()
     assert [[(m.text, m.call) for m in turn] for turn in window] == expected[max(0, len(expected) - size) :]

@@ -9,11 +9,10 @@ import pytest
 
 from sayso.adapters.slack import people
 from sayso.agents import Agent, Ask, tool
-from sayso.bot import forgetting
-from sayso.bot.console import access
+from sayso.bot.admin import forget
+from sayso.bot.console import auth
 from sayso.bot.testing import ScriptedModel
-from sayso.memory import marks
-from sayso.memory.database import Database
+from sayso.memory.database import Database, key_values
 from tests.chatting import (
     MARKER,
     WORDING,
@@ -300,12 +299,12 @@ async def test_an_erasure_that_a_crash_cut_off_is_finished_at_the_next_start(ope
         await chat.send(MARKER)
         await back_up(chat.bot, "data/monday")
     async with Database.of(chat.bot.settings) as database:
-        await database.write(forgetting.person, WORDING, None, "local:user", True)
+        await database.write(forget.person, WORDING, None, "local:user", True)
     async with chat:
         await until(lambda: not files_holding(tmp_path))
 
         async def is_finished():
-            return not await chat.bot.runtime.database.read(marks.get, forgetting.TO_FINISH)
+            return not await chat.bot.runtime.database.read(key_values.get, forget.TO_FINISH)
 
         await until(is_finished)
 
@@ -374,7 +373,7 @@ async def test_an_answer_from_a_channels_own_documents_is_not_recalled_elsewhere
 
 
 async def test_a_console_login_ends_when_its_owner_leaves_the_admin_group(stage, monkeypatch):
-    monkeypatch.setattr(access, "GROUP_SECONDS", 0)
+    monkeypatch.setattr(auth, "GROUP_SECONDS", 0)
     monkeypatch.setattr(people, "GROUP_SECONDS", 0)
     stage.platform.group_members.add("boss")
     chat = await stage.start(echo, http={"port": (port := free_port())}, admins=[stage.platform.group])

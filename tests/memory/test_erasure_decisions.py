@@ -1,4 +1,4 @@
-"""Each column has a decision about erasure. Whoever adds one decides here, and in `memory/erasing.py`.
+"""Each column has a decision about erasure. Whoever adds one decides here, and in `memory/maintenance/erasure.py`.
 
 `erased` columns can hold a person's id, name or words, and are deleted or blanked with that person.
 `anonymous` columns cannot. `kept` columns can, and stay for the reason given.
@@ -9,7 +9,7 @@ from contextlib import closing
 
 from sayso.agents import Agent, Answer, Ask, ToolCall, tool
 from sayso.bot.testing import ScriptedModel
-from sayso.memory.tables import metadata
+from sayso.memory.database.tables import metadata
 from tests.agents.building import flow_of
 from tests.chatting import MARKER
 from tests.postgres import query

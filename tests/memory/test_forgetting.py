@@ -3,7 +3,7 @@ import pytest
 from sayso.agents import Agent, tool
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel, ToolCall
-from sayso.memory import audit
+from sayso.memory.records import audit
 from tests.chatting import MARKER, files_holding, holding
 from tests.fakes.server import until
 from tests.process import sayso

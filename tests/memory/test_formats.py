@@ -9,7 +9,7 @@ from aiohttp import web
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
 from sayso.config.textfiles import UnreadableFile
-from sayso.memory.knowledge.formats import parse
+from sayso.memory.knowledge.ingest.parsers import parse
 from tests.fakes.server import Server
 
 PAGE = """<html><head><title>Returns | Shop</title><script>track()</script></head><body>

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
-from sayso.memory.knowledge.chunks import chunk_document, cut
 from sayso.memory.knowledge.embedder import LocalEmbedder
+from sayso.memory.knowledge.ingest.chunking import chunk_document, cut
 
 
 class CountingEmbedder(LocalEmbedder):

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from sayso.config.textfiles import MEGABYTE, OverBudget
-from sayso.memory.knowledge.parser_process import ParserProcess
+from sayso.memory.knowledge.ingest.parser_process import ParserProcess
 from tests.process import sayso
 
 ALIASES = "\n".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}' if n else 'x'] * 9)}]" for n in range(12))

@@ -9,13 +9,15 @@ import httpx
 import pytest
 
 from sayso.adapters.local import local_message
-from sayso.bot import Bot, backups, moving
-from sayso.bot.desk import controls
+from sayso.bot import Bot
+from sayso.bot.admin import backup, controls, migrate
 from sayso.bot.testing import Chat
 from sayso.config import ConfigError, SaysoError
-from sayso.memory import Message, inbox, marks, tallies, usage
-from sayso.memory.database import Database, StorageError
+from sayso.memory import Message
+from sayso.memory.database import Database, StorageError, key_values
 from sayso.memory.messages import User
+from sayso.memory.queues import inbox
+from sayso.memory.records import daily_stats, usage
 from tests.fakes.server import free_port, until
 from tests.nodes import echo, recall
 from tests.postgres import query
@@ -83,7 +85,7 @@ async def test_a_write_whose_commit_is_cut_off_is_made_once(tmp_path, postgres, 
 
     async with await asyncio.start_server(relay, "127.0.0.1", port := free_port()):
         async with Database(tmp_path, address.replace(str(postgres.port), str(port))) as database:
-            await database.write(tallies.add, "", {"tokens": 5})
+            await database.write(daily_stats.add, "", {"tokens": 5})
         await until(lambda: len(asyncio.all_tasks()) == 1)
     assert cuts and query(address, "SELECT amount FROM tallies") == [(5,)]
 
@@ -92,14 +94,14 @@ async def test_a_process_that_freezes_in_a_write_does_not_stop_the_others(tmp_pa
     frozen, thawed = threading.Event(), threading.Event()
 
     def freeze(connection):
-        tallies.add(connection, "", {"tokens": 5})
+        daily_stats.add(connection, "", {"tokens": 5})
         frozen.set()
         thawed.wait(20)
 
     async with Database(tmp_path, address) as one, Database(tmp_path, address) as other:
         stuck = asyncio.ensure_future(one.write_patiently(freeze))
         await until(frozen.is_set)
-        await other.write(marks.put, "passed", 1)
+        await other.write(key_values.put, "passed", 1)
         assert not stuck.done() and query(address, "SELECT amount FROM tallies") == []
         thawed.set()
         await stuck
@@ -158,13 +160,13 @@ async def test_a_server_that_is_away_is_named(tmp_path):
 async def test_data_has_one_home(tmp_path, address, caplog):
     for folder in ("moved", "left"):
         await Bot(echo, data_dir=tmp_path / folder).invoke({"input": "hi"})
-    await moving.move(tmp_path / "moved", address)
+    await migrate.move(tmp_path / "moved", address)
     with pytest.raises(SaysoError, match="holds a bot's data already"):
-        await moving.move(tmp_path / "left", address)
+        await migrate.move(tmp_path / "left", address)
     assert (await Bot(echo, data_dir=tmp_path / "left").invoke({"input": "hi"}))["response"] == "echo: hi"
 
     forgetful = Bot(echo, data_dir=tmp_path / "moved")
-    for use in (forgetful.invoke({"input": "hi"}), backups.back_up(forgetful.settings, tmp_path / "copy")):
+    for use in (forgetful.invoke({"input": "hi"}), backup.back_up(forgetful.settings, tmp_path / "copy")):
         with pytest.raises(ConfigError, match=r"has moved to PostgreSQL.*sayso restore"):
             await use
     await forgetful.health()
@@ -179,7 +181,7 @@ async def test_a_start_on_postgresql_does_not_leave_customers_history_behind(sla
     await slack_stage.stop()
     with pytest.raises(ConfigError, match=r"customers' history.*sayso migrate"):
         await bot.invoke({"input": "hi"})
-    await moving.move(bot.settings.data_dir, address)
+    await migrate.move(bot.settings.data_dir, address)
     assert (await bot.invoke({"input": "hi"}))["response"] == "echo: hi"
 
 
@@ -194,10 +196,10 @@ async def test_doctor_lists_a_server_that_is_away_among_its_findings(slack_stage
 
 async def test_a_restore_is_refused_under_running_workers(tmp_path, address):
     settings = Bot(echo, data_dir=tmp_path, database=address).settings
-    await backups.back_up(settings, tmp_path / "copy")
+    await backup.back_up(settings, tmp_path / "copy")
     query(address, "SELECT procrastinate_register_worker_v1()")
     with pytest.raises(SaysoError, match="Workers are running"):
-        await backups.restore(settings, tmp_path / "copy")
+        await backup.restore(settings, tmp_path / "copy")
 
 
 async def test_a_bot_stops_cleanly_during_an_outage(tmp_path, postgres, address):

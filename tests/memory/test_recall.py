@@ -4,9 +4,10 @@ import json
 import pytest
 
 from sayso.agents import Agent
-from sayso.bot import Bot, remembering
+from sayso.bot import Bot
+from sayso.bot.runtime import memory_jobs
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.memory import past
+from sayso.memory.history import long_term
 from tests.fakes.server import until
 from tests.process import sayso
 
@@ -42,11 +43,11 @@ async def test_what_was_said_in_private_is_recalled_only_for_that_person_in_priv
 
 
 async def test_a_long_thread_keeps_a_summary_made_behind_the_turns(tmp_path, monkeypatch):
-    monkeypatch.setattr(remembering, "PAUSE_SECONDS", 0.02)
+    monkeypatch.setattr(memory_jobs, "PAUSE_SECONDS", 0.02)
     may_summarise = asyncio.Event()
 
     async def answer(request):
-        if request.messages[0].text != remembering.SUMMARISE:
+        if request.messages[0].text != memory_jobs.SUMMARISE:
             return "Noted."
         await may_summarise.wait()
         return "They want a blue kettle." if "line 0" in prompt(request) else "Lost the start."
@@ -56,7 +57,7 @@ async def test_a_long_thread_keeps_a_summary_made_behind_the_turns(tmp_path, mon
         for number in range(8):
             await chat.send(f"line {number}")
         may_summarise.set()
-        await until(lambda: bot.runtime.database.read(past.summary, "local:main"))
+        await until(lambda: bot.runtime.database.read(long_term.summary, "local:main"))
         await chat.send("and now?")
     assert any("blue kettle" in prompt(request) and "and now?" in prompt(request) for request in model.requests)
 

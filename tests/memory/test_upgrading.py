@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 from sqlalchemy import NullPool, create_engine
 
-from sayso.bot import Bot, backups, moving
+from sayso.bot import Bot
+from sayso.bot.admin import migrate
 from sayso.bot.testing import Chat
 from sayso.config import SaysoError
-from sayso.memory import migrations
-from sayso.memory.database import Database
-from sayso.memory.postgres import copying
-from sayso.memory.sqlite import FILE
+from sayso.memory.database import Database, migrations
+from sayso.memory.database.sqlite import FILE
+from sayso.memory.maintenance.postgres_import import from_sqlite
 from tests.chatting import files_holding
 from tests.memory.sample import sample_bot
 from tests.nodes import refund_flow
@@ -62,7 +62,7 @@ def load(dump, folder, url=None):
             url.replace("postgresql", "postgresql+psycopg", 1), poolclass=NullPool
         ).begin() as connection:
             migrations.migrate(connection, dump.stem)
-            copying.from_sqlite(connection, folder / FILE)
+            from_sqlite(connection, folder / FILE)
         (folder / FILE).unlink()
 
 
@@ -81,7 +81,7 @@ async def test_released_data_opens_and_everything_that_waited_goes_on(tmp_path, 
 
 async def test_older_data_is_brought_up_to_date_when_it_moves_to_postgresql(tmp_path, postgres):
     load(RELEASED[0], tmp_path)
-    await moving.move(tmp_path, url := await postgres.database())
+    await migrate.move(tmp_path, url := await postgres.database())
     async with Chat(sample_bot(paid := [], tmp_path, url)) as chat:
         await chat.press("Approve", "lead")
     assert paid == [40]
@@ -116,7 +116,7 @@ async def test_a_newer_version_backs_up_and_migrates_and_the_older_one_refuses(t
     with pytest.raises(SaysoError, match=r"newer sayso \(format 9000\)"):
         await Chat(bot).__aenter__()
     (backup,) = data.glob("backup-*")
-    assert "now unknown: 1" in await backups.restore(refunding_bot([], tmp_path / "back", None).settings, backup)
+    assert "now unknown: 1" in await backup.restore(refunding_bot([], tmp_path / "back", None).settings, backup)
 
 
 async def test_a_migration_that_fails_changes_nothing(tmp_path, url, upgrade, monkeypatch):

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ....config.rag_schema import VectorStoreSettings
-from .store import ArrayStore, RemoteStore, VectorStore
+from ....config.schema.rag import VectorStoreSettings
+from .base import ArrayStore, RemoteStore, VectorStore
 
 __all__ = ["ArrayStore", "RemoteStore", "VectorStore", "make_store"]
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ....config.errors import describe
-from ....config.rag_schema import VectorStoreSettings
-from ...web import ServiceError
+from ....config.schema.rag import VectorStoreSettings
+from ...http import ServiceError
 from ..embedder import Vectors
 from ..passages import digest
-from .store import Record
+from .base import Record
 
 SEARCH_BREADTH = 200  # twice the candidates that a search asks for, which makes it all but exact
 PAGE = 5000

@@ -5,10 +5,10 @@ from typing import Any
 from urllib.parse import quote
 
 from ....config.environment import required_variable
-from ....config.rag_schema import VectorStoreSettings
-from ...web import JsonService
+from ....config.schema.rag import VectorStoreSettings
+from ...http import JsonService
 from ..embedder import Vectors
-from .store import Record
+from .base import Record
 
 CONTROL_PLANE = "https://api.pinecone.io"
 API_VERSION = "2025-04"

@@ -7,11 +7,11 @@ from typing import Any
 from uuid import UUID
 
 from ....config.errors import ConfigError
-from ....config.rag_schema import VectorStoreSettings
-from ...web import JsonService, ServiceError
+from ....config.schema.rag import VectorStoreSettings
+from ...http import JsonService, ServiceError
 from ..embedder import Vectors
 from ..passages import digest
-from .store import Record
+from .base import Record
 
 PAGE = 1000
 

@@ -1,0 +1,174 @@
+"""One answer of an agent: from retrieval, through the model's rounds of tool calls, to the reply."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import dropwhile
+
+from ...config.errors import LimitExceeded, describe
+from ...config.schema.graph import AgentSettings
+from ...config.wording import filled
+from ...memory.messages import ToolCall
+from ...memory.records.runs import Checkpoint
+from .. import intents
+from ..flow.context import Context
+from ..flow.errors import TooManyToolCalls
+from ..flow.reply import Reply
+from ..flow.templates import as_text
+from ..models.calls import ModelCalls
+from ..models.model import BudgetSpent, Model, ModelError, Request, ToolSpec
+from ..tools.tool import Tool
+from . import prompts
+from .tool_runner import Toolbox
+
+HAND_OVER = "hand_over"
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    """`action` is set when the agent hands the work off to another node."""
+
+    reply: Reply
+    action: str | None = None
+
+
+class Answering:
+    def __init__(self, ctx: Context, settings: AgentSettings, own_tools: Mapping[str, Tool]) -> None:
+        self._ctx = ctx
+        self._settings = settings
+        self._tools = ctx.tools.available(own_tools)
+        self._question = as_text(ctx.state.get("input", ""))
+        self._passages: prompts.Passages | None = None
+        turns = settings.memory_steps
+        if turns is None:
+            turns = ctx.run.services.window if settings.type == "conversational" else 0
+        self._remembers = turns > 0
+        # This run's own lines come from its saved steps, and providers want a person to speak first.
+        earlier = [message for message in ctx.run.window(turns) if message.run != ctx.run.id]
+        self._history = list(dropwhile(lambda message: message.role != "user", earlier))
+
+    async def run(self, model: Model | None) -> AgentResult:
+        ctx = self._ctx
+        if (ctx.knowledge.is_available or ctx.knowledge.has_only_saved_answers) and ctx.scope.agents_retrieve:
+            sought = as_text(ctx.state.get("item", self._question))
+            self._passages = [] if intents.is_smalltalk(sought) else await ctx.knowledge.relevant(sought, self._history)
+            if ctx.knowledge.has_only_saved_answers:
+                self._passages = self._passages or None
+        if model:
+            return await self._write(model)
+        if ctx.run.conversation.awaiting and intents.asks_for_status(self._question):
+            return AgentResult(Reply.fixed(ctx.wording.still_waiting))
+        return AgentResult(self._quote() or self._without_answer())
+
+    async def _write(self, model: Model) -> AgentResult:
+        ctx, question = self._ctx, self._question
+        specs = [tool.spec for tool in self._tools.values()] + self._hand_over_specs()
+        handed_over = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
+        memory = await self._memory()
+        has_nothing_to_go_on = self._passages == [] and not (
+            specs or self._history or handed_over or memory or ctx.run.conversation.instructions
+        )
+        was_asked = ctx.run.journal.get(f"{ctx.path}/model#1")
+        if (
+            has_nothing_to_go_on
+            and not was_asked
+            and intents.is_question(question)
+            and not intents.is_smalltalk(question)
+        ):
+            return AgentResult(self._declined())
+
+        system = prompts.system_message(
+            self._settings, self._passages, ctx.run.conversation.awaiting, [*ctx.run.conversation.instructions, *memory]
+        )
+        prompt = [system, *self._history, prompts.user_message(question, handed_over)]
+        toolbox, limit = await Toolbox.opened(ctx, self._tools), ctx.run.services.limits.tool_rounds
+        for rounds in range(limit + 1):
+            request = Request(prompt + toolbox.exchange, specs, self._preview(model), may_start_over=True)
+            try:
+                answer = await ModelCalls(ctx, model).send(request)
+            except ModelError as error:
+                return AgentResult(await self._despite(error, toolbox))
+            hand_over = next(filter(self._is_hand_over, answer.tool_calls), None)
+            calls = [call for call in answer.tool_calls if not self._is_hand_over(call)]
+            if calls and rounds == limit:
+                break
+            if len(calls) > (most_calls := ctx.run.services.limits.tool_calls):  # refused whole, before any of it runs
+                raise TooManyToolCalls(most_calls)
+            for call in calls:
+                await toolbox.carry_out(call)
+            if hand_over and isinstance(hand_over.arguments, dict):
+                text = answer.text or as_text(hand_over.arguments.get("message", ""))
+                text, cited = prompts.take_citations(text, self._passages or [])
+                return AgentResult(Reply.answer(text, "model", cited), hand_over.arguments["to"])
+            if not calls:
+                return AgentResult(self._cited(answer.text, used_tools=bool(toolbox.exchange)))
+        raise LimitExceeded(f"This needs more than the limit of {limit} rounds of tool calls (limits.tool_rounds).")
+
+    async def _memory(self) -> list[str]:
+        run, recall = self._ctx.run, self._ctx.run.conversation.recall
+        if not self._remembers:
+            return []
+        shown = {message.turn for message in self._history}
+        recalled = await recall(self._question, shown) if recall and not intents.is_smalltalk(self._question) else []
+        return prompts.memory_notes(run.conversation.summary, recalled)
+
+    def _preview(self, model: Model) -> Callable[[str], None] | None:
+        """Only an answer that nothing can still change, hold back or overrule is shown while it is written."""
+        scope, show = self._ctx.scope, self._ctx.run.conversation.preview
+        may_be_held = any(tool.policy for tool in self._tools.values()) or self._settings.actions
+        has_hooks = any(scope.hooks.get(on) for on in ("turn", "node", "model"))
+        if not (show and model.streams and scope.is_last) or may_be_held or has_hooks:
+            return None
+        return lambda text: show(self._ctx.path, prompts.previewed(text, self._passages))
+
+    def _hand_over_specs(self) -> list[ToolSpec]:
+        properties = {
+            "to": {"type": "string", "enum": self._settings.actions},
+            "message": {"type": "string", "description": "Your answer so far, for whoever goes on."},
+        }
+        schema = {"type": "object", "properties": properties, "required": ["to", "message"]}
+        return [ToolSpec(HAND_OVER, "Pass the work on.", schema)] if self._settings.actions else []
+
+    def _is_hand_over(self, call: ToolCall) -> bool:
+        to = call.arguments.get("to") if isinstance(call.arguments, dict) else None
+        return call.name == HAND_OVER and to in self._settings.actions
+
+    def _without_answer(self) -> Reply:
+        if intents.is_greeting(self._question):
+            return Reply.fixed(self._ctx.wording.greeting)
+        if intents.is_smalltalk(self._question):
+            return Reply.fixed(self._ctx.wording.thanks)
+        return self._declined()
+
+    def _declined(self) -> Reply:
+        return Reply.fixed(self._ctx.wording.not_covered, "declined")
+
+    def _quote(self) -> Reply | None:
+        best = self._passages[0] if self._passages else None
+        return Reply.answer(prompts.quotation(best), "document", [best]) if best else None
+
+    def _cited(self, answer: str, used_tools: bool) -> Reply:
+        if self._passages is not None and prompts.NO_ANSWER in answer:
+            return self._without_answer()
+        text, sources = prompts.take_citations(prompts.final_answer(answer), self._passages or [])
+        if not sources and not used_tools:
+            sources = prompts.likely_source(text, self._passages or [])
+        return Reply.answer(text, "model", sources) if text else self._declined()
+
+    async def _despite(self, error: ModelError, toolbox: Toolbox) -> Reply:
+        await report_failure(self._ctx, error)
+        wording = self._ctx.wording
+        if toolbox.not_done:  # as "unavailable", it follows word of the gated actions that were done
+            names = "; ".join(dict.fromkeys(toolbox.not_done)).replace("_", " ")
+            return Reply.fixed(filled(wording.not_done, actions=names), "unavailable")
+        if toolbox.has_acted:  # "try again" could make it happen twice
+            return Reply.fixed(wording.done_without_model)
+        if toolbox.was_refused:  # the customer has been told, and a passage on refunds would seem to say otherwise
+            return Reply.fixed("")
+        return self._quote() or Reply.fixed(wording.model_down, "unavailable")
+
+
+async def report_failure(ctx: Context, error: ModelError) -> None:
+    if not ctx.run.services.serves_customers:
+        raise error
+    if not isinstance(error, BudgetSpent):  # staff are told of that once a day
+        await ctx.run.journal.save(Checkpoint(f"{ctx.path}!alert", "alert", f"The model is failing: {describe(error)}"))

@@ -1,0 +1,33 @@
+"""Router: picks an action by the example phrase that is nearest to the message."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ...config.schema.graph import RouterSettings
+from ...config.schema.validation import validated
+from ..flow.context import Context
+from ..flow.node import Node
+from ..flow.templates import as_text
+
+if TYPE_CHECKING:
+    from ...memory.knowledge.embedder import Vectors
+
+
+class Router(Node):
+    kind = "router"
+    replays = True
+
+    def __init__(self, routes: Mapping[str, Sequence[str]], **settings: Any) -> None:
+        self.settings = validated(RouterSettings, {"routes": dict(routes), **settings})
+        self.actions = frozenset([None, *routes])
+        self._examples = [(route, phrase) for route, phrases in self.settings.routes.items() for phrase in phrases]
+        self._vectors: dict[str, Vectors] = {}
+
+    async def __call__(self, ctx: Context) -> str | None:
+        embedder = ctx.run.services.embedder_in_use()
+        if embedder.name not in self._vectors:
+            self._vectors[embedder.name] = await embedder.embed([phrase for _, phrase in self._examples])
+        message = await embedder.embed_question(as_text(ctx.state.get("item", ctx.state.get("input", ""))))
+        similarities = self._vectors[embedder.name] @ message
+        nearest = int(similarities.argmax())
+        return self._examples[nearest][0] if similarities[nearest] >= self.settings.threshold else None

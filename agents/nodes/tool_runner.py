@@ -1,0 +1,92 @@
+"""Carries out the tool calls that an agent's model asks for, and tells it how each went."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from ...config.errors import suggest
+from ...memory.messages import Message, ToolCall
+from ...memory.records.runs import Checkpoint
+from ..flow.context import Context
+from ..flow.errors import FlowError, NotDone, OutcomeUnknown, Refused
+from ..flow.templates import as_text
+from ..tools.calls import ToolFailed
+from ..tools.tool import BadArguments, Tool
+
+_UNKNOWN = "Outcome unknown: it may or may not have happened. Staff have been alerted. Do not call it again."
+_REFUSALS = {
+    "withdrawn": "Not done: the customer withdrew the request. Do not ask again.",
+    "limit": "Not done: this customer may not make another request now. Do not ask again.",
+    "reject": "Not done: staff did not approve it. Do not ask again.",
+    "cancelled": "Not done: it was approved but could not be completed, and staff have cancelled it. Do not ask again.",
+    "checking": "Outcome unknown: the same request was approved, and staff are checking whether it went through.",
+    "draft": "Not done: staff did not approve its message to the customer.",
+    "timeout": "Not done: nobody approved it in time.",
+    "waiting": "Not done yet: the same request is already waiting for approval.",
+}
+
+
+class Toolbox:
+    def __init__(self, ctx: Context, tools: Mapping[str, Tool], offered: list[str]) -> None:
+        self._offered = offered
+        self._ctx = ctx
+        self._tools = tools
+        self._barred: list[tuple[str, object, str]] = []
+        """Calls that must not be made again in this answer, each with what the model was told."""
+        self.exchange: list[Message] = []
+        self.has_acted = False
+        self.was_refused = False
+        self.not_done: list[str] = []
+        """The names of the gated tools that reported that nothing happened."""
+
+    @classmethod
+    async def opened(cls, ctx: Context, tools: Mapping[str, Tool]) -> Self:
+        """Saves which tools there were, to tell on a resume one that is gone from one that the model made up."""
+
+        async def names() -> list[str]:
+            return list(tools)
+
+        return cls(
+            ctx,
+            tools,
+            await ctx.remember("tools", names) if tools or ctx.run.journal.get(f"{ctx.path}/tools#1") else [],
+        )
+
+    async def carry_out(self, call: ToolCall) -> None:
+        result = await self._result(call)
+        self.exchange.append(Message(role="tool", text=result, call=call))
+        record = Checkpoint(
+            f"{self._ctx.path}/exchange#{len(self.exchange)}", "exchange", self.exchange[-1].model_dump()
+        )
+        if self._ctx.run.journal.get(record.key) is None:
+            self._ctx.run.journal.note(record)
+
+    async def _result(self, call: ToolCall) -> str:
+        if (tool := self._tools.get(call.name)) is None:
+            if call.name in self._offered:
+                raise FlowError(f"the run stopped at the tool {call.name}, which the node no longer has.")
+            return f'Error: there is no tool "{call.name}". {suggest(call.name, self._tools)}'
+        if isinstance(call.arguments, str):
+            return "Error: the arguments are not a JSON object. Call the tool again."
+        try:
+            arguments = tool.checked(call.arguments)
+        except BadArguments as error:
+            return f"Error: {error}"
+        for name, barred_arguments, told in self._barred:
+            if (name, barred_arguments) == (tool.name, arguments):
+                return told
+        try:
+            result = as_text(await self._ctx.tools.use(tool, call.arguments, asked_as=call))
+        except (NotDone, ToolFailed) as error:
+            self.not_done += [tool.name] if tool.policy and isinstance(error, NotDone) else []
+            return f"Error: {error}"
+        except OutcomeUnknown:
+            result, self.has_acted = _UNKNOWN, True
+        except Refused as refusal:
+            await self._ctx.announce(str(refusal))  # in fixed words, whatever the model goes on to say
+            result, self.was_refused = _REFUSALS[refusal.reason], True
+        else:
+            self.has_acted |= bool(tool.policy) or not tool.repeatable
+            if not tool.policy:
+                return result
+        self._barred.append((tool.name, arguments, result))
+        return result

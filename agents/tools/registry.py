@@ -1,0 +1,48 @@
+"""All the tools of the `mcp` section. A node gets them only by `uses_mcp` or `mcp_tools`."""
+
+import asyncio
+
+from ...config.errors import ConfigError
+from ...config.loading.loader import Place
+from ...config.schema.mcp import McpSettings
+from .builtin import configured_tool
+from .mcp import McpServer
+from .tool import Tool
+
+
+class Catalogue:
+    def __init__(self, settings: McpSettings, place: Place, has_approvers: bool) -> None:
+        self.singles: dict[str, Tool] = {}
+        self.servers: list[McpServer] = []
+        self._has_approvers = has_approvers
+        if not settings.enabled:
+            return
+        for index, single in enumerate(settings.tools):
+            with (place / "tools" / index).blamed():
+                self.singles[single.name] = configured_tool(single)
+        for index, server in enumerate(settings.servers):
+            if not (has_approvers or server.read_only):
+                raise ConfigError(
+                    f"the tools of {server.name} need approval, and there are no approvers. Add approvals, or list "
+                    "the harmless ones under read_only.",
+                    str(place / "servers" / index),
+                )
+            self.servers.append(McpServer(server, place.folder))
+
+    def tools(self) -> dict[str, Tool]:
+        """With no approvers, a server's other tools could never run, and are not offered."""
+        tools = dict(self.singles)
+        for server in self.servers:
+            tools |= {
+                name: tool for name, tool in server.tools(tools).items() if self._has_approvers or not tool.policy
+            }
+        return tools
+
+    async def open(self) -> None:
+        await asyncio.gather(*(server.open() for server in self.servers))
+
+    async def check(self) -> str:
+        return ", ".join(await asyncio.gather(*(server.check() for server in self.servers)))
+
+    async def close(self) -> None:
+        await asyncio.gather(*(server.close() for server in self.servers))

@@ -1,0 +1,144 @@
+"""Copies the data, and puts a copy back in such a way that nothing is done twice."""
+
+import shutil
+import sqlite3
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import DatabaseError
+
+from ...config.errors import ConfigError, SaysoError
+from ...config.schema.settings import Settings
+from ...config.wording import Wording
+from ...memory.database import Database, StorageError, key_values, location_check
+from ...memory.database.lock import locked
+from ...memory.database.sqlite import FILE, is_intact
+from ...memory.maintenance import copies, ledger, since_backup
+from ...memory.queues import inbox, outbox
+from ...memory.records import runs, sessions
+from ..approvals import after_restore
+from . import carry_over, controls
+from .carry_over import Replaced
+
+
+async def back_up(settings: Settings, folder: Path) -> str:
+    """A backup is a SQLite file, whichever database it is of."""
+    if not (settings.database or (settings.data_dir / FILE).exists()):
+        raise ConfigError(f"{settings.data_dir} holds no data yet. Check data_dir.")
+    location_check.check(settings.data_dir, bool(settings.database), refuses_old_copy=True)
+    if (target := folder / FILE).exists():
+        raise ConfigError(f"{target} exists. Name a new folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with tempfile.TemporaryDirectory(dir=folder) as unfinished:
+            async with Database.of(settings) as database:
+                await database.back_up(copy := Path(unfinished, FILE))
+            copy.chmod(0o600)
+            copy.rename(target)
+    except OSError as error:
+        raise SaysoError(f"Cannot write to {folder} ({error.strerror}). Name another folder.") from None
+    return f"Backed up to {target}."
+
+
+async def restore(settings: Settings, folder: Path) -> str:
+    """The present data is touched only once the copy has opened and been made safe."""
+    data_dir = settings.data_dir
+    if not (backup := folder / FILE).is_file() or backup.resolve() == (data_dir / FILE).resolve():
+        raise ConfigError(f"{folder} holds no backup. Name a folder that `sayso backup` wrote.")
+    try:
+        async with AsyncExitStack() as stack:
+            server = Database.of(settings, is_exclusive=True) if settings.database else None
+            if server:
+                await stack.enter_async_context(server)
+            else:  # the file may be too damaged to open
+                stack.enter_context(locked(data_dir))
+            staging = stack.enter_context(tempfile.TemporaryDirectory(dir=data_dir))
+            shutil.copyfile(backup, Path(staging, FILE))
+            try:
+                async with Database(Path(staging)) as database:
+                    backed_up = await database.read(_time_of_backup)
+                    under_way = await database.read(since_backup.under_way)
+                    read_replaced = partial(
+                        carry_over.read, wording=settings.wording, backed_up=backed_up, under_way=under_way
+                    )
+                    replaced = (
+                        await server.read(read_replaced) if server else _read_if_possible(data_dir, read_replaced)
+                    )
+                    in_doubt, told = await database.write(
+                        _make_safe, settings.wording, replaced or Replaced(ledger.load(data_dir))
+                    )
+                    await database.scrub(rewrites=True)
+            except (StorageError, DatabaseError):
+                raise SaysoError(f"{backup} is damaged, or the disk is full. Nothing was changed.") from None
+            copy = Path(staging, FILE)
+            aside = await _replace_on_server(server, copy) if server else _replace_file(data_dir, copy)
+    except OSError as error:
+        raise SaysoError(f"Cannot restore into {data_dir}: {error}") from None
+    lines = [f"Restored, and paused. Requests whose outcome is now unknown: {in_doubt}."]
+    if told:
+        lines.append(f"Conversations that were waiting for something newer than the backup, and will be told: {told}.")
+    if replaced is None:
+        lines.append("No newer data could be read, so messages from before the next start will not be answered.")
+    if aside:
+        lines.append(f"The data that it replaces is in {aside}. Delete that when you are sure.")
+    return "\n".join([*lines, "Start the bot, settle the cards of those requests, and then run `sayso resume`."])
+
+
+def _new_folder(data_dir: Path) -> Path:
+    return Path(tempfile.mkdtemp(prefix=time.strftime("replaced-%Y%m%d-"), dir=data_dir))
+
+
+def _replace_file(data_dir: Path, copy: Path) -> Path | None:
+    aside = None
+    for file in list(data_dir.glob(f"{FILE}*")):
+        file.rename((aside := aside or _new_folder(data_dir)) / file.name)
+    copy.rename(data_dir / FILE)
+    (data_dir / location_check.MOVED).unlink(missing_ok=True)
+    return aside
+
+
+async def _replace_on_server(database: Database, copy: Path) -> Path | None:
+    from ...memory.database.postgres import jobs
+    from ...memory.maintenance.postgres_import import from_sqlite, holds_data
+
+    if workers := await database.read(jobs.count_workers):
+        raise SaysoError(f"Workers are running on this database ({workers}). Stop them first. Nothing was changed.")
+    if aside := _new_folder(database.data_dir) if await database.read(holds_data) else None:
+        await database.back_up(aside / FILE)
+    await database.write(from_sqlite, copy)
+    return aside
+
+
+def _read_if_possible(data_dir: Path, read: Callable[[Connection], Replaced | None]) -> Replaced | None:
+    """None if the database is lost or damaged, which is often why it is being restored."""
+    with suppress(sqlite3.Error, DatabaseError, SaysoError), copies.opened(data_dir / FILE) as copy:
+        return read(copy.connection)
+    return None
+
+
+def _time_of_backup(connection: Connection) -> float:
+    backed_up = key_values.get(connection, key_values.BACKED_UP)
+    if backed_up is None or not is_intact(connection):
+        raise SaysoError("This is damaged, or was not written by `sayso backup`. Nothing was changed.")
+    return backed_up
+
+
+def _make_safe(connection: Connection, wording: Wording, replaced: Replaced) -> tuple[int, int]:
+    """Returns how many requests are in doubt, and how many conversations are told of a loss."""
+    controls.pause(connection, None)
+    key_values.put(connection, key_values.RESTORED, time.time())
+    told = carry_over.apply(connection, wording, replaced)
+    outbox.doubt_all_pending(connection)
+    inbox.doubt_all_pending(connection)
+    sessions.revoke_all(connection)
+    in_doubt = sum(
+        after_restore.put_in_doubt(connection, run, replaced.requests) for run in runs.unfinished(connection)
+    )
+    in_doubt += carry_over.keep_runs_in_doubt(connection, replaced)
+    carry_over.erase_what_has_no_run(connection, replaced)
+    return in_doubt, told

@@ -1,0 +1,184 @@
+"""Brings into a restored backup what must not be lost with the data that it replaces.
+
+That is the erasures and blocks, the audit record, which messages have been answered, what has been paid or may have
+been, and who is still waiting for something.
+"""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection
+
+from ...config.wording import Wording
+from ...memory.database import key_values
+from ...memory.maintenance import ledger, since_backup
+from ...memory.maintenance.erasure import Erasure
+from ...memory.maintenance.ledger import Ledger
+from ...memory.maintenance.since_backup import Progress, Row, Traffic, UnderWay, WholeRun
+from ...memory.messages import Outgoing
+from ...memory.queues import inbox, outbox
+from ...memory.queues.outbox import NOBODY, Owner
+from ...memory.records import approvals, asks, handovers, runs, tombstones
+from ...memory.records.approvals import Approval
+from ...memory.records.handovers import Handover
+from .. import actions
+from ..approvals import cards, gate, requests
+from ..handovers import cards as handover_cards
+from . import forget
+
+CLOSED = "Closed: this began after the backup that has been restored."
+
+
+@dataclass(frozen=True)
+class Open:
+    """A run or a hand-over that had not ended. `cards` are each a place, a key and what that card says once closed.
+
+    `in_doubt` is the whole run, if an approved action of it may or may not have happened.
+    """
+
+    id: str
+    place: str
+    owner: Owner
+    account: str
+    cards: list[tuple[str, str, Outgoing]]
+    in_doubt: WholeRun | None = None
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """With no `traffic` the data was lost, and only the ledger's file is known.
+
+    `requests` are those of the runs that are unfinished in the backup.
+    `to_erase` has each run that waits to be erased, with the ids of its requests.
+    `quoting_others` are ended hand-overs in channels. Their cards may quote people whose erasure would miss them.
+    """
+
+    ledger: Ledger
+    traffic: Traffic | None = None
+    open: list[Open] = field(default_factory=list[Open])
+    carried_out: list[tuple[Any, float | None]] = field(default_factory=list[tuple[Any, float | None]])
+    audit: list[Row] = field(default_factory=list[Row])
+    requests: list[Approval] = field(default_factory=list[Approval])
+    to_erase: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
+    quoting_others: list[Open] = field(default_factory=list[Open])
+    progress: Progress | None = None
+
+
+def read(connection: Connection, wording: Wording, backed_up: float, under_way: UnderWay) -> Replaced | None:
+    """None for a database on which no bot has run, which may be a new one in place of one that was lost."""
+    known, traffic = ledger.read(connection), since_backup.read(connection, backed_up)
+    if not (traffic.key_values or known.keys or known.blocks):
+        return None
+    unfinished = runs.unfinished(connection)
+    still_open = [
+        one for run in unfinished if (one := _open_run(connection, wording, run)).in_doubt or run.status != "failed"
+    ]
+    for handover in handovers.all_open(connection):
+        still_open.append(_handover(handover))
+    ended = handovers.closed_since(connection, backed_up)
+    paid = approvals.carried_out_since(connection, backed_up)
+    paid += [one for one in _requests_of(connection, [run.id for run in unfinished]) if one.status == "done"]
+    return Replaced(
+        known,
+        traffic,
+        still_open,
+        [(gate.fingerprint(one.asker, one.request), one.carried_out) for one in paid],
+        since_backup.audit_since(connection, backed_up),
+        _requests_of(connection, under_way.runs),
+        {run_id: [one.id for one in approvals.of_run(connection, run_id)] for run_id in runs.marked(connection)},
+        [_handover(one) for one in ended if one.audience],
+        since_backup.progress(connection, under_way),
+    )
+
+
+def _handover(handover: Handover) -> Open:
+    closed = Outgoing(text=f"Hand-over. {CLOSED}", verbatim=True, link=handover_cards.card(handover).link)
+    return Open(handover.id, handover.place, handover.data_owner, "", [(handover.card_place, handover.id, closed)])
+
+
+def _requests_of(connection: Connection, run_ids: Collection[str]) -> list[Approval]:
+    return [approval for run_id in run_ids for approval in approvals.of_run(connection, run_id)]
+
+
+def _open_run(connection: Connection, wording: Wording, run: runs.StoredRun) -> Open:
+    done = actions.gated_of_run(connection, run.id)
+    erased = Outgoing(text="A request of an erased person.", verbatim=True)
+    closing: dict[str, Any] = {"buttons": (), "status": CLOSED}
+    shown = [
+        (approval.place, approval.id, (erased if run.to_erase else cards.card(approval)).model_copy(update=closing))
+        for approval in approvals.of_run(connection, run.id)
+        if approval.status == "pending" or approval.carried_out is None
+    ]
+    whole = since_backup.read_run(connection, run.id) if any(action.state != "done" for action in done) else None
+    return Open(
+        run.id, run.place, NOBODY if run.to_erase else Owner(run.user.id), actions.account(wording, done), shown, whole
+    )
+
+
+def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
+    """Returns how many conversations are told that what they waited for is lost."""
+    last_audited = since_backup.last_audited(connection)
+    forget.in_copy(connection, wording, replaced.ledger)
+    since_backup.add_to_audit(connection, [row for row in replaced.audit if row["time"] > last_audited])
+    key_values.put(connection, forget.TO_FINISH, time.time())
+    key_values.remove_all(connection, key_values.FIRST_START)  # with no better knowledge, nothing old is fetched
+    if replaced.traffic:
+        going_on = {one.id for one in _newer_and_in_doubt(connection, replaced)}
+        since_backup.carry_over(connection, replaced.traffic, going_on)
+    if replaced.progress:
+        since_backup.skip_what_was_posted(connection, replaced.progress)
+        for run_id in replaced.progress.ended_runs:
+            _mute(connection, run_id)
+    for fingerprint, when in replaced.carried_out:
+        tombstones.add(connection, "carried out", fingerprint, when)
+    for one in replaced.quoting_others:
+        _close_newer_cards(connection, one)
+    told: set[str] = set()
+    for one in replaced.open:
+        is_in_backup = runs.exists(connection, one.id) or handovers.find(connection, one.id)
+        if is_in_backup or not one.in_doubt:
+            _close_newer_cards(connection, one)
+        if not (is_in_backup or one.in_doubt):
+            text = "\n".join(filter(None, [one.account, wording.lost_in_restore]))
+            outbox.post(connection, one.place, Outgoing(text=text), one.owner, None)
+            told.add(one.place)
+    return len(told)
+
+
+def _mute(connection: Connection, run_id: str) -> None:
+    """The run goes on, so that staff hear of its actions, but says nothing more. Its questions have been answered."""
+    if run := runs.find(connection, id=run_id):
+        runs.note(connection, run.id, is_muted=True)
+        for ask in asks.unanswered_of(connection, run):
+            asks.drop(connection, ask)
+
+
+def _close_newer_cards(connection: Connection, one: Open) -> None:
+    for place, key, card in one.cards:
+        if outbox.has(connection, key) and not (approvals.find(connection, key) or handovers.find(connection, key)):
+            outbox.edit(connection, place, key, card, one.owner)
+
+
+def _newer_and_in_doubt(connection: Connection, replaced: Replaced) -> list[Open]:
+    return [one for one in replaced.open if one.in_doubt and not runs.exists(connection, one.id)]
+
+
+def keep_runs_in_doubt(connection: Connection, replaced: Replaced) -> int:
+    """Those that are newer than the backup go on as they stood, so that staff settle them. Returns how many."""
+    kept = [one.in_doubt for one in _newer_and_in_doubt(connection, replaced) if one.in_doubt]
+    for whole in kept:
+        since_backup.adopt_run(connection, whole)
+        if not requests.has_outcome_unknown(connection, whole.run["id"]):
+            inbox.add_resume(connection, whole.run["conversation"], whole.run["id"], is_retry=True)
+    return len(kept)
+
+
+def erase_what_has_no_run(connection: Connection, replaced: Replaced) -> None:
+    """Rows that would have been erased with their run, or its request, which this data does not have."""
+    erasure = Erasure(connection)
+    for run_id, approval_ids in replaced.to_erase.items():
+        erasure.of_audit_of([one for one in approval_ids if not approvals.find(connection, one)])
+        if not runs.exists(connection, run_id):
+            erasure.of_letters_of(run_id)

@@ -1,0 +1,95 @@
+"""What operators change while the bot runs, from the chat or a shell. Each returns what to tell them."""
+
+import re
+import time
+
+from sqlalchemy import Connection
+
+from ...config.errors import ConfigError
+from ...config.schema.fields import seconds
+from ...config.schema.settings import Settings
+from ...memory.messages import User
+from ...memory.queues import inbox
+from ...memory.records import flags, runs, saved_answers, sessions, tombstones
+from ...memory.records.flags import EVERYWHERE
+from ..formatting import clock, shortened
+from ..observability.health import describe_pauses
+
+NOTICE_SECONDS = 4 * 3600
+
+
+def pause(connection: Connection, channel: str | None) -> str:
+    flags.turn_on(connection, "pause", channel or EVERYWHERE)
+    is_known = channel is None or inbox.has_been_asked_in(connection, channel)
+    doubt = "" if is_known else f" Nobody has ever asked me anything in {channel}. To pause all, name no channel."
+    return f"{describe_pauses(connection)} There, customers go to staff, and approved actions wait until resume.{doubt}"
+
+
+def resume(connection: Connection, channel: str | None) -> str:
+    was_paused = flags.turn_off(connection, "pause", channel or EVERYWHERE)
+    inbox.release_held(connection)
+    left = describe_pauses(connection) and f" {describe_pauses(connection)} Name a channel to resume it."
+    return ("Resumed." if was_paused else "There was no such pause.") + left
+
+
+def block(connection: Connection, user_id: str | None) -> str:
+    if user_id:
+        flags.turn_on(connection, "block", user_id)
+    return f"Blocked: {', '.join(flags.of_kind(connection, 'block')) or 'nobody'}."
+
+
+def unblock(connection: Connection, user_id: str) -> str:
+    if not flags.turn_off(connection, "block", user_id):
+        return f"{user_id} was not blocked."
+    tombstones.add(connection, "unblocked", user_id)
+    inbox.release_held(connection)
+    return f"{user_id} is no longer blocked."
+
+
+def notice(connection: Connection, text: str) -> str:
+    if text.lower() in ("off", "clear"):
+        return "The notice is off." if flags.turn_off(connection, "notice", EVERYWHERE) else "There was no notice."
+    if not text:
+        return flags.of_kind(connection, "notice").get(EVERYWHERE, "There is no notice.")
+    timed = re.fullmatch(
+        r"(\d+(?:\.\d+)?) ?(?:([smhd])|(s)econds?|(m)in(?:ute)?s?|(h)(?:ou)?rs?|(d)ays?)(?:\s+(.*))?", text, re.DOTALL
+    )
+    if timed and not (text := timed[7]):
+        raise ConfigError("give the text after the duration, as in /sayso notice 2h Payments are down.")
+    expires = time.time() + (seconds("".join(filter(None, timed.groups()[:6]))) if timed else NOTICE_SECONDS)
+    flags.turn_on(connection, "notice", EVERYWHERE, text, expires)
+    return f"Until {clock(expires)}, each conversation gets this before its answer:\n{text}"
+
+
+def console_link(connection: Connection, settings: Settings, user: User) -> str:
+    if settings.http is None:
+        raise ConfigError("the console is off. Add http: {port: 8080} to the config, and restart the bot.")
+    return f"{settings.http.address}/login?token={sessions.issue(connection, 'link', user)}"
+
+
+def retry_run(connection: Connection, run_id: str) -> str:
+    run = runs.find(connection, id=run_id)
+    if run is None or run.status != "failed":
+        raise ConfigError(f"there is no failed run {run_id}. `sayso runs` lists them.")
+    inbox.add_resume(connection, run.conversation, run.id, is_retry=True)
+    return f"Run {run_id} is queued. The bot goes on from the node that failed."
+
+
+def change_answers(connection: Connection, text: str) -> str:
+    if not text:
+        listed = [
+            f"{a.id}. {shortened(a.question, 120)}\n   {shortened(a.answer, 300)}"
+            for a in saved_answers.everything(connection)
+        ]
+        return "\n".join(listed) or "No answer is saved yet."
+    if adding := re.fullmatch(r"add\s++([^|]*[^|\s])\s*+\|\s*+(.+)", text, re.DOTALL):
+        return f"Saved as answer {saved_answers.save(connection, adding[1], adding[2])}."
+    if editing := re.fullmatch(r"edit\s+(\d{1,9})\s++(?:([^|]*[^|\s])\s*+\|\s*+)?(.+)", text, re.DOTALL):
+        is_found = saved_answers.edit(connection, int(editing[1]), editing[2], editing[3])
+    elif removing := re.fullmatch(r"remove\s+(\d{1,9})", text):
+        is_found = saved_answers.remove(connection, int(removing[1]))
+    else:
+        raise ConfigError(
+            "write: answers add QUESTION | ANSWER, answers edit N [QUESTION |] ANSWER, or answers remove N."
+        )
+    return "Done." if is_found else "There is no saved answer of that number."

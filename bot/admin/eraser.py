@@ -1,0 +1,142 @@
+"""Carries an erasure through: to the copies in the data folder, to the bytes on disk, and to runs that had to wait."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Collection
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
+
+from ...config.errors import SaysoError, describe
+from ...config.schema.settings import Settings
+from ...config.wording import Wording
+from ...memory.database import Database, StorageError, key_values
+from ...memory.maintenance import copies, ledger
+from ...memory.records import usage
+from ..approvals.policies import Policies
+from . import forget
+
+LOOK_SECONDS = 0.5
+RETRY_SECONDS = 30
+LONGEST_PAUSE_SECONDS = 6 * 3600  # rewriting the file is not worth doing more often
+
+log = logging.getLogger(__name__)
+
+
+class Eraser:
+    """`on_erased` is called after an erasure, in any process, so that caches can be dropped."""
+
+    def __init__(
+        self, database: Database, current_settings: Callable[[], Settings], on_erased: Callable[[], None] = lambda: None
+    ) -> None:
+        self._database = database
+        self._current_settings = current_settings
+        self._on_erased = on_erased
+        self._retention = current_settings().memory.retention
+        self._finishing = asyncio.Lock()
+        self._saving = asyncio.Lock()
+
+    async def forget(self, policies: Policies | None, user_id: str, is_own_wish: bool) -> str:
+        """Erase a person, and return the receipt. A customer gets it in the operator's wording."""
+        wording = self._current_settings().wording
+        async with self._finishing:
+            receipt = await self._database.write(forget.person, wording, policies, user_id, is_own_wish)
+            changed, removed = await self._finish(user_id)
+        self._on_erased()
+        counts = {"copies of the database rewritten": changed, "damaged copies deleted": removed}
+        receipt = receipt.with_counts({what: count for what, count in counts.items() if count})
+        return receipt.text(wording if is_own_wish else Wording())
+
+    async def finish(self) -> None:
+        """Follow up what has been erased, here or in another process, also before a crash."""
+        async with self._finishing:
+            await self._finish(None)
+
+    async def save_ledger(self) -> ledger.Ledger:
+        """Write the erasures and blocks to their file, from which a restore takes them if the database is lost."""
+        async with self._saving:
+            current = await self._database.read(ledger.read)
+            try:
+                await asyncio.to_thread(ledger.save, self._database.data_dir, current)
+            except OSError as error:
+                raise SaysoError(f"Cannot write {ledger.FILE} ({error.strerror}). Make room in data_dir.") from None
+        return current
+
+    async def run(self, policies: Callable[[], Policies], platforms: Collection[str]) -> None:
+        """In a running bot, until cancelled."""
+        next_retention = 0.0
+        while True:
+            try:
+                if time.monotonic() >= next_retention:
+                    await self._erase_old(policies(), platforms)
+                    next_retention = time.monotonic() + min((self._retention or usage.DAY) / 4, LONGEST_PAUSE_SECONDS)
+                if await self._database.read(forget.is_any_settled, platforms):
+                    await self._database.write(forget.settled_runs, policies(), platforms)
+                if await self._database.read(key_values.get, forget.TO_FINISH):
+                    self._on_erased()
+                    await self.finish()
+            except StorageError as error:
+                self._database.complain(error)
+            except Exception as error:
+                log.error("An erasure is not finished, and will be tried again: %s", describe(error), exc_info=error)
+                await asyncio.sleep(RETRY_SECONDS)
+            await asyncio.sleep(LOOK_SECONDS)
+
+    async def _erase_old(self, policies: Policies, platforms: Collection[str]) -> None:
+        await self._database.write(usage.drop_old_admissions)
+        if self._retention:
+            moment = time.time() - self._retention
+            if count := await self._database.write(
+                forget.all_before, self._current_settings().wording, policies, moment, platforms
+            ):
+                log.info("Past the retention period, and erased: %d messages", count)
+            async with self._finishing:
+                await self._erase_in_copies(await self._database.read(ledger.read), moment, None)
+
+    async def _finish(self, user_id: str | None) -> tuple[int, int]:
+        """Returns how many copies were rewritten, and how many deleted."""
+        due = {name: await self._database.read(key_values.get, name) for name in (forget.TO_FINISH, forget.TO_REWRITE)}
+        if not (user_id or due[forget.TO_FINISH]):
+            return 0, 0
+        current = await self.save_ledger()
+        await self._database.scrub(rewrites=bool(due[forget.TO_REWRITE]))
+        counts = await self._erase_in_copies(current, None, user_id)
+        await self._database.write(_clear_unless_set_again, due)
+        return counts
+
+    async def _erase_in_copies(
+        self, current: ledger.Ledger, moment: float | None, user_id: str | None
+    ) -> tuple[int, int]:
+        job = partial(forget.in_copy, wording=self._current_settings().wording, ledger=current, moment=moment)
+        files = await asyncio.to_thread(copies.in_folder, self._database.data_dir, bool(self._database.url))
+        results = [await asyncio.to_thread(_erase_in_copy, file, job, user_id) for file in files]
+        return results.count("rewritten"), results.count("deleted")
+
+
+def _erase_in_copy(file: Path, job: Callable[[Connection], bool], user_id: str | None) -> str | None:
+    try:
+        with copies.opened(file) as copy:
+            if not job(copy.connection):
+                return None
+            copy.rewrite()
+        return "rewritten"
+    except (sqlite3.Error, DBAPIError, SaysoError) as error:
+        cause = getattr(error, "orig", error)
+        if not file.exists():  # an operator has just deleted it
+            return None
+        if isinstance(cause, sqlite3.OperationalError):  # it is busy or read-only, or the disk is full
+            raise SaysoError(f"Cannot erase from the copy {file} ({cause}). Make it writable, or delete it.") from None
+        if user_id and copies.remove_if_holding(file, user_id):
+            log.warning("%s does not open and held an erased person's data, so it was deleted.", file)
+            return "deleted"
+        return None
+
+
+def _clear_unless_set_again(connection: Connection, seen: dict[str, float | None]) -> None:
+    for name, value in seen.items():
+        if key_values.get(connection, name) == value:
+            key_values.remove(connection, name)

@@ -1,0 +1,42 @@
+"""Works out whom an operator means in a shell, where an id may come without its platform."""
+
+import re
+from collections.abc import Collection
+
+from ...config.addresses import as_person_id, without_mention
+from ...config.errors import ConfigError
+from ...config.schema.settings import Settings
+
+_BARE_IDS = {"slack": re.compile(r"[UW](?=[A-Z]*\d|[A-Z]{8})[A-Z0-9]{4,}"), "discord": re.compile(r"\d{15,20}")}
+
+
+def platform_of_bare(typed: str) -> str | None:
+    return next((platform for platform, shape in _BARE_IDS.items() if shape.fullmatch(typed)), None)
+
+
+def for_import(typed: str, settings: Settings) -> str:
+    """An id in the shape of a platform's belongs to that platform, which the bot must have. Any other is local."""
+    typed = typed.strip()
+    if ":" in typed:
+        return as_person_id(typed, "")
+    platform = platform_of_bare(typed)
+    if platform and not getattr(settings.adapters, platform):
+        raise ConfigError(f'the user "{typed}" has no platform. Write {platform}:{typed}, or else local:{typed}.')
+    return f"{platform or 'local'}:{typed}"
+
+
+def among_known(typed: str, known: Collection[str]) -> str:
+    """A full id as it is. A bare one must be that of exactly one person of whom something is stored."""
+    typed = without_mention(typed)
+    if ":" in typed:
+        return as_person_id(typed, "")
+    matches = sorted(one for one in known if one.partition(":")[2].casefold() == typed.casefold())
+    matches = [one for one in matches if not one.startswith("shell:")]
+    if len(matches) > 1:
+        raise ConfigError(f'"{typed}" could be {" or ".join(matches)}. Give one of those.')
+    if not matches:
+        example = f"{platform_of_bare(typed)}:{typed}" if platform_of_bare(typed) else "slack:U0123ABC"
+        raise ConfigError(
+            f'nobody is stored under the id "{typed}". Give a full id, such as {example}, and not a name.'
+        )
+    return matches[0]

@@ -1,0 +1,111 @@
+"""Opens a bot's index, and keeps it in step with the documents."""
+
+import asyncio
+import logging
+import sys
+import time
+from collections.abc import AsyncGenerator, Generator
+from contextlib import asynccontextmanager, contextmanager
+from typing import TYPE_CHECKING, Literal
+
+from ...config.errors import describe
+from ...config.schema.settings import Settings
+from ...memory.database import Database, key_values
+from ...memory.http import ServiceError
+
+if TYPE_CHECKING:
+    from ...memory.knowledge.embedder import Embedder
+    from ...memory.knowledge.external_index import ForeignIndex
+    from ...memory.knowledge.index import Index
+    from ...memory.knowledge.ingest.pipeline import Progress, Report
+
+WATCH_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def opened_index(
+    database: Database, settings: Settings, embedder: "Embedder", role: Literal["bot", "worker", "command"]
+) -> AsyncGenerator["Index | ForeignIndex"]:
+    """Only the bot fills the store of its own documents. Workers read it, if it is on a server."""
+    from ...memory.knowledge.external_index import ForeignIndex
+    from ...memory.knowledge.index import Index
+    from ...memory.knowledge.stores import ArrayStore, make_store
+
+    rag, owner = settings.rag, await database.write(key_values.owner)
+    store = make_store(rag.vector_store, settings.data_dir / "chroma", owner, embedder.name)
+    try:
+        if rag.is_foreign:
+            yield ForeignIndex(embedder, store, rag)
+        else:
+            is_shared = role == "worker" and (rag.vector_store.type != "chroma" or bool(rag.vector_store.url))
+            yield Index(
+                database, embedder, store if role == "bot" or is_shared else ArrayStore(), settings, not is_shared
+            )
+    finally:
+        await store.close()
+
+
+@contextmanager
+def progress_bar(label: str = "Indexing documents") -> Generator["Progress"]:
+    """A bar on a terminal, and a line for each tenth in a log. Nothing, if nothing needs embedding."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True)
+    task = bar.add_task(label)
+    tenths: set[int] = set()
+
+    def show(done: int, total: int) -> None:
+        if done == total and not tenths:
+            return
+        if sys.stderr.isatty():
+            bar.start()
+            bar.update(task, completed=done, total=total)
+        elif done * 10 // total not in tenths:
+            log.info("%s: %d/%d (%d%%)", label, done, total, done * 100 // total)
+        tenths.add(done * 10 // total)
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+async def refresh(index: "Index", with_sites: bool = True) -> "Report":
+    with progress_bar() as progress:
+        report = await index.ingest(progress, with_sites)
+    for source, why in report.skipped.items():
+        log.warning("Skipped %s: it %s", source, why)
+    for problem in report.problems:
+        log.error("%s", problem)
+    log.info("Documents: %s", report.counts)
+    return report
+
+
+async def prepare(index: "Index") -> None:
+    """An outage of the store or the embedder does not stop the start: `watch` tries again."""
+    try:
+        await refresh(index)
+        await index.warm_up()
+    except ServiceError as error:
+        log.error("The index is not up to date: %s", describe(error))
+
+
+async def watch(index: "Index", site_seconds: float) -> None:
+    last_problem, sites_read = None, time.monotonic()
+    while True:
+        await asyncio.sleep(WATCH_SECONDS)
+        try:
+            if time.monotonic() - sites_read >= site_seconds:
+                sites_read = time.monotonic()
+                await refresh(index)
+            elif await index.is_stale():
+                await refresh(index, with_sites=False)
+            await index.warm_up()
+            last_problem = None
+        except Exception as error:
+            if last_problem != (last_problem := describe(error)):
+                log.error("The index was not updated: %s", last_problem)

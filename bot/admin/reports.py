@@ -1,0 +1,89 @@
+"""`pending`, `runs` and `stats`."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from ...memory.queues import inbox
+from ...memory.records import approvals, daily_stats, flags, handovers, runs, usage
+from ..approvals import cards as approval_cards
+from ..formatting import clock, duration, shortened, visible
+from ..handovers import cards as handover_cards
+
+LISTED = 50
+
+
+@dataclass(frozen=True, order=True)
+class Waiting:
+    since: float
+    kind: str
+    customer: str
+    about: str
+    conversation: str
+    link: str
+
+    @property
+    def age(self) -> str:
+        return duration(time.time() - self.since)
+
+
+def waiting(connection: Connection, count: int) -> list[Waiting]:
+    """Oldest first."""
+    rows: list[Waiting] = []
+    for a in approvals.longest_pending(connection, count):
+        about = approval_cards.summary(a) + " (outcome unknown)" * bool(a.request.unknown)
+        rows.append(Waiting(a.created, "approval", visible(a.asker.label), about, a.conversation, a.link))
+    for h in handovers.all_open(connection, count):
+        about = f"{shortened(h.question or h.reason, 80)} ({handover_cards.standing(h)})"
+        rows.append(Waiting(h.created, "hand-over", visible(h.customer.label), about, h.conversation, h.link))
+    for event in inbox.held(connection, count):
+        run = runs.get(connection, event.body["run"])
+        command = "unblock" if flags.is_blocked(connection, run.user.id) else "resume"
+        about = f"goes on at {command}: {shortened(str(run.state.get('input', '')), 80)}"
+        rows.append(Waiting(event.created, "paused", visible(run.user.label), about, run.conversation, run.link))
+    return sorted(rows)[:count]
+
+
+def pending(connection: Connection) -> str:
+    rows = waiting(connection, LISTED + 1)
+    lines = [f"{row.age:>7}  {row.kind:<9}  {row.customer}: {row.about}  {row.link}".rstrip() for row in rows[:LISTED]]
+    return "\n".join(lines + ["… and newer ones"] * (len(rows) > LISTED)) or "Nothing is waiting."
+
+
+def listed_runs(connection: Connection, with_finished: bool) -> str:
+    return "\n".join(
+        f"{run.id}  {run.status:<8} {clock(run.created)}  {visible(run.user.label)}  "
+        + "{}+{} tokens".format(*usage.tokens_of(connection, run.id))
+        + f"  {run.error or ''}"
+        for run in runs.newest(connection, LISTED, with_finished)
+    )
+
+
+def answer_seconds(counts: Counter[str]) -> float:
+    return counts["milliseconds"] / 1000 / (counts["timed"] or 1)
+
+
+def decision_seconds(counts: Counter[str]) -> float:
+    return counts["decision milliseconds"] / 1000 / (counts["decisions"] or 1)
+
+
+def stats(connection: Connection, days: int) -> str:
+    counts = sum(daily_stats.by_day(connection, days).values(), Counter[str]())
+    figures = {
+        "Messages": counts["messages"],
+        "Answered": counts["answered"],
+        "  confirmed helpful": counts["helpful"],
+        "  not helpful": counts["not helpful"],
+        "  no word either way": counts["answered"] - counts["helpful"] - counts["not helpful"],
+        "Declined": counts["declined"],
+        "Other replies": counts["replied"],
+        "Escalated to staff": counts["escalated"],
+        "Failed": counts["failed"] + counts["unavailable"],
+        "Mean time to reply": duration(answer_seconds(counts)),
+        "Approvals decided": counts["decisions"],
+        "  mean time to decide": duration(decision_seconds(counts)),
+        "Tokens": f"{counts['tokens']:,}",
+    }
+    return "\n".join([f"The last {days} days (UTC)", *(f"{name}: {value}" for name, value in figures.items())])

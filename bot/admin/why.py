@@ -1,0 +1,84 @@
+"""`why` and `retract`, which are about one message."""
+
+import re
+
+from sqlalchemy import Connection
+
+from ...config.errors import SaysoError
+from ...config.wording import Wording
+from ...memory.history import transcript
+from ...memory.messages import Outgoing
+from ...memory.queues import inbox, outbox
+from ...memory.records import runs, usage
+from ...memory.records.runs import StoredRun
+from ..formatting import as_shown, clock, shortened, visible
+from . import run_trace
+
+_NEVER_SEEN = (
+    "I have no record of that message. I take mentions, direct messages and an asker's later messages in their thread; "
+    "never edits or other bots. If it was one of those, `sayso doctor` checks that I can read there."
+)
+_REASONS = {
+    "with staff": "Not answered, because staff had taken over the conversation.",
+    "paused": "Not answered, because the bot was paused.",
+    "handed over": "Taken as a request for a person.",
+    "attachment": "It held only an attachment.",
+    "declined": "Declined: nothing that it found answers the question.",
+}
+
+
+def _run_of(connection: Connection, link: str) -> StoredRun:
+    """For the link of a question or of its answer, or a run's id."""
+    if run := runs.find(connection, id=link):
+        return run
+    if slack := re.search(r"/archives/(\w+)/p(\d+)(\d{6})", link):
+        message_id = f"{slack[2]}.{slack[3]}"
+        key = f"slack:{slack[1]}:{message_id}"
+    elif discord := re.search(r"/channels/[\w@]+/\d+/(\d+)", link):
+        message_id, key = discord[1], f"discord:{discord[1]}"
+    else:
+        raise SaysoError("Give the message's link (Copy link in its menu), or a run's id from `sayso runs --all`.")
+    event = inbox.find(connection, key)
+    if event and "ignored" in event.body:
+        raise SaysoError(f"It was ignored, because {event.body['ignored']}.")
+    turn = event.body.get("joined", event.id) if event else outbox.turn_of_post(connection, message_id)
+    if run := runs.find(connection, turn=turn) or runs.find(connection, id=transcript.run_of_turn(connection, turn)):
+        return run
+    if event:
+        is_waiting = inbox.is_pending(connection, event.id)
+        raise SaysoError("It is waiting for its turn." if is_waiting else "It was too long, or has been erased.")
+    raise SaysoError(_NEVER_SEEN)
+
+
+def why(connection: Connection, link: str) -> str:
+    trace = run_trace.of(connection, run := _run_of(connection, link))
+    path = [step.name + (f" ({step.action})" if step.action else "") for step in trace.steps]
+    lines = [
+        f"Run {run.id}, {run.status}. Asked by {visible(run.user.label)} at {clock(run.created)}:",
+        f"  {shortened(str(run.state.get('input', '')), 300)}",
+        _REASONS.get(trace.outcome or "", ""),
+        run.error and f"Error: {run.error}",
+        f"Path: {' → '.join(path + [f'{name} (waiting)' for name in trace.waits_at if name])}" if path else "",
+        *(
+            f"Passage {hit['score']:.2f}  {visible(hit['source'])}  {shortened(hit['quote'], 100)}"
+            for hit in trace.passages
+        ),
+        *(f"Tool: {call['name']} {shortened(as_shown(call['arguments']), 200)}" for call in trace.calls),
+        f"Model: {', '.join(trace.models) or 'none'}. Tokens: {trace.tokens[0]} in, {trace.tokens[1]} out.",
+        f"Time: {trace.seconds:.2f} s" if trace.seconds else "",
+    ]
+    return "\n".join(line for line in lines if line)
+
+
+def retract(connection: Connection, wording: Wording, link: str) -> str:
+    run = _run_of(connection, link)
+    turn = transcript.last_turn_spoken_in(connection, run)
+    if turn is None:
+        raise SaysoError("I said nothing to that message.")
+    for letter in outbox.of_turn(connection, turn):
+        if letter.lane == run.place and letter.kind in ("post", "replace") and not letter.message.verbatim:
+            outbox.edit(connection, run.place, letter.target or letter.key, Outgoing(text=wording.retracted), run.owner)
+    transcript.retract(connection, run.conversation, turn, wording.retracted)
+    usage.drop_cached(connection, run.user.id)
+    runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)
+    return "Retracted. The message now says so, and the question is among the gaps. Mend its source too."

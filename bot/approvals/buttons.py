@@ -1,0 +1,98 @@
+"""What a press on a card does."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from sqlalchemy import Connection
+
+from ...config.schema.approvals import ApprovalSettings
+from ...config.schema.settings import Settings
+from ...config.wording import Wording
+from ...memory.messages import Form, Press, User
+from ...memory.queues import outbox
+from ...memory.records import approvals, audit
+from ...memory.records.approvals import Approval, Status
+from . import edit_form, gate, requests
+from .gate import Objection
+from .policies import Policies
+
+
+def take(
+    connection: Connection,
+    settings: Settings,
+    policies: Policies,
+    approval: Approval,
+    press: Press,
+    pressed_at: float,
+    voters: Sequence[User],
+) -> None:
+    """`voters` are those who have pressed before, with the groups that they are in now."""
+    if approval.status == "pending" and approval.expires and approval.expires <= pressed_at:
+        approval = requests.settle(connection, approval, "timeout", None)
+    choice = choice_of(press)
+    try:
+        if choice == "withdraw":
+            return _withdraw(connection, settings.wording, approval, press)
+        policy = gate.policy_for_press(policies, approval, press)
+        gate.require_possible(connection, approval, choice)
+        if choice == "edit":
+            if press.values is None:
+                raise Objection("The form did not open. Press Edit again.")
+            edit_form.apply(connection, settings, policies, approval, press.user, press.values)
+        elif gate.needs_quorum(approval, choice):
+            _vote(connection, settings.wording, approval, policy, press, voters)
+        else:
+            requests.decide(connection, settings.wording, approval, cast(Status, choice), press.user)
+    except (Objection, edit_form.BadEdit) as objection:
+        audit.record(connection, approval, "refused press", press.user, f"{choice}: {objection}")
+        outbox.answer_privately(connection, press, str(objection))
+
+
+def opens_form(press: Press) -> bool:
+    return choice_of(press) == "edit" and press.values is None
+
+
+def form_for(policies: Policies, approval: Approval, press: Press) -> Form | None:
+    """None if this person may not edit. Their press then takes the usual way, and is refused there."""
+    try:
+        gate.policy_for_press(policies, approval, press)
+    except Objection:
+        return None
+    return edit_form.form(approval, press.button)
+
+
+def choice_of(press: Press) -> str:
+    return f"{press.button}::".split(":")[1]
+
+
+def _vote(
+    connection: Connection,
+    wording: Wording,
+    approval: Approval,
+    policy: ApprovalSettings,
+    press: Press,
+    voters: Sequence[User],
+) -> None:
+    choice = choice_of(press)
+    earlier = gate.votes_that_count(approval, policy, choice, voters)
+    others = [person for person in earlier if person.id != press.user.id]
+    votes = (*others, press.user)
+    if len(votes) < policy.quorum and len(others) < len(earlier):
+        raise Objection(f"You have approved this already. It needs {policy.quorum} different people.")
+    approval = requests.revise(connection, approval, policy, votes=votes, voted_for=gate.voted_for(choice))
+    if len(votes) < policy.quorum:
+        audit.record(connection, approval, "voted", press.user, f"{len(votes)} of {policy.quorum}")
+        requests.show(connection, approval, policy.quorum)
+    else:
+        requests.decide(connection, wording, approval, cast(Status, choice), press.user)
+
+
+def _withdraw(connection: Connection, wording: Wording, approval: Approval, press: Press) -> None:
+    """One message tells the asker of all that a run waits for, so its button withdraws them all."""
+    if press.user.id != approval.asker.id:
+        raise Objection(wording.not_your_request)
+    waiting = [a for a in approvals.of_run(connection, approval.run_id) if a.awaits_approval]
+    if not waiting:
+        raise Objection(wording.too_late_to_withdraw)
+    for request in waiting:
+        requests.settle(connection, request, "withdraw", approval.asker)

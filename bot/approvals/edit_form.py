@@ -1,0 +1,134 @@
+"""The Edit form: changed arguments, a note for staff, and a note for the customer."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, cast
+
+from sqlalchemy import Connection
+
+from ...agents.flow.templates import as_text, fill
+from ...config.errors import SaysoError, describe
+from ...config.schema.settings import Settings
+from ...memory.masking import masked_by_shape
+from ...memory.messages import Field, Form, User
+from ...memory.records import audit
+from ...memory.records.approvals import Approval, Request
+from ..formatting import as_shown, shortened
+from . import gate, requests
+from .policies import Policies
+
+MOST_FIELDS = 3  # a Discord form has five, and two are for notes
+LONGEST_VALUE = 3000  # Slack's limit for a field
+ALL_AS_JSON, NOTE, FOR_CUSTOMER = "arguments", "internal_note", "customer_note"
+
+
+class BadEdit(SaysoError):
+    pass
+
+
+def form(approval: Approval, button: str) -> Form:
+    notes = [
+        Field(name=NOTE, label="Note or reason (internal)"),
+        Field(name=FOR_CUSTOMER, label="Note or reason for the customer", value=approval.review.for_customer),
+    ]
+    return Form(id=button, title="Edit the request", fields=(*_argument_fields(approval.request.arguments), *notes))
+
+
+def _is_one_field_each(arguments: Mapping[str, Any]) -> bool:
+    are_plain = all(0 < len(name) <= 45 and name not in (NOTE, FOR_CUSTOMER) for name in arguments)
+    return are_plain and len(arguments) <= MOST_FIELDS
+
+
+def _argument_fields(arguments: dict[str, Any]) -> list[Field]:
+    """What is too long for a field is left out, and so stays as it is."""
+    if _is_one_field_each(arguments):
+        fields = [Field(name=name, label=name, value=as_text(value)) for name, value in arguments.items()]
+    else:
+        short = {name: value for name, value in arguments.items() if len(as_text(value)) < LONGEST_VALUE // 2}
+        fields = [
+            Field(name=ALL_AS_JSON, label="Arguments, as JSON", value=json.dumps(short, indent=1, ensure_ascii=False))
+        ]
+    return [field for field in fields if len(field.value.encode("utf-16-le")) // 2 <= LONGEST_VALUE]
+
+
+def apply(
+    connection: Connection,
+    settings: Settings,
+    policies: Policies,
+    approval: Approval,
+    editor: User,
+    values: Mapping[str, str],
+) -> None:
+    before, review = approval.request, approval.review
+    typed_notes = {
+        name: masked_by_shape(values[name], settings.memory.mask) for name in (NOTE, FOR_CUSTOMER) if name in values
+    }
+    values = {**values, **typed_notes}
+    try:
+        after = _edited(policies, before, values)
+    except (SaysoError, ValueError) as error:
+        raise BadEdit(f"Nothing was changed: {describe(error).rstrip('.')}. Press Edit to try again.") from None
+    changes = [
+        f"{name} from {shortened(as_shown(before.arguments.get(name)), 80)}"
+        for name, value in after.arguments.items()
+        if value != before.arguments.get(name)
+    ]
+    notes = [f"Edited by {editor.label}: {', '.join(changes)}"] if changes else []
+    notes += [f"Note by {editor.label}: {note}"] if (note := values.get(NOTE, "").strip()) else []
+    for_customer = values.get(FOR_CUSTOMER, review.for_customer).strip()
+    if not notes and for_customer == review.for_customer:
+        return
+    policy = policies.for_card(after)
+    voiding = {"edited": after, "votes": (), "revision": review.revision + 1} if changes else {}
+    approval = requests.revise(
+        connection, approval, policy, notes=(*review.notes, *notes), for_customer=for_customer, **voiding
+    )
+    detail = "; ".join(notes + [f"For the customer: {for_customer}"] * (for_customer != review.for_customer))
+    audit.record(connection, approval, "edited" if changes else "noted", editor, detail)
+    by_rule = bool(changes) and gate.passes_by_rule(connection, settings, policies, approval)
+    if by_rule is True:
+        requests.decide(connection, settings.wording, approval, "approve", editor)
+        return
+    if by_rule:
+        approval = requests.revise(connection, approval, policy, notes=(*approval.review.notes, by_rule))
+    requests.show(connection, approval, policy.quorum)
+
+
+def _edited(policies: Policies, request: Request, values: Mapping[str, str]) -> Request:
+    arguments = dict(request.arguments)
+    for field in _argument_fields(request.arguments):
+        # Platforms trim what is typed, which must not count as a change.
+        if (typed := values.get(field.name, field.value).strip()) == field.value.strip():
+            continue
+        if _is_one_field_each(request.arguments):
+            arguments[field.name] = typed if isinstance(arguments[field.name], str) else _parsed(field.name, typed)
+        elif isinstance(given := _parsed("the arguments", typed), dict):
+            arguments |= cast(dict[str, Any], given)
+        else:
+            raise BadEdit("the arguments must be a JSON object")
+    if arguments == request.arguments:
+        return request
+    for name, value in arguments.items():
+        if name not in request.arguments:
+            raise BadEdit(f"there is no argument {name}")
+        if request.template and request.arguments[name] is not None and _kind(value) != _kind(request.arguments[name]):
+            raise BadEdit(f"{name} must be {_kind(request.arguments[name])}")
+    arguments = policies.validated(request, arguments)
+    title = fill(request.template, arguments) if request.template else request.title
+    return request.model_copy(update={"arguments": arguments, "title": title})
+
+
+def _parsed(name: str, text: str) -> Any:
+    try:
+        value = json.loads(text)
+        json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        raise BadEdit(
+            f"{name} must be a plain number like 1234.50, or else JSON, such as true or a list in [ ]"
+        ) from None
+    return value
+
+
+def _kind(value: Any) -> str:
+    kinds: dict[type, str] = {int: "a number", float: "a number", str: "text", bool: "true or false", list: "a list"}
+    return kinds.get(value.__class__, "an object" if value is not None else "null")

@@ -1,0 +1,106 @@
+"""An approval that has had to wait, as during a pause, passes the gate again before its action starts."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from ...adapters.adapter import Adapter
+from ...agents.flow import once
+from ...agents.flow.journal import as_they_stand
+from ...config.addresses import platform_of
+from ...config.errors import ConfigError
+from ...config.wording import Wording
+from ...memory.database import Database
+from ...memory.messages import Outgoing, User
+from ...memory.queues import outbox
+from ...memory.queues.inbox import WAS_HELD, Event
+from ...memory.records import approvals, audit, runs
+from ...memory.records.approvals import Approval
+from ...memory.records.runs import Checkpoint, StoredRun, decision_key
+from ..outbound import replies
+from . import cards, draft_mode, gate, requests
+from .policies import Policies
+
+FRESH_SECONDS = 60  # within which the check at the press still stands
+REOPENED = "Its first approval no longer counts, because the approvers or the quorum changed while it waited."
+
+
+@dataclass(frozen=True)
+class Waited:
+    """`voters` are those who approved it, with the groups that they are in now."""
+
+    approval: Approval
+    voters: list[User]
+
+
+async def look_up(
+    database: Database, policies: Policies, adapters: Mapping[str, Adapter], event: Event
+) -> list[Waited]:
+    """The approvals that this event would act on, unless it comes straight from a press."""
+    has_waited = WAS_HELD in event.body or "is_retry" in event.body or event.created < time.time() - FRESH_SECONDS
+    if event.kind != "resume" or not has_waited:
+        return []
+    found: list[Waited] = []
+    for approval in await database.read(_granted_and_not_begun, event.body["run"]):
+        adapter, groups = adapters.get(platform_of(approval.place)), policies.everyone_for(approval.request)
+        voters = [
+            await adapter.look_up(voter, groups) if adapter and voter.id not in groups else User(id=voter.id)
+            for voter in approval.review.votes
+        ]
+        found.append(Waited(approval, voters))
+    return found
+
+
+def _granted_and_not_begun(connection: Connection, run_id: str) -> list[Approval]:
+    steps = as_they_stand(runs.saved_steps(connection, run_id))
+    latest = {approval.step: approval for approval in approvals.of_run(connection, run_id)}
+    return [
+        approval
+        for step, approval in latest.items()
+        if approval.status in gate.RUNS_THE_ACTION and decision_key(step) in steps and f"{step}!taken" not in steps
+    ]
+
+
+def reopen_unless_enough(
+    connection: Connection, wording: Wording, policies: Policies, run: StoredRun, waited: Waited
+) -> None:
+    """The card gets its buttons back, and keeps the votes that still count."""
+    approval = waited.approval
+    try:
+        policy = policies.for_card(approval.request)
+        still_counting = {voter.id for voter in gate.votes_that_count(approval, policy, "approve", waited.voters)}
+        is_by_rule = not approval.review.votes and not policies.of(approval.request).quorum
+    except ConfigError:  # nobody can decide it until the config is mended
+        policy, still_counting, is_by_rule = None, set[str](), False
+    if is_by_rule or (policy and len(still_counting) >= policy.quorum):
+        return
+    undone = [decision_key(approval.step), approval.step + once.LOOKED_INTO, once.RULED_OUT]
+    runs.append(connection, run.id, [Checkpoint(key, "void") for key in undone])
+    review = approval.review.model_copy(
+        update={
+            "votes": tuple(voter for voter in approval.review.votes if voter.id in still_counting),
+            "notes": tuple(dict.fromkeys([*approval.review.notes, REOPENED])),
+            "revision": approval.review.revision + 1,
+        }
+    )
+    approval = approvals.reopen(connection, approval, review, policy and policy.timeout)
+    if policy:
+        approval = requests.revise(connection, approval, policy, reminded=time.time())
+    audit.record(connection, approval, "reopened", None, REOPENED)
+    _ask_again(connection, wording, run, approval, policy.quorum if policy else 1)
+
+
+def _ask_again(connection: Connection, wording: Wording, run: StoredRun, approval: Approval, quorum: int) -> None:
+    if run.to_erase == "person":  # it was kept only to be carried out, and is now cancelled and erased
+        outbox.post(connection, run.place, Outgoing(text=wording.cancelled), outbox.NOBODY, None)
+        return
+    if outbox.has(connection, approval.id):
+        requests.show(connection, approval, quorum)
+        text = f"To be decided again, on its card: {cards.summary(approval)}\n{REOPENED}"
+        outbox.alert(connection, approval.place, text, approval.owner)
+    else:  # a rule had approved it
+        outbox.post(connection, approval.place, cards.card(approval, quorum), run.owner, None, approval.id)
+    if not draft_mode.is_draft(approval.step):
+        replies.tell(connection, run, run.turn, Outgoing(text=wording.to_approve_again))

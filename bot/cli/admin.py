@@ -1,0 +1,221 @@
+"""What the slash commands do, for when the chat is down, and what only a shell can do."""
+
+import asyncio
+import csv
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .shared import DEFAULT_CONFIG, ConfigFile, load_bot, opened_database, shell_user
+
+if TYPE_CHECKING:
+    from ...memory.database import Database
+    from ..bot import Bot
+    from ..observability.health import Health
+
+
+Channel = Annotated[str | None, typer.Argument(help="Only this channel, such as slack:C0123ABC.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The backup's folder.")]
+
+
+def _print(text: str) -> None:
+    from ...adapters.terminal import printable
+
+    if text:
+        print(printable(text))
+
+
+def _report(config: Path, job: Callable[..., str], *arguments: Any, recorded_as: str = "") -> None:
+    """A job that changes something is `recorded_as` that command in the audit."""
+    from ...memory.records import audit
+
+    async def act() -> str:
+        async with opened_database(config) as (_, database):
+            if not recorded_as:
+                return await database.read(job, *arguments)
+            operator, detail = shell_user(), " ".join(filter(None, arguments))
+            await database.write(audit.record_act, "command", operator, f"sayso {recorded_as}", detail)
+            return await database.write(job, *arguments)
+
+    _print(asyncio.run(act()))
+
+
+async def _note_if_stopped(database: "Database") -> None:
+    if not await database.is_held():
+        print("The bot is not running. Start it with `sayso run`.", file=sys.stderr)
+
+
+def _verdict(bot: "Bot", examining: Awaitable["Health"]) -> None:
+    from ...memory.database import Database
+
+    async def act() -> bool:
+        _print(str(found := await examining))
+        if all(check.ok for check in found.checks if check.name == "database"):
+            async with Database.of(bot.settings) as database:
+                await _note_if_stopped(database)
+        return found.is_healthy
+
+    raise typer.Exit(0 if asyncio.run(act()) else 1)
+
+
+def health(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Check the queues, database, disk, model and index. Exits 1 if one fails."""
+    _verdict(bot := load_bot(config), bot.health())
+
+
+def doctor(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Find why a bot is silent: tokens, scopes, intents and channels, and all that `health` checks."""
+    from ..admin.doctor import examine
+
+    bot = load_bot(config)
+
+    _verdict(bot, examine(bot.settings, bot.health))
+
+
+def pending(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """List the approvals and hand-overs that are open, oldest first."""
+    from ..admin import reports
+
+    _report(config, reports.pending)
+
+
+def stats(
+    days: Annotated[int, typer.Argument(min=1, max=9999, help="How many days back.")] = 7,
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Count what was answered, confirmed helpful and escalated."""
+    from ..admin import reports
+
+    _report(config, reports.stats, days)
+
+
+def runs(
+    config: ConfigFile = DEFAULT_CONFIG,
+    everything: Annotated[bool, typer.Option("--all", help="List finished runs too.")] = False,
+    retry: Annotated[str | None, typer.Option(metavar="RUN", help="Have the bot go on with this failed run.")] = None,
+    cancel: Annotated[str | None, typer.Option(metavar="RUN", help="Stop this run, and close its cards.")] = None,
+) -> None:
+    """List the runs that are at work, wait or have failed, with the tokens that they used."""
+    from ..admin import controls, reports
+    from ..turns.cancel import cancel as cancel_by_id
+
+    if retry:
+        _report(config, controls.retry_run, retry, recorded_as="runs --retry")
+    if cancel:
+        from ...config.loading.loader import load_config
+
+        wording = load_config(config)[0].wording
+
+        def cancel_run(connection: Any, run_id: str) -> str:
+            return cancel_by_id(connection, wording, run_id)
+
+        _report(config, cancel_run, cancel, recorded_as="runs --cancel")
+    if not (retry or cancel):
+        _report(config, reports.listed_runs, everything)
+
+
+def pause(channel: Channel = None, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Stop answering and acting, and send customers to staff."""
+    from ...config.addresses import as_channel_id
+    from ..admin import controls
+
+    _report(config, controls.pause, channel and as_channel_id(channel, ""), recorded_as="pause")
+
+
+def resume(channel: Channel = None, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """End a pause."""
+    from ...config.addresses import as_channel_id
+    from ..admin import controls
+
+    _report(config, controls.resume, channel and as_channel_id(channel, ""), recorded_as="resume")
+
+
+def answers(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Print the saved answers as CSV, which a documents folder can hold."""
+    from ...memory.records.saved_answers import everything
+    from ..admin.audit_export import as_cell
+
+    async def act() -> None:
+        async with opened_database(config) as (_, database):
+            rows = [(one.id, as_cell(one.question), as_cell(one.answer)) for one in await database.read(everything)]
+        csv.writer(sys.stdout).writerows([("id", "question", "answer"), *rows])
+
+    asyncio.run(act())
+
+
+def console(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Print a link that logs you in to the running bot's console. It works once, within five minutes."""
+    from ...memory.records import audit
+    from ..admin import controls
+
+    async def act() -> str:
+        async with opened_database(config) as (settings, database):
+            link = await database.write(controls.console_link, settings, shell_user())
+            await database.write(audit.record_act, "command", shell_user(), "sayso console")
+            await _note_if_stopped(database)
+            return link
+
+    print(asyncio.run(act()))
+
+
+def backup(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Copy the data, also while the bot runs."""
+    from ...config.loading.loader import load_config
+    from ..admin.backup import back_up
+
+    _print(asyncio.run(back_up(load_config(config)[0], folder)))
+
+
+def restore(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Put a backup back. The bot must be stopped, and then starts paused."""
+    from ...config.loading.loader import load_config
+    from ..admin import backup
+
+    _print(asyncio.run(backup.restore(load_config(config)[0], folder)))
+
+
+def migrate(
+    url: Annotated[
+        str, typer.Argument(metavar="[URL]", help="An empty PostgreSQL database; by default `database`.")
+    ] = "",
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Move the data from SQLite to PostgreSQL, with its pending approvals. The bot must be stopped."""
+    from ...config.errors import ConfigError
+    from ...config.loading.loader import load_config
+    from ...config.schema.fields import database_url
+    from ..admin.migrate import move
+
+    settings = load_config(config)[0]
+    try:
+        url = database_url(url or (settings.database.get_secret_value() if settings.database else ""))
+    except ValueError as error:
+        raise ConfigError(f"{error}. Give one, or set `database`.") from None
+    _print(asyncio.run(move(settings.data_dir, url)))
+
+
+def audit(
+    config: ConfigFile = DEFAULT_CONFIG,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Write CSV.")] = False,
+) -> None:
+    """Print the record of requests, presses and results, oldest first."""
+    from ..admin.audit_export import COLUMNS, as_cells, every_row
+
+    async def show_all() -> None:
+        async with opened_database(config) as (_, database):
+            if as_csv:
+                writer.writerow(COLUMNS)
+            async for row in every_row(database):
+                if as_csv:
+                    writer.writerow(as_cells(row))
+                    continue
+                by = f" by {row['person_name']} ({row['person_id']})" if row["person_id"] else ""
+                by = by or (row["person_name"] and f" by {row['person_name']}")  # an erased person
+                what = f"{row['action']} {row['arguments']}  {row['detail']}".rstrip()
+                print(f"{row['time']}  {row['approval_id'][:8]:8}  {row['event']}{by}  {what}")
+
+    writer = csv.writer(sys.stdout)
+    asyncio.run(show_all())

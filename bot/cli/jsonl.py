@@ -1,0 +1,79 @@
+"""Reads the JSON Lines files that commands take."""
+
+import json
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from ...config.errors import ConfigError
+from ...config.schema.validation import S, validated
+from ...config.textfiles import MEGABYTE, UnreadableFile, read_text
+from ...memory.messages import Message, Text
+
+LARGEST_FILE = 500 * MEGABYTE
+
+
+class Said(BaseModel):
+    role: Literal["user", "agent", "assistant"]
+    text: str
+
+
+class Question(BaseModel):
+    id: Any = None
+    question: str
+    history: list[Said] | None = None
+
+    @property
+    def messages(self) -> list[Message]:
+        return [
+            Message(role="user" if said.role == "user" else "assistant", text=said.text) for said in self.history or []
+        ]
+
+
+class RecallQuestion(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: Any = None
+    user: str
+    question: str
+
+
+class ImportedMessage(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: Text
+    user: Text
+    conversation: Text
+    author: Text = ""
+    text: Text
+    time: datetime
+
+    @field_validator("time", mode="before")
+    @classmethod
+    def _compact_date(cls, given: Any) -> Any:
+        """pydantic would read 20250304 as seconds since 1970."""
+        return datetime.fromisoformat(str(given)) if re.fullmatch(r"\d{8}", str(given)) else given
+
+
+def read_lines(file: Path, schema: type[S]) -> list[S]:
+    """The whole file is checked before any of it is used."""
+    try:
+        text = read_text(file, LARGEST_FILE, None)
+    except UnreadableFile as error:
+        raise ConfigError(f"this file {error}", str(file)) from None
+    rows: list[S] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        where = f"{file}:{number}"
+        try:
+            data = json.loads(line)
+        except (ValueError, RecursionError):
+            data = None
+        if not isinstance(data, dict):
+            raise ConfigError('expected one JSON object on each line, like {"id": 1, …}.', where)
+        rows.append(validated(schema, data, lambda _, where=where: where))
+    return rows

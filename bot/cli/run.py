@@ -1,0 +1,128 @@
+"""Commands that run a bot."""
+
+import asyncio
+import json
+import signal
+import socket
+import sys
+import tempfile
+import threading
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+from ...config.errors import ConfigError, SaysoError, describe
+from .shared import DEFAULT_CONFIG, TEMPLATES, ConfigFile, load_bot, print_json, shell_user
+
+if TYPE_CHECKING:
+    from ..bot import Bot
+
+UserName = Annotated[str, typer.Option(metavar="NAME", help="Who is asking.")]
+
+
+def demo(
+    in_browser: Annotated[bool, typer.Option("--web", help="In the web console, until Ctrl-C.")] = False,
+) -> None:
+    """Chat with the ready-made shop bot in the terminal, with no keys."""
+    shop = TEMPLATES / "shop" / "config.yaml"
+    with tempfile.TemporaryDirectory(prefix="sayso-demo-") as data_dir:
+        if not in_browser:
+            return _talk(load_bot(shop, data_dir=data_dir), "you", "terminal")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            http = {"port": probe.getsockname()[1]}
+        asyncio.run(_serve_demo(load_bot(shop, data_dir=data_dir, http=http, staff={"channel": "local:staff"})))
+
+
+async def _serve_demo(bot: "Bot") -> None:
+    import webbrowser
+
+    from ...adapters.local import LocalAdapter
+    from ..admin import controls
+
+    stopped = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    async with bot.running([LocalAdapter()], is_service=True, is_demo=True) as runtime:
+        # One link to print and one to open, since each works once.
+        printed, opened = [
+            await runtime.database.write(controls.console_link, bot.settings, shell_user()) for _ in range(2)
+        ]
+        print(f"The console is ready. Log in within five minutes, and press Ctrl-C to stop.\n{printed}", flush=True)
+        if sys.stdout.isatty():
+            threading.Thread(target=webbrowser.open, args=[opened], daemon=True).start()
+        await stopped.wait()
+
+
+def run(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Serve the adapters until SIGTERM."""
+    load_bot(config).run()
+
+
+def worker(
+    config: ConfigFile = DEFAULT_CONFIG,
+    metrics_port: Annotated[int | None, typer.Option(min=1, max=65535, metavar="PORT", help="Serve /metrics.")] = None,
+) -> None:
+    """Take turns from a PostgreSQL bot's queue, until SIGTERM. Start as many as you need."""
+    load_bot(config).run_worker(metrics_port)
+
+
+def chat(
+    config: ConfigFile = DEFAULT_CONFIG,
+    user: UserName = "you",
+    conversation: Annotated[str, typer.Option(metavar="NAME", help="Which conversation to go on with.")] = "terminal",
+) -> None:
+    """Talk to the bot in the terminal."""
+    _talk(load_bot(config), user, conversation)
+
+
+def _talk(bot: "Bot", user: str, conversation: str) -> None:
+    from ...adapters import Terminal
+    from ..local.terminal import TerminalChat
+
+    async def talk() -> None:
+        terminal = Terminal()
+        async with bot.running([terminal]) as runtime:
+            await TerminalChat(terminal, runtime.session(), user, conversation).talk()
+
+    asyncio.run(talk())
+
+
+def invoke(
+    config: ConfigFile = DEFAULT_CONFIG,
+    text: Annotated[str | None, typer.Option("--input", metavar="TEXT", help="The message.")] = None,
+    state: Annotated[str | None, typer.Option(metavar="JSON", help="The first state, as an object.")] = None,
+    resume: Annotated[str | None, typer.Option(metavar="RUN", help="Go on with a run that failed here.")] = None,
+    user: UserName = "user",
+    conversation: Annotated[str | None, typer.Option(metavar="NAME", help="By default a new one.")] = None,
+) -> None:
+    """Run one turn, and print the final state as JSON."""
+    from ...adapters.local import LoggingAdapter
+
+    if (text is None and state is None) == (resume is None):
+        raise ConfigError("give --input TEXT or --state JSON, or else --resume RUN.")
+    first = _parse_state(state or "{}") | ({} if text is None else {"input": text})
+
+    async def take_turn(bot: "Bot") -> dict[str, Any]:
+        async with bot.running([LoggingAdapter()]) as runtime:
+            session = runtime.session()
+            try:
+                return await (session.retry(resume) if resume else session.invoke(first, user, conversation))
+            except SaysoError:
+                raise
+            except Exception as error:
+                raise SaysoError(f"A hook failed: {describe(error)}") from error
+
+    with redirect_stdout(sys.stderr):  # so that a handler's print does not spoil the JSON
+        final = asyncio.run(take_turn(load_bot(config)))
+    print_json(final)
+
+
+def _parse_state(text: str) -> dict[str, Any]:
+    try:
+        state = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"--state is not JSON ({error}). Write it like '{{\"amount\": 5}}'.") from None
+    if not isinstance(state, dict):
+        raise ConfigError("--state must be a JSON object, like '{\"amount\": 5}'.")
+    return cast(dict[str, Any], state)

@@ -1,0 +1,80 @@
+"""Who may see the console: a session from a single-use link, and a CSRF token for each change."""
+
+import hashlib
+import hmac
+from collections.abc import Awaitable, Callable
+
+from aiohttp import web
+from cachetools import TTLCache
+
+from ...config.errors import SaysoError, describe
+from ...memory.messages import User
+from ...memory.records import sessions
+from .rendering import ServedBot, Visit, render
+
+Page = Callable[[Visit], Awaitable[web.StreamResponse]]
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+GROUP_SECONDS = 30  # how long a login outlasts its owner's place in an admin group, with the adapter's own cache
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Access:
+    def __init__(self, bot: ServedBot) -> None:
+        assert bot.profile.settings.http is not None
+        self._bot, self._http = bot, bot.profile.settings.http
+        self._cookie = f"sayso_{self._http.port}"  # browsers share cookies among the ports of a host
+        self._looked_up = TTLCache[str, User](1000, GROUP_SECONDS)
+
+    async def log_in(self, request: web.Request) -> web.StreamResponse:
+        if (session := await self._bot.database.write(sessions.redeem, request.query.get("token", ""))) is None:
+            return _refusal(401, "This link has been used, or has expired.")
+        response = web.Response(status=303, headers={"Location": "/"})
+        is_secure = self._http.address.startswith("https")
+        response.set_cookie(self._cookie, session, httponly=True, samesite="Lax", secure=is_secure)
+        return response
+
+    async def log_out(self, visit: Visit) -> web.StreamResponse:
+        await visit.database.write(sessions.revoke, "session", visit.request.cookies[self._cookie])
+        return _refusal(200, "You are logged out.")
+
+    def guarded(self, page: Page) -> Handler:
+        async def handle(request: web.Request) -> web.StreamResponse:
+            session = request.cookies.get(self._cookie, "")
+            user = await self._bot.database.read(sessions.holder, "session", session)
+            if user is None or not await self._is_admin(user):
+                return _refusal(401, "You are not logged in.")
+            csrf = hashlib.sha256(f"csrf:{session}".encode()).hexdigest()
+            form = {name: str(value).replace("\r\n", "\n") for name, value in (await request.post()).items()}
+            if request.method == "POST" and not hmac.compare_digest(form.get("csrf", "").encode(), csrf.encode()):
+                return _refusal(403, "That form is from another login, so nothing was changed.")
+            visit = Visit(self._bot, request, user, csrf, form)
+            try:
+                return await page(visit)
+            except SaysoError as error:
+                return visit.page("problem", status=400, problem=describe(error))
+
+        return handle
+
+    async def _is_admin(self, user: User) -> bool:
+        """Checked at each request, so that leaving `admins`, or a group named there, ends a login."""
+        admins = self._bot.profile.settings.admins
+        if user.id.startswith("shell:") or user.id in admins:
+            return True
+        current = self._looked_up.get(user.id)
+        if current is None:
+            current = await self._bot.look_up(user, admins)
+            if current:
+                self._looked_up[user.id] = current
+        return current is not None and current.is_among(admins)
+
+
+def _refusal(status: int, reason: str) -> web.Response:
+    return render("logged_out", status, reason=reason)

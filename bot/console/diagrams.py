@@ -1,0 +1,103 @@
+"""Where to draw the boxes of a flow and the bars of a chart. The templates make SVG of them."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from ...agents import END, START, Flow
+from ...memory.records.daily_stats import DAY
+from ..admin.run_trace import Trace
+
+BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW = 116, 32, 132, 60
+CHART_HEIGHT = 90
+
+Point = tuple[float, float]
+
+
+def _rows(flow: Flow) -> dict[str, int]:
+    """Each node stands below all that lead to it, leaving out the edges that loop back."""
+    finished: list[str] = []
+    seen: set[str] = set()
+
+    def walk(name: str) -> None:
+        seen.add(name)
+        for edge in flow.edges_from(name):
+            if edge.target not in seen and edge.target != END:
+                walk(edge.target)
+        finished.append(name)
+
+    walk(START)
+    rows: dict[str, int] = {}
+    for name in reversed(finished):
+        rows[name] = max((rows[e.source] + 1 for e in flow.edges if e.target == name and e.source in rows), default=0)
+    return rows
+
+
+def of_flow(flow: Flow, trace: Trace | None) -> dict[str, Any]:
+    rows, steps = _rows(flow), trace.steps if trace else []
+    widths, placed = Counter(rows.values()), Counter[int]()
+    width, centres = max(widths.values()) * COLUMN + 60, dict[str, Point]()
+    for name, row in rows.items():
+        centres[name] = (width / 2 + (placed[row] - (widths[row] - 1) / 2) * COLUMN, row * ROW + BOX_HEIGHT / 2 + 4)
+        placed[row] += 1
+    states = {step.name: "taken" for step in steps} | dict.fromkeys(trace.waits_at if trace else (), "waiting")
+    followed = {(step.name, target) for step in steps for target in step.to}
+    pairs = dict.fromkeys((edge.source, edge.target) for edge in flow.edges if edge.target != END)
+    return {
+        "width": width,
+        "height": max(rows.values()) * ROW + BOX_HEIGHT + 8,
+        "boxes": [
+            {"name": name, "x": x - BOX_WIDTH / 2, "y": y - BOX_HEIGHT / 2, "state": states.get(name, "")}
+            for name, (x, y) in centres.items()
+        ],
+        "lines": [
+            {
+                "path": _curve(centres[source], centres[target], centres.values(), width / 2),
+                "is_taken": (source, target) in followed,
+            }
+            for source, target in sorted(pairs, key=followed.__contains__)
+        ],
+    }
+
+
+def _curve(start: Point, end: Point, boxes: Collection[Point], middle: float) -> str:
+    (x1, y1), (x2, y2), half = start, end, BOX_HEIGHT / 2
+    if y2 - y1 == ROW:
+        return f"M{x1},{y1 + half} C{x1},{y1 + ROW / 2} {x2},{y2 - ROW / 2} {x2},{y2 - half}"
+    # Around the boxes between, along the gaps between the rows.
+    side = -1 if x1 + x2 < 2 * middle else 1
+    passed = [x for x, y in boxes if y1 < y < y2 or y2 <= y <= y1]
+    lane = side * (max(side * x for x in passed) + BOX_WIDTH / 2 + min(8 + abs(y2 - y1) / 20, 34))
+    out, back = x1 + side * 24, x2 + side * 24
+    return f"M{out},{y1 + half} v8 H{lane} V{y2 - half - 8} H{back} v8"
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    total: str
+    top: str
+    bars: list[dict[str, Any]]
+
+
+def chart(
+    title: str,
+    days: Mapping[int, Counter[str]],
+    measure: Callable[[Counter[str]], float],
+    shown: Callable[[float], str],
+) -> Chart:
+    values = {day: measure(counts) for day, counts in days.items()}
+    top = max(values.values())
+    bars = [
+        {
+            "day": f"{datetime.fromtimestamp(day * DAY, UTC):%-d %b}",
+            "text": shown(value),
+            "height": round(value / (top or 1) * CHART_HEIGHT, 1),
+        }
+        for day, value in values.items()
+    ]
+    return Chart(
+        title, shown(measure(sum(days.values(), Counter[str]()))) if top else "0", shown(top) if top else "", bars
+    )

@@ -1,0 +1,86 @@
+"""Renders a page for one request. Jinja2 escapes every value."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+from urllib.parse import urlencode
+
+import jinja2
+from aiohttp import web
+
+from ...memory.database import Database
+from ...memory.messages import User
+from ..admin.commands import RunningBot
+from ..formatting import as_shown, clock, duration
+from ..local.session import LocalSession
+
+FOLDER = Path(__file__).parent
+ROWS = 25
+NEWEST = 2**62
+
+
+class ServedBot(RunningBot, Protocol):
+    """What the console may use of the running bot."""
+
+    @property
+    def platform_names(self) -> list[str]: ...
+
+    def session(self, platform: str) -> LocalSession: ...
+
+    async def look_up(self, user: User, groups: Collection[str]) -> User | None: ...
+
+
+def _as_prose(text: str) -> str:
+    """Markdown with no HTML, link or image, so that what a model wrote can be read and can do nothing."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("zero", {"breaks": True}).enable(["emphasis", "list", "backticks", "fence", "newline"])
+    return parser.render(text)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(FOLDER / "templates"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    filters: Any = environment.filters
+    filters.update(clock=clock, duration=duration, shown=as_shown, prose=_as_prose)
+    return environment
+
+
+def render(name: str, status: int, /, **values: Any) -> web.Response:
+    text = _templates().get_template(f"{name}.html").render(values)
+    return web.Response(body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8")
+
+
+def redirect(path: str, anchor: str = "", **query: str) -> web.Response:
+    location = path + (f"?{urlencode(query)}" if query else "") + (f"#{anchor}" if anchor else "")
+    return web.Response(status=303, headers={"Location": location})
+
+
+@dataclass(frozen=True)
+class Visit:
+    bot: ServedBot
+    request: web.Request
+    user: User
+    csrf: str
+    form: dict[str, str]
+
+    @property
+    def database(self) -> Database:
+        return self.bot.database
+
+    def asked(self, name: str) -> str:
+        return (self.form.get(name) or self.request.query.get(name, "")).strip()[:2000]
+
+    def number(self, name: str, default: int = NEWEST) -> int:
+        text = self.asked(name)
+        return min(int(text), NEWEST) if text.isascii() and text.isdigit() else default
+
+    def with_query(self, **changes: object) -> str:
+        return f"{self.request.path}?{urlencode({**self.request.query, **changes})}"
+
+    def page(self, name: str, /, status: int = 200, **values: Any) -> web.Response:
+        return render(name, status, visit=self, bot_name=self.bot.profile.settings.name, **values)

@@ -1,1 +1,0 @@
-"""The support desk: hand-overs to people, what the bot learns from them, and the controls."""

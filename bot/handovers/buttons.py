@@ -1,0 +1,87 @@
+"""Presses on a hand-over's card, and on the buttons under an answer."""
+
+import time
+from collections.abc import Collection
+
+from sqlalchemy import Connection
+
+from ...config.addresses import is_playground
+from ...config.errors import SaysoError
+from ...config.schema.settings import Settings
+from ...config.wording import filled
+from ...memory.messages import Form, Incoming, Outgoing, Press
+from ...memory.queues import outbox
+from ...memory.records import audit, saved_answers
+from ...memory.records.handovers import Handover
+from . import cards, lifecycle
+
+
+def _choice(press: Press) -> str:
+    return press.button.partition(":")[2]
+
+
+def has_form(press: Press) -> bool:
+    return _choice(press) in ("reply", "save")
+
+
+def opens_form(press: Press) -> bool:
+    return has_form(press) and press.values is None
+
+
+def form_for(handover: Handover, press: Press, team: Collection[str]) -> Form | None:
+    may_press = press.user.is_among(team) and _choice(press) in cards.choices(handover)
+    return cards.form(handover, _choice(press)) if may_press else None
+
+
+def on_card(
+    connection: Connection, settings: Settings, team: Collection[str], handover: Handover, press: Press, turn: int
+) -> None:
+    event = "pressed"
+    try:
+        if not press.user.is_among(team):
+            raise SaysoError("Only staff can use this card. An operator can add you to staff.members.")
+        if _choice(press) not in cards.choices(handover):
+            unsent = f"\nNot sent: {press.values['reply']}" if press.values and "reply" in press.values else ""
+            raise SaysoError(f"That no longer applies. {cards.standing(handover)}.{unsent}")
+        _apply(connection, settings, handover, press, turn)
+    except SaysoError as objection:
+        event = "refused press"
+        outbox.answer_privately(connection, press, str(objection))
+    if not is_playground(handover.place):
+        audit.record_act(connection, event, press.user, f"hand-over:{_choice(press)}", about=handover.customer.id)
+
+
+def _typed(press: Press, name: str) -> str:
+    if press.values is None:
+        raise SaysoError("The form did not open. Press again.")
+    if not (text := press.values.get(name, "").strip()):
+        raise SaysoError(f"The {name} was empty, so nothing was done.")
+    return text
+
+
+def _apply(connection: Connection, settings: Settings, handover: Handover, press: Press, turn: int) -> None:
+    member, staff = press.user, settings.staff
+    match _choice(press):
+        case "claim":
+            until = time.time() + staff.idle
+            lifecycle.change(connection, staff, handover, status="taken", owner=member, silent_until=until)
+        case "reply":
+            text, name = _typed(press, "reply"), member.name or "someone"
+            message = Outgoing(text=f"{filled(settings.wording.from_staff, name=name)}\n\n{text}")
+            outbox.post(connection, handover.place, message, handover.data_owner, turn)
+            lifecycle.under_card(
+                connection, handover, f"{name} replied to the customer: {text}", handover.data_owner, turn
+            )
+            where = handover.model_dump(include={"conversation", "place", "audience"})
+            origin = Incoming(id="", user=handover.customer, text="", **where)
+            said = origin.model_copy(update={"user": member, "text": text})
+            lifecycle.staff_wrote(connection, settings, origin, said, turn)
+        case "save" if is_playground(handover.place):
+            raise SaysoError("This is a rehearsal, so nothing was saved. Use the Knowledge page.")
+        case "save":
+            number = saved_answers.save(connection, _typed(press, "question"), _typed(press, "answer"))
+            outbox.answer_privately(connection, press, f"Saved as answer {number}. /sayso answers lists them all.")
+        case choice:
+            status = "resolved" if choice == "resolve" else "handed back"
+            handover = lifecycle.forward_held_back(connection, settings, handover)
+            lifecycle.change(connection, staff, handover, status=status, owner=member, asked=0)

@@ -1,0 +1,58 @@
+"""What a hand-over's card shows, and the forms that it opens."""
+
+from ...memory.messages import Button, Field, Form, Outgoing
+from ...memory.records.handovers import Handover
+from ..formatting import visible
+
+LONGEST_FIELD = 1400  # in characters, which a platform may count twice
+
+_LABELS = {
+    "claim": "Claim",
+    "reply": "Reply to customer",
+    "save": "Save as answer",
+    "back": "Hand back",
+    "resolve": "Resolve",
+}
+_CHOICES = {
+    "waiting": ["claim", "reply", "save", "resolve"],
+    "taken": ["reply", "save", "back", "resolve"],
+    "handed back": ["claim", "reply", "save", "resolve"],
+    "resolved": ["save"],
+    "failed": [],
+}
+
+
+def choices(handover: Handover) -> list[str]:
+    return [choice for choice in _CHOICES[handover.status] if choice != "save" or handover.answer]
+
+
+def standing(handover: Handover) -> str:
+    owner = visible(handover.owner.label) if handover.owner else "someone"
+    return {
+        "waiting": "Not claimed",
+        "taken": f"Claimed by {owner}. The bot is silent there",
+        "handed back": f"Handed back to the bot, from {owner}",
+        "resolved": f"Resolved by {owner}",
+        "failed": "Could not be posted",
+    }[handover.status]
+
+
+def card(handover: Handover) -> Outgoing:
+    lines = [f"Hand-over: {handover.reason}", f"Customer: {visible(handover.customer.label)}"]
+    lines += [quote.text for quote in handover.summary]
+    buttons = tuple(Button(label=_LABELS[choice], id=f"{handover.id}:{choice}") for choice in choices(handover))
+    return Outgoing(
+        text="\n".join(lines), verbatim=True, link=handover.link, status=standing(handover), buttons=buttons
+    )
+
+
+def form(handover: Handover, choice: str) -> Form | None:
+    button = f"{handover.id}:{choice}"
+    if choice == "reply":
+        reply = Field(name="reply", label="The customer will read this")
+        return Form(id=button, title="Reply to customer", fields=(reply,), submit="Send")
+    fields = (
+        Field(name="question", label="Question (remove personal details)", value=handover.question[:LONGEST_FIELD]),
+        Field(name="answer", label="Answer (any customer may get it)", value=handover.answer[:LONGEST_FIELD]),
+    )
+    return Form(id=button, title="Save as answer", fields=fields) if choice == "save" else None

@@ -1,0 +1,242 @@
+"""The life of a hand-over, from its card to the deadlines."""
+
+import time
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from ...agents import intents
+from ...config.addresses import is_playground, is_trial
+from ...config.schema.settings import Settings
+from ...config.schema.staff import StaffSettings
+from ...config.wording import filled
+from ...memory.history import transcript
+from ...memory.masking import masked
+from ...memory.messages import Incoming, Outgoing, User, new_id
+from ...memory.queues import outbox
+from ...memory.queues.outbox import Owner
+from ...memory.records import asks, flags, handovers
+from ...memory.records.handovers import Handover, Quote
+from ...memory.records.runs import StoredRun
+from .. import alerts
+from ..formatting import clock, shortened, visible
+from . import cards
+
+SUMMARY_LINES = 6
+SLOW_CARD_SECONDS = 30
+FORWARD_AGAIN_SECONDS = 10
+FORWARDED_AT_A_TIME = 100
+
+Origin = Incoming | StoredRun
+
+
+def request(connection: Connection, settings: Settings, origin: Origin, turn: int, reason: str) -> None:
+    """The customer is told when the card has arrived, and not before."""
+    staff, handover = settings.staff, handovers.open_in(connection, origin.conversation)
+    if handover is None:
+        if _may_open(connection, settings, origin, turn):
+            _open(connection, staff, origin, reason, to_tell=turn)
+    elif handover.status == "handed back":
+        handover = change(connection, staff, handover, status="waiting", asked=time.time(), nudges=0, owner=None)
+        text = f"Asks for a person again: {_about(handover)}"
+        outbox.alert(connection, handover.card_place, text, handover.data_owner)
+        _tell(connection, handover, settings.wording.already_handed_over, turn)
+    elif not handover.silences_bot:
+        _tell(
+            connection,
+            handover,
+            settings.wording.already_handed_over if handover.thread else settings.wording.still_trying,
+            turn,
+        )
+
+
+def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: int) -> bool:
+    """One that staff have handed back is not waiting for them, and does not count."""
+    most = settings.limits.open_handovers
+    with_staff = [one for one in handovers.open_of(connection, origin.user.id) if one.status != "handed back"]
+    if len(with_staff) < most or is_playground(origin.place):
+        return True
+    refusal = Outgoing(text=filled(settings.wording.too_many_handovers, limit=most))
+    outbox.post(connection, origin.place, refusal, Owner(origin.user.id), turn)
+    then = "They are asked to write in a conversation that you have."
+    alerts.limit_reached(connection, settings, origin.user, origin.place, "open_handovers", then)
+    return False
+
+
+def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: str, **known: Any) -> Handover:
+    said, now = transcript.latest(connection, origin.conversation, SUMMARY_LINES), time.time()
+    own = [row for row in said if row.role == "user" and not intents.asks_for_person(row.text)]
+    questions = [row for row in own if intents.is_question(row.text)] or own
+    handover = Handover(
+        id=new_id(),
+        conversation=origin.conversation,
+        place=origin.place,
+        audience=origin.audience,
+        link=origin.link,
+        customer=origin.user,
+        card_place=origin.place if is_trial(origin.place) else staff.channel or "",
+        reason=reason,
+        summary=tuple(Quote(text=_summary_line(row, origin.user), message_id=row.id) for row in said),
+        questions=tuple(Quote(text=row.text, message_id=row.id) for row in questions[-1:]),
+        forwarded=max((row.id for row in said), default=0),
+        created=now,
+        asked=now,
+    ).model_copy(update=known)
+    handovers.create(connection, handover.model_copy(update={"due": _next_deadline(staff, handover)}))
+    card = cards.card(handover)
+    outbox.post(connection, handover.card_place, card, handover.data_owner, handover.to_tell, handover.id)
+    return handover
+
+
+def _summary_line(row: Any, customer: User) -> str:
+    speaker = "Staff" if row.author == "staff" else "Bot"
+    if row.role == "user":
+        speaker = "Customer" if row.user_id == customer.id else visible(row.author or "Someone else")
+    return f"  {speaker}: {shortened(' '.join(row.text.split()), 200)}"
+
+
+def card_arrived(connection: Connection, settings: Settings, handover: Handover, message_id: str) -> None:
+    staff, is_local = settings.staff, is_trial(handover.card_place)
+    thread = handover.card_place if is_local else f"{handover.card_place}:{message_id}"
+    arrived = _store(connection, staff, handover, thread=thread, to_tell=None)
+    if handover.to_tell is not None:
+        opens = staff.hours and staff.hours.next_opening(datetime.now(UTC))
+        text = (
+            filled(settings.wording.out_of_hours, opens=f"{opens:%Y-%m-%d %H:%M %Z}")
+            if opens
+            else settings.wording.handed_over
+        )
+        _tell(connection, handover, text, handover.to_tell)
+    _forward(connection, settings, arrived)
+
+
+def card_refused(connection: Connection, settings: Settings, handover: Handover) -> None:
+    """A takeover needs no card to keep the bot silent."""
+    if handover.status == "waiting":
+        handovers.change(connection, handover, status="failed")
+        _tell(connection, handover, settings.wording.not_handed_over, handover.to_tell)
+
+
+def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said: Incoming, turn: int) -> None:
+    """`said` is the message of a member of staff to the customer of `origin`."""
+    staff, handover = settings.staff, handovers.open_in(connection, origin.conversation)
+    taken = {"status": "taken", "silent_until": time.time() + staff.idle, "asked": 0, "to_tell": None}
+    if handover is None:
+        handover = _open(connection, staff, origin, "a member of staff has stepped in", owner=said.user, **taken)
+    text = masked(said.text, settings.memory.mask)
+    line = {"turn": turn, "user_id": origin.user.id, "role": "assistant", "text": text}
+    author = {"author": "staff", "author_id": said.user.id, "external_id": said.id or None}
+    message_id = transcript.add_outside_runs(connection, origin.conversation, origin.audience, **line, **author)
+    answers = (*handover.answers, Quote(text=text, message_id=message_id)) if text else handover.answers
+    change(connection, staff, handover, owner=handover.owner or said.user, answers=answers, **taken)
+    asks.drop_if_any_text_answers(connection, origin.conversation)
+
+
+def customer_wrote(connection: Connection, settings: Settings, message: Incoming) -> None:
+    """Forward it to staff, if they have the case. Call once the message is in the history."""
+    if (handover := handovers.open_in(connection, message.conversation)) is None:
+        return
+    if handover.status == "handed back":
+        latest = transcript.latest(connection, handover.conversation, 1)
+        _store(connection, settings.staff, handover, forwarded=max((row.id for row in latest), default=0))
+        return
+    if not handover.asked and not intents.is_smalltalk(message.text):
+        handover = _store(connection, settings.staff, handover, asked=time.time(), nudges=0)
+    _forward(connection, settings, handover)
+
+
+def _forward(connection: Connection, settings: Settings, handover: Handover, is_paced: bool = True) -> Handover:
+    """Post under the card what staff have not seen. What is past its author's limit follows when that allows."""
+    if not handover.thread or is_trial(handover.place):
+        return handover
+    forwarded, most = handover.forwarded, settings.limits.forwarded_characters
+    unseen = transcript.written_after(connection, handover.conversation, forwarded, FORWARDED_AT_A_TIME)
+    is_behind = len(unseen) == FORWARDED_AT_A_TIME
+    for row in unseen:
+        author = User(id=row.user_id, name=row.author)
+        if not flags.is_blocked(connection, author.id):
+            if is_paced and not alerts.may_post_for(connection, settings, author, handover.place):
+                is_behind = True
+                break
+            text = f"{row.author or 'Customer'}: {row.text[:most]}"
+            if len(row.text) > most:
+                text += f"\n[{len(row.text) - most:,} more characters, past limits.forwarded_characters. "
+                text += "The console and `sayso history export` have them.]"
+            outbox.alert(connection, handover.thread, text, Owner(author.id), row.turn)
+        forwarded = row.id
+    forward_at = time.time() + FORWARD_AGAIN_SECONDS if is_behind else 0
+    return _store(connection, settings.staff, handover, forwarded=forwarded, forward_at=forward_at)
+
+
+def forward_held_back(connection: Connection, settings: Settings, handover: Handover) -> Handover:
+    """Show staff at once the messages that the customer's limit has held back. Call before their part ends."""
+    if not handover.forward_at:
+        return handover
+    handover = _forward(connection, settings, handover, is_paced=False)
+    if transcript.written_after(connection, handover.conversation, handover.forwarded, 1):
+        text = "The customer wrote more than can be forwarded. The console and `sayso history export` have the rest."
+        under_card(connection, handover, text, handover.data_owner)
+    return _store(connection, settings.staff, handover, forward_at=0)
+
+
+def under_card(connection: Connection, handover: Handover, text: str, owner: Owner, turn: int | None = None) -> None:
+    """Until the card has arrived, this goes to the card's channel."""
+    if not is_trial(handover.place):
+        outbox.alert(connection, handover.thread or handover.card_place, text, owner, turn)
+
+
+def change(connection: Connection, staff: StaffSettings, handover: Handover, **changes: Any) -> Handover:
+    changed = _store(connection, staff, handover, **changes)
+    if cards.card(changed) != cards.card(handover):
+        outbox.edit(connection, changed.card_place, changed.id, cards.card(changed), changed.data_owner)
+    return changed
+
+
+def _store(connection: Connection, staff: StaffSettings, handover: Handover, **changes: Any) -> Handover:
+    return handovers.change(
+        connection, handover, **changes, due=_next_deadline(staff, handover.model_copy(update=changes))
+    )
+
+
+def _next_nudge(staff: StaffSettings, handover: Handover) -> tuple[float, str] | None:
+    nudges = [(staff.remind_after, "Reminder")]
+    nudges += [(staff.escalate_after, f"Escalated to {', '.join(staff.escalate_to)}")] if staff.escalate_after else []
+    left = sorted(nudges)[handover.nudges :]
+    return (handover.asked + left[0][0], left[0][1]) if left and handover.asked else None
+
+
+def _next_deadline(staff: StaffSettings, handover: Handover) -> float | None:
+    nudge, slow = _next_nudge(staff, handover), handover.created + SLOW_CARD_SECONDS
+    is_untold = handover.to_tell is not None and time.time() < slow
+    deadlines = [nudge and nudge[0], handover.status == "taken" and handover.silent_until, is_untold and slow]
+    deadlines.append(handover.forward_at)
+    return min((deadline for deadline in deadlines if deadline), default=None)
+
+
+def act_on_due(connection: Connection, settings: Settings, platforms: Collection[str]) -> None:
+    staff = settings.staff
+    for handover in handovers.due(connection, platforms):
+        if handover.forward_at:
+            handover = _forward(connection, settings, handover)
+        changes: dict[str, Any] = {}
+        if handover.status == "taken" and not handover.silences_bot:
+            handover = forward_held_back(connection, settings, handover)
+            changes["status"] = "handed back"
+        if (nudge := _next_nudge(staff, handover)) and nudge[0] <= time.time():
+            changes["nudges"] = handover.nudges + 1
+            text = f"{nudge[1]}: no answer yet for {_about(handover)}"
+            outbox.alert(connection, handover.card_place, text, handover.data_owner)
+        elif handover.to_tell is not None:
+            _tell(connection, handover, settings.wording.still_trying, handover.to_tell)
+        change(connection, staff, handover, **changes)
+
+
+def _about(handover: Handover) -> str:
+    since = clock(handover.asked or handover.created)
+    return f"{visible(handover.customer.label)}, since {since}. {cards.standing(handover)}."
+
+
+def _tell(connection: Connection, handover: Handover, text: str, turn: int | None) -> None:
+    outbox.post(connection, handover.place, Outgoing(text=text), handover.data_owner, turn)

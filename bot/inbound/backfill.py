@@ -1,0 +1,221 @@
+"""Fetches what was written while the bot was not listening. The inbox drops what it has already."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from ...adapters.adapter import CLOCK_TOLERANCE_SECONDS, Adapter, TryLater, Undeliverable
+from ...adapters.background import Background
+from ...config.errors import describe
+from ...memory.database import Database, StorageError, key_values
+from ...memory.messages import Incoming
+from ...memory.queues import inbox
+from ...memory.records.failures import Outcomes
+
+OVERLAP_SECONDS = 180  # a socket can be dead for a minute before it shows, and clocks differ
+MARK_EVERY_SECONDS = 30
+KNOWN_PLACES_SECONDS = 7 * 86400
+MOST_DIRECT = 1000  # older direct messages to read, at one request each
+TURN_WAITS_SECONDS = 20
+QUICK_TRIES = 3  # at one place, before the sweep goes on without it
+LONGEST_WAIT_SECONDS = 30
+CHANNEL_LIST = "the list of channels"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Read:
+    """The reading of one place. `has_tried` is set when it is done, or has failed often enough to be passed over."""
+
+    task: asyncio.Task[None]
+    has_tried: asyncio.Event
+
+
+class CatchingUp:
+    """Its times are the platform's, because they are compared with those of messages."""
+
+    def __init__(
+        self, database: Database, adapter: Adapter, receive: Callable[[Incoming], Awaitable[None]], most_seconds: float
+    ) -> None:
+        self._database = database
+        self._adapter = adapter
+        self._receive = receive
+        self._most_seconds = most_seconds
+        self._heard_mark, self._first_mark = (
+            f"{key_values.HEARD}{adapter.platform}",
+            f"{key_values.FIRST_START}{adapter.platform}",
+        )
+        self._gap, self._has_clock = asyncio.Event(), asyncio.Event()
+        self._is_behind = False
+        self._background = Background()
+        self._early: list[Incoming] = []
+        self._reads: dict[str, _Read] = {}
+        self._threads: list[str] = []
+        self.outcomes = Outcomes()
+
+    async def prepare(self) -> None:
+        """Call before connecting. Nothing from before the first start is ever answered."""
+        self._started = time.monotonic()
+        self._is_first_start = await self._database.write_patiently(self._note_first_start)
+        if self._database.has_workers_for(self._adapter.platform):
+            self._early = await self._database.write_patiently(inbox.take_over_early, self._adapter.platform)
+
+    def _note_first_start(self, connection: Connection) -> bool:
+        is_first = key_values.get(connection, self._first_mark) is None
+        if is_first:
+            key_values.put(connection, self._first_mark, time.time())
+        return is_first
+
+    async def _set_clock(self) -> None:
+        """From the platform's time at the login. After that, a correction of this machine's clock changes nothing."""
+        self._clock_origin = time.time() - time.monotonic() + self._adapter.clock_offset
+        self._first, self._heard = await self._database.write_patiently(self._marks)
+        self._has_clock.set()
+
+    def _now(self) -> float:
+        return self._clock_origin + time.monotonic()
+
+    def _marks(self, connection: Connection) -> tuple[float, float]:
+        """A mark in the future was written by a clock that was fast, and says nothing of what has been heard."""
+        first, heard = (
+            key_values.get(connection, self._first_mark) or 0,
+            key_values.get(connection, self._heard_mark) or 0,
+        )
+        if self._is_first_start:
+            first = self._clock_origin + self._started
+        elif first > self._now() + CLOCK_TOLERANCE_SECONDS:
+            # What came before a restore may have been acted on, so it is better missed than answered again.
+            first = self._now() - (0 if key_values.get(connection, key_values.RESTORED) else self._most_seconds)
+        key_values.put(connection, self._first_mark, first)
+        return first, first if heard > self._now() + CLOCK_TOLERANCE_SECONDS else max(first, heard)
+
+    def note_gap(self) -> None:
+        if self._most_seconds:
+            self._is_behind = True
+            self._gap.set()
+            self._cancel_reads()
+
+    async def before_turn(self, place: str) -> None:
+        """So that a new message does not overtake one that was missed in the same place."""
+        if self._is_behind:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(TURN_WAITS_SECONDS):
+                    await self._caught_up(place, is_patient=True)
+
+    @property
+    def holds_workers_back(self) -> bool:
+        """They cannot call `before_turn`, so a message is then stored as early, until `let_through`."""
+        return self._is_behind and self._database.has_workers_for(self._adapter.platform)
+
+    def let_through(self, message: Incoming) -> None:
+        async def in_its_turn() -> None:
+            await self.before_turn(message.place)
+            await self._database.write_patiently(inbox.let_through, message)
+
+        self._background.start(in_its_turn())
+
+    async def run(self) -> None:
+        """Call once the adapter is connected."""
+        try:
+            await self._set_clock()
+            if self._early and self._most_seconds and not self._is_behind:
+                self.note_gap()
+            while self._early:
+                self.let_through(self._early.pop())
+            while True:
+                await self._wait_for_gap()
+                began = self._now()
+                if self._gap.is_set():
+                    self._gap.clear()
+                    await self._patiently(CHANNEL_LIST, self._sweep, asyncio.Event())
+                # While one place is unread the mark stays, so that a restart reads that place from the same time.
+                is_complete = not (self._threads or any(not read.task.done() for read in self._reads.values()))
+                if is_complete and not self._gap.is_set() and await self._adapter.is_listening():
+                    self._is_behind, self._heard = False, began
+                    self._reads.clear()
+                    with suppress(StorageError):
+                        await self._database.write(key_values.put, self._heard_mark, began)
+        finally:
+            self._cancel_reads()
+            await self._background.stop()
+
+    async def _wait_for_gap(self) -> None:
+        """Or for the time to move the mark on. Meanwhile, read the threads that a late read of a channel finds."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(1 if self._is_behind else MARK_EVERY_SECONDS):
+                await self._gap.wait()
+        await self._read_threads()
+
+    def _cancel_reads(self) -> None:
+        for read in self._reads.values():
+            read.task.cancel()
+            read.has_tried.set()
+        self._reads.clear()
+        self._threads.clear()
+
+    @property
+    def _since(self) -> float:
+        return max(self._first, self._heard - OVERLAP_SECONDS, self._now() - self._most_seconds)
+
+    async def _sweep(self) -> None:
+        used_since = time.time() - (self._now() - self._since + KNOWN_PLACES_SECONDS)
+        known = await self._database.read(inbox.known_places, self._adapter.platform, used_since, MOST_DIRECT)
+        async for place in self._adapter.places_to_read(known, self._since):
+            await self._caught_up(place)
+            await self._read_threads()
+            if self._gap.is_set():
+                return
+
+    async def _read_threads(self) -> None:
+        while self._threads and not self._gap.is_set():
+            await self._caught_up(self._threads.pop(0))
+
+    async def _caught_up(self, place: str, is_patient: bool = False) -> None:
+        """Wait until the place is read. Unless `is_patient`, also return if that keeps failing. It is tried on."""
+        await self._has_clock.wait()
+        while True:
+            if place not in self._reads:
+                has_tried = asyncio.Event()
+                reading = self._patiently(place, lambda: self._read(place), has_tried)
+                self._reads[place] = _Read(asyncio.create_task(reading), has_tried)
+            read = self._reads[place]
+            await (asyncio.wait([read.task]) if is_patient else read.has_tried.wait())
+            if self._reads.get(place) is read or (read.task.done() and not read.task.cancelled()):
+                return
+
+    async def _read(self, place: str) -> None:
+        found = await self._adapter.messages_since(place, self._since)
+        for message in await self._database.read(inbox.unknown, found):
+            await self._receive(message)
+        self._threads += await self._adapter.threads_with_news(place, self._since)
+
+    async def _patiently(self, what: str, work: Callable[[], Awaitable[None]], has_tried: asyncio.Event) -> None:
+        failures = 0
+        while True:
+            try:
+                await work()
+                break
+            except Undeliverable as error:
+                log.debug("Cannot catch up on %s: %s", what, error)
+                break
+            except TryLater as error:
+                await asyncio.sleep(error.seconds)
+            except StorageError as error:
+                self._database.complain(error)
+                await asyncio.sleep(1)
+            except Exception as error:
+                log.warning("Catching up on %s failed, and will be tried again: %s", what, describe(error))
+                failures += 1
+                if failures >= QUICK_TRIES:
+                    problem = f"{what} cannot be read ({describe(error)[:200]}), so missed messages wait"
+                    self.outcomes.failed(what, f"{problem}. It is being tried again. Check the platform's status")
+                    has_tried.set()
+                await asyncio.sleep(min(0.25 * 2 ** min(failures, 10), LONGEST_WAIT_SECONDS))
+        self.outcomes.succeeded(what)
+        has_tried.set()

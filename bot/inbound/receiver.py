@@ -1,0 +1,200 @@
+"""Takes in what adapters receive."""
+
+import asyncio
+import re
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+
+from ...adapters.adapter import Adapter
+from ...agents import intents
+from ...config.addresses import platform_of
+from ...config.schema.settings import Settings
+from ...config.unicode import well_formed
+from ...config.wording import filled
+from ...memory.database import Database, StorageError
+from ...memory.masking import each_text, masked, masked_by_shape
+from ...memory.messages import Deletion, Form, Incoming, Outgoing, Press, User
+from ...memory.queues import inbox, outbox
+from ...memory.queues.inbox import Event
+from ...memory.queues.outbox import Owner
+from ...memory.records import approvals, asks, handovers, runs
+from ..admin import forget
+from ..admin.commands import Commands
+from ..approvals import buttons as approval_buttons
+from ..approvals import questions
+from ..handovers import buttons as handover_buttons
+from ..profile import CurrentProfile, Profile
+from ..turns import screening
+from ..turns.feedback import on_answer
+from .backfill import CatchingUp
+
+LATE_SECONDS = 1
+LONGEST_MASKED_AT_ONCE = 2000  # characters; a longer text is masked in a thread, so that others are acknowledged
+
+
+async def _masked(text: str, patterns: Sequence[re.Pattern[str]]) -> str:
+    if len(text) > LONGEST_MASKED_AT_ONCE:
+        return await asyncio.to_thread(masked, text, patterns)
+    return masked(text, patterns)
+
+
+class Reception:
+    def __init__(
+        self,
+        database: Database,
+        current_profile: CurrentProfile,
+        adapters: Mapping[str, Adapter],
+        commands: Commands,
+    ) -> None:
+        self._database = database
+        self._current_profile = current_profile
+        self._adapters = adapters
+        self._commands = commands
+        self.catching_up = {
+            platform: CatchingUp(database, adapter, self._store_missed, self._settings.catch_up)
+            for platform, adapter in adapters.items()
+        }
+
+    @property
+    def _profile(self) -> Profile:
+        return self._current_profile()
+
+    @property
+    def _settings(self) -> Settings:
+        return self._profile.settings
+
+    async def receive(self, event: Incoming | Press | Deletion) -> None:
+        if isinstance(event, Deletion):
+            return await self._database.write_patiently(forget.message, self._profile.policies, event.id)
+        catching_up = self.catching_up[platform_of(event.place)]
+        try:
+            if isinstance(event, Press) or not catching_up.holds_workers_back:
+                await self.store(event)
+            elif await self.store(event, **{inbox.EARLY: True}):
+                catching_up.let_through(event)
+        except StorageError:  # not acknowledged, and fetched from the platform once there is room
+            catching_up.note_gap()
+            raise
+
+    async def _store_missed(self, message: Incoming) -> None:
+        await self.store(message)
+
+    def note_gap(self, platform: str) -> None:
+        self.catching_up[platform].note_gap()
+
+    async def form_for(self, press: Press) -> Form | None:
+        if not (approval_buttons.opens_form(press) or handover_buttons.opens_form(press)):
+            return None
+        subject = press.button.partition(":")[0]
+        press = press.model_copy(
+            update={"user": await self._profile.identify(self._adapters[platform_of(press.place)], press.user)}
+        )
+        if approval := await self._database.read(approvals.find, subject):
+            return approval_buttons.form_for(self._profile.policies, approval, press)
+        handover = await self._database.read(handovers.find, subject)
+        return handover and handover_buttons.form_for(handover, press, self._profile.team)
+
+    async def store(self, event: Incoming | Press, **extras: Any) -> int | None:
+        """The event's number, which for a message is that of its turn. None if it is ignored."""
+        patterns = self._settings.memory.mask
+        if isinstance(event, Press):
+            values = event.values
+            if handover_buttons.has_form(event):
+                values = each_text(values, lambda text: masked_by_shape(text, patterns))
+            return await self._database.write(inbox.add_press, event.model_copy(update={"values": values}))
+        if (message := await self._if_for_the_bot(event)) is None:
+            return None
+        is_too_long = len(message.text) > self._settings.limits.message_characters
+        if (text := "" if is_too_long else await _masked(message.text, patterns)) != message.text:
+            message = message.model_copy(update={"text": text})
+        extras = each_text(well_formed(extras), lambda text: masked(text, patterns))
+        return await self._database.write(self._admit, message, is_too_long, extras)
+
+    async def _if_for_the_bot(self, message: Incoming) -> Incoming | None:
+        """Talk in a channel is dropped here, unwritten. A person is looked up only where a setting needs it."""
+        is_talk = message.opens and not message.addressed
+        answers_questions = self._settings.for_place(message.place).answer == "questions"
+        if is_talk and not (answers_questions and intents.is_question(message.text)):
+            return None
+        if is_talk or (message.audience is None and isinstance(self._settings.access.direct_messages, list)):
+            user = await self._profile.identify(self._adapters[platform_of(message.place)], message.user)
+            if is_talk and user.is_among(self._settings.staff.members):
+                return None
+            return message.model_copy(update={"user": user, "addressed": True})
+        return message
+
+    def _admit(
+        self, connection: Connection, message: Incoming, is_too_long: bool, extras: dict[str, Any]
+    ) -> int | None:
+        if self._is_from_before_erasure(connection, message):
+            inbox.add_bare_id(connection, message.id)
+            return None
+        if reason := screening.refusal(connection, self._settings, message):
+            return inbox.add_ignored(connection, message, reason) if message.addressed else None
+        if (turn := inbox.add_message(connection, message, **extras)) is None:
+            if self._settings.staff.members and inbox.first_asker(connection, message.place):
+                inbox.add_remark(connection, message)
+        elif is_too_long:
+            inbox.finish(connection, turn)
+            refusal = filled(self._settings.wording.too_long, limit=f"{self._settings.limits.message_characters:,}")
+            outbox.post(connection, message.place, Outgoing(text=refusal), Owner(message.user.id), turn)
+        return turn
+
+    def _is_from_before_erasure(self, connection: Connection, message: Incoming) -> bool:
+        """Only a message that comes late can be, as one does that is redelivered or fetched after an outage."""
+        if message.sent is None:
+            return False
+        offset = self._adapters[platform_of(message.place)].clock_offset
+        return message.sent - offset < time.time() - LATE_SECONDS and screening.is_erased(connection, message, offset)
+
+    async def command(self, user: User, text: str) -> str:
+        """Not through the inbox, because health must answer when the database is what is wrong."""
+        if adapter := self._adapters.get(platform_of(user.id)):
+            user = await self._profile.identify(adapter, user)
+        return await self._commands.answer(user, text)
+
+    async def take_remark(self, adapter: Adapter, event: Event) -> None:
+        message = Incoming.model_validate(event.body)
+        message = message.model_copy(update={"user": await self._profile.identify(adapter, message.user)})
+        await self._database.write(self._apply_remark, event, message)
+
+    def _apply_remark(self, connection: Connection, event: Event, message: Incoming) -> None:
+        if inbox.is_pending(connection, event.id) and not screening.is_takeover(
+            connection, self._settings, message, event.id
+        ):
+            inbox.finish(connection, event.id, ignored="it is not from the asker, and does not mention the bot")
+
+    async def take_press(self, adapter: Adapter, event: Event) -> None:
+        press = Press.model_validate(event.body)
+        approval = await self._database.read(approvals.find, press.button.partition(":")[0])
+        voters: list[User] = []
+        if approval and approval_buttons.choice_of(press) != "withdraw":
+            groups = self._profile.policies.everyone_for(approval.request)
+            user = await adapter.identify(press.user, groups, is_fresh=True)
+            voters = [
+                user if one.id == user.id else await adapter.look_up(one, groups) for one in approval.review.votes
+            ]
+        else:
+            user = await self._profile.identify(adapter, press.user)
+        await self._database.write(self._apply_press, event, press.model_copy(update={"user": user}), voters)
+
+    def _apply_press(self, connection: Connection, event: Event, press: Press, voters: list[User]) -> None:
+        if not inbox.is_pending(connection, event.id):  # its person has been forgotten meanwhile
+            return
+        subject = press.button.partition(":")[0]
+        if approval := approvals.find(connection, subject):
+            approval_buttons.take(
+                connection, self._settings, self._profile.policies, approval, press, event.created, voters
+            )
+        elif ask := asks.find(connection, subject):
+            questions.press(connection, self._settings.wording, ask, press, event.created)
+        elif handover := handovers.find(connection, subject):
+            handover_buttons.on_card(connection, self._settings, self._profile.team, handover, press, event.id)
+        elif run := runs.find(connection, id=subject):
+            on_answer(connection, self._settings, run, press)
+        else:
+            outbox.answer_privately(connection, press, "This bot does not know that button.")
+        inbox.finish(connection, event.id)

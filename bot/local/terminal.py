@@ -1,0 +1,73 @@
+"""The terminal's side of a conversation: reads lines, and turns them into messages and presses."""
+
+import sys
+
+from ...adapters.local import local_user
+from ...adapters.terminal import Terminal, button_command, printable
+from ...agents.flow import threads
+from ...memory.messages import Button, Form
+from ...memory.queues.outbox import Letter
+from .session import LocalSession
+
+HELP = "/approve and the like press a button · /as NAME plays someone else · /sayso health · /quit"
+
+
+class TerminalChat:
+    def __init__(
+        self, terminal: Terminal, session: LocalSession, user: str = "you", conversation: str = "terminal"
+    ) -> None:
+        self._terminal = terminal
+        self._session = session
+        self._user = local_user(user)
+        self._conversation = conversation
+        self._plays_approver = True
+
+    async def talk(self) -> None:
+        """Until the input ends. A piped line is read only when the one before it has been answered."""
+        self._terminal.note("\n".join(filter(None, [self._session.profile.settings.description, HELP])) + "\n")
+        for letter, is_shown in await self._session.posts_with_buttons():
+            if is_shown and not letter.message.buttons[0].id.endswith((":helpful", ":person")):
+                self._terminal.show(letter.lane, letter.message, letter.key)
+        await self._session.settle()
+        while (line := await threads.call(self._read, f"{self._user.name}> ")) not in (None, "/quit", "/exit"):
+            await self.enter(line)
+
+    async def _fill_in(self, form: Form) -> dict[str, str]:
+        self._terminal.note("An empty line leaves a field as it is.")
+        prompts = {field: printable(f"{field.label} [{' '.join(field.value.split())}]: ") for field in form.fields}
+        return {field.name: await threads.call(self._read, prompt) or field.value for field, prompt in prompts.items()}
+
+    def _read(self, prompt: str) -> str | None:
+        if sys.stdin.isatty():
+            print(prompt, end="", flush=True)
+        # Unbuffered, because Python cannot exit while a thread waits inside a buffered reader.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:
+            data = stream.readline()
+        line = data.decode("utf-8-sig", errors="replace").strip()
+        if line and not sys.stdin.isatty():
+            self._terminal.note(prompt + line)
+        return line if data else None
+
+    async def enter(self, line: str) -> None:
+        word, _, rest = line.partition(" ")
+        if word == "/as" and rest.strip():
+            self._user, self._plays_approver = local_user(rest.strip()), False
+        elif word == "/sayso":
+            self._terminal.note(await self._session.command(self._user, rest) + "\n")
+        elif found := await self._button(line):
+            presser = await self._session.stand_in(found[0], self._user) if self._plays_approver else self._user
+            form = await self._session.form_for(*found, presser)
+            await self._session.press(*found, presser, form and await self._fill_in(form))
+        elif word.startswith("/"):
+            self._terminal.note(HELP if word == "/help" else f"There is no such button or command.\n{HELP}")
+        elif line:
+            await self._session.send(line, self._user, self._conversation)
+
+    async def _button(self, line: str) -> tuple[Letter, Button] | None:
+        """The slash may be left out for a button that is still shown."""
+        typed = button_command(line.removeprefix("/"))
+        for letter, is_shown in await self._session.posts_with_buttons():
+            for button in letter.message.buttons:
+                if button_command(button.label) == typed and (is_shown or line.startswith("/")):
+                    return await self._session.find_button(button.label)
+        return None

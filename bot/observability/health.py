@@ -1,0 +1,184 @@
+"""Health: each part is really tried, side by side, within a time limit. Its recent real failures count too."""
+
+import asyncio
+import shutil
+import time
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from ...agents.models.model import Model, Request
+from ...config.errors import SaysoError, describe
+from ...config.schema.settings import Settings
+from ...memory.database import Database, StorageError, key_values
+from ...memory.database.signals import Purpose, queue_name
+from ...memory.messages import Message
+from ...memory.queues import lanes, outbox
+from ...memory.records import flags
+from ..formatting import duration
+from . import token_budget
+from .recent_failures import RecentFailures
+
+if TYPE_CHECKING:
+    from ...memory.knowledge.embedder import Embedder
+
+CHECK_SECONDS = 5
+LATE_SECONDS = 120
+_QUEUES: dict[Purpose, str] = {"turns": "message", "presses": "press", "letters": "reply"}
+CONFIG_NAMES = {
+    "model": "llm_connectivity",
+    "index": "rag_availability",
+    "embedder": "rag_availability",
+    "mcp": "mcp_tools",
+    "memory": "memory_usage",
+}
+
+Probe = Callable[[], Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+    is_from_database: bool = False
+    """It failed because the database did, and so says nothing of its own part."""
+
+
+@dataclass(frozen=True)
+class Health:
+    checks: list[Check]
+
+    @property
+    def failures(self) -> list[str]:
+        """Each ends with the check's name in `health.checks`, where it has one."""
+        return [
+            f"{check.name}: {check.detail}" + (f" [{CONFIG_NAMES[check.name]}]" if check.name in CONFIG_NAMES else "")
+            for check in self.checks
+            if not check.ok
+        ]
+
+    @property
+    def is_healthy(self) -> bool:
+        return not self.failures
+
+    def __str__(self) -> str:
+        lines = [f"{'ok' if check.ok else 'FAILING':<8}{check.name}: {check.detail}" for check in self.checks]
+        return "\n".join(["Healthy" if self.is_healthy else "Degraded", *lines])
+
+
+def is_wanted(name: str, chosen: Collection[str] | None) -> bool:
+    """Whether `health.checks` lets this check run. Those that it cannot name always do."""
+    return chosen is None or name not in CONFIG_NAMES or CONFIG_NAMES[name] in chosen
+
+
+async def examine(probes: Mapping[str, Probe]) -> Health:
+    async def run(name: str, probe: Probe) -> Check:
+        try:
+            async with asyncio.timeout(CHECK_SECONDS):
+                return Check(name, True, await probe())
+        except TimeoutError:
+            return Check(name, False, f"no answer within {CHECK_SECONDS} s")
+        except Exception as error:
+            return Check(name, False, describe(error), isinstance(error, StorageError))
+
+    return Health(list(await asyncio.gather(*(run(name, probe) for name, probe in probes.items()))))
+
+
+async def monitor(
+    health: Callable[[], Awaitable[Health]], interval: float, tell: Callable[[str], Awaitable[None]]
+) -> None:
+    """Staff hear once when a check fails, and once when it recovers."""
+    failing: set[str] = set()
+    while True:
+        checks = [check for check in (await health()).checks if check.name == "database" or not check.is_from_database]
+        # Most checks read the database, so while that fails they say nothing of their own parts.
+        for check in [check for check in checks if check.name == "database" and not check.ok] or checks:
+            if check.ok == (check.name in failing):
+                failing ^= {check.name}
+                await tell(f"Health: {check.name} {'has recovered' if check.ok else 'is failing'}: {check.detail}")
+        await asyncio.sleep(interval)
+
+
+async def check_database(database: Database) -> str:
+    began = time.monotonic()
+    await database.write(key_values.put, "health_checked", time.time())
+    return f"wrote in {(time.monotonic() - began) * 1000:.0f} ms"
+
+
+async def check_models(models: list[Model], failures: RecentFailures, database: Database, settings: Settings) -> str:
+    if not models:
+        return "none set; answers are quoted"
+    members = {member.name: member for model in models for member in model.members()}
+
+    async def say_hello(name: str) -> None:
+        await members[name].watched_request(Request([Message(role="user", text="Reply with only: OK")]))
+
+    await asyncio.gather(*(model.check() for model in models))
+    with suppress(StorageError):  # the database has a check of its own
+        await failures.require_none("model", members, say_hello)
+        if await database.read(token_budget.spent_day, settings) is not None:
+            raise SaysoError(token_budget.SPENT)
+    return f"{', '.join(model.name for model in models)} reachable"
+
+
+async def check_embedder(embedder: "Embedder", failures: RecentFailures) -> str:
+    await failures.require_none("embedder", [embedder.name], lambda _: embedder.embed(["health"]))
+    return "no recent failure"
+
+
+async def check_recent(failures: RecentFailures, part: str) -> str:
+    await failures.require_none(part)
+    return "no recent failure"
+
+
+async def check_memory(most_percent: float) -> str:
+    import psutil
+
+    process = psutil.Process()
+    usage = f"{process.memory_info().rss / 1e6:,.0f} MB, {process.memory_percent():.0f}% of the machine"
+    if process.memory_percent() > most_percent:
+        raise SaysoError(f"{usage}, which is over health.max_memory_percent")
+    return usage
+
+
+async def check_disk(data_dir: Path, least_megabytes: float) -> str:
+    free = f"{(megabytes := shutil.disk_usage(data_dir).free / 1e6):,.0f} MB free"
+    if megabytes < least_megabytes:
+        raise SaysoError(f"{free}, which is under health.min_free_disk_mb. Make room where data_dir is")
+    return free
+
+
+def check_workers(connection: Connection) -> str:
+    from ...memory.database.postgres.jobs import count_workers
+
+    if not (count := count_workers(connection)):
+        raise SaysoError("none is running, so messages wait. Start `sayso worker`")
+    return f"{count} running"
+
+
+def check_queues(connection: Connection, platforms: Iterable[str]) -> str:
+    """Also says whether the bot is paused, which is no fault."""
+    notes, is_late = list[str](), False
+    for platform in platforms:
+        for purpose, what in _QUEUES.items():
+            if oldest := lanes.oldest_pending(connection, queue_name(platform, purpose)):
+                notes.append(f"a {platform} {what} has waited {duration(waited := time.time() - oldest[1])}")
+                is_late |= waited > LATE_SECONDS
+        if failed := outbox.count_failed(connection, queue_name(platform, "letters"), time.time() - 86400):
+            notes.append(f"failed sends to {platform} in the last day: {failed}")
+    found = f"{'; '.join(notes) or 'empty, and no failed sends'}. {describe_pauses(connection)}".strip()
+    if is_late:
+        raise SaysoError(found)
+    return found
+
+
+def describe_pauses(connection: Connection) -> str:
+    """A sentence that says where the bot is paused. Empty if it is not."""
+    paused = flags.of_kind(connection, "pause")
+    places = ["everywhere" if place == flags.EVERYWHERE else place for place in paused]
+    return f"Paused: {', '.join(places)}." if places else ""

@@ -1,0 +1,111 @@
+"""What logs, metrics and traces all see of a turn, a node, a model call, a tool call or a search."""
+
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...agents import Answer, Context, NodeFailed, Refused
+from ...agents.flow.errors import Paused
+from ...agents.flow.hooks import Hook, Hooks
+from ...agents.flow.state import encode
+from ...agents.flow.templates import as_text
+from ...config.errors import describe
+
+KINDS = ("turn", "node", "model", "tool", "retrieval")
+
+log = logging.getLogger("sayso.events")
+
+
+@dataclass
+class Observation:
+    """`facts` hold nothing that anyone wrote, `details` are for debugging, and `texts` are private."""
+
+    kind: str
+    name: str
+    facts: dict[str, Any]
+    details: dict[str, Any] = field(default_factory=dict[str, Any])
+    texts: dict[str, str] = field(default_factory=dict[str, str])
+    outcome: str = "cancelled"
+    seconds: float = 0
+
+
+class Watcher:
+    def during(self, seen: Observation) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def ended(self, seen: Observation) -> None:
+        return
+
+
+class EventLog(Watcher):
+    """Logs a line for each turn, node, model call, tool call and search, without what anyone wrote."""
+
+    def ended(self, seen: Observation) -> None:
+        fields = seen.facts | {"outcome": seen.outcome, "ms": round(seen.seconds * 1000)}
+        log.info(seen.kind, extra={"fields": fields})
+
+
+def hooks_of(watchers: Sequence[Watcher]) -> Hooks:
+    return {kind: (_hook(kind, watchers),) for kind in KINDS} if watchers else {}
+
+
+def _hook(kind: str, watchers: Sequence[Watcher]) -> Hook:
+    async def watch(ctx: Context, call_next: Any) -> Any:
+        seen, began = _begin(kind, ctx), time.monotonic()
+        with ExitStack() as stack:
+            for watcher in watchers:
+                stack.enter_context(watcher.during(seen))
+                stack.callback(watcher.ended, seen)
+            try:
+                result = await call_next()
+                _note_result(seen, ctx, result)
+                return result
+            except (Paused, Refused) as stop:
+                seen.outcome = "waiting" if isinstance(stop, Paused) else "refused"
+                raise
+            except Exception as error:
+                seen.outcome, seen.texts["error"] = "error", describe(error)
+                seen.facts["error"] = type(error.cause if isinstance(error, NodeFailed) else error).__name__
+                raise
+            finally:
+                seen.seconds = time.monotonic() - began
+
+    return watch
+
+
+def _begin(kind: str, ctx: Context) -> Observation:
+    facts = {"run": ctx.run.id} | ({"user": ctx.user.id} if kind == "turn" else {"node": ctx.node})
+    match kind:
+        case "model":
+            return Observation(kind, ctx.model_name, facts, texts={"input": ctx.request.messages[-1].text})
+        case "tool":
+            return Observation(
+                kind, ctx.call.name, facts | {"tool": ctx.call.name}, texts={"input": as_text(ctx.call.arguments)}
+            )
+        case "retrieval":
+            return Observation(kind, "", facts, texts={"input": ctx.query})
+        case _:
+            return Observation(kind, ctx.node, facts, texts={"input": as_text(ctx.state.get("input", ""))})
+
+
+def _note_result(seen: Observation, ctx: Context, result: Any) -> None:
+    seen.outcome = "ok"
+    if seen.kind in ("turn", "node"):
+        seen.texts["output"] = as_text(ctx.state.get("response", ""))
+        seen.details["changed"] = [key for key, value in encode(ctx.state).items() if ctx.given.get(key) != value]
+        if seen.kind == "node" and isinstance(result, str):
+            seen.details["action"] = result
+        if seen.kind == "turn":
+            used = [call["tokens"] for call in ctx.run.journal.values("usage")]
+            seen.facts |= {"input_tokens": sum(t[0] for t in used), "output_tokens": sum(t[1] for t in used)}
+    elif seen.kind == "retrieval":
+        seen.facts |= {"results": len(result["hits"]), "declined": result["declined"]}
+        seen.details["sources"] = [hit["source"] for hit in result["hits"]]
+    else:
+        seen.texts["output"] = as_text(result)
+        if isinstance(result, Answer):
+            seen.facts |= {"model": result.model or seen.name}
+            seen.facts |= {"input_tokens": result.input_tokens, "output_tokens": result.output_tokens}

@@ -1,0 +1,30 @@
+"""The daily token budget."""
+
+from sqlalchemy import Connection
+
+from ...config.schema.settings import Settings
+from ...memory.database import Database, key_values
+from ...memory.records import daily_stats
+from .. import alerts
+
+SPENT = "Today's token budget is spent. Until 00:00 UTC, agents only quote the documents. Raise limits.daily_tokens."
+
+
+def spent_day(connection: Connection, settings: Settings) -> int | None:
+    """Today's number, if its budget is spent."""
+    ((today, counts),) = daily_stats.by_day(connection, 1).items()
+    budget = settings.limits.daily_tokens
+    return today if budget and counts["tokens"] >= budget else None
+
+
+async def is_spent(database: Database, settings: Settings) -> bool:
+    if not settings.limits.daily_tokens or (today := await database.read(spent_day, settings)) is None:
+        return False
+    await database.write(_tell_staff_once, settings, today)
+    return True
+
+
+def _tell_staff_once(connection: Connection, settings: Settings, today: int) -> None:
+    if key_values.get(connection, "budget_spent") != today:
+        key_values.put(connection, "budget_spent", today)
+        alerts.alert(connection, settings, None, SPENT)

@@ -1,0 +1,36 @@
+"""Says things to the asker of a run, inside a transaction."""
+
+from sqlalchemy import Connection
+
+from ...memory.history import transcript
+from ...memory.messages import Message, Outgoing
+from ...memory.queues import outbox
+from ...memory.records import handovers
+from ...memory.records.runs import StoredRun
+from .. import actions
+from ..handovers import lifecycle as handover_lifecycle
+from . import streaming
+
+
+def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, key: str | None = None) -> bool:
+    """False while staff have the conversation. An answer is then dropped, but news of an action goes to them."""
+    if run.is_muted:
+        return True
+    if handover := handovers.silencing(connection, run.conversation):
+        if turn != run.turn or actions.of_run(connection, run.id):
+            text = f"The bot would have told the customer: {message.text}"
+            handover_lifecycle.under_card(connection, handover, text, run.owner)
+        return False
+    outbox.post(connection, run.place, message, run.owner, turn, key)
+    transcript.add(connection, run, turn, Message(role="assistant", text=message.text))
+    return True
+
+
+def conclude(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> bool:
+    """The last word of a turn, which takes the place of its preview. False if staff have silenced it."""
+    if run.is_muted:  # its preview has become the reply that the customer got, and must stay
+        return True
+    is_on_its_way = streaming.finish(connection, run, turn, reply)
+    if reply and is_on_its_way:
+        transcript.add(connection, run, turn, Message(role="assistant", text=reply.text))
+    return is_on_its_way or reply is None or tell(connection, run, turn, reply)

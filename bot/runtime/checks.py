@@ -1,0 +1,76 @@
+"""Finds the mistakes in a bot's set-up that the schema cannot see. No check uses the network."""
+
+import logging
+
+from ...adapters.local import PLATFORM as LOCAL
+from ...agents.tools.tool import ToolName
+from ...config.addresses import platform_of
+from ...config.errors import ConfigError, suggest
+from ...memory.knowledge.embedder import embedder_for
+from ...memory.knowledge.ingest.folder_source import require_folders
+from ...memory.records.approvals import Request
+from ..profile import Profile
+
+log = logging.getLogger(__name__)
+
+
+def check_tool_names(profile: Profile) -> None:
+    """Raise ConfigError for a tool that is named and does not exist. A server's tools are known only once it runs."""
+    bot_tools = [(tool, str(profile.location / "tools")) for tool in profile.services.tools.values()]
+    for tool, where in [*profile.flow.all_tools(), *bot_tools]:
+        if isinstance(tool, ToolName):
+            try:
+                tool.resolved(profile.catalogue.singles)
+            except ConfigError as error:
+                raise ConfigError(error.problem, where) from None
+    if profile.settings.mcp.servers:
+        return
+    known = [tool.name for tool in profile.settings.mcp.tools]
+    for _, placed in profile.flow.descendants():
+        for name in placed.options.mcp_tools or ():
+            if name not in known:
+                raise ConfigError(f'mcp.tools has no "{name}". {suggest(name, known)}', placed.where)
+
+
+def check(profile: Profile, needs_documents: bool = True) -> None:
+    """Raise ConfigError if the bot could not start. A worker does not read the documents, and needs no folder."""
+    settings = profile.settings
+    location = profile.location
+    if settings.database:
+        with (location / "database").blamed():
+            from ...memory.database.postgres.connection import options
+
+            options(settings.database.get_secret_value())
+    if settings.rag.has_documents and needs_documents:
+        with (location / "rag" / "documents").blamed():
+            require_folders(settings.rag.documents)
+    with (location / "llm").blamed():
+        for model in profile.models:
+            model.check_settings()
+    if settings.rag.has_documents or settings.rag.is_foreign:
+        with (location / "rag").blamed():
+            _check_search(profile)
+    if profile.catalogue.servers and settings.approvals.approvers:
+        with (location / "mcp" / "servers").blamed():
+            profile.policies.of(Request(action=f"tool:{profile.catalogue.servers[0].settings.name}", title=""))
+    if not profile.services.model and any(agent.tools and not agent.model for agent in profile.agents):
+        log.warning("An agent has tools and no model, so it only quotes the documents. Add llm to use them.")
+    _check_staff_channel(profile)
+
+
+def _check_search(profile: Profile) -> None:
+    """Make the embedder and a remote store, which check their own settings."""
+    settings = profile.settings
+    embedder_for(settings)
+    if settings.rag.vector_store.type != "chroma":
+        from ...memory.knowledge.stores import make_store
+
+        make_store(settings.rag.vector_store, settings.data_dir, "", "")
+
+
+def _check_staff_channel(profile: Profile) -> None:
+    channel = profile.settings.staff.channel
+    has_chat_platform = bool(set(profile.platforms) - {LOCAL})
+    if channel and has_chat_platform and platform_of(channel) not in profile.platforms:
+        where = str(profile.location / "staff" / "channel")
+        raise ConfigError(f"staff.channel needs adapters.{platform_of(channel)}. Add it, or name another.", where)

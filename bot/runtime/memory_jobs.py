@@ -1,0 +1,76 @@
+"""The work on memory that is done behind the turns: vectors for recall, and running summaries."""
+
+import asyncio
+import logging
+
+from sqlalchemy import Connection
+
+from ...agents.models.model import Model, Request
+from ...config.errors import describe
+from ...config.schema.settings import Settings
+from ...memory.database import Database
+from ...memory.history import long_term
+from ...memory.history.recall import Recall
+from ...memory.messages import Message
+from ...memory.records import usage
+from ..observability import token_budget
+from ..profile import CurrentProfile
+
+PAUSE_SECONDS = 2
+RETRY_SECONDS = 60
+FEWEST_TURNS = 4  # so that a summary costs one call in several turns
+MOST_TURNS = 30
+LONGEST_SUMMARY = 2000
+SUMMARISE = (
+    "Bring the summary of this support conversation up to date with the new messages, in 150 words at most. Keep "
+    "names, numbers, what was asked, what was done and what is open. Reply with only the summary."
+)
+
+log = logging.getLogger(__name__)
+
+
+class Remembering:
+    """Computes summaries and embeddings in the background, so that no customer waits for them."""
+
+    def __init__(self, database: Database, recall: Recall, current_profile: CurrentProfile) -> None:
+        self._database = database
+        self._recall = recall
+        self._current_profile = current_profile
+        self._active: set[str] = set()
+
+    def note_turn(self, conversation: str) -> None:
+        """Have the conversation's summary looked at."""
+        if self._current_profile().summariser:
+            self._active.add(conversation)
+
+    async def run(self, embeds: bool = True) -> None:
+        """Run until cancelled. Each process summarises the turns that it ran, and one process `embeds` for all."""
+        while True:
+            await asyncio.sleep(PAUSE_SECONDS)
+            profile = self._current_profile()
+            try:
+                while profile.summariser and self._active:
+                    await self._summarise(profile.settings, profile.summariser, self._active.pop())
+                while embeds and profile.uses_recall and await self._recall.embed_new():
+                    pass
+            except Exception as error:
+                log.warning("Long-term memory was not updated: %s", describe(error))
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _summarise(self, settings: Settings, model: Model, conversation: str) -> None:
+        said = await self._database.read(long_term.unsummarised, conversation, settings.memory.window, MOST_TURNS)
+        if len({line.turn for line in said}) < FEWEST_TURNS or await token_budget.is_spent(self._database, settings):
+            return
+        before = await self._database.read(long_term.summary, conversation)
+        lines = "\n".join(f"{line.author or line.role}: {line.text}" for line in said)
+        material = Message(role="user", text=f"Summary so far: {before or 'none'}\n\nNew messages:\n{lines}")
+        answer = await model.watched_request(Request([Message(role="system", text=SUMMARISE), material]))
+
+        def store(connection: Connection) -> None:
+            long_term.put_summary(connection, conversation, before, said, answer.text[:LONGEST_SUMMARY])
+            usage.record_tokens(
+                connection, said[-1].turn, "", answer.model, (answer.input_tokens, answer.output_tokens)
+            )
+
+        await self._database.write(store)
+        self._active.add(conversation)

@@ -1,0 +1,247 @@
+"""A running bot: starts its parts in order, supervises them, and stops them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator, Collection, Coroutine, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection
+
+from ...adapters.adapter import Adapter
+from ...adapters.background import Background
+from ...adapters.local import PLATFORM as LOCAL
+from ...adapters.local import PlaygroundAdapter
+from ...adapters.webhook import PLACE as WEBHOOK
+from ...adapters.webhook import Webhook
+from ...config.addresses import is_playground, platform_of
+from ...memory.database import StorageError, key_values
+from ...memory.messages import Outgoing, User, new_id
+from ...memory.records import approvals, asks, handovers
+from .. import alerts
+from ..admin import reindex
+from ..admin.commands import Commands
+from ..admin.eraser import Eraser
+from ..approvals import deadlines, questions
+from ..handovers import lifecycle as handover_lifecycle
+from ..inbound.receiver import Reception
+from ..local.session import LocalSession
+from ..observability import health
+from ..observability.health import Health, Probe
+from ..profile import Profile
+from ..turns.runner import Turns
+from . import checks, reload
+from .platform import Station
+from .resources import Resources, open_resources
+
+if TYPE_CHECKING:
+    from ...memory.knowledge.index import Index
+
+FIRST_TRY_SECONDS = 10  # after this, a platform that hangs no longer holds up the others
+TICK_SECONDS = 0.5  # how soon an expiry, or a row from another process, is noticed
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def open_runtime(
+    profile: Profile, adapters: Sequence[Adapter], grace: float, is_service: bool, is_demo: bool
+) -> AsyncGenerator["Runtime"]:
+    """Open all that a bot needs, and stop it at the end. It takes no message until `start` is called.
+
+    `grace` is how many seconds running turns get to finish at the end. A service also answers over HTTP, monitors its
+    health, and loads its models before the first message. The demo's playground talks to the bot for real.
+    """
+    checks.check(profile)
+    settings = profile.settings
+    adapters = list(adapters)
+    if is_service and settings.staff.webhook:
+        adapters.append(Webhook(settings.staff.webhook.get_secret_value()))
+    if is_service and settings.http and not is_demo:
+        adapters.append(PlaygroundAdapter())
+    async with AsyncExitStack() as stack:
+        has_metrics = is_service and settings.http is not None
+        resources = await stack.enter_async_context(open_resources(profile, "bot", has_metrics))
+        runtime = Runtime(resources, adapters, is_service)
+        await runtime.note_inherited_work()
+        if settings.http and resources.telemetry.metrics:
+            from ..console.server import serving_http
+
+            await stack.enter_async_context(serving_http(settings.http, runtime, resources.telemetry.metrics.page))
+        stack.push_async_callback(runtime.stop, grace)
+        yield runtime
+
+
+class Runtime:
+    """Joins the receiver, the turn runner and a Station for each platform. `open_runtime` makes one."""
+
+    def __init__(self, resources: Resources, adapters: Sequence[Adapter], is_service: bool) -> None:
+        self.resources = resources
+        self.database = resources.database
+        self.fault: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        """Fails with what stops the bot after it has started, such as a token that turns out to be bad."""
+        self.is_stopped = False
+        self._is_service = is_service
+        self._background = Background()
+        by_platform = {adapter.platform: adapter for adapter in adapters}
+        self.eraser = Eraser(self.database, resources.current_settings, resources.recall.drop_caches)
+        self.reception = Reception(self.database, resources.current_profile, by_platform, Commands(self))
+        self._turns = Turns(
+            self.database, resources.current_profile, by_platform, resources.recall, resources.remembering.note_turn
+        )
+        self.stations = {
+            platform: Station(self.database, adapter, resources.current_settings, self.reception, self._turns.take)
+            for platform, adapter in by_platform.items()
+        }
+        for platform, station in self.stations.items():
+            resources.failures.watch("sends", station.delivery.outcomes)
+            resources.failures.watch("catch-up", self.reception.catching_up[platform].outcomes)
+        self._lanes = [lanes for station in self.stations.values() for lanes in station.queues]
+
+    @property
+    def profile(self) -> Profile:
+        return self.resources.current_profile()
+
+    @property
+    def documents(self) -> "Index | None":
+        return self.resources.documents
+
+    @property
+    def platform_names(self) -> list[str]:
+        """The platforms on which conversations can take place."""
+        return [name for name in self.stations if name != Webhook.platform]
+
+    def session(self, platform: str = LOCAL) -> LocalSession:
+        """A way to talk to the bot from inside this process, on the local platform or the playground."""
+        queues = self.stations[platform].queues
+        return LocalSession(
+            platform, self.database, self.resources.current_profile, self.reception, self._turns, queues
+        )
+
+    async def look_up(self, user: User, groups: Collection[str]) -> User | None:
+        """The person with the groups that they are in now. None while their platform is not connected."""
+        station = self.stations.get(platform_of(user.id))
+        if station is None or not station.is_connected:
+            return None
+        return await station.adapter.look_up(user, groups)
+
+    async def note_inherited_work(self) -> None:
+        """Note what an earlier process left in the queues. Call this before anything can be added to them."""
+        for lanes in self._lanes:
+            await lanes.note_inherited()
+
+    async def start(self) -> None:
+        """Connect to the platforms, index the documents, and begin to take turns."""
+        resources = self.resources
+        settings = self.profile.settings
+        self._supervise(self.database.keep_lock())
+        if resources.documents:
+            await self.database.write(key_values.remove, key_values.INDEX_READY)
+        # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
+        await self._connect()
+        if resources.documents:
+            await resources.build_index(resources.documents)
+            self._supervise(reindex.watch(resources.documents, settings.rag.refresh))
+            await self.database.write_patiently(key_values.put, key_values.INDEX_READY, 1)
+        if self._is_service:
+            await resources.warm_up()
+            if settings.health.enabled:
+                self._supervise(self._monitor_health())
+        for station in self.stations.values():
+            station.start_turns()
+        self._supervise(self._keep_time())
+        self._supervise(resources.remembering.run())
+        self._supervise(resources.failures.run())
+        self._supervise(self._turns.stop_cancelled_runs())
+        self._supervise(self.eraser.run(lambda: self.profile.policies, list(self.stations)))
+
+    async def _connect(self) -> None:
+        for station in self.stations.values():
+            self._supervise(station.run())
+        tried = asyncio.gather(*(station.has_tried.wait() for station in self.stations.values()))
+        first: list[asyncio.Future[Any]] = [tried, self.fault]
+        await asyncio.wait(first, timeout=FIRST_TRY_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        tried.add_done_callback(lambda done: done.cancelled() or done.exception())
+        tried.cancel()
+        if self.fault.done():
+            self.fault.result()
+
+    async def stop(self, grace: float) -> None:
+        """Give running turns `grace` seconds, send what is waiting, and disconnect."""
+        self.is_stopped = True
+        await asyncio.gather(*(station.queues.turns.stop(grace) for station in self.stations.values()))
+        await self._background.stop()
+        await asyncio.gather(*(station.disconnect() for station in self.stations.values()))
+
+    def _fail(self, error: BaseException) -> None:
+        if not self.fault.done():
+            self.fault.set_exception(error)
+
+    def _supervise(self, work: Coroutine[Any, Any, None]) -> None:
+        def report(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and (error := task.exception()):
+                self._fail(error)
+
+        self._background.start(work, quietly=True).add_done_callback(report)
+
+    async def _monitor_health(self) -> None:
+        interval = self.profile.settings.health.check_interval
+        if any(map(self.database.has_workers_for, self.stations)):
+            log.info("Turns are queued in PostgreSQL, and taken by `sayso worker`.")
+            await asyncio.sleep(interval)  # workers start beside this process, and staff need no alert about that
+        await health.monitor(self.health, interval, self._tell_staff)
+
+    async def _keep_time(self) -> None:
+        """One loop for all deadlines. They are rows, so a thousand cost no more than one, and outlive a restart."""
+        while True:
+            try:
+                if await self.database.read(self._is_anything_due):
+                    await self.database.write(self._expire)
+            except StorageError as error:
+                self.database.complain(error)
+            await asyncio.sleep(TICK_SECONDS)
+            for lanes in self._lanes:
+                lanes.wake()
+
+    def _is_anything_due(self, connection: Connection) -> bool:
+        platforms = list(self.stations)
+        return bool(
+            approvals.due(connection, platforms, 1)
+            or asks.overdue(connection, platforms)
+            or handovers.due(connection, platforms)
+        )
+
+    def _expire(self, connection: Connection) -> None:
+        deadlines.act_on_due(connection, self.profile.policies, list(self.stations))
+        questions.expire(connection, self.profile.settings.wording, list(self.stations))
+        handover_lifecycle.act_on_due(connection, self.profile.settings, list(self.stations))
+
+    async def reload(self) -> str:
+        """Read the config file again, and have the workers do the same. Returns what to tell the admin."""
+        report = await self.resources.reload()
+        await self.database.write(key_values.put, reload.MARK, time.time())
+        if self.database.url:
+            report += "\nEach worker reads its own copy of the file, and logs what came of it."
+        return report
+
+    async def health(self) -> Health:
+        probes: dict[str, Probe] = {
+            platform: station.check for platform, station in self.stations.items() if not is_playground(platform)
+        }
+        found = await health.examine(probes | self.resources.probes())
+        if self.resources.telemetry.metrics:
+            self.resources.telemetry.metrics.note_health(found)
+        return found
+
+    async def _tell_staff(self, text: str) -> None:
+        try:
+            async with asyncio.timeout(health.CHECK_SECONDS):
+                await self.database.write(alerts.alert, self.profile.settings, None, text)
+        except (StorageError, TimeoutError):  # the log and the webhook need no database
+            log.error("%s", text)
+            if station := self.stations.get(Webhook.platform):
+                with suppress(Exception):
+                    await station.adapter.post(
+                        WEBHOOK, Outgoing(text=f"{self.profile.settings.name}: {text}"), new_id()
+                    )

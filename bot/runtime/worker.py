@@ -1,0 +1,120 @@
+"""`sayso worker`: takes the turns of a bot on PostgreSQL. It opens no socket to a platform, and posts no reply."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from functools import partial
+
+from ...adapters.adapter import Adapter
+from ...adapters.background import Background
+from ...config.addresses import platform_of
+from ...config.errors import ConfigError, SaysoError, describe
+from ...memory.database import key_values
+from ...memory.database.postgres import jobs
+from ...memory.database.signals import queue_name
+from ...memory.queues import inbox
+from ...memory.queues.job_worker import work_off
+from ..profile import Profile
+from ..turns.crash_guard import Attempts
+from ..turns.runner import Turns
+from . import checks, reload
+from .resources import Resources, open_resources
+
+FOLLOW_SECONDS = 1
+LOG_IN_AGAIN_SECONDS = 5
+PUT_BACK_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+async def serve_as_worker(
+    profile: Profile,
+    adapters: Sequence[Adapter],
+    grace: float,
+    metrics_port: int | None = None,
+    on_ready: Callable[[], None] = lambda: None,
+) -> None:
+    """Take turns until cancelled. Running turns then get `grace` seconds to finish."""
+    checks.check(profile, needs_documents=False)
+    async with AsyncExitStack() as stack:
+        resources = await stack.enter_async_context(open_resources(profile, "worker", metrics_port is not None))
+        if resources.telemetry.metrics and metrics_port:
+            stack.enter_context(resources.telemetry.metrics.served(profile.settings.http, metrics_port))
+        for adapter in adapters:
+            stack.push_async_callback(adapter.stop)
+            await _log_in(adapter)
+        await resources.warm_up()
+        await _Worker(resources, adapters).serve(grace, on_ready)
+
+
+async def _log_in(adapter: Adapter) -> None:
+    while True:
+        try:
+            return await adapter.log_in()
+        except ConfigError:
+            raise
+        except Exception as error:
+            log.error("Cannot reach %s, and will keep trying: %s", adapter.platform, describe(error))
+            await adapter.stop()
+            await asyncio.sleep(LOG_IN_AGAIN_SECONDS)
+
+
+class _Worker:
+    def __init__(self, resources: Resources, adapters: Sequence[Adapter]) -> None:
+        self._resources = resources
+        self._database = resources.database
+        self._adapters = {adapter.platform: adapter for adapter in adapters}
+        self._turns = Turns(
+            self._database, resources.current_profile, self._adapters, resources.recall, resources.remembering.note_turn
+        )
+        self._attempts = Attempts(self._database, resources.current_settings)
+        self._is_stopping = False
+
+    async def serve(self, grace: float, on_ready: Callable[[], None]) -> None:
+        settings = self._resources.current_settings()
+        last_reload = await self._database.read(key_values.get, reload.MARK)
+        background = Background()
+        background.start(self._resources.remembering.run(embeds=False))
+        background.start(self._resources.failures.run())
+        background.start(self._turns.stop_cancelled_runs())
+        background.start(self._follow(last_reload))
+        names = [queue_name(platform, "turns") for platform in self._adapters]
+        most = settings.limits.concurrent_turns
+        working = asyncio.create_task(work_off(self._database, names, self._work, most, grace))
+        try:
+            on_ready()
+            log.info("A worker of %s is ready, for %d turns at a time", settings.name, most)
+            await asyncio.shield(working)
+        finally:
+            self._is_stopping = True
+            working.cancel()
+            await asyncio.wait([working], timeout=grace + PUT_BACK_SECONDS)
+            await background.stop()
+
+    async def _follow(self, last_reload: float | None) -> None:
+        """Reload whenever `sayso run` has, and keep count of the workers that share a platform's limit on edits."""
+        while True:
+            await asyncio.sleep(FOLLOW_SECONDS)
+            self._turns.share_edits_among(await self._database.read(jobs.count_workers))
+            reloaded = await self._database.read(key_values.get, reload.MARK)
+            if reloaded == last_reload:
+                continue
+            last_reload = reloaded
+            try:
+                log.info("%s", await self._resources.reload())
+            except SaysoError as error:
+                log.error("%s", describe(error))
+
+    async def _work(self, queue: str, lane: str, was_begun: bool) -> bool:
+        """A message that is early gets a new job when it is let through."""
+        take = partial(self._turns.take, self._adapters[platform_of(queue)])
+        while (waiting := await self._database.read(inbox.waiting_in, lane, 1)) and inbox.EARLY not in waiting[0].body:
+            if self._is_stopping:
+                return False
+            if self._resources.documents and not await self._database.read(key_values.get, key_values.INDEX_READY):
+                await asyncio.sleep(FOLLOW_SECONDS)
+                continue
+            await self._attempts.make(waiting[0], was_begun, take)
+            was_begun = False
+        return True

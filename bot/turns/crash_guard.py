@@ -1,0 +1,62 @@
+"""Takes an event to its work, and sets aside one that keeps crashing the bot."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
+
+from sqlalchemy import Connection
+
+from ...config.errors import SaysoError
+from ...config.schema.settings import Settings
+from ...memory.database import Database
+from ...memory.messages import Outgoing
+from ...memory.queues import inbox, outbox
+from ...memory.queues.inbox import Event
+from ...memory.queues.outbox import Owner
+from ...memory.records import runs
+from .. import actions, alerts
+from ..approvals import questions, requests
+from ..outbound import replies
+
+SET_ASIDE_AFTER = 4  # restarts with no progress
+
+
+class Attempts:
+    def __init__(self, database: Database, current_settings: Callable[[], Settings]) -> None:
+        self._database = database
+        self._current_settings = current_settings
+        self._suspects = asyncio.Lock()
+
+    async def make(self, event: Event, was_begun: bool, work: Callable[[Event], Awaitable[None]]) -> None:
+        if event.attempts >= SET_ASIDE_AFTER:
+            return await self._database.write(self._set_aside, event)
+        # A suspect waits, and then runs apart from other suspects, so that it is not blamed for another's crashes.
+        if event.attempts:
+            await asyncio.sleep(2 ** (event.attempts - 1))
+        async with self._suspects if event.attempts else nullcontext():
+            if was_begun:
+                await self._database.write(inbox.count_attempt, event.id)
+            try:
+                await work(event)
+            except asyncio.CancelledError:
+                with suppress(SaysoError):
+                    await self._database.write(inbox.forget_attempts, event.id)
+                raise
+
+    def _set_aside(self, connection: Connection, event: Event) -> None:
+        wording = self._current_settings().wording
+        inbox.set_aside(connection, event.id)
+        problem = f"A turn was set aside, because the bot crashed in it {event.attempts + 1} times in a row."
+        if event.kind == "resume":
+            run = runs.get(connection, event.body["run"])
+            runs.note(connection, run.id, status="failed", error=problem)
+            requests.void(connection, run)
+            questions.void(connection, wording, run)
+            done = actions.of_run(connection, run.id)
+            replies.conclude(connection, run, event.id, Outgoing(text=actions.after_failure(wording, done)))
+            problem += "".join(f" Check whether {one.name} took effect." for one in done if one.state != "done")
+            problem += f" `sayso runs --retry {run.id}` tries it again."
+        elif event.kind == "message":
+            owner = Owner(event.body["user"]["id"])
+            outbox.post(connection, event.body["place"], Outgoing(text=wording.failed), owner, event.id)
+        alerts.alert(connection, self._current_settings(), event.lane, problem)

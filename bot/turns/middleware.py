@@ -1,0 +1,49 @@
+"""The `middleware` section and the limit on model turns, as hooks."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from typing import Any
+
+from ...agents import Answer, Context
+from ...agents.flow.hooks import Hooks
+from ...agents.flow.run import Run
+from ...config.errors import LimitExceeded
+from ...config.wording import filled
+from ...memory.database import Database
+from ...memory.records import usage
+
+
+class TooFast(LimitExceeded):
+    pass
+
+
+async def admit(database: Database, limit_name: str, per_minute: int, run: Run) -> None:
+    """A run that a decision resumes is never held back, or an approved refund could fail."""
+    if not run.conversation.is_resumed and not await database.write(
+        usage.admit, limit_name, run.user.id, run.id, per_minute
+    ):
+        raise TooFast(filled(run.services.wording.too_fast, limit=per_minute))
+
+
+def rate_limiting(database: Database, per_minute: int) -> Hooks:
+    async def limit(ctx: Context, call_next: Any) -> Any:
+        await admit(database, "messages", per_minute, ctx.run)
+        return await call_next()
+
+    return {"turn": (limit,)}
+
+
+def cache(database: Database, seconds: float) -> Hooks:
+    async def cached(ctx: Context, call_next: Any) -> Answer:
+        messages = [(m.role, m.text, m.call and (m.call.name, m.call.arguments)) for m in ctx.request.messages]
+        whole = [ctx.user.id, ctx.model_name, messages, [asdict(tool) for tool in ctx.request.tools]]
+        key = hashlib.sha256(json.dumps(whole).encode()).hexdigest()
+        if (text := await database.read(usage.cached_answer, key, ctx.run.id)) is not None:
+            return Answer(text, model="cache")
+        answer: Answer = await call_next()
+        if not answer.tool_calls:
+            await database.write(usage.cache_answer, key, ctx.user.id, ctx.run.id, answer.text, seconds)
+        return answer
+
+    return {"model": (cached,)}

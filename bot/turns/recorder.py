@@ -1,0 +1,259 @@
+"""Stores a turn. A step and its effects, such as a message or a card, are written in one transaction."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from ...agents.flow import once
+from ...config.errors import ConfigError
+from ...config.wording import Wording
+from ...memory.history import long_term, transcript
+from ...memory.maintenance.erasure import Erasure
+from ...memory.messages import Incoming, Message, Outgoing
+from ...memory.queues import inbox
+from ...memory.queues.inbox import Event
+from ...memory.records import approvals, flags, runs, usage
+from ...memory.records.approvals import Approval
+from ...memory.records.runs import Checkpoint, Status, StoredRun
+from .. import actions, alerts
+from ..approvals import draft_mode, questions, recheck, requests
+from ..handovers import lifecycle as handover_lifecycle
+from ..outbound import replies
+from ..profile import Profile
+from . import cancel, debounce, screening
+
+
+@dataclass(frozen=True)
+class Opening:
+    run: StoredRun
+    steps: list[Checkpoint]
+    turns: list[list[Message]]
+    awaiting: list[str]
+    is_resumed: bool
+    summary: str
+    instructions: list[str]
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a turn ended.
+
+    `has_refusal` is set if it ended on a request or a draft that was turned down, which clears its reply.
+    After a failure, `error` is for staff, and `reason` is what the customer is told in place of an apology.
+    """
+
+    status: Status
+    reply: Outgoing | None = None
+    error: str | None = None
+    outcome: str | None = None
+    has_refusal: bool = False
+    reason: str = ""
+
+
+class Recorder:
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._settings = profile.settings
+
+    def begin(
+        self,
+        connection: Connection,
+        event: Event,
+        message: Incoming | None,
+        earlier: Sequence[Incoming],
+        waited: Sequence[recheck.Waited],
+    ) -> Opening | None:
+        """None if there is nothing left to do, as when one turn took up two decisions."""
+        if not inbox.is_pending(connection, event.id):  # erased, or an earlier message has been put before it
+            return None
+        quoted = None
+        if message and "state" not in event.body:
+            if reason := screening.refusal(connection, self._settings, message):  # a block, say, since it was stored
+                inbox.finish(connection, event.id, ignored=reason)
+                return None
+            message = debounce.joined(connection, self._settings, event, message) if self.gathers(message) else message
+            message, quoted = screening.with_thread(connection, message, earlier)
+            if screening.diverts(connection, self._settings, event, message, quoted):
+                return None
+        run = self._run_of(connection, event, message, quoted)
+        if run.is_cancelled and run.status != "done" and self._closes_cancelled(connection, run, event):
+            return None
+        if message is None and self._must_wait(connection, run, event):
+            self._hold(connection, run, event)
+            return None
+        for one in waited:
+            recheck.reopen_unless_enough(connection, self._settings.wording, self._profile.policies, run, one)
+        if (decided := _approval_behind(connection, event)) and decided.status == "pending":
+            inbox.finish(connection, event.id)
+            return None
+        if notes := event.body.get("notes"):
+            replies.tell(connection, run, event.id, Outgoing(text="\n\n".join(notes)))
+            inbox.rewrite(connection, event.id, "resume", event.body | {"notes": [], "has_notes": True})
+        if run.status == "done" or (run.status == "failed" and not event.body.get("is_retry")):
+            inbox.finish(connection, event.id)
+            return None
+        window = self._profile.widest_window
+        turns = transcript.window(connection, run.conversation, event.id, window, run.user.id)
+        summary = long_term.summary(connection, run.conversation) if len(turns) == window else ""
+        instructions = list(filter(None, [self._settings.for_place(run.place).instructions]))
+        for notice in flags.of_kind(connection, "notice").values():
+            instructions.append(f"A notice from our team, which overrides the passages: {notice}")
+            if message and not transcript.has_said(connection, run.conversation, notice):
+                replies.tell(connection, run, event.id, Outgoing(text=notice))
+        pending = approvals.pending_of_asker(connection, run.user.id)
+        awaiting = [a.request.title for a in pending if a.conversation == run.conversation and a.run_id != run.id]
+        is_new = message and run.turn == event.id and inbox.RESTORED not in event.body
+        steps = [] if is_new else runs.saved_steps(connection, run.id)
+        return Opening(run, steps, turns, awaiting, run.turn != event.id, summary, instructions)
+
+    def gathers(self, message: Incoming) -> bool:
+        """A flow of one's own may want each message by itself, and in the terminal one waits for the answer."""
+        return bool(self._settings.gather and message.sent and self._profile.is_one_agent)
+
+    def _must_wait(self, connection: Connection, run: StoredRun, event: Event) -> bool:
+        """Nothing goes on during a pause. For a person who is blocked, only a refusal does."""
+        if flags.is_paused(connection, run.place):
+            return True
+        return event.body.get("decided") in ("approve", "again") and flags.is_blocked(connection, run.user.id)
+
+    def _hold(self, connection: Connection, run: StoredRun, event: Event) -> None:
+        decided = None if inbox.WAS_HELD in event.body else _approval_behind(connection, event)
+        if decided and decided.status == "approve" and not draft_mode.is_draft(decided.step):
+            replies.tell(connection, run, run.turn, Outgoing(text=self._settings.wording.approved_during_pause))
+        inbox.hold(connection, event)
+
+    def _closes_cancelled(self, connection: Connection, run: StoredRun, event: Event) -> bool:
+        """False if an approved action was cut off. The run then goes on to its card, for an approver to settle."""
+        if any(action.state != "done" for action in actions.gated_of_run(connection, run.id)):
+            runs.note(connection, run.id, is_cancelled=None)
+            return False
+        cancel.close(connection, self._settings.wording, run, event.id)
+        inbox.finish(connection, event.id)
+        return True
+
+    def _run_of(self, connection: Connection, event: Event, message: Incoming | None, quoted: int | None) -> StoredRun:
+        if message is None:
+            return runs.get(connection, event.body["run"])
+        if quoted is None and (
+            ask := questions.answer_with(connection, self._settings.wording, message, event.created)
+        ):
+            run = runs.get(connection, ask.run_id)
+        else:
+            run = runs.create(connection, event.id, message, event.body.get("state", {"input": message.text}), quoted)
+        if inbox.RESTORED in event.body:
+            runs.append(connection, run.id, [Checkpoint(once.RESTORED, "restore")])
+        screening.add_to_history(connection, run, event.id, message, quoted)
+        handover_lifecycle.customer_wrote(connection, self._settings, message)
+        inbox.rewrite(connection, event.id, "resume", {"run": run.id})  # after a crash, the run goes on
+        return run
+
+    def save(
+        self,
+        connection: Connection,
+        run: StoredRun,
+        turn: int,
+        steps: list[Checkpoint],
+        is_taken_up_again: bool = False,
+    ) -> list[Checkpoint]:
+        """Returns the decisions that could be made at once."""
+        stored: list[Checkpoint] = []
+        decisions: list[Checkpoint] = []
+        for step in steps:
+            try:
+                decided = self._take_effect(connection, run, turn, step)
+            except ConfigError as error:  # not stored, so that a retry after the fix asks afresh
+                decisions.append(runs.decision(step.key, {"error": error.problem}))
+                continue
+            stored += filter(None, [step, decided])
+            decisions += filter(None, [decided])
+        runs.append(connection, run.id, stored)
+        if is_taken_up_again and any(step.kind in ("node", "model", "tool", "say", "approval") for step in steps):
+            inbox.forget_attempts(connection, turn)
+        return decisions
+
+    def _take_effect(self, connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> Checkpoint | None:
+        match step.kind:
+            case "say":
+                label = self._settings.wording.own_source_label
+                replies.tell(connection, run, turn, Outgoing.model_validate(step.value | {"sources_label": label}))
+            case "exchange":
+                message = Message.model_validate(step.value)
+                assert message.call is not None
+                transcript.set_tool_result(connection, run, turn, message.call, message.text)
+            case "alert":
+                is_in_doubt = "!attempt" in step.key
+                alerts.about_run(connection, self._settings, run, step.value, is_urgent=is_in_doubt)
+            case "usage":
+                usage.record_tokens(connection, turn, run.id, step.value["model"], step.value["tokens"])
+            case "result":
+                requests.record_result(connection, run, step.value["approval"], step.value["result"])
+            case "ask":
+                return questions.enqueue(connection, run, turn, step)
+            case "approval":
+                return requests.open_request(connection, self._settings, self._profile.policies, run, turn, step)
+            case _:
+                pass
+        return None
+
+    def end(
+        self, connection: Connection, event: Event, run: StoredRun, steps: list[Checkpoint], ending: Ending
+    ) -> None:
+        if (now := runs.find(connection, id=run.id)) is None:  # its asker has been forgotten meanwhile
+            return
+        self.save(connection, run, event.id, steps)
+        if not (now.is_cancelled and ending.status != "done" and self._closes_cancelled(connection, run, event)):
+            self._end(connection, event, run, ending)
+        if now.to_erase:  # the next turn must not see it, though the run stays until its reply is sent
+            Erasure(connection).of_lines_of([run.id])
+
+    def _end(self, connection: Connection, event: Event, run: StoredRun, ending: Ending) -> None:
+        reply, decided = _with_what_was_done(connection, self._settings.wording, run, ending), event.body.get("decided")
+        notes = bool(event.body.get("notes") or event.body.get("has_notes"))
+        if reply is None and transcript.count_spoken(connection, run.conversation, event.id) <= notes:
+            if decided:
+                rest = f" {self._settings.wording.more_to_come}" if ending.status == "waiting" else ""
+                reply = Outgoing(text=self._settings.wording.decision(decided) + rest)
+            elif questions.is_held_up(connection, run):
+                reply = Outgoing(text=self._settings.wording.one_at_a_time)
+        outcome = ending.outcome if replies.conclude(connection, run, event.id, reply) else "with staff"
+        outcome = outcome or ("replied" if ending.status == "done" else ending.status)
+        runs.note(
+            connection,
+            run.id,
+            outcome=outcome,
+            seconds=time.time() - event.created,
+            status=ending.status,
+            error=ending.error,
+            is_gap=outcome == "declined",
+        )
+        if ending.status == "failed":
+            requests.void(connection, run)
+            questions.void(connection, self._settings.wording, run)
+        if ending.error:
+            requests.record_result(connection, run, None, f"the run failed: {ending.error}")
+            has_acted = bool(actions.gated_of_run(connection, run.id))
+            alerts.about_run(connection, self._settings, run, f"Run {run.id} failed. {ending.error}", has_acted)
+        questions.show_next(connection, run.conversation, event.id)
+        inbox.finish(connection, event.id)
+
+
+def _approval_behind(connection: Connection, event: Event) -> Approval | None:
+    """The request whose decision this event takes up."""
+    return approvals.find(connection, event.body["approval"]) if "approval" in event.body else None
+
+
+def _with_what_was_done(connection: Connection, wording: Wording, run: StoredRun, ending: Ending) -> Outgoing | None:
+    """The reply. Where the run could not give its own, it also says which actions took effect all the same."""
+    reply = ending.reply
+    if ending.status == "failed":
+        return Outgoing(text=actions.after_failure(wording, actions.of_run(connection, run.id), ending.reason))
+    is_cut_short = ending.outcome in ("declined", "unavailable") or ending.has_refusal
+    if ending.status != "done" or not is_cut_short:
+        return reply
+    # Not the others, which may be mere look-ups: a tool is an action unless it is declared repeatable.
+    account = actions.account(wording, actions.gated_of_run(connection, run.id))
+    if not account:
+        return reply
+    return reply.model_copy(update={"text": f"{account}\n\n{reply.text}"}) if reply else Outgoing(text=account)

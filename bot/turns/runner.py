@@ -1,0 +1,233 @@
+"""Takes one event of a conversation through the flow."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ...adapters.adapter import Adapter
+from ...agents import NodeFailed
+from ...agents.flow.errors import Paused, Refused, TooManyToolCalls
+from ...agents.flow.journal import Journal
+from ...agents.flow.reply import Reply, final_reply, sources_for
+from ...agents.flow.run import Conversation, Run
+from ...agents.flow.state import State
+from ...agents.flow.templates import as_text
+from ...config.addresses import is_playground, is_trial
+from ...config.errors import SaysoError, describe
+from ...config.wording import Wording, filled
+from ...memory.database import Database, StorageError
+from ...memory.history import long_term, transcript
+from ...memory.history.recall import Recall
+from ...memory.masking import masked
+from ...memory.messages import Incoming, Outgoing
+from ...memory.queues import inbox
+from ...memory.queues.inbox import Event
+from ...memory.records import runs
+from ...memory.records.runs import Checkpoint, StoredRun
+from ..approvals import draft_mode, recheck
+from ..formatting import clock
+from ..outbound.streaming import Pace, Preview
+from ..profile import CurrentProfile, Profile
+from . import debounce
+from .feedback import under_answer
+from .middleware import TooFast
+from .recorder import Ending, Opening, Recorder
+
+RECALLED = 6
+LONGEST_RECALLED = 500
+EARLIER_LINES = 20
+LONGEST_EARLIER_LINE = 2000
+THREAD_SECONDS = 20
+LOOK_FOR_CANCELLED_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Result:
+    state: State
+    is_waiting: bool = False
+    error: Exception | None = None
+
+
+class Turns:
+    """Runs turns. `on_turn_end` is given the conversation of each turn that has been saved."""
+
+    def __init__(
+        self,
+        database: Database,
+        current_profile: CurrentProfile,
+        adapters: Mapping[str, Adapter],
+        recall: Recall,
+        on_turn_end: Callable[[str], None],
+    ) -> None:
+        self._database = database
+        self._current_profile = current_profile
+        self._adapters = adapters
+        self._recall = recall
+        self._on_turn_end = on_turn_end
+        self._running: dict[str, Run] = {}
+        self._sharers = 1
+        self._paces: dict[str, Pace] = {}
+        self._awaited: dict[str, asyncio.Future[Result]] = {}
+
+    def next_result(self, conversation: str) -> asyncio.Future[Result]:
+        """The result of the conversation's next turn, for `invoke`."""
+        return self._awaited.setdefault(conversation, asyncio.get_running_loop().create_future())
+
+    def share_edits_among(self, processes: int) -> None:
+        if self._sharers != max(processes, 1):
+            self._sharers, self._paces = max(processes, 1), {}
+
+    async def stop_cancelled_runs(self) -> None:
+        """Until cancelled. A run is cancelled or erased in the database, by any process."""
+        while True:
+            await asyncio.sleep(LOOK_FOR_CANCELLED_SECONDS)
+            if running := dict(self._running):
+                with suppress(StorageError):
+                    for run_id in await self._database.read(runs.to_stop, list(running)):
+                        running[run_id].deadlines.cancel()
+
+    async def take(self, adapter: Adapter, event: Event) -> None:
+        """Run the turn for one inbox event, which is a new message or a reason to resume a run."""
+        profile = self._current_profile()
+        recorder = Recorder(profile)
+        message = Incoming.model_validate(event.body) if event.kind == "message" else None
+        async with adapter.working(message) if message else nullcontext():
+            earlier: list[Incoming] = []
+            if message:
+                user = await profile.identify(adapter, message.user)
+                if user is not message.user:
+                    message = message.model_copy(update={"user": user})
+                earlier = await self._earlier_in_thread(profile, adapter, message)
+                if recorder.gathers(message):
+                    await debounce.wait_for_more(self._database, profile.settings, event)
+            waited = await recheck.look_up(self._database, profile.policies, self._adapters, event)
+            opening = await self._database.write(recorder.begin, event, message, earlier, waited)
+            if opening:
+                result = await self._execute(profile, recorder, adapter, event, opening)
+            else:
+                result = Result({}, error=SaysoError("The turn did not run: it was cancelled, paused or erased."))
+            awaited = self._awaited.pop(event.lane, None)
+            if awaited and not awaited.done():
+                awaited.set_result(result)
+
+    async def _earlier_in_thread(self, profile: Profile, adapter: Adapter, message: Incoming) -> list[Incoming]:
+        """What people wrote in a thread before its first mention of the bot.
+
+        Messages that the bot has seen are left out, because they may have been erased.
+        """
+        is_mid_thread = message.addressed and message.sent and message.audience and not message.opens
+        if not is_mid_thread or await self._database.read(transcript.latest, message.conversation, 1):
+            return []
+        try:
+            async with asyncio.timeout(THREAD_SECONDS):
+                thread = await adapter.thread_of(message)
+        except Exception as error:
+            log.warning("Cannot read what came before in %s: %s", message.place, describe(error))
+            return []
+        before = [line for line in thread if line.text and (line.sent or 0) < (message.sent or 0)][-EARLIER_LINES:]
+        return [
+            line.model_copy(update={"text": masked(line.text, profile.services.mask)[:LONGEST_EARLIER_LINE]})
+            for line in before
+            if not await self._database.read(inbox.find, line.id)
+        ]
+
+    async def _execute(
+        self, profile: Profile, recorder: Recorder, adapter: Adapter, event: Event, opening: Opening
+    ) -> Result:
+        """Run the flow, saving each step, and then save how the turn ended."""
+        stored = opening.run
+
+        def write(steps: list[Checkpoint]) -> Awaitable[list[Checkpoint]]:
+            return self._database.write_patiently(recorder.save, stored, event.id, steps, event.kind == "resume")
+
+        journal = Journal(write, opening.steps)
+        is_draft_mode = draft_mode.are_on(profile.settings, stored.place, opening.steps)
+        preview = None if is_draft_mode else self._preview(adapter, stored, event.id)
+        conversation = Conversation(
+            place=stored.place,
+            turns=opening.turns,
+            summary=opening.summary,
+            awaiting=opening.awaiting,
+            instructions=opening.instructions,
+            is_resumed=opening.is_resumed,
+            is_dry_run=is_playground(stored.place),
+            recall=partial(self._recalled, stored, event.id) if profile.uses_recall else None,
+            preview=preview.show if preview else None,
+            review=draft_mode.review if is_draft_mode else None,
+        )
+        run = Run(stored.state, profile.services, stored.user, stored.id, journal, conversation, saves_its_end=True)
+        self._running[run.id] = run
+        try:
+            state = await run.execute(profile.flow)
+            ending = await _ending(profile, run, state)
+            is_repeat = any(decided.get("action") == "waiting" for decided in journal.values("decision"))
+            result = Result(state, is_repeat)
+        except Paused:
+            result = Result(run.latest_state, is_waiting=True)
+            ending = Ending("waiting")
+        except Exception as error:
+            result = Result({}, error=error)
+            ending = _failure(profile.settings.wording, error)
+        finally:
+            del self._running[run.id]
+            if preview:
+                preview.stop()
+        await self._database.write_patiently(recorder.end, event, stored, journal.take_unwritten(), ending)
+        self._on_turn_end(stored.conversation)
+        return result
+
+    async def _recalled(self, run: StoredRun, turn: int, question: str, shown: Collection[int]) -> list[dict[str, str]]:
+        """In the terminal and in tests, a conversation that nobody else has joined is a direct message."""
+        is_alone = is_trial(run.place) and await self._database.read(long_term.is_alone, run.place, run.user.id)
+        audience = None if is_alone else run.audience
+        leaving_out = {*shown, run.turn, turn}
+        found = await self._recall.search(run.user.id, question, RECALLED, audience, leaving_out, run.place)
+        said = sorted((one.said for one in found if one.is_related), key=lambda line: line.created)
+        return [
+            {"date": clock(line.created), "by": line.author or line.role, "text": line.text[:LONGEST_RECALLED]}
+            for line in said
+        ]
+
+    def _preview(self, adapter: Adapter, run: StoredRun, turn: int) -> Preview | None:
+        """The message in which this turn's answer can be streamed, if the platform allows one."""
+        if adapter.seconds_between_edits is None or run.is_muted:
+            return None
+        pace = self._paces.setdefault(adapter.platform, Pace(adapter.seconds_between_edits * self._sharers))
+        return Preview(self._database, adapter, pace, run, turn)
+
+
+async def _ending(profile: Profile, run: Run, state: State) -> Ending:
+    """How a turn ends whose flow has finished with this state. In draft mode it raises Paused until staff decide."""
+    text = "" if state.get("response") is None else as_text(state["response"])
+    if not text.strip():
+        last_visits = run.journal.values("node")[-1:]
+        return Ending("done", has_refusal=any(visit.get("refused") for visit in last_visits))
+    wording = run.services.wording
+    reply = final_reply(run.journal, text)
+    try:
+        if run.conversation.review:
+            text = await run.conversation.review(run, "", text)
+            reply = replace(reply, text=text, sources=sources_for(run.journal, text))
+    except Refused as refusal:
+        if refusal.reason != "draft":
+            return Ending("done", Outgoing(text=str(refusal)) if str(refusal) else None, has_refusal=True)
+        reply = Reply.fixed(str(refusal), "declined")
+    buttons = under_answer(wording, run.id, reply.outcome, bool(profile.settings.staff.channel))
+    message = Outgoing(text=reply.text, sources=reply.sources, sources_label=wording.own_source_label, buttons=buttons)
+    return Ending("done", message, outcome=reply.outcome)
+
+
+def _failure(wording: Wording, error: Exception) -> Ending:
+    cause = error.cause if isinstance(error, NodeFailed) else error
+    if isinstance(cause, TooFast):  # no alert, or a flood of messages would become a flood for staff
+        return Ending("failed", reason=str(cause))
+    if isinstance(cause, TooManyToolCalls):
+        return Ending("failed", reason=filled(wording.too_many_calls, limit=cause.limit), error=describe(error))
+    if not isinstance(cause, SaysoError):
+        log.debug("The traceback of the failure below", exc_info=cause)
+    return Ending("failed", error=describe(error))

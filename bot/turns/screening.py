@@ -1,0 +1,157 @@
+"""What happens to a message before the flow, and in its place."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from ...agents import intents
+from ...agents.flow.reply import Reply
+from ...config.addresses import channel_of
+from ...config.schema.settings import Settings
+from ...config.wording import filled
+from ...memory.history import transcript
+from ...memory.messages import Incoming, Message, Outgoing, User
+from ...memory.queues import inbox, outbox
+from ...memory.queues.inbox import Event
+from ...memory.queues.outbox import Owner
+from ...memory.records import asks, flags, handovers, runs, tombstones, usage
+from ...memory.records.runs import StoredRun
+from ..approvals import questions
+from ..handovers import lifecycle as handover_lifecycle
+
+
+def refusal(connection: Connection, settings: Settings, message: Incoming) -> str | None:
+    """Why the bot stays out of it."""
+    access = settings.access
+    servers = [server.removeprefix("discord:") for server in access.discord_servers]
+    people = access.direct_messages
+    if settings.for_place(message.place).answer == "never":
+        return "this channel is set to answer: never"
+    if message.server and servers and message.server not in servers:
+        return "this server is not in access.discord_servers"
+    if message.audience is None and not (people if isinstance(people, bool) else message.user.is_among(people)):
+        return "this person is not in access.direct_messages"
+    return "this person is blocked" if flags.is_blocked(connection, message.user.id) else None
+
+
+def is_takeover(connection: Connection, settings: Settings, message: Incoming, turn: int) -> bool:
+    """Whether staff have written to a customer, which is then recorded. With a mention, they are asking the bot."""
+    staff = settings.staff
+    members = [*staff.members, *staff.escalate_to]
+    is_internal = channel_of(message.place) in (staff.channel, settings.approvals.channel)
+    is_to_bot = message.addressed and message.sent is not None
+    if is_internal or is_to_bot or not message.user.is_among(members):
+        return False
+    if (asker := inbox.first_asker(connection, message.place)) in (None, message.user.id):
+        return False
+    theirs = [
+        row for row in transcript.latest(connection, message.conversation, 20) if row.user_id == asker and row.run_id
+    ]
+    run = runs.find(connection, id=theirs[-1].run_id) if theirs else None
+    origin = run or message.model_copy(update={"user": User(id=asker or "")})
+    if origin.user.is_among(members):
+        return False
+    handover_lifecycle.staff_wrote(connection, settings, origin, message, turn)
+    inbox.finish(connection, turn, ignored="it is from a member of staff to a customer")
+    return True
+
+
+def diverts(connection: Connection, settings: Settings, event: Event, message: Incoming, quoted: int | None) -> bool:
+    """True if the message has been dealt with, and the flow is not to run."""
+    if is_takeover(connection, settings, message, event.id):
+        return True
+    handover = handovers.open_in(connection, message.conversation)
+    if (outcome := _outcome(connection, settings, event, message, bool(handover and handover.silences_bot))) is None:
+        if message.has_attachments:
+            _say(connection, message, event.id, settings.wording.attachment)
+        return False
+    run = runs.create(connection, event.id, message, {"input": message.text}, quoted)
+    if handover is None and (limit := _exceeded_rate(connection, settings, run)):
+        outcome = "failed"
+        _say(connection, message, event.id, filled(settings.wording.too_fast, limit=limit))
+    runs.note(connection, run.id, status="done", outcome=outcome)
+    add_to_history(connection, run, event.id, message, quoted)
+    inbox.finish(connection, event.id)
+    if outcome == "with staff":
+        asks.drop_if_any_text_answers(connection, message.conversation)
+    elif outcome == "attachment":
+        _say(connection, message, event.id, settings.wording.attachment)
+    elif outcome == "paused" and not settings.staff.channel:
+        _say(connection, message, event.id, settings.wording.paused)
+    elif outcome == "handed over" or (outcome == "paused" and (not handover or handover.status == "handed back")):
+        reason = "the bot is paused" if outcome == "paused" else "the customer asks for a person"
+        handover_lifecycle.request(connection, settings, run, event.id, reason)
+    handover_lifecycle.customer_wrote(connection, settings, message)
+    return True
+
+
+def add_to_history(connection: Connection, run: StoredRun, turn: int, message: Incoming, quoted: int | None) -> None:
+    """A message that was `quoted` is there already, under its author."""
+    if quoted is None:
+        transcript.add(connection, run, turn, Message(role="user", text=message.text))
+
+
+def _exceeded_rate(connection: Connection, settings: Settings, run: StoredRun) -> int | None:
+    """The `rate_limiting` middleware wraps the flow. This counts the messages that never reach the flow."""
+    layer = settings.enabled_middleware("rate_limiting")
+    if layer is None or usage.admit(connection, "messages", run.user.id, run.id, layer.rpm):
+        return None
+    return layer.rpm
+
+
+def _outcome(
+    connection: Connection, settings: Settings, event: Event, message: Incoming, is_silenced: bool
+) -> str | None:
+    if is_silenced:
+        return "with staff"
+    if flags.is_paused(connection, message.place):
+        return "paused"
+    if settings.staff.channel and _wants_person(connection, settings, event, message):
+        return "handed over"
+    return "attachment" if message.has_attachments and not message.text else None
+
+
+def _wants_person(connection: Connection, settings: Settings, event: Event, message: Incoming) -> bool:
+    if intents.asks_for_person(message.text, settings.wording.person_label):
+        question = questions.question_answered_by(connection, message, event.created)
+        return not (question and (question.choices or intents.could_name_a_department(message.text)))
+    if not intents.agrees(message.text) or asks.unanswered(connection, message.conversation):
+        return False
+    return _has_just_declined(connection, message.conversation)
+
+
+def _has_just_declined(connection: Connection, conversation: str) -> bool:
+    """Whether the conversation's last message is a reply that declined, and so offered a person."""
+    for last in transcript.latest(connection, conversation, 1):
+        steps = runs.saved_steps(connection, last.run_id)
+        replies = [Reply.from_stored(step.value) for step in steps if step.kind == "citation"]
+        return any(reply.outcome == "declined" and reply.text == last.text for reply in replies)
+    return False
+
+
+def _say(connection: Connection, message: Incoming, turn: int, text: str) -> None:
+    outbox.post(connection, message.place, Outgoing(text=text), Owner(message.user.id), turn)
+
+
+def with_thread(connection: Connection, message: Incoming, earlier: Sequence[Incoming]) -> tuple[Incoming, int | None]:
+    """Put what stood in the thread into its history, each line under its author.
+
+    A bare mention means the message before it. It is returned with that text, and with that line's id.
+    """
+    quoted, text = None, message.text
+    for line in earlier:
+        if is_erased(connection, line) or flags.is_blocked(connection, line.user.id):
+            continue
+        said = {"user_id": line.user.id, "author": line.user.name, "text": line.text, "external_id": line.id}
+        line_id = transcript.add_outside_runs(
+            connection, message.conversation, message.audience, turn=0, role="user", **said
+        )
+        if not message.text:
+            quoted, text = line_id, line.text
+    return (message.model_copy(update={"text": text}) if quoted else message), quoted
+
+
+def is_erased(connection: Connection, message: Incoming, clock_offset: float = 0) -> bool:
+    """Whether a message that comes late was written before its author was forgotten."""
+    erased = tombstones.time_of(connection, "person", message.user.id)
+    return erased is not None and message.sent is not None and message.sent - clock_offset < erased

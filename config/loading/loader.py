@@ -1,0 +1,148 @@
+"""Reads a YAML file into plain values, and remembers the line of each."""
+
+import logging
+import os
+import re
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any, cast
+
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import DuplicateKeyError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from ..environment import fill_variables, load_dotenv
+from ..errors import ConfigError
+from ..schema.graph import Config
+from ..schema.validation import Keys, S, validated
+from ..textfiles import MEGABYTE, UnreadableFile, read_text
+
+SIZE_VARIABLE = "SAYSO_CONFIG_BYTES"  # a file cannot set the limit on its own size
+_ONLY_A_COMMENT = re.compile(r"(?::|^\s*-)\s+#[^\s#]")
+_HASH_FIX = "Name a channel by its id, such as slack:C0123ABC, and put other text that holds a # in quotes."
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A value's position in a YAML file. `place / "key"` goes one level down. Python code has no file."""
+
+    file: Path | None
+    lines: dict[Keys, int]
+    keys: Keys = ()
+
+    def __truediv__(self, key: str | int) -> "Place":
+        return Place(self.file, self.lines, (*self.keys, key))
+
+    def __str__(self) -> str:
+        return self.locate(())
+
+    def locate(self, below: Keys) -> str:
+        keys = self.keys + below
+        while keys and keys not in self.lines:
+            keys = keys[:-1]
+        return f"{self.file}:{self.lines.get(keys, 1)}" if self.file else ""
+
+    @property
+    def folder(self) -> Path:
+        return self.file.parent if self.file else Path()
+
+    @contextmanager
+    def blamed(self) -> Generator[None]:
+        """Gives this place to a ConfigError that has none."""
+        try:
+            yield
+        except ConfigError as error:
+            raise ConfigError(error.problem, error.where or str(self)) from None
+
+
+def load_config(file: Path) -> tuple[Config, Place]:
+    if not file.exists():
+        raise ConfigError("there is no such file. Name one with -c, or make one with `sayso init DIR`.", str(file))
+    load_dotenv(file.parent / ".env")
+    config, place = load_yaml(file, Config)
+    folder = file.absolute().parent
+    documents = [
+        each if each.is_site else each.model_copy(update={"location": str(folder / Path(each.location).expanduser())})
+        for each in config.rag.documents
+    ]
+    paths = {
+        "data_dir": folder / config.data_dir.expanduser(),
+        "rag": config.rag.model_copy(update={"documents": documents}),
+    }
+    return config.model_copy(update=paths), place
+
+
+def load_yaml(file: Path, schema: type[S]) -> tuple[S, Place]:
+    given_limit = os.environ.get(SIZE_VARIABLE, "")
+    limit = int(given_limit) if given_limit.isdecimal() else MEGABYTE
+    place = Place(file, {})
+    try:
+        text = read_text(file, limit, SIZE_VARIABLE)
+        parsed = cast(Any, YAML()).load(text)
+        data = _Flattener(limit, text).plain({} if parsed is None else parsed, place)
+    except UnreadableFile as error:
+        raise ConfigError(f"this file {error}", str(file)) from None
+    except (YAMLError, ValueError) as error:
+        raise _syntax_error(error, file) from None
+    except RecursionError:
+        raise ConfigError("this file is nested too deeply, or an alias holds itself.", str(file)) from None
+    return validated(schema, data, place.locate), place
+
+
+def _syntax_error(error: Exception, file: Path) -> ConfigError:
+    if not isinstance(error, MarkedYAMLError):
+        return ConfigError(f"this is not valid YAML: {str(error).splitlines()[0]}.", str(file))
+    marked = cast(Any, error)
+    where = f"{file}:{(marked.problem_mark or marked.context_mark).line + 1}"
+    if isinstance(error, DuplicateKeyError):
+        return ConfigError("this key is given twice. Remove one.", where)
+    return ConfigError(
+        f"this is not valid YAML ({marked.problem}). Use plain spaces, close brackets and quotes, and put "
+        'text that holds ": ", "{" or "#" in quotes. An unquoted # starts a comment, so name a channel by its id.',
+        where,
+    )
+
+
+class _Flattener:
+    """Expands aliases and variables within a budget, so that a small file cannot fill the memory."""
+
+    def __init__(self, limit: int, text: str) -> None:
+        self._lines = text.split("\n")
+        self._limit = limit
+        self._size = 0
+
+    def plain(self, value: Any, place: Place) -> Any:
+        self._size += 4 + (len(value) if isinstance(value, str) else 0)
+        if self._size > self._limit:
+            raise ConfigError(
+                f"with its aliases expanded this file is over the limit of {self._limit:,} bytes. "
+                f"Use fewer aliases, or raise {SIZE_VARIABLE}.",
+                str(place.file),
+            )
+        if isinstance(value, dict):
+            return {str(key): self._child(value, key, place / str(key)) for key in cast(Any, value)}
+        if isinstance(value, list):
+            return [self._child(value, index, place / index) for index in range(len(cast(Any, value)))]
+        if isinstance(value, str):
+            return fill_variables(str(value), str(place))
+        return value.isoformat() if isinstance(value, date) else value
+
+    def _child(self, parent: Any, key: Any, place: Place) -> Any:
+        with suppress(KeyError, TypeError, AttributeError):  # a key merged in with `<<` has no line here
+            place.lines[place.keys] = parent.lc.data[key][0] + 1
+        if number := place.lines.get(place.keys):
+            self._check_comment(parent[key], "".join(self._lines[number - 1 : number]), place)
+        return self.plain(parent[key], place)
+
+    def _check_comment(self, value: Any, line: str, place: Place) -> None:
+        """YAML reads `channel: #support` as a key with no value, and ends `Ask in #billing` before the channel."""
+        name = ".".join(map(str, place.keys))
+        if value is None and _ONLY_A_COMMENT.search(line):
+            raise ConfigError(f"{name} has no value, because YAML reads # as a comment. {_HASH_FIX}", str(place))
+        if isinstance(value, str) and " " in value and line.partition(f"{value} #")[2][:1].isalnum():
+            log.warning("%s: %s ends at its #, which YAML reads as a comment. Put the text in quotes.", place, name)

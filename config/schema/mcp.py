@@ -1,0 +1,78 @@
+"""The `mcp` section: single tools, and MCP servers."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from ..secrets import SECRET_NAME, remember
+from .fields import Address, Duration, Many, Secret, Section, Text, wrong_key
+
+
+def _remember_secrets(values: dict[str, str]) -> dict[str, str]:
+    for name, value in values.items():
+        if SECRET_NAME.search(name):
+            remember(value.rpartition(" ")[2])
+    return values
+
+
+NamedValues = Annotated[dict[str, str], AfterValidator(_remember_secrets)]
+
+
+class ToolSettings(Section):
+    name: Text = Field(description="For a built-in, `calculator` or `web_search`.")
+    description: str = Field(default="", description="What the model is told that it does.")
+    type: Literal["builtin", "external"] = Field(default="builtin", description="External with an `endpoint`.")
+    endpoint: Address | None = Field(default=None, description="Where an external tool POSTs its arguments.")
+    parameters: dict[str, Any] | None = Field(
+        default=None, description="A JSON Schema. By default one string, `query`."
+    )
+    headers: NamedValues = Field(default={}, description="Sent with each call of an external tool.")
+    approval: bool = Field(default=False, description="Each call waits for an approver.")
+    repeatable: bool | None = Field(default=None, description="A second call does no harm. Built-ins are.")
+    timeout: Duration = Field(default=30, description="For one call.")
+    api_key: Secret | None = Field(default=None, description="For `web_search`. By default `SERPAPI_API_KEY`.")
+    base_url: Address | None = Field(default=None, description="For `web_search`, in place of SerpApi's address.")
+
+    @model_validator(mode="after")
+    def _keys_fit_the_type(self) -> Self:
+        is_external = self.type == "external" if "type" in self.model_fields_set else bool(self.endpoint)
+        if is_external and not self.endpoint:
+            raise wrong_key("type", "an external tool needs an endpoint. Add one")
+        foreign = set[str]() if is_external else {"endpoint", "parameters", "headers"}
+        foreign |= {"api_key", "base_url"} if is_external or self.name != "web_search" else set[str]()
+        if misplaced := sorted(foreign & self.model_fields_set):
+            raise wrong_key(misplaced[0], "this kind of tool has no use for this key. Remove it")
+        return self
+
+
+class ServerSettings(Section):
+    name: Text = Field(description="Its name in health and in logs.")
+    command: Text | None = Field(default=None, description="A program that speaks MCP on standard input.")
+    url: Address | None = Field(default=None, description="A server that speaks MCP over HTTP.")
+    image: Text | None = Field(default=None, description="A Docker image, run with `docker run -i --rm`.")
+    args: list[str] = Field(default=[], description="For the command, or after the image.")
+    env: NamedValues = Field(default={}, description="For the command or container, which inherits almost none.")
+    headers: NamedValues = Field(default={}, description="Sent to the `url`.")
+    read_only: Many[Text] = Field(default=[], description="Its tools that need no approval.")
+    timeout: Duration = Field(default=30, description="For one call.")
+
+    @model_validator(mode="after")
+    def _one_transport(self) -> Self:
+        if [self.command, self.url, self.image].count(None) != 2:
+            raise ValueError("give exactly one of command, url and image")
+        if misplaced := sorted(({"args", "env"} if self.url else {"headers"}) & self.model_fields_set):
+            raise wrong_key(misplaced[0], "this kind of server has no use for this key. Remove it")
+        return self
+
+
+class McpSettings(Section):
+    enabled: bool = Field(default=True, description="Turns all of these off without removing the section.")
+    tools: list[ToolSettings] = Field(default=[], description="Single tools that you vouch for.")
+    servers: list[ServerSettings] = Field(default=[], description="Their tools need approval unless `read_only`.")
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        for key, names in [("tools", [t.name for t in self.tools]), ("servers", [s.name for s in self.servers])]:
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise wrong_key(key, f'"{twice[0]}" is listed twice. Remove or rename one')
+        return self

@@ -1,0 +1,44 @@
+"""What is known of each model provider."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import SecretStr
+
+from ..environment import required_variable
+
+ProviderName = Literal["openai", "anthropic", "mistral", "groq", "ollama", "azure", "openrouter", "openai_compatible"]
+
+
+@dataclass(frozen=True)
+class Provider:
+    address: str | None = None
+    key_variable: str | None = None
+    embedding_model: str | None = None
+    address_variable: str = ""
+
+    def key(self, given: SecretStr | None, needed_by: str) -> str:
+        if given:
+            return given.get_secret_value()
+        # A placeholder, or the SDK would send OPENAI_API_KEY to another company's server.
+        return required_variable(self.key_variable, f"{needed_by} needs an api_key") if self.key_variable else "none"
+
+    def base_url(self, given: str | None) -> str:
+        """With the provider's usual path, if only a host was given."""
+        url = (given or os.environ.get(self.address_variable) or self.address or "").rstrip("/")
+        usual_path = "".join((self.address or "").split("/", 3)[3:])
+        return f"{url}/{usual_path}" if usual_path and url.count("/") == 2 else url
+
+
+PROVIDERS = {
+    "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY", "text-embedding-3-small", "OPENAI_BASE_URL"),
+    "anthropic": Provider("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", None, "ANTHROPIC_BASE_URL"),
+    "mistral": Provider("https://api.mistral.ai/v1", "MISTRAL_API_KEY", "mistral-embed"),
+    "groq": Provider("https://api.groq.com/openai/v1", "GROQ_API_KEY"),
+    "ollama": Provider("http://localhost:11434/v1", None, "nomic-embed-text"),
+    "azure": Provider(None, "AZURE_OPENAI_API_KEY"),
+    "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "openai_compatible": Provider(),
+}
+AZURE_API_VERSION = "2024-10-21"

@@ -1,0 +1,143 @@
+"""The `rag` section."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, cast
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from ..errors import suggest
+from .fields import Address, Channel, Count, Duration, Many, Secret, Section, Share, Text, as_list, wrong_key
+from .providers import PROVIDERS
+
+LOCAL_DIMENSION = 384
+_STORE_KEYS = {
+    "chroma": {"url", "api_key", "index_name"},
+    "pinecone": {"url", "api_key", "index_name", "namespace", "environment"},
+    "weaviate": {"url", "api_key", "index_name"},
+}
+
+
+class VectorStoreSettings(Section):
+    type: Literal["chroma", "pinecone", "weaviate"] = Field(default="chroma", description="Embedded with no `url`.")
+    url: Address | None = Field(default=None, description="The server. For Pinecone, the index's host: optional.")
+    api_key: Secret | None = Field(default=None, description="For Pinecone, by default `PINECONE_API_KEY`.")
+    index_name: Text | None = Field(default=None, description="Pinecone's index, or your own collection.")
+    namespace: Text | None = Field(default=None, description="The namespace of your own Pinecone index.")
+    environment: Text | None = Field(default=None, description="Accepted for Pinecone, which no longer needs it.")
+    text_field: Text = Field(default="text", description="In your own index, the field that holds the text.")
+    source_field: Text = Field(default="source", description="In your own index, the field that is cited.")
+
+    @classmethod
+    def from_shorthand(cls, text: str) -> Any:
+        return {"type": text}
+
+    @property
+    def is_remote(self) -> bool:
+        return self.type != "chroma" or self.url is not None
+
+    @model_validator(mode="after")
+    def _keys_fit_the_type(self) -> Self:
+        allowed = {"type", *(["text_field", "source_field", *_STORE_KEYS[self.type]] if self.is_remote else [])}
+        if misplaced := sorted(self.model_fields_set - allowed):
+            raise wrong_key(misplaced[0], "this store has no use for this key. Remove it, or check type and url")
+        if self.type == "weaviate" and not self.url:
+            raise wrong_key("type", "Weaviate needs a url. Add one")
+        if self.type == "pinecone" and not (self.url or self.index_name):
+            raise wrong_key("type", "Pinecone needs an index_name. Add one")
+        return self
+
+
+class DocumentSet(Section):
+    location: Text = Field(alias="path", description="A folder, or the address of a sitemap or of its site.")
+    channels: Annotated[tuple[Channel, ...], BeforeValidator(as_list)] = Field(
+        default=(), description="Only questions in these channels can find it. By default all can."
+    )
+
+    @classmethod
+    def from_shorthand(cls, text: str) -> Any:
+        return {"path": text}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            given = cast(dict[str, Any], data)
+            if "channels" in given and not given["channels"]:
+                raise wrong_key("channels", "name a channel, or remove this key to let everyone find these documents")
+            return {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
+        return {"path": str(data)} if isinstance(data, Path) else data
+
+    @property
+    def is_site(self) -> bool:
+        return self.location.startswith(("http://", "https://"))
+
+    @property
+    def name(self) -> str:
+        """The same wherever the bot's folder is moved, and different as soon as its audience is."""
+        place = self.location if self.is_site else Path(self.location).name
+        return " ".join([place, *sorted(self.channels)])
+
+    def is_visible_in(self, place: str) -> bool:
+        return not self.channels or any(f"{place}:".startswith(f"{channel}:") for channel in self.channels)
+
+
+class RagSettings(Section):
+    enabled: bool = Field(default=True, description="Turns retrieval off without removing the section.")
+    documents: Many[DocumentSet] = Field(default=[], description="A folder, a sitemap's address, or a list of them.")
+    refresh: Duration = Field(default=6 * 3600, description="How often a running bot reads the sites again.")
+    top_k: int = Field(default=5, ge=1, le=100, description="How many passages a search returns.")
+    chunk_size: int = Field(default=1000, ge=100, description="The longest passage, in characters.")
+    retrieval_strategy: Literal["hybrid", "semantic", "keyword"] = Field(
+        default="hybrid", description="Vectors and keywords together, or one of them."
+    )
+    min_similarity: Share | None = Field(
+        default=None, description="The cosine under which it declines: 0.5 for a local embedder, else 0.35."
+    )
+    embedding_model: Text = Field(default="local", description="`local`, a provider, or `provider:model`.")
+    embedding_dimension: Count | None = Field(default=None, description="Asked of the provider, and checked.")
+    embedding_api_key: Secret | None = Field(default=None, description="By default that of the same provider in `llm`.")
+    embedding_base_url: Address | None = Field(
+        default=None, description="By default that of the same provider in `llm`."
+    )
+    vector_store: VectorStoreSettings = VectorStoreSettings()
+
+    @property
+    def is_foreign(self) -> bool:
+        """The store holds the user's own index, which is searched as it is."""
+        return self.enabled and self.vector_store.is_remote and not self.documents
+
+    @property
+    def has_documents(self) -> bool:
+        return self.enabled and bool(self.documents)
+
+    @property
+    def channels_with_own_documents(self) -> set[str]:
+        return {channel for each in self.documents for channel in each.channels}
+
+    @property
+    def similarity_needed(self) -> float:
+        usual = 0.5 if self.embedding_model.startswith(("local", "sentence-transformers")) else 0.35
+        return usual if self.min_similarity is None else self.min_similarity
+
+    @model_validator(mode="after")
+    def _embedder_exists(self) -> Self:
+        provider, _, model = self.embedding_model.partition(":")
+        known = {"local", "sentence-transformers", *PROVIDERS} - {"anthropic", "groq"}
+        if provider not in known:
+            raise wrong_key("embedding_model", f"write it as provider:model. {suggest(provider, known)}")
+        if provider != "local" and not (model or (provider in PROVIDERS and PROVIDERS[provider].embedding_model)):
+            raise wrong_key("embedding_model", f"name the model too, as {provider}:MODEL")
+        if self.embedding_model == "local" and self.embedding_dimension not in (None, LOCAL_DIMENSION):
+            raise wrong_key("embedding_dimension", f"the local model has {LOCAL_DIMENSION}. Remove this key")
+        return self
+
+    @model_validator(mode="after")
+    def _own_index_is_named(self) -> Self:
+        store = self.vector_store
+        if self.is_foreign and store.type != "pinecone" and not store.index_name:
+            raise wrong_key("vector_store", "with no rag.documents, give index_name: your collection to search")
+        if self.is_foreign and self.retrieval_strategy == "keyword":
+            raise wrong_key("retrieval_strategy", "your own index is searched by vectors. Remove this key")
+        if self.documents and (unused := {"namespace", "text_field", "source_field"} & store.model_fields_set):
+            raise wrong_key("vector_store", f"{min(unused)} is for an index of your own, with no rag.documents")
+        return self

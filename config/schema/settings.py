@@ -1,0 +1,224 @@
+"""The settings of a bot. The descriptions are the text of docs/config.md."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Self, cast
+
+from pydantic import ConfigDict, Field, PlainValidator, TypeAdapter, model_validator
+
+from ..addresses import channel_of
+from ..errors import suggest
+from ..textfiles import MEGABYTE
+from ..wording import DEFAULTS, Wording, blanks_in
+from .approvals import ApprovalSettings
+from .fields import (
+    Address,
+    Channel,
+    Count,
+    DatabaseUrl,
+    Delay,
+    Duration,
+    Many,
+    Person,
+    Secret,
+    Section,
+    Text,
+    wrong_key,
+)
+from .mcp import McpSettings
+from .observability import HealthSettings, MiddlewareSettings, ObservabilitySettings
+from .providers import AZURE_API_VERSION, PROVIDERS, ProviderName
+from .rag import RagSettings
+from .staff import AccessSettings, ChannelSettings, StaffSettings
+
+LONGEST_LABEL = 60
+
+
+class ProviderSettings(Section):
+    provider: ProviderName = Field(description="Who serves the model.")
+    model: Text = Field(description="The provider's name for the model.")
+    api_key: Secret | None = Field(default=None, description="By default the provider's usual variable.")
+    base_url: Address | None = Field(default=None, description="Required for `openai_compatible` and `azure`.")
+    deployment: Text | None = Field(default=None, description="For `azure`. By default the model's name.")
+    api_version: Text | None = Field(default=None, description=f"For `azure`. By default {AZURE_API_VERSION}.")
+    temperature: float | None = Field(default=None, ge=0, le=2, description="Left out where the model refuses it.")
+    max_tokens: Count | None = Field(default=None, description="The longest answer.")
+    prompt_tokens: int = Field(default=16_000, ge=200, description="The budget for a prompt, by estimate.")
+    timeout: Duration = Field(default=60, description="For one request, or between the pieces of a stream.")
+    stream_timeout: Duration = Field(default=180, description="For the whole of a streamed answer.")
+
+    @classmethod
+    def from_shorthand(cls, text: str) -> Any:
+        provider, _, model = text.partition(":")
+        return {"provider": provider, "model": model or None}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _deployment_names_the_model(cls, data: Any) -> Any:
+        given = cast(dict[str, Any], data)
+        return {"model": given.get("deployment"), **given} if isinstance(data, dict) else given
+
+    @model_validator(mode="after")
+    def _keys_fit_the_provider(self) -> Self:
+        if not (self.base_url or PROVIDERS[self.provider].address):
+            address = "the resource's endpoint" if self.provider == "azure" else "the address that ends in /v1"
+            raise wrong_key("provider", f"this provider needs base_url: {address}")
+        if self.provider != "azure" and (misplaced := {"deployment", "api_version"} & self.model_fields_set):
+            raise wrong_key(min(misplaced), "this key is for azure. Remove it")
+        return self
+
+
+class ModelSettings(ProviderSettings):
+    stream: bool = Field(default=False, description="Show the answer in Slack and Discord as it is written.")
+    fallbacks: list[ProviderSettings] = Field(default=[], description="Tried in order when the model fails.")
+
+
+class SlackSettings(Section):
+    bot_token: Secret = Field(description="The Bot User OAuth Token, `xoxb-…`.")
+    app_token: Secret = Field(description="An app-level token with `connections:write`, `xapp-…`.")
+    base_url: Address = Field(default="https://slack.com/api/", description="For GovSlack, a proxy or tests.")
+
+    @model_validator(mode="after")
+    def _not_swapped(self) -> Self:
+        if self.bot_token.get_secret_value().startswith("xapp-") or self.app_token.get_secret_value().startswith(
+            "xoxb-"
+        ):
+            raise wrong_key("bot_token", "the tokens are swapped: bot_token starts with xoxb-, app_token with xapp-")
+        return self
+
+
+class DiscordSettings(Section):
+    token: Secret = Field(description="The bot's token.")
+    base_url: Address = Field(default="https://discord.com/api/v10", description="For a proxy or tests.")
+    gateway_url: Address = Field(default="wss://gateway.discord.gg/", description="For a proxy or tests.")
+
+
+class AdapterSettings(Section):
+    slack: SlackSettings | None = None
+    discord: DiscordSettings | None = None
+
+
+class MemorySettings(Section):
+    window: int = Field(default=10, ge=0, description="How many earlier turns a node sees.")
+    recall: bool = Field(default=True, description="An agent with a model recalls a person's older turns.")
+    summary: bool = Field(default=True, description="The model keeps a summary of what has left the window.")
+    retention: Duration | None = Field(default=None, description="Everything older is erased. By default nothing is.")
+    mask: Many[re.Pattern[str]] = Field(default=[], description="Regular expressions for further text to mask.")
+
+
+class HttpSettings(Section):
+    port: int = Field(ge=1, le=65535, description="Serves the console, `/healthz`, `/readyz` and `/metrics`.")
+    host: Text = Field(default="127.0.0.1", description="The address to listen on.")
+    url: Address | None = Field(
+        default=None, description="Where browsers reach it, for login links. Set it behind a proxy."
+    )
+
+    @property
+    def address(self) -> str:
+        host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else f"[{self.host}]" if ":" in self.host else self.host
+        return (self.url or f"http://{host}:{self.port}").rstrip("/")
+
+
+class Limits(Section):
+    message_characters: Count = Field(default=40_000, description="The longest message that starts a turn.")
+    document_bytes: Count = Field(default=50 * MEGABYTE, description="The largest document.")
+    document_seconds: Duration = Field(
+        default=15, description="Processor time to read a document, for each megabyte of it. After that it is skipped."
+    )
+    document_memory_bytes: int = Field(
+        default=2000 * MEGABYTE, ge=500 * MEGABYTE, description="Memory to read a document, on Linux."
+    )
+    state_bytes: Count = Field(default=MEGABYTE, description="The largest state, as JSON.")
+    nodes_per_run: Count = Field(default=200, description="Each item of a batch has its own count.")
+    tool_rounds: Count = Field(default=10, description="Rounds of tool calls in one answer of an agent.")
+    tool_calls: Count = Field(default=50, description="Tool calls in one turn. Each item of a batch has its own count.")
+    node_seconds: Duration = Field(
+        default=300, description="The `timeout` of a node that sets none, and of turn hooks and conditions."
+    )
+    open_requests: Count = Field(
+        default=10, description="A person's requests that wait for approval, with those withdrawn in the last hour."
+    )
+    rule_approvals_per_day: Count = Field(
+        default=3, description="A person's requests that a `quorum: 0` rule approves. Further ones go to the approvers."
+    )
+    open_handovers: Count = Field(default=3, description="A person's hand-overs that are not yet resolved.")
+    staff_posts_per_minute: Count = Field(
+        default=10, description="A person's messages forwarded to staff, and alerts about their turns."
+    )
+    forwarded_characters: Count = Field(default=3500, description="How much of one message is forwarded to staff.")
+    erasures_per_day: Count = Field(default=5, description="A person's uses of `/sayso forget me`.")
+    model_turns_per_minute: Count = Field(default=60, description="Turns that call a model, for each person.")
+    daily_tokens: Count | None = Field(
+        default=None, description="For each UTC day. After it, agents quote the documents."
+    )
+    concurrent_turns: Count = Field(
+        default=100, description="For each platform, or each worker. Further conversations wait in the database."
+    )
+
+
+def _wording(given: Any) -> Wording:
+    """The default sentences, with the operator's own in place of those that they name."""
+    if isinstance(given, Wording):
+        return given
+    own = TypeAdapter(dict[str, Text], config=ConfigDict(coerce_numbers_to_str=True)).validate_python(given)
+    for name, text in own.items():
+        if name not in DEFAULTS:
+            raise wrong_key(name, f"there is no such sentence. {suggest(name, DEFAULTS)}")
+        if name.endswith("_label") and len(text) > LONGEST_LABEL:
+            raise wrong_key(name, f"a label can have {LONGEST_LABEL} characters. Shorten it")
+        unknown = blanks_in(text) - blanks_in(DEFAULTS[name])
+        if unknown:
+            raise wrong_key(name, f"this sentence has no {{{min(unknown)}}}. It is: {DEFAULTS[name]}")
+    return Wording(**own)
+
+
+_ordinary_channel = cache(ChannelSettings)
+
+
+class Settings(Section):
+    """What `Bot(...)` takes as keywords and config.yaml as keys."""
+
+    name: Text = Field(description="The bot's name.")
+    description: str = Field(default="", description="What it is for.")
+    data_dir: Path = Field(default=Path("data"), description="Holds the SQLite file and the Chroma folder.")
+    database: DatabaseUrl | None = Field(
+        default=None, description="A PostgreSQL URL, for [several workers](workers.md). By default SQLite."
+    )
+    llm: ModelSettings | None = Field(default=None, description="Without it, an agent quotes the documents.")
+    adapters: AdapterSettings = AdapterSettings()
+    admins: Many[Person] = Field(default=[], description="Who may use every `/sayso` command.")
+    catch_up: Delay = Field(default=86400, description="How far back missed messages are answered. 0 is not at all.")
+    staff: StaffSettings = StaffSettings()
+    channels: dict[Channel, ChannelSettings] = Field(default={}, description="By the channel's id.")
+    access: AccessSettings = AccessSettings()
+    draft: bool = Field(default=False, description="Staff approve each answer before it is sent.")
+    gather: Delay = Field(
+        default=2, description="How long an agent waits for more of a message with no `?` at its end."
+    )
+    wording: Annotated[Wording, PlainValidator(_wording)] = Field(
+        default=Wording(), description="Your own [sentences](wording.md), by name."
+    )
+    approvals: ApprovalSettings = ApprovalSettings()
+    memory: MemorySettings = MemorySettings()
+    rag: RagSettings = RagSettings()
+    http: HttpSettings | None = Field(default=None, description="Off unless set.")
+    mcp: McpSettings = McpSettings()
+    health: HealthSettings = HealthSettings()
+    middleware: list[MiddlewareSettings] = []
+    observability: ObservabilitySettings = ObservabilitySettings()
+    limits: Limits = Limits()
+
+    @model_validator(mode="after")
+    def _drafts_have_readers(self) -> Self:
+        has_drafts = self.draft or any(channel.draft for channel in self.channels.values())
+        if has_drafts and not (self.staff.channel and self.staff.members):
+            raise wrong_key("draft" if self.draft else "channels", "drafts need staff.channel and staff.members")
+        return self
+
+    def enabled_middleware(self, name: str) -> MiddlewareSettings | None:
+        """The settings of this middleware, if it is on. Of several entries the last counts."""
+        return next((layer for layer in reversed(self.middleware) if layer.name == name and layer.enabled), None)
+
+    def for_place(self, place: str) -> ChannelSettings:
+        return self.channels.get(channel_of(place)) or _ordinary_channel()

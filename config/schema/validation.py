@@ -1,0 +1,49 @@
+"""Turns pydantic's findings into errors that name the place and the fix."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from ..errors import ConfigError, suggest
+
+Keys = tuple[str | int, ...]
+S = TypeVar("S", bound=BaseModel)
+
+_MAPPING = "expected keys and values, each on an indented line as `key: value`"
+_FIXES = {
+    "missing": "this key is required. Add it, with a value",
+    "model_type": _MAPPING,
+    "dict_type": _MAPPING,
+    "list_type": "expected a list, such as [a, b]",
+    "string_type": "expected text. Put it in quotes",
+    "path_type": "expected a path, such as ./help",
+    "int_parsing": "expected a whole number, such as 10",
+    "int_type": "expected a whole number, such as 10",
+    "float_parsing": "expected a number, such as 0.5",
+    "bool_parsing": "expected true or false",
+}
+
+
+def validated(schema: type[S], data: Any, locate: Callable[[Keys], str] = lambda _: "") -> S:
+    """Values are never echoed, because one in the wrong place may be a secret."""
+    try:
+        return schema.model_validate(data)
+    except ValidationError as error:
+        first, *others = (_explain(details, locate) for details in error.errors())
+        raise ConfigError("\n".join([first.problem, *map(str, others)]), first.where) from None
+
+
+def _explain(details: ErrorDetails, locate: Callable[[Keys], str]) -> ConfigError:
+    keys, context = details["loc"], details.get("ctx", {})
+    problem = _FIXES.get(details["type"]) or details["msg"].removeprefix("Value error, ")
+    if details["type"] == "wrong_key":
+        keys = (*keys, context["key"])
+    elif details["type"] == "literal_error":
+        choices = re.findall(r"'([^']*)'", context["expected"])
+        problem = f"not a known value. {suggest(str(details['input']), choices)}"
+    path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+    problem = problem if problem.endswith((".", "?")) else f"{problem}."
+    return ConfigError(f"{path}: {problem}" if path else problem, locate(keys))

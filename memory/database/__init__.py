@@ -1,0 +1,6 @@
+"""Map."""
+
+from .backend import StorageError
+from .database import Database
+
+__all__ = ["Database", "StorageError"]

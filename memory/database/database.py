@@ -1,0 +1,173 @@
+"""A bot's database, with one reading connection and one writer that commits in groups."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self
+
+from sqlalchemy import Connection
+
+from ...config.schema.settings import Settings
+from . import location_check
+from .backend import Job, Link, StorageError, T
+from .group_commit import Call, Groups
+from .lock import is_in_use, locked
+from .signals import is_for_workers, queue_name
+from .sqlite import SqliteLink
+from .upgrade import bring_up_to_date
+
+if TYPE_CHECKING:
+    from .postgres.listener import Listener
+
+__all__ = ["Database", "StorageError", "guard"]
+
+P = ParamSpec("P")
+
+COMPLAIN_EVERY_SECONDS = 10
+
+guard: ContextVar[Job[None] | None] = ContextVar("guard", default=None)
+"""Runs first in each write of this task, and raises if the task may no longer write."""
+
+log = logging.getLogger(__name__)
+
+
+class Database:
+    """Runs plain functions of a connection. A function may be run twice, so it only touches the database.
+
+    With a `url` it is on PostgreSQL. One that `is_exclusive` keeps other exclusive ones out, on any machine.
+    With `waits_out_outages`, every read and write is retried until it works. That suits a worker, since nobody waits
+    for its answer.
+    """
+
+    def __init__(
+        self, data_dir: Path, url: str | None = None, is_exclusive: bool = False, waits_out_outages: bool = False
+    ) -> None:
+        self.data_dir = data_dir
+        self.url = url
+        self._is_exclusive = is_exclusive
+        self._waits_out_outages = waits_out_outages
+        self._complained = 0.0
+        self._subscribers: dict[str, Callable[[], None]] = {}
+        self._listener: Listener | None = None
+
+    @classmethod
+    def of(cls, settings: Settings, is_exclusive: bool = False, waits_out_outages: bool = False) -> Self:
+        location_check.check(settings.data_dir, bool(settings.database), refuses_old_copy=is_exclusive)
+        url = settings.database.get_secret_value() if settings.database else None
+        return cls(settings.data_dir, url, is_exclusive, waits_out_outages)
+
+    async def __aenter__(self) -> Self:
+        try:
+            self.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+        except OSError as error:
+            raise StorageError(f"Cannot create {self.data_dir} ({error.strerror}). Check data_dir.") from error
+        async with AsyncExitStack() as stack:
+            if self._is_exclusive:
+                stack.enter_context(locked(self.data_dir))
+            self._writing, self._reading = self._link(), self._link()
+            self._writer = Groups(self._writing, self._commit, self.complain, self._signal)
+            self._reader = Groups(self._reading, self._read_each, self.complain)
+            for link, groups in ((self._writing, self._writer), (self._reading, self._reader)):
+                await link.open(stack)
+                stack.push_async_callback(groups.finish)
+            if self.url and self._is_exclusive:
+                from .postgres.listener import Listener
+
+                self._listener = await stack.enter_async_context(Listener(self.url, self._notify))
+            # Never retried, so that a database which is down at the start is reported.
+            await self._reader.submit(Call(self._upgrade, (), {}, None, False))
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    def _upgrade(self, _: Connection) -> None:
+        bring_up_to_date(self._reading, self.data_dir)
+
+    def _link(self) -> Link:
+        if self.url is None:
+            return SqliteLink(self.data_dir, self._is_exclusive)
+        from .postgres.backend import PostgresLink
+
+        return PostgresLink(self.url)
+
+    async def is_held(self) -> bool:
+        """Whether a bot is running on it."""
+        if self.url is None:
+            return is_in_use(self.data_dir)
+        from .postgres.listener import is_held
+
+        return await self.read(is_held)
+
+    async def keep_lock(self) -> None:
+        """Run until cancelled. Raises if another bot has taken the database, as can happen after an outage."""
+        if self._listener:
+            await self._listener.until_lock_is_lost()
+
+    def subscribe(self, queue: str, wake: Callable[[], None]) -> None:
+        """Call `wake` after each commit that adds to this queue. On PostgreSQL that includes other processes'."""
+        self._subscribers[queue] = wake
+
+    def has_workers_for(self, platform: str) -> bool:
+        return self.url is not None and is_for_workers(queue_name(platform, "turns"))
+
+    async def read(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._reader.submit(Call(job, args, kwargs, None, self._waits_out_outages))
+
+    async def write(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Returns once the job's changes are on disk, all or none. Cancelling the caller does not stop it."""
+        return await self._writer.submit(Call(job, args, kwargs, guard.get(), self._waits_out_outages))
+
+    def write_patiently(
+        self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        """For recording what has already happened: waits out a full disk or an outage instead of failing."""
+        return self._writer.submit(Call(job, args, kwargs, guard.get(), True))
+
+    def complain(self, error: StorageError) -> None:
+        """An outage fails everything at once, and is logged only now and then."""
+        if time.monotonic() - self._complained > COMPLAIN_EVERY_SECONDS:
+            self._complained = time.monotonic()
+            log.error("%s Trying again.", error)
+
+    async def scrub(self, rewrites: bool) -> None:
+        """With `rewrites`, SQLite keeps no byte of a deleted row afterwards. Writes wait meanwhile."""
+        await self.read(lambda _: self._reading.scrub(rewrites))
+
+    async def back_up(self, file: Path) -> None:
+        await self.read(lambda _: self._reading.back_up(file))
+
+    def _commit(self, calls: list[Call]) -> list[Any]:
+        def run_all(connection: Connection) -> list[Any]:
+            return [call.run(connection) for call in calls]
+
+        try:
+            return self._writing.write(run_all)
+        except Exception as error:
+            if len(calls) == 1 or self._writing.is_down(error):
+                return [error] * len(calls)
+            # One bad job must not fail the others.
+            return [self._commit([call])[0] for call in calls]
+
+    def _read_each(self, calls: list[Call]) -> list[Any]:
+        results: list[Any] = []
+        for call in calls:
+            try:
+                results.append(self._reading.read(call.run))
+            except Exception as error:
+                if self._reading.is_down(error):
+                    return results + [error] * (len(calls) - len(results))
+                results.append(error)
+        return results
+
+    def _signal(self) -> None:
+        for queue in self._writing.take_signalled():
+            self._notify(queue)
+
+    def _notify(self, queue: str) -> None:
+        if queue in self._subscribers:
+            self._subscribers[queue]()

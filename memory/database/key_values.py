@@ -1,0 +1,37 @@
+"""Single named numbers."""
+
+import secrets
+
+from sqlalchemy import Connection, delete
+
+from .prepared import put_row, row_with
+from .tables import marks
+
+BACKED_UP = "backed_up"
+FIRST_START, HEARD = "first_start:", "heard:"  # each with a platform after it
+RESTORED = "restored"
+INDEX_READY = "index_ready"  # workers wait for it
+
+
+def get(connection: Connection, name: str) -> float | None:
+    row = row_with(connection, marks, name=name)
+    return row and row.value
+
+
+def put(connection: Connection, name: str, value: float) -> None:
+    put_row(connection, marks, {"name": name, "value": value})
+
+
+def remove(connection: Connection, name: str) -> None:
+    connection.execute(delete(marks).filter_by(name=name))
+
+
+def remove_all(connection: Connection, prefix: str) -> None:
+    connection.execute(delete(marks).where(marks.c.name.startswith(prefix, autoescape=True)))
+
+
+def owner(connection: Connection) -> str:
+    """A random name that this database keeps for good."""
+    if (number := get(connection, "owner")) is None:
+        put(connection, "owner", number := secrets.randbits(48))
+    return f"{int(number):012x}"

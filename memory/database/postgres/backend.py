@@ -1,0 +1,167 @@
+"""One connection to PostgreSQL. As in SQLite, one transaction writes at a time, across all processes.
+
+So each job that reads and then writes, such as a rate limit or a press, is right without locks of its own.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from psycopg.errors import InsufficientPrivilege, ReadOnlySqlTransaction
+from sqlalchemy import Connection, StaticPool, create_engine, func, select
+from sqlalchemy.exc import DBAPIError
+
+from ....config.errors import ConfigError
+from ...messages import new_id
+from .. import migrations
+from ..backend import Job, Link, StorageError, T
+from ..signals import is_for_workers, signals
+from . import jobs, transfer
+from .connection import NO_HURRY, connect, storage_error
+from .listener import CHANNEL
+
+WRITE_LOCK = 0x5A15_0001
+RECONNECT_SECONDS = 0.2
+
+
+class PostgresLink(Link):
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._name, self._commits = new_id(), 0
+        self._signalled: set[str] = set()
+
+    async def open(self, stack: AsyncExitStack) -> None:
+        self._thread = stack.enter_context(ThreadPoolExecutor(1, "sayso-postgres"))
+        try:
+            await self.on_thread(self._connect)
+        except (psycopg.Error, DBAPIError) as error:
+            raise storage_error(getattr(error, "orig", error)) from None
+        stack.push_async_callback(self.on_thread, self._close)
+        if (encoding := self._driver.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
+            raise ConfigError(f"the database is in {encoding}, which cannot hold all text. Create one in UTF8.")
+
+    def _connect(self) -> None:
+        driver = self._driver = connect(self._url)
+        engine_options = {"poolclass": StaticPool, "isolation_level": "AUTOCOMMIT", "hide_parameters": True}
+        engine = create_engine(
+            "postgresql+psycopg://",
+            creator=lambda: driver,
+            paramstyle="format",
+            use_native_hstore=False,
+            **engine_options,
+        )
+        self.connection = engine.connect()
+
+    def _close(self) -> None:
+        with suppress(psycopg.Error):
+            if self._commits:
+                self._driver.execute("DELETE FROM receipts WHERE writer = %s", [self._name])
+        self._disconnect()
+
+    def _disconnect(self) -> None:
+        self.connection.invalidate()
+        self._driver.close()
+
+    def on_thread(self, work: Callable[..., T], *args: Any) -> Awaitable[T]:
+        return asyncio.wrap_future(self._thread.submit(work, *args))
+
+    def read(self, job: Job[T]) -> T:
+        """Once more on a new connection, if this one is lost. The job may itself have replaced it meanwhile."""
+        if not (driver := self._driver).closed:
+            try:
+                return job(self.connection)
+            except Exception as error:
+                if not driver.closed or isinstance(error, StorageError):
+                    raise
+        self._disconnect()
+        self._connect()
+        return job(self.connection)
+
+    def write(self, job: Job[T]) -> T:
+        return self.read(lambda _: self._in_transaction(job))
+
+    def _in_transaction(self, job: Job[T]) -> T:
+        signals(self.connection).clear()
+        try:
+            self._driver.execute(f"BEGIN; SELECT pg_advisory_xact_lock({WRITE_LOCK})".encode())
+            result = job(self.connection)
+            self._pass_signals_on(self.connection)
+        except Exception:
+            if not self._driver.closed:
+                self._driver.execute("ROLLBACK")
+            raise
+        queues = {queue for queue, _ in signals(self.connection)}
+        self._commit()
+        self._signalled |= queues
+        return result
+
+    def take_signalled(self) -> set[str]:
+        queues, self._signalled = self._signalled, set()
+        return queues
+
+    def _pass_signals_on(self, connection: Connection) -> None:
+        jobs.defer(connection, [(queue, lane) for queue, lane in signals(connection) if is_for_workers(queue)])
+        for queue in {queue for queue, _ in signals(connection) if not is_for_workers(queue)}:
+            connection.execute(select(func.pg_notify(CHANNEL, queue)))
+
+    def _commit(self) -> None:
+        """If the answer is lost, a numbered receipt tells whether it happened, so that no write is made twice."""
+        self._commits += 1
+        receipt = f"INSERT INTO receipts VALUES ('{self._name}', {self._commits})"
+        try:
+            self._driver.execute(
+                f"{receipt} ON CONFLICT (writer) DO UPDATE SET number = excluded.number; COMMIT".encode()
+            )
+        except psycopg.Error:
+            with suppress(psycopg.Error):
+                self._driver.execute("ROLLBACK")
+            if not self._driver.closed or self._last_receipt() != self._commits:
+                raise
+
+    def _last_receipt(self) -> int | None:
+        def look(_: Connection) -> int | None:
+            with self._driver.transaction():  # with the lock, the lost transaction has surely ended
+                self._driver.execute("SELECT pg_advisory_xact_lock(%s)", [WRITE_LOCK])
+                row = self._driver.execute("SELECT number FROM receipts WHERE writer = %s", [self._name]).fetchone()
+            return row and row[0]
+
+        while not self.is_closing:
+            with suppress(psycopg.Error, DBAPIError):
+                return self.read(look)
+            time.sleep(RECONNECT_SECONDS)
+        raise StorageError("PostgreSQL was out of reach when the bot stopped.")
+
+    def migrate(self) -> None:
+        def unhurried(connection: Connection) -> None:
+            connection.exec_driver_sql(NO_HURRY)
+            migrations.migrate(connection)
+
+        self.write(unhurried)
+
+    def storage_error(self, error: Exception) -> StorageError | None:
+        cause = getattr(error, "orig", error)
+        faults = psycopg.OperationalError | psycopg.InterfaceError | InsufficientPrivilege | ReadOnlySqlTransaction
+        is_fault = isinstance(cause, faults | psycopg.errors.IdleInTransactionSessionTimeout)
+        return storage_error(cause) if is_fault else None
+
+    def is_down(self, error: Exception) -> bool:
+        return self._driver.closed or isinstance(getattr(error, "orig", error), psycopg.errors.LockNotAvailable)
+
+    def is_used_by_older_version(self) -> bool:
+        older = (
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'sayso %' "
+            "AND application_name < current_setting('application_name')"
+        )
+        return self._driver.execute(older).fetchone() is not None
+
+    def scrub(self, rewrites: bool) -> None:
+        if rewrites:
+            self._driver.execute("VACUUM (ANALYZE, SKIP_LOCKED)")
+
+    def copy_to(self, file: Path) -> None:
+        transfer.to_sqlite(self.connection, file)

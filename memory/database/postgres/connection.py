@@ -1,0 +1,63 @@
+"""Connections to PostgreSQL, all set up in the same way."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.types.string import StrDumperUnknown
+
+from ....config.errors import ConfigError
+from ....config.secrets import redact
+from .. import migrations
+from ..backend import BUSY_SECONDS, StorageError
+
+FROZEN_SECONDS = 2  # how long a process that stops in a transaction holds up the others; platforms allow 3 for an ack
+
+# A machine that vanishes is noticed within about 15 seconds, from either end.
+_CLIENT = {"connect_timeout": 5, "keepalives_idle": 5, "keepalives_interval": 3, "tcp_user_timeout": 15_000}
+SESSION = (
+    f"SET idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'; SET lock_timeout = '{BUSY_SECONDS}s'; "
+    "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3; SET jit = off; "
+    "SET default_transaction_isolation = 'read committed'"
+)
+NO_HURRY = "SET LOCAL idle_in_transaction_session_timeout = 0"
+
+
+def options(url: str) -> dict[str, Any]:
+    try:
+        given = conninfo_to_dict(url)
+    except psycopg.ProgrammingError as error:
+        raise ConfigError(f"database is not a valid URL: {_first_line(error)}.") from None
+    return _CLIENT | given | {"application_name": f"sayso {migrations.newest()}", "client_encoding": "utf8"}
+
+
+class _WithoutNul(StrDumperUnknown):
+    """PostgreSQL cannot store this one character, and a person can type it."""
+
+    def dump(self, obj: str) -> Any:
+        return super().dump(obj.replace("\0", "\ufffd"))
+
+
+class _Cursor(psycopg.Cursor[Any]):
+    def executemany(self, query: Any, params_seq: Iterable[Any], *, returning: bool = False) -> None:
+        """Not as a pipeline, in which the server would wait for a frozen client without any limit."""
+        for parameters in params_seq:
+            self.execute(query, parameters)
+
+
+def connect(url: str) -> psycopg.Connection[Any]:
+    connection = psycopg.connect(autocommit=True, cursor_factory=_Cursor, **options(url))
+    connection.adapters.register_dumper(str, _WithoutNul)
+    connection.execute(SESSION.encode())
+    return connection
+
+
+def storage_error(error: BaseException) -> StorageError:
+    is_forbidden = isinstance(error, psycopg.errors.InsufficientPrivilege)
+    fix = "Make the bot's role the owner of its database" if is_forbidden else "Check the server, and its URL"
+    return StorageError(f"PostgreSQL failed: {_first_line(error)}. {fix}.")
+
+
+def _first_line(error: BaseException) -> str:
+    return redact(" ".join(str(error).partition("\n")[0].split()).rstrip("."))

@@ -1,0 +1,48 @@
+"""Copies all of a bot's data between a SQLite file and PostgreSQL, row for row. Both are in the same format."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection
+
+from .. import migrations
+from ..prepared import driver_of
+from ..sqlite import connection_over
+from .connection import NO_HURRY
+
+# A worker or a command that has merely started leaves these empty.
+
+
+def columns_of(file: sqlite3.Connection) -> dict[str, list[str]]:
+    """Of each table, with those first that others refer to."""
+    names = [name for (name,) in file.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    own = [name for name in names if not name.startswith(("sqlite_", "alembic_"))]
+    own.sort(key=lambda name: bool(file.execute(f'PRAGMA foreign_key_list("{name}")').fetchall()))
+    return {name: [f'"{column[1]}"' for column in file.execute(f'PRAGMA table_info("{name}")')] for name in own}
+
+
+def id_sequence(driver: Any, table: str, columns: list[str]) -> str | None:
+    query = "SELECT pg_get_serial_sequence(%s, 'id')"
+    return driver.execute(query, [table]).fetchone()[0] if '"id"' in columns else None
+
+
+def to_sqlite(connection: Connection, path: Path) -> None:
+    driver = driver_of(connection)
+    with closing(sqlite3.connect(path, isolation_level=None)) as file, connection_over(file) as target:
+        file.execute("BEGIN")
+        migrations.migrate(target, migrations.format_of(connection) or "head")
+        with driver.transaction():
+            driver.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {NO_HURRY}")
+            for table, columns in columns_of(file).items():
+                with driver.cursor("everything") as rows:
+                    rows.execute(f"SELECT {', '.join(columns)} FROM {table}")
+                    file.executemany(
+                        f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({','.join('?' * len(columns))})", rows
+                    )
+                if counter := id_sequence(driver, table, columns):
+                    (issued,) = driver.execute(f"SELECT last_value FROM {counter}").fetchone()
+                    file.execute("DELETE FROM sqlite_sequence WHERE name = ?", [table])
+                    file.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", [table, issued])
+        file.execute("COMMIT")

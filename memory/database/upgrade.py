@@ -1,0 +1,33 @@
+"""Opens data that an older version wrote: a backup first, and then the migrations."""
+
+import logging
+import tempfile
+from pathlib import Path
+
+from ...config.errors import SaysoError
+from . import migrations
+from .backend import Link
+from .sqlite import FILE
+
+log = logging.getLogger(__name__)
+
+
+def bring_up_to_date(link: Link, data_dir: Path) -> None:
+    if (found := migrations.format_of(link.connection)) == migrations.newest():
+        return
+    if found:
+        if link.is_used_by_older_version():
+            raise SaysoError(f"An older sayso is running on this data (format {found}). Stop it, and try again.")
+        folder = Path(tempfile.mkdtemp(prefix=f"backup-{found}-", dir=data_dir))
+        link.back_up(unfinished := folder / UNFINISHED)
+        unfinished.rename(folder / FILE)
+        log.warning(
+            "Migrating the data from format %s to %s. A backup is in %s. Delete that when you are sure.",
+            found,
+            migrations.newest(),
+            folder,
+        )
+    link.migrate()
+
+
+UNFINISHED = "unfinished"  # the name of a backup that is being written before a migration

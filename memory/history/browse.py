@@ -1,0 +1,66 @@
+"""Pages of conversations and documents, each read by an index from where the last one ended."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, exists, func, select
+
+from ..database.tables import documents, messages, passages, runs
+
+Rows = Sequence[Row[*tuple[Any, ...]]]
+
+
+SEARCHED_AT_A_TIME = 5000  # turns
+
+
+def turns(
+    connection: Connection, text: str, outcome: str, platform: str, before: int, count: int
+) -> tuple[Rows, int | None]:
+    """Newest first, and the turn before which to go on. With no text or outcome, each conversation's latest."""
+    newest = connection.scalar(select(func.max(runs.c.turn)).where(runs.c.turn < before)) or 0
+    floor = newest - SEARCHED_AT_A_TIME if text or platform or outcome == "not helpful" else 0
+    query, later = select(runs).where(runs.c.turn <= newest, runs.c.turn > floor), runs.alias()
+    if text:
+        own = exists().where(messages.c.conversation == runs.c.conversation, messages.c.turn == runs.c.turn)
+        holds = [column.icontains(text, autoescape=True) for column in (messages.c.text, messages.c.author)]
+        query = query.where(own.where(holds[0] | holds[1]) | (runs.c.user_id == text))
+    if outcome:
+        query = query.filter_by(is_helpful=False) if outcome == "not helpful" else query.filter_by(outcome=outcome)
+    if not (text or outcome):
+        query = query.where(~exists().where(later.c.conversation == runs.c.conversation, later.c.turn > runs.c.turn))
+    if platform:
+        query = query.where(runs.c.place.startswith(f"{platform}:", autoescape=True))
+    rows = connection.execute(query.order_by(runs.c.turn.desc()).limit(count + 1)).all()
+    return rows[:count], rows[count - 1].turn if len(rows) > count else floor + 1 if floor > 0 else None
+
+
+def turn_after(connection: Connection, conversation: str, turn: int, skipping: int) -> int | None:
+    later = select(messages.c.turn).where(messages.c.conversation == conversation, messages.c.turn > turn).distinct()
+    return connection.scalar(later.order_by(messages.c.turn).offset(skipping).limit(1))
+
+
+def transcript(connection: Connection, conversation: str, before: int, count: int) -> dict[int, list[Any]]:
+    """The lines of the last turns, oldest first."""
+    here = (messages.c.conversation == conversation) & (messages.c.turn < before)
+    latest = select(messages.c.turn).where(here).distinct().order_by(messages.c.turn.desc()).limit(count)
+    query = select(messages).where(here, messages.c.turn.in_(latest)).order_by(messages.c.turn, messages.c.id)
+    by_turn: dict[int, list[Any]] = {}
+    for row in connection.execute(query):
+        by_turn.setdefault(row.turn, []).append(row)
+    return by_turn
+
+
+def indexed_documents(connection: Connection, after: str, count: int) -> Rows:
+    parts = select(func.count()).where(passages.c.source == documents.c.source).scalar_subquery().label("parts")
+    query = select(documents, parts).where(documents.c.source > after).order_by(documents.c.source)
+    return connection.execute(query.limit(count)).all()
+
+
+def latest_conversation(connection: Connection, user_id: str) -> str | None:
+    theirs = select(messages.c.conversation).filter_by(user_id=user_id)
+    return connection.scalar(theirs.order_by(messages.c.id.desc()).limit(1))
+
+
+def times_indexed(connection: Connection) -> dict[str, float]:
+    """When each document was last indexed, by its source."""
+    return {row.source: row.indexed for row in connection.execute(select(documents.c.source, documents.c.indexed))}

@@ -1,0 +1,114 @@
+"""What was said in each conversation. The window is chosen when reading, and nothing is deleted."""
+
+import time
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter
+from sqlalchemy import Connection, Row, Select, bindparam, delete, func, insert, select, update
+
+from ..database import key_values
+from ..database.prepared import Prepared, add_row
+from ..database.tables import memories, messages, summaries
+from ..messages import Message, ToolCall
+from ..records.runs import StoredRun
+from .long_term import RETRACTED, since_reset
+
+
+def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> None:
+    owner = {"conversation": run.conversation, "turn": turn, "run_id": run.id, "user_id": run.user.id}
+    call, call_id = (message.call.stored(), message.call.id) if message.call else (None, None)
+    content = {
+        "role": message.role,
+        "text": message.text,
+        "call": call,
+        "call_id": call_id,
+        "created": time.time(),
+    }
+    about = {"author": run.user.name if message.role == "user" else "", "audience": run.audience or run.conversation}
+    add_row(connection, messages, owner | content | about)
+
+
+def add_outside_runs(connection: Connection, conversation: str, audience: str | None, **line: Any) -> int:
+    """What staff said, or what stood in a thread before the bot was called. `line` has the other columns."""
+    row = {"conversation": conversation, "audience": audience or conversation, "run_id": "", "created": time.time()}
+    return connection.execute(insert(messages).returning(messages.c.id), row | line).scalar_one()
+
+
+def latest(connection: Connection, conversation: str, count: int) -> list[Row[*tuple[Any, ...]]]:
+    """Oldest first, without tool results."""
+    query = select(messages).filter_by(conversation=conversation).where(messages.c.role != "tool")
+    return list(connection.execute(query.order_by(messages.c.turn.desc(), messages.c.id.desc()).limit(count)))[::-1]
+
+
+def written_after(
+    connection: Connection, conversation: str, message_id: int, count: int
+) -> list[Row[*tuple[Any, ...]]]:
+    """The first of what customers have written to the bot since that message."""
+    query = select(messages).filter_by(conversation=conversation, role="user")
+    query = query.where(messages.c.id > message_id, messages.c.turn > 0)
+    return list(connection.execute(query.order_by(messages.c.id).limit(count)))
+
+
+def has_said(connection: Connection, conversation: str, text: str) -> bool:
+    query = select(messages.c.id).filter_by(conversation=conversation, role="assistant", text=text)
+    return connection.scalar(query.limit(1)) is not None
+
+
+def retract(connection: Connection, conversation: str, turn: int, text: str) -> None:
+    said = {"conversation": conversation, "turn": turn, "role": "assistant"}
+    connection.execute(delete(memories).where(memories.c.message_id.in_(select(messages.c.id).filter_by(**said))))
+    connection.execute(delete(summaries).filter_by(conversation=conversation))
+    connection.execute(update(messages).filter_by(**said).values(text=text))
+    key_values.put(connection, RETRACTED, time.time())
+
+
+def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: ToolCall, result: str) -> None:
+    """A call that waited for approval keeps its place, and gets its real result there."""
+    earlier = update(messages).where(messages.c.conversation == run.conversation, messages.c.turn >= run.turn)
+    statement = earlier.filter_by(run_id=run.id, call_id=call.id).values(text=result, call=call.stored())
+    if not connection.execute(statement).rowcount:
+        add(connection, run, turn, Message(role="tool", text=result, call=call))
+
+
+def _window_query() -> Select[*tuple[Any, ...]]:
+    line, reader = messages.c, bindparam("reader", type_=messages.c.user_id.type)
+    earlier = (line.conversation == bindparam("conversation")) & (line.turn < bindparam("before")) & since_reset(reader)
+    latest = (
+        select(line.turn)
+        .where(earlier)
+        .distinct()
+        .order_by(line.turn.desc())
+        .limit(bindparam("turns", type_=line.turn.type))
+    )
+    is_shown = (line.role != "tool") | (line.user_id == reader)
+    query = select(*line["role", "text", "call", "turn"], line.user_id.label("author"), line.run_id.label("run"))
+    return query.where(earlier, line.turn.in_(latest), is_shown).order_by(line.turn, line.id)
+
+
+_WINDOW = Prepared(_window_query())
+_MESSAGES = TypeAdapter(list[Message], config=ConfigDict(defer_build=True))
+
+
+def window(connection: Connection, conversation: str, before: int, turns: int, reader: str) -> list[list[Message]]:
+    """The last whole turns before turn `before`, oldest first, without other people's tool calls."""
+    by_turn: dict[int, list[Message]] = {}
+    rows = _WINDOW(connection, {"conversation": conversation, "before": before, "turns": turns, "reader": reader})
+    for message in _MESSAGES.validate_python(rows, from_attributes=True):
+        by_turn.setdefault(message.turn, []).append(message)
+    return list(by_turn.values())
+
+
+def count_spoken(connection: Connection, conversation: str, turn: int) -> int:
+    query = select(func.count()).select_from(messages).filter_by(conversation=conversation, turn=turn, role="assistant")
+    return connection.scalar(query) or 0
+
+
+def run_of_turn(connection: Connection, turn: int | None) -> str | None:
+    """The id of the run to which a turn's messages belong."""
+    return connection.scalar(select(messages.c.run_id).filter_by(turn=turn).limit(1))
+
+
+def last_turn_spoken_in(connection: Connection, run: StoredRun) -> int | None:
+    """The latest turn in which this run said something to its customer."""
+    said = select(messages.c.turn).filter_by(conversation=run.conversation, run_id=run.id, role="assistant")
+    return connection.scalar(said.order_by(messages.c.id.desc()).limit(1))

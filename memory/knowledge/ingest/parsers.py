@@ -1,0 +1,213 @@
+"""Reads each kind of document into Markdown."""
+
+import csv
+import io
+import logging
+import re
+import sys
+import zipfile
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, cast
+
+from ruamel.yaml import YAML, YAMLError
+
+from ....config.errors import describe
+from ....config.textfiles import UnreadableFile, as_text
+from .chunking import Chunk, chunk_document
+
+_FRONT_MATTER = re.compile(r"\A\s*+(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FURNITURE = (
+    "script, style, noscript, template, svg, iframe, nav, footer, button, select, [hidden], [aria-hidden=true], "
+    "[role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog]"
+)
+_FURNITURE_NAME = re.compile(
+    r"(site-|main-|top-|page-)?(nav|navbar|navigation|menu|footer|sidebar|breadcrumbs?|cookie.*)", re.I
+)
+
+logging.getLogger("pypdf").setLevel(logging.ERROR)  # it remarks on every flaw that it reads past
+
+
+@dataclass(frozen=True)
+class Document:
+    """`parts` are Markdown, each with its page number if the kind has pages."""
+
+    parts: list[tuple[int | None, str]]
+    title: str = ""
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A document that has been found and not yet read. An empty `stamp` says nothing of whether it changed."""
+
+    source: str
+    stamp: str
+    read: Callable[[], Awaitable[Document]]
+
+
+def _web_link(value: object) -> str:
+    return value if isinstance(value, str) and re.fullmatch(r"https?://\S+", value) else ""
+
+
+def _front_matter(text: str) -> dict[str, str]:
+    """Its keys that have a plain value. Others are not read, since nested aliases can expand without bound."""
+    try:
+        parsed = cast(Any, YAML(typ="base")).load(text)
+    except YAMLError:
+        parsed = None
+    if isinstance(parsed, dict):
+        return {key: value if isinstance(value, str) else "" for key, value in cast(dict[str, Any], parsed).items()}
+    # Line by line, it also reads TOML, and the unquoted colons that site generators let through.
+    lines = re.findall(r"^(\w+)[ \t]*[:=](.*)", text, re.MULTILINE)
+    return {key: re.sub(r"^[\"']|[\"']$", "", value.strip()) for key, value in lines}
+
+
+def _without_comments(text: str) -> str:
+    """One that is never closed stays, with the text after it."""
+    end = text.rfind("-->") + len("-->")
+    return re.sub(r"<!--.*?-->", "", text[:end], flags=re.DOTALL) + text[end:]
+
+
+def _markdown(data: bytes, _: int) -> Document:
+    # After a no-break space, as pasted from a web page, "##" would be no heading.
+    text, about = as_text(data).replace("\u00a0", " "), dict[str, str]()
+    if (front := _FRONT_MATTER.match(text)) and (about := _front_matter(front[2])):
+        text = text[front.end() :]
+    if about.get("draft", "").lower() == "true":
+        raise UnreadableFile("is marked as a draft.")
+    link = _web_link(about.get("url") or about.get("link"))
+    return Document([(None, _without_comments(text))], about.get("title", ""), link)
+
+
+def _html(data: bytes | str, _: int = 0) -> Document:
+    from bs4 import BeautifulSoup
+    from markdownify import MarkdownConverter
+
+    page = BeautifulSoup(data, "lxml")
+    title = page.title.get_text(" ", strip=True) if page.title else ""
+    canonical = page.select_one("link[rel=canonical]")
+    articles = page.select("article")
+    body = page.select_one("main, [role=main]") or (articles[0] if len(articles) == 1 else page.body or page)
+    for tag in body.select(f"head, title, header, aside, div, ul, section, {_FURNITURE}"):
+        names = [str(tag.get("id")), *tag.get_attribute_list("class")] if not tag.decomposed else None
+        if names is None:
+            continue
+        is_frame = (
+            tag.name in ("header", "aside") and body.name not in ("main", "article") and not tag.find_parent("article")
+        )
+        is_named_so = any(_FURNITURE_NAME.fullmatch(name or "") for name in names) and not tag.h1
+        if tag.name == "button" and tag.find_parent(["h2", "h3", "h4", "summary", "dt"]):  # a question that unfolds
+            tag.unwrap()
+        elif tag.name in ("head", "title") or (is_frame and not tag.h1) or is_named_so or tag.css.match(_FURNITURE):
+            tag.decompose()
+    for question in body.select("details > summary"):
+        question.name = "div" if question.find(re.compile(r"h\d")) else "h4"
+    converter: Any = MarkdownConverter(
+        heading_style="atx", escape_underscores=False, escape_asterisks=False, strip=["img"]
+    )
+    for link in body.select("a[href]"):
+        if not _web_link(link["href"]):  # a relative address leads nowhere from a chat
+            link.unwrap()
+    text = converter.convert_soup(body)
+    return Document([(None, text)], "" if body.h1 else title, _web_link(canonical and canonical.get("href")))
+
+
+def _pdf(data: bytes, _: int) -> Document:
+    from pypdf import PdfReader
+
+    reader = PdfReader(io.BytesIO(data))
+    if reader.is_encrypted and not reader.decrypt(""):
+        raise UnreadableFile("is locked with a password. Save a copy without one.")
+    pages = [(number, page.extract_text().replace("\0", "")) for number, page in enumerate(reader.pages, 1)]
+    if not any(text.strip() for _, text in pages):
+        raise UnreadableFile("has no text, as a scan has none. Run it through OCR.")
+    return Document([(number, text) for number, text in pages], str((reader.metadata and reader.metadata.title) or ""))
+
+
+def _docx(data: bytes, limit: int) -> Document:
+    import mammoth  # pyright: ignore[reportMissingTypeStubs]
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(item.file_size for item in archive.infolist() if item.filename.endswith((".xml", ".rels"))) > limit:
+            raise UnreadableFile(
+                f"unpacks to over the limit of {limit:,} bytes. Split it, or raise limits.document_bytes."
+            )
+    styles = "p[style-name='Title'] => h1:fresh"
+    converted = cast(Any, mammoth).convert_to_html(io.BytesIO(data), style_map=styles, convert_image=_no_image)
+    return _html(f"<main>{converted.value}</main>")
+
+
+def _no_image(_: object) -> list[object]:
+    return []
+
+
+def _table(data: bytes, _: int) -> Document:
+    return Document([(None, f"## {question}\n\n{answer}") for question, answer in answers_in(as_text(data))])
+
+
+_PARSERS: dict[str, Callable[[bytes, int], Document]] = {
+    **dict.fromkeys([".md", ".markdown", ".mdx", ".txt"], _markdown),
+    **dict.fromkeys([".html", ".htm"], _html),
+    **dict.fromkeys([".csv", ".tsv"], _table),
+    ".pdf": _pdf,
+    ".docx": _docx,
+}
+
+
+def require_known(suffix: str) -> None:
+    if suffix.lower() not in _PARSERS:
+        raise UnreadableFile(f"is not a kind that sayso reads. Save it as one of {', '.join(_PARSERS)}.")
+
+
+def parse(suffix: str, data: bytes, limit: int) -> Document:
+    """Read a file's bytes. `limit` is for what an archive unpacks to. Call it through a ParserProcess."""
+    require_known(suffix)
+    try:
+        document = _PARSERS[suffix.lower()](data, limit)
+    except (UnreadableFile, MemoryError, RecursionError):
+        raise
+    except Exception as error:  # each library has its own for a damaged file
+        raise UnreadableFile(f"cannot be read as {suffix} ({describe(error)[:100]}). Save it again.") from error
+    if not any(text.strip() for _, text in document.parts):
+        raise UnreadableFile("is empty.")
+    return document
+
+
+def chunks_of(document: Document, fallback_title: str, size: int) -> tuple[str, list[tuple[int | None, Chunk]]]:
+    """The document's title, and its passages with their pages. Call it through a ParserProcess."""
+    title, found = document.title, list[tuple[int | None, Chunk]]()
+    for page, text in document.parts:
+        title, chunks = chunk_document(text, title, fallback_title, size)
+        found += [(page, chunk) for chunk in chunks]
+    return title, found
+
+
+_QUESTION = re.compile(r"(customer )?(questions?|q|faq|frage|pregunta|query)( text)?")
+_ANSWER = re.compile(r"(answers?|a|response|reply|solution|antwort|réponse|respuesta)( text)?")
+_ROWS_ABOVE_HEADER = 20
+
+
+def answers_in(text: str) -> list[tuple[str, str]]:
+    """The header tells the separator, and may stand under a title."""
+    csv.field_size_limit(sys.maxsize >> 32)
+    for separator in ",;\t|":
+        rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        for _, header in zip(range(_ROWS_ABOVE_HEADER), rows, strict=False):
+            names = [" ".join(re.findall(r"[^\W_]+", name.casefold())) for name in header]
+            columns = [[at for at, name in enumerate(names) if kind.fullmatch(name)] for kind in (_QUESTION, _ANSWER)]
+            if all(columns):
+                pairs = [
+                    _pair(row, header, columns[0][0], columns[1][0], rows.line_num) for row in rows if row != header
+                ]
+                return [(" ".join(question.split()), answer.strip()) for question, answer in pairs if answer.strip()]
+    raise UnreadableFile('has no row of headings with "question" and "answer". Add one.')
+
+
+def _pair(row: list[str], header: list[str], question: int, answer: int, line: int) -> tuple[str, str]:
+    if any(cell.strip() for cell in row[len(header) :]):
+        raise UnreadableFile(
+            f"has more cells on line {line} than headings. Put text that holds the separator in quotes."
+        )
+    cells = row + [""] * len(header)
+    return cells[question], cells[answer]

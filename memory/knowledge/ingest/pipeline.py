@@ -1,0 +1,167 @@
+"""Brings the passages in SQL up to date with the documents."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from ....config.errors import SaysoError, describe
+from ....config.schema.rag import DocumentSet
+from ....config.schema.settings import Settings
+from ....config.textfiles import OverBudget, UnreadableFile
+from ...database import Database
+from ...http import ServiceError, http_client
+from .. import passages
+from ..embedder import Embedder, Vectors
+from ..passages import Passage, StoredDocument
+from . import folder_source
+from .parser_process import ParserProcess
+from .parsers import Document, Listed, chunks_of
+
+EMBEDDING_GROUP = 16  # small, so that stopping and other searches wait under a second
+SITE_SECONDS = 20
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass
+class Report:
+    added: list[str] = field(default_factory=list[str])
+    changed: list[str] = field(default_factory=list[str])
+    removed: list[str] = field(default_factory=list[str])
+    unchanged: list[str] = field(default_factory=list[str])
+    skipped: dict[str, str] = field(default_factory=dict[str, str])
+    problems: list[str] = field(default_factory=list[str])
+    """What could not be reached. What was indexed of it before is kept."""
+
+    @property
+    def lines(self) -> list[str]:
+        skipped = [f"Skipped {source}: it {why}" for source, why in self.skipped.items()]
+        return [*skipped, f"Documents: {self.counts}."]
+
+    @property
+    def counts(self) -> str:
+        return ", ".join(f"{len(sources)} {name}" for name, sources in vars(self).items() if name != "problems")
+
+
+class Ingest:
+    """Each document is committed by itself, so an interrupted run loses only the one in hand.
+
+    `over_budget` is kept by the caller from run to run: why each such document was skipped, by its source and stamp.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        embedder: Embedder,
+        settings: Settings,
+        progress: Progress,
+        over_budget: dict[tuple[str, str], str],
+    ) -> None:
+        self._parser = ParserProcess(settings.limits.document_seconds, settings.limits.document_memory_bytes)
+        self._over_budget = over_budget
+        self._database = database
+        self._embedder = embedder
+        self._rag, self._limit = settings.rag, settings.limits.document_bytes
+        self._progress = progress
+        self._report = Report()
+        self._kept: set[str] = set()
+
+    async def run(self, with_sites: bool) -> Report:
+        self._known = await self._database.read(passages.stored_documents)
+        async with aclosing(self._parser), AsyncExitStack() as stack:
+            listed: dict[str, tuple[DocumentSet, Listed]] = {}
+            for each in self._rag.documents:
+                for item in await self._list(each, stack) if with_sites or not each.is_site else self._keep(each):
+                    source = item.source
+                    while source in listed or source in self._kept:
+                        source = f"{PurePosixPath(each.location).name}/{source}"
+                    listed[source] = (each, item)
+            for done, (source, (each, item)) in enumerate(listed.items()):
+                await self._take(source, each, item, lambda done=done: self._progress(done, len(listed)))
+        self._report.removed = sorted(self._known.keys() - self._kept)
+        for source in self._report.removed:
+            await self._database.write(passages.remove_document, source)
+        self._progress(len(listed), len(listed))
+        return self._report
+
+    def _keep(self, each: DocumentSet) -> list[Listed]:
+        self._kept |= {source for source, stored in self._known.items() if stored.collection == each.name}
+        return []
+
+    async def _list(self, each: DocumentSet, stack: AsyncExitStack) -> list[Listed]:
+        try:
+            if each.is_site:
+                from .site_source import Site
+
+                client = await stack.enter_async_context(http_client(SITE_SECONDS, headers={"User-Agent": "sayso"}))
+                found = await Site(client, each.location, self._limit, self._parser).pages()
+            else:
+                found = await asyncio.to_thread(
+                    folder_source.list_folder, each, self._rag.documents, self._limit, self._parser
+                )
+            if not found:
+                raise SaysoError("it holds no documents")
+        except SaysoError as error:
+            self._report.problems.append(
+                f"{each.location}: {describe(error).rstrip('.')}. What was indexed of it is kept."
+            )
+            return self._keep(each)
+        return found
+
+    async def _take(self, source: str, each: DocumentSet, item: Listed, show_progress: Callable[[], None]) -> None:
+        if why := self._over_budget.get((source, item.stamp)):
+            self._report.skipped[source] = why
+            return
+        try:
+            await self._index(source, each, item, show_progress)
+        except UnreadableFile as error:
+            self._report.skipped[source] = str(error)
+            if isinstance(error, OverBudget) and item.stamp:
+                self._over_budget[source, item.stamp] = str(error)
+        else:
+            self._kept.add(source)
+
+    async def _index(self, source: str, each: DocumentSet, item: Listed, show_progress: Callable[[], None]) -> None:
+        report, known = self._report, self._known.get(source)
+        shape = (each.name, self._rag.chunk_size, self._embedder.name)
+        stamp = item.stamp and passages.digest(item.stamp, *shape)
+        try:
+            document = None if known and stamp and known.stamp == stamp else await item.read()
+        except ServiceError as error:
+            report.problems.append(f"{source} {error} What was indexed of it is kept.")
+            return
+        digest = passages.digest(document, *shape)
+        if document is None or (known and known.digest == digest):
+            report.unchanged.append(source)
+            if document and stamp:
+                await self._database.write(passages.restamp, source, stamp)
+            return
+        show_progress()
+        title, parts = await self._cut(source, document)
+        stored = StoredDocument(source, each.name, title, document.link, stamp, digest, time.time())
+        await self._database.write(
+            passages.replace_document, stored, self._embedder.name, parts, await self._vectors(parts)
+        )
+        (report.changed if known else report.added).append(source)
+
+    async def _cut(self, source: str, document: Document) -> tuple[str, list[Passage]]:
+        name = PurePosixPath(source).stem.replace("-", " ").replace("_", " ")
+        size = sum(len(text) for _, text in document.parts)
+        title, chunks = await self._parser.run(size, chunks_of, document, name, self._rag.chunk_size)
+        parts: dict[str, Passage] = {}
+        for page, chunk in chunks:
+            key = passages.digest(source, chunk.heading, chunk.text, self._embedder.name)
+            parts.setdefault(key, Passage(key, source, chunk.heading, chunk.text, page))
+        return title, list(parts.values())
+
+    async def _vectors(self, parts: list[Passage]) -> dict[str, Vectors]:
+        vectors: dict[str, Vectors] = {}
+        for start in range(0, len(parts), EMBEDDING_GROUP):
+            group = parts[start : start + EMBEDDING_GROUP]
+            vectors |= await self._database.read(passages.vectors_of, [part.key for part in group])
+            if new := {part.key: f"{part.heading}\n{part.text}" for part in group if part.key not in vectors}:
+                vectors.update(zip(new, await self._embedder.embed(list(new.values())), strict=True))
+        return vectors

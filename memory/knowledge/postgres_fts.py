@@ -1,0 +1,71 @@
+"""Passages' keywords in PostgreSQL's full-text search.
+
+Its own ranking takes no account of how rare a word is. So it finds and counts the words, and BM25 scores them.
+"""
+
+import hashlib
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from ..database.prepared import driver_of
+from .bm25 import LENGTH_WEIGHT, SATURATION, Keywords, all_terms, searched_text
+
+LONGEST_TERM = 500  # characters; a lexeme holds 2,046 bytes
+MOST_REPEATS = 255
+
+_MATCHES = """
+    SELECT word.lexeme, array_agg(key), array_agg(cardinality(word.positions))
+    FROM passage_words, unnest(ts_filter(setweight(words, 'A', %s::text[]), '{a}')) AS word
+    WHERE words @@ %s::tsquery GROUP BY word.lexeme
+"""
+
+
+def _lexeme(term: str) -> str:
+    return term if len(term) <= LONGEST_TERM else hashlib.sha256(term.encode()).hexdigest()
+
+
+def add(connection: Connection, source: str) -> None:
+    """Terms hold only letters, digits and #, so none needs escaping. Positions serve only to count repeats."""
+    driver = driver_of(connection)
+    passages = driver.execute("SELECT key, heading, text FROM passages WHERE source = %s", [source]).fetchall()
+    for key, heading, text in passages:
+        terms, repeats = all_terms(searched_text(heading, text)), dict[str, int]()
+        for term in map(_lexeme, terms):
+            repeats[term] = min(repeats.get(term, 0) + 1, MOST_REPEATS)
+        words = " ".join(f"'{term}':{','.join(map(str, range(1, count + 1)))}" for term, count in repeats.items())
+        driver.execute("INSERT INTO passage_words VALUES (%s, %s::tsvector, %s)", [key, words, len(terms) or 1])
+
+
+def lengths(connection: Connection, keys: Sequence[str]) -> NDArray[np.float32]:
+    """Of each passage, as a share of their mean."""
+    known = dict(driver_of(connection).execute("SELECT key, length FROM passage_words").fetchall())
+    found = np.array([known.get(key, 1) for key in keys], np.float32)
+    return found / found.mean() if keys else found
+
+
+class FoundWords(Keywords):
+    """Scores the terms of one search. `numbers` are the places of the passages that its audience may see."""
+
+    def __init__(
+        self, connection: Connection, terms: Sequence[str], numbers: Mapping[str, int], shares: NDArray[np.float32]
+    ) -> None:
+        self._count = len(numbers)
+        self._scores: dict[str, tuple[list[int], NDArray[np.float32]]] = {}
+        wanted = list(dict.fromkeys(map(_lexeme, terms)))
+        query = " | ".join(f"'{term}'" for term in wanted)
+        for term, keys, counts in driver_of(connection).execute(_MATCHES, [wanted, query]) if wanted else ():
+            found = {numbers[key]: count for key, count in zip(keys, counts, strict=True) if key in numbers}
+            places, repeats = list(found), np.array(list(found.values()), np.float32)
+            rarity = math.log(1 + (self._count - len(found) + 0.5) / (len(found) + 0.5))
+            damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * shares[places])
+            self._scores[term] = places, (rarity * repeats / (repeats + damping)).astype(np.float32)
+
+    def scores(self, wanted: Sequence[str]) -> NDArray[np.float32]:
+        total = np.zeros(self._count, np.float32)
+        for places, scores in filter(None, (self._scores.get(_lexeme(term)) for term in wanted)):
+            total[places] += scores
+        return total

@@ -1,0 +1,58 @@
+"""Finds the saved answer to a question, and puts it before the documents."""
+
+from contextlib import suppress
+
+from ...config.schema.rag import RagSettings
+from ..database import Database
+from ..http import ServiceError
+from ..records import saved_answers
+from .bm25 import codes, terms
+from .embedder import Embedder, Vectors
+from .search.excerpts import Hit
+from .search.hybrid import Found
+
+# As shares of `min_similarity`. To displace a document, the questions must be nearer than to fill a gap.
+FILLS_A_GAP = 1.16
+OUTRANKS = 1.35
+SAME_QUESTION = 1.6
+
+
+def _share_needed(found: Found, question: str, saved: Hit) -> float:
+    """ "Do you ship gifts?" is near to "Do you wrap gifts?", but a document has the word in which they differ."""
+    if found.declined:
+        return FILLS_A_GAP
+    differing = set(terms(question)) - set(terms(f"{saved.heading} {saved.text}"))
+    return OUTRANKS if differing.isdisjoint(terms(" ".join(hit.text for hit in found.hits))) else SAME_QUESTION
+
+
+class SavedAnswers:
+    def __init__(self, database: Database, embedder: Embedder, settings: RagSettings) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._settings = settings
+        self._vectors: dict[str, Vectors] = {}
+
+    async def before(self, found: Found, question: str, top_k: int | None = None) -> Found:
+        with suppress(ServiceError):  # the documents still answer by keywords
+            best = await self._nearest(question)
+            if best and best.score >= self._settings.similarity_needed * _share_needed(found, question, best):
+                return Found([best, *([] if found.declined else found.hits)][: top_k or self._settings.top_k], False)
+        return found
+
+    async def _nearest(self, question: str) -> Hit | None:
+        asked_codes = set(codes(question))
+        # An embedder cannot tell ERR-4012 from ERR-4013.
+        saved = [
+            one
+            for one in await self._database.read(saved_answers.everything)
+            if not (asked_codes and (own := codes(one.question)) and asked_codes.isdisjoint(own))
+        ]
+        if not saved:
+            return None
+        texts = {one: (one.question, f"{one.question}\n{one.answer}") for one in saved}
+        new = [text for pair in texts.values() for text in pair if text not in self._vectors]
+        asked, vectors = await self._embedder.embed_question(question), await self._embedder.embed(new)
+        self._vectors |= dict(zip(new, vectors, strict=True))
+        scores = {one: max(float(self._vectors[text] @ asked) for text in pair) for one, pair in texts.items()}
+        best = max(saved, key=lambda one: (scores[one], one.saved))
+        return Hit(best.source, best.question, best.answer, best.answer, round(scores[best], 4))

@@ -1,0 +1,51 @@
+"""The passages that one audience may see, held in memory, and what keywords say of them."""
+
+import copy
+from collections.abc import Sequence
+
+from ..bm25 import Keywords
+from ..passages import Passage
+
+
+class Shelf:
+    """`passages` are in the order of their documents."""
+
+    _keywords: Keywords
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self.passages = passages
+        self.sources = {passage.key: passage.source for passage in passages}
+        self.numbers = {passage.key: number for number, passage in enumerate(passages)}
+        self._spans: dict[str, slice] = {}
+        for number, passage in enumerate(passages):
+            first = self._spans[passage.source].start if passage.source in self._spans else number
+            self._spans[passage.source] = slice(first, number + 1)
+
+    def scored_by(self, keywords: Keywords) -> "Shelf":
+        shelf = copy.copy(self)
+        shelf._keywords = keywords
+        return shelf
+
+    def by_terms(self, terms: Sequence[str], limit: int) -> dict[str, float]:
+        return {self.passages[number].key: score for number, score in self._keywords.best(terms, limit).items()}
+
+    def holding_all(self, terms: Sequence[str], keys: Sequence[str]) -> list[str]:
+        for term in terms:
+            scores = self._keywords.scores([term])
+            if not (keys := [key for key in keys if scores[self.numbers[key]] > 0]):
+                break
+        return list(keys) if terms else []
+
+    def share_in(self, source: str, terms: Sequence[str]) -> float:
+        """How many of the terms this document holds. All, of none."""
+        return (
+            sum(bool(self._keywords.scores([term])[self._spans[source]].any()) for term in terms) / len(terms)
+            if terms
+            else 1
+        )
+
+    def neighbour(self, passage: Passage, step: int) -> Passage | None:
+        """On the same page, so that a citation stays true."""
+        number = self.numbers[passage.key] + step
+        other = self.passages[number] if 0 <= number < len(self.passages) else None
+        return other if other and (other.source, other.page) == (passage.source, passage.page) else None

@@ -1,0 +1,148 @@
+"""Finds passages by keywords and vectors together, in the light of the conversation."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ....config.schema.rag import RagSettings
+from ...messages import Message
+from ..bm25 import codes, query_terms, terms
+from . import excerpts, ranking
+from .corpus import Shelf
+from .excerpts import Hit
+from .ranking import Scores
+
+CANDIDATES = 100
+CONTEXT_MESSAGES = 4
+CONTEXT_CHARACTERS = 300  # of each earlier message, so that one long answer does not drown the rest
+PASSAGE_HISTORY_SHARE = 0.35  # within a document the message itself leads: "and yearly?"
+MOST_KEYWORDS = 0.65  # with no vectors, the share of a question's keywords that its best document must hold
+FOLLOW_UP_KEYWORDS = 0.5
+FOLLOW_UP_TERMS = 20
+
+# As shares of `min_similarity`, so that one setting fits them to another embedder.
+WITH_EVERY_KEYWORD = 0.7
+STANDS_ALONE = 0.9
+STILL_ON_TOPIC = 0.5
+
+
+@dataclass(frozen=True)
+class Found:
+    """`declined` means that no passage is close enough to answer from."""
+
+    hits: list[Hit]
+    declined: bool
+
+
+class Searchable(Protocol):
+    async def search(
+        self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
+    ) -> Found:
+        """`place` is where the question was asked, which decides what it may find."""
+        ...
+
+    async def check(self) -> str:
+        """Runs a real query, and describes the index."""
+        ...
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """A question's cosine similarity to the nearest passages, and a way to get it for others."""
+
+    nearest: Scores
+    similarity_to: Callable[[list[str]], Awaitable[float]]
+
+    @property
+    def best(self) -> float:
+        return max(self.nearest.values(), default=0)
+
+
+def _earlier_terms(history: Sequence[Message]) -> list[str]:
+    spoken = [message.text[:CONTEXT_CHARACTERS] for message in history if message.role != "tool"]
+    return query_terms("\n".join(reversed(spoken[-CONTEXT_MESSAGES:])))
+
+
+def terms_needed(question: str, history: Sequence[Message]) -> list[str]:
+    """All that a Searcher may ask its shelf about."""
+    return [*codes(question), *query_terms(question), *terms(question)[:FOLLOW_UP_TERMS], *_earlier_terms(history)]
+
+
+@dataclass(frozen=True)
+class Searcher:
+    """With no `meaning`, keywords alone decide. Earlier messages are always matched by keywords, which is quick."""
+
+    shelf: Shelf
+    settings: RagSettings
+    question: str
+    meaning: Meaning | None
+
+    async def search(self, top_k: int, history: Sequence[Message]) -> Found:
+        scores = self._hybrid_scores()
+        documents = ranking.of_documents(scores, self.shelf.sources)
+        is_covered = self._is_covered(documents)
+        if earlier := self._by_terms(_earlier_terms(history)):
+            discussed = ranking.of_documents(earlier, self.shelf.sources)
+            topic = ranking.best_first(discussed)[0]
+            on_topic = await self._similarity_to(topic, earlier)
+            weight = ranking.weight_of_history(self._lead(documents, topic, on_topic) if is_covered else 0)
+            documents = ranking.blended((1, documents), (weight, discussed))
+            scores = ranking.blended((1, scores), (weight * PASSAGE_HISTORY_SHARE, earlier))
+            is_covered = is_covered or self._follows_up(topic, on_topic)
+        results = ranking.of_results(documents, scores, self.shelf.sources)
+        hits = excerpts.best_hits(self.shelf, results, top_k, self.settings.chunk_size)
+        return Found(hits, declined=not (hits and is_covered))
+
+    @property
+    def _uses_keywords(self) -> bool:
+        return self.meaning is None or self.settings.retrieval_strategy != "semantic"
+
+    def _share(self, share: float) -> float:
+        return self.settings.similarity_needed * share
+
+    def _by_terms(self, wanted: list[str]) -> Scores:
+        return ranking.scaled(self.shelf.by_terms(wanted, CANDIDATES), CANDIDATES) if wanted else {}
+
+    def _exact_matches(self) -> Scores:
+        """An embedder makes little of ERR-4012, and cannot tell it from ERR-4013."""
+        return self._by_terms(codes(self.question)) if self._uses_keywords else {}
+
+    def _hybrid_scores(self) -> Scores:
+        by_meaning = ranking.scaled(self.meaning.nearest, CANDIDATES) if self.meaning else {}
+        by_terms = self._by_terms(query_terms(self.question)) if self._uses_keywords else {}
+        scores = ranking.blended((ranking.VECTOR_SHARE, by_meaning), (1 - ranking.VECTOR_SHARE, by_terms))
+        for key in self._exact_matches():
+            scores[key] = scores.get(key, 0) + 1
+        return scores
+
+    def _is_covered(self, documents: Scores) -> bool:
+        if self._exact_matches() or (self.meaning and self.meaning.best >= self._share(1)):
+            return True
+        wanted = query_terms(self.question)
+        if self.meaning is None:
+            return bool(documents) and self.shelf.share_in(ranking.best_first(documents)[0], wanted) >= MOST_KEYWORDS
+        near = [key for key, score in self.meaning.nearest.items() if score >= self._share(WITH_EVERY_KEYWORD)]
+        return self._uses_keywords and bool(self.shelf.holding_all(wanted, near))
+
+    def _lead(self, documents: Scores, topic: str, on_topic: float) -> float:
+        """How much better the message matches elsewhere than in the document under discussion."""
+        if self.meaning is None or self._exact_matches():
+            return 1 - documents.get(topic, 0)
+        return self.meaning.best - on_topic if self.meaning.best >= self._share(STANDS_ALONE) else 0
+
+    async def _similarity_to(self, source: str, earlier: Scores) -> float:
+        if self.meaning is None:
+            return 0
+        near = [score for key, score in self.meaning.nearest.items() if self.shelf.sources[key] == source]
+        return (
+            max(near)
+            if near
+            else await self.meaning.similarity_to([k for k in earlier if self.shelf.sources[k] == source])
+        )
+
+    def _follows_up(self, topic: str, on_topic: float) -> bool:
+        """True too of a message with no keywords at all, such as "yes, I do"."""
+        return (
+            on_topic >= self._share(STILL_ON_TOPIC)
+            or self.shelf.share_in(topic, terms(self.question)[:FOLLOW_UP_TERMS]) >= FOLLOW_UP_KEYWORDS
+        )

@@ -1,0 +1,67 @@
+"""The other SQLite files that sayso has left in the data folder: from an upgrade, a restore, a backup or `migrate`."""
+
+import mmap
+import sqlite3
+from collections.abc import Generator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from ..database import migrations
+from ..database.backend import BUSY_SECONDS
+from ..database.sqlite import FILE, connection_over
+from ..database.upgrade import UNFINISHED
+
+
+def in_folder(data_dir: Path, is_on_postgres: bool) -> list[Path]:
+    """Not in a subfolder that is the data folder of another bot, which has a lock file."""
+    found = [*data_dir.glob(f"*/**/{FILE}"), *data_dir.glob(f"backup-*/{UNFINISHED}")]
+    old_home = [data_dir / FILE] if is_on_postgres and (data_dir / FILE).exists() else []
+    return old_home + sorted(file for file in found if not file.with_name("sayso.lock").exists())
+
+
+@dataclass(frozen=True)
+class Copy:
+    connection: Connection
+    own_format: str
+
+    def rewrite(self) -> None:
+        """Keep the changes, in the copy's own format, and leave no byte of what they deleted."""
+        if self.own_format != migrations.newest():
+            migrations.migrate_back(self.connection, self.own_format)
+        for statement in ("COMMIT", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
+            self.connection.exec_driver_sql(statement)
+
+
+@contextmanager
+def opened(file: Path) -> Generator[Copy]:
+    """As if it had today's format. The file is unchanged unless `rewrite` is called."""
+    address = f"{file.absolute().as_uri()}?mode=rw"
+    with (
+        closing(sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, uri=True)) as driver,
+        connection_over(driver) as connection,
+    ):
+        driver.executescript("PRAGMA secure_delete=ON; BEGIN IMMEDIATE")
+        if (own_format := migrations.format_of(connection)) is None:
+            raise sqlite3.DatabaseError("it has no tables")
+        if own_format != migrations.newest():
+            migrations.migrate(connection)
+        yield Copy(connection, own_format)
+
+
+def remove_if_holding(file: Path, text: str) -> bool:
+    """For a copy that does not open, so that nothing can be erased from it but the whole. True if it was removed."""
+    parts = list(file.parent.glob(f"{file.name}*"))
+    if not any(_holds(part, text) for part in parts):
+        return False
+    for part in parts:
+        part.unlink(missing_ok=True)
+    return True
+
+
+def _holds(file: Path, text: str) -> bool:
+    with suppress(ValueError, FileNotFoundError), file.open("rb") as opened:  # an empty file cannot be mapped
+        return mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ).find(text.encode()) >= 0
+    return False

@@ -1,0 +1,298 @@
+"""Erases a person, what is old, or one deleted message.
+
+Runs are erased in two steps. `mark_…` says which are to go, and `of_marked_runs` erases all but those that the
+caller keeps because they are not settled. `tests/memory/test_erasure_decisions.py` lists each column's treatment.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, Table, Text, cast, delete, false, select, update
+
+from ...config.commands import COMMANDS
+from ..amounts import amounts_in
+from ..database.prepared import rows_with
+from ..database.tables import (
+    approvals,
+    askers,
+    asks,
+    audit,
+    cached_answers,
+    checkpoints,
+    handovers,
+    inbox,
+    logins,
+    memories,
+    messages,
+    outbox,
+    resets,
+    runs,
+    summaries,
+    usage,
+)
+from ..messages import Outgoing
+from ..queues import outbox as letters
+
+ERASED_PERSON = {"id": "an erased person"}
+ERASED_CARD = Outgoing(text="This was erased, with the data of the person concerned.", verbatim=True)
+
+_NOTHING = Outgoing(text="")
+_CUSTOMER_COMMANDS = [f"/sayso {name}" for name, command in COMMANDS.items() if command.role == "anyone"]
+_QUOTING_FIELDS = ("summary", "questions", "answers")
+_AT_A_TIME = 5000  # values in one statement
+
+Ids = Select[Any]
+
+
+class Erasure:
+    """Counts what it removes, and notes the cards of other people that have to be written again without it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._counts = Counter[str]()
+        self.changed_approvals: set[str] = set()
+        self.changed_handovers: set[str] = set()
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter({what: count for what, count in self._counts.items() if what and count})
+
+    @property
+    def has_changed(self) -> bool:
+        return any(self._counts.values())
+
+    def mark_runs_of(self, user_id: str) -> None:
+        self._blank("", runs, runs.c.user_id == user_id, to_erase="person")
+
+    def mark_runs_before(self, moment: float) -> None:
+        self._blank(
+            "",
+            runs,
+            (runs.c.created < moment) & (runs.c.to_erase.is_(None) | (runs.c.to_erase == "message")),
+            to_erase="age",
+        )
+
+    def of_person(self, user_id: str, kept: Collection[str]) -> None:
+        """All but their runs, and what the runs in `kept` still need."""
+        self._messages(messages.c.user_id == user_id)
+        self._blank("", inbox, (inbox.c.user_id == user_id) & _is_unfinished_resume(), user_id=None)
+        self._events(inbox.c.user_id == user_id)
+        self._letters((outbox.c.user_id == user_id) & _is_of_none(kept), from_platform=True)
+        # What a late press was told, such as "Withdrawn by Ana (slack:U1).", or with no name "Withdrawn by slack:U1."
+        names_them = _holds(outbox.c.body, f"({user_id})") | _holds(outbox.c.body, f" {user_id}.")
+        self._delete("sent messages", outbox, (outbox.c.kind == "private") & names_them)
+        for table in (askers, resets, handovers, logins):
+            self._delete("other records", table, table.c.user_id == user_id)
+        self._drop_earlier_requests(approvals.c.run_id.in_(kept) & (approvals.c.asker_id == user_id))
+        is_staff_work = (audit.c.event == "command") & (audit.c.person_id == user_id)
+        is_staff_work &= audit.c.action.not_in(_CUSTOMER_COMMANDS)
+        self._audit((audit.c.asker_id == user_id) & ~is_staff_work & audit.c.approval_id.not_in(_approvals_of(kept)))
+        is_refused = audit.c.event.in_(["refused press", "refused command"]) & (audit.c.person_id == user_id)
+        self._blank("", audit, is_refused & (audit.c.asker_id != user_id), person_id="", person_name="")
+
+    def of_staff_work(self, user_id: str) -> None:
+        """Their decisions on other people's requests, their commands, and what they wrote to customers."""
+        label = f"({user_id})"
+        written = messages.c.author_id == user_id
+        self._letters_of_turns(select(messages.c.turn).where(written))
+        self._messages(written)
+        own_commands = (audit.c.asker_id == user_id) & (audit.c.person_id == user_id) & (audit.c.approval_id == "")
+        self._audit(own_commands)
+        self._blank("", audit, audit.c.detail.contains(label, autoescape=True), detail="")
+        self._blank(
+            "audit rows blanked", audit, audit.c.person_id == user_id, person_id="", person_name=ERASED_PERSON["id"]
+        )
+        self._as_approver(user_id, label)
+        for row in self._rows(handovers, _holds(handovers.c.body, user_id)):
+            if (row.body.get("owner") or ERASED_PERSON)["id"] == user_id:
+                self._blank(
+                    "other records", handovers, handovers.c.id == row.id, body=row.body | {"owner": ERASED_PERSON}
+                )
+                self.changed_handovers.add(row.id)
+        self._letters(outbox.c.kind.in_(["alert", "private"]) & _holds(outbox.c.body, label), from_platform=True)
+
+    def before(self, moment: float, kept: Collection[str]) -> None:
+        """All that is older but the runs, what the runs in `kept` still need, and what has yet to be answered."""
+        self._messages(messages.c.created < moment)
+        is_finished = inbox.c.status.not_in(["pending", "held"])
+        self._events((inbox.c.created < moment) & inbox.c.user_id.is_not(None) & is_finished)
+        self._delete("other records", handovers, (handovers.c.created < moment) & ~handovers.c.is_open)
+        is_old = (outbox.c.created < moment) & (outbox.c.status != "pending") & _is_of_none(kept)
+        self._letters(is_old & outbox.c.key.not_in(select(handovers.c.id)), from_platform=False)
+        self._delete("other records", askers, askers.c.last_seen < moment)
+        self._delete("other records", logins, logins.c.expires < moment)
+        is_old = (audit.c.time < moment) & audit.c.approval_id.not_in(_approvals_of(kept))
+        self._audit(is_old & (audit.c.asker_id != ""))
+        self._blank("", audit, is_old & (audit.c.person_id != ""), person_id="", person_name="")
+
+    def of_message(self, platform_id: str) -> bool:
+        """With its turn, whose answer may repeat it. False if the message was never stored."""
+        events = rows_with(self._connection, inbox, key=platform_id)
+        copies = rows_with(self._connection, messages, external_id=platform_id)
+        for event in events:
+            turn = event.body.get("joined", event.id)
+            in_turn = (messages.c.conversation == event.lane) & (messages.c.turn == turn)
+            self._mark_for_message((runs.c.turn == turn) | runs.c.id.in_(select(messages.c.run_id).where(in_turn)))
+            self._letters_of_turns([turn])
+            self._messages(in_turn)
+            if event.kind != "resume" and event.status != "done":
+                self._blank("", inbox, inbox.c.id == event.id, status="done", body={})
+        if copies:
+            self._messages(messages.c.external_id == platform_id)
+        return bool(events or copies)
+
+    def of_audit_of(self, approval_ids: Collection[str]) -> None:
+        self._audit(audit.c.approval_id.in_(approval_ids))
+
+    def of_letters_of(self, run_id: str) -> None:
+        self._letters(outbox.c.run_id == run_id, from_platform=True)
+
+    def of_lines_of(self, run_ids: Ids | list[str]) -> None:
+        """What these runs have added to the history."""
+        conversations = select(runs.c.conversation).where(runs.c.id.in_(run_ids))
+        self._messages(messages.c.conversation.in_(conversations) & messages.c.run_id.in_(run_ids))
+
+    def of_marked_runs(self, kept: Collection[str]) -> None:
+        def marked(*reasons: str) -> Ids:
+            return select(runs.c.id).where(runs.c.to_erase.in_(reasons), runs.c.id.not_in(kept)).correlate(None)
+
+        all_marked = marked("person", "age", "message")
+        if self._connection.scalar(all_marked.limit(1)) is None:
+            return
+        self.of_lines_of(all_marked)
+        self._finish_resumes(all_marked)
+        self._delete("saved steps", checkpoints, checkpoints.c.run_id.in_(all_marked))
+        self._delete("cached answers", cached_answers, cached_answers.c.run_id.in_(all_marked))
+        self._delete("requests", asks, asks.c.run_id.in_(all_marked))
+        self._strip_runs_with_requests(marked("message"))
+        requests = select(approvals.c.id).where(approvals.c.run_id.in_(all_marked))
+        self._audit(audit.c.approval_id.in_(requests))
+        self._letters(outbox.c.run_id.in_(marked("person", "message")), from_platform=True)
+        self._letters(outbox.c.run_id.in_(marked("age")), from_platform=False)
+        self._delete("requests", approvals, approvals.c.run_id.in_(all_marked))
+        self._blank("", usage, usage.c.run_id.in_(all_marked), run_id="")
+        self._delete("runs", runs, runs.c.id.in_(all_marked))
+
+    def _strip_runs_with_requests(self, run_ids: Ids) -> None:
+        """Deleting a message does not delete a request that it led to, or its card. The run loses only its text."""
+        requests = select(approvals.c.id).where(approvals.c.run_id.in_(run_ids), ~approvals.c.step.endswith("!draft"))
+        with_requests = self._connection.scalars(select(approvals.c.run_id).where(approvals.c.id.in_(requests))).all()
+        if with_requests:
+            cards = self._connection.scalars(requests).all()
+            is_card = outbox.c.key.in_(cards) | outbox.c.target.in_(cards)
+            self._letters(outbox.c.run_id.in_(with_requests) & ~is_card.is_(True), from_platform=False)
+            self._delete("", approvals, approvals.c.run_id.in_(with_requests) & approvals.c.id.not_in(cards))
+            stripped: dict[str, Any] = {"state": {}, "error": None, "status": "done", "is_gap": None, "to_erase": None}
+            self._blank("runs", runs, runs.c.id.in_(with_requests), **stripped)
+
+    def _rows(self, table: Table, condition: ColumnElement[bool]) -> list[Any]:
+        return list(self._connection.execute(select(table).where(condition)))
+
+    def _delete(self, what: str, table: Table, condition: ColumnElement[bool]) -> None:
+        self._counts[what] += self._connection.execute(delete(table).where(condition)).rowcount
+
+    def _blank(self, what: str, table: Table, condition: ColumnElement[bool], **values: Any) -> None:
+        self._counts[what] += self._connection.execute(update(table).where(condition).values(values)).rowcount
+
+    def _mark_for_message(self, condition: ColumnElement[bool]) -> None:
+        self._blank("", runs, condition & runs.c.to_erase.is_(None), to_erase="message")
+
+    def _finish_resumes(self, run_ids: Ids) -> None:
+        their_conversations = select(runs.c.conversation).where(runs.c.id.in_(run_ids))
+        is_there = (inbox.c.kind == "resume") & inbox.c.lane.in_(their_conversations)
+        for row in self._rows(inbox, is_there & (inbox.c.status != "done")):
+            if self._connection.scalar(run_ids.where(runs.c.id == row.body["run"])):
+                self._blank("", inbox, inbox.c.id == row.id, status="done", body={})
+        self._blank("", inbox, is_there & (inbox.c.status == "done") & inbox.c.user_id.is_(None), lane="")
+
+    def _messages(self, condition: ColumnElement[bool]) -> None:
+        """With everything that was made from them, in anyone's name."""
+        ids, conversations = select(messages.c.id).where(condition), select(messages.c.conversation).where(condition)
+        self._mark_for_message(runs.c.quoted_message.in_(ids))
+        for row in self._rows(handovers, handovers.c.conversation.in_(conversations)):
+            gone = {None, *self._connection.scalars(ids.where(messages.c.conversation == row.conversation))}
+            quotes: dict[str, list[Any]] = {name: row.body[name] for name in _QUOTING_FIELDS if name in row.body}
+            left = {name: [q for q in own if q.get("message_id") not in gone] for name, own in quotes.items()}
+            if left != quotes:
+                self._blank("", handovers, handovers.c.id == row.id, body=row.body | left)
+                self.changed_handovers.add(row.id)
+        self._delete("summaries", summaries, summaries.c.conversation.in_(conversations))
+        self._delete("recall vectors", memories, memories.c.message_id.in_(ids))
+        self._delete("messages", messages, condition)
+
+    def _events(self, condition: ColumnElement[bool]) -> None:
+        """An event's bare id stays, so that catching up does not bring its message back."""
+        self._blank("received events", inbox, condition, status="done", body={}, user_id=None, lane="")
+
+    def _letters_of_turns(self, turns: Ids | list[int]) -> None:
+        """Those that belong to no run, such as a message that was forwarded to staff. A card has its own life."""
+        is_card = outbox.c.key.in_(select(handovers.c.id)) | outbox.c.key.in_(select(approvals.c.id))
+        self._letters(outbox.c.turn.in_(turns) & outbox.c.run_id.is_(None) & ~is_card, from_platform=True)
+
+    def _letters(self, condition: ColumnElement[bool], from_platform: bool) -> None:
+        """With `from_platform`, what staff were shown is taken out of the chat too: a card's text, or a whole alert."""
+        is_anonymous_edit = (outbox.c.kind == "edit") & outbox.c.user_id.is_(None) & outbox.c.run_id.is_(None)
+        edits = select(outbox.c.target).where(is_anonymous_edit, outbox.c.status == "pending")
+        to_be_edited = set(self._connection.scalars(edits))
+        for row in self._rows(outbox, condition & letters.is_for_staff() if from_platform else false()):
+            if row.key not in to_be_edited:
+                letters.edit(
+                    self._connection, row.lane, row.key, ERASED_CARD if row.kind == "post" else _NOTHING, letters.NOBODY
+                )
+                to_be_edited.add(row.key)
+        # An edit needs the ids that the platform gave the post. So the post's row stays, with nothing else in it.
+        emptied: dict[str, Any] = {"body": _NOTHING.stored(), "user_id": None, "run_id": None, "turn": None}
+        keys = list(to_be_edited)
+        for start in range(0, len(keys), _AT_A_TIME):
+            is_needed = condition & outbox.c.key.in_(keys[start : start + _AT_A_TIME])
+            self._blank("", outbox, is_needed & (outbox.c.status == "failed"), status="sent", problem=None)
+            self._blank("sent messages", outbox, is_needed, **emptied)
+        is_emptied = cast(outbox.c.body, Text) == '{"text":""}'
+        is_needed_later = is_emptied & outbox.c.user_id.is_(None) if to_be_edited else false()
+        self._delete("sent messages", outbox, condition & ~is_needed_later)
+
+    def _audit(self, condition: ColumnElement[bool]) -> None:
+        """Times, actions and amounts stay, and so does whoever else decided."""
+        for row in self._rows(audit, condition):
+            amounts = dict.fromkeys(row.arguments, "") | amounts_in(row.arguments)
+            person = {"person_id": "", "person_name": ""} if row.person_id == row.asker_id else {}
+            what = "audit rows blanked" if row.approval_id else ""
+            self._blank(what, audit, audit.c.id == row.id, arguments=amounts, detail="", asker_id="", **person)
+
+    def _drop_earlier_requests(self, condition: ColumnElement[bool]) -> None:
+        """A card lists its asker's earlier requests."""
+        for row in self._rows(approvals, condition):
+            if row.review.get("recent"):
+                self._blank("", approvals, approvals.c.id == row.id, review=row.review | {"recent": []})
+                self.changed_approvals.add(row.id)
+
+    def _as_approver(self, user_id: str, label: str) -> None:
+        """A vote on a request that still waits is withdrawn. One that has counted stays, without the person."""
+        for row in self._rows(approvals, _holds(approvals.c.review, user_id) | _holds(approvals.c.decided_by, user_id)):
+            votes: list[Any] = row.review.get("votes", [])
+            if row.status == "pending":
+                votes = [vote for vote in votes if vote["id"] != user_id]
+            review = row.review | {
+                "votes": [ERASED_PERSON if vote["id"] == user_id else vote for vote in votes],
+                "notes": [note for note in row.review.get("notes", []) if label not in note],
+            }
+            by = ERASED_PERSON if row.decided_by and row.decided_by["id"] == user_id else row.decided_by
+            self._blank("other records", approvals, approvals.c.id == row.id, review=review, decided_by=by)
+            self.changed_approvals.add(row.id)
+
+
+def _holds(column: Any, text: str) -> ColumnElement[bool]:
+    return cast(column, Text).contains(text, autoescape=True)
+
+
+def _is_unfinished_resume() -> ColumnElement[bool]:
+    return (inbox.c.kind == "resume") & inbox.c.status.in_(["pending", "held"])
+
+
+def _is_of_none(run_ids: Collection[str]) -> ColumnElement[bool]:
+    return outbox.c.run_id.is_(None) | outbox.c.run_id.not_in(run_ids)
+
+
+def _approvals_of(run_ids: Collection[str]) -> Ids:
+    return select(approvals.c.id).where(approvals.c.run_id.in_(run_ids))

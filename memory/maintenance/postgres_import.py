@@ -1,0 +1,48 @@
+"""Fills PostgreSQL from a SQLite file, row for row, for `migrate` and `restore`."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from ...config.errors import SaysoError
+from ..database import key_values
+from ..database.postgres.connection import NO_HURRY
+from ..database.postgres.transfer import columns_of, id_sequence
+from ..database.prepared import driver_of
+from ..knowledge import postgres_fts
+from ..queues import inbox
+
+_SIGNS_OF_USE = ("inbox", "messages", "runs", "answers")
+
+
+def holds_data(connection: Connection) -> bool:
+    return any(driver_of(connection).execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone() for table in _SIGNS_OF_USE)
+
+
+def from_sqlite(connection: Connection, path: Path) -> dict[str, int]:
+    """In a write. Replaces everything, and returns how many rows each table has."""
+    driver, counts = driver_of(connection), dict[str, int]()
+    driver.execute(NO_HURRY)
+    with closing(sqlite3.connect(path, isolation_level=None)) as file:
+        file.execute("BEGIN")
+        tables = columns_of(file)
+        issued = dict(file.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
+        driver.execute(f"TRUNCATE {', '.join(tables)}, procrastinate_jobs CASCADE")
+        for table, columns in tables.items():
+            with driver.cursor() as cursor, cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
+                for row in file.execute(f"SELECT {', '.join(columns)} FROM {table}"):
+                    copy.write_row(row)
+            (counts[table],) = driver.execute(f"SELECT count(*) FROM {table}").fetchone()
+            if file.execute(f"SELECT count(*) FROM {table}").fetchone()[0] != counts[table]:
+                raise SaysoError(f"Not every row of {table} arrived. Nothing was changed.")
+            if counter := id_sequence(driver, table, columns):  # an id is never used again, even if its row is gone
+                restart = f"SELECT setval(%s, greatest(max(id), %s, 0) + 1, false) FROM {table}"
+                driver.execute(restart, [counter, issued.get(table, 0)])
+    for (source,) in driver.execute("SELECT source FROM documents").fetchall():
+        postgres_fts.add(connection, source)
+    key_values.remove(connection, key_values.INDEX_READY)
+    inbox.signal_pending(connection)
+    driver.execute("ANALYZE")
+    return counts

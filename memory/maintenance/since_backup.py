@@ -1,0 +1,182 @@
+"""What the data that a restore replaces knows of the time since the backup, where that data can still be read."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, update
+
+from ..database import key_values, tables
+from ..database.prepared import has_row, put_row
+from ..database.signals import signal
+from ..messages import Outgoing, new_id
+from ..queues import inbox
+from ..queues.outbox import is_for_staff
+from ..records import runs
+
+MARGIN_SECONDS = 3600  # a backup takes time, and its mark is written first
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """`taken_up` are the keys of the events that are finished or begun.
+
+    `letters` are outbox rows: those that are pending, and the posts to staff, which an erasure has to find.
+    """
+
+    key_values: dict[str, float]
+    taken_up: list[str]
+    askers: list[Row]
+    letters: list[Row]
+
+
+@dataclass(frozen=True)
+class UnderWay:
+    """What was unfinished in the backup: the ids of runs, and the keys of messages that were still to be sent."""
+
+    runs: list[str]
+    letters: list[str]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far that has got since: the ids of the runs that have ended, and each message's ids on the platform."""
+
+    ended_runs: list[str]
+    posted: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class WholeRun:
+    """The rows that a run needs to go on."""
+
+    run: Row
+    steps: list[Row]
+    requests: list[Row]
+
+
+def read(connection: Connection, backed_up: float) -> Traffic:
+    events = tables.inbox.c
+    is_untouched = (events.status == "pending") & events.kind.in_(["message", "remark"])
+    is_about_catching_up = tables.marks.c.name.startswith(key_values.FIRST_START) | tables.marks.c.name.startswith(
+        key_values.HEARD
+    )
+    times = {row.name: row.value for row in connection.execute(select(tables.marks).where(is_about_catching_up))}
+    for row in connection.execute(select(events.queue, events.sent).where(is_untouched, events.sent.is_not(None))):
+        heard = f"{key_values.HEARD}{row.queue.partition(':')[0]}"  # so that they are fetched again
+        times[heard] = min(times.get(heard, 0), row.sent)
+    since = min([backed_up, *(at for name, at in times.items() if name.startswith(key_values.HEARD))]) - MARGIN_SECONDS
+    return Traffic(
+        times,
+        list(connection.scalars(select(events.key).where(events.created > since, ~is_untouched))),
+        [
+            dict(row)
+            for row in connection.execute(select(tables.askers).where(tables.askers.c.last_seen > since)).mappings()
+        ],
+        _letters(connection, since),
+    )
+
+
+def _letters(connection: Connection, since: float) -> list[Row]:
+    outbox = tables.outbox.c
+    is_pending = (outbox.status == "pending") & outbox.kind.in_(["post", "alert", "edit"])
+    edits = select(outbox.target).where(is_pending, outbox.kind == "edit")
+    is_about_to_change = outbox.key.in_(connection.scalars(edits).all())
+    is_recent_for_staff = (outbox.created > since) & is_for_staff()
+    return _rows(connection, tables.outbox, is_pending | is_about_to_change | is_recent_for_staff)
+
+
+def carry_over(connection: Connection, traffic: Traffic, going_on: Collection[str]) -> None:
+    """So that the restored bot answers what was missed and nothing else, and sends what was still to be sent.
+
+    `going_on` are the newer runs that will be adopted.
+    """
+    for name, value in traffic.key_values.items():
+        key_values.put(connection, name, value)
+    for key in traffic.taken_up:
+        if not inbox.add_bare_id(connection, key):
+            waits_here = (
+                update(tables.inbox).filter_by(key=key, status="pending").where(tables.inbox.c.kind != "resume")
+            )
+            connection.execute(waits_here.where(tables.inbox.c.kind != "press").values(status="done", body={}))
+    for asker in traffic.askers:
+        put_row(connection, tables.askers, asker)
+    adopted: set[str] = set()
+    for row in traffic.letters:
+        is_known = has_row(connection, tables.outbox, key=row["key"])
+        if not is_known and (row["kind"] != "edit" or row["target"] in adopted):
+            body = row["body"] if row["run_id"] in going_on else _body_without_its_run(row)
+            connection.execute(insert(tables.outbox), _without(row, "id", "turn") | {"body": body})
+            signal(connection, row["queue"])
+            adopted.add(row["key"])
+
+
+def _body_without_its_run(row: Row) -> Row:
+    """A reply loses its buttons, and a card is closed by the edit that follows it.
+
+    What staff have been sent may quote other people, whose erasure would not find it here.
+    """
+    if not row["body"].get("verbatim"):
+        return row["body"] | {"buttons": []}
+    if row["status"] == "pending":
+        return row["body"]
+    return Outgoing(text="This is newer than the backup that was restored.", verbatim=True).stored()
+
+
+def under_way(connection: Connection) -> UnderWay:
+    unsent = select(tables.outbox.c.key).filter_by(status="pending")
+    return UnderWay([run.id for run in runs.unfinished(connection)], list(connection.scalars(unsent)))
+
+
+def progress(connection: Connection, begun: UnderWay) -> Progress:
+    ended = select(tables.runs.c.id).filter_by(status="done").where(tables.runs.c.id.in_(begun.runs))
+    letters = _rows(connection, tables.outbox, tables.outbox.c.key.in_(begun.letters))
+    posted = {row["key"]: row["posted"] for row in letters if row["posted"]}
+    return Progress(list(connection.scalars(ended)), posted)
+
+
+def skip_what_was_posted(connection: Connection, made: Progress) -> None:
+    """Record the parts of each waiting message that have arrived since, so that only the rest is sent."""
+    for key, posted in made.posted.items():
+        connection.execute(update(tables.outbox).filter_by(key=key).values(posted=posted))
+
+
+def audit_since(connection: Connection, backed_up: float) -> list[Row]:
+    return _rows(connection, tables.audit, tables.audit.c.time > backed_up - MARGIN_SECONDS)
+
+
+def last_audited(connection: Connection) -> float:
+    return connection.scalar(select(func.max(tables.audit.c.time))) or 0
+
+
+def add_to_audit(connection: Connection, rows: Sequence[Row]) -> None:
+    for row in rows:
+        connection.execute(insert(tables.audit), _without(row, "id"))
+
+
+def read_run(connection: Connection, run_id: str) -> WholeRun:
+    return WholeRun(
+        _rows(connection, tables.runs, tables.runs.c.id == run_id)[0],
+        _rows(connection, tables.checkpoints, tables.checkpoints.c.run_id == run_id),
+        _rows(connection, tables.approvals, tables.approvals.c.run_id == run_id),
+    )
+
+
+def adopt_run(connection: Connection, whole: WholeRun) -> None:
+    """It gets a turn of this data, in which its own number may belong to another."""
+    turn = inbox.add_bare_id(connection, f"resume:{new_id()}")
+    connection.execute(insert(tables.runs), whole.run | {"turn": turn, "quoted_message": None})
+    for step in whole.steps:
+        connection.execute(insert(tables.checkpoints), _without(step, "id"))
+    for request in whole.requests:
+        connection.execute(insert(tables.approvals), request)
+
+
+def _rows(connection: Connection, table: Table, condition: ColumnElement[bool]) -> list[Row]:
+    return [dict(row) for row in connection.execute(select(table).where(condition).order_by(table.c.id)).mappings()]
+
+
+def _without(row: Row, *names: str) -> Row:
+    return {name: value for name, value in row.items() if name not in names}

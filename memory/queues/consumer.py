@@ -1,0 +1,163 @@
+"""Works off one queue: each lane in order, and the lanes side by side."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Collection, Generator, Sequence
+from contextlib import contextmanager
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from sqlalchemy import Connection
+
+from ...config.errors import describe
+from ..database import Database, StorageError
+from . import lanes
+from .inbox import Event
+from .outbox import Letter
+
+RETRY_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+class Item(Protocol):
+    @property
+    def id(self) -> int: ...
+    @property
+    def lane(self) -> str: ...
+
+
+T = TypeVar("T", bound=Item)
+R = TypeVar("R")
+
+
+class Lanes(Generic[T]):
+    """`work` must take its item out of the queue. It is told whether the item may have been begun before."""
+
+    def __init__(
+        self,
+        database: Database,
+        queue: str,
+        heads: Callable[[Connection, str, Collection[str], int], Sequence[T]],
+        work: Callable[[T, bool], Awaitable[None]],
+        limit: int,
+    ) -> None:
+        self.queue = queue
+        self._database = database
+        self._heads = heads
+        self._work = work
+        self._limit = limit
+        self._busy: dict[str, asyncio.Task[None]] = {}
+        self._begun: set[int] = set()
+        self._woken = asyncio.Event()
+        self._has_looked = asyncio.Event()
+        self._has_looked.set()
+        self._waiting: dict[str | None, list[asyncio.Future[int | None]]] = {}
+        self._pump: asyncio.Task[None] | None = None
+        self._interrupted: set[int] = set()
+        database.subscribe(queue, self.wake)
+
+    async def note_inherited(self) -> None:
+        """Call before anything is added: what now heads a lane, an earlier process may have begun."""
+        self._interrupted = await self._database.read(lanes.head_ids, self.queue)
+
+    def start(self) -> None:
+        self._pump = asyncio.create_task(self._run())
+        self.wake()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def stop(self, grace: float) -> None:
+        """Start nothing new, give what is running some seconds, and leave the rest for the next start."""
+        if self._pump:
+            self._pump.cancel()
+            await asyncio.wait([self._pump])
+        if self._busy and grace:
+            await asyncio.wait(self._busy.values(), timeout=grace)
+        for task in self._busy.values():
+            task.cancel()
+        if self._busy:
+            await asyncio.wait(self._busy.values(), timeout=5)
+
+    async def drained(self, lane: str | None = None) -> None:
+        """Wait until the lane, or the whole queue, has nothing pending."""
+        await self.read_when_drained(lambda _: None, lane)
+
+    async def read_when_drained(self, job: Callable[[Connection], R], lane: str | None) -> R:
+        def look(connection: Connection) -> list[R]:
+            return [] if lanes.oldest_pending(connection, self.queue, lane) else [job(connection)]
+
+        while True:
+            await self._has_looked.wait()
+            with self._next_end(lane) as ended:
+                if lane not in self._busy and (found := await self._database.read(look)):
+                    return found[0]
+                await ended
+
+    async def worked_off(self, lane: str, item_id: int) -> None:
+        """Wait until the lane has nothing pending up to this item."""
+        while True:
+            await self._has_looked.wait()
+            with self._next_end(lane) as ended:
+                if item_id not in self._begun:
+                    oldest = await self._database.read(lanes.oldest_pending, self.queue, lane)
+                    if oldest is None or oldest[0] > item_id:
+                        return
+                if await ended == item_id:
+                    return
+
+    @contextmanager
+    def _next_end(self, lane: str | None) -> Generator[asyncio.Future[int | None]]:
+        """Gives the id of the lane's next item to be done, or None if work on it has failed."""
+        ended, waiting = asyncio.get_running_loop().create_future(), self._waiting.setdefault(lane, [])
+        waiting.append(ended)
+        try:
+            yield ended
+        finally:
+            waiting.remove(ended)
+            if not waiting:
+                del self._waiting[lane]
+
+    async def _run(self) -> None:
+        while await self._woken.wait():
+            self._woken.clear()
+            if (free := self._limit - len(self._busy)) <= 0:
+                continue
+            self._has_looked.clear()  # whoever waits for a lane is about to find it busy, and so need not read
+            try:
+                items = await self._database.read(self._heads, self.queue, set(self._busy), free)
+            except StorageError as error:
+                self._database.complain(error)
+                continue
+            finally:
+                self._has_looked.set()
+            for item in items:
+                self._begun.add(item.id)
+                self._busy[item.lane] = asyncio.create_task(self._take(item))
+
+    async def _take(self, item: T) -> None:
+        done: int | None = None
+        try:
+            await self._work(item, item.id in self._interrupted)
+            self._interrupted.discard(done := item.id)
+        except Exception as error:
+            log.error("Work in %s failed, and will be tried again: %s", item.lane, describe(error))
+            log.debug("Its traceback", exc_info=error)
+            if not isinstance(error, StorageError):
+                self._interrupted.add(item.id)
+            await asyncio.sleep(RETRY_SECONDS)
+        finally:
+            del self._busy[item.lane]
+            self._begun.discard(item.id)
+            for ended in (*self._waiting.get(item.lane, ()), *self._waiting.get(None, ())):
+                if not ended.done():
+                    ended.set_result(done)
+            self.wake()
+
+
+class PlatformQueues(NamedTuple):
+    """The consumers of one platform's three queues."""
+
+    presses: Lanes[Event]
+    turns: Lanes[Event]
+    letters: Lanes[Letter]

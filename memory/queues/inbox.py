@@ -1,0 +1,255 @@
+"""Events that are stored before they are acknowledged, and stay pending until their work is saved."""
+
+import hashlib
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import ClauseElement, Connection, Text, bindparam, case, cast, func, literal_column, or_, select, update
+
+from ...config.addresses import platform_of
+from ..database.backend import is_postgres
+from ..database.prepared import Prepared, Row, change_row, has_row, parameters, row_with
+from ..database.signals import queue_name, signal
+from ..database.tables import askers, asks, handovers, inbox
+from ..messages import Incoming, Press, new_id
+from . import lanes
+
+Kind = Literal["message", "press", "resume", "remark"]
+EARLY = "early"  # in the body of a message that may have overtaken a missed one
+WAS_HELD = "was_held"  # in the body of one that has waited for a pause or a block to end
+RESTORED = "restored"  # in the body of one that was waiting in a backup
+
+_IS_WAITING = lanes.is_pending(inbox, bindparam("queue")) & (inbox.c.lane == bindparam("lane"))
+_WAITING = Prepared(
+    select(inbox).where(_IS_WAITING).order_by(inbox.c.id).limit(bindparam("most", type_=inbox.c.id.type))
+)
+_LATER = Prepared(
+    select(inbox.c.id)
+    .filter_by(kind="message")
+    .where(_IS_WAITING, inbox.c.sent > bindparam("sent"))
+    .order_by(inbox.c.id)
+)
+
+
+@Prepared
+def _insert_if_new(insert: Any) -> ClauseElement:
+    columns = parameters(inbox, [column.name for column in inbox.c if not column.primary_key])
+    return insert(inbox).values(columns).on_conflict_do_nothing().returning(inbox.c.id)
+
+
+@Prepared
+def _note_asker(insert: Any) -> ClauseElement:
+    new = insert(askers).values(parameters(askers, askers.c.keys()))
+    since = case((new.excluded.since < askers.c.since, new.excluded.since), else_=askers.c.since)
+    changes = {"since": since, "last_seen": new.excluded.last_seen}
+    return new.on_conflict_do_update(index_elements=list(askers.primary_key), set_=changes)
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    lane: str
+    kind: Kind
+    body: dict[str, Any]
+    attempts: int
+    created: float
+
+
+def _event(row: Row) -> Event:
+    return Event(row.id, row.lane, row.kind, row.body, row.attempts, row.created)
+
+
+def add_message(connection: Connection, message: Incoming, **extras: Any) -> int | None:
+    """The new row's id. None for a duplicate, or for a message that is not meant for the bot."""
+    asker, now = {"place": message.place, "user_id": message.user.id}, time.time()
+    sent = message.sent or now
+    if not message.addressed and ((known := row_with(connection, askers, **asker)) is None or sent < known.since):
+        return None
+    event_id = _add(
+        connection,
+        message.id,
+        message.conversation,
+        "message",
+        message.stored() | extras,
+        message.user.id,
+        message.sent,
+    )
+    if event_id:
+        _note_asker(connection, asker | {"since": sent, "last_seen": now})
+        if message.sent:
+            _move_later_messages_behind(connection, message.conversation, message.sent)
+    return event_id
+
+
+def _move_later_messages_behind(connection: Connection, lane: str, sent: float) -> None:
+    """A message that was redelivered or fetched late goes before those written after it, unless they have begun."""
+    for (event_id,) in _LATER(connection, {"queue": queue_name(lane, "turns"), "lane": lane, "sent": sent}):
+        after_all = select(func.max(inbox.alias().c.id) + 1).scalar_subquery()
+        newest = func.nextval("inbox_id_seq") if is_postgres(connection) else after_all
+        connection.execute(update(inbox).filter_by(id=event_id).values(id=newest))
+
+
+def take_over_early(connection: Connection, platform: str) -> list[Incoming]:
+    """At a start: those that the last process did not let through. What waited behind a deleted one goes on."""
+    signal_pending(connection)
+    is_early = cast(inbox.c.body, Text).contains(f'"{EARLY}":true')
+    query = select(inbox.c.body).where(lanes.is_pending(inbox, queue_name(platform, "turns")), is_early)
+    return [Incoming.model_validate(body) for body in connection.scalars(query)]
+
+
+def let_through(connection: Connection, message: Incoming) -> None:
+    """Also if it has been deleted meanwhile, since later messages have waited behind it."""
+    signal(connection, queue_name(message.conversation, "turns"), message.conversation)
+    if (row := row_with(connection, inbox, key=message.id)) and row.body.pop(EARLY, None):
+        change_row(connection, inbox, row.id, body=row.body)
+
+
+def unknown(connection: Connection, messages: Sequence[Incoming]) -> list[Incoming]:
+    return [message for message in messages if not has_row(connection, inbox, key=message.id)]
+
+
+def is_pending(connection: Connection, event_id: int) -> bool:
+    return has_row(connection, inbox, id=event_id, status="pending")
+
+
+def known_places(connection: Connection, platform: str, since: float, most_direct: int) -> list[str]:
+    """Those used since then or with something open, the latest first. Then direct messages, however old."""
+    ours = select(askers.c.place).where(askers.c.place.startswith(f"{platform}:")).order_by(askers.c.last_seen.desc())
+    is_open = or_(
+        askers.c.place.in_(select(handovers.c.conversation).filter_by(is_open=True)),
+        askers.c.place.in_(select(asks.c.conversation).filter_by(status="open")),
+    )
+    active = connection.scalars(ours.where(or_(askers.c.last_seen >= since, is_open)))
+    direct = connection.scalars(ours.where(askers.c.place.not_like("%:%:%")).limit(most_direct))
+    return list(dict.fromkeys([*active, *direct]))
+
+
+def add_press(connection: Connection, press: Press) -> int | None:
+    # A lane for each card, so that a press never waits behind a slow turn.
+    lane = f"{platform_of(press.place)}:{press.button.partition(':')[0]}"
+    key = hashlib.sha256(press.id.encode()).hexdigest()[:32]  # the id names its person, and the key outlasts forgetting
+    return _add(connection, key, lane, "press", press.stored(), press.user.id)
+
+
+def first_asker(connection: Connection, place: str) -> str | None:
+    return connection.scalar(select(askers.c.user_id).filter_by(place=place).order_by(askers.c.since).limit(1))
+
+
+def has_been_asked_in(connection: Connection, channel: str) -> bool:
+    is_there = (askers.c.place == channel) | askers.c.place.startswith(f"{channel}:", autoescape=True)
+    return connection.scalar(select(askers.c.place).where(is_there).limit(1)) is not None
+
+
+def add_remark(connection: Connection, message: Incoming) -> None:
+    """Someone else has written in a customer's thread. It must not wait behind the turn that it may interrupt."""
+    _add(connection, message.id, message.conversation, "remark", message.stored(), message.user.id)
+
+
+def add_ignored(connection: Connection, message: Incoming, reason: str) -> None:
+    if event_id := _add(connection, message.id, "", "message", {}, message.user.id):
+        finish(connection, event_id, ignored=reason)
+
+
+def add_bare_id(connection: Connection, key: str) -> int | None:
+    """None if it was there."""
+    if event_id := _add(connection, key, "", "message", {}, None):
+        finish(connection, event_id)
+    return event_id
+
+
+def find(connection: Connection, key: str) -> Event | None:
+    row = connection.execute(select(inbox).filter_by(key=key)).first()
+    return _event(row) if row else None
+
+
+def waiting_in(connection: Connection, lane: str, limit: int) -> list[Event]:
+    values = {"queue": queue_name(lane, "turns"), "lane": lane, "most": limit}
+    return [_event(row) for row in _WAITING(connection, values)]
+
+
+def hold(connection: Connection, event: Event) -> None:
+    change_row(connection, inbox, event.id, status="held", body=event.body | {WAS_HELD: True})
+
+
+def held(connection: Connection, limit: int) -> list[Event]:
+    rows = connection.execute(
+        select(inbox).where(inbox.c.status == literal_column("'held'")).order_by(inbox.c.id).limit(limit)
+    )
+    return [_event(row) for row in rows]
+
+
+def unfinished_of_run(connection: Connection, conversation: str, run_id: str) -> list[tuple[Event, bool]]:
+    """The events that are taking the run further, or wait to. Each comes with whether it is held."""
+    is_held = (inbox.c.status == literal_column("'held'")) & (inbox.c.lane == conversation)
+    is_waiting = lanes.is_pending(inbox, queue_name(conversation, "turns")) & (inbox.c.lane == conversation)
+    rows = [row for condition in (is_waiting, is_held) for row in connection.execute(select(inbox).where(condition))]
+    return [(_event(row), row.status == "held") for row in rows if row.body.get("run") == run_id]
+
+
+def doubt_all_pending(connection: Connection) -> None:
+    """After a restore, each waiting message may have been acted on since."""
+    for row in connection.execute(select(inbox).filter_by(status="pending", kind="message")).all():
+        change_row(connection, inbox, row.id, body=row.body | {RESTORED: True})
+
+
+def release_held(connection: Connection) -> None:
+    """Those that another pause covers are held again."""
+    connection.execute(update(inbox).filter_by(status="held").values(status="pending"))
+    signal_pending(connection)
+
+
+def signal_pending(connection: Connection) -> None:
+    waiting = select(inbox.c.queue, inbox.c.lane).where(inbox.c.status == literal_column("'pending'"))
+    for row in connection.execute(waiting.group_by(inbox.c.queue, inbox.c.lane).order_by(func.min(inbox.c.id))):
+        signal(connection, row.queue, row.lane)
+
+
+def add_resume(connection: Connection, conversation: str, run_id: str, **extras: Any) -> int:
+    return _add(connection, f"resume:{new_id()}", conversation, "resume", {"run": run_id, **extras}, None) or 0
+
+
+def _add(
+    connection: Connection,
+    key: str,
+    lane: str,
+    kind: Kind,
+    body: dict[str, Any],
+    user_id: str | None,
+    sent: float | None = None,
+) -> int | None:
+    queue = queue_name(lane or key, "presses" if kind in ("press", "remark") else "turns")
+    row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent, "user_id": user_id}
+    if not (added := _insert_if_new(connection, row | {"status": "pending", "attempts": 0, "created": time.time()})):
+        return None
+    if lane:
+        signal(connection, queue, lane)
+    return added[0].id
+
+
+def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Event]:
+    rows = lanes.heads(connection, queue, busy, limit)
+    return [_event(row) for row in rows]
+
+
+def count_attempt(connection: Connection, event_id: int) -> None:
+    connection.execute(update(inbox).filter_by(id=event_id).values(attempts=inbox.c.attempts + 1))
+
+
+def forget_attempts(connection: Connection, event_id: int) -> None:
+    """For a turn that got further than before, or that the bot itself stopped."""
+    connection.execute(update(inbox).filter_by(id=event_id).where(inbox.c.attempts > 0).values(attempts=0))
+
+
+def rewrite(connection: Connection, event_id: int, kind: Kind, body: dict[str, Any]) -> None:
+    change_row(connection, inbox, event_id, kind=kind, body=body)
+
+
+def finish(connection: Connection, event_id: int, **facts: str | int) -> None:
+    """Only the key stays, to recognise a redelivery, and any facts for `why`. The text is in the history."""
+    change_row(connection, inbox, event_id, status="done", body=facts)
+
+
+def set_aside(connection: Connection, event_id: int) -> None:
+    connection.execute(update(inbox).filter_by(id=event_id).values(status="set aside"))

@@ -1,0 +1,192 @@
+"""Procrastinate's worker, made safe against an outage of PostgreSQL and against its own late words."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import psycopg
+from procrastinate import App, JobContext, PsycopgConnector, RetryStrategy
+from procrastinate.exceptions import ConnectorException
+from procrastinate.jobs import Job, Status
+from procrastinate.manager import JobManager, NotificationCallback
+from procrastinate.sql import queries
+
+from ...config.errors import SaysoError, describe
+from ..database import Database
+from ..database.database import guard
+from ..database.postgres import connection as connections
+from ..database.postgres import jobs
+
+POLL_SECONDS = 0.5  # for a job that was put back, of which no notice is sent
+RETRY_SECONDS = 1
+DAY = 86400
+
+Work = Callable[[str, str, bool], Awaitable[bool]]
+"""Takes a queue, a conversation, and whether its next turn may have been begun. False if it left turns undone."""
+
+log = logging.getLogger(__name__)
+
+
+class _Manager(JobManager):
+    """A worker that froze and woke would otherwise finish or retry a job that another one holds by now."""
+
+    def __init__(self, connector: PsycopgConnector, database: Database) -> None:
+        super().__init__(connector)
+        self._database = database
+        self.worker_id: int | None = None
+        self._held: set[tuple[int | None, int]] = set()
+        self._may_have_missed_one = False
+        self._notify: NotificationCallback | None = None
+
+    async def fetch_job(self, queues: Iterable[str] | None, worker_id: int) -> Job | None:
+        try:
+            if self._may_have_missed_one:  # it was given to us, and the answer was lost
+                for job in await self.list_jobs_async(status=Status.DOING.value, worker_id=worker_id):
+                    if (job.id, job.attempts) not in self._held:
+                        await self._database.write_patiently(jobs.retry, job)
+                self._may_have_missed_one = False
+            if job := await super().fetch_job(queues, worker_id):
+                self._held.add((job.id, job.attempts))
+            return job
+        except ConnectorException as error:
+            if not isinstance(error.__cause__, psycopg.OperationalError):
+                raise
+            self._may_have_missed_one = True
+            return None
+
+    async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
+        await self._release(job, jobs.finish)
+
+    async def retry_job(self, job: Job, retry_at: datetime | None = None, *_: Any, **__: Any) -> None:  # pyright: ignore
+        await self._release(job, partial(jobs.retry, at=retry_at))
+
+    async def _release(self, job: Job, how: Callable[[Any, Job], object]) -> None:
+        with suppress(SaysoError):  # stopping during an outage: the job is then taken over as stalled
+            await self._database.write_patiently(how, job)
+        self._held.remove((job.id, job.attempts))
+        if self._notify:  # the conversation's next job has been waiting for this lock
+            await self._notify(channel="", notification={"type": "job_inserted", "job_id": 0})
+
+    async def register_worker(self) -> int:
+        self.worker_id = await super().register_worker()
+        return self.worker_id
+
+    async def unregister_worker(self, worker_id: int) -> None:
+        with suppress(ConnectorException):
+            await super().unregister_worker(worker_id)
+
+    async def listen_for_jobs(
+        self, *, on_notification: NotificationCallback, queues: Iterable[str] | None = None
+    ) -> None:
+        self._notify = on_notification
+        while True:
+            with suppress(ConnectorException):
+                await super().listen_for_jobs(on_notification=on_notification, queues=queues)
+            await asyncio.sleep(RETRY_SECONDS)
+
+
+class _Unfinished(Exception):
+    """Has Procrastinate put the job back."""
+
+
+async def work_off(database: Database, queues: Sequence[str], work: Work, concurrency: int, grace: float) -> None:
+    """Until cancelled. Jobs in hand then get `grace` seconds, and go back to the queue if that is not enough."""
+    url = database.url
+    assert url
+    pool: dict[str, Any] = {"min_size": 1, "max_size": 1, "timeout": 2, "reconnect_timeout": 2}
+    connector = PsycopgConnector(conninfo="", kwargs=connections.options(url), configure=_configure, **pool)
+    app = App(connector=connector)
+    manager = app.job_manager = _Manager(connector, database)
+
+    @app.task(name=jobs.TASK, pass_context=True, retry=RetryStrategy(wait=RETRY_SECONDS))
+    async def take(context: JobContext) -> None:  # pyright: ignore[reportUnusedFunction]
+        job = context.job
+        token = guard.set(partial(jobs.require_held, job=job))
+        try:
+            is_done = await work(job.queue, job.lock or "", job.attempts > 0)
+        except jobs.JobLost:
+            return log.warning("A turn in %s was taken over by another worker, as this one had stalled.", job.lock)
+        except Exception as error:
+            log.error("Work in %s failed, and will be tried again: %s", job.lock, describe(error))
+            log.debug("Its traceback", exc_info=error)
+            is_done = False
+        finally:
+            guard.reset(token)
+        if not is_done:
+            raise _Unfinished
+
+    async with app.open_async():
+        beside = [_rescue_stalled(manager, database), beat(url, lambda: manager.worker_id)]
+        tasks = [asyncio.create_task(one) for one in beside]
+        try:
+            while True:
+                try:
+                    await app.run_worker_async(
+                        queues=list(queues),
+                        concurrency=concurrency,
+                        install_signal_handlers=False,
+                        shutdown_graceful_timeout=grace,
+                        fetch_job_polling_interval=POLL_SECONDS,
+                        abort_job_polling_interval=DAY,  # sayso aborts none
+                        update_heartbeat_interval=DAY,
+                        stalled_worker_timeout=DAY,  # for forgetting a worker, not for taking its jobs
+                    )
+                except ConnectorException as error:
+                    log.error("%s Trying again.", connections.storage_error(error.__cause__ or error))
+                await asyncio.sleep(RETRY_SECONDS)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+
+async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
+    """With no open transaction, a frozen worker holds no job's row."""
+    await connection.set_autocommit(True)
+    await connection.execute(connections.SESSION.encode())
+
+
+async def _rescue_stalled(manager: JobManager, database: Database) -> None:
+    """A job must look stalled twice in a row, since after an outage or a freeze nobody has had time to beat."""
+    suspects: set[tuple[int | None, int]] = set()
+    while True:
+        try:
+            stalled = list(await manager.get_stalled_jobs(seconds_since_heartbeat=jobs.STALLED_SECONDS))
+            before, suspects = suspects, {(job.id, job.attempts) for job in stalled}
+            for job in stalled:
+                if (job.id, job.attempts) in before and await database.write(jobs.retry, job):
+                    log.warning("A worker has stopped answering. Its turn in %s goes to another.", job.lock)
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+        except ConnectorException:
+            suspects = set()
+            await asyncio.sleep(jobs.STALLED_SECONDS)
+
+
+HEARTBEAT_SECONDS = 1
+HUNG_SECONDS = 60  # a worker whose event loop stands still for this long gives up its jobs
+
+
+async def beat(url: str, worker_id: Callable[[], int | None]) -> None:
+    """Until cancelled."""
+    stopped, loop_seen = threading.Event(), time.monotonic()
+
+    def on_its_thread() -> None:
+        while not stopped.wait(HEARTBEAT_SECONDS):
+            with suppress(psycopg.Error), connections.connect(url) as connection:
+                while not stopped.is_set() and time.monotonic() - loop_seen < HUNG_SECONDS:
+                    connection.execute(queries["update_heartbeat"], {"worker_id": worker_id()})
+                    stopped.wait(HEARTBEAT_SECONDS)
+
+    threading.Thread(target=on_its_thread, name="sayso-heartbeat", daemon=True).start()
+    try:
+        while True:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            loop_seen = time.monotonic()
+    finally:
+        stopped.set()

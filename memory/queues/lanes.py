@@ -1,0 +1,58 @@
+"""What the inbox and the outbox share: rows that are worked off in order within each lane.
+
+Each platform has three queues, so that a backlog in one holds up no other.
+"""
+
+from collections.abc import Collection
+from functools import cache
+
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, func, literal_column, select
+
+from ..database.prepared import Prepared, Row, rows_among
+from ..database.tables import inbox, outbox
+
+
+def is_pending(table: Table, queue: str | ColumnElement[str]) -> ColumnElement[bool]:
+    # SQLite uses a partial index only when the value is in the statement itself.
+    return (table.c.status == literal_column("'pending'")) & (table.c.queue == queue)
+
+
+def _table(queue: str) -> Table:
+    return outbox if queue.endswith("letters") else inbox
+
+
+@cache
+def _heads(queue: str) -> Prepared:
+    table = _table(queue)
+    first = func.min(table.c.id).label("id")
+    query = select(first, table.c.lane).where(is_pending(table, queue)).group_by(table.c.lane)
+    return Prepared(query.order_by(first).limit(bindparam("most", type_=table.c.id.type)))
+
+
+def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Row]:
+    """The oldest pending row of each lane that is not busy, oldest first."""
+    firsts = _heads(queue)(connection, {"most": limit + len(busy)})
+    free = [first.id for first in firsts if first.lane not in busy][:limit]
+    return [row for row in rows_among(connection, _table(queue), free) if row.status == "pending"]
+
+
+def head_ids(connection: Connection, queue: str) -> set[int]:
+    """Also each row that was refused before: it may have been tried again out of its order."""
+    table = _table(queue)
+    firsts = select(func.min(table.c.id)).where(is_pending(table, queue))
+    if table is outbox:
+        firsts = firsts.group_by(case((table.c.problem.is_not(None), table.c.id)))
+    return set(connection.scalars(firsts.group_by(table.c.lane)))
+
+
+@cache
+def _oldest(queue: str, in_one_lane: bool) -> Prepared:
+    table = _table(queue)
+    query = select(func.min(table.c.id), func.min(table.c.created)).where(is_pending(table, queue))
+    return Prepared(query.where(table.c.lane == bindparam("lane")) if in_one_lane else query)
+
+
+def oldest_pending(connection: Connection, queue: str, lane: str | None = None) -> tuple[int, float] | None:
+    """The id and the time of the row that has waited longest."""
+    (row,) = _oldest(queue, bool(lane))(connection, {"lane": lane})
+    return None if row[0] is None else (row[0], row[1])

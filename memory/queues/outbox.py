@@ -1,0 +1,237 @@
+"""Messages that are stored with the step that produced them, and sent afterwards."""
+
+import dataclasses
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Text, cast, delete, exists, func, literal_column, select, update
+
+from ..database.columns import to_json
+from ..database.prepared import Row, add_row, change_row, has_row, row_with, rows_with
+from ..database.signals import queue_name, signal
+from ..database.tables import approvals, outbox
+from ..messages import Outgoing, Press, ordered_id
+from . import lanes
+
+Kind = Literal["post", "edit", "replace", "private", "alert"]
+
+
+@dataclass(frozen=True)
+class Letter:
+    """`lane` is the place. `target` is the press for a private answer, or else the key of the post that is changed."""
+
+    id: int
+    key: str
+    lane: str
+    kind: Kind
+    message: Outgoing
+    target: Any
+    posted: list[str]
+    created: float
+
+
+class Owner(NamedTuple):
+    """The person whose data a message holds, and the run that it belongs to. It is erased with either."""
+
+    user_id: str | None
+    run_id: str | None = None
+
+
+NOBODY = Owner(None)
+
+
+def post(
+    connection: Connection, place: str, message: Outgoing, owner: Owner, turn: int | None, key: str | None = None
+) -> None:
+    _add(connection, place, "post", message, key, turn=turn, **owner._asdict())
+
+
+def alert(connection: Connection, place: str, text: str, owner: Owner, turn: int | None = None) -> None:
+    _add(connection, place, "alert", Outgoing(text=text, verbatim=True), turn=turn, **owner._asdict())
+
+
+def edit(connection: Connection, place: str, key: str, message: Outgoing, owner: Owner) -> None:
+    """Make the post that has this key read as this message, if it was ever sent. With no text, remove it."""
+    _add(connection, place, "edit", message, target=key, **owner._asdict())
+
+
+def replace(connection: Connection, place: str, key: str, message: Outgoing, owner: Owner, turn: int) -> None:
+    """The same for a reply, which is posted anew if there is nothing to rewrite."""
+    _add(connection, place, "replace", message, target=key, turn=turn, **owner._asdict())
+
+
+def rewrite(connection: Connection, place: str, key: str, message: Outgoing, owner: Owner, on_platform: bool) -> None:
+    """Replace every stored version of a post, after something in it has been erased."""
+    versions = delete(outbox).where(_changes(place, key)).returning(outbox.c.status)
+    has_unsent_edit = "pending" in connection.scalars(versions).all()
+    stored = message
+    if on_platform or has_unsent_edit:
+        edit(connection, place, key, message, owner)
+        # The terminal and the testing kit find a button that is gone by the post that first showed it.
+        if (post := find(connection, key)) and post.posted and not message.buttons:
+            stored = message.model_copy(update={"buttons": post.message.buttons})
+    connection.execute(update(outbox).filter_by(key=key).values(body=stored.stored()))
+
+
+def answer_privately(connection: Connection, press: Press, text: str) -> None:
+    message = Outgoing(text=text, verbatim=True)
+    _add(connection, private_lane(press), "private", message, target=press.stored(), user_id=press.user.id)
+
+
+def private_lane(press: Press) -> str:
+    """Apart from the place's own lane, so that answers to many presses hold up no card."""
+    return f"{press.place} for {press.user.id}"
+
+
+def _add(
+    connection: Connection, place: str, kind: Kind, message: Outgoing, key: str | None = None, **columns: Any
+) -> None:
+    queue = queue_name(place, "letters")
+    signal(connection, queue)
+    row: dict[str, Any] = {
+        "key": key or ordered_id(),
+        "queue": queue,
+        "lane": place,
+        "kind": kind,
+        "body": message.stored(),
+    }
+    row |= {"status": "pending", "posted": [], "created": time.time()}
+    add_row(connection, outbox, row | columns)
+
+
+def _letter(row: Row) -> Letter:
+    message = Outgoing.model_validate(row.body)
+    return Letter(row.id, row.key, row.lane, row.kind, message, row.target, row.posted, row.created)
+
+
+def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Letter]:
+    return [_letter(row) for row in lanes.heads(connection, queue, busy, limit)]
+
+
+def is_sending_for(connection: Connection, run_id: str) -> bool:
+    is_pending = outbox.c.status == literal_column("'pending'")
+    return bool(connection.scalar(select(exists().where(is_pending, outbox.c.run_id == run_id))))
+
+
+def has(connection: Connection, key: str) -> bool:
+    return has_row(connection, outbox, key=key)
+
+
+def find(connection: Connection, key: str) -> Letter | None:
+    row = row_with(connection, outbox, key=key)
+    return _letter(row) if row else None
+
+
+def _changes(lane: str, key: str) -> ColumnElement[bool]:
+    return (outbox.c.lane == lane) & (cast(outbox.c.target, Text) == to_json(key))
+
+
+def as_shown(connection: Connection, post: Letter) -> Outgoing:
+    """The post with the edits that have been sent."""
+    edits = select(outbox).filter_by(status="sent").where(_changes(post.lane, post.key), outbox.c.id > post.id)
+    row = connection.execute(edits.order_by(outbox.c.id.desc()).limit(1)).first()
+    return _letter(row).message if row else post.message
+
+
+def of_turn(connection: Connection, turn: int) -> list[Letter]:
+    return [_letter(row) for row in rows_with(connection, outbox, turn=turn)]
+
+
+def turn_of_post(connection: Connection, message_id: str) -> int | None:
+    """The turn whose reply the platform knows by this id, also if it began as a preview."""
+    is_it = cast(outbox.c.posted, Text).contains(f'"{message_id}"', autoescape=True)
+    if (post := connection.execute(select(outbox).where(is_it).order_by(outbox.c.id.desc())).first()) is None:
+        return None
+    return post.turn or connection.scalar(select(func.max(outbox.c.turn)).where(_changes(post.lane, post.key)))
+
+
+def latest_in(connection: Connection, place: str, count: int) -> list[Letter]:
+    """With the private answers given there, and without edits."""
+    is_here = (outbox.c.lane == place) | outbox.c.lane.between(f"{place} for ", f"{place} for~")
+    query = select(outbox).where(is_here, outbox.c.kind != "edit").order_by(outbox.c.id.desc()).limit(count)
+    return [_letter(row) for row in connection.execute(query)]
+
+
+def count_failed(connection: Connection, queue: str, since: float) -> int:
+    is_failed = (outbox.c.status == literal_column("'failed'")) & (outbox.c.created > since)
+    return connection.scalar(select(func.count()).where(is_failed, outbox.c.queue == queue)) or 0
+
+
+def posted_before(connection: Connection, letter: Letter) -> str | None:
+    """The platform's id of the last message known to have arrived in this letter's lane."""
+    query = (
+        select(outbox.c.posted)
+        .where(
+            outbox.c.lane == letter.lane,
+            outbox.c.id <= letter.id,
+            cast(outbox.c.posted, Text) != "[]",
+        )
+        .order_by(outbox.c.id.desc())
+        .limit(1)
+    )
+    posted = connection.scalar(query)
+    return posted[-1] if posted else None
+
+
+def record(connection: Connection, letter_id: int, posted: list[str], status: Literal["pending", "sent"]) -> None:
+    change_row(connection, outbox, letter_id, posted=posted, status=status)
+
+
+def set_posted(connection: Connection, letter_id: int, posted: list[str]) -> None:
+    connection.execute(update(outbox).filter_by(id=letter_id).values(posted=posted))
+
+
+def fail(connection: Connection, letter_id: int, posted: list[str], problem: str) -> bool:
+    """True the first time."""
+    is_first = connection.scalar(select(outbox.c.problem).filter_by(id=letter_id)) in (None, "restored")
+    connection.execute(update(outbox).filter_by(id=letter_id).values(posted=posted, status="failed", problem=problem))
+    return is_first
+
+
+def _refused_cards(queue: str) -> ColumnElement[bool]:
+    waits = exists().where(approvals.c.id == outbox.c.key, approvals.c.status == "pending")
+    return (outbox.c.status == literal_column("'failed'")) & (outbox.c.queue == queue) & waits
+
+
+def problem_with_cards(connection: Connection, queue: str) -> str | None:
+    """Why the card of a request that still waits could not be posted."""
+    row = connection.execute(select(outbox.c.lane, outbox.c.problem).where(_refused_cards(queue)).limit(1)).first()
+    return f"a card cannot be posted to {row.lane}. {row.problem}" if row else None
+
+
+def is_for_staff() -> ColumnElement[bool]:
+    """Cards, alerts and forwarded messages."""
+    return outbox.c.kind.in_(["post", "alert"]) & cast(outbox.c.body, Text).contains('"verbatim":true')
+
+
+def doubt_all_pending(connection: Connection) -> None:
+    """After a restore, each waiting message may have been sent since, and is looked for first."""
+    connection.execute(update(outbox).filter_by(status="pending").values(problem="restored"))
+
+
+def retry_cards(connection: Connection, queue: str) -> None:
+    signal(connection, queue)
+    connection.execute(update(outbox).where(_refused_cards(queue)).values(status="pending"))
+
+
+def with_buttons(connection: Connection, platform: str) -> list[tuple[Letter, bool]]:
+    """Each sent post that had buttons, oldest first, and whether it still has them."""
+    query = select(outbox).where(
+        outbox.c.queue == queue_name(platform, "letters"),
+        outbox.c.status == "sent",
+        (outbox.c.kind == "edit") | cast(outbox.c.body, Text).contains('"buttons":['),
+    )
+    letters = [_letter(row) for row in connection.execute(query.order_by(outbox.c.id))]
+    latest = {letter.target: letter.message for letter in letters if letter.kind == "edit"}
+    # A card that an edit has given new buttons has those, also once they are gone.
+    had = {letter.target: letter.message for letter in letters if letter.kind == "edit" and letter.message.buttons}
+    return [
+        (
+            dataclasses.replace(letter, message=had.get(letter.key, letter.message)),
+            bool(latest.get(letter.key, letter.message).buttons),
+        )
+        for letter in letters
+        if letter.kind == "post"
+    ]

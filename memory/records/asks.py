@@ -1,0 +1,117 @@
+"""Questions that a run has put to its asker."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, insert, select, update
+
+from ...config.addresses import platform_of
+from ..database.prepared import Prepared, Row
+from ..database.tables import asks, runs
+from ..messages import Value, new_id
+from ..queues import inbox
+from .runs import StoredRun, append, decision
+
+
+class Question(Value):
+    """`about` is a hash of the state, by which the same question for the same reason is recognised."""
+
+    text: str
+    about: str = ""
+    choices: tuple[str, ...] = ()
+    timeout: float
+
+
+@dataclass(frozen=True)
+class StoredAsk:
+    id: str
+    run_id: str
+    step: str
+    conversation: str
+    asker_id: str
+    question: Question
+    status: Literal["queued", "open", "closed"]
+    expires: float | None
+
+    def is_open_at(self, moment: float) -> bool:
+        return self.status == "open" and self.expires is not None and moment < self.expires
+
+
+def enqueue(connection: Connection, run: StoredRun, step: str, question: Question) -> None:
+    owner = {"run_id": run.id, "step": step, "conversation": run.conversation, "asker_id": run.user.id}
+    content = {"id": new_id(), "question": question.stored(), "status": "queued", "created": time.time()}
+    connection.execute(insert(asks), owner | content | {"platform": platform_of(run.conversation)})
+
+
+def _ask(row: Row) -> StoredAsk:
+    return StoredAsk(
+        id=row.id,
+        run_id=row.run_id,
+        step=row.step,
+        conversation=row.conversation,
+        asker_id=row.asker_id,
+        question=Question.model_validate(row.question),
+        status=row.status,
+        expires=row.expires,
+    )
+
+
+def _query(*conditions: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    return select(asks).where(*conditions).order_by(asks.c.created)
+
+
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[StoredAsk]:
+    return [_ask(row) for row in connection.execute(_query(*conditions))]
+
+
+_UNANSWERED = Prepared(_query(asks.c.conversation == bindparam("conversation"), asks.c.status != "closed"))
+
+
+def find(connection: Connection, ask_id: str) -> StoredAsk | None:
+    return next(iter(_where(connection, asks.c.id == ask_id)), None)
+
+
+def unanswered(connection: Connection, conversation: str) -> list[StoredAsk]:
+    """Oldest first, which puts the open one at the front."""
+    return [_ask(row) for row in _UNANSWERED(connection, {"conversation": conversation})]
+
+
+def unanswered_of(connection: Connection, run: StoredRun) -> list[StoredAsk]:
+    return [ask for ask in unanswered(connection, run.conversation) if ask.run_id == run.id]
+
+
+def overdue(connection: Connection, platforms: Collection[str]) -> list[StoredAsk]:
+    return _where(connection, asks.c.status == "open", asks.c.expires <= time.time(), asks.c.platform.in_(platforms))
+
+
+def held_up(connection: Connection) -> list[tuple[str, int]]:
+    """The conversation of each queued question, with the turn in which its run began."""
+    query = (
+        select(asks.c.conversation, runs.c.turn).join(runs, runs.c.id == asks.c.run_id).where(asks.c.status == "queued")
+    )
+    return [(row.conversation, row.turn) for row in connection.execute(query)]
+
+
+def mark_open(connection: Connection, ask: StoredAsk) -> None:
+    expires = time.time() + ask.question.timeout
+    connection.execute(update(asks).filter_by(id=ask.id).values(status="open", expires=expires))
+
+
+def close(connection: Connection, ask_id: str) -> None:
+    connection.execute(update(asks).filter_by(id=ask_id).values(status="closed"))
+
+
+def drop(connection: Connection, ask: StoredAsk) -> None:
+    """Close a question that no longer applies. Its run goes on as after a timeout, without telling the customer."""
+    close(connection, ask.id)
+    append(connection, ask.run_id, [decision(ask.step, {"action": "dropped"})])
+    inbox.add_resume(connection, ask.conversation, ask.run_id)
+
+
+def drop_if_any_text_answers(connection: Connection, conversation: str) -> None:
+    """Once staff and the customer have talked, the customer's next message is no answer to the bot's question."""
+    for ask in unanswered(connection, conversation):
+        if ask.status == "open" and not ask.question.choices:
+            drop(connection, ask)

@@ -1,0 +1,44 @@
+"""The append-only record of who asked for what, who pressed what, and what came of it."""
+
+import time
+from typing import Any
+
+from sqlalchemy import Connection, insert, select
+
+from ...config.addresses import is_playground
+from ..database.tables import audit
+from ..messages import User
+from .approvals import Approval
+
+
+def record(connection: Connection, approval: Approval, event: str, person: User | None, detail: str = "") -> None:
+    if is_playground(approval.place):
+        return
+    who = {"person_id": person.id if person else "", "person_name": person.name if person else ""}
+    what = {"action": approval.request.action, "arguments": approval.request.arguments, "detail": detail}
+    about = {"time": time.time(), "approval_id": approval.id, "asker_id": approval.asker.id, "event": event}
+    connection.execute(insert(audit), about | who | what)
+
+
+def record_act(
+    connection: Connection, event: str, person: User, action: str, detail: str = "", about: str = ""
+) -> None:
+    """A command, or a press on a hand-over. `about` is the customer concerned, with whom it is blanked."""
+    who = {"person_id": person.id, "person_name": person.name, "asker_id": about or person.id}
+    what: dict[str, Any] = {"event": event, "action": action, "arguments": {}, "detail": detail, "approval_id": ""}
+    connection.execute(insert(audit), who | what | {"time": time.time()})
+
+
+def has_work_of(connection: Connection, user_id: str) -> bool:
+    is_own_request = (audit.c.asker_id == user_id) & (audit.c.approval_id != "")
+    return bool(connection.scalar(select(audit.c.id).filter_by(person_id=user_id).where(~is_own_request).limit(1)))
+
+
+def page(connection: Connection, after: int, count: int) -> list[dict[str, Any]]:
+    rows = connection.execute(select(audit).where(audit.c.id > after).order_by(audit.c.id).limit(count))
+    return [dict(row) for row in rows.mappings()]
+
+
+def newest(connection: Connection, before: int, count: int) -> list[dict[str, Any]]:
+    rows = connection.execute(select(audit).where(audit.c.id < before).order_by(audit.c.id.desc()).limit(count))
+    return [dict(row) for row in rows.mappings()]

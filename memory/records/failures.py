@@ -1,0 +1,60 @@
+"""Recent failures of what the bot depends on, as health reports them. They are rows, so any process can read them."""
+
+import time
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, select
+
+from ..database.prepared import put_row
+from ..database.tables import failures
+
+RECENT_SECONDS = 600  # with no success since, after which a failure is no longer reported
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`problem` is None for a success. `is_outage` if any other request would probably have failed too."""
+
+    problem: str | None
+    is_outage: bool
+    created: float
+
+
+class Outcomes:
+    """The latest outcome for each subject, such as a model or a channel, until it is taken to be stored."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, Outcome] = {}
+
+    def succeeded(self, subject: str) -> None:
+        self._latest[subject] = Outcome(None, False, time.time())
+
+    def failed(self, subject: str, problem: str, is_outage: bool = False) -> None:
+        """`problem` must not hold what a customer wrote, since forgetting does not erase it."""
+        self._latest[subject] = Outcome(problem, is_outage, time.time())
+
+    def take(self) -> dict[str, Outcome]:
+        latest, self._latest = self._latest, {}
+        return latest
+
+
+Key = tuple[str, str]
+"""A part of the bot, as health names it, and the subject."""
+
+
+def recent(connection: Connection) -> dict[Key, Outcome]:
+    """Oldest first."""
+    query = select(failures).where(failures.c.created > time.time() - RECENT_SECONDS).order_by(failures.c.created)
+    return {
+        (row.part, row.subject): Outcome(row.problem, row.is_outage, row.created) for row in connection.execute(query)
+    }
+
+
+def store(connection: Connection, outcomes: dict[Key, Outcome]) -> None:
+    connection.execute(delete(failures).where(failures.c.created <= time.time() - RECENT_SECONDS))
+    for (part, subject), outcome in outcomes.items():
+        if outcome.problem:
+            put_row(connection, failures, {"part": part, "subject": subject} | vars(outcome))
+        else:
+            earlier = delete(failures).where(failures.c.created <= outcome.created)
+            connection.execute(earlier.filter_by(part=part, subject=subject))

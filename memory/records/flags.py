@@ -1,0 +1,36 @@
+"""What operators turn on and off while the bot runs: pauses, blocks and the notice."""
+
+import time
+from typing import Literal
+
+from sqlalchemy import Connection, delete
+
+from ...config.addresses import channel_of
+from ..database.prepared import has_row, put_row, rows_with
+from ..database.tables import switches
+
+Kind = Literal["pause", "block", "notice"]
+EVERYWHERE = "*"
+
+
+def turn_on(connection: Connection, kind: Kind, subject: str, text: str = "", expires: float | None = None) -> None:
+    put_row(connection, switches, {"kind": kind, "subject": subject, "text": text, "expires": expires})
+
+
+def turn_off(connection: Connection, kind: Kind, subject: str) -> bool:
+    return bool(connection.execute(delete(switches).filter_by(kind=kind, subject=subject)).rowcount)
+
+
+def of_kind(connection: Connection, kind: Kind) -> dict[str, str]:
+    """The text of each, by subject."""
+    rows = rows_with(connection, switches, kind=kind)
+    return {row.subject: row.text for row in rows if row.expires is None or row.expires > time.time()}
+
+
+def is_blocked(connection: Connection, user_id: str) -> bool:
+    return has_row(connection, switches, kind="block", subject=user_id)
+
+
+def is_paused(connection: Connection, place: str) -> bool:
+    paused = of_kind(connection, "pause")
+    return bool(paused) and (EVERYWHERE in paused or channel_of(place) in paused)

@@ -1,0 +1,136 @@
+"""Conversations that have been passed to people. Each has at most one that is open."""
+
+import time
+from collections.abc import Collection
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Connection, exists, insert, select, true, update
+
+from ...config.addresses import PLAYGROUND, platform_of
+from ..database.prepared import row_with
+from ..database.tables import handovers, messages
+from ..messages import User, Value
+from ..queues.outbox import Owner
+from . import daily_stats
+
+Status = Literal["waiting", "taken", "handed back", "resolved", "failed"]
+CLOSED = ("resolved", "failed")
+
+
+class Quote(Value):
+    """Text that was copied from a message of the history, and is erased with it.
+
+    One with no `message_id` is erased with any message of its conversation.
+    """
+
+    text: str
+    message_id: int | None = None
+
+
+class Handover(Value):
+    """`thread` is the place under the card, and empty until the card has arrived. `answers` are what staff have said.
+
+    The customer is owed a word for the turn `to_tell`. `nudges` counts the reminder and the escalation. Staff have
+    been shown the history up to the message `forwarded`, and what is held back follows at `forward_at`.
+    """
+
+    id: str
+    conversation: str
+    place: str
+    audience: str | None
+    link: str
+    customer: User
+    card_place: str
+    reason: str
+    summary: tuple[Quote, ...]
+    created: float
+    asked: float
+    status: Status = "waiting"
+    thread: str = ""
+    owner: User | None = None
+    questions: tuple[Quote, ...] = ()
+    answers: tuple[Quote, ...] = ()
+    forwarded: int = 0
+    forward_at: float = 0
+    silent_until: float = 0
+    to_tell: int | None = None
+    nudges: int = 0
+    due: float | None = None
+
+    @property
+    def question(self) -> str:
+        return "".join(quote.text for quote in self.questions)
+
+    @property
+    def answer(self) -> str:
+        return "\n\n".join(quote.text for quote in self.answers)
+
+    @property
+    def data_owner(self) -> Owner:
+        return Owner(self.customer.id)
+
+    @property
+    def silences_bot(self) -> bool:
+        return self.status == "taken" and time.time() < self.silent_until
+
+
+def _columns(handover: Handover) -> dict[str, Any]:
+    is_open = handover.status not in CLOSED
+    return {"is_open": is_open, "due": handover.due if is_open else None, "body": handover.stored()}
+
+
+def create(connection: Connection, handover: Handover) -> None:
+    keys = {"id": handover.id, "conversation": handover.conversation, "user_id": handover.customer.id}
+    about = {"platform": platform_of(handover.card_place), "created": handover.created}
+    connection.execute(insert(handovers), keys | about | _columns(handover))
+    daily_stats.add(connection, handover.place, {"escalated": 1})
+
+
+def change(connection: Connection, handover: Handover, **changes: Any) -> Handover:
+    changed = handover.model_copy(update=changes)
+    connection.execute(update(handovers).filter_by(id=handover.id).values(_columns(changed)))
+    return changed
+
+
+def where(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Handover]:
+    """Oldest first."""
+    query = select(handovers.c.body).where(*conditions).order_by(handovers.c.created).limit(limit)
+    return [Handover.model_validate(body) for body in connection.scalars(query)]
+
+
+def find(connection: Connection, handover_id: str) -> Handover | None:
+    return next(iter(where(connection, handovers.c.id == handover_id)), None)
+
+
+def open_in(connection: Connection, conversation: str) -> Handover | None:
+    row = row_with(connection, handovers, conversation=conversation, is_open=True)
+    return Handover.model_validate(row.body) if row else None
+
+
+def silencing(connection: Connection, conversation: str) -> Handover | None:
+    handover = open_in(connection, conversation)
+    return handover if handover and handover.silences_bot else None
+
+
+def all_open(connection: Connection, limit: int | None = None) -> list[Handover]:
+    """Not those of the playground."""
+    return where(connection, handovers.c.is_open == true(), handovers.c.platform != PLAYGROUND, limit=limit)
+
+
+def open_of(connection: Connection, user_id: str) -> list[Handover]:
+    return where(connection, handovers.c.is_open == true(), handovers.c.user_id == user_id)
+
+
+def closed_since(connection: Connection, moment: float) -> list[Handover]:
+    """Those that began after that moment, and have ended."""
+    return where(connection, ~handovers.c.is_open, handovers.c.created > moment)
+
+
+def silent_since(connection: Connection, moment: float) -> list[Handover]:
+    """Those that are open, and in whose conversation nobody has written since then."""
+    has_news = exists().where(messages.c.conversation == handovers.c.conversation, messages.c.created >= moment)
+    return where(connection, handovers.c.is_open == true(), handovers.c.created < moment, ~has_news)
+
+
+def due(connection: Connection, platforms: Collection[str]) -> list[Handover]:
+    return where(connection, handovers.c.due <= time.time(), handovers.c.platform.in_(platforms))

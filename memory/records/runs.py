@@ -1,0 +1,188 @@
+"""Runs and their checkpoints."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import Connection, bindparam, literal_column, select, true
+
+from ...config.addresses import PLAYGROUND
+from ..database.prepared import Prepared, Row, add_row, change_row, has_row, row_with, rows_with
+from ..database.tables import checkpoints, outbox, runs
+from ..messages import Incoming, User, ordered_id
+from ..queues.outbox import Owner
+from . import daily_stats
+
+Status = Literal["running", "waiting", "done", "failed"]
+
+_FACTS = Prepared(
+    select(*runs.c["place", "created", "outcome", "seconds", "is_helpful"]).where(runs.c.id == bindparam("id"))
+)
+
+
+class Checkpoint(NamedTuple):
+    """One saved step. A later checkpoint with the same key replaces it, and one of kind `void` removes it."""
+
+    key: str
+    kind: str
+    value: Any = None
+
+
+def decision(step: str, value: dict[str, Any]) -> Checkpoint:
+    """The answer that the run waits for at this step."""
+    return Checkpoint(decision_key(step), "decision", value)
+
+
+def decision_key(step: str) -> str:
+    return f"{step}!decision"
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    id: str
+    turn: int
+    conversation: str
+    place: str
+    user: User
+    state: dict[str, Any]
+    status: Status
+    error: str | None
+    created: float
+    audience: str | None
+    link: str
+    to_erase: Literal["person", "age", "message"] | None = None
+    is_cancelled: bool | None = None
+    quoted_message: int | None = None
+    is_muted: bool | None = None
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.user.id, self.id)
+
+
+def _stored(row: Row) -> StoredRun:
+    user = User.model_validate(row.user)
+    return StoredRun(
+        row.id,
+        row.turn,
+        row.conversation,
+        row.place,
+        user,
+        row.state,
+        row.status,
+        row.error,
+        row.created,
+        row.audience,
+        row.link,
+        row.to_erase,
+        row.is_cancelled,
+        row.quoted_message,
+        row.is_muted,
+    )
+
+
+def create(
+    connection: Connection, turn: int, message: Incoming, state: dict[str, Any], quoted_message: int | None = None
+) -> StoredRun:
+    run = StoredRun(
+        ordered_id(),
+        turn,
+        message.conversation,
+        message.place,
+        message.user,
+        state,
+        "running",
+        None,
+        time.time(),
+        message.audience,
+        message.link,
+        quoted_message=quoted_message,
+    )
+    add_row(connection, runs, vars(run) | {"user": run.user.stored(), "user_id": run.user.id})
+    return run
+
+
+def find(connection: Connection, **columns: Any) -> StoredRun | None:
+    row = row_with(connection, runs, **columns)
+    return _stored(row) if row else None
+
+
+def get(connection: Connection, run_id: str) -> StoredRun:
+    (row,) = rows_with(connection, runs, id=run_id)
+    return _stored(row)
+
+
+def exists(connection: Connection, run_id: str) -> bool:
+    return has_row(connection, runs, id=run_id)
+
+
+def newest(connection: Connection, limit: int, with_finished: bool) -> list[StoredRun]:
+    query = (
+        select(runs)
+        .where(true() if with_finished else runs.c.status != "done")
+        .order_by(runs.c.turn.desc())
+        .limit(limit)
+    )
+    return [_stored(row) for row in connection.execute(query)]
+
+
+def newest_gaps(connection: Connection, limit: int) -> list[StoredRun]:
+    """The runs whose question got no good answer, newest first. Those of the playground are left out."""
+    query = select(runs).where(runs.c.is_gap.is_(true()), ~runs.c.place.startswith(f"{PLAYGROUND}:"))
+    return [_stored(row) for row in connection.execute(query.order_by(runs.c.created.desc()).limit(limit))]
+
+
+def outcome_and_seconds(connection: Connection, run_id: str) -> tuple[str | None, float | None]:
+    """How the run's question ended, and how long its first reply took."""
+    (row,) = _FACTS(connection, {"id": run_id})
+    return row.outcome, row.seconds
+
+
+def unfinished(connection: Connection) -> list[StoredRun]:
+    return [_stored(row) for row in connection.execute(select(runs).where(runs.c.status != "done"))]
+
+
+def to_stop(connection: Connection, run_ids: Collection[str]) -> set[str]:
+    """Of runs that are at work, those that have been cancelled or erased."""
+    going_on = select(runs.c.id).where(runs.c.id.in_(run_ids), runs.c.is_cancelled.is_not(True))
+    return set(run_ids) - set(connection.scalars(going_on))
+
+
+def marked(connection: Connection, reason: str | None = None, user_id: str | None = None) -> list[str]:
+    """The runs that are to be erased: all, or those for one reason and of one person."""
+    wanted = {name: value for name, value in (("to_erase", reason), ("user_id", user_id)) if value}
+    return list(connection.scalars(select(runs.c.id).where(runs.c.to_erase.is_not(None)).filter_by(**wanted)))
+
+
+def marked_and_active(connection: Connection, since: float) -> list[StoredRun]:
+    """Of those, the ones that are unfinished, have something left to send, or began after `since`."""
+    sending = select(outbox.c.run_id).where(outbox.c.status == literal_column("'pending'"))
+    is_active = (runs.c.status != "done") | runs.c.id.in_(sending) | (runs.c.created > since)
+    return [_stored(row) for row in connection.execute(select(runs).where(runs.c.to_erase.is_not(None), is_active))]
+
+
+def note(connection: Connection, run_id: str, **facts: Any) -> None:
+    """Sets columns, and keeps the day's tallies in step. `seconds` stays the time to the first reply."""
+    for row in _FACTS(connection, {"id": run_id}):
+        facts |= {} if row.seconds is None else {"seconds": row.seconds}
+        change_row(connection, runs, run_id, **facts)
+        change = _counted((known := row._asdict()) | facts)
+        for name, amount in _counted(known).items():
+            change[name] = change.get(name, 0) - amount
+        daily_stats.add(connection, row.place, change, row.created)
+
+
+def _counted(facts: dict[str, Any]) -> dict[str, int]:
+    counts = {} if facts["outcome"] is None else {facts["outcome"]: 1, "messages": 1}
+    counts |= {} if facts["is_helpful"] is None else {"helpful" if facts["is_helpful"] else "not helpful": 1}
+    return counts | ({} if facts["seconds"] is None else {"timed": 1, "milliseconds": round(facts["seconds"] * 1000)})
+
+
+def append(connection: Connection, run_id: str, steps: Sequence[Checkpoint]) -> None:
+    for key, kind, value in steps:
+        add_row(connection, checkpoints, {"run_id": run_id, "key": key, "kind": kind, "value": value})
+
+
+def saved_steps(connection: Connection, run_id: str) -> list[Checkpoint]:
+    return [Checkpoint(row.key, row.kind, row.value) for row in rows_with(connection, checkpoints, run_id=run_id)]

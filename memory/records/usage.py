@@ -1,0 +1,63 @@
+"""What people and models have used: tokens, rate limits, and answers kept so as not to pay twice."""
+
+import hashlib
+import time
+
+from sqlalchemy import Connection, bindparam, delete, func, select
+
+from ..database.prepared import Prepared, add_row, put_row, rows_with
+from ..database.tables import admissions, cached_answers, usage
+from . import daily_stats
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+
+_DROP_OLD = Prepared(
+    delete(admissions)
+    .filter_by(limit_name=bindparam("limit_name"), user_id=bindparam("user_id"))
+    .where(admissions.c.created < bindparam("before"))
+)
+
+
+def record_tokens(connection: Connection, turn: int, run_id: str, model: str, tokens: tuple[int, int]) -> None:
+    row = {"turn": turn, "run_id": run_id, "model": model, "created": time.time()}
+    add_row(connection, usage, row | {"input_tokens": tokens[0], "output_tokens": tokens[1]})
+    daily_stats.add(connection, "", {"tokens": sum(tokens)})
+
+
+def tokens_of(connection: Connection, run_id: str) -> tuple[int, int]:
+    """In and out."""
+    totals = select(func.sum(usage.c.input_tokens), func.sum(usage.c.output_tokens)).filter_by(run_id=run_id)
+    row = connection.execute(totals).one()
+    return int(row[0] or 0), int(row[1] or 0)
+
+
+def admit(connection: Connection, limit_name: str, user_id: str, use: str, most: int, seconds: float = MINUTE) -> bool:
+    """Count a use, such as a run, towards a person's limit. False if they have had `most` in the last `seconds`."""
+    whose = {"limit_name": limit_name, "user_id": hashlib.sha256(user_id.encode()).hexdigest()[:32]}
+    _DROP_OLD(connection, whose | {"before": time.time() - seconds})
+    counted = {row.run_id for row in rows_with(connection, admissions, **whose)}
+    if use not in counted and len(counted) < most:
+        add_row(connection, admissions, whose | {"run_id": use, "created": time.time()})
+        return True
+    return use in counted
+
+
+def drop_old_admissions(connection: Connection) -> None:
+    """No limit looks back further than a day."""
+    connection.execute(delete(admissions).where(admissions.c.created < time.time() - DAY))
+
+
+def cached_answer(connection: Connection, key: str, run_id: str) -> str | None:
+    """Never an answer of the same run, which asks again only because it wants another."""
+    is_usable = (cached_answers.c.expires > time.time()) & (cached_answers.c.run_id != run_id)
+    return connection.scalar(select(cached_answers.c.text).filter_by(key=key).where(is_usable))
+
+
+def cache_answer(connection: Connection, key: str, user_id: str, run_id: str, text: str, seconds: float) -> None:
+    connection.execute(delete(cached_answers).where(cached_answers.c.expires <= time.time()))
+    row = {"user_id": user_id, "run_id": run_id, "text": text, "expires": time.time() + seconds}
+    put_row(connection, cached_answers, row | {"key": key})
+
+
+def drop_cached(connection: Connection, user_id: str) -> None:
+    connection.execute(delete(cached_answers).filter_by(user_id=user_id))
