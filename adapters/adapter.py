@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 from typing import Protocol
 
 from ..config.errors import SaysoError
-from ..memory.messages import Deletion, Form, Incoming, Outgoing, Press, User
+from ..memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, User
 
 CLOCK_SKEW_SECONDS = 300  # how far a platform's clock may be from ours
 CLOCK_TOLERANCE_SECONDS = 5  # less is not measured, since a Date header tells the time only to the second
@@ -37,15 +37,15 @@ def clock_offset_of(date_header: str | None) -> float:
 class Receiver(Protocol):
     """The bot, as an adapter sees it."""
 
-    async def receive(self, event: Incoming | Press | Deletion) -> None:
+    async def receive(self, event: Incoming | ButtonPress | Deletion) -> None:
         """Returns once the event is stored, and may then be acknowledged."""
         ...
 
-    def note_gap(self, platform: str) -> None:
+    def on_reconnect(self, platform: str) -> None:
         """A new connection has begun, so messages may have been missed."""
         ...
 
-    async def form_for(self, press: Press) -> Form | None:
+    async def form_for(self, press: ButtonPress) -> Form | None:
         """The form that this press opens, which platforms want at once. With None, `receive` the press."""
         ...
 
@@ -127,7 +127,7 @@ class Adapter(Protocol):
 
     async def remove(self, place: str, message_id: str) -> None: ...
 
-    async def answer_privately(self, press: Press, text: str) -> None: ...
+    async def answer_privately(self, press: ButtonPress, text: str) -> None: ...
 
     def working(self, message: Incoming) -> AbstractAsyncContextManager[object]:
         """Shows that the bot is answering this message."""

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 
 from ..config.addresses import PLAYGROUND
-from ..memory.messages import Incoming, Outgoing, Press, User, new_id, ordered_id
+from ..memory.messages import ButtonPress, Incoming, Outgoing, User, new_id, ordered_id
 from .adapter import Receiver
 
 PLATFORM = "local"
@@ -25,8 +25,8 @@ def local_message(text: str, user: str | User, conversation: str, platform: str 
     return Incoming(audience=place, id=message_id, conversation=place, place=place, user=local_user(user), text=text)
 
 
-def local_press(button: str, user: str | User, place: str) -> Press:
-    return Press(id=f"{PLATFORM}:{new_id()}", place=place, user=local_user(user), button=button)
+def local_press(button: str, user: str | User, place: str) -> ButtonPress:
+    return ButtonPress(id=f"{PLATFORM}:{new_id()}", place=place, user=local_user(user), button=button)
 
 
 class LocalAdapter:
@@ -42,7 +42,7 @@ class LocalAdapter:
     def show_edit(self, place: str, message_id: str, message: Outgoing) -> None:
         pass
 
-    def show_privately(self, press: Press, text: str) -> None:
+    def show_privately(self, press: ButtonPress, text: str) -> None:
         pass
 
     async def start(self, receiver: Receiver) -> None:
@@ -95,7 +95,7 @@ class LocalAdapter:
     async def remove(self, place: str, message_id: str) -> None:
         pass
 
-    async def answer_privately(self, press: Press, text: str) -> None:
+    async def answer_privately(self, press: ButtonPress, text: str) -> None:
         self.show_privately(press, text)
 
     def working(self, message: Incoming) -> AbstractAsyncContextManager[object]:

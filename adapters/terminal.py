@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from typing import IO
 
-from ..memory.messages import Incoming, Outgoing, Press
+from ..memory.messages import ButtonPress, Incoming, Outgoing
 from .local import LocalAdapter
 from .splitting import footer
 
@@ -56,7 +56,7 @@ class Terminal(LocalAdapter):
         else:
             self.note(message.status)
 
-    def show_privately(self, press: Press, text: str) -> None:
+    def show_privately(self, press: ButtonPress, text: str) -> None:
         self.note(f"Only {press.user.name} sees this: {text}")
 
     def note(self, text: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config.errors import ConfigError
-from ..config.loading.loader import Place, load_yaml
+from ..config.loading.loader import ConfigLocation, load_yaml
 from ..config.loading.references import REFERENCE, resolve, use_folder
 from ..config.schema.graph import AgentSettings, Config, EdgeSettings, GraphSettings, NodeBody, NodeOptions, StateKey
 from .flow.edges import START, Condition
@@ -23,50 +23,52 @@ from .tools.tool import Tool, as_tools
 CONDITIONS_MODULE = "handlers"
 
 
-def build_flow(config: Config, place: Place) -> Flow:
-    use_folder(place.folder.absolute())
+def build_flow(config: Config, location: ConfigLocation) -> Flow:
+    use_folder(location.folder.absolute())
     if config.graph:
-        flow = _GraphBuilder(config.graph, place / "graph", config.state_schema, ()).build()
+        flow = _GraphBuilder(config.graph, location / "graph", config.state_schema, ()).build()
     else:
-        agent = _agent(config.agent or AgentSettings(), place / "agent")
+        agent = _agent(config.agent or AgentSettings(), location / "agent")
         flow = (
-            Flow(where=str(place)).node("agent", agent, uses_mcp=True, where=str(place / "agent")).edge(START, "agent")
+            Flow(where=str(location))
+            .node("agent", agent, uses_mcp=True, where=str(location / "agent"))
+            .edge(START, "agent")
         )
-    flow.declare(_schema(config.state_schema, place / "state_schema") | flow.schema)
+    flow.declare(_schema(config.state_schema, location / "state_schema") | flow.schema)
     flow.check()
     return flow
 
 
-def build_tools(references: Sequence[str], place: Place) -> list[Tool]:
+def build_tools(references: Sequence[str], location: ConfigLocation) -> list[Tool]:
     tools: list[Tool] = []
     for index, reference in enumerate(references):
-        with (place / index).blamed():
+        with (location / index).locate_errors():
             tools = list(
                 as_tools([*tools, resolve(reference) if ":" in reference or "." in reference else reference]).values()
             )
     return tools
 
 
-def build_hooks(references: Mapping[str, Sequence[str]], place: Place) -> Hooks:
+def build_hooks(references: Mapping[str, Sequence[str]], location: ConfigLocation) -> Hooks:
     hooks: dict[str, Any] = {}
     for on, names in references.items():
-        with (place / on).blamed():
+        with (location / on).locate_errors():
             hooks |= as_hooks({on: [resolve(name) for name in names]})
     return hooks
 
 
-def _schema(declared: Mapping[str, StateKey], place: Place) -> dict[str, DeclaredKey]:
+def _schema(declared: Mapping[str, StateKey], location: ConfigLocation) -> dict[str, DeclaredKey]:
     schema: dict[str, DeclaredKey] = {}
     for key, settings in declared.items():
-        with (place / key).blamed():
+        with (location / key).locate_errors():
             schema[key] = DeclaredKey.of(key, settings)
     return schema
 
 
-def _agent(settings: AgentSettings, place: Place) -> Agent:
-    with place.blamed():
+def _agent(settings: AgentSettings, location: ConfigLocation) -> Agent:
+    with location.locate_errors():
         others = settings.model_dump(exclude={"llm", "tools"}, exclude_unset=True)
-        return Agent(settings.llm, tools=build_tools(settings.tools, place / "tools"), **others)
+        return Agent(settings.llm, tools=build_tools(settings.tools, location / "tools"), **others)
 
 
 def _redirected(edge: EdgeSettings, judged: str | None, judge: str) -> EdgeSettings:
@@ -76,34 +78,34 @@ def _redirected(edge: EdgeSettings, judged: str | None, judge: str) -> EdgeSetti
 
 class _GraphBuilder:
     def __init__(
-        self, graph: GraphSettings, place: Place, declared: Mapping[str, StateKey], files: tuple[Path, ...]
+        self, graph: GraphSettings, location: ConfigLocation, declared: Mapping[str, StateKey], files: tuple[Path, ...]
     ) -> None:
         while graph.file:
-            file = place.folder / graph.file
+            file = location.folder / graph.file
             if file.resolve() in [outer.resolve() for outer in files]:
-                raise ConfigError(f"{graph.file} includes itself. For a loop, add an edge back.", str(place))
+                raise ConfigError(f"{graph.file} includes itself. For a loop, add an edge back.", str(location))
             if not file.is_file():
-                raise ConfigError(f"there is no file {file}. Give its path from this file's folder.", str(place))
+                raise ConfigError(f"there is no file {file}. Give its path from this file's folder.", str(location))
             files = (*files, file)
-            graph, place = load_yaml(file, GraphSettings)
-        self._graph, self._place, self._files = graph, place, files
+            graph, location = load_yaml(file, GraphSettings)
+        self._graph, self._location, self._files = graph, location, files
         self._declared = {**declared, **graph.state_schema}
         self._wrapped: list[str] = []
 
     def build(self) -> Flow:
-        graph, place = self._graph, self._place
-        tools, hooks = build_tools(graph.tools, place / "tools"), build_hooks(graph.hooks, place / "hooks")
-        flow = Flow(tools=tools, hooks=hooks, where=str(place))
-        flow.declare(_schema(graph.state_schema, place / "state_schema"))
-        built = [(node.name or "", *self._node(node, place / "nodes" / i)) for i, node in enumerate(graph.nodes)]
+        graph, location = self._graph, self._location
+        tools, hooks = build_tools(graph.tools, location / "tools"), build_hooks(graph.hooks, location / "hooks")
+        flow = Flow(tools=tools, hooks=hooks, where=str(location))
+        flow.declare(_schema(graph.state_schema, location / "state_schema"))
+        built = [(node.name or "", *self._node(node, location / "nodes" / i)) for i, node in enumerate(graph.nodes)]
         edges = self._edges_with_judged_nodes_folded()
         connected = {name for edge in edges if edge.sources for name in (*edge.sources, *edge.to)}
         for name, node, options in built:
             if name in connected or name not in self._wrapped:
                 flow.node(name, node, **options)
         for index, edge in enumerate(edges):
-            at = place / "edges" / index
-            with (at / "condition").blamed():
+            at = location / "edges" / index
+            with (at / "condition").locate_errors():
                 condition = self._condition(edge.condition) if edge.condition else None
             flow.edge(edge.sources, edge.to, edge.action, condition, where=str(at))
         return flow
@@ -116,7 +118,7 @@ class _GraphBuilder:
                 continue
             if any(judged in edge.sources and edge.to != [judge.name] for edge in edges):
                 problem = f'"{judged}" is judged, so its only edge may lead to "{judge.name}". Start the others there.'
-                raise ConfigError(problem, str(self._place / "nodes" / index))
+                raise ConfigError(problem, str(self._location / "nodes" / index))
             edges = [_redirected(edge, judged, judge.name or "") for edge in edges]
         return edges
 
@@ -128,47 +130,47 @@ class _GraphBuilder:
                 raise ConfigError(f"{error.problem} To test a key of the state, write: {text} == true") from None
         return resolve(text) if REFERENCE.fullmatch(text) else text
 
-    def _node(self, body: NodeBody, place: Place) -> tuple[Any, dict[str, Any]]:
+    def _node(self, body: NodeBody, location: ConfigLocation) -> tuple[Any, dict[str, Any]]:
         """The node, and the keywords with which a flow takes it."""
         options = body.model_dump(include=set(NodeOptions.model_fields), exclude_unset=True)
-        options["tools"] = build_tools(body.tools, place / "tools")
-        options["hooks"] = build_hooks(body.hooks, place / "hooks")
-        with place.blamed():
-            return self._make(body, place), options | {"where": str(place)}
+        options["tools"] = build_tools(body.tools, location / "tools")
+        options["hooks"] = build_hooks(body.hooks, location / "hooks")
+        with location.locate_errors():
+            return self._make(body, location), options | {"where": str(location)}
 
-    def _make(self, body: NodeBody, place: Place) -> Any:
+    def _make(self, body: NodeBody, location: ConfigLocation) -> Any:
         if body.handler:
-            with (place / "handler").blamed():
+            with (location / "handler").locate_errors():
                 return resolve(body.handler)
         if body.ask:
             return Ask(**body.ask.model_dump())
         if body.approval:
             return Approval(**body.approval.model_dump(exclude_unset=True))
         if body.agent:
-            return _agent(body.agent, place / "agent")
+            return _agent(body.agent, location / "agent")
         if body.router:
             return Router(**body.router.model_dump())
         if body.planner:
             return Planner(**body.planner.model_dump())
         if body.judge:
-            node, options = self._inner(body.judge.node, place / "judge" / "node")
+            node, options = self._inner(body.judge.node, location / "judge" / "node")
             scorer = body.judge.scorer or (body.judge.rubric if REFERENCE.fullmatch(body.judge.rubric) else None)
             name = body.judge.node.handler if body.judge.node.handler in self._wrapped else ""
             settings = body.judge.model_dump(exclude={"node", "scorer"})
             return Judge(node, scorer=resolve(scorer) if scorer else None, name=name or "", **settings, **options)
         if body.flow:
-            return _GraphBuilder(body.flow, place / "flow", self._declared, self._files).build()
+            return _GraphBuilder(body.flow, location / "flow", self._declared, self._files).build()
         if body.batch:
-            node, options = self._inner(body.batch.node, place / "batch" / "node")
+            node, options = self._inner(body.batch.node, location / "batch" / "node")
             return Batch(node, **body.batch.model_dump(exclude={"node"}), **options)
         return Say(body.say or "")
 
-    def _inner(self, body: NodeBody, place: Place) -> tuple[Any, dict[str, Any]]:
+    def _inner(self, body: NodeBody, location: ConfigLocation) -> tuple[Any, dict[str, Any]]:
         """A wrapped node is written in place, or is the name of another node of this graph."""
         for index, sibling in enumerate(self._graph.nodes):
             if sibling.name and sibling.name == body.handler:
                 if self._wrapped.count(sibling.name) > len(self._graph.nodes):
-                    raise ConfigError(f'"{sibling.name}" wraps itself. Name another node.', str(place))
+                    raise ConfigError(f'"{sibling.name}" wraps itself. Name another node.', str(location))
                 self._wrapped.append(sibling.name)
-                return self._node(sibling, self._place / "nodes" / index)
-        return self._node(body, place)
+                return self._node(sibling, self._location / "nodes" / index)
+        return self._node(body, location)

@@ -5,7 +5,7 @@ import logging
 from sqlalchemy import Connection
 
 from ..adapters import webhook
-from ..config.addresses import is_trial, platform_of
+from ..config.addresses import is_local, platform_of
 from ..config.schema.settings import Settings
 from ..memory.messages import User, new_id
 from ..memory.queues import outbox
@@ -19,7 +19,7 @@ LONGEST = 1500  # one post on either platform; an error may quote a whole messag
 log = logging.getLogger(__name__)
 
 
-def alert(
+def to_staff(
     connection: Connection,
     settings: Settings,
     place: str | None,
@@ -32,8 +32,8 @@ def alert(
     text = text if len(text) <= LONGEST else f"{text[: LONGEST - 300]} … {text[-297:]}"
     whole = f"{text}\nIn: {place}" if place else text
     channel = settings.staff.channel or settings.approvals.channel
-    is_real = place is None or not is_trial(place)
-    if channel and (place is None or (platform_of(place) == platform_of(channel) if is_trial(channel) else is_real)):
+    is_real = place is None or not is_local(place)
+    if channel and (place is None or (platform_of(place) == platform_of(channel) if is_local(channel) else is_real)):
         outbox.alert(connection, channel, whole, owner)
     if settings.staff.webhook and is_real and place != webhook.PLACE:
         outbox.alert(connection, webhook.PLACE, f"{settings.name}: {whole}", owner)
@@ -42,7 +42,7 @@ def alert(
 def about_run(connection: Connection, settings: Settings, run: StoredRun, text: str, is_urgent: bool = False) -> None:
     """Past the asker's limit of posts it is only logged, unless it `is_urgent`, as an action in doubt is."""
     if is_urgent or may_post_for(connection, settings, run.user, run.conversation):
-        alert(connection, settings, run.conversation, f"{text}\nAsked by: {visible(run.user.label)}", run.owner)
+        to_staff(connection, settings, run.conversation, f"{text}\nAsked by: {visible(run.user.label)}", run.owner)
     else:
         log.error("%s", text)
 
@@ -60,4 +60,4 @@ def limit_reached(connection: Connection, settings: Settings, person: User, plac
     """Name the setting to staff, once an hour for each person and limit."""
     if usage.admit(connection, f"told of {limit}", person.id, new_id(), 1, usage.HOUR):
         text = f"{visible(person.label)} has reached limits.{limit} ({getattr(settings.limits, limit)}). {then}"
-        alert(connection, settings, place, text, Owner(person.id), logging.WARNING)
+        to_staff(connection, settings, place, text, Owner(person.id), logging.WARNING)

@@ -19,11 +19,11 @@ from ..agents.flow.run import Services
 from ..agents.flow.state import DeclaredKey, State
 from ..agents.from_config import build_flow, build_hooks, build_tools
 from ..agents.models.factory import as_model
-from ..agents.tools.registry import Catalogue
+from ..agents.tools.registry import ToolRegistry
 from ..agents.tools.tool import as_tools
-from ..config.addresses import is_trial
+from ..config.addresses import is_local
 from ..config.errors import ConfigError
-from ..config.loading.loader import Place, load_config
+from ..config.loading.loader import ConfigLocation, load_config
 from ..config.schema.settings import Settings
 from ..config.schema.validation import validated
 from ..memory.knowledge.embedder import Embedder
@@ -60,7 +60,7 @@ class Bot:
         documents: Any = None,
         window: int | None = None,
         embedder: Embedder | None = None,
-        location: Place | None = None,
+        location: ConfigLocation | None = None,
         read_again: Callable[[], Profile] | None = None,
         **keys: Any,
     ) -> None:
@@ -73,11 +73,11 @@ class Bot:
             adapters = ()
         keys["llm"] = None if isinstance(llm, Model) else llm
         settings = validated(Settings, {"name": "sayso", **keys})
-        location = location or Place(None, {})
+        location = location or ConfigLocation(None, {})
         flow = Flow.of(Agent() if node is None else node, uses_mcp=True)
         flow.declare({key: DeclaredKey.of(key, value) for key, value in (state_schema or {}).items()})
         flow.check()
-        catalogue = Catalogue(settings.mcp, location / "mcp", bool(settings.approvals.approvers))
+        registry = ToolRegistry(settings.mcp, location / "mcp", bool(settings.approvals.approvers))
         services = Services(
             model=as_model(llm),
             embedder=embedder,
@@ -88,12 +88,12 @@ class Bot:
             wording=settings.wording,
             window=settings.memory.window,
             serves_customers=True,
-            mcp_tools=catalogue.tools,
+            mcp_tools=registry.tools,
         )
         platforms = [name for name, given in settings.adapters if given] + [adapter.platform for adapter in adapters]
-        with (location / "approvals").blamed():
-            policies = Policies(settings, flow, services.tools, catalogue, platforms)
-        self._profile = Profile(settings, flow, services, policies, catalogue, platforms, location, read_again)
+        with (location / "approvals").locate_errors():
+            policies = Policies(settings, flow, services.tools, registry, platforms)
+        self._profile = Profile(settings, flow, services, policies, registry, platforms, location, read_again)
         checks.check_tool_names(self._profile)
         self._adapters = list(adapters)
         self._runtime: Runtime | None = None
@@ -141,7 +141,7 @@ class Bot:
 
     def run_worker(self, metrics_port: int | None = None) -> None:
         """Take the turns that `run` queues in PostgreSQL, until SIGTERM or Ctrl-C."""
-        adapters = [adapter for adapter in self._all_adapters() if not is_trial(adapter.platform)]
+        adapters = [adapter for adapter in self._all_adapters() if not is_local(adapter.platform)]
         if not self.settings.database:
             raise ConfigError("a worker needs `database`, a PostgreSQL URL. On SQLite, `sayso run` does all the work.")
         if not adapters:
@@ -188,7 +188,7 @@ class Bot:
 
     async def invoke(self, state: State, *, user: str = "user", conversation: str | None = None) -> State:
         """Run one turn and return its final state, with `"waiting": True` if it paused."""
-        if self._runtime and LOCAL in self._runtime.stations:
+        if self._runtime and LOCAL in self._runtime.platforms:
             return await self._runtime.session().invoke(state, user, conversation)
         async with self.running([LocalAdapter()]) as runtime:
             return await runtime.session().invoke(state, user, conversation)

@@ -7,8 +7,8 @@ from functools import cached_property
 from ..adapters import Adapter
 from ..agents import Agent, Flow, Model
 from ..agents.flow.run import Services
-from ..agents.tools.registry import Catalogue
-from ..config.loading.loader import Place
+from ..agents.tools.registry import ToolRegistry
+from ..config.loading.loader import ConfigLocation
 from ..config.schema.settings import Settings
 from ..memory.messages import User
 from .approvals.policies import Policies
@@ -28,9 +28,9 @@ class Profile:
     flow: Flow
     services: Services
     policies: Policies
-    catalogue: Catalogue
+    registry: ToolRegistry
     platforms: Sequence[str]
-    location: Place
+    location: ConfigLocation
     """Where the settings stand in the config file, for error messages."""
     read_again: "Callable[[], Profile] | None"
     """Loads the config file afresh. None for a bot that was built in Python."""
@@ -40,7 +40,7 @@ class Profile:
         settings = self.settings.model_copy(update={key: getattr(fresh.settings, key) for key in RELOADABLE})
         new = fresh.services
         services = replace(self.services, model=new.model, tools=new.tools, hooks=new.hooks, wording=new.wording)
-        policies = Policies(fresh.settings, fresh.flow, new.tools, self.catalogue, self.platforms)
+        policies = Policies(fresh.settings, fresh.flow, new.tools, self.registry, self.platforms)
         return replace(self, settings=settings, flow=fresh.flow, services=services, policies=policies)
 
     @cached_property
@@ -51,7 +51,7 @@ class Profile:
 
     @cached_property
     def agents(self) -> list[Agent]:
-        return [placed.node for _, placed in self.flow.descendants() if isinstance(placed.node, Agent)]
+        return [entry.node for _, entry in self.flow.descendants() if isinstance(entry.node, Agent)]
 
     @cached_property
     def is_one_agent(self) -> bool:

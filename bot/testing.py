@@ -10,8 +10,8 @@ from typing import Any, Self, cast
 from ..adapters.local import LocalAdapter, local_user
 from ..agents import Answer, Model, ModelError, ToolCall
 from ..agents.flow.templates import as_text
-from ..agents.models.model import Request
-from ..memory.messages import Outgoing, Press, User
+from ..agents.models.model import ModelRequest
+from ..memory.messages import ButtonPress, Outgoing, User
 from .bot import Bot
 
 __all__ = ["Chat", "Reply", "ScriptedModel", "ToolCall", "User"]
@@ -62,8 +62,8 @@ class Chat(LocalAdapter):
 
     async def send(self, text: str, user: str | User = "user", conversation: str = "main") -> list[Reply]:
         """The turn's replies, once it has finished or paused."""
-        letters = await self._session.send(text, user, conversation)
-        return [Reply.of(letter.lane, letter.message) for letter in letters]
+        entries = await self._session.send(text, user, conversation)
+        return [Reply.of(entry.lane, entry.message) for entry in entries]
 
     async def press(
         self, label: str, user: str | User = "user", conversation: str | None = None, form: dict[str, Any] | None = None
@@ -95,7 +95,7 @@ class Chat(LocalAdapter):
         if message_id in self._positions:
             self.messages[self._positions[message_id]] = Reply.of(place, message)
 
-    def show_privately(self, press: Press, text: str) -> None:
+    def show_privately(self, press: ButtonPress, text: str) -> None:
         self.messages.append(Reply.of(press.place, Outgoing(text=text), private=True))
 
 
@@ -112,9 +112,9 @@ class ScriptedModel(Model):
         self.summarises = summarises  # off, because a summary would take an answer from the script
         is_one_list = len(answers) == 1 and isinstance(answers[0], list)
         self.answers: list[Any] = list(cast(Any, answers[0]) if is_one_list else answers)
-        self.requests: list[Request] = []
+        self.requests: list[ModelRequest] = []
 
-    async def request(self, request: Request) -> Answer:
+    async def request(self, request: ModelRequest) -> Answer:
         self.requests.append(copy.deepcopy(replace(request, on_text=None)))
         if not self.answers:
             raise ModelError("the ScriptedModel has no answer left.")

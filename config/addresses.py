@@ -66,6 +66,6 @@ def is_playground(place: str) -> bool:
     return platform_of(place) == PLAYGROUND
 
 
-def is_trial(place: str) -> bool:
+def is_local(place: str) -> bool:
     """In the terminal, a test or the playground. Cards then appear in the conversation itself."""
     return platform_of(place) in ("local", PLAYGROUND)

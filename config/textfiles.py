@@ -28,7 +28,7 @@ def read_bytes(path: Path, limit: int, setting: str | None) -> bytes:
     return data
 
 
-def as_text(data: bytes) -> str:
+def decode_text(data: bytes) -> str:
     """Unicode, or what Windows saves in the West, with Unix line ends."""
     from bs4.dammit import UnicodeDammit
 
@@ -39,4 +39,4 @@ def as_text(data: bytes) -> str:
 
 
 def read_text(path: Path, limit: int, setting: str | None) -> str:
-    return as_text(read_bytes(path, limit, setting))
+    return decode_text(read_bytes(path, limit, setting))

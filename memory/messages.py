@@ -81,7 +81,7 @@ class Deletion(Value):
     place: str
 
 
-class Press(Value):
+class ButtonPress(Value):
     """A press of a button, or with `values`, a form sent back.
 
     `receipt` is whatever the adapter needs to answer it privately.

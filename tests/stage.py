@@ -92,6 +92,6 @@ class Stage:
         async def is_drained(queue):
             return not await self.runtime.database.read(lanes.oldest_pending, queue)
 
-        for station in self.runtime.stations.values():
-            for consumer in station.queues:
+        for platform in self.runtime.platforms.values():
+            for consumer in platform.queues:
                 await until(partial(is_drained, consumer.queue))

@@ -16,7 +16,7 @@ from discord.http import Route
 
 from ...config.errors import ConfigError, SaysoError, describe
 from ...config.schema.settings import DiscordSettings
-from ...memory.messages import Incoming, Outgoing, Press, User
+from ...memory.messages import ButtonPress, Incoming, Outgoing, User
 from ..adapter import CLOCK_SKEW_SECONDS, Receiver, TryLater, Undeliverable
 from ..background import Background
 from . import events, history, rendering
@@ -268,7 +268,7 @@ class DiscordAdapter:
     async def remove(self, place: str, message_id: str) -> None:
         await self._where_it_is(place, lambda channel: self.client.http.delete_message(channel, int(message_id)))
 
-    async def answer_privately(self, press: Press, text: str) -> None:
+    async def answer_privately(self, press: ButtonPress, text: str) -> None:
         with _delivery_errors():
             await self.client.follow_up(press.receipt, text)
 

@@ -63,7 +63,7 @@ class Client(discord.Client):
 
     async def on_connect(self) -> None:
         self.is_online = False
-        self._receiver.note_gap("discord")  # a new session, unlike a resumed one, is not told what it missed
+        self._receiver.on_reconnect("discord")  # a new session, unlike a resumed one, is not told what it missed
 
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
         if isinstance(error := sys.exception(), Exception):

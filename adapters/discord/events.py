@@ -5,7 +5,7 @@ from typing import Any
 
 import discord
 
-from ...memory.messages import Incoming, Press, User
+from ...memory.messages import ButtonPress, Incoming, User
 
 _WRITTEN_BY_A_PERSON = (discord.MessageType.default, discord.MessageType.reply)
 
@@ -81,13 +81,13 @@ def _audience(place: str, guild: discord.Guild | None) -> str:
     return place if thread and (known is None or known.is_private()) else f"discord:{channel}"
 
 
-def press_from(interaction: discord.Interaction) -> Press:
+def press_from(interaction: discord.Interaction) -> ButtonPress:
     data: Any = interaction.data or {}
     values = None
     if interaction.type is discord.InteractionType.modal_submit:
         boxes = [box for row in data["components"] for box in row.get("components") or [row["component"]]]
         values = {box["custom_id"]: box.get("value") or "" for box in boxes}
-    return Press(
+    return ButtonPress(
         id=f"discord:press:{interaction.id}",
         place=f"discord:{interaction.channel_id}",
         user=user_from(interaction.user),

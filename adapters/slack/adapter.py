@@ -12,12 +12,12 @@ from slack_bolt.authorization import AuthorizeResult
 
 from ...config.errors import SaysoError
 from ...config.schema.settings import SlackSettings
-from ...memory.messages import Incoming, Outgoing, Press, User
+from ...memory.messages import ButtonPress, Incoming, Outgoing, User
 from ..adapter import CLOCK_SKEW_SECONDS, Receiver, Undeliverable, clock_offset_of
 from ..background import Background
 from . import blocks, events
 from .api import Api, BadBlocks
-from .connection import Connection
+from .connection import SocketConnection
 from .people import People
 
 MARKER = "sayso_message"
@@ -38,7 +38,7 @@ class SlackAdapter:
         self._api = Api(settings)
         self._people = People(self._api)
         self._background = Background()
-        self._connection: Connection | None = None
+        self._connection: SocketConnection | None = None
         self.clock_offset = 0.0
 
     async def log_in(self) -> None:
@@ -49,8 +49,8 @@ class SlackAdapter:
     async def start(self, receiver: Receiver) -> None:
         await self.log_in()
         app_token = self._settings.app_token.get_secret_value()
-        self._connection = Connection(
-            self._api, self._app(receiver), app_token, lambda: receiver.note_gap(self.platform)
+        self._connection = SocketConnection(
+            self._api, self._app(receiver), app_token, lambda: receiver.on_reconnect(self.platform)
         )
         await self._connection.open()
         self._background.start(self._connection.keep_open())
@@ -91,7 +91,7 @@ class SlackAdapter:
     def _message_from(self, event: dict[str, Any]) -> Incoming | None:
         return events.message_from(event, self._identity["user_id"], self._identity.get("url") or "https://slack.com/")
 
-    async def _take_press(self, receiver: Receiver, press: Press, trigger: str | None) -> None:
+    async def _take_press(self, receiver: Receiver, press: ButtonPress, trigger: str | None) -> None:
         if form := await receiver.form_for(press):
             with suppress(SaysoError):  # the press then takes the usual way, and is told to try again
                 view = blocks.modal(form) | {"private_metadata": json.dumps({"place": press.place})}
@@ -191,7 +191,7 @@ class SlackAdapter:
     async def remove(self, place: str, message_id: str) -> None:
         await self._api.call("chat_delete", channel=events.channel_and_thread(place)[0], ts=message_id)
 
-    async def answer_privately(self, press: Press, text: str) -> None:
+    async def answer_privately(self, press: ButtonPress, text: str) -> None:
         channel, thread = events.channel_and_thread(press.place)
         user = press.user.id.removeprefix("slack:")
         for part in blocks.split(Outgoing(text=text, verbatim=True)):

@@ -19,7 +19,7 @@ LONGEST_BACKOFF_SECONDS = 60
 log = logging.getLogger(__name__)
 
 
-class Connection:
+class SocketConnection:
     ping_seconds: float = 10
 
     def __init__(self, api: Api, app: AsyncApp, app_token: str, on_hello: Callable[[], None]) -> None:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from ...memory.messages import Deletion, Incoming, Press, User
+from ...memory.messages import ButtonPress, Deletion, Incoming, User
 
 _WRITTEN_BY_A_PERSON = (None, "file_share", "thread_broadcast")
 _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
@@ -69,11 +69,11 @@ def _as_typed(text: str) -> str:
     return _MARKUP.sub(unwrap, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def press_from(body: dict[str, Any]) -> Press:
+def press_from(body: dict[str, Any]) -> ButtonPress:
     action, user = body["actions"][0], body["user"]
     message: dict[str, Any] = body.get("message") or {}
     thread = message.get("thread_ts")
-    return Press(
+    return ButtonPress(
         id=f"slack:press:{user['id']}:{action['action_id']}:{action.get('action_ts') or body['trigger_id']}",
         place=place_of(body["channel"]["id"], None if thread == message.get("ts") else thread),
         user=User(id=f"slack:{user['id']}", name=user.get("username") or user.get("name", "")),
@@ -81,10 +81,10 @@ def press_from(body: dict[str, Any]) -> Press:
     )
 
 
-def submission_from(body: dict[str, Any]) -> Press:
+def submission_from(body: dict[str, Any]) -> ButtonPress:
     view, user = body["view"], body["user"]
     typed = {name: next(iter(block.values())).get("value") or "" for name, block in view["state"]["values"].items()}
-    return Press(
+    return ButtonPress(
         id=f"slack:form:{view['id']}",
         place=json.loads(view["private_metadata"])["place"],
         user=User(id=f"slack:{user['id']}", name=user.get("username") or user.get("name", "")),

@@ -172,8 +172,8 @@ class Joins:
 
     def is_late(self, target: str, arrival: Arrival) -> bool:
         """Whether a `join: any` has already run for the round that this branch belongs to."""
-        placed, visit = self._flow.nodes.get(target), self.latest_visit.get(target)
-        return bool(placed and placed.options.join == "any" and visit and visit not in arrival.branch.visits)
+        entry, visit = self._flow.nodes.get(target), self.latest_visit.get(target)
+        return bool(entry and entry.options.join == "any" and visit and visit not in arrival.branch.visits)
 
     def is_barred(self, target: str) -> bool:
         return bool(self.refused) and not self.refused.isdisjoint(self._flow.approvers_of(target))

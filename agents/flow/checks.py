@@ -6,7 +6,7 @@ from ...config.errors import ConfigError, suggest
 from .edges import END, START, Edge, Topology
 
 if TYPE_CHECKING:
-    from .graph import Flow, Placed
+    from .graph import Flow, NodeEntry
 
 
 def check_flow(flow: "Flow", around: tuple["Flow", ...] = (), is_once: bool = False) -> None:
@@ -18,23 +18,23 @@ def check_flow(flow: "Flow", around: tuple["Flow", ...] = (), is_once: bool = Fa
         first = next(iter(flow.nodes), "a_node")
         raise ConfigError(f"no edge leaves START. Add one: {{from: START, to: {first}}}", flow.where)
     reached = flow.topology.reachable([START])
-    for placed in flow.nodes.values():
-        if placed.name not in reached:
+    for entry in flow.nodes.values():
+        if entry.name not in reached:
             raise ConfigError(
-                f'no path from START reaches "{placed.name}". Add an edge to it, or remove it.', placed.where
+                f'no path from START reaches "{entry.name}". Add an edge to it, or remove it.', entry.where
             )
-        once_here = is_once or flow.is_once(placed.name)
-        if inner := placed.node.inner():
+        once_here = is_once or flow.is_once(entry.name)
+        if inner := entry.node.inner():
             check_flow(inner, (*around, flow), once_here)
-        if once_here and placed.options.retries:
+        if once_here and entry.options.retries:
             raise ConfigError(
-                f'"{placed.name}" runs only once, being marked so or behind an approve edge. Remove its retries.',
-                placed.where,
+                f'"{entry.name}" runs only once, being marked so or behind an approve edge. Remove its retries.',
+                entry.where,
             )
     for edge in flow.edges:
         _check_actions(flow, edge)
-    for placed in flow.nodes.values():
-        _check_way_out(flow, placed)
+    for entry in flow.nodes.values():
+        _check_way_out(flow, entry)
 
 
 def _check_ends(flow: "Flow", edge: Edge) -> None:
@@ -45,18 +45,18 @@ def _check_ends(flow: "Flow", edge: Edge) -> None:
             raise ConfigError(f'there is no node "{name}". {suggest(name, [START, END, *flow.nodes])}', edge.where)
 
 
-def possible_actions(placed: "Placed") -> frozenset[str | None] | None:
-    inner = placed.node.inner()
-    actions = _last_actions(inner) if inner and inner is placed.node else placed.node.actions
-    return actions if actions is None or not placed.options.max_visits else actions | {"exhausted"}
+def possible_actions(entry: "NodeEntry") -> frozenset[str | None] | None:
+    inner = entry.node.inner()
+    actions = _last_actions(inner) if inner and inner is entry.node else entry.node.actions
+    return actions if actions is None or not entry.options.max_visits else actions | {"exhausted"}
 
 
 def _last_actions(flow: "Flow") -> frozenset[str | None] | None:
     last: set[str | None] = {None for edge in flow.edges_from(START) if edge.target == END}
-    for placed in flow.nodes.values():
-        if (own := possible_actions(placed)) is None:
+    for entry in flow.nodes.values():
+        if (own := possible_actions(entry)) is None:
             return None
-        edges = flow.edges_from(placed.name)
+        edges = flow.edges_from(entry.name)
         for action in own:
             taken = [edge for edge in edges if edge.takes(action)]
             if all(edge.condition for edge in taken) or any(edge.target == END for edge in taken):
@@ -69,54 +69,53 @@ def _check_actions(flow: "Flow", edge: Edge) -> None:
         if edge.actions:
             raise ConfigError("START has no actions. Use a condition on this edge.", edge.where)
         return
-    placed = flow.nodes[edge.source]
-    if "exhausted" in edge.actions and not placed.options.max_visits and placed.node.kind not in ("flow", "planner"):
-        raise ConfigError(f'"{placed.name}" is never exhausted. Give it max_visits, or remove this edge.', edge.where)
-    if (possible := possible_actions(placed)) is None:
+    entry = flow.nodes[edge.source]
+    if "exhausted" in edge.actions and not entry.options.max_visits and entry.node.kind not in ("flow", "planner"):
+        raise ConfigError(f'"{entry.name}" is never exhausted. Give it max_visits, or remove this edge.', edge.where)
+    if (possible := possible_actions(entry)) is None:
         return
     named = sorted(action for action in possible if action)
     # A handler's gated tool may be refused, whatever its annotation says.
-    allowed = [*named, "reject", "timeout"] if placed.node.kind in ("handler", "flow", "judge") else named
+    allowed = [*named, "reject", "timeout"] if entry.node.kind in ("handler", "flow", "judge") else named
     for action in edge.actions:
         if action not in allowed:
             fix = suggest(action, named) if named else "It has no actions: remove this one from the edge."
-            fix = f"To branch on the answer, use condition: answer == '{action}'" if placed.node.kind == "ask" else fix
-            raise ConfigError(f'"{placed.name}" never leaves by the action "{action}". {fix}', edge.where)
+            fix = f"To branch on the answer, use condition: answer == '{action}'" if entry.node.kind == "ask" else fix
+            raise ConfigError(f'"{entry.name}" never leaves by the action "{action}". {fix}', edge.where)
     if not edge.actions and not any(map(edge.takes, possible)):
         raise ConfigError(
-            f'"{placed.name}" always leaves by an action, so this edge never fires. Give it one of: '
-            f"{', '.join(named)}.",
+            f'"{entry.name}" always leaves by an action, so this edge never fires. Give it one of: {", ".join(named)}.',
             edge.where,
         )
-    is_refusal = placed.node.kind == "approval" and (edge.takes("reject") or edge.takes("timeout"))
-    if is_refusal and placed.name in flow.approvers_of(edge.target):
+    is_refusal = entry.node.kind == "approval" and (edge.takes("reject") or edge.takes("timeout"))
+    if is_refusal and entry.name in flow.approvers_of(edge.target):
         raise ConfigError(
-            f'"{edge.target}" is behind the approve edge of "{placed.name}", so it never runs after a refusal. '
+            f'"{edge.target}" is behind the approve edge of "{entry.name}", so it never runs after a refusal. '
             "Lead this edge to another node.",
             edge.where,
         )
 
 
-def _check_way_out(flow: "Flow", placed: "Placed") -> None:
-    edges = flow.edges_from(placed.name)
+def _check_way_out(flow: "Flow", entry: "NodeEntry") -> None:
+    edges = flow.edges_from(entry.name)
     ahead = flow.topology.reachable([edge.target for edge in edges])
-    if placed.name not in ahead:
+    if entry.name not in ahead:
         return
     has_exit = END in ahead or any(not flow.edges_from(name) for name in ahead)
-    if placed.options.max_visits and not has_exit:
+    if entry.options.max_visits and not has_exit:
         raise ConfigError(
-            f'the loop through "{placed.name}" has no way out. Add an edge for when its max_visits are used: '
-            f"{{from: {placed.name}, to: END, action: exhausted}}",
-            placed.where,
+            f'the loop through "{entry.name}" has no way out. Add an edge for when its max_visits are used: '
+            f"{{from: {entry.name}, to: END, action: exhausted}}",
+            entry.where,
         )
     # An edge that always fires keeps a loop going even if another edge leaves it each time round.
     certain = [e for e in flow.edges if _always_fires(flow, e)]
-    spins = placed.name in Topology(certain).reachable([e.target for e in certain if e.source == placed.name])
+    spins = entry.name in Topology(certain).reachable([e.target for e in certain if e.source == entry.name])
     if spins or not (has_exit or any(flow.nodes[name].options.max_visits for name in ahead)):
         raise ConfigError(
-            f'the loop through "{placed.name}" has no way out. Add an edge to END, with a condition on the '
+            f'the loop through "{entry.name}" has no way out. Add an edge to END, with a condition on the '
             "edge that goes back, or give a node max_visits and an exhausted edge.",
-            placed.where,
+            entry.where,
         )
 
 

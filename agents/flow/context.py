@@ -21,7 +21,7 @@ from .state import Encoded, State, decode, encode
 
 if TYPE_CHECKING:
     from ..models.calls import ModelCalls
-    from ..models.model import Request
+    from ..models.model import ModelRequest
     from ..retrieval import Knowledge
     from ..tools.calls import ToolCalls
     from .run import Run
@@ -43,7 +43,7 @@ class Activity:
 
 
 class Context:
-    request: "Request"
+    request: "ModelRequest"
     """In a `model` hook: the prompt and tools about to be sent."""
     model_name: str
     call: ToolCall
@@ -120,7 +120,7 @@ class Context:
         """Send a message to the asker now. Under a Judge or in draft mode, it is sent once it has passed."""
 
         async def say(key: str) -> None:
-            if self.scope.is_draft:
+            if self.scope.is_candidate:
                 await self.say_at(key, str(text), "held")
             elif self.run.journal.get(key) is None:
                 await self.say_at(key, await self.reviewed(key, str(text)))
@@ -129,7 +129,7 @@ class Context:
 
     def say_fixed(self, text: str) -> Coroutine[Any, Any, None]:
         """The same for text that no model can have had a part in, which draft mode does not hold."""
-        return self.step("say", lambda key: self.say_at(key, text, "held" if self.scope.is_draft else "say"))
+        return self.step("say", lambda key: self.say_at(key, text, "held" if self.scope.is_candidate else "say"))
 
     async def reviewed(self, key: str, text: str) -> str:
         """In draft mode, waits until staff have approved the text, and returns it with their edits."""

@@ -6,22 +6,20 @@ from typing import TYPE_CHECKING, Any
 from .edges import END, START
 
 if TYPE_CHECKING:
-    from .graph import Flow, Placed
+    from .graph import Flow, NodeEntry
 
 
-def _subflow(placed: "Placed") -> "Flow | None":
+def _subflow(entry: "NodeEntry") -> "Flow | None":
     """The flow to draw inside a node. A batch of a single function has none."""
-    inner = placed.node.inner()
+    inner = entry.node.inner()
     return _subflow(inner.nodes[""]) if inner and "" in inner.nodes else inner
 
 
 def structure(flow: "Flow") -> dict[str, Any]:
-    def node(placed: "Placed") -> dict[str, Any]:
-        options = placed.options.model_dump(exclude_defaults=True, exclude={"params"})
-        inner = _subflow(placed)
-        return {"name": placed.name, "kind": placed.node.kind, **options} | (
-            {"flow": structure(inner)} if inner else {}
-        )
+    def node(entry: "NodeEntry") -> dict[str, Any]:
+        options = entry.options.model_dump(exclude_defaults=True, exclude={"params"})
+        inner = _subflow(entry)
+        return {"name": entry.name, "kind": entry.node.kind, **options} | ({"flow": structure(inner)} if inner else {})
 
     edges = [
         {
@@ -32,17 +30,17 @@ def structure(flow: "Flow") -> dict[str, Any]:
         }
         for edge in flow.edges
     ]
-    return {"nodes": [node(placed) for placed in flow.nodes.values()], "edges": edges}
+    return {"nodes": [node(entry) for entry in flow.nodes.values()], "edges": edges}
 
 
 def adjacency_list(flow: "Flow", indent: str = "") -> str:
     lines: list[str] = []
     for name in [START, *flow.nodes]:
-        placed = flow.nodes.get(name)
+        entry = flow.nodes.get(name)
         targets = [f"{edge.target} [{edge.label}]" if edge.label else edge.target for edge in flow.edges_from(name)]
-        kind = f" ({placed.node.kind})" if placed else ""
+        kind = f" ({entry.node.kind})" if entry else ""
         lines.append(f"{indent}{name}{kind} -> {', '.join(targets) or END}")
-        if placed and (inner := _subflow(placed)):
+        if entry and (inner := _subflow(entry)):
             lines.append(adjacency_list(inner, indent + "    "))
     return "\n".join(lines)
 
@@ -55,11 +53,11 @@ def _mermaid_lines(flow: "Flow", prefix: str, indent: str) -> list[str]:
     # Numbered ids, because a node may be called "end" or hold spaces.
     ids = {name: f"{prefix}{index}" for index, name in enumerate([START, *flow.nodes, END])}
     lines = [f"{indent}{ids[START]}([{_quoted(START)}])"]
-    for name, placed in flow.nodes.items():
-        if inner := _subflow(placed):
+    for name, entry in flow.nodes.items():
+        if inner := _subflow(entry):
             body = _mermaid_lines(inner, f"{ids[name]}_", indent + "    ")
             lines += [f"{indent}subgraph {ids[name]} [{_quoted(name)}]", *body, f"{indent}end"]
-        elif placed.node.kind in ("approval", "ask"):
+        elif entry.node.kind in ("approval", "ask"):
             lines.append(f"{indent}{ids[name]}{{{{{_quoted(name)}}}}}")
         else:
             lines.append(f"{indent}{ids[name]}[{_quoted(name)}]")

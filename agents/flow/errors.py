@@ -28,7 +28,7 @@ class OutcomeUnknown(SaysoError):
 class Refused(SaysoError):
     """A gated step did not run. `action` is `reject`, `timeout` or `waiting`; the message is for the asker.
 
-    `reason` is the action, or more exactly `withdrawn`, `limit`, or `draft` for a text that staff did not let out.
+    `reason` is the action, or more exactly `withdrawn`, `limit`, or `candidate` for a text that staff did not let out.
     After an unknown outcome it is `cancelled`, or `checking` for an equal request while that is open.
     """
 

@@ -18,7 +18,7 @@ from .context import Context
 from .edges import END, START, Condition, Edge, Expression, Topology, closure
 from .errors import NodeFailed
 from .hooks import Hook, Hooks, as_hooks, nested
-from .node import Exit, Node, as_node
+from .node import Node, NodeExit, as_node
 from .run import Run, Services
 from .scheduler import Scheduler
 from .scope import Scope
@@ -31,7 +31,7 @@ Names = str | Sequence[str]
 
 
 @dataclass(frozen=True)
-class Placed:
+class NodeEntry:
     """A node in its flow. The one node of a batch item has no name of its own."""
 
     name: str
@@ -61,7 +61,7 @@ class Flow(Node):
         hooks: Mapping[str, Any] | None = None,
         where: str = "",
     ) -> None:
-        self.nodes: dict[str, Placed] = {}
+        self.nodes: dict[str, NodeEntry] = {}
         self.edges: list[Edge] = []
         self.schema = {key: DeclaredKey.of(key, value) for key, value in (state_schema or {}).items()}
         self.tools = as_tools(tools)
@@ -96,7 +96,7 @@ class Flow(Node):
             raise ConfigError(f'"{name}" cannot name a node. Avoid START, END and the signs / # !', where)
         try:
             settings = validated(NodeOptions, options)
-            self.nodes[name] = Placed(name, as_node(node), settings, as_tools(tools), as_hooks(hooks), where)
+            self.nodes[name] = NodeEntry(name, as_node(node), settings, as_tools(tools), as_hooks(hooks), where)
         except ConfigError as error:
             raise ConfigError(f'node "{name}": {error.problem}', error.where or where) from None
         return self._changed()
@@ -159,17 +159,17 @@ class Flow(Node):
     def all_tools(self) -> Iterator[tuple[Tool, str]]:
         """Each tool that this flow or a node in it is given, with where."""
         yield from ((tool, self.where) for tool in self.tools.values())
-        for _, placed in self.descendants():
-            yield from ((tool, placed.where) for tool in [*placed.tools.values(), *placed.node.tools.values()])
+        for _, entry in self.descendants():
+            yield from ((tool, entry.where) for tool in [*entry.tools.values(), *entry.node.tools.values()])
 
     def models(self) -> "list[Model]":
         """Those that nodes have of their own."""
-        return [placed.node.model for _, placed in self.descendants() if placed.node.model]
+        return [entry.node.model for _, entry in self.descendants() if entry.node.model]
 
-    async def __call__(self, ctx: Context) -> Exit:
+    async def __call__(self, ctx: Context) -> NodeExit:
         return await self.walk(ctx.below(ctx.path, scope=ctx.scope.inside(self)))
 
-    def walk(self, ctx: Context) -> Awaitable[Exit]:
+    def walk(self, ctx: Context) -> Awaitable[NodeExit]:
         return Scheduler(self, ctx).run()
 
     def inner(self) -> "Flow":
@@ -184,17 +184,17 @@ class Flow(Node):
     def to_text(self) -> str:
         return drawing.adjacency_list(self)
 
-    def descendants(self, prefix: str = "") -> Iterator[tuple[str, Placed]]:
+    def descendants(self, prefix: str = "") -> Iterator[tuple[str, NodeEntry]]:
         """Every node at any depth, with its path."""
-        for placed in self.nodes.values():
-            path = f"{prefix}/{placed.name}".strip("/")
-            yield path, placed
-            if inner := placed.node.inner():
+        for entry in self.nodes.values():
+            path = f"{prefix}/{entry.name}".strip("/")
+            yield path, entry
+            if inner := entry.node.inner():
                 yield from inner.descendants(path)
 
     def all_outputs(self) -> frozenset[str]:
         nodes = self.descendants()
-        return frozenset(key for path, placed in nodes for key in placed.node.outputs(path.rpartition("/")[2]))
+        return frozenset(key for path, entry in nodes for key in entry.node.outputs(path.rpartition("/")[2]))
 
     def edges_from(self, name: str) -> list[Edge]:
         return self.topology.leaving(name)
@@ -234,19 +234,19 @@ class Flow(Node):
             self._outermost = tools, hooks, Scope(tools, hooks, self.all_outputs()).inside(self)
         return self._outermost[2]
 
-    def scope_of(self, placed: Placed, outer: Scope, grants: tuple[dict[str, Any], ...]) -> Scope:
+    def scope_of(self, entry: NodeEntry, outer: Scope, grants: tuple[dict[str, Any], ...]) -> Scope:
         if grants:
-            return outer.at(self, placed, grants)
-        if (latest := self._scopes.get(placed.name)) is None or latest[0] is not outer:
-            latest = self._scopes[placed.name] = outer, outer.at(self, placed, ())
+            return outer.at(self, entry, grants)
+        if (latest := self._scopes.get(entry.name)) is None or latest[0] is not outer:
+            latest = self._scopes[entry.name] = outer, outer.at(self, entry, ())
         return latest[1]
 
     def is_once(self, name: str) -> bool:
         return self.nodes[name].options.once or bool(self.approvers_of(name))
 
     def description_of(self, name: str) -> str:
-        placed = self.nodes.get(name)
-        return (placed.options.description or placed.node.description) if placed else ""
+        entry = self.nodes.get(name)
+        return (entry.options.description or entry.node.description) if entry else ""
 
     def is_last(self, name: str) -> bool:
         """Nothing follows this node, and no approval can be running beside it."""
@@ -259,7 +259,7 @@ class Flow(Node):
 
     @property
     def singles_out_rag(self) -> bool:
-        return any(placed.options.uses_rag for placed in self.nodes.values())
+        return any(entry.options.uses_rag for entry in self.nodes.values())
 
     @cached_property
     def topology(self) -> Topology:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Exit:
+class NodeExit:
     """How a node ended.
 
     `grant` is what an approval has just allowed. A node that was `refused` ends its branch unless an edge
@@ -50,7 +50,7 @@ class Node(ABC):
     """True if its `response` is an answer of its own, which a parallel one does not contradict."""
 
     @abstractmethod
-    async def __call__(self, ctx: "Context") -> Exit | str | None: ...
+    async def __call__(self, ctx: "Context") -> NodeExit | str | None: ...
 
     def inner(self) -> "Flow | None":
         """The flow that it runs, if it wraps one."""
@@ -77,7 +77,7 @@ class FunctionNode(Node):
             if name not in self._wanted and not optional:
                 raise ConfigError(f'{self.name} takes "{name}". A node takes only ctx, state or both, by name.')
 
-    async def __call__(self, ctx: "Context") -> Exit | str | None:
+    async def __call__(self, ctx: "Context") -> NodeExit | str | None:
         available = {"ctx": ctx, "state": ctx.state}
         given = {name: available[name] for name in self._wanted}
         return interpret(
@@ -85,8 +85,8 @@ class FunctionNode(Node):
         )
 
 
-def interpret(ctx: "Context", returned: Any) -> Exit | str | None:
-    if returned is None or isinstance(returned, str | Exit):
+def interpret(ctx: "Context", returned: Any) -> NodeExit | str | None:
+    if returned is None or isinstance(returned, str | NodeExit):
         return returned
     if isinstance(returned, Mapping):
         ctx.state.update(cast(State, returned))

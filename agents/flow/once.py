@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...config.errors import describe
-from ...memory.records.approvals import Request
+from ...memory.records.approvals import ApprovalRequest
 from ...memory.records.runs import Checkpoint
 from . import in_flight
 from .context import Context
@@ -50,7 +50,7 @@ class OnceStep:
         return Checkpoint(attempt, "attempt", about)
 
 
-async def granted(ctx: Context, key: str, request: Request) -> Request:
+async def granted(ctx: Context, key: str, request: ApprovalRequest) -> ApprovalRequest:
     """Wait for the approval. Returns the request as it was approved, perhaps edited, or raises Refused."""
     decided = await ctx.wait_at(key, "approval", request.stored())
     if decided["action"] != "approve":
@@ -168,7 +168,7 @@ async def _is_marked_done(ctx: Context, step: OnceStep, attempt: str, reason: st
         if journal.get(f"{attempt}!alert") is None:
             await journal.save(Checkpoint(f"{attempt}!alert", "alert", problem))
         raise OutcomeUnknown(problem)
-    request = Request.model_validate(step.grant | {"unknown": reason})
+    request = ApprovalRequest.model_validate(step.grant | {"unknown": reason})
     decided = await ctx.wait_at(f"{attempt}!unknown", "approval", request.stored())
     if decided["action"] == "cancel":
         raise Refused.by({"action": "reject", "cancelled": True}, ctx.wording)

@@ -25,7 +25,7 @@ from .state import State, check_size, decode, encode
 if TYPE_CHECKING:
     from ...memory.knowledge.embedder import Embedder
     from ...memory.knowledge.saved_answer_search import SavedAnswers
-    from ...memory.knowledge.search.hybrid import Found, Searchable
+    from ...memory.knowledge.search.hybrid import Searchable, SearchResult
     from ..models.model import Model
     from ..tools.tool import Tool
     from .graph import Flow
@@ -67,11 +67,11 @@ class Services:
 
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
-    ) -> "Found":
+    ) -> "SearchResult":
         """The saved answers, and then the documents."""
-        from ...memory.knowledge.search.hybrid import Found
+        from ...memory.knowledge.search.hybrid import SearchResult
 
-        found = await self.index.search(text, top_k, history, place) if self.index else Found([], True)
+        found = await self.index.search(text, top_k, history, place) if self.index else SearchResult([], True)
         return await self.saved_answers.before(found, text, top_k) if self.saved_answers else found
 
     def embedder_in_use(self) -> "Embedder":

@@ -14,9 +14,9 @@ from .context import Context
 from .edges import END, START, Edge
 from .errors import FlowError, NodeFailed, Paused
 from .hooks import hooks_for
-from .node import Exit
+from .node import NodeExit
 from .state import check_required, check_types, decode, encode
-from .visit import Outcome, visit
+from .visit import NodeResult, visit
 
 if TYPE_CHECKING:
     from .graph import Flow
@@ -33,7 +33,7 @@ class _Visit:
     key: str
     branch: Branch
     grants: tuple[dict[str, Any], ...] = ()
-    task: asyncio.Task[Outcome] | None = None
+    task: asyncio.Task[NodeResult] | None = None
     stopped: bool = False
     began: float = field(default_factory=time.monotonic)
 
@@ -48,12 +48,12 @@ class Scheduler:
         self._visits: dict[str, int] = {}
         self._ended: list[Arrival] = []
         self._late: list[Arrival] = []
-        self._exits: dict[str, Exit] = {}
+        self._exits: dict[str, NodeExit] = {}
         self._failure: NodeFailed | None = None
         self._loop = asyncio.get_running_loop()
         self._own_task = cast(asyncio.Task[Any], asyncio.current_task())
 
-    async def run(self) -> Exit:
+    async def run(self) -> NodeExit:
         current = self._live[START] = _Visit(START, 1, f"{self._ctx.path}/{START}", Branch(self._ctx.given))
         try:
             while current:
@@ -74,10 +74,10 @@ class Scheduler:
             raise Paused
         return self._end()
 
-    def _start(self) -> Outcome:
+    def _start(self) -> NodeResult:
         """START is saved like a node, with what hooks have changed, so that a resume takes the same way."""
         check_types(self._flow.schema, self._ctx.state)
-        return Outcome.between(self._ctx.given, encode(self._ctx.state), Exit())
+        return NodeResult.between(self._ctx.given, encode(self._ctx.state), NodeExit())
 
     async def _next_to_finish(self) -> _Visit | None:
         """Saved visits come first, in the order in which they finished, so that a replay takes the same turns."""
@@ -89,7 +89,7 @@ class Scheduler:
                 (saved if self._journal.get(live.key) else unsaved).append(live)
         if saved:
             return min(saved, key=lambda live: self._journal.position(live.key))
-        running: dict[asyncio.Task[Outcome], _Visit] = {}
+        running: dict[asyncio.Task[NodeResult], _Visit] = {}
         for live in unsaved:
             if live.task is None and self._failure is None:
                 live.task = self._loop.create_task(self._visit(live))
@@ -104,7 +104,7 @@ class Scheduler:
         done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
         return next(live for task, live in running.items() if task in done)
 
-    async def _until_done(self, task: asyncio.Task[Outcome]) -> None:
+    async def _until_done(self, task: asyncio.Task[NodeResult]) -> None:
         """As `asyncio.wait`, at half the cost. A cancellation passes to the task, which cannot swallow it."""
         cancellations = self._own_task.cancelling()
         try:  # noqa: SIM105 - `suppress` costs three calls for each node
@@ -135,13 +135,13 @@ class Scheduler:
         if count > (limit := self._ctx.run.services.limits.nodes_per_run):
             raise LimitExceeded(f"the run is over the limit of {limit} nodes (limits.nodes_per_run).")
 
-    async def _visit(self, live: _Visit) -> Outcome:
-        if (placed := self._flow.nodes.get(live.name)) is None:
+    async def _visit(self, live: _Visit) -> NodeResult:
+        if (entry := self._flow.nodes.get(live.name)) is None:
             raise FlowError("the run stopped at this node, and the flow no longer has it.")
-        if live.number > (placed.options.max_visits or live.number):
-            return Outcome("exhausted")
-        scope = self._flow.scope_of(placed, self._ctx.scope, live.grants)
-        outcome = await visit(self._ctx, placed, scope, live.key, live.branch.values)
+        if live.number > (entry.options.max_visits or live.number):
+            return NodeResult("exhausted")
+        scope = self._flow.scope_of(entry, self._ctx.scope, live.grants)
+        outcome = await visit(self._ctx, entry, scope, live.key, live.branch.values)
         if unused := self._journal.unused_approvals(live.key):
             raise FlowError(
                 f"it no longer asks for {unused[0]}, which was approved while the run waited. It did not run."
@@ -150,12 +150,12 @@ class Scheduler:
 
     async def _finish(self, live: _Visit) -> None:
         saved = self._journal.get(live.key)
-        outcome = Outcome(**saved.value) if saved else self._start() if live.name == START else _result(live)
-        placed = self._flow.nodes.get(live.name)
+        outcome = NodeResult(**saved.value) if saved else self._start() if live.name == START else _result(live)
+        entry = self._flow.nodes.get(live.name)
         if len(self._live) == 1 and not (self._joins.waiting or self._ended or self._late):
             branch = live.branch.advanced_alone(live.key, outcome.changed, outcome.removed)
         else:
-            answers = bool(placed and placed.node.answers)
+            answers = bool(entry and entry.node.answers)
             branch = live.branch.advanced(live.key, outcome.changed, outcome.removed, answers)
         if outcome.to is None:
             try:
@@ -167,12 +167,12 @@ class Scheduler:
         del self._live[live.name]
         (self._joins.refused.add if outcome.refused else self._joins.refused.discard)(live.name)
         # An approval still covers the node after a message such as "Paying now".
-        grants = live.grants if placed and placed.node.kind == "say" else ()
+        grants = live.grants if entry and entry.node.kind == "say" else ()
         arrival = Arrival(live.name, branch, (outcome.grant,) if outcome.grant else grants)
         for target in outcome.to or [END]:
             if target == END:
                 self._ended.append(arrival)
-                self._exits[live.name] = Exit(
+                self._exits[live.name] = NodeExit(
                     None if outcome.action == END else outcome.action, outcome.grant, outcome.refused, outcome.notice
                 )
             elif self._joins.is_late(target, arrival):
@@ -180,19 +180,19 @@ class Scheduler:
             else:
                 self._joins.waiting.setdefault(target, []).append(arrival)
 
-    async def _save(self, live: _Visit, outcome: Outcome) -> None:
+    async def _save(self, live: _Visit, outcome: NodeResult) -> None:
         step = Checkpoint(live.key, "node", outcome.stored() | {"ms": round((time.monotonic() - live.began) * 1000)})
         if live.name == START or self._is_followed_only_by_the_end(outcome):
             self._journal.note(step)
         else:
             await self._journal.save(step)
 
-    def _is_followed_only_by_the_end(self, outcome: Outcome) -> bool:
+    def _is_followed_only_by_the_end(self, outcome: NodeResult) -> bool:
         """Then no code runs before the turn's end is saved, and the two can share a commit."""
         is_alone = outcome.to in ([], [END]) and len(self._live) == 1 and not self._joins.waiting
         return is_alone and self._ctx.run.saves_its_end and not self._ctx.path and not hooks_for(self._ctx, "turn")
 
-    async def _route(self, name: str, outcome: Outcome, branch: Branch) -> list[str]:
+    async def _route(self, name: str, outcome: NodeResult, branch: Branch) -> list[str]:
         if targets := self._flow.topology.sure_targets(name, outcome.action):
             return list(targets)
         edges = self._flow.edges_from(name)
@@ -218,7 +218,7 @@ class Scheduler:
         with run.deadlines.after(run.services.limits.node_seconds, "its condition", is_default=True):
             return await threads.call(edge.condition, decode(branch.values))
 
-    async def _tell_if_refused(self, live: _Visit, outcome: Outcome) -> Outcome:
+    async def _tell_if_refused(self, live: _Visit, outcome: NodeResult) -> NodeResult:
         if (outcome.to or [END]) != [END] or outcome.action in self._ctx.scope.outer_actions:
             return outcome
         await self._ctx.say_at(f"{live.key}!notice", outcome.notice)
@@ -234,7 +234,7 @@ class Scheduler:
         path = "/".join(filter(None, [*self._ctx.scope.names, name]))
         return NodeFailed(path, error, decode(branch.values), self._ctx.run)
 
-    def _end(self) -> Exit:
+    def _end(self) -> NodeExit:
         stranded = [arrival for arrivals in self._joins.waiting.values() for arrival in arrivals]
         ended, late = (
             [arrival.branch for arrival in self._joins.in_order(arrivals)]
@@ -242,7 +242,7 @@ class Scheduler:
         )
         exits = [self._exits[a.source] for a in self._joins.in_order(self._ended) if a.source in self._exits]
         # Of several endings a refusal counts first, so that it never falls through in the flow outside.
-        last = max(reversed(exits), key=lambda how: (how.refused, how.action is not None), default=Exit())
+        last = max(reversed(exits), key=lambda how: (how.refused, how.action is not None), default=NodeExit())
         try:
             self._joins.check_none_stranded()
             self._ctx.state = decode(merged(ended, self._ctx.scope.schema, late).values)
@@ -253,14 +253,14 @@ class Scheduler:
         return last
 
 
-def _result(live: _Visit) -> Outcome:
+def _result(live: _Visit) -> NodeResult:
     assert live.task is not None
     if live.task.cancelled():
         raise FlowError("its code was cancelled.")
     return live.task.result()
 
 
-async def _cancel(tasks: list[asyncio.Task[Outcome]]) -> None:
+async def _cancel(tasks: list[asyncio.Task[NodeResult]]) -> None:
     for task in tasks:
         task.cancel()
     if tasks:

@@ -12,7 +12,7 @@ from .state import DeclaredKey, Schema
 if TYPE_CHECKING:
     from ..tools.tool import Tool
     from .edges import Edge
-    from .graph import Flow, Placed
+    from .graph import Flow, NodeEntry
 
 
 @dataclass(slots=True)
@@ -35,8 +35,8 @@ class Scope:
     """Of the nodes that `edges` lead to."""
     is_last: bool = True
     """Nothing runs after this node, so its `response` is the reply."""
-    is_draft: bool = False
-    earlier_drafts: tuple[str, ...] = ()
+    is_candidate: bool = False
+    earlier_candidates: tuple[str, ...] = ()
     once: bool = False
     grants: tuple[dict[str, Any], ...] = ()
     outer_actions: frozenset[str] = frozenset()
@@ -48,18 +48,18 @@ class Scope:
         tools, schema = {**self.tools, **flow.tools}, {**self.schema, **flow.schema}
         return replace(self, tools=tools, schema=schema, hooks=nested(self.hooks, flow.hooks))
 
-    def at(self, flow: "Flow", placed: "Placed", grants: tuple[dict[str, Any], ...]) -> "Scope":
+    def at(self, flow: "Flow", entry: "NodeEntry", grants: tuple[dict[str, Any], ...]) -> "Scope":
         """That of a node in the flow whose scope this is."""
-        options, edges = placed.options, flow.edges_from(placed.name)
+        options, edges = entry.options, flow.edges_from(entry.name)
         # A node inside another can only narrow what that one may call.
         uses_mcp = (self.uses_mcp, options.uses_mcp, options.mcp_tools and True)
         said = [uses for uses in uses_mcp if isinstance(uses, bool)]
         listed = [frozenset(names) for names in (self.mcp_tools, options.mcp_tools) if names is not None]
         return replace(
             self,
-            tools={**self.tools, **placed.tools},
-            hooks=nested(self.hooks, placed.hooks),
-            names=(*self.names, placed.name) if placed.name else self.names,
+            tools={**self.tools, **entry.tools},
+            hooks=nested(self.hooks, entry.hooks),
+            names=(*self.names, entry.name) if entry.name else self.names,
             options=options,
             params={**self.params, **options.params},
             uses_rag=self.uses_rag if options.uses_rag is None else options.uses_rag,
@@ -68,8 +68,8 @@ class Scope:
             mcp_tools=listed[0].intersection(*listed) if listed else None,
             edges=edges,
             descriptions={edge.target: flow.description_of(edge.target) for edge in edges},
-            is_last=self.is_last and flow.is_last(placed.name),
-            once=self.once or bool(grants) or flow.is_once(placed.name),
+            is_last=self.is_last and flow.is_last(entry.name),
+            once=self.once or bool(grants) or flow.is_once(entry.name),
             grants=self.grants + grants,
             outer_actions=self.outer_actions.union(*(edge.actions for edge in edges)),
         )

@@ -12,13 +12,13 @@ from .context import Context
 from .deadlines import TimedOut
 from .errors import Cancelled, FlowError, NodeFailed, NotDone, OutcomeUnknown, Paused, Refused
 from .hooks import around, hooks_for
-from .node import Exit, interpret
+from .node import NodeExit, interpret
 from .once import OnceStep, once
 from .scope import Scope
 from .state import Encoded, State, check_size, check_types, decode, encode
 
 if TYPE_CHECKING:
-    from .graph import Placed
+    from .graph import NodeEntry
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Outcome(Exit):
+class NodeResult(NodeExit):
     """What is saved of a visit. `to` are the nodes that its edges led to, once those are known, and `ms` its time."""
 
     changed: State = field(default_factory=State)
@@ -41,7 +41,7 @@ class Outcome(Exit):
         return {key: value for key, value in vars(self).items() if value or (key == "to" and value is not None)}
 
     @classmethod
-    def between(cls, before: Encoded, after: Encoded, how: Exit) -> "Outcome":
+    def between(cls, before: Encoded, after: Encoded, how: NodeExit) -> "NodeResult":
         changed = decode({key: value for key, value in after.items() if before.get(key) != value})
         return cls(
             how.action,
@@ -53,29 +53,29 @@ class Outcome(Exit):
         )
 
 
-async def visit(outer: Context, placed: "Placed", scope: Scope, key: str, given: Encoded) -> Outcome:
-    is_once = scope.once and not placed.node.replays
-    retries = 0 if is_once or placed.node.retries_itself else placed.options.retries
+async def visit(outer: Context, entry: "NodeEntry", scope: Scope, key: str, given: Encoded) -> NodeResult:
+    is_once = scope.once and not entry.node.replays
+    retries = 0 if is_once or entry.node.retries_itself else entry.options.retries
     journal, attempt = outer.run.journal, 0
-    if (paused_as := journal.get(f"{key}!kind")) and paused_as.value != placed.node.kind:
+    if (paused_as := journal.get(f"{key}!kind")) and paused_as.value != entry.node.kind:
         raise FlowError(
-            f"the run paused here at a node of the kind {paused_as.value}, and it is now {placed.node.kind}."
+            f"the run paused here at a node of the kind {paused_as.value}, and it is now {entry.node.kind}."
         )
     while True:
         ctx = Context(outer.run, scope, key, given, outer.visits)
         try:
-            outcome = await _attempt(ctx, placed, is_once)
+            outcome = await _attempt(ctx, entry, is_once)
             check_types(scope.schema, outcome.changed)
             return outcome
         except Paused:
             if not paused_as:
-                journal.note(Checkpoint(f"{key}!kind", "attempt", placed.node.kind))
+                journal.note(Checkpoint(f"{key}!kind", "attempt", entry.node.kind))
             raise
         except asyncio.CancelledError:
             outer.activity.cut_off += ctx.activity.cut_off  # it may be the flow around it that timed out
             raise
         except Exception as error:
-            if placed.node.inner() is None:
+            if entry.node.inner() is None:
                 journal.forget_loose_ends(key)
             if attempt == retries or not is_worth_retrying(error):
                 raise
@@ -95,14 +95,14 @@ async def back_off(ctx: Context, attempt: int) -> None:
         await asyncio.sleep(min(first_wait * 2 ** min(attempt, 30), max(first_wait, LONGEST_BACKOFF_SECONDS)))
 
 
-async def _attempt(ctx: Context, placed: "Placed", is_once: bool) -> Outcome:
-    timeout = placed.options.timeout
+async def _attempt(ctx: Context, entry: "NodeEntry", is_once: bool) -> NodeResult:
+    timeout = entry.options.timeout
     # A node that wraps others lasts as long as they do, and a Step times its own parts.
-    is_timed_inside = (timeout is None and placed.node.inner()) or (placed.node.retries_itself and not is_once)
+    is_timed_inside = (timeout is None and entry.node.inner()) or (entry.node.retries_itself and not is_once)
     try:
         if is_timed_inside:
-            return await _hooked(ctx, placed)
-        return await timed(ctx, timeout, lambda: _once(ctx, placed) if is_once else _hooked(ctx, placed), True)
+            return await _hooked(ctx, entry)
+        return await timed(ctx, timeout, lambda: _once(ctx, entry) if is_once else _hooked(ctx, entry), True)
     except Refused as refusal:
         return _outcome(Context(ctx.run, ctx.scope, ctx.path, ctx.given, ctx.visits), _refused(refusal))
     finally:
@@ -148,52 +148,52 @@ async def _stop_running_steps(ctx: Context) -> None:
         await asyncio.wait(tasks, timeout=UNWIND_SECONDS)
 
 
-async def _once(ctx: Context, placed: "Placed") -> Outcome:
+async def _once(ctx: Context, entry: "NodeEntry") -> NodeResult:
     async def stored_outcome() -> dict[str, Any]:
-        return (await _hooked(ctx, placed)).stored()
+        return (await _hooked(ctx, entry)).stored()
 
     grant = ctx.scope.grants[-1] if ctx.scope.grants else None
     arguments: dict[str, Any] = grant.get("arguments", {}) if grant else {}
-    name, function = "".join(ctx.scope.names[-1:]), getattr(placed.node, "function", None)
+    name, function = "".join(ctx.scope.names[-1:]), getattr(entry.node, "function", None)
     step = OnceStep(ctx.path, f'node "{ctx.node}"', grant, {}, name, arguments, function)
-    return Outcome(**await once(ctx, step, stored_outcome))
+    return NodeResult(**await once(ctx, step, stored_outcome))
 
 
-async def _hooked(ctx: Context, placed: "Placed") -> Outcome:
-    if not placed.name or not hooks_for(ctx, "node"):
-        return _outcome(ctx, await _run_node(ctx, placed))
-    exits = [Exit()]
+async def _hooked(ctx: Context, entry: "NodeEntry") -> NodeResult:
+    if not entry.name or not hooks_for(ctx, "node"):
+        return _outcome(ctx, await _run_node(ctx, entry))
+    exits = [NodeExit()]
 
     async def run_node(_: Context) -> str | None:
-        exits.append(await _run_node(ctx, placed))
+        exits.append(await _run_node(ctx, entry))
         return exits[-1].action
 
     if isinstance(action := interpret(ctx, await ctx.guarded(around(ctx, "node", ctx.path, run_node))), str):
-        if action == "approve" and placed.node.kind != "handler" and exits[-1].action != action:
+        if action == "approve" and entry.node.kind != "handler" and exits[-1].action != action:
             raise FlowError("a hook cannot approve in an approver's place.")
-        exits.append(exits[-1] if action == exits[-1].action else Exit(action))
+        exits.append(exits[-1] if action == exits[-1].action else NodeExit(action))
     return _outcome(ctx, exits[-1])
 
 
-async def _run_node(ctx: Context, placed: "Placed") -> Exit:
+async def _run_node(ctx: Context, entry: "NodeEntry") -> NodeExit:
     _check_grants(ctx)
     try:
-        returned = await ctx.guarded(placed.node(ctx))
+        returned = await ctx.guarded(entry.node(ctx))
     except Refused as refusal:
         return _refused(refusal)
-    return returned if isinstance(returned, Exit) else Exit(returned or None)
+    return returned if isinstance(returned, NodeExit) else NodeExit(returned or None)
 
 
-def _refused(refusal: Refused) -> Exit:
-    return Exit(refusal.action, refused=True, notice=str(refusal))
+def _refused(refusal: Refused) -> NodeExit:
+    return NodeExit(refusal.action, refused=True, notice=str(refusal))
 
 
-def _outcome(ctx: Context, how: Exit) -> Outcome:
+def _outcome(ctx: Context, how: NodeExit) -> NodeResult:
     if how.refused:
         ctx.state.pop("response", None)
     after = encode(ctx.state)
     check_size(after, ctx.run.services.limits.state_bytes)
-    return Outcome.between(ctx.given, after, how)
+    return NodeResult.between(ctx.given, after, how)
 
 
 def _check_grants(ctx: Context) -> None:

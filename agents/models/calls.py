@@ -15,8 +15,8 @@ from ..flow.context import Context
 from ..flow.errors import FlowError
 from ..flow.hooks import around
 from ..tools.tool import as_tools
-from .model import Answer, Model, ModelError, Request, ToolSpec
-from .stream import Pieces
+from .model import Answer, Model, ModelError, ModelRequest, ToolSpec
+from .stream import TextStream
 
 PARSE_ATTEMPTS = 2
 
@@ -46,15 +46,15 @@ class ModelCalls:
         """`tools` are offered and not run: the answer's `tool_calls` say what the model wants."""
         specs = [tool if isinstance(tool, ToolSpec) else next(iter(as_tools([tool]).values())).spec for tool in tools]
         self._ctx.run.note_model_text()
-        return self.send(Request(as_messages(messages), specs))
+        return self.send(ModelRequest(as_messages(messages), specs))
 
-    def send(self, request: Request) -> Coroutine[Any, Any, Answer]:
+    def send(self, request: ModelRequest) -> Coroutine[Any, Any, Answer]:
         return self._ctx.step("model", lambda key: self._answer(key, request))
 
-    def stream(self, messages: Prompt) -> Pieces:
+    def stream(self, messages: Prompt) -> TextStream:
         """The answer's text in pieces, for `async for`, or `for` in a plain function."""
         self._ctx.run.note_model_text()
-        return Pieces(lambda on_text: self.send(Request(as_messages(messages), on_text=on_text)))
+        return TextStream(lambda on_text: self.send(ModelRequest(as_messages(messages), on_text=on_text)))
 
     def typed(self, messages: Prompt, schema: type[T]) -> Coroutine[Any, Any, T]:
         """The answer as a pydantic model, or any other type that pydantic can check."""
@@ -69,7 +69,7 @@ class ModelCalls:
         async def ask() -> T:
             prompt, problem = as_messages(messages), ""
             for _ in range(PARSE_ATTEMPTS):
-                answer = await self.send(Request(as_messages(prompt)))
+                answer = await self.send(ModelRequest(as_messages(prompt)))
                 try:
                     return parse(answer)
                 except ValueError as error:
@@ -93,7 +93,7 @@ class ModelCalls:
 
         return threads.awaited_or_blocking(vectors())
 
-    async def _answer(self, key: str, request: Request) -> Answer:
+    async def _answer(self, key: str, request: ModelRequest) -> Answer:
         journal = self._ctx.run.journal
         if saved := journal.get(key):
             self._ctx.replay_state(key)

@@ -22,5 +22,5 @@ def as_model(given: Any) -> Model | None:
         for fallback in settings.fallbacks
     ]
     # The next model is a better retry than the same one.
-    models = [ProviderModel(link, settings.stream, retries=int(link is chain[-1])) for link in chain]
+    models = [ProviderModel(member, settings.stream, retries=int(member is chain[-1])) for member in chain]
     return FallbackModel(models) if settings.fallbacks else models[0]

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .model import Answer, Model, ModelError, Request
+from .model import Answer, Model, ModelError, ModelRequest
 
 SKIP_SECONDS = 60  # so that only one customer in a while waits out a dead provider's timeout
 
@@ -20,7 +20,7 @@ class FallbackModel(Model):
         self.streams = models[0].streams
         self._skipped_until = [0.0] * len(models)
 
-    async def request(self, request: Request) -> Answer:
+    async def request(self, request: ModelRequest) -> Answer:
         """A model that is known to be down is tried last."""
         problems: list[str] = []
         shown: list[str] = []

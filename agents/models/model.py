@@ -10,7 +10,7 @@ from typing import Any, Self
 from ...config.errors import SaysoError
 from ...config.unicode import well_formed
 from ...memory.messages import Message, ToolCall
-from ...memory.records.failures import Outcomes
+from ...memory.records.failures import ServiceOutcomes
 
 
 class ModelError(SaysoError):
@@ -37,7 +37,7 @@ class ToolSpec:
 
 
 @dataclass
-class Request:
+class ModelRequest:
     """With `on_text` the answer is streamed, and that gets all of its text so far, each time it grows.
 
     If `may_start_over`, the text may also begin afresh, as when a fallback takes over.
@@ -89,18 +89,18 @@ class Model(ABC):
     """Whether an agent shows its answer in the chat while it is written."""
 
     @abstractmethod
-    async def request(self, request: Request) -> Answer:
+    async def request(self, request: ModelRequest) -> Answer:
         """Raises ModelError, and nothing else, if there is no answer."""
 
     @cached_property
-    def outcomes(self) -> Outcomes:
-        return Outcomes()
+    def outcomes(self) -> ServiceOutcomes:
+        return ServiceOutcomes()
 
     def members(self) -> "Sequence[Model]":
         """The models that answer for this one."""
         return [self]
 
-    async def watched_request(self, request: Request) -> Answer:
+    async def watched_request(self, request: ModelRequest) -> Answer:
         """`request`, with its outcome noted for health."""
         try:
             answer = await self.request(request)

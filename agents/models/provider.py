@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from ...config.errors import describe
 from ...config.schema.providers import PROVIDERS
 from ...config.schema.settings import ProviderSettings
-from .model import Answer, Model, ModelError, Request
+from .model import Answer, Model, ModelError, ModelRequest
 from .truncation import fitted
 
 if TYPE_CHECKING:
-    from .pydantic_ai_bridge import Connection
+    from .pydantic_ai_bridge import ProviderConnection
 
 _REASONING = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A(?:(?!<think).)*?</think(?:ing)?>", re.DOTALL)
 _UNFINISHED_TAG = re.compile(r"</?[a-z]{0,8}\Z")
@@ -38,7 +38,7 @@ class ProviderModel(Model):
         self.name = f"{settings.provider}:{settings.model}"
         self.streams = streams
         self._retries = retries
-        self._opening: asyncio.Future[Connection] | None = None
+        self._opening: asyncio.Future[ProviderConnection] | None = None
 
     def check_settings(self) -> None:
         self._api_key()
@@ -46,7 +46,7 @@ class ProviderModel(Model):
     def _api_key(self) -> str:
         return PROVIDERS[self.settings.provider].key(self.settings.api_key, self.name)
 
-    async def request(self, request: Request) -> Answer:
+    async def request(self, request: ModelRequest) -> Answer:
         connection, show, loop = await self._connect(), request.on_text, asyncio.get_running_loop()
         deadline, stream_ends = asyncio.timeout(self.settings.timeout), loop.time() + self.settings.stream_timeout
 
@@ -90,17 +90,17 @@ class ProviderModel(Model):
         if opening and opening.get_loop() is asyncio.get_running_loop():
             await (await opening).close()
 
-    async def _connect(self) -> "Connection":
+    async def _connect(self) -> "ProviderConnection":
         # A script may call asyncio.run more than once, and connections belong to one loop.
         if self._opening is None or self._opening.get_loop() is not asyncio.get_running_loop():
             # In a thread, because the import takes seconds and platforms want their acknowledgements.
             self._opening = asyncio.ensure_future(asyncio.to_thread(self._open, self._api_key()))
         return await asyncio.shield(self._opening)
 
-    def _open(self, api_key: str) -> "Connection":
-        from .pydantic_ai_bridge import Connection
+    def _open(self, api_key: str) -> "ProviderConnection":
+        from .pydantic_ai_bridge import ProviderConnection
 
-        return Connection(self.settings, api_key, self._retries)
+        return ProviderConnection(self.settings, api_key, self._retries)
 
     def _failure(self, what: str, is_outage: bool = False) -> ModelError:
         return ModelError(f"{self.name} {what}", is_outage, f"{self.name} {what}")

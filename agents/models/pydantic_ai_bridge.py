@@ -14,12 +14,12 @@ from pydantic_ai.tools import ToolDefinition
 from ...config.schema.providers import AZURE_API_VERSION, PROVIDERS
 from ...config.schema.settings import ProviderSettings
 from ...memory.messages import Message, ToolCall
-from .model import Answer, Request
+from .model import Answer, ModelRequest
 
 log = logging.getLogger(__name__)
 
 
-class Connection:
+class ProviderConnection:
     def __init__(self, settings: ProviderSettings, api_key: str, retries: int) -> None:
         self._client, self._model = open_client(settings, api_key, retries)
         chosen = settings.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
@@ -27,7 +27,7 @@ class Connection:
             chosen["openai_store"] = False
         self._settings = WireSettings(**chosen)
 
-    async def request(self, request: Request) -> Answer:
+    async def request(self, request: ModelRequest) -> Answer:
         tools = [
             ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=tool.parameters)
             for tool in request.tools

@@ -8,7 +8,7 @@ from ..flow import threads
 from .model import Answer
 
 
-class Pieces:
+class TextStream:
     """The pieces join to the answer. One that was saved, or came from the cache, is a single piece."""
 
     def __init__(self, ask: Callable[[Callable[[str], None]], Awaitable[Answer]]) -> None:

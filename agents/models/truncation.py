@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, replace
 
 from ...memory.messages import Message
-from .model import Request
+from .model import ModelRequest
 
 BYTES_PER_TOKEN = 3.5  # English is nearer 4, and other scripts take more bytes for each letter
 CUT_MARK = "\n[cut to fit]"
@@ -15,7 +15,7 @@ def _size(message: Message) -> int:
     return len(f"{message.text}{call}".encode(errors="replace")) + 16
 
 
-def fitted(request: Request, tokens: int) -> Request:
+def fitted(request: ModelRequest, tokens: int) -> ModelRequest:
     """First the oldest whole turns go. Then the longest texts lose their ends, which for passages are the worst."""
     tools = len(json.dumps([asdict(tool) for tool in request.tools]))
     room = max(int(tokens * BYTES_PER_TOKEN) - tools, tokens)

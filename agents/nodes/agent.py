@@ -13,8 +13,8 @@ from ..flow.reply import Reply
 from ..models.factory import as_model
 from ..models.model import Model, ModelError
 from ..tools.tool import as_tools
-from .agent_loop import AgentResult, Answering, report_failure
-from .judge import Draft, Judge
+from .agent_loop import AgentLoop, AgentResult, report_failure
+from .judge import Candidate, Judge
 
 GROUNDED = (
     "Every fact in the output is supported by the sources or the conversation, and it answers the message. "
@@ -50,7 +50,7 @@ class Agent(Node):
         if self._judge and model:
             result = await self._judged(ctx, self._judge, model)
         else:
-            result = await Answering(ctx, self.settings, self.tools).run(model)
+            result = await AgentLoop(ctx, self.settings, self.tools).run(model)
         ctx.run.journal.note(result.reply.saved_at(ctx.path))
         ctx.state["response"] = ctx.state[ctx.scope.names[-1]] = result.reply.text
         return result.action
@@ -58,7 +58,7 @@ class Agent(Node):
     async def _judged(self, ctx: Context, judge: Judge, model: Model) -> AgentResult:
         """Answer under the judge. If the answer fails, or cannot be checked, answer as if there were no model."""
         try:
-            best = await judge.best_draft(ctx, model)
+            best = await judge.best_candidate(ctx, model)
         except ModelError as error:
             await report_failure(ctx, error)
         else:
@@ -67,10 +67,10 @@ class Agent(Node):
                 return AgentResult(_reply_of(ctx, best), best.ended.action)
         if any(step.key.endswith("!call") for step in ctx.run.journal.below(ctx.path)):
             return AgentResult(Reply.fixed(ctx.wording.done_without_model))
-        return await Answering(ctx, self.settings, self.tools).run(None)
+        return await AgentLoop(ctx, self.settings, self.tools).run(None)
 
 
-def _reply_of(ctx: Context, best: Draft) -> Reply:
+def _reply_of(ctx: Context, best: Candidate) -> Reply:
     """The reply that the inner agent recorded for the candidate that passed."""
     text = best.state["response"]
     saved = [step.value for step in ctx.run.journal.below(best.path) if step.kind == "citation"]

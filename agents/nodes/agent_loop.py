@@ -15,12 +15,12 @@ from ..flow.errors import TooManyToolCalls
 from ..flow.reply import Reply
 from ..flow.templates import as_text
 from ..models.calls import ModelCalls
-from ..models.model import BudgetSpent, Model, ModelError, Request, ToolSpec
+from ..models.model import BudgetSpent, Model, ModelError, ModelRequest, ToolSpec
 from ..tools.tool import Tool
 from . import prompts
-from .tool_runner import Toolbox
+from .tool_runner import ToolRunner
 
-HAND_OVER = "hand_over"
+HANDOFF_TOOL = "hand_over"
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class AgentResult:
     action: str | None = None
 
 
-class Answering:
+class AgentLoop:
     def __init__(self, ctx: Context, settings: AgentSettings, own_tools: Mapping[str, Tool]) -> None:
         self._ctx = ctx
         self._settings = settings
@@ -61,11 +61,11 @@ class Answering:
 
     async def _write(self, model: Model) -> AgentResult:
         ctx, question = self._ctx, self._question
-        specs = [tool.spec for tool in self._tools.values()] + self._hand_over_specs()
-        handed_over = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
+        specs = [tool.spec for tool in self._tools.values()] + self._handoff_specs()
+        from_earlier_nodes = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
         memory = await self._memory()
         has_nothing_to_go_on = self._passages == [] and not (
-            specs or self._history or handed_over or memory or ctx.run.conversation.instructions
+            specs or self._history or from_earlier_nodes or memory or ctx.run.conversation.instructions
         )
         was_asked = ctx.run.journal.get(f"{ctx.path}/model#1")
         if (
@@ -79,28 +79,28 @@ class Answering:
         system = prompts.system_message(
             self._settings, self._passages, ctx.run.conversation.awaiting, [*ctx.run.conversation.instructions, *memory]
         )
-        prompt = [system, *self._history, prompts.user_message(question, handed_over)]
-        toolbox, limit = await Toolbox.opened(ctx, self._tools), ctx.run.services.limits.tool_rounds
+        prompt = [system, *self._history, prompts.user_message(question, from_earlier_nodes)]
+        tool_runner, limit = await ToolRunner.opened(ctx, self._tools), ctx.run.services.limits.tool_rounds
         for rounds in range(limit + 1):
-            request = Request(prompt + toolbox.exchange, specs, self._preview(model), may_start_over=True)
+            request = ModelRequest(prompt + tool_runner.exchange, specs, self._preview(model), may_start_over=True)
             try:
                 answer = await ModelCalls(ctx, model).send(request)
             except ModelError as error:
-                return AgentResult(await self._despite(error, toolbox))
-            hand_over = next(filter(self._is_hand_over, answer.tool_calls), None)
-            calls = [call for call in answer.tool_calls if not self._is_hand_over(call)]
+                return AgentResult(await self._despite(error, tool_runner))
+            handoff = next(filter(self._is_handoff, answer.tool_calls), None)
+            calls = [call for call in answer.tool_calls if not self._is_handoff(call)]
             if calls and rounds == limit:
                 break
             if len(calls) > (most_calls := ctx.run.services.limits.tool_calls):  # refused whole, before any of it runs
                 raise TooManyToolCalls(most_calls)
             for call in calls:
-                await toolbox.carry_out(call)
-            if hand_over and isinstance(hand_over.arguments, dict):
-                text = answer.text or as_text(hand_over.arguments.get("message", ""))
+                await tool_runner.carry_out(call)
+            if handoff and isinstance(handoff.arguments, dict):
+                text = answer.text or as_text(handoff.arguments.get("message", ""))
                 text, cited = prompts.take_citations(text, self._passages or [])
-                return AgentResult(Reply.answer(text, "model", cited), hand_over.arguments["to"])
+                return AgentResult(Reply.answer(text, "model", cited), handoff.arguments["to"])
             if not calls:
-                return AgentResult(self._cited(answer.text, used_tools=bool(toolbox.exchange)))
+                return AgentResult(self._cited(answer.text, used_tools=bool(tool_runner.exchange)))
         raise LimitExceeded(f"This needs more than the limit of {limit} rounds of tool calls (limits.tool_rounds).")
 
     async def _memory(self) -> list[str]:
@@ -120,17 +120,17 @@ class Answering:
             return None
         return lambda text: show(self._ctx.path, prompts.previewed(text, self._passages))
 
-    def _hand_over_specs(self) -> list[ToolSpec]:
+    def _handoff_specs(self) -> list[ToolSpec]:
         properties = {
             "to": {"type": "string", "enum": self._settings.actions},
             "message": {"type": "string", "description": "Your answer so far, for whoever goes on."},
         }
         schema = {"type": "object", "properties": properties, "required": ["to", "message"]}
-        return [ToolSpec(HAND_OVER, "Pass the work on.", schema)] if self._settings.actions else []
+        return [ToolSpec(HANDOFF_TOOL, "Pass the work on.", schema)] if self._settings.actions else []
 
-    def _is_hand_over(self, call: ToolCall) -> bool:
+    def _is_handoff(self, call: ToolCall) -> bool:
         to = call.arguments.get("to") if isinstance(call.arguments, dict) else None
-        return call.name == HAND_OVER and to in self._settings.actions
+        return call.name == HANDOFF_TOOL and to in self._settings.actions
 
     def _without_answer(self) -> Reply:
         if intents.is_greeting(self._question):
@@ -154,15 +154,15 @@ class Answering:
             sources = prompts.likely_source(text, self._passages or [])
         return Reply.answer(text, "model", sources) if text else self._declined()
 
-    async def _despite(self, error: ModelError, toolbox: Toolbox) -> Reply:
+    async def _despite(self, error: ModelError, tool_runner: ToolRunner) -> Reply:
         await report_failure(self._ctx, error)
         wording = self._ctx.wording
-        if toolbox.not_done:  # as "unavailable", it follows word of the gated actions that were done
-            names = "; ".join(dict.fromkeys(toolbox.not_done)).replace("_", " ")
+        if tool_runner.not_done:  # as "unavailable", it follows word of the gated actions that were done
+            names = "; ".join(dict.fromkeys(tool_runner.not_done)).replace("_", " ")
             return Reply.fixed(filled(wording.not_done, actions=names), "unavailable")
-        if toolbox.has_acted:  # "try again" could make it happen twice
+        if tool_runner.has_acted:  # "try again" could make it happen twice
             return Reply.fixed(wording.done_without_model)
-        if toolbox.was_refused:  # the customer has been told, and a passage on refunds would seem to say otherwise
+        if tool_runner.was_refused:  # the customer has been told, and a passage on refunds would seem to say otherwise
             return Reply.fixed("")
         return self._quote() or Reply.fixed(wording.model_down, "unavailable")
 

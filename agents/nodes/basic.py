@@ -7,11 +7,11 @@ from typing import Any
 from ...config.schema.graph import ApprovalNodeSettings, AskSettings
 from ...config.schema.validation import validated
 from ...config.wording import filled
-from ...memory.records.approvals import Request
+from ...memory.records.approvals import ApprovalRequest
 from ...memory.records.asks import Question
 from ..flow.context import Context
 from ..flow.errors import Refused
-from ..flow.node import Exit, Node
+from ..flow.node import Node, NodeExit
 from ..flow.once import granted
 from ..flow.templates import fill, keys_in
 
@@ -74,9 +74,9 @@ class Approval(Node):
     def __init__(self, ask: str, **settings: Any) -> None:
         self.settings = validated(ApprovalNodeSettings, {"ask": ask, **settings})
 
-    async def __call__(self, ctx: Context) -> Exit:
+    async def __call__(self, ctx: Context) -> NodeExit:
         ask = self.settings.ask
-        request = Request(
+        request = ApprovalRequest(
             action=f"node:{ctx.node}",
             title=fill(ask, ctx.state),
             template=ask,
@@ -85,4 +85,4 @@ class Approval(Node):
         )
         grant = await ctx.step("approval", lambda key: granted(ctx, key, request))
         ctx.state.update(grant.arguments)
-        return Exit("approve", grant=grant.stored())
+        return NodeExit("approve", grant=grant.stored())

@@ -16,7 +16,7 @@ from ..flow import threads
 from ..flow.context import Context
 from ..flow.errors import FlowError
 from ..flow.graph import Flow
-from ..flow.node import Exit, Node
+from ..flow.node import Node, NodeExit
 from ..flow.reply import Reply
 from ..flow.state import State, encode
 from ..flow.templates import as_text
@@ -37,10 +37,10 @@ class Verdict(BaseModel):
 
 
 @dataclass(frozen=True)
-class Draft:
+class Candidate:
     path: str
     state: State
-    ended: Exit
+    ended: NodeExit
     verdict: Verdict
 
 
@@ -70,40 +70,40 @@ class Judge(Node):
         self._flow = Flow.of(node, name, **options)
         if scorer and not set(inspect.signature(scorer).parameters) <= {"ctx", "state"}:
             raise ConfigError("a scorer takes only ctx, state or both, by name.")
-        for path, placed in self._flow.descendants():
-            if self.settings.attempts > 1 and (placed.options.once or placed.node.kind in ("approval", "ask")):
+        for path, entry in self._flow.descendants():
+            if self.settings.attempts > 1 and (entry.options.once or entry.node.kind in ("approval", "ask")):
                 raise ConfigError(
-                    f'"{path or placed.node.kind}" must not run again for each draft. Move it after the judge.'
+                    f'"{path or entry.node.kind}" must not run again for each draft. Move it after the judge.'
                 )
 
     def inner(self) -> Flow:
         return self._flow
 
-    async def __call__(self, ctx: Context) -> Exit | str:
-        best = await self.best_draft(ctx, ctx.run.services.model)
+    async def __call__(self, ctx: Context) -> NodeExit | str:
+        best = await self.best_candidate(ctx, ctx.run.services.model)
         if best.ended.refused:
             return best.ended
         ctx.state = best.state | {self.settings.into: best.verdict.score}
         if best.verdict.score < self.settings.threshold:
             unsure = Reply.fixed(ctx.wording.unsure, "declined")
             ctx.run.journal.note(unsure.saved_at(ctx.path))
-            return Exit("fail", refused=True, notice=unsure.text)
+            return NodeExit("fail", refused=True, notice=unsure.text)
         for held in ctx.run.journal.below(best.path):
             if held.kind == "held":
                 await ctx.say(held.value["text"])
         return "pass"
 
-    async def best_draft(self, ctx: Context, model: Model | None) -> Draft:
-        drafts: list[Draft] = []
+    async def best_candidate(self, ctx: Context, model: Model | None) -> Candidate:
+        candidates: list[Candidate] = []
         # Behind an approve edge, a handler may run only once.
-        may_repeat = not ctx.scope.once or all(placed.node.replays for _, placed in self._flow.descendants())
+        may_repeat = not ctx.scope.once or all(entry.node.replays for _, entry in self._flow.descendants())
         for number in range(1, (self.settings.attempts if may_repeat else 1) + 1):
-            drafts.append(await self._draft(ctx, number, drafts, model))
-            if drafts[-1].ended.refused or drafts[-1].verdict.score >= self.settings.threshold:
-                return drafts[-1]
-        return max(drafts, key=lambda draft: draft.verdict.score)
+            candidates.append(await self._candidate(ctx, number, candidates, model))
+            if candidates[-1].ended.refused or candidates[-1].verdict.score >= self.settings.threshold:
+                return candidates[-1]
+        return max(candidates, key=lambda candidate: candidate.verdict.score)
 
-    async def _draft(self, ctx: Context, number: int, earlier: list[Draft], model: Model | None) -> Draft:
+    async def _candidate(self, ctx: Context, number: int, earlier: list[Candidate], model: Model | None) -> Candidate:
         hints = (
             {"previous_draft": _output(ctx.state, earlier[-1].state), "feedback": earlier[-1].verdict.feedback}
             if earlier
@@ -111,22 +111,22 @@ class Judge(Node):
         )
         scope = replace(
             ctx.scope,
-            is_draft=True,
+            is_candidate=True,
             is_last=False,
-            earlier_drafts=(*ctx.scope.earlier_drafts, *(draft.path for draft in earlier)),
+            earlier_candidates=(*ctx.scope.earlier_candidates, *(candidate.path for candidate in earlier)),
             outputs=ctx.scope.outputs | set(hints),
         )
         copy = ctx.copy_for(f"draft{number}", scope, encode(ctx.state | hints), ctx.visits)
         ended = await self._flow.walk(copy)
         verdict = Verdict(score=0) if ended.refused else await self._score(ctx, copy, model)
         state = {key: value for key, value in copy.state.items() if key not in hints}
-        return Draft(copy.path, state | {key: ctx.state[key] for key in hints if key in ctx.state}, ended, verdict)
+        return Candidate(copy.path, state | {key: ctx.state[key] for key in hints if key in ctx.state}, ended, verdict)
 
-    async def _score(self, ctx: Context, draft: Context, model: Model | None) -> Verdict:
-        scoring = ctx.below(f"{draft.path}!score", _state=draft.state)
+    async def _score(self, ctx: Context, candidate: Context, model: Model | None) -> Verdict:
+        scoring = ctx.below(f"{candidate.path}!score", _state=candidate.state)
         if self._scorer:
             return Verdict.model_validate(await scoring.remember("score", lambda: self._run_scorer(scoring)))
-        steps = ctx.run.journal.below(draft.path)
+        steps = ctx.run.journal.below(candidate.path)
         material = [step.value for step in steps if step.kind == "lookup"]
         material += [
             {"tool": step.value["name"], "result": step.value["result"]} for step in steps if step.kind == "tool"
@@ -134,7 +134,7 @@ class Judge(Node):
         said = [step.value["text"] for step in steps if step.kind == "held"]
         case = {
             "message": ctx.state.get("item", ctx.state.get("input")),
-            "output": "\n".join(filter(None, [*said, _output(ctx.state, draft.state)])),
+            "output": "\n".join(filter(None, [*said, _output(ctx.state, candidate.state)])),
             "sources": [_passage_texts(found) for found in material],
             "conversation": [message.text for message in ctx.history[-4:]],
         }

@@ -52,8 +52,8 @@ def system_message(
     return Message(role="system", text="\n\n".join(parts))
 
 
-def user_message(question: str, handed_over: Mapping[str, Any]) -> Message:
-    notes = [f"From the earlier step `{key}`:\n{as_text(value)}" for key, value in handed_over.items()]
+def user_message(question: str, from_earlier_nodes: Mapping[str, Any]) -> Message:
+    notes = [f"From the earlier step `{key}`:\n{as_text(value)}" for key, value in from_earlier_nodes.items()]
     return Message(role="user", text="\n\n".join(filter(None, [question, *notes])) or "(no text)")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..flow import threads
 from ..flow.context import Context
-from ..flow.node import Exit, Node, interpret
+from ..flow.node import Node, NodeExit, interpret
 from ..flow.visit import back_off, is_worth_retrying, timed
 
 
@@ -21,7 +21,7 @@ class Step(Node):
 
     retries_itself = True
 
-    async def __call__(self, ctx: Context) -> Exit | str | None:
+    async def __call__(self, ctx: Context) -> NodeExit | str | None:
         prepared = await _timed(ctx, None, lambda: self._part("prep", ctx, state=ctx.state, params=ctx.params))
         result = await self._exec(ctx, prepared)
         post = partial(self._part, "post", ctx, state=ctx.state, prepared=prepared, result=result)

@@ -25,7 +25,7 @@ _REFUSALS = {
 }
 
 
-class Toolbox:
+class ToolRunner:
     def __init__(self, ctx: Context, tools: Mapping[str, Tool], offered: list[str]) -> None:
         self._offered = offered
         self._ctx = ctx

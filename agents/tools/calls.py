@@ -12,7 +12,7 @@ from ...config.errors import LimitExceeded, SaysoError, describe, suggest
 from ...config.unicode import well_formed
 from ...memory.masking import each_text, masked_by_shape
 from ...memory.messages import ToolCall
-from ...memory.records.approvals import Request
+from ...memory.records.approvals import ApprovalRequest
 from ...memory.records.runs import Checkpoint
 from ..flow import threads
 from ..flow.context import Context, current
@@ -130,7 +130,7 @@ class _Call:
             return earlier.value["result"]
         grant = None
         if tool.policy:
-            request = Request(
+            request = ApprovalRequest(
                 action=f"tool:{tool.name}",
                 title=tool.name,
                 arguments=arguments,

@@ -11,7 +11,7 @@ from ..flow.errors import NotDone, OutcomeUnknown, Refused
 def earlier_result(ctx: Context, name: str, arguments: dict[str, Any]) -> Checkpoint | None:
     """The same call as an earlier draft made it. Raises if one used the tool in any other way."""
     journal = ctx.run.journal
-    steps = [step for draft in ctx.scope.earlier_drafts for step in journal.below(draft)]
+    steps = [step for candidate in ctx.scope.earlier_candidates for step in journal.below(candidate)]
     done = [step for step in steps if step.kind == "tool" and step.value["name"] == name]
     for step in done:
         if step.value["arguments"] == arguments:

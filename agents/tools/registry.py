@@ -3,31 +3,31 @@
 import asyncio
 
 from ...config.errors import ConfigError
-from ...config.loading.loader import Place
+from ...config.loading.loader import ConfigLocation
 from ...config.schema.mcp import McpSettings
 from .builtin import configured_tool
 from .mcp import McpServer
 from .tool import Tool
 
 
-class Catalogue:
-    def __init__(self, settings: McpSettings, place: Place, has_approvers: bool) -> None:
+class ToolRegistry:
+    def __init__(self, settings: McpSettings, location: ConfigLocation, has_approvers: bool) -> None:
         self.singles: dict[str, Tool] = {}
         self.servers: list[McpServer] = []
         self._has_approvers = has_approvers
         if not settings.enabled:
             return
         for index, single in enumerate(settings.tools):
-            with (place / "tools" / index).blamed():
+            with (location / "tools" / index).locate_errors():
                 self.singles[single.name] = configured_tool(single)
         for index, server in enumerate(settings.servers):
             if not (has_approvers or server.read_only):
                 raise ConfigError(
                     f"the tools of {server.name} need approval, and there are no approvers. Add approvals, or list "
                     "the harmless ones under read_only.",
-                    str(place / "servers" / index),
+                    str(location / "servers" / index),
                 )
-            self.servers.append(McpServer(server, place.folder))
+            self.servers.append(McpServer(server, location.folder))
 
     def tools(self) -> dict[str, Tool]:
         """With no approvers, a server's other tools could never run, and are not offered."""

@@ -21,7 +21,7 @@ from ...memory.messages import Outgoing
 from ...memory.queues import inbox, outbox
 from ...memory.queues.outbox import NOBODY, Owner
 from ...memory.records import approvals, asks, handovers, runs, tombstones
-from ...memory.records.approvals import Approval
+from ...memory.records.approvals import ApprovalRecord
 from ...memory.records.handovers import Handover
 from .. import actions
 from ..approvals import cards, gate, requests
@@ -60,7 +60,7 @@ class Replaced:
     open: list[Open] = field(default_factory=list[Open])
     carried_out: list[tuple[Any, float | None]] = field(default_factory=list[tuple[Any, float | None]])
     audit: list[Row] = field(default_factory=list[Row])
-    requests: list[Approval] = field(default_factory=list[Approval])
+    requests: list[ApprovalRecord] = field(default_factory=list[ApprovalRecord])
     to_erase: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
     quoting_others: list[Open] = field(default_factory=list[Open])
     progress: Progress | None = None
@@ -98,7 +98,7 @@ def _handover(handover: Handover) -> Open:
     return Open(handover.id, handover.place, handover.data_owner, "", [(handover.card_place, handover.id, closed)])
 
 
-def _requests_of(connection: Connection, run_ids: Collection[str]) -> list[Approval]:
+def _requests_of(connection: Connection, run_ids: Collection[str]) -> list[ApprovalRecord]:
     return [approval for run_id in run_ids for approval in approvals.of_run(connection, run_id)]
 
 
@@ -181,4 +181,4 @@ def erase_what_has_no_run(connection: Connection, replaced: Replaced) -> None:
     for run_id, approval_ids in replaced.to_erase.items():
         erasure.of_audit_of([one for one in approval_ids if not approvals.find(connection, one)])
         if not runs.exists(connection, run_id):
-            erasure.of_letters_of(run_id)
+            erasure.of_outbox_of(run_id)

@@ -80,7 +80,7 @@ class Eraser:
                     self._on_erased()
                     await self.finish()
             except StorageError as error:
-                self._database.complain(error)
+                self._database.log_outage(error)
             except Exception as error:
                 log.error("An erasure is not finished, and will be tried again: %s", describe(error), exc_info=error)
                 await asyncio.sleep(RETRY_SECONDS)

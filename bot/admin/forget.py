@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from ...config.addresses import PLAYGROUND, is_trial, platform_of
+from ...config.addresses import PLAYGROUND, is_local, platform_of
 from ...config.errors import ConfigError
 from ...config.wording import Wording, filled
 from ...memory.database import key_values
@@ -20,7 +20,7 @@ from ...memory.messages import Outgoing
 from ...memory.queues import inbox, outbox
 from ...memory.queues.outbox import NOBODY
 from ...memory.records import approvals, asks, audit, handovers, runs, tombstones, usage
-from ...memory.records.approvals import Approval
+from ...memory.records.approvals import ApprovalRecord
 from ...memory.records.runs import StoredRun
 from .. import actions
 from ..approvals import cards, draft_mode, gate, questions, requests
@@ -200,12 +200,12 @@ def _is_unsettled(connection: Connection, run: StoredRun, platforms: Collection[
         is_granted = any(_is_granted(approval) for approval in approvals.of_run(connection, run.id))
         is_in_doubt = run.created > time.time() - DOUBT_SECONDS and any(action.state != "done" for action in done)
         return is_in_doubt or (is_at_work and bool(done or is_granted)) or (is_sending and is_granted)
-    if platforms is not None and is_trial(run.place) and platform_of(run.place) not in platforms:
+    if platforms is not None and is_local(run.place) and platform_of(run.place) not in platforms:
         return False  # nobody is at that terminal to be told
     return is_at_work or is_sending or run.status == "waiting"
 
 
-def _is_granted(approval: Approval) -> bool:
+def _is_granted(approval: ApprovalRecord) -> bool:
     return approval.status in ("approve", "again", "done", "cancel") and not draft_mode.is_draft(approval.step)
 
 
@@ -255,7 +255,7 @@ def _withdraw_drafts(connection: Connection, run_id: str) -> None:
             requests.settle(connection, approval, "withdraw", None)
 
 
-def _quorum(policies: Policies | None, approval: Approval) -> int:
+def _quorum(policies: Policies | None, approval: ApprovalRecord) -> int:
     """Only for the card's count of votes, which is left out where the policy is not at hand."""
     with suppress(ConfigError):
         return policies.for_card(approval.request).quorum if policies else 1

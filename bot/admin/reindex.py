@@ -15,7 +15,7 @@ from ...memory.http import ServiceError
 
 if TYPE_CHECKING:
     from ...memory.knowledge.embedder import Embedder
-    from ...memory.knowledge.external_index import ForeignIndex
+    from ...memory.knowledge.external_index import ExternalIndex
     from ...memory.knowledge.index import Index
     from ...memory.knowledge.ingest.pipeline import Progress, Report
 
@@ -27,17 +27,17 @@ log = logging.getLogger(__name__)
 @asynccontextmanager
 async def opened_index(
     database: Database, settings: Settings, embedder: "Embedder", role: Literal["bot", "worker", "command"]
-) -> AsyncGenerator["Index | ForeignIndex"]:
+) -> AsyncGenerator["Index | ExternalIndex"]:
     """Only the bot fills the store of its own documents. Workers read it, if it is on a server."""
-    from ...memory.knowledge.external_index import ForeignIndex
+    from ...memory.knowledge.external_index import ExternalIndex
     from ...memory.knowledge.index import Index
     from ...memory.knowledge.stores import ArrayStore, make_store
 
     rag, owner = settings.rag, await database.write(key_values.owner)
     store = make_store(rag.vector_store, settings.data_dir / "chroma", owner, embedder.name)
     try:
-        if rag.is_foreign:
-            yield ForeignIndex(embedder, store, rag)
+        if rag.is_external:
+            yield ExternalIndex(embedder, store, rag)
         else:
             is_shared = role == "worker" and (rag.vector_store.type != "chroma" or bool(rag.vector_store.url))
             yield Index(

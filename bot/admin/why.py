@@ -75,9 +75,9 @@ def retract(connection: Connection, wording: Wording, link: str) -> str:
     turn = transcript.last_turn_spoken_in(connection, run)
     if turn is None:
         raise SaysoError("I said nothing to that message.")
-    for letter in outbox.of_turn(connection, turn):
-        if letter.lane == run.place and letter.kind in ("post", "replace") and not letter.message.verbatim:
-            outbox.edit(connection, run.place, letter.target or letter.key, Outgoing(text=wording.retracted), run.owner)
+    for entry in outbox.of_turn(connection, turn):
+        if entry.lane == run.place and entry.kind in ("post", "replace") and not entry.message.verbatim:
+            outbox.edit(connection, run.place, entry.target or entry.key, Outgoing(text=wording.retracted), run.owner)
     transcript.retract(connection, run.conversation, turn, wording.retracted)
     usage.drop_cached(connection, run.user.id)
     runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)

@@ -7,13 +7,13 @@ from sqlalchemy import Connection
 from ...agents.flow import once
 from ...memory.queues import outbox
 from ...memory.records import approvals, audit, runs
-from ...memory.records.approvals import Approval, Review
+from ...memory.records.approvals import ApprovalRecord, Review
 from ...memory.records.runs import Checkpoint, StoredRun
 from ..formatting import as_shown, clock
 from . import cards, draft_mode, requests
 
 
-def put_in_doubt(connection: Connection, run: StoredRun, newer: Sequence[Approval]) -> int:
+def put_in_doubt(connection: Connection, run: StoredRun, newer: Sequence[ApprovalRecord]) -> int:
     """No action of the run starts until a person has looked into it. Returns how many requests get a new card.
 
     `newer` are requests as the replaced data has them.
@@ -41,12 +41,12 @@ def put_in_doubt(connection: Connection, run: StoredRun, newer: Sequence[Approva
     return len(waiting)
 
 
-def _asked_at(approval: Approval) -> str:
+def _asked_at(approval: ApprovalRecord) -> str:
     """The same for a request and for the cards about its unknown outcome."""
     return approval.request.step or approval.step
 
 
-def _what_is_known(since: Sequence[Approval], old: Approval) -> Iterator[str]:
+def _what_is_known(since: Sequence[ApprovalRecord], old: ApprovalRecord) -> Iterator[str]:
     for one in since:
         if one.status not in ("pending", "restored") and one.created >= old.created:
             is_edited = one.request.arguments != old.request.arguments

@@ -8,10 +8,10 @@ from sqlalchemy import Connection
 from ...config.schema.approvals import ApprovalSettings
 from ...config.schema.settings import Settings
 from ...config.wording import Wording
-from ...memory.messages import Form, Press, User
+from ...memory.messages import ButtonPress, Form, User
 from ...memory.queues import outbox
 from ...memory.records import approvals, audit
-from ...memory.records.approvals import Approval, Status
+from ...memory.records.approvals import ApprovalRecord, Status
 from . import edit_form, gate, requests
 from .gate import Objection
 from .policies import Policies
@@ -21,8 +21,8 @@ def take(
     connection: Connection,
     settings: Settings,
     policies: Policies,
-    approval: Approval,
-    press: Press,
+    approval: ApprovalRecord,
+    press: ButtonPress,
     pressed_at: float,
     voters: Sequence[User],
 ) -> None:
@@ -48,11 +48,11 @@ def take(
         outbox.answer_privately(connection, press, str(objection))
 
 
-def opens_form(press: Press) -> bool:
+def opens_form(press: ButtonPress) -> bool:
     return choice_of(press) == "edit" and press.values is None
 
 
-def form_for(policies: Policies, approval: Approval, press: Press) -> Form | None:
+def form_for(policies: Policies, approval: ApprovalRecord, press: ButtonPress) -> Form | None:
     """None if this person may not edit. Their press then takes the usual way, and is refused there."""
     try:
         gate.policy_for_press(policies, approval, press)
@@ -61,16 +61,16 @@ def form_for(policies: Policies, approval: Approval, press: Press) -> Form | Non
     return edit_form.form(approval, press.button)
 
 
-def choice_of(press: Press) -> str:
+def choice_of(press: ButtonPress) -> str:
     return f"{press.button}::".split(":")[1]
 
 
 def _vote(
     connection: Connection,
     wording: Wording,
-    approval: Approval,
+    approval: ApprovalRecord,
     policy: ApprovalSettings,
-    press: Press,
+    press: ButtonPress,
     voters: Sequence[User],
 ) -> None:
     choice = choice_of(press)
@@ -87,7 +87,7 @@ def _vote(
         requests.decide(connection, wording, approval, cast(Status, choice), press.user)
 
 
-def _withdraw(connection: Connection, wording: Wording, approval: Approval, press: Press) -> None:
+def _withdraw(connection: Connection, wording: Wording, approval: ApprovalRecord, press: ButtonPress) -> None:
     """One message tells the asker of all that a run waits for, so its button withdraws them all."""
     if press.user.id != approval.asker.id:
         raise Objection(wording.not_your_request)

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from ...adapters.splitting import length
 from ...memory.messages import Button, Outgoing
-from ...memory.records.approvals import Approval
+from ...memory.records.approvals import ApprovalRecord
 from ..formatting import as_shown, clock, shortened, visible
 
 LONGEST_TITLE = 400  # the arguments follow in full
@@ -36,13 +36,13 @@ OUTCOMES = {
 }
 
 
-def choices(approval: Approval) -> list[Button]:
+def choices(approval: ApprovalRecord) -> list[Button]:
     if approval.review.is_known_done:
         return _UNKNOWN_BUTTONS[:1]
     return _UNKNOWN_BUTTONS if approval.request.unknown else _APPROVAL_BUTTONS
 
 
-def outcome(approval: Approval) -> str:
+def outcome(approval: ApprovalRecord) -> str:
     was_voted = approval.status in ("approve", "again") or approval.status == approval.review.voted_for
     deciders = approval.review.votes if was_voted else [approval.decided_by]
     names = " and ".join(visible(person.label) for person in deciders if person)
@@ -50,12 +50,12 @@ def outcome(approval: Approval) -> str:
     return OUTCOMES[approval.status].capitalize() + by
 
 
-def summary(approval: Approval) -> str:
+def summary(approval: ApprovalRecord) -> str:
     request = approval.request
     return shortened(request.title if request.template else f"{request.title} {as_shown(request.arguments)}", 120)
 
 
-def card(approval: Approval, quorum: int = 1) -> Outgoing:
+def card(approval: ApprovalRecord, quorum: int = 1) -> Outgoing:
     request, review = approval.request, approval.review
     kind = "Approved, but outcome unknown" if request.unknown else "Approval needed"
     kind = "Restored, with its outcome unknown" if request.is_restored else kind
@@ -107,7 +107,7 @@ def _short_values(arguments: dict[str, Any], prefix: str) -> Iterator[tuple[str,
             )
 
 
-def _progress(approval: Approval, quorum: int) -> str:
+def _progress(approval: ApprovalRecord, quorum: int) -> str:
     votes = approval.review.votes
     what = "for Mark as done" if approval.review.voted_for else "approvals"
     parts = [f"{len(votes)} of {quorum} {what}"] if quorum > 1 else []

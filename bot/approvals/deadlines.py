@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from ...config.errors import ConfigError
 from ...memory.queues import outbox
 from ...memory.records import approvals, audit
-from ...memory.records.approvals import Approval
+from ...memory.records.approvals import ApprovalRecord
 from ..formatting import clock, visible
 from . import cards, requests
 from .policies import Policies
@@ -27,7 +27,7 @@ def act_on_due(connection: Connection, policies: Policies, platforms: Collection
             approvals.revise(connection, approval.id, approval.review, approval.expires)
 
 
-def _nudge(connection: Connection, policies: Policies, approval: Approval) -> None:
+def _nudge(connection: Connection, policies: Policies, approval: ApprovalRecord) -> None:
     policy, review, now = policies.for_card(approval.request), approval.review, time.time()
     about = f"{cards.summary(approval)}\nAsked by {visible(approval.asker.label)} at {clock(approval.created)}."
     if policy.escalate_after and not review.is_escalated and approval.created + policy.escalate_after <= now:

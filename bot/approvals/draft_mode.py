@@ -7,7 +7,7 @@ from ...agents.flow.reply import Reply, recorded_replies
 from ...agents.flow.run import MODEL_TEXT, Run
 from ...agents.flow.templates import as_text
 from ...config.schema.settings import Settings
-from ...memory.records.approvals import Request
+from ...memory.records.approvals import ApprovalRequest
 from ...memory.records.runs import Checkpoint, decision_key
 
 ACTION, STEP = "draft:answer", "!draft"
@@ -39,7 +39,9 @@ async def review(run: Run, key: str, text: str) -> str:
         if not (has_answer or run.journal.get(MODEL_TEXT)):
             return text
         title = f"Send this answer to “{as_text(run.state.get('input', ''))[:300]}”?"
-        asked = Checkpoint(step, "approval", Request(action=ACTION, title=title, arguments={"answer": text}).stored())
+        asked = Checkpoint(
+            step, "approval", ApprovalRequest(action=ACTION, title=title, arguments={"answer": text}).stored()
+        )
         await run.journal.save(asked)
     if (decided := run.journal.get(decision_key(step))) is None:
         raise Paused

@@ -12,7 +12,7 @@ from ...config.schema.settings import Settings
 from ...memory.masking import masked_by_shape
 from ...memory.messages import Field, Form, User
 from ...memory.records import audit
-from ...memory.records.approvals import Approval, Request
+from ...memory.records.approvals import ApprovalRecord, ApprovalRequest
 from ..formatting import as_shown, shortened
 from . import gate, requests
 from .policies import Policies
@@ -26,7 +26,7 @@ class BadEdit(SaysoError):
     pass
 
 
-def form(approval: Approval, button: str) -> Form:
+def form(approval: ApprovalRecord, button: str) -> Form:
     notes = [
         Field(name=NOTE, label="Note or reason (internal)"),
         Field(name=FOR_CUSTOMER, label="Note or reason for the customer", value=approval.review.for_customer),
@@ -55,7 +55,7 @@ def apply(
     connection: Connection,
     settings: Settings,
     policies: Policies,
-    approval: Approval,
+    approval: ApprovalRecord,
     editor: User,
     values: Mapping[str, str],
 ) -> None:
@@ -94,7 +94,7 @@ def apply(
     requests.show(connection, approval, policy.quorum)
 
 
-def _edited(policies: Policies, request: Request, values: Mapping[str, str]) -> Request:
+def _edited(policies: Policies, request: ApprovalRequest, values: Mapping[str, str]) -> ApprovalRequest:
     arguments = dict(request.arguments)
     for field in _argument_fields(request.arguments):
         # Platforms trim what is typed, which must not count as a change.

@@ -13,9 +13,9 @@ from ...config.errors import ConfigError, SaysoError
 from ...config.schema.approvals import ApprovalSettings
 from ...config.schema.settings import Settings
 from ...memory.database.backend import is_postgres
-from ...memory.messages import Press, User
+from ...memory.messages import ButtonPress, User
 from ...memory.records import flags, tombstones, usage
-from ...memory.records.approvals import Approval, Request
+from ...memory.records.approvals import ApprovalRecord, ApprovalRequest
 from . import cards
 from .policies import Policies
 
@@ -26,11 +26,11 @@ class Objection(SaysoError):
     """The press does not count. The message is for the person who pressed."""
 
 
-def approvers(approval: Approval, policy: ApprovalSettings) -> list[str]:
+def approvers(approval: ApprovalRecord, policy: ApprovalSettings) -> list[str]:
     return policy.approvers + (policy.escalate_to if approval.review.is_escalated else [])
 
 
-def policy_for_press(policies: Policies, approval: Approval, press: Press) -> ApprovalSettings:
+def policy_for_press(policies: Policies, approval: ApprovalRecord, press: ButtonPress) -> ApprovalSettings:
     """Raises Objection unless this person may press this button of this card now."""
     try:
         policy = policies.for_card(approval.request)
@@ -49,7 +49,7 @@ def policy_for_press(policies: Policies, approval: Approval, press: Press) -> Ap
     return policy
 
 
-def require_possible(connection: Connection, approval: Approval, choice: str) -> None:
+def require_possible(connection: Connection, approval: ApprovalRecord, choice: str) -> None:
     """Raises Objection if the choice could repeat an action, deny one that may still happen, or pass a block."""
     if choice in ("again", "cancel"):
         _require_attempt_over(connection, in_flight.name_of(approval.run_id, approval.step.removesuffix("!unknown")))
@@ -67,7 +67,7 @@ def _require_attempt_over(connection: Connection, attempt: str) -> None:
             raise Objection("A worker may still be running the first attempt. Wait, or kill the worker that hangs.")
 
 
-def needs_quorum(approval: Approval, choice: str) -> bool:
+def needs_quorum(approval: ApprovalRecord, choice: str) -> bool:
     """After a restore, Mark as done lets a run go on past an approval that nobody is known to have given."""
     return choice in RUNS_THE_ACTION or (choice == "done" and approval.request.is_restored)
 
@@ -77,7 +77,9 @@ def voted_for(choice: str) -> str:
     return "" if choice in RUNS_THE_ACTION else choice
 
 
-def votes_that_count(approval: Approval, policy: ApprovalSettings, choice: str, voters: Sequence[User]) -> list[User]:
+def votes_that_count(
+    approval: ApprovalRecord, policy: ApprovalSettings, choice: str, voters: Sequence[User]
+) -> list[User]:
     """Of the earlier votes, those for this choice by people who are still approvers. `voters` are as they are now."""
     if approval.review.voted_for != voted_for(choice):
         return []
@@ -85,7 +87,9 @@ def votes_that_count(approval: Approval, policy: ApprovalSettings, choice: str, 
     return [person for person in voters if person.id in voted and person.is_among(approvers(approval, policy))]
 
 
-def passes_by_rule(connection: Connection, settings: Settings, policies: Policies, approval: Approval) -> bool | str:
+def passes_by_rule(
+    connection: Connection, settings: Settings, policies: Policies, approval: ApprovalRecord
+) -> bool | str:
     """True if a `quorum: 0` rule approves it, which is then counted. Text says why such a rule does not."""
     request, asker = approval.request, approval.asker
     if request.unknown or policies.of(request).quorum:
@@ -102,6 +106,6 @@ def passes_by_rule(connection: Connection, settings: Settings, policies: Policie
     return True
 
 
-def fingerprint(asker: User, request: Request) -> list[object]:
+def fingerprint(asker: User, request: ApprovalRequest) -> list[object]:
     """What makes two requests equal."""
     return [asker.id, request.action, request.arguments]

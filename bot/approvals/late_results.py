@@ -42,7 +42,7 @@ class LateResults:
         try:
             await attempt.wait_for_work()
             if attempt.late_result and not attempt.is_settled:
-                await self._database.write_patiently(self._record, attempt, attempt.late_result)
+                await self._database.write_with_retry(self._record, attempt, attempt.late_result)
         finally:
             if not attempt.has_work:
                 attempt.close()

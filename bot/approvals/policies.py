@@ -10,13 +10,13 @@ from ...agents import Approval, Flow, FlowError, Tool
 from ...agents.flow.edges import Expression
 from ...agents.flow.state import DeclaredKey, check_types
 from ...agents.flow.templates import keys_in
-from ...agents.tools.registry import Catalogue
+from ...agents.tools.registry import ToolRegistry
 from ...agents.tools.tool import BadArguments
 from ...config.addresses import platform_of
 from ...config.errors import ConfigError, suggest
 from ...config.schema.approvals import ApprovalSettings, RuleSettings
 from ...config.schema.settings import Settings
-from ...memory.records.approvals import Request
+from ...memory.records.approvals import ApprovalRequest
 from . import draft_mode
 
 
@@ -36,18 +36,18 @@ class Policies:
         settings: Settings,
         flow: Flow,
         tools: Mapping[str, Tool],
-        catalogue: Catalogue,
+        registry: ToolRegistry,
         platforms: Collection[str],
     ) -> None:
         channel = settings.approvals.channel or settings.staff.channel
         self._defaults = settings.approvals.model_copy(update={"channel": channel})
         self._staff = settings.staff
         self._platforms = set(platforms) - {LOCAL}
-        self._catalogue = catalogue
-        flows = [flow, *filter(None, (placed.node.inner() for _, placed in flow.descendants()))]
+        self._registry = registry
+        flows = [flow, *filter(None, (entry.node.inner() for _, entry in flow.descendants()))]
         self._schema: dict[str, DeclaredKey] = {key: kind for inner in flows for key, kind in inner.schema.items()}
         self._gates: dict[str, list[Gate]] = {}
-        for action, gate in _gates(flow, {**catalogue.singles, **tools}):
+        for action, gate in _gates(flow, {**registry.singles, **tools}):
             self._gates.setdefault(action, []).append(gate)
             try:
                 self._check(action, self._defaults.overridden_by(gate.own))
@@ -55,9 +55,9 @@ class Policies:
             except ConfigError as error:
                 raise ConfigError(error.problem, gate.where) from None
         known = [name for gates in self._gates.values() for gate in gates for name in gate.arguments]
-        _check_rules(self._defaults.rules, known if known and not catalogue.servers else None)
+        _check_rules(self._defaults.rules, known if known and not registry.servers else None)
 
-    def of(self, request: Request, needs_people: bool = False) -> ApprovalSettings:
+    def of(self, request: ApprovalRequest, needs_people: bool = False) -> ApprovalSettings:
         """As the bot is set up now, with the rules applied. With `needs_people`, `quorum: 0` rules are left out."""
         policy = self._defaults.overridden_by(self._own_settings(request))
         self._check(request.action, policy)
@@ -74,12 +74,12 @@ class Policies:
         quorum, approvers = max(candidates, key=lambda candidate: (candidate[0], bool(candidate[1])))
         return policy.model_copy(update={"quorum": quorum, "approvers": approvers or policy.approvers})
 
-    def for_card(self, request: Request) -> ApprovalSettings:
+    def for_card(self, request: ApprovalRequest) -> ApprovalSettings:
         """A request that has a card is decided by people. What a rule approved, one of them may run again."""
         policy = self.of(request, needs_people=not request.step)
         return policy if policy.quorum else policy.model_copy(update={"quorum": 1})
 
-    def everyone_for(self, request: Request) -> list[str]:
+    def everyone_for(self, request: ApprovalRequest) -> list[str]:
         """The people and groups that may have a say in the request. None, if nobody can decide it."""
         try:
             policy = self.for_card(request)
@@ -87,12 +87,12 @@ class Policies:
             return []
         return [*policy.approvers, *policy.escalate_to]
 
-    def unclear_rules(self, request: Request) -> list[str]:
+    def unclear_rules(self, request: ApprovalRequest) -> list[str]:
         """The conditions that cannot be worked out for these arguments."""
         rules, arguments = self._defaults.overridden_by(self._own_settings(request)).rules, self._for_rules(request)
         return [rule.when for rule in rules if _holds(rule, arguments) is None]
 
-    def _own_settings(self, request: Request) -> ApprovalSettings:
+    def _own_settings(self, request: ApprovalRequest) -> ApprovalSettings:
         if request.action == draft_mode.ACTION:
             platforms = (platform_of(self._staff.channel or ""), LOCAL)
             readers = [person for person in self._staff.members if platform_of(person) in platforms]
@@ -104,25 +104,25 @@ class Policies:
             raise ConfigError(f"there are several tools named {request.title}, and their approvals have changed.")
         return gates[0].own if gates else stored
 
-    def _gates_of(self, request: Request) -> list[Gate]:
+    def _gates_of(self, request: ApprovalRequest) -> list[Gate]:
         """Nodes may have different tools of one name. The request's own is known by its settings."""
         gates, stored = self._gates.get(request.action, []), ApprovalSettings.model_validate(request.policy)
         return [gate for gate in gates if gate.own.model_dump() == stored.model_dump()] or gates
 
-    def _tool_of(self, request: Request) -> Tool | None:
+    def _tool_of(self, request: ApprovalRequest) -> Tool | None:
         kind, _, name = request.action.partition(":")
         gates = self._gates_of(request)
         if kind != "tool" or len({gate.tool for gate in gates}) > 1:
             return None
-        return gates[0].tool if gates else self._catalogue.tools().get(name)
+        return gates[0].tool if gates else self._registry.tools().get(name)
 
-    def _for_rules(self, request: Request) -> dict[str, Any]:
+    def _for_rules(self, request: ApprovalRequest) -> dict[str, Any]:
         if tool := self._tool_of(request):
             with suppress(BadArguments):  # the tool has changed since
                 return tool.for_rules(request.arguments)
         return request.arguments
 
-    def validated(self, request: Request, arguments: dict[str, Any]) -> dict[str, Any]:
+    def validated(self, request: ApprovalRequest, arguments: dict[str, Any]) -> dict[str, Any]:
         """Edited arguments, checked as the tool or the state would check them."""
         if request.action.startswith("node:"):
             check_types(self._schema, arguments)
@@ -184,9 +184,9 @@ def _check_rules(rules: list[RuleSettings], arguments: list[str] | None) -> None
 
 
 def _gates(flow: Flow, bot_tools: Mapping[str, Tool]) -> Iterator[tuple[str, Gate]]:
-    for path, placed in flow.descendants():
-        if isinstance(placed.node, Approval):
-            yield f"node:{path}", Gate(placed.node.settings, keys_in(placed.node.settings.ask), placed.where)
+    for path, entry in flow.descendants():
+        if isinstance(entry.node, Approval):
+            yield f"node:{path}", Gate(entry.node.settings, keys_in(entry.node.settings.ask), entry.where)
     for tool, where in (dict.fromkeys(bot_tools.values(), "") | dict(flow.all_tools())).items():
         if tool.policy:
             yield f"tool:{tool.name}", Gate(tool.policy, list(tool.spec.parameters.get("properties", {})), where, tool)

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from ...config.wording import Wording
 from ...memory.history import transcript
-from ...memory.messages import Button, Incoming, Message, Outgoing, Press
+from ...memory.messages import Button, ButtonPress, Incoming, Message, Outgoing
 from ...memory.queues import inbox, outbox
 from ...memory.records import asks, flags, handovers, runs
 from ...memory.records.asks import Question, StoredAsk
@@ -21,7 +21,7 @@ def enqueue(connection: Connection, run: StoredRun, turn: int, step: Checkpoint)
     if question.choices and any(ask.question == question for ask in own):
         return runs.decision(step.key, {"action": "waiting"})
     if run.is_muted or handovers.silencing(connection, run.conversation):
-        replies.tell(connection, run, turn, Outgoing(text=question.text))
+        replies.to_customer(connection, run, turn, Outgoing(text=question.text))
         return runs.decision(step.key, {"action": "dropped"})
     asks.enqueue(connection, run, step.key, question)
     show_next(connection, run.conversation, turn)
@@ -44,7 +44,7 @@ def show_next(connection: Connection, conversation: str, turn: int) -> None:
         asks.mark_open(connection, first)
         buttons = tuple(Button(label=label, id=f"{first.id}:{at}") for at, label in enumerate(first.question.choices))
         question = Outgoing(text=first.question.text, buttons=buttons)
-        replies.tell(connection, runs.get(connection, first.run_id), turn, question, first.id)
+        replies.to_customer(connection, runs.get(connection, first.run_id), turn, question, first.id)
 
 
 def _open_for(connection: Connection, message: Incoming, sent_at: float) -> StoredAsk | None:
@@ -76,7 +76,7 @@ def _spelling(text: str) -> str:
     return text.strip().rstrip(".!").casefold()
 
 
-def press(connection: Connection, wording: Wording, ask: StoredAsk, press: Press, pressed_at: float) -> None:
+def press(connection: Connection, wording: Wording, ask: StoredAsk, press: ButtonPress, pressed_at: float) -> None:
     choices = {f"{ask.id}:{at}": label for at, label in enumerate(ask.question.choices)}
     if flags.is_blocked(connection, press.user.id):
         return

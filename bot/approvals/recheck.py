@@ -17,7 +17,7 @@ from ...memory.messages import Outgoing, User
 from ...memory.queues import outbox
 from ...memory.queues.inbox import WAS_HELD, Event
 from ...memory.records import approvals, audit, runs
-from ...memory.records.approvals import Approval
+from ...memory.records.approvals import ApprovalRecord
 from ...memory.records.runs import Checkpoint, StoredRun, decision_key
 from ..outbound import replies
 from . import cards, draft_mode, gate, requests
@@ -31,7 +31,7 @@ REOPENED = "Its first approval no longer counts, because the approvers or the qu
 class Waited:
     """`voters` are those who approved it, with the groups that they are in now."""
 
-    approval: Approval
+    approval: ApprovalRecord
     voters: list[User]
 
 
@@ -53,7 +53,7 @@ async def look_up(
     return found
 
 
-def _granted_and_not_begun(connection: Connection, run_id: str) -> list[Approval]:
+def _granted_and_not_begun(connection: Connection, run_id: str) -> list[ApprovalRecord]:
     steps = as_they_stand(runs.saved_steps(connection, run_id))
     latest = {approval.step: approval for approval in approvals.of_run(connection, run_id)}
     return [
@@ -92,7 +92,7 @@ def reopen_unless_enough(
     _ask_again(connection, wording, run, approval, policy.quorum if policy else 1)
 
 
-def _ask_again(connection: Connection, wording: Wording, run: StoredRun, approval: Approval, quorum: int) -> None:
+def _ask_again(connection: Connection, wording: Wording, run: StoredRun, approval: ApprovalRecord, quorum: int) -> None:
     if run.to_erase == "person":  # it was kept only to be carried out, and is now cancelled and erased
         outbox.post(connection, run.place, Outgoing(text=wording.cancelled), outbox.NOBODY, None)
         return
@@ -103,4 +103,4 @@ def _ask_again(connection: Connection, wording: Wording, run: StoredRun, approva
     else:  # a rule had approved it
         outbox.post(connection, approval.place, cards.card(approval, quorum), run.owner, None, approval.id)
     if not draft_mode.is_draft(approval.step):
-        replies.tell(connection, run, run.turn, Outgoing(text=wording.to_approve_again))
+        replies.to_customer(connection, run, run.turn, Outgoing(text=wording.to_approve_again))

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ...agents.flow import once
-from ...config.addresses import is_playground, is_trial
+from ...config.addresses import is_local, is_playground
 from ...config.schema.approvals import ApprovalSettings
 from ...config.schema.settings import Settings
 from ...config.wording import Wording, filled
@@ -15,7 +15,7 @@ from ...memory.history import transcript
 from ...memory.messages import Button, Outgoing, User
 from ...memory.queues import inbox, outbox
 from ...memory.records import approvals, audit, daily_stats, flags, runs, tombstones, usage
-from ...memory.records.approvals import Approval, Request, Review, Status
+from ...memory.records.approvals import ApprovalRecord, ApprovalRequest, Review, Status
 from ...memory.records.runs import Checkpoint, StoredRun
 from .. import alerts
 from ..formatting import clock
@@ -32,7 +32,7 @@ def open_request(
     connection: Connection, settings: Settings, policies: Policies, run: StoredRun, turn: int, step: Checkpoint
 ) -> Checkpoint | None:
     """Post the card. Returns a decision instead, if the request needs no card or may have none."""
-    request = Request.model_validate(step.value)
+    request = ApprovalRequest.model_validate(step.value)
     policy = policies.for_card(request)
     pending = approvals.pending_of_asker(connection, run.user.id)
     if is_playground(run.place):  # each rehearsal starts clean
@@ -42,7 +42,7 @@ def open_request(
             return runs.decision(step.key, {"action": "waiting"} | ({"checking": True} if same.request.unknown else {}))
         if not _may_ask(connection, settings, run, turn, request, pending):
             return runs.decision(step.key, {"action": "reject", "limit": True})
-    place = run.place if is_trial(run.place) else policy.channel or ""
+    place = run.place if is_local(run.place) else policy.channel or ""
     review = _first_review(connection, policies, run, step.key, request)
     approval = approvals.create(
         connection, run, step.key, request, review, place, None if request.unknown else policy.timeout
@@ -56,12 +56,12 @@ def open_request(
         result = "outcome unknown; staff are checking" if request.unknown else "waiting for approval"
         transcript.set_tool_result(connection, run, turn, request.call, result)
     if request.unknown:
-        replies.tell(connection, run, turn, Outgoing(text=settings.wording.checking))
+        replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.checking))
     elif draft_mode.is_draft(step.key):
-        replies.tell(connection, run, turn, Outgoing(text=settings.wording.drafted))
+        replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.drafted))
     elif all(other.run_id != run.id for other in pending):
         withdraw = Button(label=settings.wording.withdraw_label, id=f"{approval.id}:withdraw")
-        replies.tell(
+        replies.to_customer(
             connection, run, turn, Outgoing(text=settings.wording.waiting, buttons=(withdraw,)), _status_key(approval)
         )
     approval = revise(connection, approval, policy, notes=(*review.notes, by_rule) if by_rule else review.notes)
@@ -70,7 +70,12 @@ def open_request(
 
 
 def _may_ask(
-    connection: Connection, settings: Settings, run: StoredRun, turn: int, request: Request, pending: list[Approval]
+    connection: Connection,
+    settings: Settings,
+    run: StoredRun,
+    turn: int,
+    request: ApprovalRequest,
+    pending: list[ApprovalRecord],
 ) -> bool:
     """Not for a person who was blocked or forgotten during the turn, or who has too many requests open."""
     if flags.is_blocked(connection, run.user.id) or runs.get(connection, run.id).to_erase == "person":
@@ -81,7 +86,9 @@ def _may_ask(
     if len(alike) + approvals.count_withdrawn(connection, run.user.id, time.time() - usage.HOUR) < most:
         return True
     if not outbox.has(connection, key := f"{streaming.key_of(run, turn)}l"):
-        replies.tell(connection, run, turn, Outgoing(text=filled(settings.wording.too_many_requests, limit=most)), key)
+        replies.to_customer(
+            connection, run, turn, Outgoing(text=filled(settings.wording.too_many_requests, limit=most)), key
+        )
         if not is_playground(run.place):
             audit.record_act(connection, "refused request", run.user, request.action, "limits.open_requests")
     alerts.limit_reached(connection, settings, run.user, run.place, "open_requests", "Further requests are refused.")
@@ -89,7 +96,7 @@ def _may_ask(
 
 
 def _approve_by_rule(
-    connection: Connection, settings: Settings, run: StoredRun, turn: int, approval: Approval
+    connection: Connection, settings: Settings, run: StoredRun, turn: int, approval: ApprovalRecord
 ) -> Checkpoint | None:
     audit.record(connection, approvals.settle(connection, approval.id, "approve", None), "approved", None, "by a rule")
     decision = runs.decision(approval.step, {"action": "approve"})
@@ -99,11 +106,13 @@ def _approve_by_rule(
     runs.append(connection, run.id, [decision])
     about = {"decided": "approve", "approval": approval.id, inbox.WAS_HELD: True}
     inbox.add_resume(connection, run.conversation, run.id, **about)
-    replies.tell(connection, run, turn, Outgoing(text=settings.wording.approved_during_pause))
+    replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.approved_during_pause))
     return None
 
 
-def _first_review(connection: Connection, policies: Policies, run: StoredRun, step: str, request: Request) -> Review:
+def _first_review(
+    connection: Connection, policies: Policies, run: StoredRun, step: str, request: ApprovalRequest
+) -> Review:
     if request.unknown:
         late = next((one.value for one in runs.saved_steps(connection, run.id) if one.key == f"{step}!late"), None)
         recent = () if runs.get(connection, run.id).to_erase else _recent(connection, run, request)
@@ -116,7 +125,7 @@ def _first_review(connection: Connection, policies: Policies, run: StoredRun, st
     return Review(recent=_recent(connection, run, request), notes=tuple(notes))
 
 
-def _equal_carried_out(connection: Connection, asker: User, request: Request) -> float | None:
+def _equal_carried_out(connection: Connection, asker: User, request: ApprovalRequest) -> float | None:
     """When, if ever. An erased request is known by its keyed hash."""
     earlier = approvals.carried_out_for(connection, asker.id, EQUAL_AMONG)
     times = [other.carried_out for other in earlier if _is_equal(other, request)]
@@ -124,17 +133,17 @@ def _equal_carried_out(connection: Connection, asker: User, request: Request) ->
     return max(filter(None, times), default=None)
 
 
-def _is_equal(other: Approval, request: Request) -> bool:
+def _is_equal(other: ApprovalRecord, request: ApprovalRequest) -> bool:
     is_same_action = other.request.action == request.action
     return is_same_action and request.arguments in (other.original.arguments, other.request.arguments)
 
 
-def _is_same(other: Approval, run: StoredRun, request: Request) -> bool:
+def _is_same(other: ApprovalRecord, run: StoredRun, request: ApprovalRequest) -> bool:
     """Within one run, equal requests are different places in it, such as two items of a batch."""
     return other.run_id != run.id and request.action != draft_mode.ACTION and _is_equal(other, request)
 
 
-def _recent(connection: Connection, run: StoredRun, request: Request) -> tuple[str, ...]:
+def _recent(connection: Connection, run: StoredRun, request: ApprovalRequest) -> tuple[str, ...]:
     """Without the request itself, which on its second card would look like an earlier, equal one."""
     return tuple(
         f"{clock(other.created)}, {_how_it_went(other)}: {cards.summary(other)}"
@@ -144,30 +153,32 @@ def _recent(connection: Connection, run: StoredRun, request: Request) -> tuple[s
     )
 
 
-def _how_it_went(approval: Approval) -> str:
+def _how_it_went(approval: ApprovalRecord) -> str:
     return cards.OUTCOMES[approval.status] + (", and not carried out" if NOT_DONE in approval.review.notes else "")
 
 
-def _status_key(approval: Approval) -> str:
+def _status_key(approval: ApprovalRecord) -> str:
     return f"{approval.id}s"
 
 
-def _next_deadline(approval: Approval, review: Review, policy: ApprovalSettings) -> float | None:
+def _next_deadline(approval: ApprovalRecord, review: Review, policy: ApprovalSettings) -> float | None:
     reminder = policy.remind_after and (review.reminded or approval.created) + policy.remind_after
     escalation = None if review.is_escalated else policy.escalate_after and approval.created + policy.escalate_after
     return min(filter(None, [approval.expires, reminder, escalation]), default=None)
 
 
-def revise(connection: Connection, approval: Approval, policy: ApprovalSettings, **changes: Any) -> Approval:
+def revise(
+    connection: Connection, approval: ApprovalRecord, policy: ApprovalSettings, **changes: Any
+) -> ApprovalRecord:
     review = approval.review.model_copy(update=changes)
     return approvals.revise(connection, approval.id, review, _next_deadline(approval, review, policy))
 
 
-def show(connection: Connection, approval: Approval, quorum: int = 1) -> None:
+def show(connection: Connection, approval: ApprovalRecord, quorum: int = 1) -> None:
     outbox.edit(connection, approval.place, approval.id, cards.card(approval, quorum), approval.owner)
 
 
-def decide(connection: Connection, wording: Wording, approval: Approval, status: Status, approver: User) -> None:
+def decide(connection: Connection, wording: Wording, approval: ApprovalRecord, status: Status, approver: User) -> None:
     """Settle a request by an approver's press. The customer is also told of an edit, and of a note for them."""
     notes: list[str] = []
     is_edited = approval.request.arguments != approval.original.arguments
@@ -179,8 +190,8 @@ def decide(connection: Connection, wording: Wording, approval: Approval, status:
 
 
 def settle(
-    connection: Connection, approval: Approval, status: Status, by: User | None, notes: Sequence[str] = ()
-) -> Approval:
+    connection: Connection, approval: ApprovalRecord, status: Status, by: User | None, notes: Sequence[str] = ()
+) -> ApprovalRecord:
     """Record the decision, and resume the run as a new turn. That turn first tells the customer the `notes`."""
     settled = close(connection, approval, status, by)
     decided: dict[str, Any] = {"action": "reject", "withdrawn": True} if status == "withdraw" else {"action": status}
@@ -204,7 +215,7 @@ def settle(
     return settled
 
 
-def _is_news(connection: Connection, settled: Approval) -> bool:
+def _is_news(connection: Connection, settled: ApprovalRecord) -> bool:
     """After a restore: whether the decision brings an action of which the customer has not been told."""
     if settled.status == "done":
         return _equal_carried_out(connection, settled.asker, settled.request) is None
@@ -219,7 +230,7 @@ def void(connection: Connection, run: StoredRun) -> None:
             runs.append(connection, run.id, [Checkpoint(approval.step, "void")])
 
 
-def _did_not_go_on(connection: Connection, settled: Approval) -> bool:
+def _did_not_go_on(connection: Connection, settled: ApprovalRecord) -> bool:
     """Whether the run stood still in the backup, and staff have found that none of its requests was carried out."""
     restored = [other for other in approvals.of_run(connection, settled.run_id) if other.request.is_restored]
     was_at_work = inbox.unfinished_of_run(connection, settled.conversation, settled.run_id)
@@ -250,14 +261,14 @@ def record_result(connection: Connection, run: StoredRun, step: str | None, resu
                 _show_whether_done(connection, approval, result != once.NOT_DONE)
 
 
-def _show_whether_done(connection: Connection, approval: Approval, may_be_done: bool) -> None:
+def _show_whether_done(connection: Connection, approval: ApprovalRecord, may_be_done: bool) -> None:
     """A node may have several actions behind one approval, and a failed run may be retried."""
     if may_be_done or not approval.carried_out:
         notes = [note for note in approval.review.notes if note != NOT_DONE] + ([] if may_be_done else [NOT_DONE])
         show(connection, approvals.set_notes(connection, approval, notes))
 
 
-def close(connection: Connection, approval: Approval, status: Status, by: User | None) -> Approval:
+def close(connection: Connection, approval: ApprovalRecord, status: Status, by: User | None) -> ApprovalRecord:
     settled = approvals.settle(connection, approval.id, status, by)
     is_by_rule = status == "approve" and not settled.review.votes
     audit.record(connection, settled, cards.OUTCOMES[status], by, "by a rule" if is_by_rule else "")

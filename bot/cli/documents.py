@@ -13,26 +13,26 @@ from ...config.errors import ConfigError, SaysoError, suggest
 from .shared import DEFAULT_CONFIG, ConfigFile, opened_database, print_json
 
 if TYPE_CHECKING:
-    from ...memory.knowledge.external_index import ForeignIndex
+    from ...memory.knowledge.external_index import ExternalIndex
     from ...memory.knowledge.index import Index
     from ...memory.knowledge.saved_answer_search import SavedAnswers
-    from ...memory.knowledge.search.hybrid import Found
-    from .jsonl import Question
+    from ...memory.knowledge.search.hybrid import SearchResult
+    from .jsonl import SearchQuestion
 
 Channel = Annotated[str, typer.Option(metavar="ID", help="Ask as in this channel. By default, as any customer.")]
 
 
 @asynccontextmanager
-async def _index(file: Path) -> AsyncGenerator[tuple["Index | ForeignIndex", "SavedAnswers"]]:
+async def _index(file: Path) -> AsyncGenerator[tuple["Index | ExternalIndex", "SavedAnswers"]]:
     from ...config.loading.loader import load_config
     from ...memory.database import Database
     from ...memory.knowledge.embedder import embedder_for
     from ...memory.knowledge.saved_answer_search import SavedAnswers
     from ..admin.reindex import opened_index
 
-    config, place = load_config(file)
-    with (place / "rag" / "documents").blamed():
-        if not (config.rag.has_documents or config.rag.is_foreign):
+    config, location = load_config(file)
+    with (location / "rag" / "documents").locate_errors():
+        if not (config.rag.has_documents or config.rag.is_external):
             raise ConfigError("this bot has no documents. Add rag: {documents: ./help}")
         async with (
             aclosing(embedder_for(config)) as embedder,
@@ -42,7 +42,7 @@ async def _index(file: Path) -> AsyncGenerator[tuple["Index | ForeignIndex", "Sa
             yield index, SavedAnswers(database, embedder, config.rag)
 
 
-async def _found(file: Path, questions: Sequence["Question"], channel: str) -> AsyncGenerator["Found"]:
+async def _found(file: Path, questions: Sequence["SearchQuestion"], channel: str) -> AsyncGenerator["SearchResult"]:
     from ...agents.flow.run import Services
     from ...config.addresses import as_channel_id
     from ...memory.knowledge.index import Index
@@ -84,11 +84,11 @@ def search(
 ) -> None:
     """Retrieve exactly as the agent does."""
     from ...adapters.terminal import printable
-    from .jsonl import Question, read_lines
+    from .jsonl import SearchQuestion, read_lines
 
     if (question is None) == (batch is None):
         raise ConfigError('give one question, as in sayso search "How do I return a mug?", or --batch FILE.')
-    questions = read_lines(batch, Question) if batch else [Question(id="", question=question or "")]
+    questions = read_lines(batch, SearchQuestion) if batch else [SearchQuestion(id="", question=question or "")]
 
     async def act() -> None:
         async with aclosing(_found(config, questions, channel)) as searches:
@@ -120,7 +120,7 @@ def evaluate(
     from ...adapters.terminal import printable
     from ...config.loading.loader import load_config
     from ...memory.knowledge import passages
-    from .evaluation import Evaluation, Labelled, Outcome
+    from .evaluation import Evaluation, Labelled, QuestionResult
     from .jsonl import read_lines
 
     last = load_config(config)[0].data_dir / f"eval-{file.stem}.json"
@@ -137,7 +137,7 @@ def evaluate(
         for name in {name for asked in lines for name in asked.gold}.difference(known) if known else ():
             if not name.startswith("saved answer"):
                 print(printable(f"No document is called {name}. {suggest(name, known)}"), file=sys.stderr)
-        return Evaluation(outcomes={id: Outcome.of(asked, found[id]) for id, asked in questions.items()})
+        return Evaluation(outcomes={id: QuestionResult.of(asked, found[id]) for id, asked in questions.items()})
 
     result = asyncio.run(score())
     print(printable("\n".join(result.report(earlier[0] if earlier else None))))

@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from ...config.schema.fields import Many
-from ...memory.knowledge.search.hybrid import Found
-from .jsonl import Question
+from ...memory.knowledge.search.hybrid import SearchResult
+from .jsonl import SearchQuestion
 
 
-class Labelled(Question):
+class Labelled(SearchQuestion):
     """`gold` are the sources that answer it, and none if it should be declined."""
 
     gold: Many[str]
 
 
-class Outcome(BaseModel):
+class QuestionResult(BaseModel):
     question: str
     gold: list[str]
     found: list[str]
     declined: bool
 
     @classmethod
-    def of(cls, asked: Labelled, found: Found) -> "Outcome":
+    def of(cls, asked: Labelled, found: SearchResult) -> "QuestionResult":
         return cls(
             question=asked.question, gold=asked.gold, found=[hit.source for hit in found.hits], declined=found.declined
         )
@@ -37,7 +37,7 @@ class Outcome(BaseModel):
 
 
 class Evaluation(BaseModel):
-    outcomes: dict[str, Outcome]
+    outcomes: dict[str, QuestionResult]
 
     def scores(self) -> dict[str, float]:
         answerable = [outcome for outcome in self.outcomes.values() if outcome.gold]

@@ -16,15 +16,15 @@ from ...memory.messages import Message, Text
 LARGEST_FILE = 500 * MEGABYTE
 
 
-class Said(BaseModel):
+class EarlierMessage(BaseModel):
     role: Literal["user", "agent", "assistant"]
     text: str
 
 
-class Question(BaseModel):
+class SearchQuestion(BaseModel):
     id: Any = None
     question: str
-    history: list[Said] | None = None
+    history: list[EarlierMessage] | None = None
 
     @property
     def messages(self) -> list[Message]:

@@ -10,9 +10,9 @@ from cachetools import TTLCache
 from ...config.errors import SaysoError, describe
 from ...memory.messages import User
 from ...memory.records import sessions
-from .rendering import ServedBot, Visit, render
+from .rendering import PageRequest, ServedBot, render
 
-Page = Callable[[Visit], Awaitable[web.StreamResponse]]
+Page = Callable[[PageRequest], Awaitable[web.StreamResponse]]
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 GROUP_SECONDS = 30  # how long a login outlasts its owner's place in an admin group, with the adapter's own cache
@@ -41,8 +41,8 @@ class Access:
         response.set_cookie(self._cookie, session, httponly=True, samesite="Lax", secure=is_secure)
         return response
 
-    async def log_out(self, visit: Visit) -> web.StreamResponse:
-        await visit.database.write(sessions.revoke, "session", visit.request.cookies[self._cookie])
+    async def log_out(self, page_request: PageRequest) -> web.StreamResponse:
+        await page_request.database.write(sessions.revoke, "session", page_request.request.cookies[self._cookie])
         return _refusal(200, "You are logged out.")
 
     def guarded(self, page: Page) -> Handler:
@@ -55,11 +55,11 @@ class Access:
             form = {name: str(value).replace("\r\n", "\n") for name, value in (await request.post()).items()}
             if request.method == "POST" and not hmac.compare_digest(form.get("csrf", "").encode(), csrf.encode()):
                 return _refusal(403, "That form is from another login, so nothing was changed.")
-            visit = Visit(self._bot, request, user, csrf, form)
+            page_request = PageRequest(self._bot, request, user, csrf, form)
             try:
-                return await page(visit)
+                return await page(page_request)
             except SaysoError as error:
-                return visit.page("problem", status=400, problem=describe(error))
+                return page_request.page("problem", status=400, problem=describe(error))
 
         return handle
 

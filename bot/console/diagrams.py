@@ -37,11 +37,11 @@ def _rows(flow: Flow) -> dict[str, int]:
 
 def of_flow(flow: Flow, trace: Trace | None) -> dict[str, Any]:
     rows, steps = _rows(flow), trace.steps if trace else []
-    widths, placed = Counter(rows.values()), Counter[int]()
+    widths, filled = Counter(rows.values()), Counter[int]()
     width, centres = max(widths.values()) * COLUMN + 60, dict[str, Point]()
     for name, row in rows.items():
-        centres[name] = (width / 2 + (placed[row] - (widths[row] - 1) / 2) * COLUMN, row * ROW + BOX_HEIGHT / 2 + 4)
-        placed[row] += 1
+        centres[name] = (width / 2 + (filled[row] - (widths[row] - 1) / 2) * COLUMN, row * ROW + BOX_HEIGHT / 2 + 4)
+        filled[row] += 1
     states = {step.name: "taken" for step in steps} | dict.fromkeys(trace.waits_at if trace else (), "waiting")
     followed = {(step.name, target) for step in steps for target in step.to}
     pairs = dict.fromkeys((edge.source, edge.target) for edge in flow.edges if edge.target != END)

@@ -19,21 +19,23 @@ from ...memory.queues import outbox
 from ...memory.records import runs
 from ..admin import run_trace
 from . import diagrams
-from .rendering import Visit, redirect
+from .rendering import PageRequest, redirect
 
 LINES = 60
 WAIT_SECONDS = 60
 
 
 class Playground:
-    def __init__(self, visit: Visit) -> None:
-        self._visit = visit
-        platform = PLAYGROUND if PLAYGROUND in visit.bot.platform_names else LOCAL
+    def __init__(self, page_request: PageRequest) -> None:
+        self._page_request = page_request
+        platform = PLAYGROUND if PLAYGROUND in page_request.bot.platform_names else LOCAL
         self._is_demo = platform == LOCAL
-        self._session = visit.bot.session(platform)
+        self._session = page_request.bot.session(platform)
         # Not the admin's own id, so that nothing here enters their real history or stands on their real cards.
-        self._user = local_user("you") if self._is_demo else User(id=f"{PLAYGROUND}:{visit.user.id}", name="you")
-        self._name = visit.asked("chat") if re.fullmatch(r"[0-9a-f]{16}", visit.asked("chat")) else new_id()
+        self._user = local_user("you") if self._is_demo else User(id=f"{PLAYGROUND}:{page_request.user.id}", name="you")
+        self._name = (
+            page_request.asked("chat") if re.fullmatch(r"[0-9a-f]{16}", page_request.asked("chat")) else new_id()
+        )
         self._place = f"{platform}:{self._name}"
 
     def _read(self, connection: Connection) -> tuple[list[dict[str, Any]], run_trace.Trace | None]:
@@ -41,43 +43,43 @@ class Playground:
         lines = [{"time": row.created, "own": row.text} for row in said if row.role == "user"]
         lines += [
             {
-                "time": letter.created,
-                "key": letter.key,
-                "kind": letter.kind,
-                "message": outbox.as_shown(connection, letter),
+                "time": entry.created,
+                "key": entry.key,
+                "kind": entry.kind,
+                "message": outbox.as_shown(connection, entry),
             }
-            for letter in outbox.latest_in(connection, self._place, LINES)
+            for entry in outbox.latest_in(connection, self._place, LINES)
         ]
         run = runs.find(connection, id=said[-1].run_id) if said else None
         return sorted(lines, key=lambda line: line["time"])[-LINES:], run and run_trace.of(connection, run)
 
     async def show(self, form: Form | None = None) -> web.Response:
-        if not self._visit.asked("chat"):
-            latest = await self._visit.database.read(browse.latest_conversation, self._user.id)
+        if not self._page_request.asked("chat"):
+            latest = await self._page_request.database.read(browse.latest_conversation, self._user.id)
             return redirect("/playground", chat=(latest or self._place).partition(":")[2])
-        lines, trace = await self._visit.database.read(self._read)
-        profile = self._visit.bot.profile
+        lines, trace = await self._page_request.database.read(self._read)
+        profile = self._page_request.bot.profile
         values = {"lines": lines, "trace": trace, "picture": diagrams.of_flow(profile.flow, trace), "form": form}
         about = {"chat": self._name, "is_demo": self._is_demo, "description": profile.settings.description}
-        return self._visit.page("playground", 200, **values, **about)
+        return self._page_request.page("playground", 200, **values, **about)
 
     async def act(self) -> web.Response:
-        form = self._visit.form
+        form = self._page_request.form
         if "button" not in form:
             if text := form.get("text", "").strip():
                 await _for_a_while(self._session.send(text, self._user, self._name))
             return redirect("/playground", chat=self._name)
         # Only a button of this chat, so that no real request can be decided from here.
-        letter = await self._visit.database.read(outbox.find, form.get("key", ""))
-        shown = letter and letter.lane == self._place and await self._visit.database.read(outbox.as_shown, letter)
+        entry = await self._page_request.database.read(outbox.find, form.get("key", ""))
+        shown = entry and entry.lane == self._place and await self._page_request.database.read(outbox.as_shown, entry)
         button = next((each for each in (shown.buttons if shown else ()) if each.id == form["button"]), None)
-        if letter is None or button is None:
+        if entry is None or button is None:
             raise SaysoError("That button is no longer there. Go back, and reload the page.")
-        presser = await self._session.stand_in(letter, self._user)
+        presser = await self._session.stand_in(entry, self._user)
         values = {name.removeprefix("field:"): text for name, text in form.items() if name.startswith("field:")}
-        if not values and (opened := await self._session.form_for(letter, button, presser)):
+        if not values and (opened := await self._session.form_for(entry, button, presser)):
             return await self.show(opened)
-        await _for_a_while(self._session.press(letter, button, presser, values or None))
+        await _for_a_while(self._session.press(entry, button, presser, values or None))
         return redirect("/playground", chat=self._name)
 
 

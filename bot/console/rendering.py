@@ -61,7 +61,7 @@ def redirect(path: str, anchor: str = "", **query: str) -> web.Response:
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageRequest:
     bot: ServedBot
     request: web.Request
     user: User
@@ -83,4 +83,4 @@ class Visit:
         return f"{self.request.path}?{urlencode({**self.request.query, **changes})}"
 
     def page(self, name: str, /, status: int = 200, **values: Any) -> web.Response:
-        return render(name, status, visit=self, bot_name=self.bot.profile.settings.name, **values)
+        return render(name, status, page_request=self, bot_name=self.bot.profile.settings.name, **values)

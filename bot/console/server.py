@@ -14,10 +14,10 @@ from ..observability.health import Health
 from . import knowledge, pages
 from .auth import HEADERS, Access, Page
 from .playground import Playground
-from .rendering import FOLDER, ServedBot, Visit
+from .rendering import FOLDER, PageRequest, ServedBot
 
 
-async def _style(_: Visit) -> web.FileResponse:
+async def _style(_: PageRequest) -> web.FileResponse:
     return web.FileResponse(FOLDER / "static" / "console.css")
 
 
@@ -35,8 +35,8 @@ def _console_routes(access: Access) -> list[web.RouteDef]:
         ("GET", "/approvals/audit.csv"): pages.audit_file,
         ("GET", "/knowledge"): knowledge.page,
         ("POST", "/knowledge/answers"): knowledge.change_answer,
-        ("GET", "/playground"): lambda visit: Playground(visit).show(),
-        ("POST", "/playground"): lambda visit: Playground(visit).act(),
+        ("GET", "/playground"): lambda page_request: Playground(page_request).show(),
+        ("POST", "/playground"): lambda page_request: Playground(page_request).act(),
         ("POST", "/logout"): access.log_out,
     }
     guarded = [web.route(method, path, access.guarded(page)) for (method, path), page in routes.items()]

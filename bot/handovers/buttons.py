@@ -9,32 +9,32 @@ from ...config.addresses import is_playground
 from ...config.errors import SaysoError
 from ...config.schema.settings import Settings
 from ...config.wording import filled
-from ...memory.messages import Form, Incoming, Outgoing, Press
+from ...memory.messages import ButtonPress, Form, Incoming, Outgoing
 from ...memory.queues import outbox
 from ...memory.records import audit, saved_answers
 from ...memory.records.handovers import Handover
 from . import cards, lifecycle
 
 
-def _choice(press: Press) -> str:
+def _choice(press: ButtonPress) -> str:
     return press.button.partition(":")[2]
 
 
-def has_form(press: Press) -> bool:
+def has_form(press: ButtonPress) -> bool:
     return _choice(press) in ("reply", "save")
 
 
-def opens_form(press: Press) -> bool:
+def opens_form(press: ButtonPress) -> bool:
     return has_form(press) and press.values is None
 
 
-def form_for(handover: Handover, press: Press, team: Collection[str]) -> Form | None:
+def form_for(handover: Handover, press: ButtonPress, team: Collection[str]) -> Form | None:
     may_press = press.user.is_among(team) and _choice(press) in cards.choices(handover)
     return cards.form(handover, _choice(press)) if may_press else None
 
 
 def on_card(
-    connection: Connection, settings: Settings, team: Collection[str], handover: Handover, press: Press, turn: int
+    connection: Connection, settings: Settings, team: Collection[str], handover: Handover, press: ButtonPress, turn: int
 ) -> None:
     event = "pressed"
     try:
@@ -51,7 +51,7 @@ def on_card(
         audit.record_act(connection, event, press.user, f"hand-over:{_choice(press)}", about=handover.customer.id)
 
 
-def _typed(press: Press, name: str) -> str:
+def _typed(press: ButtonPress, name: str) -> str:
     if press.values is None:
         raise SaysoError("The form did not open. Press again.")
     if not (text := press.values.get(name, "").strip()):
@@ -59,7 +59,7 @@ def _typed(press: Press, name: str) -> str:
     return text
 
 
-def _apply(connection: Connection, settings: Settings, handover: Handover, press: Press, turn: int) -> None:
+def _apply(connection: Connection, settings: Settings, handover: Handover, press: ButtonPress, turn: int) -> None:
     member, staff = press.user, settings.staff
     match _choice(press):
         case "claim":

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ...agents import intents
-from ...config.addresses import is_playground, is_trial
+from ...config.addresses import is_local, is_playground
 from ...config.schema.settings import Settings
 from ...config.schema.staff import StaffSettings
 from ...config.wording import filled
@@ -76,7 +76,7 @@ def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: 
         audience=origin.audience,
         link=origin.link,
         customer=origin.user,
-        card_place=origin.place if is_trial(origin.place) else staff.channel or "",
+        card_place=origin.place if is_local(origin.place) else staff.channel or "",
         reason=reason,
         summary=tuple(Quote(text=_summary_line(row, origin.user), message_id=row.id) for row in said),
         questions=tuple(Quote(text=row.text, message_id=row.id) for row in questions[-1:]),
@@ -98,8 +98,8 @@ def _summary_line(row: Any, customer: User) -> str:
 
 
 def card_arrived(connection: Connection, settings: Settings, handover: Handover, message_id: str) -> None:
-    staff, is_local = settings.staff, is_trial(handover.card_place)
-    thread = handover.card_place if is_local else f"{handover.card_place}:{message_id}"
+    staff = settings.staff
+    thread = handover.card_place if is_local(handover.card_place) else f"{handover.card_place}:{message_id}"
     arrived = _store(connection, staff, handover, thread=thread, to_tell=None)
     if handover.to_tell is not None:
         opens = staff.hours and staff.hours.next_opening(datetime.now(UTC))
@@ -149,7 +149,7 @@ def customer_wrote(connection: Connection, settings: Settings, message: Incoming
 
 def _forward(connection: Connection, settings: Settings, handover: Handover, is_paced: bool = True) -> Handover:
     """Post under the card what staff have not seen. What is past its author's limit follows when that allows."""
-    if not handover.thread or is_trial(handover.place):
+    if not handover.thread or is_local(handover.place):
         return handover
     forwarded, most = handover.forwarded, settings.limits.forwarded_characters
     unseen = transcript.written_after(connection, handover.conversation, forwarded, FORWARDED_AT_A_TIME)
@@ -183,7 +183,7 @@ def forward_held_back(connection: Connection, settings: Settings, handover: Hand
 
 def under_card(connection: Connection, handover: Handover, text: str, owner: Owner, turn: int | None = None) -> None:
     """Until the card has arrived, this goes to the card's channel."""
-    if not is_trial(handover.place):
+    if not is_local(handover.place):
         outbox.alert(connection, handover.thread or handover.card_place, text, owner, turn)
 
 

@@ -15,7 +15,7 @@ from ...config.errors import describe
 from ...memory.database import Database, StorageError, key_values
 from ...memory.messages import Incoming
 from ...memory.queues import inbox
-from ...memory.records.failures import Outcomes
+from ...memory.records.failures import ServiceOutcomes
 
 OVERLAP_SECONDS = 180  # a socket can be dead for a minute before it shows, and clocks differ
 MARK_EVERY_SECONDS = 30
@@ -37,7 +37,7 @@ class _Read:
     has_tried: asyncio.Event
 
 
-class CatchingUp:
+class Backfill:
     """Its times are the platform's, because they are compared with those of messages."""
 
     def __init__(
@@ -57,14 +57,14 @@ class CatchingUp:
         self._early: list[Incoming] = []
         self._reads: dict[str, _Read] = {}
         self._threads: list[str] = []
-        self.outcomes = Outcomes()
+        self.outcomes = ServiceOutcomes()
 
     async def prepare(self) -> None:
         """Call before connecting. Nothing from before the first start is ever answered."""
         self._started = time.monotonic()
-        self._is_first_start = await self._database.write_patiently(self._note_first_start)
+        self._is_first_start = await self._database.write_with_retry(self._note_first_start)
         if self._database.has_workers_for(self._adapter.platform):
-            self._early = await self._database.write_patiently(inbox.take_over_early, self._adapter.platform)
+            self._early = await self._database.write_with_retry(inbox.take_over_early, self._adapter.platform)
 
     def _note_first_start(self, connection: Connection) -> bool:
         is_first = key_values.get(connection, self._first_mark) is None
@@ -75,7 +75,7 @@ class CatchingUp:
     async def _set_clock(self) -> None:
         """From the platform's time at the login. After that, a correction of this machine's clock changes nothing."""
         self._clock_origin = time.time() - time.monotonic() + self._adapter.clock_offset
-        self._first, self._heard = await self._database.write_patiently(self._marks)
+        self._first, self._heard = await self._database.write_with_retry(self._marks)
         self._has_clock.set()
 
     def _now(self) -> float:
@@ -95,7 +95,7 @@ class CatchingUp:
         key_values.put(connection, self._first_mark, first)
         return first, first if heard > self._now() + CLOCK_TOLERANCE_SECONDS else max(first, heard)
 
-    def note_gap(self) -> None:
+    def request(self) -> None:
         if self._most_seconds:
             self._is_behind = True
             self._gap.set()
@@ -106,7 +106,7 @@ class CatchingUp:
         if self._is_behind:
             with suppress(TimeoutError):
                 async with asyncio.timeout(TURN_WAITS_SECONDS):
-                    await self._caught_up(place, is_patient=True)
+                    await self._caught_up(place, until_read=True)
 
     @property
     def holds_workers_back(self) -> bool:
@@ -116,7 +116,7 @@ class CatchingUp:
     def let_through(self, message: Incoming) -> None:
         async def in_its_turn() -> None:
             await self.before_turn(message.place)
-            await self._database.write_patiently(inbox.let_through, message)
+            await self._database.write_with_retry(inbox.let_through, message)
 
         self._background.start(in_its_turn())
 
@@ -125,7 +125,7 @@ class CatchingUp:
         try:
             await self._set_clock()
             if self._early and self._most_seconds and not self._is_behind:
-                self.note_gap()
+                self.request()
             while self._early:
                 self.let_through(self._early.pop())
             while True:
@@ -133,7 +133,7 @@ class CatchingUp:
                 began = self._now()
                 if self._gap.is_set():
                     self._gap.clear()
-                    await self._patiently(CHANNEL_LIST, self._sweep, asyncio.Event())
+                    await self._with_retry(CHANNEL_LIST, self._sweep, asyncio.Event())
                 # While one place is unread the mark stays, so that a restart reads that place from the same time.
                 is_complete = not (self._threads or any(not read.task.done() for read in self._reads.values()))
                 if is_complete and not self._gap.is_set() and await self._adapter.is_listening():
@@ -176,16 +176,16 @@ class CatchingUp:
         while self._threads and not self._gap.is_set():
             await self._caught_up(self._threads.pop(0))
 
-    async def _caught_up(self, place: str, is_patient: bool = False) -> None:
-        """Wait until the place is read. Unless `is_patient`, also return if that keeps failing. It is tried on."""
+    async def _caught_up(self, place: str, until_read: bool = False) -> None:
+        """Wait until the place is read. Unless `until_read`, also return if that keeps failing. It is tried on."""
         await self._has_clock.wait()
         while True:
             if place not in self._reads:
                 has_tried = asyncio.Event()
-                reading = self._patiently(place, lambda: self._read(place), has_tried)
+                reading = self._with_retry(place, lambda: self._read(place), has_tried)
                 self._reads[place] = _Read(asyncio.create_task(reading), has_tried)
             read = self._reads[place]
-            await (asyncio.wait([read.task]) if is_patient else read.has_tried.wait())
+            await (asyncio.wait([read.task]) if until_read else read.has_tried.wait())
             if self._reads.get(place) is read or (read.task.done() and not read.task.cancelled()):
                 return
 
@@ -195,7 +195,7 @@ class CatchingUp:
             await self._receive(message)
         self._threads += await self._adapter.threads_with_news(place, self._since)
 
-    async def _patiently(self, what: str, work: Callable[[], Awaitable[None]], has_tried: asyncio.Event) -> None:
+    async def _with_retry(self, what: str, work: Callable[[], Awaitable[None]], has_tried: asyncio.Event) -> None:
         failures = 0
         while True:
             try:
@@ -207,7 +207,7 @@ class CatchingUp:
             except TryLater as error:
                 await asyncio.sleep(error.seconds)
             except StorageError as error:
-                self._database.complain(error)
+                self._database.log_outage(error)
                 await asyncio.sleep(1)
             except Exception as error:
                 log.warning("Catching up on %s failed, and will be tried again: %s", what, describe(error))

@@ -16,7 +16,7 @@ from ...config.unicode import well_formed
 from ...config.wording import filled
 from ...memory.database import Database, StorageError
 from ...memory.masking import each_text, masked, masked_by_shape
-from ...memory.messages import Deletion, Form, Incoming, Outgoing, Press, User
+from ...memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, User
 from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import Owner
@@ -29,7 +29,7 @@ from ..handovers import buttons as handover_buttons
 from ..profile import CurrentProfile, Profile
 from ..turns import screening
 from ..turns.feedback import on_answer
-from .backfill import CatchingUp
+from .backfill import Backfill
 
 LATE_SECONDS = 1
 LONGEST_MASKED_AT_ONCE = 2000  # characters; a longer text is masked in a thread, so that others are acknowledged
@@ -41,7 +41,7 @@ async def _masked(text: str, patterns: Sequence[re.Pattern[str]]) -> str:
     return masked(text, patterns)
 
 
-class Reception:
+class EventReceiver:
     def __init__(
         self,
         database: Database,
@@ -53,8 +53,8 @@ class Reception:
         self._current_profile = current_profile
         self._adapters = adapters
         self._commands = commands
-        self.catching_up = {
-            platform: CatchingUp(database, adapter, self._store_missed, self._settings.catch_up)
+        self.backfills = {
+            platform: Backfill(database, adapter, self._store_missed, self._settings.catch_up)
             for platform, adapter in adapters.items()
         }
 
@@ -66,26 +66,26 @@ class Reception:
     def _settings(self) -> Settings:
         return self._profile.settings
 
-    async def receive(self, event: Incoming | Press | Deletion) -> None:
+    async def receive(self, event: Incoming | ButtonPress | Deletion) -> None:
         if isinstance(event, Deletion):
-            return await self._database.write_patiently(forget.message, self._profile.policies, event.id)
-        catching_up = self.catching_up[platform_of(event.place)]
+            return await self._database.write_with_retry(forget.message, self._profile.policies, event.id)
+        backfill = self.backfills[platform_of(event.place)]
         try:
-            if isinstance(event, Press) or not catching_up.holds_workers_back:
+            if isinstance(event, ButtonPress) or not backfill.holds_workers_back:
                 await self.store(event)
             elif await self.store(event, **{inbox.EARLY: True}):
-                catching_up.let_through(event)
+                backfill.let_through(event)
         except StorageError:  # not acknowledged, and fetched from the platform once there is room
-            catching_up.note_gap()
+            backfill.request()
             raise
 
     async def _store_missed(self, message: Incoming) -> None:
         await self.store(message)
 
-    def note_gap(self, platform: str) -> None:
-        self.catching_up[platform].note_gap()
+    def on_reconnect(self, platform: str) -> None:
+        self.backfills[platform].request()
 
-    async def form_for(self, press: Press) -> Form | None:
+    async def form_for(self, press: ButtonPress) -> Form | None:
         if not (approval_buttons.opens_form(press) or handover_buttons.opens_form(press)):
             return None
         subject = press.button.partition(":")[0]
@@ -97,10 +97,10 @@ class Reception:
         handover = await self._database.read(handovers.find, subject)
         return handover and handover_buttons.form_for(handover, press, self._profile.team)
 
-    async def store(self, event: Incoming | Press, **extras: Any) -> int | None:
+    async def store(self, event: Incoming | ButtonPress, **extras: Any) -> int | None:
         """The event's number, which for a message is that of its turn. None if it is ignored."""
         patterns = self._settings.memory.mask
-        if isinstance(event, Press):
+        if isinstance(event, ButtonPress):
             values = event.values
             if handover_buttons.has_form(event):
                 values = each_text(values, lambda text: masked_by_shape(text, patterns))
@@ -136,7 +136,7 @@ class Reception:
             return inbox.add_ignored(connection, message, reason) if message.addressed else None
         if (turn := inbox.add_message(connection, message, **extras)) is None:
             if self._settings.staff.members and inbox.first_asker(connection, message.place):
-                inbox.add_remark(connection, message)
+                inbox.add_bystander_message(connection, message)
         elif is_too_long:
             inbox.finish(connection, turn)
             refusal = filled(self._settings.wording.too_long, limit=f"{self._settings.limits.message_characters:,}")
@@ -156,19 +156,19 @@ class Reception:
             user = await self._profile.identify(adapter, user)
         return await self._commands.answer(user, text)
 
-    async def take_remark(self, adapter: Adapter, event: Event) -> None:
+    async def take_bystander_message(self, adapter: Adapter, event: Event) -> None:
         message = Incoming.model_validate(event.body)
         message = message.model_copy(update={"user": await self._profile.identify(adapter, message.user)})
-        await self._database.write(self._apply_remark, event, message)
+        await self._database.write(self._apply_bystander_message, event, message)
 
-    def _apply_remark(self, connection: Connection, event: Event, message: Incoming) -> None:
+    def _apply_bystander_message(self, connection: Connection, event: Event, message: Incoming) -> None:
         if inbox.is_pending(connection, event.id) and not screening.is_takeover(
             connection, self._settings, message, event.id
         ):
             inbox.finish(connection, event.id, ignored="it is not from the asker, and does not mention the bot")
 
     async def take_press(self, adapter: Adapter, event: Event) -> None:
-        press = Press.model_validate(event.body)
+        press = ButtonPress.model_validate(event.body)
         approval = await self._database.read(approvals.find, press.button.partition(":")[0])
         voters: list[User] = []
         if approval and approval_buttons.choice_of(press) != "withdraw":
@@ -181,7 +181,7 @@ class Reception:
             user = await self._profile.identify(adapter, press.user)
         await self._database.write(self._apply_press, event, press.model_copy(update={"user": user}), voters)
 
-    def _apply_press(self, connection: Connection, event: Event, press: Press, voters: list[User]) -> None:
+    def _apply_press(self, connection: Connection, event: Event, press: ButtonPress, voters: list[User]) -> None:
         if not inbox.is_pending(connection, event.id):  # its person has been forgotten meanwhile
             return
         subject = press.button.partition(":")[0]

@@ -13,12 +13,12 @@ from ...memory.database import Database
 from ...memory.messages import Button, Form, User, new_id
 from ...memory.queues import outbox
 from ...memory.queues.consumer import PlatformQueues
-from ...memory.queues.outbox import Letter
+from ...memory.queues.outbox import OutboxEntry
 from ...memory.records import approvals, flags, handovers, runs
 from ..admin import controls
-from ..inbound.receiver import Reception
+from ..inbound.receiver import EventReceiver
 from ..profile import CurrentProfile, Profile
-from ..turns.runner import Result, Turns
+from ..turns.runner import InvokeResult, TurnRunner
 
 
 class LocalSession:
@@ -27,14 +27,14 @@ class LocalSession:
         platform: str,
         database: Database,
         current_profile: CurrentProfile,
-        reception: Reception,
-        turns: Turns,
+        receiver: EventReceiver,
+        turns: TurnRunner,
         queues: PlatformQueues,
     ) -> None:
         self._platform = platform
         self._database = database
         self._current_profile = current_profile
-        self._reception = reception
+        self._receiver = receiver
         self._turns = turns
         self._queues = queues
 
@@ -44,45 +44,45 @@ class LocalSession:
 
     async def command(self, user: User, text: str) -> str:
         """The answer to `/sayso TEXT`."""
-        return await self._reception.command(user, text)
+        return await self._receiver.command(user, text)
 
-    async def posts_with_buttons(self) -> list[tuple[Letter, bool]]:
+    async def posts_with_buttons(self) -> list[tuple[OutboxEntry, bool]]:
         """Each local post that has had buttons, oldest first, and whether it still has them."""
         return await self._database.read(outbox.with_buttons, PLATFORM)
 
-    async def send(self, text: str, user: str | User, conversation: str) -> list[Letter]:
+    async def send(self, text: str, user: str | User, conversation: str) -> list[OutboxEntry]:
         """The turn's replies, once it has finished or paused and they are out."""
         message = local_message(text, user, conversation, self._platform)
-        turn = await self._reception.store(message) or 0
+        turn = await self._receiver.store(message) or 0
         await self._queues.turns.worked_off(message.conversation, turn)
-        return await self._queues.letters.read_when_drained(partial(outbox.of_turn, turn=turn), message.place)
+        return await self._queues.outbox.read_when_drained(partial(outbox.of_turn, turn=turn), message.place)
 
-    async def find_button(self, label: str, conversation: str | None = None) -> tuple[Letter, Button] | None:
+    async def find_button(self, label: str, conversation: str | None = None) -> tuple[OutboxEntry, Button] | None:
         """The newest button with this label that is still shown, or else the newest that ever was."""
-        await self._queues.letters.drained()  # a message is shown a moment before it is recorded as sent
+        await self._queues.outbox.drained()  # a message is shown a moment before it is recorded as sent
         found = [
-            (is_shown, letter.id, letter, button)
-            for letter, is_shown in await self.posts_with_buttons()
-            for button in letter.message.buttons
-            if button.label == label and conversation in (None, letter.lane.partition(":")[2])
+            (is_shown, entry.id, entry, button)
+            for entry, is_shown in await self.posts_with_buttons()
+            for button in entry.message.buttons
+            if button.label == label and conversation in (None, entry.lane.partition(":")[2])
         ]
         return max(found, key=lambda entry: entry[:2])[2:] if found else None
 
     async def press(
-        self, letter: Letter, button: Button, user: str | User, values: dict[str, str] | None = None
+        self, entry: OutboxEntry, button: Button, user: str | User, values: dict[str, str] | None = None
     ) -> None:
-        press = local_press(button.id, user, letter.lane)
-        await self._reception.store(press.model_copy(update={"values": values}))
+        press = local_press(button.id, user, entry.lane)
+        await self._receiver.store(press.model_copy(update={"values": values}))
         await self._queues.presses.drained()
-        await self._queues.turns.drained(letter.lane)
-        await self._queues.letters.drained(letter.lane)
-        await self._queues.letters.drained(outbox.private_lane(press))
+        await self._queues.turns.drained(entry.lane)
+        await self._queues.outbox.drained(entry.lane)
+        await self._queues.outbox.drained(outbox.private_lane(press))
 
-    async def stand_in(self, letter: Letter, customer: User) -> User:
+    async def stand_in(self, entry: OutboxEntry, customer: User) -> User:
         """Where one person plays every part: an approver for a card, a member of staff for a hand-over."""
-        if await self._database.read(handovers.find, letter.key):
+        if await self._database.read(handovers.find, entry.key):
             return User(id=f"{self._platform}:staff", name="staff", roles=tuple(self.profile.team))
-        if (approval := await self._database.read(approvals.find, letter.key)) is None:
+        if (approval := await self._database.read(approvals.find, entry.key)) is None:
             return customer
         named = self.profile.policies.for_card(approval.request).approvers
         voted = {name for person in approval.review.votes for name in (person.id, *person.roles)}
@@ -93,12 +93,12 @@ class LocalSession:
             return local_user(approver)
         return User(id=f"{PLATFORM}:approver{len(approval.review.votes) + 1}", name="approver", roles=(approver,))
 
-    async def form_for(self, letter: Letter, button: Button, user: str | User) -> Form | None:
-        return await self._reception.form_for(local_press(button.id, user, letter.lane))
+    async def form_for(self, entry: OutboxEntry, button: Button, user: str | User) -> Form | None:
+        return await self._receiver.form_for(local_press(button.id, user, entry.lane))
 
     async def settle(self) -> None:
-        for lanes in self._queues:
-            await lanes.drained()
+        for consumer in self._queues:
+            await consumer.drained()
 
     async def invoke(self, state: State, user: str, conversation: str | None) -> State:
         limits = self.profile.settings.limits
@@ -106,28 +106,28 @@ class LocalSession:
         if len(message.text) > limits.message_characters:
             raise LimitExceeded(filled(self.profile.settings.wording.too_long, limit=f"{limits.message_characters:,}"))
         check_size(encode(state), limits.state_bytes)
-        watcher = await self._watch(message.conversation)
-        if await self._reception.store(message, state=state) is None:
+        next_result = await self._watch(message.conversation)
+        if await self._receiver.store(message, state=state) is None:
             raise SaysoError(f"{message.user.id} is blocked, or this conversation is set to answer: never.")
-        return await self._outcome(watcher, message.place)
+        return await self._outcome(next_result, message.place)
 
     async def retry(self, run_id: str) -> State:
         run = await self._database.read(runs.find, id=run_id)
         if run is None or platform_of(run.place) != PLATFORM:
             raise ConfigError(f"no run {run_id} was started here. For one from a chat, use `sayso runs --retry`.")
-        watcher = await self._watch(run.conversation)
+        next_result = await self._watch(run.conversation)
         await self._database.write(controls.retry_run, run_id)
-        return await self._outcome(watcher, run.place)
+        return await self._outcome(next_result, run.place)
 
-    async def _watch(self, conversation: str) -> asyncio.Future[Result]:
+    async def _watch(self, conversation: str) -> asyncio.Future[InvokeResult]:
         if await self._database.read(flags.is_paused, conversation):
             raise SaysoError("The bot is paused. `sayso resume` ends that.")
         await self._queues.turns.drained(conversation)
         return self._turns.next_result(conversation)
 
-    async def _outcome(self, watcher: asyncio.Future[Result], place: str) -> State:
-        result = await watcher
-        await self._queues.letters.drained(place)
+    async def _outcome(self, next_result: asyncio.Future[InvokeResult], place: str) -> State:
+        result = await next_result
+        await self._queues.outbox.drained(place)
         if result.error:
             raise result.error
         return result.state | ({"waiting": True} if result.is_waiting else {})

@@ -6,7 +6,7 @@ from ...adapters.local import local_user
 from ...adapters.terminal import Terminal, button_command, printable
 from ...agents.flow import threads
 from ...memory.messages import Button, Form
-from ...memory.queues.outbox import Letter
+from ...memory.queues.outbox import OutboxEntry
 from .session import LocalSession
 
 HELP = "/approve and the like press a button · /as NAME plays someone else · /sayso health · /quit"
@@ -25,9 +25,9 @@ class TerminalChat:
     async def talk(self) -> None:
         """Until the input ends. A piped line is read only when the one before it has been answered."""
         self._terminal.note("\n".join(filter(None, [self._session.profile.settings.description, HELP])) + "\n")
-        for letter, is_shown in await self._session.posts_with_buttons():
-            if is_shown and not letter.message.buttons[0].id.endswith((":helpful", ":person")):
-                self._terminal.show(letter.lane, letter.message, letter.key)
+        for entry, is_shown in await self._session.posts_with_buttons():
+            if is_shown and not entry.message.buttons[0].id.endswith((":helpful", ":person")):
+                self._terminal.show(entry.lane, entry.message, entry.key)
         await self._session.settle()
         while (line := await threads.call(self._read, f"{self._user.name}> ")) not in (None, "/quit", "/exit"):
             await self.enter(line)
@@ -63,11 +63,11 @@ class TerminalChat:
         elif line:
             await self._session.send(line, self._user, self._conversation)
 
-    async def _button(self, line: str) -> tuple[Letter, Button] | None:
+    async def _button(self, line: str) -> tuple[OutboxEntry, Button] | None:
         """The slash may be left out for a button that is still shown."""
         typed = button_command(line.removeprefix("/"))
-        for letter, is_shown in await self._session.posts_with_buttons():
-            for button in letter.message.buttons:
+        for entry, is_shown in await self._session.posts_with_buttons():
+            for button in entry.message.buttons:
                 if button_command(button.label) == typed and (is_shown or line.startswith("/")):
                     return await self._session.find_button(button.label)
         return None

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from ...agents.models.model import Model, Request
+from ...agents.models.model import Model, ModelRequest
 from ...config.errors import SaysoError, describe
 from ...config.schema.settings import Settings
 from ...memory.database import Database, StorageError, key_values
@@ -116,7 +116,7 @@ async def check_models(models: list[Model], failures: RecentFailures, database: 
     members = {member.name: member for model in models for member in model.members()}
 
     async def say_hello(name: str) -> None:
-        await members[name].watched_request(Request([Message(role="user", text="Reply with only: OK")]))
+        await members[name].watched_request(ModelRequest([Message(role="user", text="Reply with only: OK")]))
 
     await asyncio.gather(*(model.check() for model in models))
     with suppress(StorageError):  # the database has a check of its own

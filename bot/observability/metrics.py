@@ -16,12 +16,12 @@ from prometheus_client import (
 from ...config.errors import SaysoError
 from ...config.schema.settings import HttpSettings
 from .health import Health
-from .observer import Observation, Watcher
+from .observer import Observation, Observer
 
 BUCKETS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
-class Metrics(Watcher):
+class Metrics(Observer):
     def __init__(self) -> None:
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)

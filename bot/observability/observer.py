@@ -32,7 +32,7 @@ class Observation:
     seconds: float = 0
 
 
-class Watcher:
+class Observer:
     def during(self, seen: Observation) -> AbstractContextManager[object]:
         return nullcontext()
 
@@ -40,7 +40,7 @@ class Watcher:
         return
 
 
-class EventLog(Watcher):
+class EventLog(Observer):
     """Logs a line for each turn, node, model call, tool call and search, without what anyone wrote."""
 
     def ended(self, seen: Observation) -> None:
@@ -48,17 +48,17 @@ class EventLog(Watcher):
         log.info(seen.kind, extra={"fields": fields})
 
 
-def hooks_of(watchers: Sequence[Watcher]) -> Hooks:
-    return {kind: (_hook(kind, watchers),) for kind in KINDS} if watchers else {}
+def hooks_of(observers: Sequence[Observer]) -> Hooks:
+    return {kind: (_hook(kind, observers),) for kind in KINDS} if observers else {}
 
 
-def _hook(kind: str, watchers: Sequence[Watcher]) -> Hook:
+def _hook(kind: str, observers: Sequence[Observer]) -> Hook:
     async def watch(ctx: Context, call_next: Any) -> Any:
         seen, began = _begin(kind, ctx), time.monotonic()
         with ExitStack() as stack:
-            for watcher in watchers:
-                stack.enter_context(watcher.during(seen))
-                stack.callback(watcher.ended, seen)
+            for observer in observers:
+                stack.enter_context(observer.during(seen))
+                stack.callback(observer.ended, seen)
             try:
                 result = await call_next()
                 _note_result(seen, ctx, result)

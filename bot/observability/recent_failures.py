@@ -8,14 +8,14 @@ from contextlib import suppress
 from ...config.errors import SaysoError
 from ...memory.database import Database, StorageError
 from ...memory.records import failures
-from ...memory.records.failures import Key, Outcome, Outcomes
+from ...memory.records.failures import Key, ServiceOutcome, ServiceOutcomes
 from ..formatting import duration
 
 STORE_EVERY_SECONDS = 1
 TRY_AGAIN_SECONDS = 30  # with no customer's request since, after which health itself tries a service that was down
 MOST_NAMED = 3
 
-Sources = Callable[[], Iterable[tuple[str, Outcomes]]]
+Sources = Callable[[], Iterable[tuple[str, ServiceOutcomes]]]
 """Each with the part of health that it belongs to."""
 
 
@@ -23,10 +23,10 @@ class RecentFailures:
     def __init__(self, database: Database, sources: Sources) -> None:
         self._database = database
         self._sources = [sources]
-        self._unstored: dict[Key, Outcome] = {}
+        self._unstored: dict[Key, ServiceOutcome] = {}
         self._storing = asyncio.Lock()
 
-    def watch(self, part: str, outcomes: Outcomes) -> None:
+    def watch(self, part: str, outcomes: ServiceOutcomes) -> None:
         self._sources.append(lambda: [(part, outcomes)])
 
     async def run(self) -> None:
@@ -54,7 +54,7 @@ class RecentFailures:
             more = f" And {len(problems) - MOST_NAMED} more." if len(problems) > MOST_NAMED else ""
             raise SaysoError(" ".join(f"{problem.rstrip('.')}." for problem in problems[-MOST_NAMED:]) + more)
 
-    async def _of(self, part: str, wanted: set[str] | None) -> dict[str, Outcome]:
+    async def _of(self, part: str, wanted: set[str] | None) -> dict[str, ServiceOutcome]:
         await self._store()
         recent = await self._database.read(failures.recent)
         return {name: one for (own, name), one in recent.items() if own == part and (wanted is None or name in wanted)}

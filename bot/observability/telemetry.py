@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ...agents.flow.hooks import Hooks
 from ...config.schema.settings import Settings
 from . import logs
-from .observer import EventLog, Watcher, hooks_of
+from .observer import EventLog, Observer, hooks_of
 
 if TYPE_CHECKING:
     from .metrics import Metrics
@@ -38,5 +38,5 @@ def open_telemetry(settings: Settings, has_metrics: bool, stack: AsyncExitStack)
 
         tracing = Tracing(settings.name, settings.observability)
         stack.push_async_callback(tracing.close)
-    watchers: list[Watcher] = [watcher for watcher in (event_log, metrics, tracing) if watcher]
-    return Telemetry(hooks_of(watchers), metrics, tracing)
+    observers: list[Observer] = [observer for observer in (event_log, metrics, tracing) if observer]
+    return Telemetry(hooks_of(observers), metrics, tracing)

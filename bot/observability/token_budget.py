@@ -27,4 +27,4 @@ async def is_spent(database: Database, settings: Settings) -> bool:
 def _tell_staff_once(connection: Connection, settings: Settings, today: int) -> None:
     if key_values.get(connection, "budget_spent") != today:
         key_values.put(connection, "budget_spent", today)
-        alerts.alert(connection, settings, None, SPENT)
+        alerts.to_staff(connection, settings, None, SPENT)

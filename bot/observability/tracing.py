@@ -16,7 +16,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExportResult
 from ...config.errors import SaysoError
 from ...config.schema.observability import ExporterSettings, ObservabilitySettings
 from ...config.secrets import redact
-from .observer import Observation, Watcher
+from .observer import Observation, Observer
 
 SPAN_NAMES = {
     "turn": "turn",
@@ -58,7 +58,7 @@ class _Exporter(OTLPSpanExporter):
         return result
 
 
-class Tracing(Watcher):
+class Tracing(Observer):
     def __init__(self, name: str, settings: ObservabilitySettings) -> None:
         self._settings = settings
         self._rates: dict[str, float] = {span.name: span.sample_rate for span in settings.spans}

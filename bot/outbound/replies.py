@@ -12,7 +12,7 @@ from ..handovers import lifecycle as handover_lifecycle
 from . import streaming
 
 
-def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, key: str | None = None) -> bool:
+def to_customer(connection: Connection, run: StoredRun, turn: int, message: Outgoing, key: str | None = None) -> bool:
     """False while staff have the conversation. An answer is then dropped, but news of an action goes to them."""
     if run.is_muted:
         return True
@@ -26,11 +26,11 @@ def tell(connection: Connection, run: StoredRun, turn: int, message: Outgoing, k
     return True
 
 
-def conclude(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> bool:
+def end_turn(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> bool:
     """The last word of a turn, which takes the place of its preview. False if staff have silenced it."""
     if run.is_muted:  # its preview has become the reply that the customer got, and must stay
         return True
     is_on_its_way = streaming.finish(connection, run, turn, reply)
     if reply and is_on_its_way:
         transcript.add(connection, run, turn, Message(role="assistant", text=reply.text))
-    return is_on_its_way or reply is None or tell(connection, run, turn, reply)
+    return is_on_its_way or reply is None or to_customer(connection, run, turn, reply)

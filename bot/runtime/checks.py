@@ -8,7 +8,7 @@ from ...config.addresses import platform_of
 from ...config.errors import ConfigError, suggest
 from ...memory.knowledge.embedder import embedder_for
 from ...memory.knowledge.ingest.folder_source import require_folders
-from ...memory.records.approvals import Request
+from ...memory.records.approvals import ApprovalRequest
 from ..profile import Profile
 
 log = logging.getLogger(__name__)
@@ -20,16 +20,16 @@ def check_tool_names(profile: Profile) -> None:
     for tool, where in [*profile.flow.all_tools(), *bot_tools]:
         if isinstance(tool, ToolName):
             try:
-                tool.resolved(profile.catalogue.singles)
+                tool.resolved(profile.registry.singles)
             except ConfigError as error:
                 raise ConfigError(error.problem, where) from None
     if profile.settings.mcp.servers:
         return
     known = [tool.name for tool in profile.settings.mcp.tools]
-    for _, placed in profile.flow.descendants():
-        for name in placed.options.mcp_tools or ():
+    for _, entry in profile.flow.descendants():
+        for name in entry.options.mcp_tools or ():
             if name not in known:
-                raise ConfigError(f'mcp.tools has no "{name}". {suggest(name, known)}', placed.where)
+                raise ConfigError(f'mcp.tools has no "{name}". {suggest(name, known)}', entry.where)
 
 
 def check(profile: Profile, needs_documents: bool = True) -> None:
@@ -37,22 +37,22 @@ def check(profile: Profile, needs_documents: bool = True) -> None:
     settings = profile.settings
     location = profile.location
     if settings.database:
-        with (location / "database").blamed():
+        with (location / "database").locate_errors():
             from ...memory.database.postgres.connection import options
 
             options(settings.database.get_secret_value())
     if settings.rag.has_documents and needs_documents:
-        with (location / "rag" / "documents").blamed():
+        with (location / "rag" / "documents").locate_errors():
             require_folders(settings.rag.documents)
-    with (location / "llm").blamed():
+    with (location / "llm").locate_errors():
         for model in profile.models:
             model.check_settings()
-    if settings.rag.has_documents or settings.rag.is_foreign:
-        with (location / "rag").blamed():
+    if settings.rag.has_documents or settings.rag.is_external:
+        with (location / "rag").locate_errors():
             _check_search(profile)
-    if profile.catalogue.servers and settings.approvals.approvers:
-        with (location / "mcp" / "servers").blamed():
-            profile.policies.of(Request(action=f"tool:{profile.catalogue.servers[0].settings.name}", title=""))
+    if profile.registry.servers and settings.approvals.approvers:
+        with (location / "mcp" / "servers").locate_errors():
+            profile.policies.of(ApprovalRequest(action=f"tool:{profile.registry.servers[0].settings.name}", title=""))
     if not profile.services.model and any(agent.tools and not agent.model for agent in profile.agents):
         log.warning("An agent has tools and no model, so it only quotes the documents. Add llm to use them.")
     _check_staff_channel(profile)

@@ -5,7 +5,7 @@ import logging
 
 from sqlalchemy import Connection
 
-from ...agents.models.model import Model, Request
+from ...agents.models.model import Model, ModelRequest
 from ...config.errors import describe
 from ...config.schema.settings import Settings
 from ...memory.database import Database
@@ -29,7 +29,7 @@ SUMMARISE = (
 log = logging.getLogger(__name__)
 
 
-class Remembering:
+class MemoryJobs:
     """Computes summaries and embeddings in the background, so that no customer waits for them."""
 
     def __init__(self, database: Database, recall: Recall, current_profile: CurrentProfile) -> None:
@@ -64,7 +64,7 @@ class Remembering:
         before = await self._database.read(long_term.summary, conversation)
         lines = "\n".join(f"{line.author or line.role}: {line.text}" for line in said)
         material = Message(role="user", text=f"Summary so far: {before or 'none'}\n\nNew messages:\n{lines}")
-        answer = await model.watched_request(Request([Message(role="system", text=SUMMARISE), material]))
+        answer = await model.watched_request(ModelRequest([Message(role="system", text=SUMMARISE), material]))
 
         def store(connection: Connection) -> None:
             long_term.put_summary(connection, conversation, before, said, answer.text[:LONGEST_SUMMARY])

@@ -12,11 +12,11 @@ from ...config.schema.settings import Settings
 from ...memory.database import Database, StorageError
 from ...memory.database.signals import queue_name
 from ...memory.queues import inbox, outbox
-from ...memory.queues.consumer import Lanes, PlatformQueues
+from ...memory.queues.consumer import PlatformQueues, QueueConsumer
 from ...memory.queues.inbox import Event
-from ..inbound.receiver import Reception
-from ..outbound.sender import Delivery
-from ..turns.crash_guard import Attempts
+from ..inbound.receiver import EventReceiver
+from ..outbound.sender import OutboxSender
+from ..turns.crash_guard import CrashGuard
 
 Work = Callable[[Adapter, Event], Awaitable[None]]
 
@@ -29,7 +29,7 @@ RETRY_CARDS_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-class Station:
+class PlatformRuntime:
     """One platform at work: its adapter, and the consumers of its turns, presses and outgoing messages."""
 
     def __init__(
@@ -37,30 +37,30 @@ class Station:
         database: Database,
         adapter: Adapter,
         current_settings: Callable[[], Settings],
-        reception: Reception,
+        receiver: EventReceiver,
         take_turn: Work,
     ) -> None:
         self.adapter = adapter
         self.has_tried = asyncio.Event()
         """Set after the first attempt to connect, whether or not it worked."""
-        self.delivery = Delivery(database, adapter, current_settings)
+        self.sender = OutboxSender(database, adapter, current_settings)
         self._database = database
-        self._reception = reception
-        self._catching_up = reception.catching_up[adapter.platform]
+        self._receiver = receiver
+        self._backfill = receiver.backfills[adapter.platform]
         self._work = {
             "message": partial(take_turn, adapter),
             "resume": partial(take_turn, adapter),
-            "press": partial(reception.take_press, adapter),
-            "remark": partial(reception.take_remark, adapter),
+            "press": partial(receiver.take_press, adapter),
+            "remark": partial(receiver.take_bystander_message, adapter),
         }
-        self._attempts = Attempts(database, current_settings)
+        self._crash_guard = CrashGuard(database, current_settings)
         self._problem: str | None = "not started yet"
         platform = adapter.platform
         most_turns = current_settings().limits.concurrent_turns
         self.queues = PlatformQueues(
-            Lanes(database, queue_name(platform, "presses"), inbox.heads, self._take, PRESS_LANES),
-            Lanes(database, queue_name(platform, "turns"), inbox.heads, self._take, most_turns),
-            Lanes(database, queue_name(platform, "letters"), outbox.heads, self.delivery.deliver, SENDING_LANES),
+            QueueConsumer(database, queue_name(platform, "presses"), inbox.heads, self._take, PRESS_LANES),
+            QueueConsumer(database, queue_name(platform, "turns"), inbox.heads, self._take, most_turns),
+            QueueConsumer(database, queue_name(platform, "letters"), outbox.heads, self.sender.deliver, SENDING_LANES),
         )
 
     @property
@@ -73,15 +73,15 @@ class Station:
 
     async def run(self) -> None:
         """Raises only for a mistake in the settings. An outage is waited out."""
-        await self._catching_up.prepare()
+        await self._backfill.prepare()
         wait = 0.5
         while not await self._connect():
             await asyncio.sleep(wait := min(wait * 2, LONGEST_RECONNECT_SECONDS))
-        await asyncio.gather(self._catching_up.run(), self._keep_posting_cards())
+        await asyncio.gather(self._backfill.run(), self._keep_posting_cards())
 
     async def _connect(self) -> bool:
         try:
-            await self.adapter.start(self._reception)
+            await self.adapter.start(self._receiver)
         except Exception as error:
             await self.adapter.stop()
             self._problem = describe(error)
@@ -91,7 +91,7 @@ class Station:
         else:
             self._problem = None
             self.queues.presses.start()
-            self.queues.letters.start()
+            self.queues.outbox.start()
         self.has_tried.set()
         return self.is_connected
 
@@ -99,15 +99,15 @@ class Station:
         """A card that was refused, say because nobody has invited the bot, is tried while its request waits."""
         while True:
             with suppress(StorageError):
-                if await self._database.read(outbox.problem_with_cards, self.queues.letters.queue):
-                    await self._database.write(outbox.retry_cards, self.queues.letters.queue)
+                if await self._database.read(outbox.problem_with_cards, self.queues.outbox.queue):
+                    await self._database.write(outbox.retry_cards, self.queues.outbox.queue)
             await asyncio.sleep(RETRY_CARDS_SECONDS)
 
     async def check(self) -> str:
         if self._problem:
             raise SaysoError(self._problem)
         with suppress(StorageError):  # the database has a check of its own
-            if problem := await self._database.read(outbox.problem_with_cards, self.queues.letters.queue):
+            if problem := await self._database.read(outbox.problem_with_cards, self.queues.outbox.queue):
                 raise SaysoError(problem)
         return await self.adapter.check()
 
@@ -116,11 +116,11 @@ class Station:
         if self.is_connected:
             with suppress(TimeoutError, StorageError):  # what is left is sent after the next start
                 async with asyncio.timeout(FLUSH_SECONDS):
-                    await self.queues.letters.drained()
-        await self.queues.letters.stop(0)
+                    await self.queues.outbox.drained()
+        await self.queues.outbox.stop(0)
         await self.adapter.stop()
 
     async def _take(self, event: Event, was_begun: bool) -> None:
         if event.kind == "message":
-            await self._catching_up.before_turn(event.body["place"])
-        await self._attempts.make(event, was_begun, self._work[event.kind])
+            await self._backfill.before_turn(event.body["place"])
+        await self._crash_guard.run(event, was_begun, self._work[event.kind])

@@ -16,7 +16,7 @@ from ...config.schema.settings import Settings
 from ...memory.database import Database, StorageError
 from ...memory.history.recall import Recall
 from ...memory.knowledge.embedder import Embedder, embedder_for
-from ...memory.records.failures import Outcomes
+from ...memory.records.failures import ServiceOutcomes
 from ..admin import reindex
 from ..approvals.late_results import LateResults
 from ..observability import health, token_budget
@@ -26,7 +26,7 @@ from ..observability.telemetry import Telemetry, open_telemetry
 from ..profile import Profile
 from ..turns import middleware
 from . import reload
-from .memory_jobs import Remembering
+from .memory_jobs import MemoryJobs
 
 if TYPE_CHECKING:
     from ...memory.knowledge.index import Index
@@ -50,11 +50,11 @@ async def open_resources(profile: Profile, role: Role, has_metrics: bool = False
         embedder = profile.services.embedder or embedder_for(settings)
         stack.push_async_callback(embedder.aclose)
         telemetry = open_telemetry(settings, has_metrics, stack)
-        stack.push_async_callback(profile.catalogue.close)
-        await profile.catalogue.open()
+        stack.push_async_callback(profile.registry.close)
+        await profile.registry.open()
         _warn_of_missing_mcp_tools(profile)
         index = None
-        if settings.rag.has_documents or settings.rag.is_foreign:
+        if settings.rag.has_documents or settings.rag.is_external:
             index = await stack.enter_async_context(reindex.opened_index(database, settings, embedder, role))
         resources = Resources(profile, role, database, embedder, index, telemetry)
         stack.push_async_callback(resources.close)
@@ -62,8 +62,8 @@ async def open_resources(profile: Profile, role: Role, has_metrics: bool = False
 
 
 def _warn_of_missing_mcp_tools(profile: Profile) -> None:
-    offered = profile.catalogue.tools()
-    listed = {name for _, placed in profile.flow.descendants() for name in placed.options.mcp_tools or ()}
+    offered = profile.registry.tools()
+    listed = {name for _, entry in profile.flow.descendants() for name in entry.options.mcp_tools or ()}
     for name in listed - offered.keys():
         log.warning('mcp_tools names "%s", which nothing offers now. %s', name, suggest(name, offered))
 
@@ -86,7 +86,7 @@ class Resources:
         """The index of `rag.documents`. None if the bot has none, or searches an external index."""
         self.failures = RecentFailures(database, self._watched_outcomes)
         self.recall = Recall(database, embedder, profile.settings.rag.channels_with_own_documents)
-        self.remembering = Remembering(database, self.recall, self.current_profile)
+        self.memory_jobs = MemoryJobs(database, self.recall, self.current_profile)
         self._role = role
         self._embedder = embedder
         self._index = index
@@ -161,7 +161,7 @@ class Resources:
         """Load the models' SDKs, so that the first customer does not wait for that."""
         await asyncio.gather(*(model.open() for model in self._profile.models))
 
-    def _watched_outcomes(self) -> list[tuple[str, Outcomes]]:
+    def _watched_outcomes(self) -> list[tuple[str, ServiceOutcomes]]:
         models = [("model", member.outcomes) for model in self._profile.models for member in model.members()]
         return [*models, ("embedder", self._embedder.outcomes)]
 
@@ -185,8 +185,8 @@ class Resources:
         }
         if any(map(self.database.has_workers_for, profile.platforms)):
             probes["workers"] = partial(self.database.read, health.check_workers)
-        if profile.catalogue.servers:
-            probes["mcp"] = profile.catalogue.check
+        if profile.registry.servers:
+            probes["mcp"] = profile.registry.check
         if self.telemetry.tracing:
             probes["tracing"] = self.telemetry.tracing.check
         return {name: probe for name, probe in probes.items() if health.is_wanted(name, settings.health.checks)}

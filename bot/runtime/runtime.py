@@ -25,14 +25,14 @@ from ..admin.commands import Commands
 from ..admin.eraser import Eraser
 from ..approvals import deadlines, questions
 from ..handovers import lifecycle as handover_lifecycle
-from ..inbound.receiver import Reception
+from ..inbound.receiver import EventReceiver
 from ..local.session import LocalSession
 from ..observability import health
 from ..observability.health import Health, Probe
 from ..profile import Profile
-from ..turns.runner import Turns
+from ..turns.runner import TurnRunner
 from . import checks, reload
-from .platform import Station
+from .platform import PlatformRuntime
 from .resources import Resources, open_resources
 
 if TYPE_CHECKING:
@@ -86,18 +86,20 @@ class Runtime:
         self._background = Background()
         by_platform = {adapter.platform: adapter for adapter in adapters}
         self.eraser = Eraser(self.database, resources.current_settings, resources.recall.drop_caches)
-        self.reception = Reception(self.database, resources.current_profile, by_platform, Commands(self))
-        self._turns = Turns(
-            self.database, resources.current_profile, by_platform, resources.recall, resources.remembering.note_turn
+        self.receiver = EventReceiver(self.database, resources.current_profile, by_platform, Commands(self))
+        self._turns = TurnRunner(
+            self.database, resources.current_profile, by_platform, resources.recall, resources.memory_jobs.note_turn
         )
-        self.stations = {
-            platform: Station(self.database, adapter, resources.current_settings, self.reception, self._turns.take)
+        self.platforms = {
+            platform: PlatformRuntime(
+                self.database, adapter, resources.current_settings, self.receiver, self._turns.run
+            )
             for platform, adapter in by_platform.items()
         }
-        for platform, station in self.stations.items():
-            resources.failures.watch("sends", station.delivery.outcomes)
-            resources.failures.watch("catch-up", self.reception.catching_up[platform].outcomes)
-        self._lanes = [lanes for station in self.stations.values() for lanes in station.queues]
+        for name, platform in self.platforms.items():
+            resources.failures.watch("sends", platform.sender.outcomes)
+            resources.failures.watch("catch-up", self.receiver.backfills[name].outcomes)
+        self._consumers = [consumer for platform in self.platforms.values() for consumer in platform.queues]
 
     @property
     def profile(self) -> Profile:
@@ -110,26 +112,24 @@ class Runtime:
     @property
     def platform_names(self) -> list[str]:
         """The platforms on which conversations can take place."""
-        return [name for name in self.stations if name != Webhook.platform]
+        return [name for name in self.platforms if name != Webhook.platform]
 
     def session(self, platform: str = LOCAL) -> LocalSession:
         """A way to talk to the bot from inside this process, on the local platform or the playground."""
-        queues = self.stations[platform].queues
-        return LocalSession(
-            platform, self.database, self.resources.current_profile, self.reception, self._turns, queues
-        )
+        queues = self.platforms[platform].queues
+        return LocalSession(platform, self.database, self.resources.current_profile, self.receiver, self._turns, queues)
 
     async def look_up(self, user: User, groups: Collection[str]) -> User | None:
         """The person with the groups that they are in now. None while their platform is not connected."""
-        station = self.stations.get(platform_of(user.id))
-        if station is None or not station.is_connected:
+        platform = self.platforms.get(platform_of(user.id))
+        if platform is None or not platform.is_connected:
             return None
-        return await station.adapter.look_up(user, groups)
+        return await platform.adapter.look_up(user, groups)
 
     async def note_inherited_work(self) -> None:
         """Note what an earlier process left in the queues. Call this before anything can be added to them."""
-        for lanes in self._lanes:
-            await lanes.note_inherited()
+        for consumer in self._consumers:
+            await consumer.note_inherited()
 
     async def start(self) -> None:
         """Connect to the platforms, index the documents, and begin to take turns."""
@@ -143,23 +143,23 @@ class Runtime:
         if resources.documents:
             await resources.build_index(resources.documents)
             self._supervise(reindex.watch(resources.documents, settings.rag.refresh))
-            await self.database.write_patiently(key_values.put, key_values.INDEX_READY, 1)
+            await self.database.write_with_retry(key_values.put, key_values.INDEX_READY, 1)
         if self._is_service:
             await resources.warm_up()
             if settings.health.enabled:
                 self._supervise(self._monitor_health())
-        for station in self.stations.values():
-            station.start_turns()
+        for platform in self.platforms.values():
+            platform.start_turns()
         self._supervise(self._keep_time())
-        self._supervise(resources.remembering.run())
+        self._supervise(resources.memory_jobs.run())
         self._supervise(resources.failures.run())
         self._supervise(self._turns.stop_cancelled_runs())
-        self._supervise(self.eraser.run(lambda: self.profile.policies, list(self.stations)))
+        self._supervise(self.eraser.run(lambda: self.profile.policies, list(self.platforms)))
 
     async def _connect(self) -> None:
-        for station in self.stations.values():
-            self._supervise(station.run())
-        tried = asyncio.gather(*(station.has_tried.wait() for station in self.stations.values()))
+        for platform in self.platforms.values():
+            self._supervise(platform.run())
+        tried = asyncio.gather(*(platform.has_tried.wait() for platform in self.platforms.values()))
         first: list[asyncio.Future[Any]] = [tried, self.fault]
         await asyncio.wait(first, timeout=FIRST_TRY_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         tried.add_done_callback(lambda done: done.cancelled() or done.exception())
@@ -170,9 +170,9 @@ class Runtime:
     async def stop(self, grace: float) -> None:
         """Give running turns `grace` seconds, send what is waiting, and disconnect."""
         self.is_stopped = True
-        await asyncio.gather(*(station.queues.turns.stop(grace) for station in self.stations.values()))
+        await asyncio.gather(*(platform.queues.turns.stop(grace) for platform in self.platforms.values()))
         await self._background.stop()
-        await asyncio.gather(*(station.disconnect() for station in self.stations.values()))
+        await asyncio.gather(*(platform.disconnect() for platform in self.platforms.values()))
 
     def _fail(self, error: BaseException) -> None:
         if not self.fault.done():
@@ -187,7 +187,7 @@ class Runtime:
 
     async def _monitor_health(self) -> None:
         interval = self.profile.settings.health.check_interval
-        if any(map(self.database.has_workers_for, self.stations)):
+        if any(map(self.database.has_workers_for, self.platforms)):
             log.info("Turns are queued in PostgreSQL, and taken by `sayso worker`.")
             await asyncio.sleep(interval)  # workers start beside this process, and staff need no alert about that
         await health.monitor(self.health, interval, self._tell_staff)
@@ -199,13 +199,13 @@ class Runtime:
                 if await self.database.read(self._is_anything_due):
                     await self.database.write(self._expire)
             except StorageError as error:
-                self.database.complain(error)
+                self.database.log_outage(error)
             await asyncio.sleep(TICK_SECONDS)
-            for lanes in self._lanes:
-                lanes.wake()
+            for consumer in self._consumers:
+                consumer.wake()
 
     def _is_anything_due(self, connection: Connection) -> bool:
-        platforms = list(self.stations)
+        platforms = list(self.platforms)
         return bool(
             approvals.due(connection, platforms, 1)
             or asks.overdue(connection, platforms)
@@ -213,9 +213,9 @@ class Runtime:
         )
 
     def _expire(self, connection: Connection) -> None:
-        deadlines.act_on_due(connection, self.profile.policies, list(self.stations))
-        questions.expire(connection, self.profile.settings.wording, list(self.stations))
-        handover_lifecycle.act_on_due(connection, self.profile.settings, list(self.stations))
+        deadlines.act_on_due(connection, self.profile.policies, list(self.platforms))
+        questions.expire(connection, self.profile.settings.wording, list(self.platforms))
+        handover_lifecycle.act_on_due(connection, self.profile.settings, list(self.platforms))
 
     async def reload(self) -> str:
         """Read the config file again, and have the workers do the same. Returns what to tell the admin."""
@@ -227,7 +227,7 @@ class Runtime:
 
     async def health(self) -> Health:
         probes: dict[str, Probe] = {
-            platform: station.check for platform, station in self.stations.items() if not is_playground(platform)
+            name: platform.check for name, platform in self.platforms.items() if not is_playground(name)
         }
         found = await health.examine(probes | self.resources.probes())
         if self.resources.telemetry.metrics:
@@ -237,11 +237,11 @@ class Runtime:
     async def _tell_staff(self, text: str) -> None:
         try:
             async with asyncio.timeout(health.CHECK_SECONDS):
-                await self.database.write(alerts.alert, self.profile.settings, None, text)
+                await self.database.write(alerts.to_staff, self.profile.settings, None, text)
         except (StorageError, TimeoutError):  # the log and the webhook need no database
             log.error("%s", text)
-            if station := self.stations.get(Webhook.platform):
+            if platform := self.platforms.get(Webhook.platform):
                 with suppress(Exception):
-                    await station.adapter.post(
+                    await platform.adapter.post(
                         WEBHOOK, Outgoing(text=f"{self.profile.settings.name}: {text}"), new_id()
                     )

@@ -16,8 +16,8 @@ from ...memory.database.signals import queue_name
 from ...memory.queues import inbox
 from ...memory.queues.job_worker import work_off
 from ..profile import Profile
-from ..turns.crash_guard import Attempts
-from ..turns.runner import Turns
+from ..turns.crash_guard import CrashGuard
+from ..turns.runner import TurnRunner
 from . import checks, reload
 from .resources import Resources, open_resources
 
@@ -65,17 +65,17 @@ class _Worker:
         self._resources = resources
         self._database = resources.database
         self._adapters = {adapter.platform: adapter for adapter in adapters}
-        self._turns = Turns(
-            self._database, resources.current_profile, self._adapters, resources.recall, resources.remembering.note_turn
+        self._turns = TurnRunner(
+            self._database, resources.current_profile, self._adapters, resources.recall, resources.memory_jobs.note_turn
         )
-        self._attempts = Attempts(self._database, resources.current_settings)
+        self._crash_guard = CrashGuard(self._database, resources.current_settings)
         self._is_stopping = False
 
     async def serve(self, grace: float, on_ready: Callable[[], None]) -> None:
         settings = self._resources.current_settings()
         last_reload = await self._database.read(key_values.get, reload.MARK)
         background = Background()
-        background.start(self._resources.remembering.run(embeds=False))
+        background.start(self._resources.memory_jobs.run(embeds=False))
         background.start(self._resources.failures.run())
         background.start(self._turns.stop_cancelled_runs())
         background.start(self._follow(last_reload))
@@ -108,13 +108,13 @@ class _Worker:
 
     async def _work(self, queue: str, lane: str, was_begun: bool) -> bool:
         """A message that is early gets a new job when it is let through."""
-        take = partial(self._turns.take, self._adapters[platform_of(queue)])
+        run_turn = partial(self._turns.run, self._adapters[platform_of(queue)])
         while (waiting := await self._database.read(inbox.waiting_in, lane, 1)) and inbox.EARLY not in waiting[0].body:
             if self._is_stopping:
                 return False
             if self._resources.documents and not await self._database.read(key_values.get, key_values.INDEX_READY):
                 await asyncio.sleep(FOLLOW_SECONDS)
                 continue
-            await self._attempts.make(waiting[0], was_begun, take)
+            await self._crash_guard.run(waiting[0], was_begun, run_turn)
             was_begun = False
         return True

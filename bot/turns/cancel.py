@@ -40,6 +40,6 @@ def close(connection: Connection, wording: Wording, run: StoredRun, turn: int) -
     if run.status != "failed":
         account = actions.account(wording, actions.of_run(connection, run.id))
         text = f"{account}\n{wording.rest_cancelled}" if account else wording.cancelled
-        replies.conclude(connection, run, turn, Outgoing(text=text))
+        replies.end_turn(connection, run, turn, Outgoing(text=text))
     questions.show_next(connection, run.conversation, turn)
     runs.note(connection, run.id, status="done", error="cancelled by an admin", outcome="cancelled", is_cancelled=None)

@@ -21,13 +21,13 @@ from ..outbound import replies
 SET_ASIDE_AFTER = 4  # restarts with no progress
 
 
-class Attempts:
+class CrashGuard:
     def __init__(self, database: Database, current_settings: Callable[[], Settings]) -> None:
         self._database = database
         self._current_settings = current_settings
         self._suspects = asyncio.Lock()
 
-    async def make(self, event: Event, was_begun: bool, work: Callable[[Event], Awaitable[None]]) -> None:
+    async def run(self, event: Event, was_begun: bool, work: Callable[[Event], Awaitable[None]]) -> None:
         if event.attempts >= SET_ASIDE_AFTER:
             return await self._database.write(self._set_aside, event)
         # A suspect waits, and then runs apart from other suspects, so that it is not blamed for another's crashes.
@@ -53,10 +53,10 @@ class Attempts:
             requests.void(connection, run)
             questions.void(connection, wording, run)
             done = actions.of_run(connection, run.id)
-            replies.conclude(connection, run, event.id, Outgoing(text=actions.after_failure(wording, done)))
+            replies.end_turn(connection, run, event.id, Outgoing(text=actions.after_failure(wording, done)))
             problem += "".join(f" Check whether {one.name} took effect." for one in done if one.state != "done")
             problem += f" `sayso runs --retry {run.id}` tries it again."
         elif event.kind == "message":
             owner = Owner(event.body["user"]["id"])
             outbox.post(connection, event.body["place"], Outgoing(text=wording.failed), owner, event.id)
-        alerts.alert(connection, self._current_settings(), event.lane, problem)
+        alerts.to_staff(connection, self._current_settings(), event.lane, problem)

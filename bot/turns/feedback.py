@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from ...config.schema.settings import Settings
 from ...config.wording import Wording
-from ...memory.messages import Button, Press
+from ...memory.messages import Button, ButtonPress
 from ...memory.queues import outbox
 from ...memory.records import flags, runs
 from ...memory.records.runs import StoredRun
@@ -21,7 +21,7 @@ def under_answer(wording: Wording, run_id: str, outcome: str, has_staff: bool) -
     return tuple(Button(label=label, id=f"{run_id}:{choice}") for choice, label in labels.items())
 
 
-def on_answer(connection: Connection, settings: Settings, run: StoredRun, press: Press) -> None:
+def on_answer(connection: Connection, settings: Settings, run: StoredRun, press: ButtonPress) -> None:
     if press.user.id != run.user.id:
         outbox.answer_privately(connection, press, settings.wording.not_your_question)
     elif flags.is_blocked(connection, press.user.id):

@@ -15,7 +15,7 @@ from ...memory.messages import Incoming, Message, Outgoing
 from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
 from ...memory.records import approvals, flags, runs, usage
-from ...memory.records.approvals import Approval
+from ...memory.records.approvals import ApprovalRecord
 from ...memory.records.runs import Checkpoint, Status, StoredRun
 from .. import actions, alerts
 from ..approvals import draft_mode, questions, recheck, requests
@@ -26,7 +26,7 @@ from . import cancel, debounce, screening
 
 
 @dataclass(frozen=True)
-class Opening:
+class TurnInput:
     run: StoredRun
     steps: list[Checkpoint]
     turns: list[list[Message]]
@@ -37,7 +37,7 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class Ending:
+class TurnResult:
     """How a turn ended.
 
     `has_refusal` is set if it ended on a request or a draft that was turned down, which clears its reply.
@@ -64,7 +64,7 @@ class Recorder:
         message: Incoming | None,
         earlier: Sequence[Incoming],
         waited: Sequence[recheck.Waited],
-    ) -> Opening | None:
+    ) -> TurnInput | None:
         """None if there is nothing left to do, as when one turn took up two decisions."""
         if not inbox.is_pending(connection, event.id):  # erased, or an earlier message has been put before it
             return None
@@ -73,9 +73,11 @@ class Recorder:
             if reason := screening.refusal(connection, self._settings, message):  # a block, say, since it was stored
                 inbox.finish(connection, event.id, ignored=reason)
                 return None
-            message = debounce.joined(connection, self._settings, event, message) if self.gathers(message) else message
+            message = (
+                debounce.joined(connection, self._settings, event, message) if self.debounces(message) else message
+            )
             message, quoted = screening.with_thread(connection, message, earlier)
-            if screening.diverts(connection, self._settings, event, message, quoted):
+            if screening.handle_before_flow(connection, self._settings, event, message, quoted):
                 return None
         run = self._run_of(connection, event, message, quoted)
         if run.is_cancelled and run.status != "done" and self._closes_cancelled(connection, run, event):
@@ -89,7 +91,7 @@ class Recorder:
             inbox.finish(connection, event.id)
             return None
         if notes := event.body.get("notes"):
-            replies.tell(connection, run, event.id, Outgoing(text="\n\n".join(notes)))
+            replies.to_customer(connection, run, event.id, Outgoing(text="\n\n".join(notes)))
             inbox.rewrite(connection, event.id, "resume", event.body | {"notes": [], "has_notes": True})
         if run.status == "done" or (run.status == "failed" and not event.body.get("is_retry")):
             inbox.finish(connection, event.id)
@@ -101,14 +103,14 @@ class Recorder:
         for notice in flags.of_kind(connection, "notice").values():
             instructions.append(f"A notice from our team, which overrides the passages: {notice}")
             if message and not transcript.has_said(connection, run.conversation, notice):
-                replies.tell(connection, run, event.id, Outgoing(text=notice))
+                replies.to_customer(connection, run, event.id, Outgoing(text=notice))
         pending = approvals.pending_of_asker(connection, run.user.id)
         awaiting = [a.request.title for a in pending if a.conversation == run.conversation and a.run_id != run.id]
         is_new = message and run.turn == event.id and inbox.RESTORED not in event.body
         steps = [] if is_new else runs.saved_steps(connection, run.id)
-        return Opening(run, steps, turns, awaiting, run.turn != event.id, summary, instructions)
+        return TurnInput(run, steps, turns, awaiting, run.turn != event.id, summary, instructions)
 
-    def gathers(self, message: Incoming) -> bool:
+    def debounces(self, message: Incoming) -> bool:
         """A flow of one's own may want each message by itself, and in the terminal one waits for the answer."""
         return bool(self._settings.gather and message.sent and self._profile.is_one_agent)
 
@@ -121,7 +123,7 @@ class Recorder:
     def _hold(self, connection: Connection, run: StoredRun, event: Event) -> None:
         decided = None if inbox.WAS_HELD in event.body else _approval_behind(connection, event)
         if decided and decided.status == "approve" and not draft_mode.is_draft(decided.step):
-            replies.tell(connection, run, run.turn, Outgoing(text=self._settings.wording.approved_during_pause))
+            replies.to_customer(connection, run, run.turn, Outgoing(text=self._settings.wording.approved_during_pause))
         inbox.hold(connection, event)
 
     def _closes_cancelled(self, connection: Connection, run: StoredRun, event: Event) -> bool:
@@ -177,7 +179,9 @@ class Recorder:
         match step.kind:
             case "say":
                 label = self._settings.wording.own_source_label
-                replies.tell(connection, run, turn, Outgoing.model_validate(step.value | {"sources_label": label}))
+                replies.to_customer(
+                    connection, run, turn, Outgoing.model_validate(step.value | {"sources_label": label})
+                )
             case "exchange":
                 message = Message.model_validate(step.value)
                 assert message.call is not None
@@ -198,59 +202,61 @@ class Recorder:
         return None
 
     def end(
-        self, connection: Connection, event: Event, run: StoredRun, steps: list[Checkpoint], ending: Ending
+        self, connection: Connection, event: Event, run: StoredRun, steps: list[Checkpoint], result: TurnResult
     ) -> None:
         if (now := runs.find(connection, id=run.id)) is None:  # its asker has been forgotten meanwhile
             return
         self.save(connection, run, event.id, steps)
-        if not (now.is_cancelled and ending.status != "done" and self._closes_cancelled(connection, run, event)):
-            self._end(connection, event, run, ending)
+        if not (now.is_cancelled and result.status != "done" and self._closes_cancelled(connection, run, event)):
+            self._end(connection, event, run, result)
         if now.to_erase:  # the next turn must not see it, though the run stays until its reply is sent
             Erasure(connection).of_lines_of([run.id])
 
-    def _end(self, connection: Connection, event: Event, run: StoredRun, ending: Ending) -> None:
-        reply, decided = _with_what_was_done(connection, self._settings.wording, run, ending), event.body.get("decided")
+    def _end(self, connection: Connection, event: Event, run: StoredRun, result: TurnResult) -> None:
+        reply, decided = _with_what_was_done(connection, self._settings.wording, run, result), event.body.get("decided")
         notes = bool(event.body.get("notes") or event.body.get("has_notes"))
         if reply is None and transcript.count_spoken(connection, run.conversation, event.id) <= notes:
             if decided:
-                rest = f" {self._settings.wording.more_to_come}" if ending.status == "waiting" else ""
+                rest = f" {self._settings.wording.more_to_come}" if result.status == "waiting" else ""
                 reply = Outgoing(text=self._settings.wording.decision(decided) + rest)
             elif questions.is_held_up(connection, run):
                 reply = Outgoing(text=self._settings.wording.one_at_a_time)
-        outcome = ending.outcome if replies.conclude(connection, run, event.id, reply) else "with staff"
-        outcome = outcome or ("replied" if ending.status == "done" else ending.status)
+        outcome = result.outcome if replies.end_turn(connection, run, event.id, reply) else "with staff"
+        outcome = outcome or ("replied" if result.status == "done" else result.status)
         runs.note(
             connection,
             run.id,
             outcome=outcome,
             seconds=time.time() - event.created,
-            status=ending.status,
-            error=ending.error,
+            status=result.status,
+            error=result.error,
             is_gap=outcome == "declined",
         )
-        if ending.status == "failed":
+        if result.status == "failed":
             requests.void(connection, run)
             questions.void(connection, self._settings.wording, run)
-        if ending.error:
-            requests.record_result(connection, run, None, f"the run failed: {ending.error}")
+        if result.error:
+            requests.record_result(connection, run, None, f"the run failed: {result.error}")
             has_acted = bool(actions.gated_of_run(connection, run.id))
-            alerts.about_run(connection, self._settings, run, f"Run {run.id} failed. {ending.error}", has_acted)
+            alerts.about_run(connection, self._settings, run, f"Run {run.id} failed. {result.error}", has_acted)
         questions.show_next(connection, run.conversation, event.id)
         inbox.finish(connection, event.id)
 
 
-def _approval_behind(connection: Connection, event: Event) -> Approval | None:
+def _approval_behind(connection: Connection, event: Event) -> ApprovalRecord | None:
     """The request whose decision this event takes up."""
     return approvals.find(connection, event.body["approval"]) if "approval" in event.body else None
 
 
-def _with_what_was_done(connection: Connection, wording: Wording, run: StoredRun, ending: Ending) -> Outgoing | None:
+def _with_what_was_done(
+    connection: Connection, wording: Wording, run: StoredRun, result: TurnResult
+) -> Outgoing | None:
     """The reply. Where the run could not give its own, it also says which actions took effect all the same."""
-    reply = ending.reply
-    if ending.status == "failed":
-        return Outgoing(text=actions.after_failure(wording, actions.of_run(connection, run.id), ending.reason))
-    is_cut_short = ending.outcome in ("declined", "unavailable") or ending.has_refusal
-    if ending.status != "done" or not is_cut_short:
+    reply = result.reply
+    if result.status == "failed":
+        return Outgoing(text=actions.after_failure(wording, actions.of_run(connection, run.id), result.reason))
+    is_cut_short = result.outcome in ("declined", "unavailable") or result.has_refusal
+    if result.status != "done" or not is_cut_short:
         return reply
     # Not the others, which may be mere look-ups: a tool is an action unless it is declared repeatable.
     account = actions.account(wording, actions.gated_of_run(connection, run.id))

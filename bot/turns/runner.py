@@ -15,7 +15,7 @@ from ...agents.flow.reply import Reply, final_reply, sources_for
 from ...agents.flow.run import Conversation, Run
 from ...agents.flow.state import State
 from ...agents.flow.templates import as_text
-from ...config.addresses import is_playground, is_trial
+from ...config.addresses import is_local, is_playground
 from ...config.errors import SaysoError, describe
 from ...config.wording import Wording, filled
 from ...memory.database import Database, StorageError
@@ -34,7 +34,7 @@ from ..profile import CurrentProfile, Profile
 from . import debounce
 from .feedback import under_answer
 from .middleware import TooFast
-from .recorder import Ending, Opening, Recorder
+from .recorder import Recorder, TurnInput, TurnResult
 
 RECALLED = 6
 LONGEST_RECALLED = 500
@@ -47,13 +47,13 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Result:
+class InvokeResult:
     state: State
     is_waiting: bool = False
     error: Exception | None = None
 
 
-class Turns:
+class TurnRunner:
     """Runs turns. `on_turn_end` is given the conversation of each turn that has been saved."""
 
     def __init__(
@@ -72,9 +72,9 @@ class Turns:
         self._running: dict[str, Run] = {}
         self._sharers = 1
         self._paces: dict[str, Pace] = {}
-        self._awaited: dict[str, asyncio.Future[Result]] = {}
+        self._awaited: dict[str, asyncio.Future[InvokeResult]] = {}
 
-    def next_result(self, conversation: str) -> asyncio.Future[Result]:
+    def next_result(self, conversation: str) -> asyncio.Future[InvokeResult]:
         """The result of the conversation's next turn, for `invoke`."""
         return self._awaited.setdefault(conversation, asyncio.get_running_loop().create_future())
 
@@ -91,7 +91,7 @@ class Turns:
                     for run_id in await self._database.read(runs.to_stop, list(running)):
                         running[run_id].deadlines.cancel()
 
-    async def take(self, adapter: Adapter, event: Event) -> None:
+    async def run(self, adapter: Adapter, event: Event) -> None:
         """Run the turn for one inbox event, which is a new message or a reason to resume a run."""
         profile = self._current_profile()
         recorder = Recorder(profile)
@@ -103,17 +103,19 @@ class Turns:
                 if user is not message.user:
                     message = message.model_copy(update={"user": user})
                 earlier = await self._earlier_in_thread(profile, adapter, message)
-                if recorder.gathers(message):
+                if recorder.debounces(message):
                     await debounce.wait_for_more(self._database, profile.settings, event)
             waited = await recheck.look_up(self._database, profile.policies, self._adapters, event)
-            opening = await self._database.write(recorder.begin, event, message, earlier, waited)
-            if opening:
-                result = await self._execute(profile, recorder, adapter, event, opening)
+            turn_input = await self._database.write(recorder.begin, event, message, earlier, waited)
+            if turn_input:
+                invoke_result = await self._execute(profile, recorder, adapter, event, turn_input)
             else:
-                result = Result({}, error=SaysoError("The turn did not run: it was cancelled, paused or erased."))
+                invoke_result = InvokeResult(
+                    {}, error=SaysoError("The turn did not run: it was cancelled, paused or erased.")
+                )
             awaited = self._awaited.pop(event.lane, None)
             if awaited and not awaited.done():
-                awaited.set_result(result)
+                awaited.set_result(invoke_result)
 
     async def _earlier_in_thread(self, profile: Profile, adapter: Adapter, message: Incoming) -> list[Incoming]:
         """What people wrote in a thread before its first mention of the bot.
@@ -137,24 +139,24 @@ class Turns:
         ]
 
     async def _execute(
-        self, profile: Profile, recorder: Recorder, adapter: Adapter, event: Event, opening: Opening
-    ) -> Result:
+        self, profile: Profile, recorder: Recorder, adapter: Adapter, event: Event, turn_input: TurnInput
+    ) -> InvokeResult:
         """Run the flow, saving each step, and then save how the turn ended."""
-        stored = opening.run
+        stored = turn_input.run
 
         def write(steps: list[Checkpoint]) -> Awaitable[list[Checkpoint]]:
-            return self._database.write_patiently(recorder.save, stored, event.id, steps, event.kind == "resume")
+            return self._database.write_with_retry(recorder.save, stored, event.id, steps, event.kind == "resume")
 
-        journal = Journal(write, opening.steps)
-        is_draft_mode = draft_mode.are_on(profile.settings, stored.place, opening.steps)
+        journal = Journal(write, turn_input.steps)
+        is_draft_mode = draft_mode.are_on(profile.settings, stored.place, turn_input.steps)
         preview = None if is_draft_mode else self._preview(adapter, stored, event.id)
         conversation = Conversation(
             place=stored.place,
-            turns=opening.turns,
-            summary=opening.summary,
-            awaiting=opening.awaiting,
-            instructions=opening.instructions,
-            is_resumed=opening.is_resumed,
+            turns=turn_input.turns,
+            summary=turn_input.summary,
+            awaiting=turn_input.awaiting,
+            instructions=turn_input.instructions,
+            is_resumed=turn_input.is_resumed,
             is_dry_run=is_playground(stored.place),
             recall=partial(self._recalled, stored, event.id) if profile.uses_recall else None,
             preview=preview.show if preview else None,
@@ -164,26 +166,26 @@ class Turns:
         self._running[run.id] = run
         try:
             state = await run.execute(profile.flow)
-            ending = await _ending(profile, run, state)
+            result = await _turn_result(profile, run, state)
             is_repeat = any(decided.get("action") == "waiting" for decided in journal.values("decision"))
-            result = Result(state, is_repeat)
+            invoke_result = InvokeResult(state, is_repeat)
         except Paused:
-            result = Result(run.latest_state, is_waiting=True)
-            ending = Ending("waiting")
+            invoke_result = InvokeResult(run.latest_state, is_waiting=True)
+            result = TurnResult("waiting")
         except Exception as error:
-            result = Result({}, error=error)
-            ending = _failure(profile.settings.wording, error)
+            invoke_result = InvokeResult({}, error=error)
+            result = _failure(profile.settings.wording, error)
         finally:
             del self._running[run.id]
             if preview:
                 preview.stop()
-        await self._database.write_patiently(recorder.end, event, stored, journal.take_unwritten(), ending)
+        await self._database.write_with_retry(recorder.end, event, stored, journal.take_unwritten(), result)
         self._on_turn_end(stored.conversation)
-        return result
+        return invoke_result
 
     async def _recalled(self, run: StoredRun, turn: int, question: str, shown: Collection[int]) -> list[dict[str, str]]:
         """In the terminal and in tests, a conversation that nobody else has joined is a direct message."""
-        is_alone = is_trial(run.place) and await self._database.read(long_term.is_alone, run.place, run.user.id)
+        is_alone = is_local(run.place) and await self._database.read(long_term.is_alone, run.place, run.user.id)
         audience = None if is_alone else run.audience
         leaving_out = {*shown, run.turn, turn}
         found = await self._recall.search(run.user.id, question, RECALLED, audience, leaving_out, run.place)
@@ -201,12 +203,12 @@ class Turns:
         return Preview(self._database, adapter, pace, run, turn)
 
 
-async def _ending(profile: Profile, run: Run, state: State) -> Ending:
+async def _turn_result(profile: Profile, run: Run, state: State) -> TurnResult:
     """How a turn ends whose flow has finished with this state. In draft mode it raises Paused until staff decide."""
     text = "" if state.get("response") is None else as_text(state["response"])
     if not text.strip():
         last_visits = run.journal.values("node")[-1:]
-        return Ending("done", has_refusal=any(visit.get("refused") for visit in last_visits))
+        return TurnResult("done", has_refusal=any(visit.get("refused") for visit in last_visits))
     wording = run.services.wording
     reply = final_reply(run.journal, text)
     try:
@@ -215,19 +217,19 @@ async def _ending(profile: Profile, run: Run, state: State) -> Ending:
             reply = replace(reply, text=text, sources=sources_for(run.journal, text))
     except Refused as refusal:
         if refusal.reason != "draft":
-            return Ending("done", Outgoing(text=str(refusal)) if str(refusal) else None, has_refusal=True)
+            return TurnResult("done", Outgoing(text=str(refusal)) if str(refusal) else None, has_refusal=True)
         reply = Reply.fixed(str(refusal), "declined")
     buttons = under_answer(wording, run.id, reply.outcome, bool(profile.settings.staff.channel))
     message = Outgoing(text=reply.text, sources=reply.sources, sources_label=wording.own_source_label, buttons=buttons)
-    return Ending("done", message, outcome=reply.outcome)
+    return TurnResult("done", message, outcome=reply.outcome)
 
 
-def _failure(wording: Wording, error: Exception) -> Ending:
+def _failure(wording: Wording, error: Exception) -> TurnResult:
     cause = error.cause if isinstance(error, NodeFailed) else error
     if isinstance(cause, TooFast):  # no alert, or a flood of messages would become a flood for staff
-        return Ending("failed", reason=str(cause))
+        return TurnResult("failed", reason=str(cause))
     if isinstance(cause, TooManyToolCalls):
-        return Ending("failed", reason=filled(wording.too_many_calls, limit=cause.limit), error=describe(error))
+        return TurnResult("failed", reason=filled(wording.too_many_calls, limit=cause.limit), error=describe(error))
     if not isinstance(cause, SaysoError):
         log.debug("The traceback of the failure below", exc_info=cause)
-    return Ending("failed", error=describe(error))
+    return TurnResult("failed", error=describe(error))

@@ -56,7 +56,9 @@ def is_takeover(connection: Connection, settings: Settings, message: Incoming, t
     return True
 
 
-def diverts(connection: Connection, settings: Settings, event: Event, message: Incoming, quoted: int | None) -> bool:
+def handle_before_flow(
+    connection: Connection, settings: Settings, event: Event, message: Incoming, quoted: int | None
+) -> bool:
     """True if the message has been dealt with, and the flow is not to run."""
     if is_takeover(connection, settings, message, event.id):
         return True

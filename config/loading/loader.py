@@ -28,15 +28,15 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Place:
+class ConfigLocation:
     """A value's position in a YAML file. `place / "key"` goes one level down. Python code has no file."""
 
     file: Path | None
     lines: dict[Keys, int]
     keys: Keys = ()
 
-    def __truediv__(self, key: str | int) -> "Place":
-        return Place(self.file, self.lines, (*self.keys, key))
+    def __truediv__(self, key: str | int) -> "ConfigLocation":
+        return ConfigLocation(self.file, self.lines, (*self.keys, key))
 
     def __str__(self) -> str:
         return self.locate(())
@@ -52,7 +52,7 @@ class Place:
         return self.file.parent if self.file else Path()
 
     @contextmanager
-    def blamed(self) -> Generator[None]:
+    def locate_errors(self) -> Generator[None]:
         """Gives this place to a ConfigError that has none."""
         try:
             yield
@@ -60,11 +60,11 @@ class Place:
             raise ConfigError(error.problem, error.where or str(self)) from None
 
 
-def load_config(file: Path) -> tuple[Config, Place]:
+def load_config(file: Path) -> tuple[Config, ConfigLocation]:
     if not file.exists():
         raise ConfigError("there is no such file. Name one with -c, or make one with `sayso init DIR`.", str(file))
     load_dotenv(file.parent / ".env")
-    config, place = load_yaml(file, Config)
+    config, location = load_yaml(file, Config)
     folder = file.absolute().parent
     documents = [
         each if each.is_site else each.model_copy(update={"location": str(folder / Path(each.location).expanduser())})
@@ -74,24 +74,24 @@ def load_config(file: Path) -> tuple[Config, Place]:
         "data_dir": folder / config.data_dir.expanduser(),
         "rag": config.rag.model_copy(update={"documents": documents}),
     }
-    return config.model_copy(update=paths), place
+    return config.model_copy(update=paths), location
 
 
-def load_yaml(file: Path, schema: type[S]) -> tuple[S, Place]:
+def load_yaml(file: Path, schema: type[S]) -> tuple[S, ConfigLocation]:
     given_limit = os.environ.get(SIZE_VARIABLE, "")
     limit = int(given_limit) if given_limit.isdecimal() else MEGABYTE
-    place = Place(file, {})
+    location = ConfigLocation(file, {})
     try:
         text = read_text(file, limit, SIZE_VARIABLE)
         parsed = cast(Any, YAML()).load(text)
-        data = _Flattener(limit, text).plain({} if parsed is None else parsed, place)
+        data = _Flattener(limit, text).plain({} if parsed is None else parsed, location)
     except UnreadableFile as error:
         raise ConfigError(f"this file {error}", str(file)) from None
     except (YAMLError, ValueError) as error:
         raise _syntax_error(error, file) from None
     except RecursionError:
         raise ConfigError("this file is nested too deeply, or an alias holds itself.", str(file)) from None
-    return validated(schema, data, place.locate), place
+    return validated(schema, data, location.locate), location
 
 
 def _syntax_error(error: Exception, file: Path) -> ConfigError:
@@ -116,33 +116,33 @@ class _Flattener:
         self._limit = limit
         self._size = 0
 
-    def plain(self, value: Any, place: Place) -> Any:
+    def plain(self, value: Any, location: ConfigLocation) -> Any:
         self._size += 4 + (len(value) if isinstance(value, str) else 0)
         if self._size > self._limit:
             raise ConfigError(
                 f"with its aliases expanded this file is over the limit of {self._limit:,} bytes. "
                 f"Use fewer aliases, or raise {SIZE_VARIABLE}.",
-                str(place.file),
+                str(location.file),
             )
         if isinstance(value, dict):
-            return {str(key): self._child(value, key, place / str(key)) for key in cast(Any, value)}
+            return {str(key): self._child(value, key, location / str(key)) for key in cast(Any, value)}
         if isinstance(value, list):
-            return [self._child(value, index, place / index) for index in range(len(cast(Any, value)))]
+            return [self._child(value, index, location / index) for index in range(len(cast(Any, value)))]
         if isinstance(value, str):
-            return fill_variables(str(value), str(place))
+            return fill_variables(str(value), str(location))
         return value.isoformat() if isinstance(value, date) else value
 
-    def _child(self, parent: Any, key: Any, place: Place) -> Any:
+    def _child(self, parent: Any, key: Any, location: ConfigLocation) -> Any:
         with suppress(KeyError, TypeError, AttributeError):  # a key merged in with `<<` has no line here
-            place.lines[place.keys] = parent.lc.data[key][0] + 1
-        if number := place.lines.get(place.keys):
-            self._check_comment(parent[key], "".join(self._lines[number - 1 : number]), place)
-        return self.plain(parent[key], place)
+            location.lines[location.keys] = parent.lc.data[key][0] + 1
+        if number := location.lines.get(location.keys):
+            self._check_comment(parent[key], "".join(self._lines[number - 1 : number]), location)
+        return self.plain(parent[key], location)
 
-    def _check_comment(self, value: Any, line: str, place: Place) -> None:
+    def _check_comment(self, value: Any, line: str, location: ConfigLocation) -> None:
         """YAML reads `channel: #support` as a key with no value, and ends `Ask in #billing` before the channel."""
-        name = ".".join(map(str, place.keys))
+        name = ".".join(map(str, location.keys))
         if value is None and _ONLY_A_COMMENT.search(line):
-            raise ConfigError(f"{name} has no value, because YAML reads # as a comment. {_HASH_FIX}", str(place))
+            raise ConfigError(f"{name} has no value, because YAML reads # as a comment. {_HASH_FIX}", str(location))
         if isinstance(value, str) and " " in value and line.partition(f"{value} #")[2][:1].isalnum():
-            log.warning("%s: %s ends at its #, which YAML reads as a comment. Put the text in quotes.", place, name)
+            log.warning("%s: %s ends at its #, which YAML reads as a comment. Put the text in quotes.", location, name)

@@ -102,7 +102,7 @@ class RagSettings(Section):
     vector_store: VectorStoreSettings = VectorStoreSettings()
 
     @property
-    def is_foreign(self) -> bool:
+    def is_external(self) -> bool:
         """The store holds the user's own index, which is searched as it is."""
         return self.enabled and self.vector_store.is_remote and not self.documents
 
@@ -134,9 +134,9 @@ class RagSettings(Section):
     @model_validator(mode="after")
     def _own_index_is_named(self) -> Self:
         store = self.vector_store
-        if self.is_foreign and store.type != "pinecone" and not store.index_name:
+        if self.is_external and store.type != "pinecone" and not store.index_name:
             raise wrong_key("vector_store", "with no rag.documents, give index_name: your collection to search")
-        if self.is_foreign and self.retrieval_strategy == "keyword":
+        if self.is_external and self.retrieval_strategy == "keyword":
             raise wrong_key("retrieval_strategy", "your own index is searched by vectors. Remove this key")
         if self.documents and (unused := {"namespace", "text_field", "source_field"} & store.model_fields_set):
             raise wrong_key("vector_store", f"{min(unused)} is for an index of your own, with no rag.documents")

@@ -13,7 +13,7 @@ from ...config.errors import SaysoError
 from . import key_values, migrations
 
 T = TypeVar("T")
-Job = Callable[[Connection], T]
+DbFunction = Callable[[Connection], T]
 
 BUSY_SECONDS = 30  # another process, such as `sayso ingest`, writes for milliseconds at a time
 
@@ -22,7 +22,7 @@ class StorageError(SaysoError):
     """The database cannot be used just now, as when the disk is full."""
 
 
-class Link(ABC):
+class Backend(ABC):
     """Its plain methods block, and are called through `on_thread`."""
 
     connection: Connection
@@ -35,10 +35,10 @@ class Link(ABC):
     def on_thread(self, work: Callable[..., T], *args: Any) -> Awaitable[T]: ...
 
     @abstractmethod
-    def read(self, job: Job[T]) -> T: ...
+    def read(self, job: DbFunction[T]) -> T: ...
 
     @abstractmethod
-    def write(self, job: Job[T]) -> T:
+    def write(self, job: DbFunction[T]) -> T:
         """In one transaction, while no other connection writes."""
 
     @abstractmethod

@@ -12,23 +12,22 @@ from sqlalchemy import Connection
 
 from ...config.schema.settings import Settings
 from . import location_check
-from .backend import Job, Link, StorageError, T
-from .group_commit import Call, Groups
+from .backend import Backend, DbFunction, StorageError, T
+from .group_commit import GroupCommitter, PendingCall
 from .lock import is_in_use, locked
 from .signals import is_for_workers, queue_name
-from .sqlite import SqliteLink
+from .sqlite import SqliteBackend
 from .upgrade import bring_up_to_date
 
 if TYPE_CHECKING:
     from .postgres.listener import Listener
 
-__all__ = ["Database", "StorageError", "guard"]
 
 P = ParamSpec("P")
 
-COMPLAIN_EVERY_SECONDS = 10
+LOG_OUTAGE_EVERY_SECONDS = 10
 
-guard: ContextVar[Job[None] | None] = ContextVar("guard", default=None)
+fencing_check: ContextVar[DbFunction[None] | None] = ContextVar("guard", default=None)
 """Runs first in each write of this task, and raises if the task may no longer write."""
 
 log = logging.getLogger(__name__)
@@ -49,7 +48,7 @@ class Database:
         self.url = url
         self._is_exclusive = is_exclusive
         self._waits_out_outages = waits_out_outages
-        self._complained = 0.0
+        self._outage_logged = 0.0
         self._subscribers: dict[str, Callable[[], None]] = {}
         self._listener: Listener | None = None
 
@@ -67,18 +66,18 @@ class Database:
         async with AsyncExitStack() as stack:
             if self._is_exclusive:
                 stack.enter_context(locked(self.data_dir))
-            self._writing, self._reading = self._link(), self._link()
-            self._writer = Groups(self._writing, self._commit, self.complain, self._signal)
-            self._reader = Groups(self._reading, self._read_each, self.complain)
-            for link, groups in ((self._writing, self._writer), (self._reading, self._reader)):
-                await link.open(stack)
-                stack.push_async_callback(groups.finish)
+            self._writing, self._reading = self._new_backend(), self._new_backend()
+            self._writer = GroupCommitter(self._writing, self._commit, self.log_outage, self._signal)
+            self._reader = GroupCommitter(self._reading, self._read_each, self.log_outage)
+            for backend, committer in ((self._writing, self._writer), (self._reading, self._reader)):
+                await backend.open(stack)
+                stack.push_async_callback(committer.finish)
             if self.url and self._is_exclusive:
                 from .postgres.listener import Listener
 
                 self._listener = await stack.enter_async_context(Listener(self.url, self._notify))
             # Never retried, so that a database which is down at the start is reported.
-            await self._reader.submit(Call(self._upgrade, (), {}, None, False))
+            await self._reader.submit(PendingCall(self._upgrade, (), {}, None, False))
             self._stack = stack.pop_all()
         return self
 
@@ -88,12 +87,12 @@ class Database:
     def _upgrade(self, _: Connection) -> None:
         bring_up_to_date(self._reading, self.data_dir)
 
-    def _link(self) -> Link:
+    def _new_backend(self) -> Backend:
         if self.url is None:
-            return SqliteLink(self.data_dir, self._is_exclusive)
-        from .postgres.backend import PostgresLink
+            return SqliteBackend(self.data_dir, self._is_exclusive)
+        from .postgres.backend import PostgresBackend
 
-        return PostgresLink(self.url)
+        return PostgresBackend(self.url)
 
     async def is_held(self) -> bool:
         """Whether a bot is running on it."""
@@ -116,22 +115,22 @@ class Database:
         return self.url is not None and is_for_workers(queue_name(platform, "turns"))
 
     async def read(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._reader.submit(Call(job, args, kwargs, None, self._waits_out_outages))
+        return await self._reader.submit(PendingCall(job, args, kwargs, None, self._waits_out_outages))
 
     async def write(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once the job's changes are on disk, all or none. Cancelling the caller does not stop it."""
-        return await self._writer.submit(Call(job, args, kwargs, guard.get(), self._waits_out_outages))
+        return await self._writer.submit(PendingCall(job, args, kwargs, fencing_check.get(), self._waits_out_outages))
 
-    def write_patiently(
+    def write_with_retry(
         self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> Awaitable[T]:
         """For recording what has already happened: waits out a full disk or an outage instead of failing."""
-        return self._writer.submit(Call(job, args, kwargs, guard.get(), True))
+        return self._writer.submit(PendingCall(job, args, kwargs, fencing_check.get(), True))
 
-    def complain(self, error: StorageError) -> None:
+    def log_outage(self, error: StorageError) -> None:
         """An outage fails everything at once, and is logged only now and then."""
-        if time.monotonic() - self._complained > COMPLAIN_EVERY_SECONDS:
-            self._complained = time.monotonic()
+        if time.monotonic() - self._outage_logged > LOG_OUTAGE_EVERY_SECONDS:
+            self._outage_logged = time.monotonic()
             log.error("%s Trying again.", error)
 
     async def scrub(self, rewrites: bool) -> None:
@@ -141,7 +140,7 @@ class Database:
     async def back_up(self, file: Path) -> None:
         await self.read(lambda _: self._reading.back_up(file))
 
-    def _commit(self, calls: list[Call]) -> list[Any]:
+    def _commit(self, calls: list[PendingCall]) -> list[Any]:
         def run_all(connection: Connection) -> list[Any]:
             return [call.run(connection) for call in calls]
 
@@ -153,7 +152,7 @@ class Database:
             # One bad job must not fail the others.
             return [self._commit([call])[0] for call in calls]
 
-    def _read_each(self, calls: list[Call]) -> list[Any]:
+    def _read_each(self, calls: list[PendingCall]) -> list[Any]:
         results: list[Any] = []
         for call in calls:
             try:

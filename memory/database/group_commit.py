@@ -8,54 +8,54 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from ...config.errors import SaysoError
-from .backend import Job, Link, StorageError
+from .backend import Backend, DbFunction, StorageError
 
 LARGEST_GROUP = 500  # bounds how long the first job of a group waits for its commit
-PATIENT_RETRY_SECONDS = 1
+RETRY_SECONDS = 1
 CLOSED = "The database is closed: the bot has stopped."
 
 
-class Call(NamedTuple):
+class PendingCall(NamedTuple):
     job: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    guard: Job[None] | None
-    is_patient: bool
+    fencing_check: DbFunction[None] | None
+    retries_on_outage: bool
 
     def run(self, connection: Connection) -> Any:
-        if self.guard:
-            self.guard(connection)
+        if self.fencing_check:
+            self.fencing_check(connection)
         return self.job(connection, *self.args, **self.kwargs)
 
 
-class Groups:
+class GroupCommitter:
     """`run` gives a result or an exception for each call. A cancelled caller never leaves it in mid-statement."""
 
     def __init__(
         self,
-        link: Link,
-        run: Callable[[list[Call]], list[Any]],
-        complain: Callable[[StorageError], None],
+        backend: Backend,
+        run: Callable[[list[PendingCall]], list[Any]],
+        log_outage: Callable[[StorageError], None],
         then: Callable[[], None] = lambda: None,
     ) -> None:
-        self._link, self._run, self._complain, self._then = link, run, complain, then
-        self._waiting: deque[tuple[Call, asyncio.Future[Any]]] = deque()
+        self._backend, self._run, self._log_outage, self._then = backend, run, log_outage, then
+        self._waiting: deque[tuple[PendingCall, asyncio.Future[Any]]] = deque()
         self._loop = asyncio.get_running_loop()
         self._task: asyncio.Task[None] | None = None
 
-    def submit(self, call: Call) -> asyncio.Future[Any]:
+    def submit(self, call: PendingCall) -> asyncio.Future[Any]:
         self._add(call, future := self._loop.create_future())
         return future
 
-    def _add(self, call: Call, future: asyncio.Future[Any]) -> None:
-        if self._link.is_closing:
+    def _add(self, call: PendingCall, future: asyncio.Future[Any]) -> None:
+        if self._backend.is_closing:
             return _refuse(future, SaysoError(CLOSED))
         self._waiting.append((call, future))
         if self._task is None:
             self._task = self._loop.create_task(self._drain())
 
     async def finish(self) -> None:
-        self._link.is_closing = True
+        self._backend.is_closing = True
         if self._task:
             await self._task
 
@@ -63,20 +63,20 @@ class Groups:
         try:
             while self._waiting:
                 group = [self._waiting.popleft() for _ in range(min(len(self._waiting), LARGEST_GROUP))]
-                results = await self._link.on_thread(self._run, [call for call, _ in group])
+                results = await self._backend.on_thread(self._run, [call for call, _ in group])
                 self._then()
                 for (call, future), result in zip(group, results, strict=True):
                     if isinstance(result, Exception):
-                        self._fail(call, future, self._link.storage_error(result) or result)
+                        self._fail(call, future, self._backend.storage_error(result) or result)
                     elif not future.cancelled():
                         future.set_result(result)
         finally:
             self._task = None
 
-    def _fail(self, call: Call, future: asyncio.Future[Any], error: Exception) -> None:
-        if call.is_patient and isinstance(error, StorageError):
-            self._complain(error)
-            self._loop.call_later(PATIENT_RETRY_SECONDS, self._add, call, future)
+    def _fail(self, call: PendingCall, future: asyncio.Future[Any], error: Exception) -> None:
+        if call.retries_on_outage and isinstance(error, StorageError):
+            self._log_outage(error)
+            self._loop.call_later(RETRY_SECONDS, self._add, call, future)
         else:
             _refuse(future, error)
 

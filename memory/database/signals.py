@@ -4,7 +4,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from ...config.addresses import is_trial, platform_of
+from ...config.addresses import is_local, platform_of
 
 Purpose = Literal["turns", "presses", "letters"]
 
@@ -15,7 +15,7 @@ def queue_name(address: str, purpose: Purpose) -> str:
 
 def is_for_workers(queue: str) -> bool:
     """On PostgreSQL. The terminal, tests and the playground wait for their own turns, and so run them."""
-    return queue.endswith(":turns") and not is_trial(queue)
+    return queue.endswith(":turns") and not is_local(queue)
 
 
 def signal(connection: Connection, queue: str, lane: str = "") -> None:

@@ -10,7 +10,7 @@ import aiosqlite
 from sqlalchemy import Connection, StaticPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from .backend import BUSY_SECONDS, Job, Link, StorageError, T
+from .backend import BUSY_SECONDS, Backend, DbFunction, StorageError, T
 from .lock import is_in_use
 from .signals import signals
 
@@ -29,7 +29,7 @@ def is_intact(connection: Connection) -> bool:
     return connection.exec_driver_sql("PRAGMA quick_check").scalar() == "ok"
 
 
-class SqliteLink(Link):
+class SqliteBackend(Backend):
     def __init__(self, data_dir: Path, holds_lock: bool) -> None:
         self._path = data_dir / FILE
         self._holds_lock = holds_lock
@@ -49,10 +49,10 @@ class SqliteLink(Link):
         """aiosqlite's own methods would go there for each statement, which costs more than the statement."""
         return self._thread._execute(work, *args)
 
-    def read(self, job: Job[T]) -> T:
+    def read(self, job: DbFunction[T]) -> T:
         return job(self.connection)
 
-    def write(self, job: Job[T]) -> T:
+    def write(self, job: DbFunction[T]) -> T:
         self._driver.execute("BEGIN IMMEDIATE")
         try:
             result = job(self.connection)

@@ -6,20 +6,20 @@ from pathlib import Path
 
 from ...config.errors import SaysoError
 from . import migrations
-from .backend import Link
+from .backend import Backend
 from .sqlite import FILE
 
 log = logging.getLogger(__name__)
 
 
-def bring_up_to_date(link: Link, data_dir: Path) -> None:
-    if (found := migrations.format_of(link.connection)) == migrations.newest():
+def bring_up_to_date(backend: Backend, data_dir: Path) -> None:
+    if (found := migrations.format_of(backend.connection)) == migrations.newest():
         return
     if found:
-        if link.is_used_by_older_version():
+        if backend.is_used_by_older_version():
             raise SaysoError(f"An older sayso is running on this data (format {found}). Stop it, and try again.")
         folder = Path(tempfile.mkdtemp(prefix=f"backup-{found}-", dir=data_dir))
-        link.back_up(unfinished := folder / UNFINISHED)
+        backend.back_up(unfinished := folder / UNFINISHED)
         unfinished.rename(folder / FILE)
         log.warning(
             "Migrating the data from format %s to %s. A backup is in %s. Delete that when you are sure.",
@@ -27,7 +27,7 @@ def bring_up_to_date(link: Link, data_dir: Path) -> None:
             migrations.newest(),
             folder,
         )
-    link.migrate()
+    backend.migrate()
 
 
 UNFINISHED = "unfinished"  # the name of a backup that is being written before a migration

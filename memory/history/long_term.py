@@ -21,7 +21,7 @@ MOST_RECALLED_FROM = 20_000  # a person's newest messages
 
 
 @dataclass(frozen=True)
-class Said:
+class HistoryLine:
     id: int
     external_id: str | None
     conversation: str
@@ -47,12 +47,12 @@ _REVISION = Prepared(
 )
 
 
-def recallable(connection: Connection, user_id: str, audience: str | None) -> list[Said]:
+def recallable(connection: Connection, user_id: str, audience: str | None) -> list[HistoryLine]:
     """With no audience, as in a direct message, all of a person's own turns. In order within each conversation."""
     query = select(*_SAID).where(messages.c.user_id == user_id, messages.c.role != "tool", since_reset(user_id))
     query = query.where(messages.c.audience == audience) if audience else query
     rows = connection.execute(query.order_by(messages.c.id.desc()).limit(MOST_RECALLED_FROM))
-    return sorted((Said(*row) for row in rows), key=lambda said: (said.conversation, said.created, said.id))
+    return sorted((HistoryLine(*row) for row in rows), key=lambda said: (said.conversation, said.created, said.id))
 
 
 def revision(connection: Connection, user_id: str) -> tuple[Any, ...]:
@@ -64,13 +64,13 @@ def is_alone(connection: Connection, place: str, user_id: str) -> bool:
     return not connection.scalar(select(exists().where(askers.c.place == place, askers.c.user_id != user_id)))
 
 
-def unembedded(connection: Connection, embedder: str, after: int, count: int) -> tuple[list[Said], int]:
+def unembedded(connection: Connection, embedder: str, after: int, count: int) -> tuple[list[HistoryLine], int]:
     """And the id up to which there are no others. Only so many are looked at, as other reads wait meanwhile."""
     later = select(messages.c.id).where(messages.c.id > after).order_by(messages.c.id).limit(LOOKED_AT_A_TIME)
     last = connection.scalar(select(func.max(later.subquery().c.id))) or after
     has_vector = exists().where(memories.c.message_id == messages.c.id, memories.c.embedder == embedder)
     query = select(*_SAID).where(messages.c.id > after, messages.c.id <= last, messages.c.role != "tool", ~has_vector)
-    found = [Said(*row) for row in connection.execute(query.order_by(messages.c.id).limit(count))]
+    found = [HistoryLine(*row) for row in connection.execute(query.order_by(messages.c.id).limit(count))]
     return found, found[-1].id if len(found) == count else last
 
 
@@ -122,7 +122,7 @@ def summary(connection: Connection, conversation: str) -> str:
     return "".join(row.text for row in rows_with(connection, summaries, conversation=conversation))
 
 
-def unsummarised(connection: Connection, conversation: str, window: int, most_turns: int) -> list[Said]:
+def unsummarised(connection: Connection, conversation: str, window: int, most_turns: int) -> list[HistoryLine]:
     """The oldest turns that have left the window and are not in the summary, without anyone's tool results."""
     here = messages.c.conversation == conversation
     through = connection.scalar(select(summaries.c.through_turn).filter_by(conversation=conversation)) or 0
@@ -135,10 +135,10 @@ def unsummarised(connection: Connection, conversation: str, window: int, most_tu
     ).all()
     leaving = turns[: max(0, len(turns) - window)][:most_turns]
     query = select(*_SAID).where(here, fresh, messages.c.turn.in_(leaving), messages.c.role != "tool")
-    return [Said(*row) for row in connection.execute(query.order_by(messages.c.turn, messages.c.id))]
+    return [HistoryLine(*row) for row in connection.execute(query.order_by(messages.c.turn, messages.c.id))]
 
 
-def put_summary(connection: Connection, conversation: str, before: str, said: Sequence[Said], text: str) -> None:
+def put_summary(connection: Connection, conversation: str, before: str, said: Sequence[HistoryLine], text: str) -> None:
     """Dropped if anything that it was made from has been erased or reset while the model wrote."""
     unchanged = unsummarised(connection, conversation, 0, len({line.turn for line in said})) == list(said)
     if unchanged and summary(connection, conversation) == before:

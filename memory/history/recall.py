@@ -16,7 +16,7 @@ from ..http import ServiceError
 from ..knowledge.bm25 import KeywordIndex, query_terms
 from ..knowledge.embedder import Embedder, Vectors
 from . import long_term
-from .long_term import Said
+from .long_term import HistoryLine
 
 EMBEDDING_GROUP = 16
 PEOPLE_IN_MEMORY = 50
@@ -27,7 +27,7 @@ RELATED = 0.3  # the cosine from which a line with none of the question's keywor
 
 @dataclass(frozen=True)
 class Recalled:
-    said: Said
+    said: HistoryLine
     score: float
     is_related: bool
 
@@ -35,12 +35,12 @@ class Recalled:
 @dataclass
 class _Person:
     revision: Any
-    said: list[Said]
+    said: list[HistoryLine]
     keywords: KeywordIndex
     vectors: dict[int, bytes] = field(default_factory=dict[int, bytes])
 
 
-def _spoken(said: Said) -> str:
+def _spoken(said: HistoryLine) -> str:
     return f"{said.author}: {said.text}" if said.author else said.text
 
 
@@ -98,7 +98,7 @@ class Recall:
         ranked: list[int] = np.argsort(-scores, kind="stable").tolist()
         elsewhere = set(self._with_own_documents) - {channel_of(place)}
 
-        def may_be_shown(said: Said) -> bool:
+        def may_be_shown(said: HistoryLine) -> bool:
             is_confined = said.role == "assistant" and channel_of(said.conversation) in elsewhere
             return said.turn not in leaving_out and not is_confined
 

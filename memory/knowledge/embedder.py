@@ -18,7 +18,7 @@ from ...config.errors import ConfigError, SaysoError, describe
 from ...config.schema.providers import AZURE_API_VERSION, PROVIDERS
 from ...config.schema.settings import ProviderSettings, Settings
 from ..http import JsonService
-from ..records.failures import Outcomes
+from ..records.failures import ServiceOutcomes
 
 if TYPE_CHECKING:
     import numpy as np
@@ -74,8 +74,8 @@ class Embedder(ABC):
         return vectors
 
     @cached_property
-    def outcomes(self) -> Outcomes:
-        return Outcomes()
+    def outcomes(self) -> ServiceOutcomes:
+        return ServiceOutcomes()
 
     async def embed_question(self, text: str) -> Vectors:
         """In one turn the documents, the saved answers and recall all ask for the same one."""
@@ -208,7 +208,9 @@ def embedder_for(settings: Settings) -> Embedder:
     if provider == "sentence-transformers":
         return TorchEmbedder(model, rag.embedding_dimension)
     chat = [
-        link for link in ([settings.llm, *settings.llm.fallbacks] if settings.llm else []) if link.provider == provider
+        member
+        for member in ([settings.llm, *settings.llm.fallbacks] if settings.llm else [])
+        if member.provider == provider
     ]
     # The chat model's key goes only to the chat model's address.
     shared = (

@@ -9,13 +9,13 @@ from ...config.schema.rag import RagSettings
 from ..messages import Message
 from .embedder import Embedder, Vectors
 from .search.excerpts import Hit
-from .search.hybrid import Found
+from .search.hybrid import SearchResult
 from .stores.base import Record, RemoteStore
 
 SHORT_FOLLOW_UP = 4  # words: a longer message that matches nothing is more likely a new topic
 
 
-class ForeignIndex:
+class ExternalIndex:
     def __init__(self, embedder: Embedder, store: RemoteStore, settings: RagSettings) -> None:
         self._embedder = embedder
         self._store = store
@@ -23,7 +23,7 @@ class ForeignIndex:
 
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
-    ) -> Found:
+    ) -> SearchResult:
         """A message that finds nothing by itself is tried with the question before it."""
         found = await self._find(text, top_k)
         earlier = [message.text for message in history if message.role == "user"]
@@ -36,11 +36,11 @@ class ForeignIndex:
             raise SaysoError("your index is empty. Check rag.vector_store.index_name")
         return f"your own {self._settings.vector_store.type} index answers"
 
-    async def _find(self, text: str, top_k: int | None) -> Found:
+    async def _find(self, text: str, top_k: int | None) -> SearchResult:
         vector = await self._embedder.embed_question(text)
         records = await self._store.records(vector, top_k or self._settings.top_k)
         hits = sorted((self._hit(record, vector) for record in records), key=lambda hit: -hit.score)
-        return Found(hits, declined=not hits or hits[0].score < self._settings.similarity_needed)
+        return SearchResult(hits, declined=not hits or hits[0].score < self._settings.similarity_needed)
 
     def _hit(self, record: Record, vector: Vectors) -> Hit:
         store = self._settings.vector_store

@@ -16,14 +16,14 @@ from .embedder import Embedder
 from .ingest import folder_source
 from .ingest.pipeline import Ingest, Progress, Report
 from .passages import Passage
-from .search.corpus import Shelf
-from .search.hybrid import CANDIDATES, Found, Meaning, Searcher, terms_needed
+from .search.corpus import Corpus
+from .search.hybrid import CANDIDATES, Searcher, SearchResult, VectorScores, terms_needed
 from .stores import ArrayStore, VectorStore
 
 SYNC_GROUP = 500
 SKIP_SECONDS = 30  # so that not every customer waits out a dead store's timeout
 
-ShelfFor = Callable[[str, Sequence[Message]], Awaitable[Shelf]]
+CorpusFor = Callable[[str, Sequence[Message]], Awaitable[Corpus]]
 """The shelf, ready for a question and its history."""
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class Index:
         self._store = store
         self._limited = {each.name: ArrayStore() for each in settings.rag.documents if each.channels}
         self._collections: dict[str, list[Passage]] = {}
-        self._shelves: dict[tuple[str, ...], asyncio.Future[ShelfFor]] = {}
+        self._corpora: dict[tuple[str, ...], asyncio.Future[CorpusFor]] = {}
         self._loaded_version: float | None = None
         self._synced_version: float | None = None
         self._skip_vectors_until = 0.0
@@ -53,30 +53,31 @@ class Index:
 
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
-    ) -> Found:
+    ) -> SearchResult:
         """If the vector store or the embedder is down, keywords still answer."""
         rag = self._settings.rag
         visible = self._visible_in(place)
-        meaning = None
+        vector_scores = None
         if rag.retrieval_strategy != "keyword" and time.monotonic() >= self._skip_vectors_until:
             try:
-                meaning = await self._meaning(text, visible)
+                vector_scores = await self._vector_scores(text, visible)
             except ServiceError as error:
                 log.warning("Searching by keywords alone: %s", describe(error))
                 self._skip_vectors_until, self._synced_version = time.monotonic() + SKIP_SECONDS, None
-        if meaning is None:
+        if vector_scores is None:
             await self._load()
-        shelf = await (await self._shelf(visible))(text, history)
-        if meaning:
-            meaning = Meaning(
-                {key: score for key, score in meaning.nearest.items() if key in shelf.sources}, meaning.similarity_to
+        corpus = await (await self._corpus(visible))(text, history)
+        if vector_scores:
+            vector_scores = VectorScores(
+                {key: score for key, score in vector_scores.nearest.items() if key in corpus.sources},
+                vector_scores.similarity_to,
             )
-        return await Searcher(shelf, rag, text, meaning).search(top_k or rag.top_k, history)
+        return await Searcher(corpus, rag, text, vector_scores).search(top_k or rag.top_k, history)
 
     def _visible_in(self, place: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.name for each in self._settings.rag.documents if each.is_visible_in(place)))
 
-    async def _meaning(self, text: str, visible: tuple[str, ...]) -> Meaning:
+    async def _vector_scores(self, text: str, visible: tuple[str, ...]) -> VectorScores:
         vector, _ = await asyncio.gather(self._embedder.embed_question(text), self.sync())
         nearest: dict[str, float] = {}
         for store in [self._store, *(self._limited[name] for name in visible if name in self._limited)]:
@@ -88,31 +89,31 @@ class Index:
             found = await self._database.read(passages.vectors_of, keys)
             return max((float(other @ vector) for other in found.values()), default=0)
 
-        return Meaning(nearest, similarity_to)
+        return VectorScores(nearest, similarity_to)
 
-    async def _shelf(self, visible: tuple[str, ...]) -> ShelfFor:
-        if visible not in self._shelves:
+    async def _corpus(self, visible: tuple[str, ...]) -> CorpusFor:
+        if visible not in self._corpora:
             shown = [passage for name in visible for passage in self._collections.get(name, [])]
-            self._shelves[visible] = asyncio.ensure_future(self._stock(shown))
+            self._corpora[visible] = asyncio.ensure_future(self._build_corpus(shown))
         try:
-            return await asyncio.shield(self._shelves[visible])
+            return await asyncio.shield(self._corpora[visible])
         except StorageError:
-            self._shelves.pop(visible, None)
+            self._corpora.pop(visible, None)
             raise
 
-    async def _stock(self, shown: list[Passage]) -> ShelfFor:
-        shelf = await asyncio.to_thread(Shelf, shown)
+    async def _build_corpus(self, shown: list[Passage]) -> CorpusFor:
+        corpus = await asyncio.to_thread(Corpus, shown)
         if self._database.url is None:
             texts = [searched_text(passage.heading, passage.text) for passage in shown]
-            scored = shelf.scored_by(await asyncio.to_thread(KeywordIndex, texts))
+            scored = corpus.scored_by(await asyncio.to_thread(KeywordIndex, texts))
             return lambda _question, _history: asyncio.sleep(0, scored)
         from . import postgres_fts
 
-        lengths = await self._database.read(postgres_fts.lengths, list(shelf.numbers))
+        lengths = await self._database.read(postgres_fts.lengths, list(corpus.numbers))
 
-        async def with_found_words(question: str, history: Sequence[Message]) -> Shelf:
+        async def with_found_words(question: str, history: Sequence[Message]) -> Corpus:
             needed = terms_needed(question, history)
-            return shelf.scored_by(await self._database.read(postgres_fts.FoundWords, needed, shelf.numbers, lengths))
+            return corpus.scored_by(await self._database.read(postgres_fts.FoundWords, needed, corpus.numbers, lengths))
 
         return with_found_words
 
@@ -121,7 +122,7 @@ class Index:
             return self._loaded_version
         if (version := await self._database.read(passages.version)) != self._loaded_version:
             self._collections = await self._database.read(passages.by_collection, self._embedder.name)
-            self._loaded_version, self._shelves = version, {}
+            self._loaded_version, self._corpora = version, {}
         return version
 
     async def ingest(self, progress: Progress, with_sites: bool = True) -> Report:
@@ -144,7 +145,7 @@ class Index:
 
     async def warm_up(self) -> None:
         await self.sync()
-        await self._shelf(self._visible_in(""))
+        await self._corpus(self._visible_in(""))
 
     async def sync(self) -> None:
         """Make the vector stores hold exactly the passages that SQL has."""

@@ -9,7 +9,7 @@ from ..records import saved_answers
 from .bm25 import codes, terms
 from .embedder import Embedder, Vectors
 from .search.excerpts import Hit
-from .search.hybrid import Found
+from .search.hybrid import SearchResult
 
 # As shares of `min_similarity`. To displace a document, the questions must be nearer than to fill a gap.
 FILLS_A_GAP = 1.16
@@ -17,7 +17,7 @@ OUTRANKS = 1.35
 SAME_QUESTION = 1.6
 
 
-def _share_needed(found: Found, question: str, saved: Hit) -> float:
+def _share_needed(found: SearchResult, question: str, saved: Hit) -> float:
     """ "Do you ship gifts?" is near to "Do you wrap gifts?", but a document has the word in which they differ."""
     if found.declined:
         return FILLS_A_GAP
@@ -32,11 +32,13 @@ class SavedAnswers:
         self._settings = settings
         self._vectors: dict[str, Vectors] = {}
 
-    async def before(self, found: Found, question: str, top_k: int | None = None) -> Found:
+    async def before(self, found: SearchResult, question: str, top_k: int | None = None) -> SearchResult:
         with suppress(ServiceError):  # the documents still answer by keywords
             best = await self._nearest(question)
             if best and best.score >= self._settings.similarity_needed * _share_needed(found, question, best):
-                return Found([best, *([] if found.declined else found.hits)][: top_k or self._settings.top_k], False)
+                return SearchResult(
+                    [best, *([] if found.declined else found.hits)][: top_k or self._settings.top_k], False
+                )
         return found
 
     async def _nearest(self, question: str) -> Hit | None:

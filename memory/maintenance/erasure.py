@@ -32,7 +32,7 @@ from ..database.tables import (
     usage,
 )
 from ..messages import Outgoing
-from ..queues import outbox as letters
+from ..queues import outbox as outbox_queue
 
 ERASED_PERSON = {"id": "an erased person"}
 ERASED_CARD = Outgoing(text="This was erased, with the data of the person concerned.", verbatim=True)
@@ -78,7 +78,7 @@ class Erasure:
         self._messages(messages.c.user_id == user_id)
         self._blank("", inbox, (inbox.c.user_id == user_id) & _is_unfinished_resume(), user_id=None)
         self._events(inbox.c.user_id == user_id)
-        self._letters((outbox.c.user_id == user_id) & _is_of_none(kept), from_platform=True)
+        self._outbox_rows((outbox.c.user_id == user_id) & _is_of_none(kept), from_platform=True)
         # What a late press was told, such as "Withdrawn by Ana (slack:U1).", or with no name "Withdrawn by slack:U1."
         names_them = _holds(outbox.c.body, f"({user_id})") | _holds(outbox.c.body, f" {user_id}.")
         self._delete("sent messages", outbox, (outbox.c.kind == "private") & names_them)
@@ -95,7 +95,7 @@ class Erasure:
         """Their decisions on other people's requests, their commands, and what they wrote to customers."""
         label = f"({user_id})"
         written = messages.c.author_id == user_id
-        self._letters_of_turns(select(messages.c.turn).where(written))
+        self._outbox_of_turns(select(messages.c.turn).where(written))
         self._messages(written)
         own_commands = (audit.c.asker_id == user_id) & (audit.c.person_id == user_id) & (audit.c.approval_id == "")
         self._audit(own_commands)
@@ -110,7 +110,7 @@ class Erasure:
                     "other records", handovers, handovers.c.id == row.id, body=row.body | {"owner": ERASED_PERSON}
                 )
                 self.changed_handovers.add(row.id)
-        self._letters(outbox.c.kind.in_(["alert", "private"]) & _holds(outbox.c.body, label), from_platform=True)
+        self._outbox_rows(outbox.c.kind.in_(["alert", "private"]) & _holds(outbox.c.body, label), from_platform=True)
 
     def before(self, moment: float, kept: Collection[str]) -> None:
         """All that is older but the runs, what the runs in `kept` still need, and what has yet to be answered."""
@@ -119,7 +119,7 @@ class Erasure:
         self._events((inbox.c.created < moment) & inbox.c.user_id.is_not(None) & is_finished)
         self._delete("other records", handovers, (handovers.c.created < moment) & ~handovers.c.is_open)
         is_old = (outbox.c.created < moment) & (outbox.c.status != "pending") & _is_of_none(kept)
-        self._letters(is_old & outbox.c.key.not_in(select(handovers.c.id)), from_platform=False)
+        self._outbox_rows(is_old & outbox.c.key.not_in(select(handovers.c.id)), from_platform=False)
         self._delete("other records", askers, askers.c.last_seen < moment)
         self._delete("other records", logins, logins.c.expires < moment)
         is_old = (audit.c.time < moment) & audit.c.approval_id.not_in(_approvals_of(kept))
@@ -134,7 +134,7 @@ class Erasure:
             turn = event.body.get("joined", event.id)
             in_turn = (messages.c.conversation == event.lane) & (messages.c.turn == turn)
             self._mark_for_message((runs.c.turn == turn) | runs.c.id.in_(select(messages.c.run_id).where(in_turn)))
-            self._letters_of_turns([turn])
+            self._outbox_of_turns([turn])
             self._messages(in_turn)
             if event.kind != "resume" and event.status != "done":
                 self._blank("", inbox, inbox.c.id == event.id, status="done", body={})
@@ -145,8 +145,8 @@ class Erasure:
     def of_audit_of(self, approval_ids: Collection[str]) -> None:
         self._audit(audit.c.approval_id.in_(approval_ids))
 
-    def of_letters_of(self, run_id: str) -> None:
-        self._letters(outbox.c.run_id == run_id, from_platform=True)
+    def of_outbox_of(self, run_id: str) -> None:
+        self._outbox_rows(outbox.c.run_id == run_id, from_platform=True)
 
     def of_lines_of(self, run_ids: Ids | list[str]) -> None:
         """What these runs have added to the history."""
@@ -168,8 +168,8 @@ class Erasure:
         self._strip_runs_with_requests(marked("message"))
         requests = select(approvals.c.id).where(approvals.c.run_id.in_(all_marked))
         self._audit(audit.c.approval_id.in_(requests))
-        self._letters(outbox.c.run_id.in_(marked("person", "message")), from_platform=True)
-        self._letters(outbox.c.run_id.in_(marked("age")), from_platform=False)
+        self._outbox_rows(outbox.c.run_id.in_(marked("person", "message")), from_platform=True)
+        self._outbox_rows(outbox.c.run_id.in_(marked("age")), from_platform=False)
         self._delete("requests", approvals, approvals.c.run_id.in_(all_marked))
         self._blank("", usage, usage.c.run_id.in_(all_marked), run_id="")
         self._delete("runs", runs, runs.c.id.in_(all_marked))
@@ -181,7 +181,7 @@ class Erasure:
         if with_requests:
             cards = self._connection.scalars(requests).all()
             is_card = outbox.c.key.in_(cards) | outbox.c.target.in_(cards)
-            self._letters(outbox.c.run_id.in_(with_requests) & ~is_card.is_(True), from_platform=False)
+            self._outbox_rows(outbox.c.run_id.in_(with_requests) & ~is_card.is_(True), from_platform=False)
             self._delete("", approvals, approvals.c.run_id.in_(with_requests) & approvals.c.id.not_in(cards))
             stripped: dict[str, Any] = {"state": {}, "error": None, "status": "done", "is_gap": None, "to_erase": None}
             self._blank("runs", runs, runs.c.id.in_(with_requests), **stripped)
@@ -225,20 +225,24 @@ class Erasure:
         """An event's bare id stays, so that catching up does not bring its message back."""
         self._blank("received events", inbox, condition, status="done", body={}, user_id=None, lane="")
 
-    def _letters_of_turns(self, turns: Ids | list[int]) -> None:
+    def _outbox_of_turns(self, turns: Ids | list[int]) -> None:
         """Those that belong to no run, such as a message that was forwarded to staff. A card has its own life."""
         is_card = outbox.c.key.in_(select(handovers.c.id)) | outbox.c.key.in_(select(approvals.c.id))
-        self._letters(outbox.c.turn.in_(turns) & outbox.c.run_id.is_(None) & ~is_card, from_platform=True)
+        self._outbox_rows(outbox.c.turn.in_(turns) & outbox.c.run_id.is_(None) & ~is_card, from_platform=True)
 
-    def _letters(self, condition: ColumnElement[bool], from_platform: bool) -> None:
+    def _outbox_rows(self, condition: ColumnElement[bool], from_platform: bool) -> None:
         """With `from_platform`, what staff were shown is taken out of the chat too: a card's text, or a whole alert."""
         is_anonymous_edit = (outbox.c.kind == "edit") & outbox.c.user_id.is_(None) & outbox.c.run_id.is_(None)
         edits = select(outbox.c.target).where(is_anonymous_edit, outbox.c.status == "pending")
         to_be_edited = set(self._connection.scalars(edits))
-        for row in self._rows(outbox, condition & letters.is_for_staff() if from_platform else false()):
+        for row in self._rows(outbox, condition & outbox_queue.is_for_staff() if from_platform else false()):
             if row.key not in to_be_edited:
-                letters.edit(
-                    self._connection, row.lane, row.key, ERASED_CARD if row.kind == "post" else _NOTHING, letters.NOBODY
+                outbox_queue.edit(
+                    self._connection,
+                    row.lane,
+                    row.key,
+                    ERASED_CARD if row.kind == "post" else _NOTHING,
+                    outbox_queue.NOBODY,
                 )
                 to_be_edited.add(row.key)
         # An edit needs the ids that the platform gave the post. So the post's row stays, with nothing else in it.

@@ -23,13 +23,13 @@ Row = dict[str, Any]
 class Traffic:
     """`taken_up` are the keys of the events that are finished or begun.
 
-    `letters` are outbox rows: those that are pending, and the posts to staff, which an erasure has to find.
+    `entries` are outbox rows: those that are pending, and the posts to staff, which an erasure has to find.
     """
 
     key_values: dict[str, float]
     taken_up: list[str]
     askers: list[Row]
-    letters: list[Row]
+    entries: list[Row]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class UnderWay:
     """What was unfinished in the backup: the ids of runs, and the keys of messages that were still to be sent."""
 
     runs: list[str]
-    letters: list[str]
+    entries: list[str]
 
 
 @dataclass(frozen=True)
@@ -75,11 +75,11 @@ def read(connection: Connection, backed_up: float) -> Traffic:
             dict(row)
             for row in connection.execute(select(tables.askers).where(tables.askers.c.last_seen > since)).mappings()
         ],
-        _letters(connection, since),
+        _outbox_rows(connection, since),
     )
 
 
-def _letters(connection: Connection, since: float) -> list[Row]:
+def _outbox_rows(connection: Connection, since: float) -> list[Row]:
     outbox = tables.outbox.c
     is_pending = (outbox.status == "pending") & outbox.kind.in_(["post", "alert", "edit"])
     edits = select(outbox.target).where(is_pending, outbox.kind == "edit")
@@ -104,7 +104,7 @@ def carry_over(connection: Connection, traffic: Traffic, going_on: Collection[st
     for asker in traffic.askers:
         put_row(connection, tables.askers, asker)
     adopted: set[str] = set()
-    for row in traffic.letters:
+    for row in traffic.entries:
         is_known = has_row(connection, tables.outbox, key=row["key"])
         if not is_known and (row["kind"] != "edit" or row["target"] in adopted):
             body = row["body"] if row["run_id"] in going_on else _body_without_its_run(row)
@@ -132,8 +132,8 @@ def under_way(connection: Connection) -> UnderWay:
 
 def progress(connection: Connection, begun: UnderWay) -> Progress:
     ended = select(tables.runs.c.id).filter_by(status="done").where(tables.runs.c.id.in_(begun.runs))
-    letters = _rows(connection, tables.outbox, tables.outbox.c.key.in_(begun.letters))
-    posted = {row["key"]: row["posted"] for row in letters if row["posted"]}
+    entries = _rows(connection, tables.outbox, tables.outbox.c.key.in_(begun.entries))
+    posted = {row["key"]: row["posted"] for row in entries if row["posted"]}
     return Progress(list(connection.scalars(ended)), posted)
 
 

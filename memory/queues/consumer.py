@@ -12,7 +12,7 @@ from ...config.errors import describe
 from ..database import Database, StorageError
 from . import lanes
 from .inbox import Event
-from .outbox import Letter
+from .outbox import OutboxEntry
 
 RETRY_SECONDS = 1
 
@@ -30,7 +30,7 @@ T = TypeVar("T", bound=Item)
 R = TypeVar("R")
 
 
-class Lanes(Generic[T]):
+class QueueConsumer(Generic[T]):
     """`work` must take its item out of the queue. It is told whether the item may have been begun before."""
 
     def __init__(
@@ -127,7 +127,7 @@ class Lanes(Generic[T]):
             try:
                 items = await self._database.read(self._heads, self.queue, set(self._busy), free)
             except StorageError as error:
-                self._database.complain(error)
+                self._database.log_outage(error)
                 continue
             finally:
                 self._has_looked.set()
@@ -158,6 +158,6 @@ class Lanes(Generic[T]):
 class PlatformQueues(NamedTuple):
     """The consumers of one platform's three queues."""
 
-    presses: Lanes[Event]
-    turns: Lanes[Event]
-    letters: Lanes[Letter]
+    presses: QueueConsumer[Event]
+    turns: QueueConsumer[Event]
+    outbox: QueueConsumer[OutboxEntry]

@@ -13,7 +13,7 @@ from ..database.backend import is_postgres
 from ..database.prepared import Prepared, Row, change_row, has_row, parameters, row_with
 from ..database.signals import queue_name, signal
 from ..database.tables import askers, asks, handovers, inbox
-from ..messages import Incoming, Press, new_id
+from ..messages import ButtonPress, Incoming, new_id
 from . import lanes
 
 Kind = Literal["message", "press", "resume", "remark"]
@@ -126,7 +126,7 @@ def known_places(connection: Connection, platform: str, since: float, most_direc
     return list(dict.fromkeys([*active, *direct]))
 
 
-def add_press(connection: Connection, press: Press) -> int | None:
+def add_press(connection: Connection, press: ButtonPress) -> int | None:
     # A lane for each card, so that a press never waits behind a slow turn.
     lane = f"{platform_of(press.place)}:{press.button.partition(':')[0]}"
     key = hashlib.sha256(press.id.encode()).hexdigest()[:32]  # the id names its person, and the key outlasts forgetting
@@ -142,7 +142,7 @@ def has_been_asked_in(connection: Connection, channel: str) -> bool:
     return connection.scalar(select(askers.c.place).where(is_there).limit(1)) is not None
 
 
-def add_remark(connection: Connection, message: Incoming) -> None:
+def add_bystander_message(connection: Connection, message: Incoming) -> None:
     """Someone else has written in a customer's thread. It must not wait behind the turn that it may interrupt."""
     _add(connection, message.id, message.conversation, "remark", message.stored(), message.user.id)
 

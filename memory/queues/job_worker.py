@@ -19,7 +19,7 @@ from procrastinate.sql import queries
 
 from ...config.errors import SaysoError, describe
 from ..database import Database
-from ..database.database import guard
+from ..database.database import fencing_check
 from ..database.postgres import connection as connections
 from ..database.postgres import jobs
 
@@ -49,7 +49,7 @@ class _Manager(JobManager):
             if self._may_have_missed_one:  # it was given to us, and the answer was lost
                 for job in await self.list_jobs_async(status=Status.DOING.value, worker_id=worker_id):
                     if (job.id, job.attempts) not in self._held:
-                        await self._database.write_patiently(jobs.retry, job)
+                        await self._database.write_with_retry(jobs.retry, job)
                 self._may_have_missed_one = False
             if job := await super().fetch_job(queues, worker_id):
                 self._held.add((job.id, job.attempts))
@@ -68,7 +68,7 @@ class _Manager(JobManager):
 
     async def _release(self, job: Job, how: Callable[[Any, Job], object]) -> None:
         with suppress(SaysoError):  # stopping during an outage: the job is then taken over as stalled
-            await self._database.write_patiently(how, job)
+            await self._database.write_with_retry(how, job)
         self._held.remove((job.id, job.attempts))
         if self._notify:  # the conversation's next job has been waiting for this lock
             await self._notify(channel="", notification={"type": "job_inserted", "job_id": 0})
@@ -107,7 +107,7 @@ async def work_off(database: Database, queues: Sequence[str], work: Work, concur
     @app.task(name=jobs.TASK, pass_context=True, retry=RetryStrategy(wait=RETRY_SECONDS))
     async def take(context: JobContext) -> None:  # pyright: ignore[reportUnusedFunction]
         job = context.job
-        token = guard.set(partial(jobs.require_held, job=job))
+        token = fencing_check.set(partial(jobs.require_held, job=job))
         try:
             is_done = await work(job.queue, job.lock or "", job.attempts > 0)
         except jobs.JobLost:
@@ -117,7 +117,7 @@ async def work_off(database: Database, queues: Sequence[str], work: Work, concur
             log.debug("Its traceback", exc_info=error)
             is_done = False
         finally:
-            guard.reset(token)
+            fencing_check.reset(token)
         if not is_done:
             raise _Unfinished
 

@@ -12,14 +12,14 @@ from ..database.columns import to_json
 from ..database.prepared import Row, add_row, change_row, has_row, row_with, rows_with
 from ..database.signals import queue_name, signal
 from ..database.tables import approvals, outbox
-from ..messages import Outgoing, Press, ordered_id
+from ..messages import ButtonPress, Outgoing, ordered_id
 from . import lanes
 
 Kind = Literal["post", "edit", "replace", "private", "alert"]
 
 
 @dataclass(frozen=True)
-class Letter:
+class OutboxEntry:
     """`lane` is the place. `target` is the press for a private answer, or else the key of the post that is changed."""
 
     id: int
@@ -75,12 +75,12 @@ def rewrite(connection: Connection, place: str, key: str, message: Outgoing, own
     connection.execute(update(outbox).filter_by(key=key).values(body=stored.stored()))
 
 
-def answer_privately(connection: Connection, press: Press, text: str) -> None:
+def answer_privately(connection: Connection, press: ButtonPress, text: str) -> None:
     message = Outgoing(text=text, verbatim=True)
     _add(connection, private_lane(press), "private", message, target=press.stored(), user_id=press.user.id)
 
 
-def private_lane(press: Press) -> str:
+def private_lane(press: ButtonPress) -> str:
     """Apart from the place's own lane, so that answers to many presses hold up no card."""
     return f"{press.place} for {press.user.id}"
 
@@ -101,13 +101,13 @@ def _add(
     add_row(connection, outbox, row | columns)
 
 
-def _letter(row: Row) -> Letter:
+def _entry(row: Row) -> OutboxEntry:
     message = Outgoing.model_validate(row.body)
-    return Letter(row.id, row.key, row.lane, row.kind, message, row.target, row.posted, row.created)
+    return OutboxEntry(row.id, row.key, row.lane, row.kind, message, row.target, row.posted, row.created)
 
 
-def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Letter]:
-    return [_letter(row) for row in lanes.heads(connection, queue, busy, limit)]
+def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[OutboxEntry]:
+    return [_entry(row) for row in lanes.heads(connection, queue, busy, limit)]
 
 
 def is_sending_for(connection: Connection, run_id: str) -> bool:
@@ -119,24 +119,24 @@ def has(connection: Connection, key: str) -> bool:
     return has_row(connection, outbox, key=key)
 
 
-def find(connection: Connection, key: str) -> Letter | None:
+def find(connection: Connection, key: str) -> OutboxEntry | None:
     row = row_with(connection, outbox, key=key)
-    return _letter(row) if row else None
+    return _entry(row) if row else None
 
 
 def _changes(lane: str, key: str) -> ColumnElement[bool]:
     return (outbox.c.lane == lane) & (cast(outbox.c.target, Text) == to_json(key))
 
 
-def as_shown(connection: Connection, post: Letter) -> Outgoing:
+def as_shown(connection: Connection, post: OutboxEntry) -> Outgoing:
     """The post with the edits that have been sent."""
     edits = select(outbox).filter_by(status="sent").where(_changes(post.lane, post.key), outbox.c.id > post.id)
     row = connection.execute(edits.order_by(outbox.c.id.desc()).limit(1)).first()
-    return _letter(row).message if row else post.message
+    return _entry(row).message if row else post.message
 
 
-def of_turn(connection: Connection, turn: int) -> list[Letter]:
-    return [_letter(row) for row in rows_with(connection, outbox, turn=turn)]
+def of_turn(connection: Connection, turn: int) -> list[OutboxEntry]:
+    return [_entry(row) for row in rows_with(connection, outbox, turn=turn)]
 
 
 def turn_of_post(connection: Connection, message_id: str) -> int | None:
@@ -147,11 +147,11 @@ def turn_of_post(connection: Connection, message_id: str) -> int | None:
     return post.turn or connection.scalar(select(func.max(outbox.c.turn)).where(_changes(post.lane, post.key)))
 
 
-def latest_in(connection: Connection, place: str, count: int) -> list[Letter]:
+def latest_in(connection: Connection, place: str, count: int) -> list[OutboxEntry]:
     """With the private answers given there, and without edits."""
     is_here = (outbox.c.lane == place) | outbox.c.lane.between(f"{place} for ", f"{place} for~")
     query = select(outbox).where(is_here, outbox.c.kind != "edit").order_by(outbox.c.id.desc()).limit(count)
-    return [_letter(row) for row in connection.execute(query)]
+    return [_entry(row) for row in connection.execute(query)]
 
 
 def count_failed(connection: Connection, queue: str, since: float) -> int:
@@ -159,13 +159,13 @@ def count_failed(connection: Connection, queue: str, since: float) -> int:
     return connection.scalar(select(func.count()).where(is_failed, outbox.c.queue == queue)) or 0
 
 
-def posted_before(connection: Connection, letter: Letter) -> str | None:
+def posted_before(connection: Connection, entry: OutboxEntry) -> str | None:
     """The platform's id of the last message known to have arrived in this letter's lane."""
     query = (
         select(outbox.c.posted)
         .where(
-            outbox.c.lane == letter.lane,
-            outbox.c.id <= letter.id,
+            outbox.c.lane == entry.lane,
+            outbox.c.id <= entry.id,
             cast(outbox.c.posted, Text) != "[]",
         )
         .order_by(outbox.c.id.desc())
@@ -175,18 +175,18 @@ def posted_before(connection: Connection, letter: Letter) -> str | None:
     return posted[-1] if posted else None
 
 
-def record(connection: Connection, letter_id: int, posted: list[str], status: Literal["pending", "sent"]) -> None:
-    change_row(connection, outbox, letter_id, posted=posted, status=status)
+def record(connection: Connection, entry_id: int, posted: list[str], status: Literal["pending", "sent"]) -> None:
+    change_row(connection, outbox, entry_id, posted=posted, status=status)
 
 
-def set_posted(connection: Connection, letter_id: int, posted: list[str]) -> None:
-    connection.execute(update(outbox).filter_by(id=letter_id).values(posted=posted))
+def set_posted(connection: Connection, entry_id: int, posted: list[str]) -> None:
+    connection.execute(update(outbox).filter_by(id=entry_id).values(posted=posted))
 
 
-def fail(connection: Connection, letter_id: int, posted: list[str], problem: str) -> bool:
+def fail(connection: Connection, entry_id: int, posted: list[str], problem: str) -> bool:
     """True the first time."""
-    is_first = connection.scalar(select(outbox.c.problem).filter_by(id=letter_id)) in (None, "restored")
-    connection.execute(update(outbox).filter_by(id=letter_id).values(posted=posted, status="failed", problem=problem))
+    is_first = connection.scalar(select(outbox.c.problem).filter_by(id=entry_id)) in (None, "restored")
+    connection.execute(update(outbox).filter_by(id=entry_id).values(posted=posted, status="failed", problem=problem))
     return is_first
 
 
@@ -216,22 +216,22 @@ def retry_cards(connection: Connection, queue: str) -> None:
     connection.execute(update(outbox).where(_refused_cards(queue)).values(status="pending"))
 
 
-def with_buttons(connection: Connection, platform: str) -> list[tuple[Letter, bool]]:
+def with_buttons(connection: Connection, platform: str) -> list[tuple[OutboxEntry, bool]]:
     """Each sent post that had buttons, oldest first, and whether it still has them."""
     query = select(outbox).where(
         outbox.c.queue == queue_name(platform, "letters"),
         outbox.c.status == "sent",
         (outbox.c.kind == "edit") | cast(outbox.c.body, Text).contains('"buttons":['),
     )
-    letters = [_letter(row) for row in connection.execute(query.order_by(outbox.c.id))]
-    latest = {letter.target: letter.message for letter in letters if letter.kind == "edit"}
+    entries = [_entry(row) for row in connection.execute(query.order_by(outbox.c.id))]
+    latest = {entry.target: entry.message for entry in entries if entry.kind == "edit"}
     # A card that an edit has given new buttons has those, also once they are gone.
-    had = {letter.target: letter.message for letter in letters if letter.kind == "edit" and letter.message.buttons}
+    had = {entry.target: entry.message for entry in entries if entry.kind == "edit" and entry.message.buttons}
     return [
         (
-            dataclasses.replace(letter, message=had.get(letter.key, letter.message)),
-            bool(latest.get(letter.key, letter.message).buttons),
+            dataclasses.replace(entry, message=had.get(entry.key, entry.message)),
+            bool(latest.get(entry.key, entry.message).buttons),
         )
-        for letter in letters
-        if letter.kind == "post"
+        for entry in entries
+        if entry.kind == "post"
     ]

@@ -17,7 +17,7 @@ from .runs import StoredRun
 Status = Literal["pending", "approve", "reject", "timeout", "withdraw", "done", "again", "cancel", "void", "restored"]
 
 
-class Request(Value):
+class ApprovalRequest(Value):
     """What a run asks people to decide.
 
     `action` is `tool:NAME` or `node:PATH`, and a node's title is made from its `template`. `unknown` is set when an
@@ -49,7 +49,7 @@ class Review(Value):
 
     recent: tuple[str, ...] = ()
     revision: int = 0
-    edited: Request | None = None
+    edited: ApprovalRequest | None = None
     notes: tuple[str, ...] = ()
     for_customer: str = ""
     votes: tuple[User, ...] = ()
@@ -60,7 +60,7 @@ class Review(Value):
 
 
 @dataclass(frozen=True)
-class Approval:
+class ApprovalRecord:
     id: str
     run_id: str
     step: str
@@ -68,7 +68,7 @@ class Approval:
     link: str
     asker: User
     place: str
-    original: Request
+    original: ApprovalRequest
     review: Review
     status: Status
     decided_by: User | None
@@ -77,7 +77,7 @@ class Approval:
     carried_out: float | None
 
     @property
-    def request(self) -> Request:
+    def request(self) -> ApprovalRequest:
         return self.review.edited or self.original
 
     @property
@@ -94,11 +94,11 @@ def create(
     connection: Connection,
     run: StoredRun,
     step: str,
-    request: Request,
+    request: ApprovalRequest,
     review: Review,
     place: str,
     timeout: float | None,
-) -> Approval:
+) -> ApprovalRecord:
     now, approval_id = time.time(), new_id()
     owner = {"run_id": run.id, "step": step, "platform": platform_of(place), "asker_id": run.user.id}
     content = {"id": approval_id, "place": place, "request": request.stored(), "review": review.stored()}
@@ -107,7 +107,7 @@ def create(
     return _where(connection, approvals.c.id == approval_id)[0]
 
 
-def _where(connection: Connection, *conditions: ColumnElement[bool], newest: int | None = None) -> list[Approval]:
+def _where(connection: Connection, *conditions: ColumnElement[bool], newest: int | None = None) -> list[ApprovalRecord]:
     """Oldest first."""
     query = (
         select(approvals, runs.c.conversation, runs.c.user, runs.c.link)
@@ -117,7 +117,7 @@ def _where(connection: Connection, *conditions: ColumnElement[bool], newest: int
         .limit(newest)
     )
     return [
-        Approval(
+        ApprovalRecord(
             id=row.id,
             run_id=row.run_id,
             step=row.step,
@@ -125,7 +125,7 @@ def _where(connection: Connection, *conditions: ColumnElement[bool], newest: int
             link=row.link,
             asker=User.model_validate(row.user),
             place=row.place,
-            original=Request.model_validate(row.request),
+            original=ApprovalRequest.model_validate(row.request),
             review=Review.model_validate(row.review),
             status=row.status,
             decided_by=row.decided_by and User.model_validate(row.decided_by),
@@ -137,30 +137,30 @@ def _where(connection: Connection, *conditions: ColumnElement[bool], newest: int
     ]
 
 
-def find(connection: Connection, approval_id: str) -> Approval | None:
+def find(connection: Connection, approval_id: str) -> ApprovalRecord | None:
     return next(iter(_where(connection, approvals.c.id == approval_id)), None)
 
 
-def pending_of_asker(connection: Connection, asker_id: str) -> list[Approval]:
+def pending_of_asker(connection: Connection, asker_id: str) -> list[ApprovalRecord]:
     ids = [row.id for row in rows_with(connection, approvals, asker_id=asker_id, status="pending")]
     return _where(connection, approvals.c.id.in_(ids)) if ids else []
 
 
-def longest_pending(connection: Connection, count: int) -> list[Approval]:
+def longest_pending(connection: Connection, count: int) -> list[ApprovalRecord]:
     """Not those of the playground."""
     waiting = select(approvals.c.id).filter_by(status="pending").where(approvals.c.platform != PLAYGROUND)
     return _where(connection, approvals.c.id.in_(waiting.order_by(approvals.c.created).limit(count).correlate(None)))
 
 
-def carried_out_for(connection: Connection, asker_id: str, newest: int | None = None) -> list[Approval]:
+def carried_out_for(connection: Connection, asker_id: str, newest: int | None = None) -> list[ApprovalRecord]:
     return _where(connection, approvals.c.asker_id == asker_id, approvals.c.carried_out.is_not(None), newest=newest)
 
 
-def carried_out_since(connection: Connection, moment: float) -> list[Approval]:
+def carried_out_since(connection: Connection, moment: float) -> list[ApprovalRecord]:
     return _where(connection, approvals.c.carried_out > moment)
 
 
-def carried_out_of_erased(connection: Connection, kept: Collection[str]) -> list[Approval]:
+def carried_out_of_erased(connection: Connection, kept: Collection[str]) -> list[ApprovalRecord]:
     """Those whose asker has been forgotten, and whose run is about to be erased."""
     return _where(connection, runs.c.to_erase == "person", runs.c.id.not_in(kept), approvals.c.carried_out.is_not(None))
 
@@ -174,28 +174,28 @@ def note_carried_out(connection: Connection, approval_id: str) -> None:
     connection.execute(update(approvals).filter_by(id=approval_id, carried_out=None).values(carried_out=time.time()))
 
 
-def recent_of_asker(connection: Connection, asker_id: str, count: int) -> list[Approval]:
+def recent_of_asker(connection: Connection, asker_id: str, count: int) -> list[ApprovalRecord]:
     return _where(connection, approvals.c.asker_id == asker_id, newest=count)
 
 
-def of_run(connection: Connection, run_id: str) -> list[Approval]:
+def of_run(connection: Connection, run_id: str) -> list[ApprovalRecord]:
     return _where(connection, approvals.c.run_id == run_id)
 
 
-def due(connection: Connection, platforms: Collection[str], count: int) -> list[Approval]:
+def due(connection: Connection, platforms: Collection[str], count: int) -> list[ApprovalRecord]:
     """Pending requests whose reminder, escalation or expiry has come."""
     return _where(connection, approvals.c.due <= time.time(), approvals.c.platform.in_(platforms), newest=count)
 
 
-def revise(connection: Connection, approval_id: str, review: Review, due: float | None) -> Approval:
+def revise(connection: Connection, approval_id: str, review: Review, due: float | None) -> ApprovalRecord:
     return _change(connection, approval_id, review=review.stored(), due=due)
 
 
-def settle(connection: Connection, approval_id: str, status: Status, by: User | None) -> Approval:
+def settle(connection: Connection, approval_id: str, status: Status, by: User | None) -> ApprovalRecord:
     return _change(connection, approval_id, status=status, decided_by=by and by.stored(), due=None)
 
 
-def reopen(connection: Connection, approval: Approval, review: Review, timeout: float | None) -> Approval:
+def reopen(connection: Connection, approval: ApprovalRecord, review: Review, timeout: float | None) -> ApprovalRecord:
     """Make a granted request pending again. One whose outcome is unknown has no expiry."""
     expires = time.time() + timeout if timeout and not approval.request.unknown else None
     pending = {"status": "pending", "decided_by": None, "review": review.stored(), "expires": expires, "due": expires}
@@ -203,14 +203,14 @@ def reopen(connection: Connection, approval: Approval, review: Review, timeout: 
     return _where(connection, approvals.c.id == approval.id)[0]
 
 
-def set_notes(connection: Connection, approval: Approval, notes: Sequence[str]) -> Approval:
+def set_notes(connection: Connection, approval: ApprovalRecord, notes: Sequence[str]) -> ApprovalRecord:
     """Also for a request that is decided."""
     review = approval.review.model_copy(update={"notes": tuple(notes)})
     connection.execute(update(approvals).filter_by(id=approval.id).values(review=review.stored()))
     return replace(approval, review=review)
 
 
-def _change(connection: Connection, approval_id: str, **columns: Any) -> Approval:
+def _change(connection: Connection, approval_id: str, **columns: Any) -> ApprovalRecord:
     """Only one caller can take a request out of `pending`. For any other, the whole transaction fails."""
     statement = update(approvals).filter_by(id=approval_id, status="pending").returning(approvals.c.id)
     connection.execute(statement.values(**columns)).one()

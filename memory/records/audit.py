@@ -8,10 +8,10 @@ from sqlalchemy import Connection, insert, select
 from ...config.addresses import is_playground
 from ..database.tables import audit
 from ..messages import User
-from .approvals import Approval
+from .approvals import ApprovalRecord
 
 
-def record(connection: Connection, approval: Approval, event: str, person: User | None, detail: str = "") -> None:
+def record(connection: Connection, approval: ApprovalRecord, event: str, person: User | None, detail: str = "") -> None:
     if is_playground(approval.place):
         return
     who = {"person_id": person.id if person else "", "person_name": person.name if person else ""}

@@ -12,7 +12,7 @@ RECENT_SECONDS = 600  # with no success since, after which a failure is no longe
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ServiceOutcome:
     """`problem` is None for a success. `is_outage` if any other request would probably have failed too."""
 
     problem: str | None
@@ -20,20 +20,20 @@ class Outcome:
     created: float
 
 
-class Outcomes:
+class ServiceOutcomes:
     """The latest outcome for each subject, such as a model or a channel, until it is taken to be stored."""
 
     def __init__(self) -> None:
-        self._latest: dict[str, Outcome] = {}
+        self._latest: dict[str, ServiceOutcome] = {}
 
     def succeeded(self, subject: str) -> None:
-        self._latest[subject] = Outcome(None, False, time.time())
+        self._latest[subject] = ServiceOutcome(None, False, time.time())
 
     def failed(self, subject: str, problem: str, is_outage: bool = False) -> None:
         """`problem` must not hold what a customer wrote, since forgetting does not erase it."""
-        self._latest[subject] = Outcome(problem, is_outage, time.time())
+        self._latest[subject] = ServiceOutcome(problem, is_outage, time.time())
 
-    def take(self) -> dict[str, Outcome]:
+    def take(self) -> dict[str, ServiceOutcome]:
         latest, self._latest = self._latest, {}
         return latest
 
@@ -42,15 +42,16 @@ Key = tuple[str, str]
 """A part of the bot, as health names it, and the subject."""
 
 
-def recent(connection: Connection) -> dict[Key, Outcome]:
+def recent(connection: Connection) -> dict[Key, ServiceOutcome]:
     """Oldest first."""
     query = select(failures).where(failures.c.created > time.time() - RECENT_SECONDS).order_by(failures.c.created)
     return {
-        (row.part, row.subject): Outcome(row.problem, row.is_outage, row.created) for row in connection.execute(query)
+        (row.part, row.subject): ServiceOutcome(row.problem, row.is_outage, row.created)
+        for row in connection.execute(query)
     }
 
 
-def store(connection: Connection, outcomes: dict[Key, Outcome]) -> None:
+def store(connection: Connection, outcomes: dict[Key, ServiceOutcome]) -> None:
     connection.execute(delete(failures).where(failures.c.created <= time.time() - RECENT_SECONDS))
     for (part, subject), outcome in outcomes.items():
         if outcome.problem:

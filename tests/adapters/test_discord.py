@@ -70,7 +70,7 @@ async def test_a_refund_and_health_on_simcord(tmp_path):
     adapter = Discord("unused-token", base_url="http://127.0.0.1:1/api/v10", gateway_url="ws://127.0.0.1:1/")
 
     class Deferred:
-        def note_gap(self, platform):
+        def on_reconnect(self, platform):
             """The client connects before the bot exists."""
 
         def __getattr__(self, name):

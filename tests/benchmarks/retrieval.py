@@ -15,7 +15,7 @@ import chromadb
 import numpy as np
 
 from sayso.bot import Bot
-from sayso.bot.cli.jsonl import Question
+from sayso.bot.cli.jsonl import SearchQuestion
 from sayso.bot.testing import Chat
 from sayso.memory.knowledge.embedder import LocalEmbedder
 from tests.fakes.server import SHARED
@@ -83,7 +83,7 @@ async def main(folder):
 
     async def ours(question):
         found = await bot.runtime.profile.services.index.search(
-            question["question"], None, Question(**question).messages
+            question["question"], None, SearchQuestion(**question).messages
         )
         return [hit.source for hit in found.hits], [hit.text for hit in found.hits], found.declined
 

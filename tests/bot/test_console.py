@@ -105,7 +105,7 @@ async def test_the_playground_skips_once_steps_and_touches_nothing_real(console,
     approve = card.buttons["Approve"]
     assert (await web.submit("/playground", chat=name, key=approve.split(":")[0], button=approve)).status_code == 400
     assert "Claim" in (await web.submit("/playground", chat=name, text="talk to a person")).text
-    await slack_stage.runtime.stations["slack"].queues.letters.drained()
+    await slack_stage.runtime.platforms["slack"].queues.outbox.drained()
     assert paid == [] and chat.said(chat.staff_place) == [card] and card.buttons
     assert "order-1" not in (await web.get("/approvals")).text and "Messages: 1\n" in await chat.command(
         "admin", "stats"

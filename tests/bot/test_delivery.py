@@ -10,7 +10,7 @@ from sqlalchemy import update
 
 from sayso.adapters import Discord, Slack
 from sayso.adapters.discord.client import Client
-from sayso.adapters.slack.connection import Connection
+from sayso.adapters.slack.connection import SocketConnection
 from sayso.memory.database.tables import askers
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.server import until
@@ -118,7 +118,7 @@ async def test_an_old_direct_message_and_an_old_thread_with_an_open_case_are_rea
 
 
 async def caught_up(stage):
-    await until(lambda: not stage.runtime.reception.catching_up[stage.platform.name]._is_behind)
+    await until(lambda: not stage.runtime.receiver.backfills[stage.platform.name]._is_behind)
     await stage.settle()
 
 
@@ -146,7 +146,7 @@ async def test_a_dropped_socket_is_reopened_and_the_gap_is_filled(stage):
 
 
 async def test_a_socket_that_answers_no_pings_is_noticed_and_a_quiet_one_is_healthy(stage, monkeypatch):
-    monkeypatch.setattr(Connection, "ping_seconds", 0.6)
+    monkeypatch.setattr(SocketConnection, "ping_seconds", 0.6)
     monkeypatch.setattr(Client, "heartbeat_seconds", 1.8)
     platform = await stage.start(echo)
     await asyncio.sleep(2.5)
@@ -187,8 +187,8 @@ async def test_a_long_answer_that_an_outage_and_a_restart_interrupt_is_whole(sta
     platform.dice = lambda call: "dropped" if len(platform.said(place)) == 2 else None
     place = await platform.direct("ana", "hi")
     await stage.replies(place, 2)
-    await stage.runtime.stations[platform.name].queues.letters.stop(0)
-    stage.runtime.stations[platform.name]._problem = "so that stopping flushes nothing"
+    await stage.runtime.platforms[platform.name].queues.outbox.stop(0)
+    stage.runtime.platforms[platform.name]._problem = "so that stopping flushes nothing"
     await stage.stop()
     platform.dice = lambda call: None
     await stage.start(echo)
@@ -200,7 +200,7 @@ async def test_a_stuck_channel_holds_up_no_other(stage):
     platform = await stage.start(echo)
     stuck = await platform.direct("ana", "1")
     await stage.replies(stuck)
-    adapter, release = stage.runtime.stations[platform.name].adapter, asyncio.Event()
+    adapter, release = stage.runtime.platforms[platform.name].adapter, asyncio.Event()
     platform.hold = lambda channel: release if channel in (stuck, stuck[0]) else None
     await platform.direct("ana", "2")
     await stage.replies(await platform.direct("ben", "hi"))

@@ -10,7 +10,7 @@ import pytest
 
 from sayso.agents import Agent, Answer, ModelError
 from sayso.agents.models.factory import as_model
-from sayso.agents.models.model import Request
+from sayso.agents.models.model import ModelRequest
 from sayso.bot import Bot
 from sayso.bot.admin import doctor
 from sayso.bot.inbound import backfill
@@ -26,7 +26,7 @@ from tests.fakes.server import until
 from tests.nodes import echo, saying
 from tests.process import sayso
 
-HELLO = Request([Message(role="user", text="Hello")])
+HELLO = ModelRequest([Message(role="user", text="Hello")])
 
 
 async def failing(bot):
@@ -111,7 +111,7 @@ async def test_a_stream_that_never_ends_is_cut_off(model_server):
 
     async with model.in_use():
         with pytest.raises(ModelError, match=r"llm\.stream_timeout"):
-            await model.request(Request(HELLO.messages, on_text=keep_it_going))
+            await model.request(ModelRequest(HELLO.messages, on_text=keep_it_going))
 
 
 async def test_openai_is_told_not_to_store_the_conversation(model_server):

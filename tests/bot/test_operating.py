@@ -91,7 +91,7 @@ async def test_why_explains_an_answer_and_retract_withdraws_it(stage, help_folde
     model = ScriptedModel(Answer("Within 300 days. [1]", input_tokens=70, output_tokens=5), "Sure.")
     chat = await stage.start(Agent(model), documents=help_folder)
     (answer,) = await stage.replies(place := await chat.mention("ana", "Can I return an item?"))
-    await stage.runtime.stations[chat.name].queues.letters.drained()
+    await stage.runtime.platforms[chat.name].queues.outbox.drained()
     why = await chat.command("lead", f"why {chat.link(answer)}")
     assert all(part in why for part in ("Path: START → agent", "returns.md", "scripted", "70 in, 5 out", "Time: ")), why
     assert "Retracted" in await chat.command("lead", f"retract {chat.link(answer)}")

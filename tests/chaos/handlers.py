@@ -11,12 +11,12 @@ from sayso.agents import Refused, tool
 from sayso.bot import actions
 from sayso.bot.admin import forget
 from sayso.bot.approvals import gate
-from sayso.bot.outbound.sender import Delivery
+from sayso.bot.outbound.sender import OutboxSender
 
 # To show that the count can fail, a safeguard can be switched off. The product has no such switch.
 WITHOUT = os.environ.get("CHAOS_WITHOUT")
 if WITHOUT == "reconciling":
-    Delivery._find = lambda *_: asyncio.sleep(0)
+    OutboxSender._find = lambda *_: asyncio.sleep(0)
 if WITHOUT == "approver-check":
     gate.approvers = lambda *_: ["slack:U0LEAD", "slack:U0CHIEF", "slack:U0STRANGER"]
 if WITHOUT == "accounting":

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
 from sayso.memory.knowledge.embedder import LocalEmbedder
-from sayso.memory.knowledge.ingest.chunking import chunk_document, cut
+from sayso.memory.knowledge.ingest.chunking import chunk_document, cut_at_boundaries
 
 
 class CountingEmbedder(LocalEmbedder):
@@ -46,7 +46,7 @@ def test_passages_follow_the_headings_and_not_a_hash_in_code():
 
 @given(st.text("ab. \n", max_size=600), st.integers(5, 100))
 def test_cutting_loses_no_text(text, size):
-    pieces = cut(text, size)
+    pieces = cut_at_boundaries(text, size)
     assert all(0 < len(piece) <= size for piece in pieces)
     assert "".join("".join(pieces).split()) == "".join(text.split())
 

@@ -19,7 +19,7 @@ from sqlalchemy.exc import DBAPIError
 from ....config.errors import ConfigError
 from ...messages import new_id
 from .. import migrations
-from ..backend import Job, Link, StorageError, T
+from ..backend import Backend, DbFunction, StorageError, T
 from ..signals import is_for_workers, signals
 from . import jobs, transfer
 from .connection import NO_HURRY, connect, storage_error
@@ -29,7 +29,7 @@ WRITE_LOCK = 0x5A15_0001
 RECONNECT_SECONDS = 0.2
 
 
-class PostgresLink(Link):
+class PostgresBackend(Backend):
     def __init__(self, url: str) -> None:
         self._url = url
         self._name, self._commits = new_id(), 0
@@ -70,7 +70,7 @@ class PostgresLink(Link):
     def on_thread(self, work: Callable[..., T], *args: Any) -> Awaitable[T]:
         return asyncio.wrap_future(self._thread.submit(work, *args))
 
-    def read(self, job: Job[T]) -> T:
+    def read(self, job: DbFunction[T]) -> T:
         """Once more on a new connection, if this one is lost. The job may itself have replaced it meanwhile."""
         if not (driver := self._driver).closed:
             try:
@@ -82,10 +82,10 @@ class PostgresLink(Link):
         self._connect()
         return job(self.connection)
 
-    def write(self, job: Job[T]) -> T:
+    def write(self, job: DbFunction[T]) -> T:
         return self.read(lambda _: self._in_transaction(job))
 
-    def _in_transaction(self, job: Job[T]) -> T:
+    def _in_transaction(self, job: DbFunction[T]) -> T:
         signals(self.connection).clear()
         try:
             self._driver.execute(f"BEGIN; SELECT pg_advisory_xact_lock({WRITE_LOCK})".encode())

@@ -35,13 +35,13 @@ def chunk_document(text: str, title: str, fallback_title: str, size: int) -> tup
     start = 0
     for first, after, level, name in [*headings, (len(lines), len(lines), 1, "")]:
         heading = " > ".join(part[:LONGEST_HEADING] for part in dict.fromkeys([title, *trail.values()]) if part)
-        chunks += [Chunk(heading, piece) for piece in cut("\n".join(lines[start:first]), size)]
+        chunks += [Chunk(heading, piece) for piece in cut_at_boundaries("\n".join(lines[start:first]), size)]
         trail = {depth: above for depth, above in trail.items() if depth < level} | {level: name}
         start = after
-    return title, chunks or [Chunk(title[:LONGEST_HEADING], piece) for piece in cut(text, size)]
+    return title, chunks or [Chunk(title[:LONGEST_HEADING], piece) for piece in cut_at_boundaries(text, size)]
 
 
-def cut(text: str, size: int) -> list[str]:
+def cut_at_boundaries(text: str, size: int) -> list[str]:
     """Pieces of at most `size` characters, ended at the strongest boundary in each one's second half."""
     pieces: list[str] = []
     start, text = 0, text.strip()

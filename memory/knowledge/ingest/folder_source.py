@@ -11,7 +11,7 @@ from ....config.errors import ConfigError, SaysoError
 from ....config.schema.rag import DocumentSet
 from ....config.textfiles import UnreadableFile, read_bytes
 from .parser_process import ParserProcess
-from .parsers import Document, Listed, parse, require_known
+from .parsers import Document, DocumentRef, parse, require_known
 
 
 def require_folders(sets: Sequence[DocumentSet]) -> None:
@@ -39,14 +39,16 @@ def _files(folder: Path, sets: Sequence[DocumentSet]) -> list[Path]:
     return files
 
 
-def list_folder(folder: DocumentSet, sets: Sequence[DocumentSet], limit: int, parser: ParserProcess) -> list[Listed]:
+def list_folder(
+    folder: DocumentSet, sets: Sequence[DocumentSet], limit: int, parser: ParserProcess
+) -> list[DocumentRef]:
     """Raises if it cannot be listed, because its documents would otherwise look removed."""
     root = Path(folder.location)
     for other in sets:
         if other.channels and other != folder and not other.is_site and not Path(other.location).is_dir():
             raise SaysoError(f"it is not read while {other.location} is missing, as those internal pages may be in it")
     return [
-        Listed(
+        DocumentRef(
             os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace"),
             _stamp(path),
             partial(_read, path, limit, parser),

@@ -13,7 +13,7 @@ from typing import Any, cast
 from ruamel.yaml import YAML, YAMLError
 
 from ....config.errors import describe
-from ....config.textfiles import UnreadableFile, as_text
+from ....config.textfiles import UnreadableFile, decode_text
 from .chunking import Chunk, chunk_document
 
 _FRONT_MATTER = re.compile(r"\A\s*+(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -38,7 +38,7 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Listed:
+class DocumentRef:
     """A document that has been found and not yet read. An empty `stamp` says nothing of whether it changed."""
 
     source: str
@@ -71,7 +71,7 @@ def _without_comments(text: str) -> str:
 
 def _markdown(data: bytes, _: int) -> Document:
     # After a no-break space, as pasted from a web page, "##" would be no heading.
-    text, about = as_text(data).replace("\u00a0", " "), dict[str, str]()
+    text, about = decode_text(data).replace("\u00a0", " "), dict[str, str]()
     if (front := _FRONT_MATTER.match(text)) and (about := _front_matter(front[2])):
         text = text[front.end() :]
     if about.get("draft", "").lower() == "true":
@@ -143,7 +143,7 @@ def _no_image(_: object) -> list[object]:
 
 
 def _table(data: bytes, _: int) -> Document:
-    return Document([(None, f"## {question}\n\n{answer}") for question, answer in answers_in(as_text(data))])
+    return Document([(None, f"## {question}\n\n{answer}") for question, answer in answers_in(decode_text(data))])
 
 
 _PARSERS: dict[str, Callable[[bytes, int], Document]] = {

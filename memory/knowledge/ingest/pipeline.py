@@ -18,7 +18,7 @@ from ..embedder import Embedder, Vectors
 from ..passages import Passage, StoredDocument
 from . import folder_source
 from .parser_process import ParserProcess
-from .parsers import Document, Listed, chunks_of
+from .parsers import Document, DocumentRef, chunks_of
 
 EMBEDDING_GROUP = 16  # small, so that stopping and other searches wait under a second
 SITE_SECONDS = 20
@@ -72,7 +72,7 @@ class Ingest:
     async def run(self, with_sites: bool) -> Report:
         self._known = await self._database.read(passages.stored_documents)
         async with aclosing(self._parser), AsyncExitStack() as stack:
-            listed: dict[str, tuple[DocumentSet, Listed]] = {}
+            listed: dict[str, tuple[DocumentSet, DocumentRef]] = {}
             for each in self._rag.documents:
                 for item in await self._list(each, stack) if with_sites or not each.is_site else self._keep(each):
                     source = item.source
@@ -87,11 +87,11 @@ class Ingest:
         self._progress(len(listed), len(listed))
         return self._report
 
-    def _keep(self, each: DocumentSet) -> list[Listed]:
+    def _keep(self, each: DocumentSet) -> list[DocumentRef]:
         self._kept |= {source for source, stored in self._known.items() if stored.collection == each.name}
         return []
 
-    async def _list(self, each: DocumentSet, stack: AsyncExitStack) -> list[Listed]:
+    async def _list(self, each: DocumentSet, stack: AsyncExitStack) -> list[DocumentRef]:
         try:
             if each.is_site:
                 from .site_source import Site
@@ -111,7 +111,7 @@ class Ingest:
             return self._keep(each)
         return found
 
-    async def _take(self, source: str, each: DocumentSet, item: Listed, show_progress: Callable[[], None]) -> None:
+    async def _take(self, source: str, each: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]) -> None:
         if why := self._over_budget.get((source, item.stamp)):
             self._report.skipped[source] = why
             return
@@ -124,7 +124,9 @@ class Ingest:
         else:
             self._kept.add(source)
 
-    async def _index(self, source: str, each: DocumentSet, item: Listed, show_progress: Callable[[], None]) -> None:
+    async def _index(
+        self, source: str, each: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]
+    ) -> None:
         report, known = self._report, self._known.get(source)
         shape = (each.name, self._rag.chunk_size, self._embedder.name)
         stamp = item.stamp and passages.digest(item.stamp, *shape)

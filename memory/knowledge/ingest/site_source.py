@@ -14,7 +14,7 @@ from ....config.errors import SaysoError, describe
 from ....config.textfiles import UnreadableFile
 from ...http import ServiceError
 from .parser_process import ParserProcess
-from .parsers import Document, Listed, parse
+from .parsers import Document, DocumentRef, parse
 
 MOST_SITEMAPS = 200
 MOST_REDIRECTS = 5
@@ -53,7 +53,7 @@ class Site:
         self._sitemap = given if is_sitemap else given.join("/sitemap.xml")
         self._under = "/" if is_sitemap else given.path
 
-    async def pages(self) -> list[Listed]:
+    async def pages(self) -> list[DocumentRef]:
         """Raises if any sitemap cannot be read, because its pages would otherwise look removed."""
         sitemaps, stamps = [self._sitemap], dict[str, str]()
         for sitemap in sitemaps:
@@ -65,7 +65,7 @@ class Site:
                 stamps |= {str(url): changed for url, changed in entries if url.path.startswith(self._under)}
             if len(sitemaps) > MOST_SITEMAPS:
                 raise SaysoError(f"it has over {MOST_SITEMAPS} sitemaps. Name the one with the help pages")
-        return [Listed(url, stamp, partial(self._page, httpx.URL(url))) for url, stamp in stamps.items()]
+        return [DocumentRef(url, stamp, partial(self._page, httpx.URL(url))) for url, stamp in stamps.items()]
 
     async def _entries(self, sitemap: httpx.URL) -> tuple[bool, list[tuple[httpx.URL, str]]]:
         try:

@@ -7,7 +7,7 @@ from ..bm25 import Keywords
 from ..passages import Passage
 
 
-class Shelf:
+class Corpus:
     """`passages` are in the order of their documents."""
 
     _keywords: Keywords
@@ -21,10 +21,10 @@ class Shelf:
             first = self._spans[passage.source].start if passage.source in self._spans else number
             self._spans[passage.source] = slice(first, number + 1)
 
-    def scored_by(self, keywords: Keywords) -> "Shelf":
-        shelf = copy.copy(self)
-        shelf._keywords = keywords
-        return shelf
+    def scored_by(self, keywords: Keywords) -> "Corpus":
+        corpus = copy.copy(self)
+        corpus._keywords = keywords
+        return corpus
 
     def by_terms(self, terms: Sequence[str], limit: int) -> dict[str, float]:
         return {self.passages[number].key: score for number, score in self._keywords.best(terms, limit).items()}

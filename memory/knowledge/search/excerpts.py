@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from ..ingest.chunking import cut
+from ..ingest.chunking import cut_at_boundaries
 from ..passages import Passage
-from .corpus import Shelf
+from .corpus import Corpus
 from .ranking import SAME_DOCUMENT, Scores, best_first
 
 SHORTEST_PIECE = 120  # less of a neighbour than this says nothing
@@ -26,28 +26,28 @@ class Hit:
     first_heading: str = ""
 
 
-def best_hits(shelf: Shelf, scores: Scores, count: int, size: int) -> list[Hit]:
+def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit]:
     hits: list[Hit] = []
     left, taken, used = best_first(scores)[: count * CONTENDERS], Counter[str](), set[str]()
 
     def worth(key: str) -> float:
-        return scores[key] * SAME_DOCUMENT ** taken[shelf.sources[key]]
+        return scores[key] * SAME_DOCUMENT ** taken[corpus.sources[key]]
 
     while len(hits) < count and (left := [key for key in left if key not in used]):
-        core = shelf.passages[shelf.numbers[max(left, key=worth)]]
-        (text, first), score = _widened(shelf, core, scores, size, used), round(worth(core.key), 4)
+        core = corpus.passages[corpus.numbers[max(left, key=worth)]]
+        (text, first), score = _widened(corpus, core, scores, size, used), round(worth(core.key), 4)
         above = "" if first.heading == core.heading else first.heading
         hits.append(Hit(core.source, core.heading, core.text, text, score, core.page, core.link, above))
         taken[core.source] += 1
     return hits
 
 
-def _widened(shelf: Shelf, core: Passage, scores: Scores, size: int, used: set[str]) -> tuple[str, Passage]:
+def _widened(corpus: Corpus, core: Passage, scores: Scores, size: int, used: set[str]) -> tuple[str, Passage]:
     """Whole neighbours while they fit, the better first, and then a part of the better one that does not."""
     ends, text = {1: core, -1: core}, core.text
     used.add(core.key)
     while True:
-        sides = [(step, side) for step in ends if (side := shelf.neighbour(ends[step], step)) and side.key not in used]
+        sides = [(step, side) for step in ends if (side := corpus.neighbour(ends[step], step)) and side.key not in used]
         sides.sort(key=lambda option: -scores.get(option[1].key, 0))
         for step, side in sides:
             if len(wider := _joined(text, ends[step], side, side.text, step)) <= size:
@@ -58,7 +58,11 @@ def _widened(shelf: Shelf, core: Passage, scores: Scores, size: int, used: set[s
             break
     for step, side in sides[:1]:
         if (room := size - len(_joined(text, ends[step], side, "", step))) >= SHORTEST_PIECE:
-            piece = cut(side.text, room)[0] if step > 0 else "…" + cut(side.text[::-1], room - 1)[0][::-1]
+            piece = (
+                cut_at_boundaries(side.text, room)[0]
+                if step > 0
+                else "…" + cut_at_boundaries(side.text[::-1], room - 1)[0][::-1]
+            )
             text, ends[step] = _joined(text, ends[step], side, piece, step), side
     return text, ends[-1]
 

@@ -8,7 +8,7 @@ from ....config.schema.rag import RagSettings
 from ...messages import Message
 from ..bm25 import codes, query_terms, terms
 from . import excerpts, ranking
-from .corpus import Shelf
+from .corpus import Corpus
 from .excerpts import Hit
 from .ranking import Scores
 
@@ -27,7 +27,7 @@ STILL_ON_TOPIC = 0.5
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     """`declined` means that no passage is close enough to answer from."""
 
     hits: list[Hit]
@@ -37,7 +37,7 @@ class Found:
 class Searchable(Protocol):
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
-    ) -> Found:
+    ) -> SearchResult:
         """`place` is where the question was asked, which decides what it may find."""
         ...
 
@@ -47,7 +47,7 @@ class Searchable(Protocol):
 
 
 @dataclass(frozen=True)
-class Meaning:
+class VectorScores:
     """A question's cosine similarity to the nearest passages, and a way to get it for others."""
 
     nearest: Scores
@@ -70,45 +70,48 @@ def terms_needed(question: str, history: Sequence[Message]) -> list[str]:
 
 @dataclass(frozen=True)
 class Searcher:
-    """With no `meaning`, keywords alone decide. Earlier messages are always matched by keywords, which is quick."""
+    """Searches a corpus for one question.
 
-    shelf: Shelf
+    With no `vector_scores`, keywords alone decide. Earlier messages are always matched by keywords, which is quick.
+    """
+
+    corpus: Corpus
     settings: RagSettings
     question: str
-    meaning: Meaning | None
+    vector_scores: VectorScores | None
 
-    async def search(self, top_k: int, history: Sequence[Message]) -> Found:
+    async def search(self, top_k: int, history: Sequence[Message]) -> SearchResult:
         scores = self._hybrid_scores()
-        documents = ranking.of_documents(scores, self.shelf.sources)
+        documents = ranking.of_documents(scores, self.corpus.sources)
         is_covered = self._is_covered(documents)
         if earlier := self._by_terms(_earlier_terms(history)):
-            discussed = ranking.of_documents(earlier, self.shelf.sources)
+            discussed = ranking.of_documents(earlier, self.corpus.sources)
             topic = ranking.best_first(discussed)[0]
             on_topic = await self._similarity_to(topic, earlier)
             weight = ranking.weight_of_history(self._lead(documents, topic, on_topic) if is_covered else 0)
             documents = ranking.blended((1, documents), (weight, discussed))
             scores = ranking.blended((1, scores), (weight * PASSAGE_HISTORY_SHARE, earlier))
             is_covered = is_covered or self._follows_up(topic, on_topic)
-        results = ranking.of_results(documents, scores, self.shelf.sources)
-        hits = excerpts.best_hits(self.shelf, results, top_k, self.settings.chunk_size)
-        return Found(hits, declined=not (hits and is_covered))
+        results = ranking.of_results(documents, scores, self.corpus.sources)
+        hits = excerpts.best_hits(self.corpus, results, top_k, self.settings.chunk_size)
+        return SearchResult(hits, declined=not (hits and is_covered))
 
     @property
     def _uses_keywords(self) -> bool:
-        return self.meaning is None or self.settings.retrieval_strategy != "semantic"
+        return self.vector_scores is None or self.settings.retrieval_strategy != "semantic"
 
     def _share(self, share: float) -> float:
         return self.settings.similarity_needed * share
 
     def _by_terms(self, wanted: list[str]) -> Scores:
-        return ranking.scaled(self.shelf.by_terms(wanted, CANDIDATES), CANDIDATES) if wanted else {}
+        return ranking.scaled(self.corpus.by_terms(wanted, CANDIDATES), CANDIDATES) if wanted else {}
 
     def _exact_matches(self) -> Scores:
         """An embedder makes little of ERR-4012, and cannot tell it from ERR-4013."""
         return self._by_terms(codes(self.question)) if self._uses_keywords else {}
 
     def _hybrid_scores(self) -> Scores:
-        by_meaning = ranking.scaled(self.meaning.nearest, CANDIDATES) if self.meaning else {}
+        by_meaning = ranking.scaled(self.vector_scores.nearest, CANDIDATES) if self.vector_scores else {}
         by_terms = self._by_terms(query_terms(self.question)) if self._uses_keywords else {}
         scores = ranking.blended((ranking.VECTOR_SHARE, by_meaning), (1 - ranking.VECTOR_SHARE, by_terms))
         for key in self._exact_matches():
@@ -116,33 +119,33 @@ class Searcher:
         return scores
 
     def _is_covered(self, documents: Scores) -> bool:
-        if self._exact_matches() or (self.meaning and self.meaning.best >= self._share(1)):
+        if self._exact_matches() or (self.vector_scores and self.vector_scores.best >= self._share(1)):
             return True
         wanted = query_terms(self.question)
-        if self.meaning is None:
-            return bool(documents) and self.shelf.share_in(ranking.best_first(documents)[0], wanted) >= MOST_KEYWORDS
-        near = [key for key, score in self.meaning.nearest.items() if score >= self._share(WITH_EVERY_KEYWORD)]
-        return self._uses_keywords and bool(self.shelf.holding_all(wanted, near))
+        if self.vector_scores is None:
+            return bool(documents) and self.corpus.share_in(ranking.best_first(documents)[0], wanted) >= MOST_KEYWORDS
+        near = [key for key, score in self.vector_scores.nearest.items() if score >= self._share(WITH_EVERY_KEYWORD)]
+        return self._uses_keywords and bool(self.corpus.holding_all(wanted, near))
 
     def _lead(self, documents: Scores, topic: str, on_topic: float) -> float:
         """How much better the message matches elsewhere than in the document under discussion."""
-        if self.meaning is None or self._exact_matches():
+        if self.vector_scores is None or self._exact_matches():
             return 1 - documents.get(topic, 0)
-        return self.meaning.best - on_topic if self.meaning.best >= self._share(STANDS_ALONE) else 0
+        return self.vector_scores.best - on_topic if self.vector_scores.best >= self._share(STANDS_ALONE) else 0
 
     async def _similarity_to(self, source: str, earlier: Scores) -> float:
-        if self.meaning is None:
+        if self.vector_scores is None:
             return 0
-        near = [score for key, score in self.meaning.nearest.items() if self.shelf.sources[key] == source]
+        near = [score for key, score in self.vector_scores.nearest.items() if self.corpus.sources[key] == source]
         return (
             max(near)
             if near
-            else await self.meaning.similarity_to([k for k in earlier if self.shelf.sources[k] == source])
+            else await self.vector_scores.similarity_to([k for k in earlier if self.corpus.sources[k] == source])
         )
 
     def _follows_up(self, topic: str, on_topic: float) -> bool:
         """True too of a message with no keywords at all, such as "yes, I do"."""
         return (
             on_topic >= self._share(STILL_ON_TOPIC)
-            or self.shelf.share_in(topic, terms(self.question)[:FOLLOW_UP_TERMS]) >= FOLLOW_UP_KEYWORDS
+            or self.corpus.share_in(topic, terms(self.question)[:FOLLOW_UP_TERMS]) >= FOLLOW_UP_KEYWORDS
         )
