@@ -1,7 +1,65 @@
-"""Connections to chat platforms. An adapter translates and sends; it decides nothing."""
+"""Connections to chat platforms. An adapter translates and sends; it decides nothing.
 
-from .adapter import Adapter
-from .platforms import Discord, Slack
+adapter.py      the Adapter seam: what every adapter must do, and the optional abilities
+slack/, discord/   the two built-in platforms
+local.py        the platform inside this process, for the terminal, tests and the playground
+terminal.py     shows messages in a terminal
+webhook.py      posts alerts to the operator's address
+splitting.py    cuts long messages to a platform's limit
+background.py   tasks that nobody waits for
+
+docs/platforms.md explains how to add a platform. All that it takes is exported here.
+"""
+
+from ..config.platforms import Finding, LinkedMessage, Platform, register
+from ..config.schema.fields import Secret, Section
+from ..memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, User
+from .adapter import (
+    Adapter,
+    CanCheck,
+    CanEdit,
+    CanFindPosts,
+    CanLogIn,
+    CanLookUpPeople,
+    CanReadHistory,
+    CanShowWorking,
+    CanSplit,
+    Receiver,
+    TryLater,
+    Undeliverable,
+)
+from .discord import Discord
+from .slack import Slack
+from .splitting import split_message
 from .terminal import Terminal
 
-__all__ = ["Adapter", "Discord", "Slack", "Terminal"]
+__all__ = [
+    "Adapter",
+    "ButtonPress",
+    "CanCheck",
+    "CanEdit",
+    "CanFindPosts",
+    "CanLogIn",
+    "CanLookUpPeople",
+    "CanReadHistory",
+    "CanShowWorking",
+    "CanSplit",
+    "Deletion",
+    "Discord",
+    "Finding",
+    "Form",
+    "Incoming",
+    "LinkedMessage",
+    "Outgoing",
+    "Platform",
+    "Receiver",
+    "Secret",
+    "Section",
+    "Slack",
+    "Terminal",
+    "TryLater",
+    "Undeliverable",
+    "User",
+    "register",
+    "split_message",
+]

@@ -1,7 +1,8 @@
-"""The Adapter seam."""
+"""The Adapter seam: the four methods that a platform needs, and the abilities that it may add as base classes."""
 
 import time
-from collections.abc import AsyncIterator, Collection, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from email.utils import parsedate_to_datetime
 from typing import Protocol
@@ -11,9 +12,6 @@ from ..memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, U
 
 CLOCK_SKEW_SECONDS = 300  # how far a platform's clock may be from ours
 CLOCK_TOLERANCE_SECONDS = 5  # less is not measured, since a Date header tells the time only to the second
-
-Finding = tuple[str, bool, str]
-"""For `sayso doctor`: what was tried, whether it is well, and what was found or how to fix it."""
 
 
 class Undeliverable(SaysoError):
@@ -38,97 +36,164 @@ class Receiver(Protocol):
     """The bot, as an adapter sees it."""
 
     async def receive(self, event: Incoming | ButtonPress | Deletion) -> None:
-        """Returns once the event is stored, and may then be acknowledged."""
+        """Store an event. Acknowledge it to the platform only after this has returned. A repeat does no harm."""
         ...
 
     def on_reconnect(self, platform: str) -> None:
-        """A new connection has begun, so messages may have been missed."""
+        """Report that a new connection has begun, so that the bot fetches the messages that it may have missed."""
         ...
 
     async def form_for(self, press: ButtonPress) -> Form | None:
-        """The form that this press opens, which platforms want at once. With None, `receive` the press."""
+        """The form that this press opens. Platforms want it at once. If there is none, `receive` the press."""
         ...
 
     async def command(self, user: User, text: str) -> str:
-        """The private answer to `/sayso TEXT`."""
+        """Run `/sayso TEXT`, and return the answer, which only that person may see."""
+        ...
+
+    def commands(self) -> Mapping[str, str]:
+        """The description of each subcommand of `/sayso`, for a platform that wants them declared."""
         ...
 
 
-class Adapter(Protocol):
-    @property
-    def platform(self) -> str: ...
+class Poster(ABC):
+    """Somewhere that the outbox can send to."""
 
-    @property
-    def seconds_between_edits(self) -> float | None:
-        """The pace at which a streamed answer may be rewritten. None if answers are shown only whole."""
-        ...
+    platform: str
 
-    @property
+    @abstractmethod
+    async def post(self, place: str, part: Outgoing, key: str) -> str:
+        """Post a message, and return the platform's id for it. `key` is the same on each retry of this message."""
+
+
+class Adapter(Poster):
+    """A connection to a chat platform. Besides `post`, it needs these three methods."""
+
+    @abstractmethod
+    async def start(self, receiver: Receiver) -> None:
+        """Connect, and pass events to `receiver` from then on.
+
+        Raise ConfigError for what only the operator can fix, such as a bad token. Any other error is retried.
+        """
+
+    @abstractmethod
+    async def stop(self) -> None:
+        """Disconnect. This is also called after a `start` that failed."""
+
+    @abstractmethod
+    async def answer_privately(self, press: ButtonPress, text: str) -> None:
+        """Show plain text to the person who pressed a button, and to nobody else."""
+
+
+class CanEdit(ABC):
+    """Without this ability, a message that changes is posted again, and answers are not streamed."""
+
+    seconds_between_edits: float | None = None
+    """How often a streamed answer may be rewritten. With None, answers are shown only when they are complete."""
+
+    @abstractmethod
+    async def edit(self, place: str, message_id: str, part: Outgoing) -> None:
+        """Replace the text and the buttons of a posted message."""
+
+    @abstractmethod
+    async def remove(self, place: str, message_id: str) -> None:
+        """Delete a posted message."""
+
+
+class CanSplit(ABC):
+    """Without this ability, each message is one post, however long it is."""
+
+    @abstractmethod
+    def split(self, message: Outgoing) -> list[Outgoing]:
+        """Cut a message into parts that each fit one post. The last has the sources, status and buttons."""
+
+
+class CanFindPosts(ABC):
+    """Without this ability, a post whose result is unknown is sent again, with the same `key`."""
+
+    @abstractmethod
+    async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
+        """The id of this part, if it has arrived. It would be later than the message `after` and the time `since`."""
+
+
+class CanReadHistory(ABC):
+    """Without this ability there is no backfill, so what is written while the bot is down goes unanswered."""
+
     def clock_offset(self) -> float:
         """How far the platform's clock was ahead of ours at the login, in seconds."""
-        ...
+        return 0
 
-    async def start(self, receiver: Receiver) -> None:
-        """Connect. Raises ConfigError for what only the operator can mend, such as a bad token."""
-        ...
+    @abstractmethod
+    async def is_listening(self) -> bool:
+        """Whether new messages arrive as events at this moment."""
 
-    async def log_in(self) -> None:
-        """In a worker, in place of `start`: enough for `identify`, `thread_of` and `working`, with no events."""
-        ...
-
-    async def stop(self) -> None: ...
-
-    async def is_listening(self) -> bool: ...
-
-    async def check(self) -> str:
-        """Describe the connection, or raise if it is down."""
-        ...
-
-    async def identify(self, user: User, groups: Collection[str], is_fresh: bool = False) -> User:
-        """Fill in what an event leaves out. `roles` must hold each of `groups` that the person is in.
-
-        With `is_fresh`, no cached answer about groups may be used.
-        """
-        ...
-
-    async def look_up(self, user: User, groups: Collection[str]) -> User:
-        """The same for someone who was identified earlier, whose `roles` may be out of date. A failed check is a no."""
-        ...
-
+    @abstractmethod
     def places_to_read(self, known: Sequence[str], since: float) -> AsyncIterator[str]:
         """Where messages may have been written since then. `known` are the places that the bot has talked in."""
-        ...
 
+    @abstractmethod
     async def messages_since(self, place: str, since: float) -> list[Incoming]:
-        """Oldest first."""
-        ...
+        """What people have written in a place since then, oldest first."""
 
     async def threads_with_news(self, place: str, since: float) -> list[str]:
         """The threads of a channel that `places_to_read` cannot list without reading the channel."""
-        ...
+        return []
 
     async def thread_of(self, message: Incoming) -> list[Incoming]:
-        """What people have written in its thread, oldest first."""
-        ...
+        """What people have written in the message's thread, oldest first."""
+        return await self.messages_since(message.place, 0)
 
-    def split(self, message: Outgoing) -> list[Outgoing]:
-        """Parts that each fit one post. The last has the sources, status and buttons."""
-        ...
 
-    async def post(self, place: str, part: Outgoing, key: str) -> str:
-        """Post one part, marked with `key`, and return the platform's id for it."""
-        ...
+class CanLookUpPeople(ABC):
+    """Without this ability, a person's groups count only for the event that carries them."""
 
-    async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
-        """The id of a part whose send may have arrived: later than the message `after` and the time `since`."""
-        ...
+    async def identify(self, user: User, groups: Collection[str], is_fresh: bool = False) -> User:
+        """Fill in what an event leaves out, such as the name. `roles` must hold each of `groups` that they are in.
 
-    async def edit(self, place: str, message_id: str, part: Outgoing) -> None: ...
+        With `is_fresh`, no cached answer about groups may be used.
+        """
+        return await self.look_up(user, groups)
 
-    async def remove(self, place: str, message_id: str) -> None: ...
+    @abstractmethod
+    async def look_up(self, user: User, groups: Collection[str]) -> User:
+        """The person with `roles` set to those of `groups` that they are in now. If that is unknown, to none."""
 
-    async def answer_privately(self, press: ButtonPress, text: str) -> None: ...
 
+class CanLogIn(ABC):
+    """For workers, which never call `start`. Without this ability they use the adapter as it was made."""
+
+    @abstractmethod
+    async def log_in(self) -> None:
+        """Do what `identify`, `thread_of` and `working` need, and receive no events."""
+
+
+class CanCheck(ABC):
+    """Without this ability, health only says whether `start` has worked."""
+
+    @abstractmethod
+    async def check(self) -> str:
+        """Describe the connection, or raise if it is down."""
+
+
+class CanShowWorking(ABC):
+    @abstractmethod
     def working(self, message: Incoming) -> AbstractAsyncContextManager[object]:
-        """Shows that the bot is answering this message."""
-        ...
+        """Show that the bot is answering this message, for the length of an `async with`."""
+
+
+async def identify(adapter: Adapter, user: User, groups: Collection[str], is_fresh: bool = False) -> User:
+    """The author of an event that has just arrived, completed by the adapter if it can do that."""
+    if isinstance(adapter, CanLookUpPeople):
+        return await adapter.identify(user, groups, is_fresh)
+    return user
+
+
+async def look_up(adapter: Adapter, user: User, groups: Collection[str]) -> User:
+    """Someone from an earlier event, with the groups that they are in now. Groups that cannot be checked are lost."""
+    if isinstance(adapter, CanLookUpPeople):
+        return await adapter.look_up(user, groups)
+    return user.model_copy(update={"roles": ()})
+
+
+def split(poster: Poster, message: Outgoing) -> list[Outgoing]:
+    return poster.split(message) if isinstance(poster, CanSplit) else [message]

@@ -1,14 +1,11 @@
 """What the terminal, the testing kit and `invoke` share: a platform that lives in this process."""
 
 import logging
-from collections.abc import AsyncGenerator, Collection, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import Collection
 
-from ..config.addresses import PLAYGROUND
+from ..config.addresses import LOCAL, PLAYGROUND
 from ..memory.messages import ButtonPress, Incoming, Outgoing, User, new_id, ordered_id
-from .adapter import Receiver
-
-PLATFORM = "local"
+from .adapter import Adapter, CanCheck, CanEdit, CanLookUpPeople, Receiver
 
 log = logging.getLogger(__name__)
 
@@ -17,24 +14,22 @@ def local_user(name: str | User) -> User:
     """`ana` is `local:ana`. A full id, such as `slack:U0LEAD`, is taken as it is."""
     if isinstance(name, User):
         return name
-    return User(id=name if ":" in name else f"{PLATFORM}:{name}", name=name.rpartition(":")[2])
+    return User(id=name if ":" in name else f"{LOCAL}:{name}", name=name.rpartition(":")[2])
 
 
-def local_message(text: str, user: str | User, conversation: str, platform: str = PLATFORM) -> Incoming:
-    place, message_id = f"{platform}:{conversation}", f"{PLATFORM}:{ordered_id()}"
+def local_message(text: str, user: str | User, conversation: str, platform: str = LOCAL) -> Incoming:
+    place, message_id = f"{platform}:{conversation}", f"{LOCAL}:{ordered_id()}"
     return Incoming(audience=place, id=message_id, conversation=place, place=place, user=local_user(user), text=text)
 
 
 def local_press(button: str, user: str | User, place: str) -> ButtonPress:
-    return ButtonPress(id=f"{PLATFORM}:{new_id()}", place=place, user=local_user(user), button=button)
+    return ButtonPress(id=f"{LOCAL}:{new_id()}", place=place, user=local_user(user), button=button)
 
 
-class LocalAdapter:
-    """Subclasses say what it means to show a message."""
+class LocalAdapter(Adapter, CanCheck, CanEdit, CanLookUpPeople):
+    """Shows nothing. A subclass says what it means to show a message."""
 
-    platform = PLATFORM
-    seconds_between_edits = None
-    clock_offset = 0
+    platform = LOCAL
 
     def show(self, place: str, message: Outgoing, key: str) -> None:
         pass
@@ -48,46 +43,18 @@ class LocalAdapter:
     async def start(self, receiver: Receiver) -> None:
         pass
 
-    async def log_in(self) -> None:
-        pass
-
     async def stop(self) -> None:
         pass
-
-    async def is_listening(self) -> bool:
-        return True
-
-    async def places_to_read(self, known: Sequence[str], since: float) -> AsyncGenerator[str]:
-        for place in known:
-            yield place
-
-    async def messages_since(self, place: str, since: float) -> list[Incoming]:
-        return []
-
-    async def threads_with_news(self, place: str, since: float) -> list[str]:
-        return []
-
-    async def thread_of(self, message: Incoming) -> list[Incoming]:
-        return []
 
     async def check(self) -> str:
         return "in this process"
 
-    async def identify(self, user: User, groups: Collection[str], is_fresh: bool = False) -> User:
-        return user
-
     async def look_up(self, user: User, groups: Collection[str]) -> User:
-        return user
-
-    def split(self, message: Outgoing) -> list[Outgoing]:
-        return [message]
+        return user  # whoever plays a local person also gives them their groups
 
     async def post(self, place: str, part: Outgoing, key: str) -> str:
         self.show(place, part, key)
         return key
-
-    async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
-        return None
 
     async def edit(self, place: str, message_id: str, part: Outgoing) -> None:
         self.show_edit(place, message_id, part)
@@ -97,9 +64,6 @@ class LocalAdapter:
 
     async def answer_privately(self, press: ButtonPress, text: str) -> None:
         self.show_privately(press, text)
-
-    def working(self, message: Incoming) -> AbstractAsyncContextManager[object]:
-        return nullcontext()
 
 
 class PlaygroundAdapter(LocalAdapter):

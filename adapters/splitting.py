@@ -100,6 +100,13 @@ def parts_of(message: Outgoing, split: Callable[[str], list[str]]) -> list[Outgo
     ]
 
 
+def split_message(message: Outgoing, limit: int) -> list[Outgoing]:
+    """The message as parts whose texts have at most `limit` characters, for a platform that shows Markdown."""
+    if message.verbatim:
+        return parts_of(message, lambda text: cut(text, limit))
+    return parts_of(message, lambda text: split_markdown(text, limit))
+
+
 def footer(message: Outgoing, limit: int) -> str:
     """The line under a message, as plain text."""
     label = message.sources_label or "Source" + "s" * (len(message.sources) > 1)

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from typing import IO
 
 from ..memory.messages import ButtonPress, Incoming, Outgoing
+from .adapter import CanShowWorking
 from .local import LocalAdapter
 from .splitting import footer
 
@@ -21,7 +22,7 @@ def button_command(label: str) -> str:
     return "/" + "-".join(label.lower().split())
 
 
-class Terminal(LocalAdapter):
+class Terminal(LocalAdapter, CanShowWorking):
     def __init__(self, output: IO[str] | None = None) -> None:
         from rich.console import Console
 

@@ -3,15 +3,14 @@
 from ..config.errors import SaysoError
 from ..memory.http import http_client
 from ..memory.messages import Outgoing
-from .adapter import Undeliverable
-from .local import LocalAdapter
+from .adapter import Poster, Undeliverable
 
 PLACE = "webhook:alerts"
 REQUEST_SECONDS = 10
 LONGEST = 1900
 
 
-class Webhook(LocalAdapter):
+class Webhook(Poster):
     """The body suits Slack's and Discord's incoming webhooks as well as one's own."""
 
     platform = "webhook"
@@ -19,7 +18,9 @@ class Webhook(LocalAdapter):
     def __init__(self, address: str) -> None:
         self._address = address
 
-    async def check(self) -> str:
+    @staticmethod
+    async def describe() -> str:
+        """Its line in health. A failure to post shows there under `sends`."""
         return "takes alerts"
 
     async def post(self, place: str, part: Outgoing, key: str) -> str:

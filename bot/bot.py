@@ -10,8 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from ..adapters import Adapter, Discord, Slack, Terminal
-from ..adapters.local import PLATFORM as LOCAL
+from ..adapters import Adapter, Terminal
 from ..adapters.local import LocalAdapter
 from ..agents import Agent, Flow, Model
 from ..agents.flow.hooks import as_hooks
@@ -21,9 +20,10 @@ from ..agents.from_config import build_flow, build_hooks, build_tools
 from ..agents.models.factory import as_model
 from ..agents.tools.registry import ToolRegistry
 from ..agents.tools.tool import as_tools
-from ..config.addresses import is_local
+from ..config.addresses import LOCAL, is_local
 from ..config.errors import ConfigError
 from ..config.loading.loader import ConfigLocation, load_config
+from ..config.platforms import all_platforms
 from ..config.schema.settings import Settings
 from ..config.schema.validation import validated
 from ..memory.knowledge.embedder import Embedder
@@ -90,7 +90,7 @@ class Bot:
             serves_customers=True,
             mcp_tools=registry.tools,
         )
-        platforms = [name for name, given in settings.adapters if given] + [adapter.platform for adapter in adapters]
+        platforms = [*settings.adapters, *(adapter.platform for adapter in adapters)]
         with (location / "approvals").locate_errors():
             policies = Policies(settings, flow, services.tools, registry, platforms)
         self._profile = Profile(settings, flow, services, policies, registry, platforms, location, read_again)
@@ -104,7 +104,6 @@ class Bot:
         config, location = load_config(Path(path))
         flow = build_flow(config, location)
         keywords = {key: getattr(config, key) for key in Settings.model_fields}
-        keywords["adapters"] = {name: settings for name, settings in config.adapters if settings}
         keywords["tools"] = build_tools(config.tools, location / "tools")
         keywords["hooks"] = build_hooks(config.hooks, location / "hooks")
         file = Path(path).absolute()
@@ -146,14 +145,18 @@ class Bot:
             raise ConfigError("a worker needs `database`, a PostgreSQL URL. On SQLite, `sayso run` does all the work.")
         if not adapters:
             where = str(self.profile.location / "adapters")
-            raise ConfigError("a worker takes turns from Slack or Discord. Add the adapters of `sayso run`.", where)
+            raise ConfigError("a worker takes turns from a chat platform. Add the adapters of `sayso run`.", where)
         from .runtime.worker import serve_as_worker
 
         _until_signalled(partial(serve_as_worker, self._profile, adapters, GRACE_SECONDS, metrics_port))
 
     def _all_adapters(self) -> list[Adapter]:
-        made = {"slack": Slack, "discord": Discord}
-        return self._adapters + [made[name](**dict(given)) for name, given in self.settings.adapters if given]
+        """Those that were given as objects, and one for each key under `adapters`."""
+        configured = self.settings.adapters
+        made = [
+            platform.adapter(configured[platform.name]) for platform in all_platforms() if platform.name in configured
+        ]
+        return self._adapters + made
 
     @asynccontextmanager
     async def running(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..adapters import Adapter
+from ..adapters.adapter import identify
 from ..agents import Agent, Flow, Model
 from ..agents.flow.run import Services
 from ..agents.tools.registry import ToolRegistry
@@ -90,7 +91,7 @@ class Profile:
         """The person with their name, and with those of their groups that the settings mention."""
         may_write = self.settings.access.direct_messages
         groups = self.team if isinstance(may_write, bool) else {*self.team, *may_write}
-        return await adapter.identify(user, groups)
+        return await identify(adapter, user, groups)
 
 
 CurrentProfile = Callable[[], Profile]

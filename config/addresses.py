@@ -1,38 +1,52 @@
-"""The ids of people, channels and places. Each starts with its platform, as in `slack:U0123ABC`."""
+"""The ids of people, groups, channels and places. Each starts with its platform's name, as in `slack:U0123ABC`."""
 
 import re
+from typing import Literal
 
 from .errors import ConfigError
+from .platforms import NAME, all_platforms, find_platform
 
+LOCAL = "local"
 PLAYGROUND = "playground"
 
 
-_PERSON = re.compile(r"slack:[UW][A-Z0-9_]+|slack:group:S[A-Z0-9_]+|discord:(role:)?\d+|local:\S.*")
+def platform_of(address: str) -> str:
+    """The platform's name in the id of a person, a channel or a conversation."""
+    return address.partition(":")[0]
 
 
-_ONE_PERSON = re.compile(r"slack:[UW][A-Z0-9_]+|discord:\d+|(?!slack:|discord:)[a-z]+:\S.*")
+def channel_of(place: str) -> str:
+    """A place without its thread."""
+    return place if place.startswith("local:") else ":".join(place.split(":")[:2])
 
 
-_CHANNEL = re.compile(r"slack:[CGD][A-Z0-9_]+|discord:\d+|local:\S+")
+def is_playground(place: str) -> bool:
+    return platform_of(place) == PLAYGROUND
+
+
+def is_local(place: str) -> bool:
+    """Whether the place is in the terminal, a test or the playground. Cards then appear in the conversation itself."""
+    return platform_of(place) in (LOCAL, PLAYGROUND)
+
+
+def is_group(address: str) -> bool:
+    return _fits(address, "group")
 
 
 def checked_person(text: str) -> str:
-    if not _PERSON.fullmatch(text):
-        raise ValueError(
-            "expected a person's id, not a name: slack:U…, slack:group:S…, discord:ID, discord:role:ID or local:NAME"
-        )
-    return text
+    """The id of a person or a group in the config. Raises ValueError for anything else."""
+    if _fits(text, "person") or is_group(text) or re.fullmatch(r"local:\S.*", text):
+        return text
+    hints = [platform.person_hint or f"{platform.name}:ID" for platform in all_platforms()]
+    raise ValueError(f"expected a person's id, not a name: {', '.join(hints)} or local:NAME{_if_unknown(text)}")
 
 
 def checked_channel(text: str) -> str:
-    if not _CHANNEL.fullmatch(text):
-        raise ValueError("expected a channel's id, not its name: slack:C… or discord:ID")
-    return text
-
-
-def platform_of(address: str) -> str:
-    """`slack`, `discord` or `local`, for the id of a person, a channel or a conversation."""
-    return address.partition(":")[0]
+    """The id of a channel in the config. Raises ValueError for anything else."""
+    if _is_channel(text):
+        return text
+    hints = [platform.channel_hint or f"{platform.name}:ID" for platform in all_platforms()]
+    raise ValueError(f"expected a channel's id, not its name: {' or '.join(hints)}{_if_unknown(text)}")
 
 
 def without_mention(typed: str) -> str:
@@ -41,31 +55,50 @@ def without_mention(typed: str) -> str:
 
 
 def as_person_id(typed: str, beside: str) -> str:
-    """A full id from what someone typed on the platform of the id `beside`: a mention, a bare id or a full one."""
-    bare = without_mention(typed)
-    full = bare if ":" in bare else f"{platform_of(beside)}:{bare}"
-    if not _ONE_PERSON.fullmatch(full):
+    """A person's full id, from a mention, a bare id or a full one that was typed on the platform of the id `beside`."""
+    full = _with_platform(without_mention(typed), beside)
+    # Data may be stored about people of a platform that is no longer registered.
+    is_of_other_platform = find_platform(platform_of(full)) is None and re.fullmatch(rf"{NAME}:\S.*", full)
+    if not (_fits(full, "person") or is_of_other_platform):
         raise ConfigError("Name one person by a mention, or by their id, such as slack:U0123ABC or discord:123456789.")
     return full
 
 
-def channel_of(place: str) -> str:
-    """A place without its thread."""
-    return place if place.startswith("local:") else ":".join(place.split(":")[:2])
-
-
 def as_channel_id(typed: str, beside: str) -> str:
-    """The same as `as_person_id`, for a channel."""
-    bare = re.sub(r"<#(\w+)(\|[^>]*)?>", r"\1", typed.strip())
-    if not _CHANNEL.fullmatch(full := bare if ":" in bare else f"{platform_of(beside)}:{bare}"):
+    """A channel's full id, from a mention, a bare id or a full one."""
+    full = _with_platform(re.sub(r"<#(\w+)(\|[^>]*)?>", r"\1", typed.strip()), beside)
+    if not _is_channel(full):
         raise ConfigError("Name the channel by a mention, or by its id, such as slack:C0123ABC.")
     return full
 
 
-def is_playground(place: str) -> bool:
-    return platform_of(place) == PLAYGROUND
+def platform_of_bare(typed: str) -> str | None:
+    """The platform that a person's id belongs to, going by its shape alone."""
+    for platform in all_platforms():
+        if platform.bare_person and re.fullmatch(platform.bare_person, typed):
+            return platform.name
+    return None
 
 
-def is_local(place: str) -> bool:
-    """In the terminal, a test or the playground. Cards then appear in the conversation itself."""
-    return platform_of(place) in ("local", PLAYGROUND)
+def _with_platform(typed: str, beside: str) -> str:
+    return typed if ":" in typed else f"{platform_of(beside)}:{typed}"
+
+
+def _is_channel(text: str) -> bool:
+    return _fits(text, "channel") or bool(re.fullmatch(r"local:\S+", text))
+
+
+def _fits(address: str, kind: Literal["person", "group", "channel"]) -> bool:
+    """Whether the id has the shape that its platform gives to ids of this kind."""
+    name, _, own_id = address.partition(":")
+    platform = find_platform(name)
+    pattern: str | None = getattr(platform, kind) if platform else None
+    return bool(pattern and re.fullmatch(pattern, own_id))
+
+
+def _if_unknown(address: str) -> str:
+    """The end of an error message, for an id that starts like that of a platform which is not registered."""
+    prefix = re.match(rf"({NAME}):", address)
+    if prefix is None or prefix[1] == LOCAL or find_platform(prefix[1]):
+        return ""
+    return ". To use a platform of your own, name it under `platforms`, or in Python call `register` first"

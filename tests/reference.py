@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from sayso.bot.cli import app
 from sayso.config.commands import COMMANDS as SLASH_COMMANDS
 from sayso.config.schema.graph import Config, NodeBody, NodeSettings
+from sayso.config.schema.settings import adapters_section
 from sayso.config.wording import DEFAULTS, Wording
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -69,6 +70,7 @@ def sections(schema, path, seen):
     for name, field in schema.model_fields.items():
         key = field.alias or name
         inner = next((p for p in parts(field.annotation) if isinstance(p, type) and issubclass(p, BaseModel)), None)
+        inner = adapters_section() if name == "adapters" else inner
         literals = [part for part in parts(field.annotation) if typing.get_origin(part) is typing.Literal]
         notes = [field.description or ""]
         notes += ["Values: " + ", ".join(f"`{value}`" for value in typing.get_args(part)) + "." for part in literals]

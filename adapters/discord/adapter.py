@@ -15,11 +15,24 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 
 from ...config.errors import ConfigError, SaysoError, describe
-from ...config.schema.settings import DiscordSettings
 from ...memory.messages import ButtonPress, Incoming, Outgoing, User
-from ..adapter import CLOCK_SKEW_SECONDS, Receiver, TryLater, Undeliverable
+from ..adapter import (
+    CLOCK_SKEW_SECONDS,
+    Adapter,
+    CanCheck,
+    CanEdit,
+    CanFindPosts,
+    CanLogIn,
+    CanLookUpPeople,
+    CanReadHistory,
+    CanShowWorking,
+    CanSplit,
+    Receiver,
+    TryLater,
+    Undeliverable,
+)
 from ..background import Background
-from . import events, history, rendering
+from . import DiscordSettings, events, history, rendering
 from .client import Client
 
 T = TypeVar("T")
@@ -36,7 +49,9 @@ NO_INTENT = "Discord needs the Message Content intent. Turn it on under Privileg
 log = logging.getLogger(__name__)
 
 
-class DiscordAdapter:
+class DiscordAdapter(
+    Adapter, CanCheck, CanEdit, CanFindPosts, CanLogIn, CanLookUpPeople, CanReadHistory, CanShowWorking, CanSplit
+):
     platform = "discord"
     seconds_between_edits = 1.2  # a channel is allowed about five in five seconds
 
@@ -74,7 +89,6 @@ class DiscordAdapter:
             raise SaysoError("Discord is not connected")
         return self._client
 
-    @property
     def clock_offset(self) -> float:
         return self.client.clock_offset
 
@@ -136,9 +150,6 @@ class DiscordAdapter:
         await self._until_ready()
         with _delivery_errors():
             return await history.messages_since(self.client, place, since)
-
-    async def threads_with_news(self, place: str, since: float) -> list[str]:
-        return []  # the gateway lists them
 
     async def thread_of(self, message: Incoming) -> list[Incoming]:
         with _delivery_errors():

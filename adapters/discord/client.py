@@ -9,7 +9,6 @@ import aiohttp
 import discord
 from discord import app_commands
 
-from ...config.commands import COMMANDS
 from ...config.errors import describe
 from ...memory.messages import Deletion, Outgoing
 from ..adapter import Receiver, clock_offset_of
@@ -46,8 +45,8 @@ class Client(discord.Client):
         self.is_online = False
         self.tree = app_commands.CommandTree(self)
         group = app_commands.Group(name="sayso", description="Ask about the support bot")
-        for name, command in COMMANDS.items():
-            group.command(name=name, description=command.description)(self._command(name))
+        for name, description in receiver.commands().items() if receiver else ():
+            group.command(name=name, description=description)(self._command(name))
         self.tree.add_command(group)
 
     async def _note_clock(self, _session: object, _context: object, ended: aiohttp.TraceRequestEndParams) -> None:

@@ -6,9 +6,8 @@ import discord
 from discord.http import Route
 
 from ...config.errors import ConfigError
-from ...config.schema.settings import DiscordSettings
-from ..adapter import Finding
-from . import events
+from ...config.platforms import Finding
+from . import DiscordSettings, events
 from .adapter import BAD_TOKEN, NO_INTENT
 
 MOST_SERVERS = 20
@@ -29,20 +28,24 @@ async def examine(settings: DiscordSettings, channels: Collection[str]) -> Async
             await client.login(settings.token.get_secret_value())
         except discord.LoginFailure:
             raise ConfigError(BAD_TOKEN) from None
-        yield "token", True, str(client.user)
+        yield Finding("token", True, str(client.user))
         flags = (await client.application_info()).flags
         has_intent = flags.gateway_message_content or flags.gateway_message_content_limited
-        yield "message content intent", has_intent, "on" if has_intent else NO_INTENT
+        yield Finding("message content intent", has_intent, "on" if has_intent else NO_INTENT)
         for channel in channels:
             try:
                 await client.http.get_channel(events.destination(channel))
-                yield channel, True, "visible"
+                yield Finding(channel, True, "visible")
             except (discord.Forbidden, discord.NotFound):
-                yield channel, False, "the bot cannot see it. Check the id, and give its role View Channel there."
+                yield Finding(
+                    channel, False, "the bot cannot see it. Check the id, and give its role View Channel there."
+                )
         async for listed in client.fetch_guilds(limit=MOST_SERVERS):
             lacking = await _lacking_permissions(client, listed.id, channels)
             fix = f"it lacks {'; '.join(lacking)}. Give its role those there, or hide the channel from it."
-            yield f"permissions in {listed.name}", not lacking, fix if lacking else "it can answer wherever it can post"
+            yield Finding(
+                f"permissions in {listed.name}", not lacking, fix if lacking else "it can answer wherever it can post"
+            )
 
 
 async def _lacking_permissions(client: discord.Client, guild_id: int, named: Collection[str]) -> list[str]:

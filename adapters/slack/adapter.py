@@ -11,11 +11,24 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from ...config.errors import SaysoError
-from ...config.schema.settings import SlackSettings
 from ...memory.messages import ButtonPress, Incoming, Outgoing, User
-from ..adapter import CLOCK_SKEW_SECONDS, Receiver, Undeliverable, clock_offset_of
+from ..adapter import (
+    CLOCK_SKEW_SECONDS,
+    Adapter,
+    CanCheck,
+    CanEdit,
+    CanFindPosts,
+    CanLogIn,
+    CanLookUpPeople,
+    CanReadHistory,
+    CanShowWorking,
+    CanSplit,
+    Receiver,
+    Undeliverable,
+    clock_offset_of,
+)
 from ..background import Background
-from . import blocks, events
+from . import SlackSettings, blocks, events
 from .api import Api, BadBlocks
 from .connection import SocketConnection
 from .people import People
@@ -29,7 +42,9 @@ _sdk_log = logging.getLogger("slack_bolt")
 _sdk_log.setLevel(logging.ERROR)  # below this it advises on OAuth, and prints whole payloads
 
 
-class SlackAdapter:
+class SlackAdapter(
+    Adapter, CanCheck, CanEdit, CanFindPosts, CanLogIn, CanLookUpPeople, CanReadHistory, CanShowWorking, CanSplit
+):
     platform = "slack"
     seconds_between_edits = 1.5  # 40 of the 50 updates a minute that a workspace is allowed
 
@@ -39,12 +54,15 @@ class SlackAdapter:
         self._people = People(self._api)
         self._background = Background()
         self._connection: SocketConnection | None = None
-        self.clock_offset = 0.0
+        self._clock_offset = 0.0
 
     async def log_in(self) -> None:
         self._api.open()
         self._identity = await self._api.prove("bot_token", "auth_test")
-        self.clock_offset = clock_offset_of(self._identity.headers.get("Date"))
+        self._clock_offset = clock_offset_of(self._identity.headers.get("Date"))
+
+    def clock_offset(self) -> float:
+        return self._clock_offset
 
     async def start(self, receiver: Receiver) -> None:
         await self.log_in()
@@ -149,9 +167,6 @@ class SlackAdapter:
             for item in await self._api.history(place, since)
         ]
         return [message for message in found if message]
-
-    async def thread_of(self, message: Incoming) -> list[Incoming]:
-        return await self.messages_since(message.place, 0)
 
     def split(self, message: Outgoing) -> list[Outgoing]:
         return blocks.split(message)

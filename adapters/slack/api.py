@@ -9,9 +9,8 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from ...config.errors import ConfigError, SaysoError
-from ...config.schema.settings import SlackSettings
 from ..adapter import TryLater, Undeliverable
-from . import events
+from . import SlackSettings, events
 
 REQUEST_SECONDS = 15
 PAGE = 200

@@ -3,8 +3,8 @@
 from collections.abc import AsyncGenerator, Collection
 
 from ...config.errors import ConfigError
-from ...config.schema.settings import SlackSettings
-from ..adapter import Finding
+from ...config.platforms import Finding
+from . import SlackSettings
 from .api import Api
 
 SCOPES = (
@@ -18,21 +18,25 @@ async def examine(settings: SlackSettings, channels: Collection[str]) -> AsyncGe
     try:
         try:
             await api.prove("app_token", "apps_connections_open", app_token=settings.app_token.get_secret_value())
-            yield "app token", True, "accepted"
+            yield Finding("app token", True, "accepted")
         except ConfigError as error:
-            yield "app token", False, str(error)
+            yield Finding("app token", False, str(error))
         identity = await api.prove("bot_token", "auth_test")
-        yield "bot token", True, f"@{identity['user']} in {identity['team']}"
+        yield Finding("bot token", True, f"@{identity['user']} in {identity['team']}")
         granted = {scope.strip() for scope in identity.headers.get("x-oauth-scopes", "").split(",")}
         missing = ", ".join(scope for scope in SCOPES.split() if scope not in granted)
         fix = f"it lacks {missing}. Update the app from slack-manifest.yaml, and install it again."
-        yield "scopes", not missing, fix if missing else "all granted"
+        yield Finding("scopes", not missing, fix if missing else "all granted")
         listed = api.pages(
             "users_conversations", "channels", types="public_channel,private_channel", exclude_archived=True
         )
         joined = {f"slack:{channel['id']}" async for channel in listed}
         for channel in channels:
-            yield channel, channel in joined, "is a member" if channel in joined else "not a member. /invite the bot."
-        yield "channels", bool(joined), f"in {len(joined)}" if joined else "it is in none. /invite the bot to one."
+            yield Finding(
+                channel, channel in joined, "is a member" if channel in joined else "not a member. /invite the bot."
+            )
+        yield Finding(
+            "channels", bool(joined), f"in {len(joined)}" if joined else "it is in none. /invite the bot to one."
+        )
     finally:
         await api.close()

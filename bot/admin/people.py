@@ -1,17 +1,10 @@
 """Works out whom an operator means in a shell, where an id may come without its platform."""
 
-import re
 from collections.abc import Collection
 
-from ...config.addresses import as_person_id, without_mention
+from ...config.addresses import as_person_id, platform_of_bare, without_mention
 from ...config.errors import ConfigError
 from ...config.schema.settings import Settings
-
-_BARE_IDS = {"slack": re.compile(r"[UW](?=[A-Z]*\d|[A-Z]{8})[A-Z0-9]{4,}"), "discord": re.compile(r"\d{15,20}")}
-
-
-def platform_of_bare(typed: str) -> str | None:
-    return next((platform for platform, shape in _BARE_IDS.items() if shape.fullmatch(typed)), None)
 
 
 def for_import(typed: str, settings: Settings) -> str:
@@ -20,7 +13,7 @@ def for_import(typed: str, settings: Settings) -> str:
     if ":" in typed:
         return as_person_id(typed, "")
     platform = platform_of_bare(typed)
-    if platform and not getattr(settings.adapters, platform):
+    if platform and platform not in settings.adapters:
         raise ConfigError(f'the user "{typed}" has no platform. Write {platform}:{typed}, or else local:{typed}.')
     return f"{platform or 'local'}:{typed}"
 

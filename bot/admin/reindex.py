@@ -74,9 +74,9 @@ def progress_bar(label: str = "Indexing documents") -> Generator["Progress"]:
             bar.stop()
 
 
-async def refresh(index: "Index", with_sites: bool = True) -> "Report":
+async def refresh(index: "Index", only_watched: bool = False) -> "Report":
     with progress_bar() as progress:
-        report = await index.ingest(progress, with_sites)
+        report = await index.ingest(progress, only_watched)
     for source, why in report.skipped.items():
         log.warning("Skipped %s: it %s", source, why)
     for problem in report.problems:
@@ -103,7 +103,7 @@ async def watch(index: "Index", site_seconds: float) -> None:
                 sites_read = time.monotonic()
                 await refresh(index)
             elif await index.is_stale():
-                await refresh(index, with_sites=False)
+                await refresh(index, only_watched=True)
             await index.warm_up()
             last_problem = None
         except Exception as error:

@@ -1,10 +1,9 @@
 """`why` and `retract`, which are about one message."""
 
-import re
-
 from sqlalchemy import Connection
 
 from ...config.errors import SaysoError
+from ...config.platforms import LinkedMessage, all_platforms
 from ...config.wording import Wording
 from ...memory.history import transcript
 from ...memory.messages import Outgoing
@@ -27,21 +26,23 @@ _REASONS = {
 }
 
 
+def _parse_link(link: str) -> LinkedMessage:
+    for platform in all_platforms():
+        linked = platform.parse_link(link) if platform.parse_link else None
+        if linked:
+            return linked
+    raise SaysoError("Give the message's link (Copy link in its menu), or a run's id from `sayso runs --all`.")
+
+
 def _run_of(connection: Connection, link: str) -> StoredRun:
     """For the link of a question or of its answer, or a run's id."""
     if run := runs.find(connection, id=link):
         return run
-    if slack := re.search(r"/archives/(\w+)/p(\d+)(\d{6})", link):
-        message_id = f"{slack[2]}.{slack[3]}"
-        key = f"slack:{slack[1]}:{message_id}"
-    elif discord := re.search(r"/channels/[\w@]+/\d+/(\d+)", link):
-        message_id, key = discord[1], f"discord:{discord[1]}"
-    else:
-        raise SaysoError("Give the message's link (Copy link in its menu), or a run's id from `sayso runs --all`.")
-    event = inbox.find(connection, key)
+    linked = _parse_link(link)
+    event = inbox.find(connection, linked.incoming_id)
     if event and "ignored" in event.body:
         raise SaysoError(f"It was ignored, because {event.body['ignored']}.")
-    turn = event.body.get("joined", event.id) if event else outbox.turn_of_post(connection, message_id)
+    turn = event.body.get("joined", event.id) if event else outbox.turn_of_post(connection, linked.posted_id)
     if run := runs.find(connection, turn=turn) or runs.find(connection, id=transcript.run_of_turn(connection, turn)):
         return run
     if event:

@@ -5,14 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ...adapters.local import PLATFORM as LOCAL
 from ...agents import Approval, Flow, FlowError, Tool
 from ...agents.flow.edges import Expression
 from ...agents.flow.state import DeclaredKey, check_types
 from ...agents.flow.templates import keys_in
 from ...agents.tools.registry import ToolRegistry
 from ...agents.tools.tool import BadArguments
-from ...config.addresses import platform_of
+from ...config.addresses import LOCAL, is_group, platform_of
 from ...config.errors import ConfigError, suggest
 from ...config.schema.approvals import ApprovalSettings, RuleSettings
 from ...config.schema.settings import Settings
@@ -143,7 +142,7 @@ class Policies:
             raise ConfigError(f"{what} has only one of escalate_after and escalate_to. Give both.")
         needs = [(_quorum(rule, policy), rule.approvers or policy.approvers) for rule in policy.rules]
         for quorum, people in [(policy.quorum, policy.approvers), *needs]:
-            if quorum > len(set(people)) and not any(":group:" in person or ":role:" in person for person in people):
+            if quorum > len(set(people)) and not any(map(is_group, people)):
                 raise ConfigError(f"{what} needs {quorum} approvers, and has fewer. Name more, or lower the quorum.")
         if self._platforms or policy.channel:
             self._check_channel(what, policy)

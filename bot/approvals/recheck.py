@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from ...adapters.adapter import Adapter
+from ...adapters.adapter import Adapter, look_up
 from ...agents.flow import once
 from ...agents.flow.journal import as_they_stand
 from ...config.addresses import platform_of
@@ -35,7 +35,7 @@ class Waited:
     voters: list[User]
 
 
-async def look_up(
+async def approvals_that_waited(
     database: Database, policies: Policies, adapters: Mapping[str, Adapter], event: Event
 ) -> list[Waited]:
     """The approvals that this event would act on, unless it comes straight from a press."""
@@ -46,7 +46,7 @@ async def look_up(
     for approval in await database.read(_granted_and_not_begun, event.body["run"]):
         adapter, groups = adapters.get(platform_of(approval.place)), policies.everyone_for(approval.request)
         voters = [
-            await adapter.look_up(voter, groups) if adapter and voter.id not in groups else User(id=voter.id)
+            await look_up(adapter, voter, groups) if adapter and voter.id not in groups else User(id=voter.id)
             for voter in approval.review.votes
         ]
         found.append(Waited(approval, voters))

@@ -51,7 +51,7 @@ async def _found(file: Path, questions: Sequence["SearchQuestion"], channel: str
     channel = channel and as_channel_id(channel, "")
     async with _index(file) as (index, saved):
         if isinstance(index, Index):
-            await refresh(index, with_sites=await index.is_empty())
+            await refresh(index, only_watched=not await index.is_empty())
         services = Services(index=index, saved_answers=saved)
         for asked in questions:
             yield await services.search(asked.question, None, asked.messages, channel)

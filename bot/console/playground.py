@@ -9,9 +9,8 @@ from typing import Any
 from aiohttp import web
 from sqlalchemy import Connection
 
-from ...adapters.local import PLATFORM as LOCAL
 from ...adapters.local import local_user
-from ...config.addresses import PLAYGROUND
+from ...config.addresses import LOCAL, PLAYGROUND
 from ...config.errors import SaysoError
 from ...memory.history import browse, transcript
 from ...memory.messages import Form, User, new_id

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from ...adapters.adapter import CLOCK_TOLERANCE_SECONDS, Adapter, TryLater, Undeliverable
+from ...adapters.adapter import CLOCK_TOLERANCE_SECONDS, CanReadHistory, TryLater, Undeliverable
 from ...adapters.background import Background
 from ...config.errors import describe
 from ...memory.database import Database, StorageError, key_values
@@ -41,15 +41,21 @@ class Backfill:
     """Its times are the platform's, because they are compared with those of messages."""
 
     def __init__(
-        self, database: Database, adapter: Adapter, receive: Callable[[Incoming], Awaitable[None]], most_seconds: float
+        self,
+        database: Database,
+        platform: str,
+        adapter: CanReadHistory,
+        receive: Callable[[Incoming], Awaitable[None]],
+        most_seconds: float,
     ) -> None:
         self._database = database
+        self._platform = platform
         self._adapter = adapter
         self._receive = receive
         self._most_seconds = most_seconds
         self._heard_mark, self._first_mark = (
-            f"{key_values.HEARD}{adapter.platform}",
-            f"{key_values.FIRST_START}{adapter.platform}",
+            f"{key_values.HEARD}{platform}",
+            f"{key_values.FIRST_START}{platform}",
         )
         self._gap, self._has_clock = asyncio.Event(), asyncio.Event()
         self._is_behind = False
@@ -59,22 +65,16 @@ class Backfill:
         self._threads: list[str] = []
         self.outcomes = ServiceOutcomes()
 
-    async def prepare(self) -> None:
-        """Call before connecting. Nothing from before the first start is ever answered."""
+    async def prepare(self, is_first_start: bool) -> None:
+        """Call this before connecting. Nothing from before the bot's first start on a platform is ever answered."""
         self._started = time.monotonic()
-        self._is_first_start = await self._database.write_with_retry(self._note_first_start)
-        if self._database.has_workers_for(self._adapter.platform):
-            self._early = await self._database.write_with_retry(inbox.take_over_early, self._adapter.platform)
-
-    def _note_first_start(self, connection: Connection) -> bool:
-        is_first = key_values.get(connection, self._first_mark) is None
-        if is_first:
-            key_values.put(connection, self._first_mark, time.time())
-        return is_first
+        self._is_first_start = is_first_start
+        if self._database.has_workers_for(self._platform):
+            self._early = await self._database.write_with_retry(inbox.take_over_early, self._platform)
 
     async def _set_clock(self) -> None:
         """From the platform's time at the login. After that, a correction of this machine's clock changes nothing."""
-        self._clock_origin = time.time() - time.monotonic() + self._adapter.clock_offset
+        self._clock_origin = time.time() - time.monotonic() + self._adapter.clock_offset()
         self._first, self._heard = await self._database.write_with_retry(self._marks)
         self._has_clock.set()
 
@@ -111,7 +111,7 @@ class Backfill:
     @property
     def holds_workers_back(self) -> bool:
         """They cannot call `before_turn`, so a message is then stored as early, until `let_through`."""
-        return self._is_behind and self._database.has_workers_for(self._adapter.platform)
+        return self._is_behind and self._database.has_workers_for(self._platform)
 
     def let_through(self, message: Incoming) -> None:
         async def in_its_turn() -> None:
@@ -165,7 +165,7 @@ class Backfill:
 
     async def _sweep(self) -> None:
         used_since = time.time() - (self._now() - self._since + KNOWN_PLACES_SECONDS)
-        known = await self._database.read(inbox.known_places, self._adapter.platform, used_since, MOST_DIRECT)
+        known = await self._database.read(inbox.known_places, self._platform, used_since, MOST_DIRECT)
         async for place in self._adapter.places_to_read(known, self._since):
             await self._caught_up(place)
             await self._read_threads()

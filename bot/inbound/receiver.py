@@ -8,9 +8,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from ...adapters.adapter import Adapter
+from ...adapters.adapter import Adapter, CanReadHistory, identify, look_up
 from ...agents import intents
 from ...config.addresses import platform_of
+from ...config.commands import COMMANDS
 from ...config.schema.settings import Settings
 from ...config.unicode import well_formed
 from ...config.wording import filled
@@ -54,8 +55,9 @@ class EventReceiver:
         self._adapters = adapters
         self._commands = commands
         self.backfills = {
-            platform: Backfill(database, adapter, self._store_missed, self._settings.catch_up)
+            platform: Backfill(database, platform, adapter, self._store_missed, self._settings.catch_up)
             for platform, adapter in adapters.items()
+            if isinstance(adapter, CanReadHistory)
         }
 
     @property
@@ -69,21 +71,23 @@ class EventReceiver:
     async def receive(self, event: Incoming | ButtonPress | Deletion) -> None:
         if isinstance(event, Deletion):
             return await self._database.write_with_retry(forget.message, self._profile.policies, event.id)
-        backfill = self.backfills[platform_of(event.place)]
+        backfill = self.backfills.get(platform_of(event.place))
         try:
-            if isinstance(event, ButtonPress) or not backfill.holds_workers_back:
+            if isinstance(event, Incoming) and backfill and backfill.holds_workers_back:
+                if await self.store(event, **{inbox.EARLY: True}):
+                    backfill.let_through(event)
+            else:
                 await self.store(event)
-            elif await self.store(event, **{inbox.EARLY: True}):
-                backfill.let_through(event)
-        except StorageError:  # not acknowledged, and fetched from the platform once there is room
-            backfill.request()
+        except StorageError:  # it is not acknowledged, and is fetched from the platform once there is room
+            self.on_reconnect(platform_of(event.place))
             raise
 
     async def _store_missed(self, message: Incoming) -> None:
         await self.store(message)
 
     def on_reconnect(self, platform: str) -> None:
-        self.backfills[platform].request()
+        if platform in self.backfills:
+            self.backfills[platform].request()
 
     async def form_for(self, press: ButtonPress) -> Form | None:
         if not (approval_buttons.opens_form(press) or handover_buttons.opens_form(press)):
@@ -147,7 +151,8 @@ class EventReceiver:
         """Only a message that comes late can be, as one does that is redelivered or fetched after an outage."""
         if message.sent is None:
             return False
-        offset = self._adapters[platform_of(message.place)].clock_offset
+        adapter = self._adapters[platform_of(message.place)]
+        offset = adapter.clock_offset() if isinstance(adapter, CanReadHistory) else 0
         return message.sent - offset < time.time() - LATE_SECONDS and screening.is_erased(connection, message, offset)
 
     async def command(self, user: User, text: str) -> str:
@@ -155,6 +160,9 @@ class EventReceiver:
         if adapter := self._adapters.get(platform_of(user.id)):
             user = await self._profile.identify(adapter, user)
         return await self._commands.answer(user, text)
+
+    def commands(self) -> Mapping[str, str]:
+        return {name: command.description for name, command in COMMANDS.items()}
 
     async def take_bystander_message(self, adapter: Adapter, event: Event) -> None:
         message = Incoming.model_validate(event.body)
@@ -173,9 +181,9 @@ class EventReceiver:
         voters: list[User] = []
         if approval and approval_buttons.choice_of(press) != "withdraw":
             groups = self._profile.policies.everyone_for(approval.request)
-            user = await adapter.identify(press.user, groups, is_fresh=True)
+            user = await identify(adapter, press.user, groups, is_fresh=True)
             voters = [
-                user if one.id == user.id else await adapter.look_up(one, groups) for one in approval.review.votes
+                user if one.id == user.id else await look_up(adapter, one, groups) for one in approval.review.votes
             ]
         else:
             user = await self._profile.identify(adapter, press.user)

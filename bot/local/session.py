@@ -3,10 +3,10 @@
 import asyncio
 from functools import partial
 
-from ...adapters.local import PLATFORM, local_message, local_press, local_user
+from ...adapters.local import local_message, local_press, local_user
 from ...agents.flow.state import State, check_size, encode
 from ...agents.flow.templates import as_text
-from ...config.addresses import platform_of
+from ...config.addresses import LOCAL, platform_of
 from ...config.errors import ConfigError, LimitExceeded, SaysoError
 from ...config.wording import filled
 from ...memory.database import Database
@@ -48,7 +48,7 @@ class LocalSession:
 
     async def posts_with_buttons(self) -> list[tuple[OutboxEntry, bool]]:
         """Each local post that has had buttons, oldest first, and whether it still has them."""
-        return await self._database.read(outbox.with_buttons, PLATFORM)
+        return await self._database.read(outbox.with_buttons, LOCAL)
 
     async def send(self, text: str, user: str | User, conversation: str) -> list[OutboxEntry]:
         """The turn's replies, once it has finished or paused and they are out."""
@@ -87,11 +87,11 @@ class LocalSession:
         named = self.profile.policies.for_card(approval.request).approvers
         voted = {name for person in approval.review.votes for name in (person.id, *person.roles)}
         approver = min(
-            named, key=lambda person: (person == approval.asker.id, person in voted, not person.startswith(PLATFORM))
+            named, key=lambda person: (person == approval.asker.id, person in voted, not person.startswith(LOCAL))
         )
-        if approver.startswith(PLATFORM):
+        if approver.startswith(LOCAL):
             return local_user(approver)
-        return User(id=f"{PLATFORM}:approver{len(approval.review.votes) + 1}", name="approver", roles=(approver,))
+        return User(id=f"{LOCAL}:approver{len(approval.review.votes) + 1}", name="approver", roles=(approver,))
 
     async def form_for(self, entry: OutboxEntry, button: Button, user: str | User) -> Form | None:
         return await self._receiver.form_for(local_press(button.id, user, entry.lane))
@@ -113,7 +113,7 @@ class LocalSession:
 
     async def retry(self, run_id: str) -> State:
         run = await self._database.read(runs.find, id=run_id)
-        if run is None or platform_of(run.place) != PLATFORM:
+        if run is None or platform_of(run.place) != LOCAL:
             raise ConfigError(f"no run {run_id} was started here. For one from a chat, use `sayso runs --retry`.")
         next_result = await self._watch(run.conversation)
         await self._database.write(controls.retry_run, run_id)

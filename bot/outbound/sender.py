@@ -7,18 +7,21 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from ...adapters.adapter import Adapter, TryLater, Undeliverable
+from ...adapters.adapter import Adapter, CanEdit, CanFindPosts, Poster, TryLater, Undeliverable, split
 from ...config.errors import describe
 from ...config.schema.settings import Settings
 from ...memory.database import Database
+from ...memory.database.signals import queue_name
 from ...memory.messages import ButtonPress, Outgoing
 from ...memory.queues import outbox
+from ...memory.queues.consumer import QueueConsumer
 from ...memory.queues.outbox import OutboxEntry
 from ...memory.records import handovers, usage
 from ...memory.records.failures import ServiceOutcomes
 from .. import alerts
 from ..handovers import lifecycle as handover_lifecycle
 
+MOST_LANES = 500  # places that are sent to at the same time
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30
 QUIET_FAILURES = 1  # a single dropped connection is no news for health
@@ -27,11 +30,13 @@ log = logging.getLogger(__name__)
 
 
 class OutboxSender:
-    def __init__(self, database: Database, adapter: Adapter, current_settings: Callable[[], Settings]) -> None:
+    def __init__(self, database: Database, poster: Poster, current_settings: Callable[[], Settings]) -> None:
         self._database = database
-        self._adapter = adapter
+        self.poster = poster
         self._current_settings = current_settings
         self.outcomes = ServiceOutcomes()
+        name = queue_name(poster.platform, "letters")
+        self.queue = QueueConsumer(database, name, outbox.heads, self.deliver, MOST_LANES)
 
     async def deliver(self, entry: OutboxEntry, may_have_arrived: bool) -> None:
         posted, failures = list(entry.posted), 0
@@ -68,7 +73,7 @@ class OutboxSender:
         """
         current = await self._database.read(outbox.find, entry.key)
         if current and current.message != entry.message and may_have_arrived:
-            for part in self._adapter.split(entry.message)[len(posted) : len(posted) + 1]:
+            for part in split(self.poster, entry.message)[len(posted) : len(posted) + 1]:
                 posted += filter(None, [await self._find(entry, part, f"{entry.key}-{len(posted)}")])
         return current
 
@@ -78,38 +83,50 @@ class OutboxSender:
             handover_lifecycle.card_arrived(connection, self._current_settings(), handover, posted[-1])
 
     async def _attempt(self, entry: OutboxEntry, posted: list[str], may_have_arrived: bool) -> None:
-        if entry.kind == "private":
-            return await self._adapter.answer_privately(ButtonPress.model_validate(entry.target), entry.message.text)
-        parts = self._adapter.split(entry.message) if entry.message.text else []
+        if entry.kind == "private" and isinstance(self.poster, Adapter):
+            return await self.poster.answer_privately(ButtonPress.model_validate(entry.target), entry.message.text)
+        parts = split(self.poster, entry.message) if entry.message.text else []
         if may_have_arrived and not (parts or entry.target):  # erased while a crash hid whether it had arrived
             posted += filter(None, [await self._find(entry, entry.message, f"{entry.key}-{len(posted)}")])
         target = await self._database.read(outbox.find, entry.target) if entry.target else None
-        kept = await self._rewrite(entry, target, parts) if target else []
-        if entry.kind == "edit" and not kept:
+        kept: list[str] = []
+        if target and isinstance(self.poster, CanEdit):
+            kept = await self._rewrite(self.poster, entry, target, parts)
+        if entry.kind == "edit" and not kept and not await self._is_posted_again(entry, target):
             return
         for part in parts[len(kept + posted) :]:
             key = f"{entry.key}-{len(posted)}"
             found = await self._find(entry, part, key) if may_have_arrived else None
-            posted.append(found or await self._adapter.post(entry.lane, part, key))
+            posted.append(found or await self.poster.post(entry.lane, part, key))
             may_have_arrived = False
             if len(kept + posted) < len(parts):
                 await self._database.write_with_retry(outbox.record, entry.id, list(posted), "pending")
         if target and kept + posted != target.posted:
             await self._database.write_with_retry(self._reshape, entry, target, kept, list(posted))
 
-    async def _rewrite(self, entry: OutboxEntry, target: OutboxEntry, parts: list[Outgoing]) -> list[str]:
+    async def _is_posted_again(self, edit: OutboxEntry, target: OutboxEntry | None) -> bool:
+        """Whether an edit becomes a new post. It does on a platform that cannot edit, if it brings any news."""
+        if isinstance(self.poster, CanEdit) or not (target and target.posted and edit.message.text):
+            return False
+        shown = await self._database.read(outbox.as_shown, target)
+        has_new_buttons = not set(edit.message.buttons) <= set(shown.buttons)
+        return has_new_buttons or (edit.message.text, edit.message.status) != (shown.text, shown.status)
+
+    async def _rewrite(
+        self, editor: CanEdit, entry: OutboxEntry, target: OutboxEntry, parts: list[Outgoing]
+    ) -> list[str]:
         """Edit a post's messages into the first of these parts, and remove those left over. Returns those that stay.
 
         A card is always edited, because after an erasure what is stored of it is not what the platform shows.
         """
-        shown = self._adapter.split(await self._database.read(outbox.as_shown, target))
+        shown = split(self.poster, await self._database.read(outbox.as_shown, target))
         for index, message_id in enumerate(target.posted):
             if index >= len(parts):
                 with suppress(Undeliverable):
-                    await self._adapter.remove(entry.lane, message_id)
+                    await editor.remove(entry.lane, message_id)
             elif entry.message.verbatim or parts[index : index + 1] != shown[index : index + 1]:
                 try:
-                    await self._adapter.edit(entry.lane, message_id, parts[index])
+                    await editor.edit(entry.lane, message_id, parts[index])
                 except Undeliverable:
                     if entry.kind == "edit":
                         raise
@@ -123,9 +140,11 @@ class OutboxSender:
         outbox.record(connection, entry.id, added, "sent")
 
     async def _find(self, entry: OutboxEntry, part: Outgoing, key: str) -> str | None:
+        if not isinstance(self.poster, CanFindPosts):
+            return None
         after = await self._database.read(outbox.posted_before, entry)
         try:
-            return await self._adapter.find(entry.lane, part, key, after, entry.created)
+            return await self.poster.find(entry.lane, part, key, after, entry.created)
         except Undeliverable:  # no right to read there, or no such thread yet: a repeat is better than a loss
             return None
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from ...adapters.adapter import Adapter
+from ...adapters.adapter import Adapter, split
 from ...memory.database import Database, StorageError
 from ...memory.database.signals import queue_name
 from ...memory.messages import Outgoing
@@ -62,7 +62,7 @@ class Preview:
         while self._shown != self._text:
             await self._pace.wait()
             text = self._text
-            first = self._adapter.split(Outgoing(text=LINK.sub(lambda link: link[1] or "…", text) + " …"))[0]
+            first = split(self._adapter, Outgoing(text=LINK.sub(lambda link: link[1] or "…", text) + " …"))[0]
             with suppress(StorageError):
                 await self._database.write(self._store, first)
             self._shown = text

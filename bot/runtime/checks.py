@@ -2,12 +2,10 @@
 
 import logging
 
-from ...adapters.local import PLATFORM as LOCAL
 from ...agents.tools.tool import ToolName
-from ...config.addresses import platform_of
+from ...config.addresses import LOCAL, platform_of
 from ...config.errors import ConfigError, suggest
 from ...memory.knowledge.embedder import embedder_for
-from ...memory.knowledge.ingest.folder_source import require_folders
 from ...memory.records.approvals import ApprovalRequest
 from ..profile import Profile
 
@@ -43,7 +41,10 @@ def check(profile: Profile, needs_documents: bool = True) -> None:
             options(settings.database.get_secret_value())
     if settings.rag.has_documents and needs_documents:
         with (location / "rag" / "documents").locate_errors():
-            require_folders(settings.rag.documents)
+            from ...memory.knowledge.ingest.sources import sources_of
+
+            for source in sources_of(settings):
+                source.check()
     with (location / "llm").locate_errors():
         for model in profile.models:
             model.check_settings()

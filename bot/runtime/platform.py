@@ -2,14 +2,15 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from ...adapters.adapter import Adapter
+from ...adapters.adapter import Adapter, CanCheck
 from ...config.errors import ConfigError, SaysoError, describe
 from ...config.schema.settings import Settings
-from ...memory.database import Database, StorageError
+from ...memory.database import Database, StorageError, key_values
 from ...memory.database.signals import queue_name
 from ...memory.queues import inbox, outbox
 from ...memory.queues.consumer import PlatformQueues, QueueConsumer
@@ -20,7 +21,6 @@ from ..turns.crash_guard import CrashGuard
 
 Work = Callable[[Adapter, Event], Awaitable[None]]
 
-SENDING_LANES = 500
 PRESS_LANES = 50
 FLUSH_SECONDS = 5
 LONGEST_RECONNECT_SECONDS = 60
@@ -46,7 +46,7 @@ class PlatformRuntime:
         self.sender = OutboxSender(database, adapter, current_settings)
         self._database = database
         self._receiver = receiver
-        self._backfill = receiver.backfills[adapter.platform]
+        self._backfill = receiver.backfills.get(adapter.platform)
         self._work = {
             "message": partial(take_turn, adapter),
             "resume": partial(take_turn, adapter),
@@ -60,7 +60,7 @@ class PlatformRuntime:
         self.queues = PlatformQueues(
             QueueConsumer(database, queue_name(platform, "presses"), inbox.heads, self._take, PRESS_LANES),
             QueueConsumer(database, queue_name(platform, "turns"), inbox.heads, self._take, most_turns),
-            QueueConsumer(database, queue_name(platform, "letters"), outbox.heads, self.sender.deliver, SENDING_LANES),
+            self.sender.queue,
         )
 
     @property
@@ -73,11 +73,17 @@ class PlatformRuntime:
 
     async def run(self) -> None:
         """Raises only for a mistake in the settings. An outage is waited out."""
-        await self._backfill.prepare()
+        first_start = f"{key_values.FIRST_START}{self.adapter.platform}"
+        is_first_start = await self._database.write_with_retry(key_values.put_if_missing, first_start, time.time())
+        if self._backfill:
+            await self._backfill.prepare(is_first_start)
         wait = 0.5
         while not await self._connect():
             await asyncio.sleep(wait := min(wait * 2, LONGEST_RECONNECT_SECONDS))
-        await asyncio.gather(self._backfill.run(), self._keep_posting_cards())
+        work = [self._keep_posting_cards()]
+        if self._backfill:
+            work.append(self._backfill.run())
+        await asyncio.gather(*work)
 
     async def _connect(self) -> bool:
         try:
@@ -109,18 +115,14 @@ class PlatformRuntime:
         with suppress(StorageError):  # the database has a check of its own
             if problem := await self._database.read(outbox.problem_with_cards, self.queues.outbox.queue):
                 raise SaysoError(problem)
-        return await self.adapter.check()
+        return await self.adapter.check() if isinstance(self.adapter, CanCheck) else "started"
 
     async def disconnect(self) -> None:
         await self.queues.presses.stop(FLUSH_SECONDS)
-        if self.is_connected:
-            with suppress(TimeoutError, StorageError):  # what is left is sent after the next start
-                async with asyncio.timeout(FLUSH_SECONDS):
-                    await self.queues.outbox.drained()
-        await self.queues.outbox.stop(0)
+        await self.queues.outbox.flush_and_stop(FLUSH_SECONDS if self.is_connected else 0)
         await self.adapter.stop()
 
     async def _take(self, event: Event, was_begun: bool) -> None:
-        if event.kind == "message":
+        if event.kind == "message" and self._backfill:
             await self._backfill.before_turn(event.body["place"])
         await self._crash_guard.run(event, was_begun, self._work[event.kind])

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
-from ...adapters.adapter import Adapter
+from ...adapters.adapter import Adapter, look_up
 from ...adapters.background import Background
-from ...adapters.local import PLATFORM as LOCAL
 from ...adapters.local import PlaygroundAdapter
 from ...adapters.webhook import PLACE as WEBHOOK
 from ...adapters.webhook import Webhook
-from ...config.addresses import is_playground, platform_of
+from ...config.addresses import LOCAL, is_playground, platform_of
 from ...memory.database import StorageError, key_values
 from ...memory.messages import Outgoing, User, new_id
 from ...memory.records import approvals, asks, handovers
@@ -29,10 +28,11 @@ from ..inbound.receiver import EventReceiver
 from ..local.session import LocalSession
 from ..observability import health
 from ..observability.health import Health, Probe
+from ..outbound.sender import OutboxSender
 from ..profile import Profile
 from ..turns.runner import TurnRunner
 from . import checks, reload
-from .platform import PlatformRuntime
+from .platform import FLUSH_SECONDS, PlatformRuntime
 from .resources import Resources, open_resources
 
 if TYPE_CHECKING:
@@ -56,8 +56,6 @@ async def open_runtime(
     checks.check(profile)
     settings = profile.settings
     adapters = list(adapters)
-    if is_service and settings.staff.webhook:
-        adapters.append(Webhook(settings.staff.webhook.get_secret_value()))
     if is_service and settings.http and not is_demo:
         adapters.append(PlaygroundAdapter())
     async with AsyncExitStack() as stack:
@@ -96,10 +94,18 @@ class Runtime:
             )
             for platform, adapter in by_platform.items()
         }
-        for name, platform in self.platforms.items():
-            resources.failures.watch("sends", platform.sender.outcomes)
-            resources.failures.watch("catch-up", self.receiver.backfills[name].outcomes)
+        senders = [platform.sender for platform in self.platforms.values()]
         self._consumers = [consumer for platform in self.platforms.values() for consumer in platform.queues]
+        self._webhook: OutboxSender | None = None
+        address = self.profile.settings.staff.webhook
+        if is_service and address:
+            self._webhook = OutboxSender(self.database, Webhook(address.get_secret_value()), resources.current_settings)
+            senders.append(self._webhook)
+            self._consumers.append(self._webhook.queue)
+        for sender in senders:
+            resources.failures.watch("sends", sender.outcomes)
+        for backfill in self.receiver.backfills.values():
+            resources.failures.watch("catch-up", backfill.outcomes)
 
     @property
     def profile(self) -> Profile:
@@ -112,7 +118,7 @@ class Runtime:
     @property
     def platform_names(self) -> list[str]:
         """The platforms on which conversations can take place."""
-        return [name for name in self.platforms if name != Webhook.platform]
+        return list(self.platforms)
 
     def session(self, platform: str = LOCAL) -> LocalSession:
         """A way to talk to the bot from inside this process, on the local platform or the playground."""
@@ -124,7 +130,7 @@ class Runtime:
         platform = self.platforms.get(platform_of(user.id))
         if platform is None or not platform.is_connected:
             return None
-        return await platform.adapter.look_up(user, groups)
+        return await look_up(platform.adapter, user, groups)
 
     async def note_inherited_work(self) -> None:
         """Note what an earlier process left in the queues. Call this before anything can be added to them."""
@@ -136,6 +142,8 @@ class Runtime:
         resources = self.resources
         settings = self.profile.settings
         self._supervise(self.database.keep_lock())
+        if self._webhook:
+            self._webhook.queue.start()
         if resources.documents:
             await self.database.write(key_values.remove, key_values.INDEX_READY)
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
@@ -172,7 +180,10 @@ class Runtime:
         self.is_stopped = True
         await asyncio.gather(*(platform.queues.turns.stop(grace) for platform in self.platforms.values()))
         await self._background.stop()
-        await asyncio.gather(*(platform.disconnect() for platform in self.platforms.values()))
+        stopping = [platform.disconnect() for platform in self.platforms.values()]
+        if self._webhook:
+            stopping.append(self._webhook.queue.flush_and_stop(FLUSH_SECONDS))
+        await asyncio.gather(*stopping)
 
     def _fail(self, error: BaseException) -> None:
         if not self.fault.done():
@@ -229,6 +240,8 @@ class Runtime:
         probes: dict[str, Probe] = {
             name: platform.check for name, platform in self.platforms.items() if not is_playground(name)
         }
+        if self._webhook:
+            probes[Webhook.platform] = Webhook.describe
         found = await health.examine(probes | self.resources.probes())
         if self.resources.telemetry.metrics:
             self.resources.telemetry.metrics.note_health(found)
@@ -240,8 +253,8 @@ class Runtime:
                 await self.database.write(alerts.to_staff, self.profile.settings, None, text)
         except (StorageError, TimeoutError):  # the log and the webhook need no database
             log.error("%s", text)
-            if platform := self.platforms.get(Webhook.platform):
+            if self._webhook:
                 with suppress(Exception):
-                    await platform.adapter.post(
+                    await self._webhook.poster.post(
                         WEBHOOK, Outgoing(text=f"{self.profile.settings.name}: {text}"), new_id()
                     )

@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 
-from ...adapters.adapter import Adapter
+from ...adapters.adapter import Adapter, CanLogIn
 from ...adapters.background import Background
 from ...config.addresses import platform_of
 from ...config.errors import ConfigError, SaysoError, describe
@@ -42,16 +42,17 @@ async def serve_as_worker(
         if resources.telemetry.metrics and metrics_port:
             stack.enter_context(resources.telemetry.metrics.served(profile.settings.http, metrics_port))
         for adapter in adapters:
-            stack.push_async_callback(adapter.stop)
-            await _log_in(adapter)
+            if isinstance(adapter, CanLogIn):
+                stack.push_async_callback(adapter.stop)
+                await _log_in(adapter, adapter.log_in)
         await resources.warm_up()
         await _Worker(resources, adapters).serve(grace, on_ready)
 
 
-async def _log_in(adapter: Adapter) -> None:
+async def _log_in(adapter: Adapter, log_in: Callable[[], Awaitable[None]]) -> None:
     while True:
         try:
-            return await adapter.log_in()
+            return await log_in()
         except ConfigError:
             raise
         except Exception as error:

@@ -7,7 +7,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...adapters.adapter import Adapter
+from ...adapters.adapter import Adapter, CanEdit, CanReadHistory, CanShowWorking
 from ...agents import NodeFailed
 from ...agents.flow.errors import Paused, Refused, TooManyToolCalls
 from ...agents.flow.journal import Journal
@@ -96,7 +96,7 @@ class TurnRunner:
         profile = self._current_profile()
         recorder = Recorder(profile)
         message = Incoming.model_validate(event.body) if event.kind == "message" else None
-        async with adapter.working(message) if message else nullcontext():
+        async with adapter.working(message) if message and isinstance(adapter, CanShowWorking) else nullcontext():
             earlier: list[Incoming] = []
             if message:
                 user = await profile.identify(adapter, message.user)
@@ -105,7 +105,7 @@ class TurnRunner:
                 earlier = await self._earlier_in_thread(profile, adapter, message)
                 if recorder.debounces(message):
                     await debounce.wait_for_more(self._database, profile.settings, event)
-            waited = await recheck.look_up(self._database, profile.policies, self._adapters, event)
+            waited = await recheck.approvals_that_waited(self._database, profile.policies, self._adapters, event)
             turn_input = await self._database.write(recorder.begin, event, message, earlier, waited)
             if turn_input:
                 invoke_result = await self._execute(profile, recorder, adapter, event, turn_input)
@@ -122,6 +122,8 @@ class TurnRunner:
 
         Messages that the bot has seen are left out, because they may have been erased.
         """
+        if not isinstance(adapter, CanReadHistory):
+            return []
         is_mid_thread = message.addressed and message.sent and message.audience and not message.opens
         if not is_mid_thread or await self._database.read(transcript.latest, message.conversation, 1):
             return []
@@ -197,7 +199,7 @@ class TurnRunner:
 
     def _preview(self, adapter: Adapter, run: StoredRun, turn: int) -> Preview | None:
         """The message in which this turn's answer can be streamed, if the platform allows one."""
-        if adapter.seconds_between_edits is None or run.is_muted:
+        if not isinstance(adapter, CanEdit) or adapter.seconds_between_edits is None or run.is_muted:
             return None
         pace = self._paces.setdefault(adapter.platform, Pace(adapter.seconds_between_edits * self._sharers))
         return Preview(self._database, adapter, pace, run, turn)

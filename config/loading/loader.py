@@ -16,9 +16,12 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from ..environment import fill_variables, load_dotenv
 from ..errors import ConfigError
+from ..platforms import Platform, register
+from ..schema.fields import as_list
 from ..schema.graph import Config
 from ..schema.validation import Keys, S, validated
 from ..textfiles import MEGABYTE, UnreadableFile, read_text
+from .references import resolve, use_folder
 
 SIZE_VARIABLE = "SAYSO_CONFIG_BYTES"  # a file cannot set the limit on its own size
 _ONLY_A_COMMENT = re.compile(r"(?::|^\s*-)\s+#[^\s#]")
@@ -64,10 +67,12 @@ def load_config(file: Path) -> tuple[Config, ConfigLocation]:
     if not file.exists():
         raise ConfigError("there is no such file. Name one with -c, or make one with `sayso init DIR`.", str(file))
     load_dotenv(file.parent / ".env")
-    config, location = load_yaml(file, Config)
+    data, location = _read_yaml(file)
+    _register_platforms(data, location)
+    config = validated(Config, data, location.locate)
     folder = file.absolute().parent
     documents = [
-        each if each.is_site else each.model_copy(update={"location": str(folder / Path(each.location).expanduser())})
+        each if each.scheme else each.model_copy(update={"location": str(folder / Path(each.location).expanduser())})
         for each in config.rag.documents
     ]
     paths = {
@@ -77,7 +82,25 @@ def load_config(file: Path) -> tuple[Config, ConfigLocation]:
     return config.model_copy(update=paths), location
 
 
+def _register_platforms(data: Any, location: ConfigLocation) -> None:
+    """Register what `platforms` names. This comes first, because the other keys may use those platforms' ids."""
+    named: Any = cast(dict[str, Any], data).get("platforms") if isinstance(data, dict) else None
+    for index, reference in enumerate(as_list(named or [])):
+        with (location / "platforms" / index).locate_errors():
+            use_folder(location.folder.absolute())
+            platform = resolve(str(reference))
+            if not isinstance(platform, Platform):
+                raise ConfigError(f"{reference} is not a Platform. Name one that was made with Platform(…).")
+            register(platform)
+
+
 def load_yaml(file: Path, schema: type[S]) -> tuple[S, ConfigLocation]:
+    data, location = _read_yaml(file)
+    return validated(schema, data, location.locate), location
+
+
+def _read_yaml(file: Path) -> tuple[Any, ConfigLocation]:
+    """The file as plain values, with its variables filled in."""
     given_limit = os.environ.get(SIZE_VARIABLE, "")
     limit = int(given_limit) if given_limit.isdecimal() else MEGABYTE
     location = ConfigLocation(file, {})
@@ -91,7 +114,7 @@ def load_yaml(file: Path, schema: type[S]) -> tuple[S, ConfigLocation]:
         raise _syntax_error(error, file) from None
     except RecursionError:
         raise ConfigError("this file is nested too deeply, or an alias holds itself.", str(file)) from None
-    return validated(schema, data, location.locate), location
+    return data, location
 
 
 def _syntax_error(error: Exception, file: Path) -> ConfigError:

@@ -179,6 +179,9 @@ class GraphSettings(Section):
 class Config(Settings):
     agent: AgentSettings | None = Field(default=None, description="With no `graph`, the whole bot is this agent.")
     graph: GraphSettings | None = None
+    platforms: Many[Text] = Field(
+        default=[], description="[Platforms of your own](platforms.md), each as `module::name`."
+    )
     state_schema: dict[str, StateKey] = Field(default={}, description='For each key, this or `"type - description"`.')
     tools: Many[Text] = Field(default=[], description="Tools for every node.")
     hooks: dict[str, Many[Text]] = Field(

@@ -1,5 +1,6 @@
 """The `rag` section."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, cast
 
@@ -68,13 +69,15 @@ class DocumentSet(Section):
         return {"path": str(data)} if isinstance(data, Path) else data
 
     @property
-    def is_site(self) -> bool:
-        return self.location.startswith(("http://", "https://"))
+    def scheme(self) -> str:
+        """The kind of source, such as `https`. Empty for a folder."""
+        address = re.match(r"([a-z][a-z0-9+.-]*)://", self.location)
+        return address[1] if address else ""
 
     @property
     def name(self) -> str:
         """The same wherever the bot's folder is moved, and different as soon as its audience is."""
-        place = self.location if self.is_site else Path(self.location).name
+        place = self.location if self.scheme else Path(self.location).name
         return " ".join([place, *sorted(self.channels)])
 
     def is_visible_in(self, place: str) -> bool:

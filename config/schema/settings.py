@@ -5,10 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self, cast
 
-from pydantic import ConfigDict, Field, PlainValidator, TypeAdapter, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, TypeAdapter, create_model, model_validator
 
 from ..addresses import channel_of
 from ..errors import suggest
+from ..platforms import all_platforms
 from ..textfiles import MEGABYTE
 from ..wording import DEFAULTS, Wording, blanks_in
 from .approvals import ApprovalSettings
@@ -74,29 +75,17 @@ class ModelSettings(ProviderSettings):
     fallbacks: list[ProviderSettings] = Field(default=[], description="Tried in order when the model fails.")
 
 
-class SlackSettings(Section):
-    bot_token: Secret = Field(description="The Bot User OAuth Token, `xoxb-…`.")
-    app_token: Secret = Field(description="An app-level token with `connections:write`, `xapp-…`.")
-    base_url: Address = Field(default="https://slack.com/api/", description="For GovSlack, a proxy or tests.")
-
-    @model_validator(mode="after")
-    def _not_swapped(self) -> Self:
-        if self.bot_token.get_secret_value().startswith("xapp-") or self.app_token.get_secret_value().startswith(
-            "xoxb-"
-        ):
-            raise wrong_key("bot_token", "the tokens are swapped: bot_token starts with xoxb-, app_token with xapp-")
-        return self
+def adapters_section() -> type[Section]:
+    """The schema of `adapters`, which has a key for each platform that is registered now."""
+    keys: dict[str, Any] = {platform.name: (platform.settings | None, None) for platform in all_platforms()}
+    return create_model("AdapterSettings", __base__=Section, **keys)
 
 
-class DiscordSettings(Section):
-    token: Secret = Field(description="The bot's token.")
-    base_url: Address = Field(default="https://discord.com/api/v10", description="For a proxy or tests.")
-    gateway_url: Address = Field(default="wss://gateway.discord.gg/", description="For a proxy or tests.")
-
-
-class AdapterSettings(Section):
-    slack: SlackSettings | None = None
-    discord: DiscordSettings | None = None
+def _adapters(given: Any) -> dict[str, BaseModel]:
+    """The settings of each adapter that is set up, by its platform's name."""
+    if given == {}:
+        return {}
+    return {name: settings for name, settings in adapters_section().model_validate(given) if settings is not None}
 
 
 class MemorySettings(Section):
@@ -186,7 +175,7 @@ class Settings(Section):
         default=None, description="A PostgreSQL URL, for [several workers](workers.md). By default SQLite."
     )
     llm: ModelSettings | None = Field(default=None, description="Without it, an agent quotes the documents.")
-    adapters: AdapterSettings = AdapterSettings()
+    adapters: Annotated[dict[str, BaseModel], PlainValidator(_adapters)] = {}
     admins: Many[Person] = Field(default=[], description="Who may use every `/sayso` command.")
     catch_up: Delay = Field(default=86400, description="How far back missed messages are answered. 0 is not at all.")
     staff: StaffSettings = StaffSettings()

@@ -35,3 +35,11 @@ def owner(connection: Connection) -> str:
     if (number := get(connection, "owner")) is None:
         put(connection, "owner", number := secrets.randbits(48))
     return f"{int(number):012x}"
+
+
+def put_if_missing(connection: Connection, name: str, value: float) -> bool:
+    """Store the value unless the name has one. Returns whether it was stored."""
+    is_missing = get(connection, name) is None
+    if is_missing:
+        put(connection, name, value)
+    return is_missing

@@ -13,8 +13,8 @@ from ..messages import Message
 from . import passages
 from .bm25 import KeywordIndex, searched_text
 from .embedder import Embedder
-from .ingest import folder_source
 from .ingest.pipeline import Ingest, Progress, Report
+from .ingest.sources import sources_of
 from .passages import Passage
 from .search.corpus import Corpus
 from .search.hybrid import CANDIDATES, Searcher, SearchResult, VectorScores, terms_needed
@@ -125,12 +125,12 @@ class Index:
             self._loaded_version, self._corpora = version, {}
         return version
 
-    async def ingest(self, progress: Progress, with_sites: bool = True) -> Report:
-        self._fingerprint = await asyncio.to_thread(folder_source.fingerprint, self._settings.rag.documents)
+    async def ingest(self, progress: Progress, only_watched: bool = False) -> Report:
+        self._fingerprint = await asyncio.to_thread(self._fingerprints)
         try:
             async with self._ingesting:
                 ingest = Ingest(self._database, self._embedder, self._settings, progress, self._over_budget)
-                self.last_report = await ingest.run(with_sites)
+                self.last_report = await ingest.run(only_watched)
                 return self.last_report
         except BaseException:
             self._fingerprint = None
@@ -141,7 +141,10 @@ class Index:
         return not any(each.name in self._collections for each in self._settings.rag.documents)
 
     async def is_stale(self) -> bool:
-        return await asyncio.to_thread(folder_source.fingerprint, self._settings.rag.documents) != self._fingerprint
+        return await asyncio.to_thread(self._fingerprints) != self._fingerprint
+
+    def _fingerprints(self) -> list[object]:
+        return [source.fingerprint() for source in sources_of(self._settings) if source.is_watched]
 
     async def warm_up(self) -> None:
         await self.sync()

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Generator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from sqlalchemy import Connection
@@ -78,6 +78,14 @@ class QueueConsumer(Generic[T]):
             task.cancel()
         if self._busy:
             await asyncio.wait(self._busy.values(), timeout=5)
+
+    async def flush_and_stop(self, seconds: float) -> None:
+        """Work the queue off for at most this long, and then stop. What is left waits for the next start."""
+        if seconds:
+            with suppress(TimeoutError, StorageError):
+                async with asyncio.timeout(seconds):
+                    await self.drained()
+        await self.stop(0)
 
     async def drained(self, lane: str | None = None) -> None:
         """Wait until the lane, or the whole queue, has nothing pending."""

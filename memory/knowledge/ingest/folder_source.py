@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -11,50 +10,63 @@ from ....config.errors import ConfigError, SaysoError
 from ....config.schema.rag import DocumentSet
 from ....config.textfiles import UnreadableFile, read_bytes
 from .parser_process import ParserProcess
-from .parsers import Document, DocumentRef, parse, require_known
+from .parsers import Document, parse, require_known
+from .source import DocumentRef, DocumentSource
 
 
-def require_folders(sets: Sequence[DocumentSet]) -> None:
-    for each in sets:
-        if not each.is_site and not Path(each.location).is_dir():
-            raise ConfigError(f"rag.documents: {each.location} is not a folder. Create it, or correct the path.")
+class FolderSource(DocumentSource):
+    is_watched = True
+
+    def check(self) -> None:
+        if not Path(self.entry.location).is_dir():
+            raise ConfigError(f"rag.documents: {self.entry.location} is not a folder. Create it, or correct the path.")
+
+    async def documents(self, parser: ParserProcess) -> list[DocumentRef]:
+        return await asyncio.to_thread(self._list, parser)
+
+    def fingerprint(self) -> object:
+        with suppress(SaysoError):
+            return [(path, _stamp(path)) for path in self._files()]
+        return None
+
+    def _list(self, parser: ParserProcess) -> list[DocumentRef]:
+        for other in self._all_folders():
+            if other.channels and other != self.entry and not Path(other.location).is_dir():
+                raise SaysoError(
+                    f"it is not read while {other.location} is missing, as those internal pages may be in it"
+                )
+        found: list[DocumentRef] = []
+        for path in self._files():
+            name = os.fsencode(path.relative_to(self.entry.location).as_posix()).decode(errors="replace")
+            read = partial(_read, path, self.settings.limits.document_bytes, parser)
+            found.append(DocumentRef(name, _stamp(path), read))
+        return found
+
+    def _all_folders(self) -> list[DocumentSet]:
+        return [entry for entry in self.settings.rag.documents if not entry.scheme]
+
+    def _files(self) -> list[Path]:
+        """The folder's files, without hidden ones and without those of other entries.
+
+        A subfolder that is an entry of its own belongs only to that entry, so internal pages may lie inside the
+        public ones. A symbolic link into such a folder is left out too.
+        """
+        folder = Path(self.entry.location)
+        claimed = [Path(entry.location).resolve() for entry in self._all_folders()]
+        internal = {Path(entry.location).resolve() for entry in self._all_folders() if entry.channels}
+        internal.discard(folder.resolve())
+        files: list[Path] = []
+        for parent, subfolders, names in os.walk(folder, onerror=_refuse):
+            visible = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
+            subfolders[:] = sorted(name for name in visible if Path(parent, name).resolve() not in claimed)
+            for path in sorted(Path(parent, name) for name in names if not name.startswith((".", "~$"))):
+                if not path.is_symlink() or internal.isdisjoint(path.resolve().parents):
+                    files.append(path)
+        return files
 
 
-def _files(folder: Path, sets: Sequence[DocumentSet]) -> list[Path]:
-    """A folder that is a set of its own belongs only to that, so internal pages may lie inside the public ones."""
-
-    def refuse(error: OSError) -> None:
-        raise SaysoError(f"cannot list {error.filename} ({error.strerror})")
-
-    claimed = [Path(each.location).resolve() for each in sets if not each.is_site]
-    own, files = folder.resolve(), list[Path]()
-    limited = [path for each, path in zip((e for e in sets if not e.is_site), claimed, strict=True) if each.channels]
-    for parent, subfolders, names in os.walk(folder, onerror=refuse):
-        subfolders[:] = sorted(
-            n for n in subfolders if not n.startswith((".", "__MACOSX")) and Path(parent, n).resolve() not in claimed
-        )
-        for path in sorted(Path(parent, name) for name in names if not name.startswith((".", "~$"))):
-            leads_into_limited = path.is_symlink() and any(o != own and o in path.resolve().parents for o in limited)
-            files += [] if leads_into_limited else [path]
-    return files
-
-
-def list_folder(
-    folder: DocumentSet, sets: Sequence[DocumentSet], limit: int, parser: ParserProcess
-) -> list[DocumentRef]:
-    """Raises if it cannot be listed, because its documents would otherwise look removed."""
-    root = Path(folder.location)
-    for other in sets:
-        if other.channels and other != folder and not other.is_site and not Path(other.location).is_dir():
-            raise SaysoError(f"it is not read while {other.location} is missing, as those internal pages may be in it")
-    return [
-        DocumentRef(
-            os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace"),
-            _stamp(path),
-            partial(_read, path, limit, parser),
-        )
-        for path in _files(root, sets)
-    ]
+def _refuse(error: OSError) -> None:
+    raise SaysoError(f"cannot list {error.filename} ({error.strerror})")
 
 
 def _stamp(path: Path) -> str:
@@ -70,12 +82,3 @@ async def _read(path: Path, limit: int, parser: ParserProcess) -> Document:
         raise UnreadableFile("is not an ordinary file.")
     data = await asyncio.to_thread(read_bytes, path, limit, "limits.document_bytes")
     return await parser.run(len(data), parse, path.suffix, data, limit)
-
-
-def fingerprint(sets: Sequence[DocumentSet]) -> list[object]:
-    """Changes when any file does, and is cheap enough to poll."""
-    stamps: list[object] = []
-    for each in sets:
-        with suppress(SaysoError):
-            stamps += [] if each.is_site else [(path, _stamp(path)) for path in _files(Path(each.location), sets)]
-    return stamps

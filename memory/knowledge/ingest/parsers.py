@@ -6,7 +6,7 @@ import logging
 import re
 import sys
 import zipfile
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -35,15 +35,6 @@ class Document:
     parts: list[tuple[int | None, str]]
     title: str = ""
     link: str = ""
-
-
-@dataclass(frozen=True)
-class DocumentRef:
-    """A document that has been found and not yet read. An empty `stamp` says nothing of whether it changed."""
-
-    source: str
-    stamp: str
-    read: Callable[[], Awaitable[Document]]
 
 
 def _web_link(value: object) -> str:

@@ -1,6 +1,5 @@
 """Brings the passages in SQL up to date with the documents."""
 
-import asyncio
 import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack, aclosing
@@ -12,16 +11,16 @@ from ....config.schema.rag import DocumentSet
 from ....config.schema.settings import Settings
 from ....config.textfiles import OverBudget, UnreadableFile
 from ...database import Database
-from ...http import ServiceError, http_client
+from ...http import ServiceError
 from .. import passages
 from ..embedder import Embedder, Vectors
 from ..passages import Passage, StoredDocument
-from . import folder_source
 from .parser_process import ParserProcess
-from .parsers import Document, DocumentRef, chunks_of
+from .parsers import Document, chunks_of
+from .source import DocumentRef, DocumentSource
+from .sources import sources_of
 
 EMBEDDING_GROUP = 16  # small, so that stopping and other searches wait under a second
-SITE_SECONDS = 20
 
 Progress = Callable[[int, int], None]
 
@@ -65,20 +64,26 @@ class Ingest:
         self._database = database
         self._embedder = embedder
         self._rag, self._limit = settings.rag, settings.limits.document_bytes
+        self._sources = sources_of(settings)
         self._progress = progress
         self._report = Report()
         self._kept: set[str] = set()
 
-    async def run(self, with_sites: bool) -> Report:
+    async def run(self, only_watched: bool) -> Report:
+        """With `only_watched`, sources such as sites are not read, and keep what was indexed of them."""
         self._known = await self._database.read(passages.stored_documents)
         async with aclosing(self._parser), AsyncExitStack() as stack:
             listed: dict[str, tuple[DocumentSet, DocumentRef]] = {}
-            for each in self._rag.documents:
-                for item in await self._list(each, stack) if with_sites or not each.is_site else self._keep(each):
+            for origin in self._sources:
+                if only_watched and not origin.is_watched:
+                    self._keep(origin.entry)
+                    continue
+                stack.push_async_callback(origin.aclose)
+                for item in await self._list(origin):
                     source = item.source
                     while source in listed or source in self._kept:
-                        source = f"{PurePosixPath(each.location).name}/{source}"
-                    listed[source] = (each, item)
+                        source = f"{PurePosixPath(origin.entry.location).name}/{source}"
+                    listed[source] = (origin.entry, item)
             for done, (source, (each, item)) in enumerate(listed.items()):
                 await self._take(source, each, item, lambda done=done: self._progress(done, len(listed)))
         self._report.removed = sorted(self._known.keys() - self._kept)
@@ -87,28 +92,21 @@ class Ingest:
         self._progress(len(listed), len(listed))
         return self._report
 
-    def _keep(self, each: DocumentSet) -> list[DocumentRef]:
-        self._kept |= {source for source, stored in self._known.items() if stored.collection == each.name}
-        return []
+    def _keep(self, entry: DocumentSet) -> None:
+        """Leave what is indexed of this entry as it is."""
+        self._kept |= {source for source, stored in self._known.items() if stored.collection == entry.name}
 
-    async def _list(self, each: DocumentSet, stack: AsyncExitStack) -> list[DocumentRef]:
+    async def _list(self, origin: DocumentSource) -> list[DocumentRef]:
+        """A source's documents. If it cannot be listed or is empty, that is reported, and its index is kept."""
         try:
-            if each.is_site:
-                from .site_source import Site
-
-                client = await stack.enter_async_context(http_client(SITE_SECONDS, headers={"User-Agent": "sayso"}))
-                found = await Site(client, each.location, self._limit, self._parser).pages()
-            else:
-                found = await asyncio.to_thread(
-                    folder_source.list_folder, each, self._rag.documents, self._limit, self._parser
-                )
+            found = await origin.documents(self._parser)
             if not found:
                 raise SaysoError("it holds no documents")
         except SaysoError as error:
-            self._report.problems.append(
-                f"{each.location}: {describe(error).rstrip('.')}. What was indexed of it is kept."
-            )
-            return self._keep(each)
+            problem = describe(error).rstrip(".")
+            self._report.problems.append(f"{origin.entry.location}: {problem}. What was indexed of it is kept.")
+            self._keep(origin.entry)
+            return []
         return found
 
     async def _take(self, source: str, each: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]) -> None:

@@ -12,13 +12,15 @@ from defusedxml import ElementTree  # pyright: ignore[reportMissingTypeStubs]
 
 from ....config.errors import SaysoError, describe
 from ....config.textfiles import UnreadableFile
-from ...http import ServiceError
+from ...http import ServiceError, http_client
 from .parser_process import ParserProcess
-from .parsers import Document, DocumentRef, parse
+from .parsers import Document, parse
+from .source import DocumentRef, DocumentSource
 
 MOST_SITEMAPS = 200
 MOST_REDIRECTS = 5
 PAGE_SECONDS = 60
+SILENCE_SECONDS = 20  # the longest wait for any piece of a response
 
 _SUFFIXES = {
     "text/html": ".html",
@@ -43,7 +45,19 @@ def _read_sitemap(data: bytes, limit: int, address: str) -> tuple[bool, list[tup
     ]
 
 
-class Site:
+class SiteSource(DocumentSource):
+    _client: httpx.AsyncClient | None = None
+
+    async def documents(self, parser: ParserProcess) -> list[DocumentRef]:
+        self._client = http_client(SILENCE_SECONDS, headers={"User-Agent": "sayso"})
+        return await _Site(self._client, self.entry.location, self.settings.limits.document_bytes, parser).pages()
+
+    async def aclose(self) -> None:
+        if self._client:
+            await self._client.aclose()
+
+
+class _Site:
     def __init__(self, client: httpx.AsyncClient, address: str, limit: int, parser: ParserProcess) -> None:
         self._client = client
         self._parser = parser

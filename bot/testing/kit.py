@@ -1,4 +1,4 @@
-"""The kit for testing a bot: a chat in this process, and a model that follows a script."""
+"""A chat with a bot in this process, and a model that follows a script."""
 
 import copy
 import inspect
@@ -7,14 +7,12 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, cast
 
-from ..adapters.local import LocalAdapter, local_user
-from ..agents import Answer, Model, ModelError, ToolCall
-from ..agents.flow.templates import as_text
-from ..agents.models.model import ModelRequest
-from ..memory.messages import ButtonPress, Outgoing, User
-from .bot import Bot
-
-__all__ = ["Chat", "Reply", "ScriptedModel", "ToolCall", "User"]
+from ...adapters.local import LocalAdapter, local_user
+from ...agents import Answer, Model, ModelError, ToolCall
+from ...agents.flow.templates import as_text
+from ...agents.models.model import ModelRequest
+from ...memory.messages import ButtonPress, Outgoing, User
+from ..bot import Bot
 
 
 @dataclass
