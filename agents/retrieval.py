@@ -4,6 +4,7 @@ from collections.abc import Coroutine, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from ..memory import checkpoints
 from ..memory.messages import Message
 from .flow.context import Context
 from .flow.errors import FlowError
@@ -29,7 +30,7 @@ class Knowledge:
         async def hits() -> list[dict[str, Any]]:
             return (await self._found(text, top_k, ()))["hits"]
 
-        return self._ctx.remember("lookup", hits)
+        return self._ctx.remember(checkpoints.LOOKUP, hits)
 
     def relevant(self, question: str, history: Sequence[Message]) -> Coroutine[Any, Any, list[dict[str, Any]]]:
         """What an agent may answer from: nothing, if no passage is close enough."""
@@ -38,7 +39,7 @@ class Knowledge:
             found = await self._found(question, None, history)
             return [] if found["declined"] else found["hits"]
 
-        return self._ctx.remember("lookup", hits)
+        return self._ctx.remember(checkpoints.LOOKUP, hits)
 
     async def _found(self, text: str, top_k: int | None, history: Sequence[Message]) -> dict[str, Any]:
         if not (self.is_available or self.has_only_saved_answers):

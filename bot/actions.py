@@ -1,24 +1,25 @@
 """What a run has really done, read from its saved steps. An action is a `once` step or a gated tool."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlalchemy import Connection
 
-from ..agents.flow.journal import as_they_stand
 from ..config.wording import Wording, filled
+from ..memory import checkpoints
 from ..memory.amounts import amounts_in
+from ..memory.checkpoints import (
+    Attempt,
+    Checkpoint,
+    as_they_stand,
+)
 from ..memory.records import runs
-from ..memory.records.runs import Checkpoint, decision_key
 
 State = Literal["done", "running", "unknown"]
 """`running` is an attempt with no end: it is at work, or was cut off and has not been looked at since."""
 
 MOST_NAMED = 10
-
-_ATTEMPT = re.compile(r"(.*)!attempt\d+")
 
 
 @dataclass(frozen=True)
@@ -36,13 +37,18 @@ class Action:
 
 
 def of_run(connection: Connection, run_id: str) -> list[Action]:
-    """In order, without those that are known to have had no effect."""
+    """The run's actions in order, without those that are known to have had no effect."""
     steps = as_they_stand(runs.saved_steps(connection, run_id))
-    latest_attempts = {match[1]: step for step in steps.values() if (match := _ATTEMPT.fullmatch(step.key))}
+    latest_attempts: dict[str, str] = {}
+    for attempt in steps:
+        key = checkpoints.step_of_attempt(attempt)
+        if key is not None:
+            latest_attempts[key] = attempt
     found: list[Action] = []
     for key, attempt in latest_attempts.items():
-        if state := _state(attempt.key, steps):
-            about: dict[str, Any] = attempt.value or _as_format_0001_has_it(key, steps)
+        state = _state(attempt, steps)
+        if state:
+            about = checkpoints.ATTEMPT.find(steps, attempt) or _as_format_0001_has_it(key, steps)
             found.append(Action(key, about["name"], about["arguments"], about["is_gated"], state))
     # A node that did its work through tools adds nothing to those.
     return [a for a in found if a.state != "done" or not any(other.key.startswith(f"{a.key}/") for other in found)]
@@ -53,20 +59,23 @@ def gated_of_run(connection: Connection, run_id: str) -> list[Action]:
 
 
 def _state(attempt: str, steps: dict[str, Checkpoint]) -> State | None:
-    if decided := steps.get(decision_key(f"{attempt}!unknown")):
-        return "done" if decided.value.get("action") == "done" else None
-    if (ended := steps.get(f"{attempt}!end")) is None:
+    """How an attempt stands. None if it had no effect."""
+    decided = checkpoints.DECISION.find(steps, checkpoints.UNKNOWN_OUTCOME.key(attempt))
+    if decided is not None:
+        return "done" if decided.get("action") == "done" else None
+    end = checkpoints.ATTEMPT_END.find(steps, attempt)
+    if end is None:
         return "running"
-    if "unknown" in ended.value:
+    if "unknown" in end:
         return "unknown"
-    return "done" if "result" in ended.value else None
+    return "done" if "result" in end else None
 
 
-def _as_format_0001_has_it(key: str, steps: dict[str, Checkpoint]) -> dict[str, Any]:
-    """An attempt then said nothing of itself."""
-    call = steps.get(f"{key}!call")
-    name = call.value["name"] if call else key.rpartition("/")[2].partition("#")[0]
-    return {"name": name, "arguments": {}, "is_gated": any(step.kind == "approval" for step in steps.values())}
+def _as_format_0001_has_it(key: str, steps: dict[str, Checkpoint]) -> Attempt:
+    """What can be worked out about an attempt that was saved without a value."""
+    call = checkpoints.TOOL_BINDING.find(steps, key)
+    name = call["name"] if call else checkpoints.node_path(key).rpartition("/")[2]
+    return {"name": name, "arguments": {}, "is_gated": bool(checkpoints.APPROVAL.values(steps.values()))}
 
 
 def account(wording: Wording, actions: Sequence[Action]) -> str:

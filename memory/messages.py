@@ -8,7 +8,7 @@ import re
 import secrets
 import time
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import quote
 
 import pydantic
@@ -81,6 +81,24 @@ class Deletion(Value):
     place: str
 
 
+class ButtonId(NamedTuple):
+    """What a button's id says. It is written as `SUBJECT:CHOICE`, or on an approval card `SUBJECT:CHOICE:REVISION`."""
+
+    subject: str
+    """The id of the request, question, hand-over or run that the button belongs to."""
+    choice: str
+    revision: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> "ButtonId":
+        subject, _, rest = text.partition(":")
+        choice, _, revision = rest.partition(":")
+        return cls(subject, choice, revision)
+
+    def __str__(self) -> str:
+        return ":".join(filter(None, self))
+
+
 class ButtonPress(Value):
     """A press of a button, or with `values`, a form sent back.
 
@@ -93,6 +111,10 @@ class ButtonPress(Value):
     button: str
     receipt: str = ""
     values: dict[str, Text] | None = None
+
+    @property
+    def button_id(self) -> ButtonId:
+        return ButtonId.parse(self.button)
 
 
 class Field(Value):

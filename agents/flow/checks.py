@@ -70,24 +70,25 @@ def _check_actions(flow: "Flow", edge: Edge) -> None:
             raise ConfigError("START has no actions. Use a condition on this edge.", edge.where)
         return
     entry = flow.nodes[edge.source]
-    if "exhausted" in edge.actions and not entry.options.max_visits and entry.node.kind not in ("flow", "planner"):
+    if "exhausted" in edge.actions and not entry.options.max_visits and not entry.node.may_be_exhausted:
         raise ConfigError(f'"{entry.name}" is never exhausted. Give it max_visits, or remove this edge.', edge.where)
     if (possible := possible_actions(entry)) is None:
         return
     named = sorted(action for action in possible if action)
     # A handler's gated tool may be refused, whatever its annotation says.
-    allowed = [*named, "reject", "timeout"] if entry.node.kind in ("handler", "flow", "judge") else named
+    allowed = [*named, "reject", "timeout"] if entry.node.is_handler or entry.node.passes_refusals_on else named
     for action in edge.actions:
         if action not in allowed:
             fix = suggest(action, named) if named else "It has no actions: remove this one from the edge."
-            fix = f"To branch on the answer, use condition: answer == '{action}'" if entry.node.kind == "ask" else fix
+            if entry.node.waits_for_person and not entry.node.is_approval:
+                fix = f"To branch on the answer, use condition: answer == '{action}'"
             raise ConfigError(f'"{entry.name}" never leaves by the action "{action}". {fix}', edge.where)
     if not edge.actions and not any(map(edge.takes, possible)):
         raise ConfigError(
             f'"{entry.name}" always leaves by an action, so this edge never fires. Give it one of: {", ".join(named)}.',
             edge.where,
         )
-    is_refusal = entry.node.kind == "approval" and (edge.takes("reject") or edge.takes("timeout"))
+    is_refusal = entry.node.is_approval and (edge.takes("reject") or edge.takes("timeout"))
     if is_refusal and entry.name in flow.approvers_of(edge.target):
         raise ConfigError(
             f'"{edge.target}" is behind the approve edge of "{entry.name}", so it never runs after a refusal. '

@@ -10,8 +10,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from ...config.wording import Wording
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Checkpoint,
+    Decision,
+    Format,
+    Said,
+)
 from ...memory.messages import Message, ToolCall, User
-from ...memory.records.runs import Checkpoint, decision_key
 from . import threads
 from .errors import FlowError, Paused
 from .hooks import around
@@ -121,68 +127,61 @@ class Context:
 
         async def say(key: str) -> None:
             if self.scope.is_candidate:
-                await self.say_at(key, str(text), "held")
+                await self.say_at(checkpoints.HELD, key, str(text))
             elif self.run.journal.get(key) is None:
-                await self.say_at(key, await self.reviewed(key, str(text)))
+                await self.say_at(checkpoints.SAY, key, await self.reviewed(key, str(text)))
 
         return self.step("say", say)
 
     def say_fixed(self, text: str) -> Coroutine[Any, Any, None]:
-        """The same for text that no model can have had a part in, which draft mode does not hold."""
-        return self.step("say", lambda key: self.say_at(key, text, "held" if self.scope.is_candidate else "say"))
+        """Like `say`, for text that no model can have had a part in. Draft mode does not hold it."""
+        sort = checkpoints.HELD if self.scope.is_candidate else checkpoints.SAY
+        return self.step("say", lambda key: self.say_at(sort, key, text))
 
     async def reviewed(self, key: str, text: str) -> str:
-        """In draft mode, waits until staff have approved the text, and returns it with their edits."""
+        """The text that may be sent. In draft mode this waits for staff, and the text then has their edits."""
         if self.run.conversation.review is None or not text.strip():
             return text
-        try:
-            return await self.run.conversation.review(self.run, key, text)
-        except Paused:
-            self.activity.paused = True
-            raise
+        return await self._noting_pause(self.run.conversation.review(self.run, key, text))
 
     def announce(self, text: str) -> Coroutine[Any, Any, None]:
-        """Send a fact, such as a rejection, which holds whatever becomes of a draft."""
-        return self.step("say", lambda key: self.say_at(key, text))
+        """Send a fact, such as a rejection, at once. Neither a Judge nor draft mode holds it."""
+        return self.step("say", lambda key: self.say_at(checkpoints.SAY, key, text))
 
     def trigger(self, name: str) -> Coroutine[Any, Any, Any]:
         """Fire the hooks of this name, and return what the outermost returns."""
         return self.step("trigger", lambda key: around(self, name, key, lambda _: asyncio.sleep(0)))
 
-    def remember(self, kind: str, work: Callable[[], Awaitable[T]]) -> Coroutine[Any, Any, T]:
-        """A saved step with a JSON result: after a restart the result is read, not worked out again."""
+    def remember(self, sort: Format[T], work: Callable[[], Awaitable[T]]) -> Coroutine[Any, Any, T]:
+        """Run `work` as a saved step. On a replay, its saved result is returned and it does not run again."""
 
         async def recall_or_work(key: str) -> T:
-            if (saved := self.run.journal.get(key)) is None:
-                saved = Checkpoint(key, kind, await work())
-                self.run.journal.note(saved)
-            return copy.deepcopy(saved.value)
+            saved = sort.find(self.run.journal, key)
+            if saved is None:
+                saved = await work()
+                self.run.journal.note(sort.at(key, saved))
+            return copy.deepcopy(saved)
 
-        return self.step(kind, recall_or_work)
+        return self.step(sort.kind, recall_or_work)
 
-    def wait(self, kind: str, request: dict[str, Any]) -> Coroutine[Any, Any, dict[str, Any]]:
-        """Pause the run until a person has answered this `approval` or `ask`, and return their decision."""
-        return self.step(kind, lambda key: self.wait_at(key, kind, request))
-
-    async def say_at(self, key: str, text: str, kind: str = "say") -> None:
-        if text.strip() and self.run.journal.get(key) is None:
-            sources = [source.stored() for source in sources_for(self.run.journal, text)]
-            await self.run.journal.save(Checkpoint(key, kind, {"text": text, "sources": sources}))
-
-    async def wait_at(self, key: str, kind: str, request: dict[str, Any]) -> dict[str, Any]:
+    async def say_at(self, sort: Format[Said], key: str, text: str) -> None:
+        """Save a message under this key, unless it is blank or has been saved already."""
         journal = self.run.journal
-        if (asked := journal.get(key)) is None:
-            await journal.save(Checkpoint(key, kind, request))
-        elif any(asked.value.get(part) != request.get(part) for part in ("action", "arguments")):
-            raise FlowError("on resuming it asked for something other than what the card shows.")
-        if decided := journal.get(decision_key(key)):
-            if "error" in decided.value:
-                raise FlowError(decided.value["error"])
-            if kind == "approval" and journal.get(f"{key}!taken") is None:
-                journal.note(Checkpoint(f"{key}!taken", "attempt"))
-            return copy.deepcopy(decided.value)
-        self.activity.paused = True
-        raise Paused
+        if text.strip() and journal.get(sort.key(key)) is None:
+            sources = [source.stored() for source in sources_for(journal, text)]
+            await journal.save(sort.at(key, {"text": text, "sources": sources}))
+
+    async def wait_for_person(self, asked: Checkpoint) -> Decision:
+        """Pause the run until a person has answered this question or request, and return their decision."""
+        return await self._noting_pause(self.run.journal.wait_for_person(asked))
+
+    async def _noting_pause(self, waiting: Awaitable[T]) -> T:
+        """Remember a pause, so that a handler that catches it still cannot finish its node."""
+        try:
+            return await waiting
+        except Paused:
+            self.activity.paused = True
+            raise
 
     def step(self, kind: str, work: Callable[[str], Coroutine[Any, Any, T]]) -> Coroutine[Any, Any, T]:
         """Number a step by the order of the calls, and keep track of it while it runs."""
@@ -213,15 +212,15 @@ class Context:
     def _note_changes(self, key: str, before: Encoded) -> None:
         changed = {name: value for name, value in _storable(self.state).items() if before.get(name) != value}
         removed = [name for name in before if name not in self.state]
-        if changed or removed or self.run.journal.get(f"{key}!state"):
-            changes = {"changed": decode(changed), "removed": removed}
-            self.run.journal.note(Checkpoint(f"{key}!state", "attempt", changes))
+        if changed or removed or checkpoints.STATE_CHANGES.find(self.run.journal, key):
+            self.run.journal.note(checkpoints.STATE_CHANGES.at(key, {"changed": decode(changed), "removed": removed}))
 
     def replay_state(self, key: str) -> None:
-        """Make again the changes that `recording_state` saved."""
-        if saved := self.run.journal.get(f"{key}!state"):
-            self.state.update(copy.deepcopy(saved.value["changed"]))
-            for name in saved.value["removed"]:
+        """Apply the changes that `recording_state` saved."""
+        saved = checkpoints.STATE_CHANGES.find(self.run.journal, key)
+        if saved:
+            self.state.update(copy.deepcopy(saved["changed"]))
+            for name in saved["removed"]:
                 self.state.pop(name, None)
 
     def below(self, path: str, without_hooks: str = "", **attributes: Any) -> Self:

@@ -57,7 +57,7 @@ def _mermaid_lines(flow: "Flow", prefix: str, indent: str) -> list[str]:
         if inner := _subflow(entry):
             body = _mermaid_lines(inner, f"{ids[name]}_", indent + "    ")
             lines += [f"{indent}subgraph {ids[name]} [{_quoted(name)}]", *body, f"{indent}end"]
-        elif entry.node.kind in ("approval", "ask"):
+        elif entry.node.waits_for_person:
             lines.append(f"{indent}{ids[name]}{{{{{_quoted(name)}}}}}")
         else:
             lines.append(f"{indent}{ids[name]}[{_quoted(name)}]")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...config.errors import LimitExceeded, SaysoError, describe
 from ...config.wording import Wording
+from ...memory.checkpoints import Decision
 
 if TYPE_CHECKING:
     from .run import Run
@@ -38,9 +39,9 @@ class Refused(SaysoError):
         self.reason = reason or action
 
     @classmethod
-    def by(cls, decided: dict[str, Any], wording: Wording) -> "Refused":
+    def by(cls, decided: Decision, wording: Wording) -> "Refused":
         """The refusal that an approval's decision stands for."""
-        action = decided["action"]
+        action = decided.get("action", "reject")
         if decided.get("limit"):  # the asker has been told already
             return cls(action, "", "limit")
         if decided.get("withdrawn"):

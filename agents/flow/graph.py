@@ -51,6 +51,8 @@ def _caller() -> str:
 
 class Flow(Node):
     kind = "flow"
+    passes_refusals_on = True
+    may_be_exhausted = True
     replays = True
 
     def __init__(
@@ -214,7 +216,7 @@ class Flow(Node):
         return gates
 
     def _is_say(self, name: str) -> bool:
-        return name in self.nodes and self.nodes[name].node.kind == "say"
+        return name in self.nodes and self.nodes[name].node.passes_approval_on
 
     def _says_before(self, name: str) -> list[str]:
         return [edge.source for edge in self.topology.entering(name) if self._is_say(edge.source)]
@@ -253,7 +255,7 @@ class Flow(Node):
         if any(edge.target != END for edge in self.edges_from(name)):
             return False
         for other in self.nodes.keys() - self.topology.upstream(name) - {name}:
-            if self.nodes[other].node.kind == "approval" and self.topology.may_run_together(name, other):
+            if self.nodes[other].node.is_approval and self.topology.may_run_together(name, other):
                 return False
         return True
 

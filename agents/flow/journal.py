@@ -1,23 +1,22 @@
 """The saved steps of one run."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from typing import Any
+import copy
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 
-from ...memory.records.runs import Checkpoint, decision_key
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Checkpoint,
+    Decision,
+)
+from .errors import FlowError, Paused
 
 Write = Callable[[list[Checkpoint]], Awaitable[list[Checkpoint]]]
 """Once it has begun it stores the steps, even if its caller is cancelled."""
 
 
-def as_they_stand(saved: Iterable[Checkpoint]) -> dict[str, Checkpoint]:
-    """A run's steps by key, without those that were replaced or voided."""
-    latest = {step.key: step for step in saved}
-    return {key: step for key, step in latest.items() if step.kind != "void"}
-
-
 class Journal:
-    """Keys are paths: `review#1/tool#2` is the second tool call of the first visit to `review`."""
+    """A run's checkpoints while it runs. `memory/checkpoints.py` lists their format."""
 
     def __init__(self, write: Write, saved: Iterable[Checkpoint] = ()) -> None:
         self._write = write
@@ -39,19 +38,36 @@ class Journal:
 
     def unused_approvals(self, visit: str) -> list[str]:
         """The actions that were approved while a visit was paused, and that it has not come back to."""
-        if self.get(f"{visit}!kind") is None:
+        if checkpoints.PAUSED_KIND.find(self, visit) is None:
             return []
-        decisions = [(step, self.get(decision_key(step.key))) for step in self.below(visit) if step.kind == "approval"]
-        approved = [
-            step for step, decided in decisions if decided and decided.value.get("action") in ("approve", "again")
-        ]
-        return [step.value["action"] for step in approved if self.get(f"{step.key}!taken") is None]
+        unused: list[str] = []
+        for key, request in checkpoints.APPROVAL.by_key(self.below(visit)).items():
+            decision = checkpoints.DECISION.find(self, key) or {}
+            if decision.get("action") in ("approve", "again") and not checkpoints.TAKEN.is_set(self, key):
+                unused.append(request["action"])
+        return unused
 
-    def steps(self) -> list[Checkpoint]:
-        return list(self._steps.values())
+    def __iter__(self) -> Iterator[Checkpoint]:
+        return iter(self._steps.values())
 
-    def values(self, kind: str) -> list[Any]:
-        return [step.value for step in self._steps.values() if step.kind == kind]
+    async def wait_for_person(self, asked: Checkpoint) -> Decision:
+        """Save a question or a request for approval, and return its decision. Raises Paused until there is one.
+
+        This is the only way in which a run waits. When the run is resumed, it comes here again with the same request.
+        """
+        earlier = self.get(asked.key)
+        if earlier is None:
+            await self.save(asked)
+        elif any(earlier.value.get(part) != asked.value.get(part) for part in ("action", "arguments")):
+            raise FlowError("on resuming it asked for something other than what the card shows.")
+        decision = checkpoints.DECISION.find(self, asked.key)
+        if decision is None:
+            raise Paused
+        if "error" in decision:
+            raise FlowError(decision["error"])
+        if asked.kind == "approval" and not checkpoints.TAKEN.is_set(self, asked.key):
+            self.note(checkpoints.TAKEN.at(asked.key))
+        return copy.deepcopy(decision)
 
     def note(self, step: Checkpoint) -> None:
         """Record a step that had no effect outside. It is written with the next one that is saved."""
@@ -78,7 +94,7 @@ class Journal:
         """Before a retry, drop the node's last model answers and tool errors, on which nothing has acted yet."""
         for step in reversed(self.below(visit)):
             if step.kind in ("model", "lookup", "tool error"):
-                self.note(Checkpoint(step.key, "void"))
+                self.note(checkpoints.void(step.key))
             elif step.kind not in ("attempt", "tools", "result"):
                 break
 

@@ -35,19 +35,36 @@ class NodeExit:
 
 
 class Node(ABC):
+    """The base class of all that a flow runs. The attributes tell the engine how to treat a kind of node."""
+
     kind = "handler"
+    """Its name in `sayso graph`. It is saved with a paused run, so it must not change."""
     actions: frozenset[str | None] | None = None
     """Every action that it can return, with None for "no action". None if they are not known."""
+    description = ""
+    model: "Model | None" = None
+    """Its own model, in place of the bot's."""
+    tools: "Mapping[str, Tool]" = {}
     replays = False
     """True if all that it does is done in saved steps, so that it needs no `once`."""
     retries_itself = False
     """True if it applies its `retries` and `timeout` to a part of its work."""
-    model: "Model | None" = None
-    """Its own model, in place of the bot's."""
-    tools: "Mapping[str, Tool]" = {}
-    description = ""
     answers = False
     """True if its `response` is an answer of its own, which a parallel one does not contradict."""
+    waits_for_person = False
+    is_approval = False
+    """True if its `approve` action stands for a person's approval."""
+    passes_approval_on = False
+    """True if an approval before it also covers the node after it, as with a message such as "Paying now"."""
+    passes_refusals_on = False
+    """True if it leaves by `reject` or `timeout` when a node inside it was refused."""
+    may_be_exhausted = False
+    """True if it can leave by `exhausted` without having `max_visits`."""
+
+    @property
+    def is_handler(self) -> bool:
+        """Whether it is the user's own code, and not a ready-made node."""
+        return self.kind == "handler"
 
     @abstractmethod
     async def __call__(self, ctx: "Context") -> NodeExit | str | None: ...

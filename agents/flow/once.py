@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...config.errors import describe
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    AttemptEnd,
+    Checkpoint,
+)
 from ...memory.records.approvals import ApprovalRequest
-from ...memory.records.runs import Checkpoint
 from . import in_flight
 from .context import Context
 from .errors import NotDone, OutcomeUnknown, Paused, Refused
 from .templates import fill
 
-# The keys, or their endings, of the checkpoints that a restore leads to. RULED_OUT says that staff have found that
-# the run did not go on after the backup.
-RESTORED, LOOKED_INTO, MARKED_DONE, RULED_OUT = "!restored", "!looked into", "!marked done", "!ruled out"
 RESTORE_REASON = "the data was restored from a backup, and it may have been carried out since"
 DONE, CONFIRMED = "done", "marked as done"  # the results, in the audit record, of an action that took effect
 NOT_DONE = "not done"
@@ -46,31 +47,33 @@ class OnceStep:
         return self.grant["step"] if self.grant else ""
 
     def begun(self, attempt: str) -> Checkpoint:
-        about = {"name": self.name, "arguments": self.arguments, "is_gated": self.grant is not None}
-        return Checkpoint(attempt, "attempt", about)
+        """The checkpoint that is saved before an attempt starts."""
+        is_gated = self.grant is not None
+        return checkpoints.ATTEMPT.at(attempt, {"name": self.name, "arguments": self.arguments, "is_gated": is_gated})
+
+    def audited(self, key: str, result: str) -> list[Checkpoint]:
+        """The checkpoint that tells the audit record what came of the step's approval, if it has one."""
+        if self.grant is None:
+            return []
+        return [checkpoints.RESULT.at(key, {"approval": self.asked_at, "result": result})]
 
 
 async def granted(ctx: Context, key: str, request: ApprovalRequest) -> ApprovalRequest:
-    """Wait for the approval. Returns the request as it was approved, perhaps edited, or raises Refused."""
-    decided = await ctx.wait_at(key, "approval", request.stored())
-    if decided["action"] != "approve":
+    """Wait for an approval. Returns the request as it was approved, perhaps edited, or raises Refused."""
+    decided = await ctx.wait_for_person(checkpoints.APPROVAL.at(key, request.stored()))
+    if decided.get("action") != "approve":
         raise Refused.by(decided, ctx.wording)
     arguments = decided.get("arguments", request.arguments)
     title = fill(request.template, arguments) if request.template else request.title
     return request.model_copy(update={"arguments": arguments, "title": title, "step": key})
 
 
-def result_step(key: str, grant: dict[str, Any] | None, result: str) -> list[Checkpoint]:
-    """What came of an approval, for the audit record."""
-    return [Checkpoint(f"{key}!result", "result", {"approval": grant["step"], "result": result})] if grant else []
-
-
 def is_skipped(ctx: Context, step: OnceStep) -> bool:
-    """True in a rehearsal, and where staff have found after a restore that the step was carried out."""
+    """Whether the step is left out: in a dry run, or because staff have found after a restore that it was done."""
     if ctx.run.conversation.is_dry_run:
-        ctx.run.journal.note(Checkpoint(f"{step.key}!skipped", "attempt"))
+        ctx.run.journal.note(checkpoints.SKIPPED.at(step.key))
         return True
-    if step.asked_at and ctx.run.journal.get(f"{step.asked_at}{MARKED_DONE}"):
+    if step.asked_at and checkpoints.MARKED_DONE.is_set(ctx.run.journal, step.asked_at):
         note_done(ctx, step, CONFIRMED)
         return True
     return False
@@ -82,28 +85,30 @@ def result_if_skipped(ctx: Context, step: OnceStep) -> Any:
 
 def note_done(ctx: Context, step: OnceStep, result: str = DONE) -> None:
     """Record a step that took effect without an attempt of its own, so that the customer can be told of it."""
-    attempt = f"{step.key}!attempt1"
-    if ctx.run.journal.get(f"{attempt}!end") is None:
-        ended = Checkpoint(f"{attempt}!end", "attempt", {"result": step.if_done})
-        for checkpoint in (step.begun(attempt), *result_step(attempt, step.grant, result), ended):
+    attempt = checkpoints.attempt_key(step.key, 1)
+    if checkpoints.ATTEMPT_END.find(ctx.run.journal, attempt) is None:
+        ended = checkpoints.ATTEMPT_END.at(attempt, {"result": step.if_done})
+        for checkpoint in (step.begun(attempt), *step.audited(attempt, result), ended):
             ctx.run.journal.note(checkpoint)
 
 
 async def once(ctx: Context, step: OnceStep, work: Callable[[], Awaitable[Any]]) -> Any:
+    """Run `work` at most once, and return its result. It runs again only after it had no effect, or if told to."""
     journal = ctx.run.journal
     if is_skipped(ctx, step):
         return result_if_skipped(ctx, step)
     for number in itertools.count(1):
-        attempt = f"{step.key}!attempt{number}"
+        attempt = checkpoints.attempt_key(step.key, number)
         if journal.get(attempt) is None and _is_in_doubt(ctx, step):
-            ended = Checkpoint(f"{attempt}!end", "attempt", {"unknown": RESTORE_REASON})
-            await journal.save(Checkpoint(f"{step.key}{LOOKED_INTO}", "restore"), step.begun(attempt), ended)
+            ended = checkpoints.ATTEMPT_END.at(attempt, {"unknown": RESTORE_REASON})
+            await journal.save(checkpoints.LOOKED_INTO.at(step.key), step.begun(attempt), ended)
         if journal.get(attempt) is None:
             tracked = in_flight.Attempt(ctx.run.id, attempt, step.function)
             async with ctx.run.services.attempting(tracked):
                 await _attempt(ctx, step, tracked, work)
-        ended = journal.get(f"{attempt}!end")
-        end: dict[str, Any] = ended.value if ended else {"unknown": "the bot stopped while it ran"}
+        end = checkpoints.ATTEMPT_END.find(journal, attempt)
+        if end is None:
+            end = AttemptEnd(unknown="the bot stopped while it ran")
         if "result" in end:
             return end["result"]
         if "unknown" in end and await _is_marked_done(ctx, step, attempt, end["unknown"]):
@@ -111,26 +116,28 @@ async def once(ctx: Context, step: OnceStep, work: Callable[[], Awaitable[Any]])
 
 
 def _is_in_doubt(ctx: Context, step: OnceStep) -> bool:
-    """After a restore, an action that this data has not seen may have happened all the same."""
+    """Whether the step may have happened after the backup from which this data was restored."""
     journal = ctx.run.journal
-    if not journal.get(RESTORED) or journal.get(f"{step.key}{LOOKED_INTO}"):
+    if not checkpoints.RESTORED.is_set(journal) or checkpoints.LOOKED_INTO.is_set(journal, step.key):
         return False
-    return not journal.get(f"{step.asked_at}{LOOKED_INTO}" if step.asked_at else RULED_OUT)
+    if step.asked_at:
+        return not checkpoints.LOOKED_INTO.is_set(journal, step.asked_at)
+    return not checkpoints.RULED_OUT.is_set(journal)
 
 
 async def _attempt(
     ctx: Context, step: OnceStep, tracked: in_flight.Attempt, work: Callable[[], Awaitable[Any]]
 ) -> None:
+    """Make one attempt, and save its start and its end."""
     attempt = tracked.key
 
-    async def end(**how: Any) -> None:
-        result = DONE if "result" in how else f"outcome unknown: {how['unknown']}" if how else NOT_DONE
-        audited = [] if ctx.activity.paused else result_step(attempt, step.grant, result)
-        await ctx.run.journal.save(*audited, Checkpoint(f"{attempt}!end", "attempt", how))
+    async def end(how: AttemptEnd) -> None:
+        audited = [] if ctx.activity.paused else step.audited(attempt, _for_the_audit(how))
+        await ctx.run.journal.save(*audited, checkpoints.ATTEMPT_END.at(attempt, how))
         tracked.is_settled = "unknown" not in how
 
     async def report_cut_off(reason: str) -> None:
-        await end(unknown=reason)
+        await end({"unknown": reason})
         await _is_marked_done(ctx, step, attempt, reason)
 
     async def tracked_work() -> Any:
@@ -146,33 +153,46 @@ async def _attempt(
         try:
             result = await tracked_work()
         except (Paused, NotDone):
-            await end()
+            await end({})
             raise
         except Exception as error:
             log.error("%s ended with its outcome unknown", step.title, exc_info=error)
-            await end(unknown=describe(error))
+            await end({"unknown": describe(error)})
             return
     except asyncio.CancelledError:
         ctx.activity.cut_off.append(report_cut_off)
         raise
     # If the result cannot be saved, because another worker has taken the turn over, it is a late one.
     tracked.late_result = in_flight.LateResult.returned(result, is_done=True)
-    await end(result=result)
+    await end({"result": result})
+
+
+def _for_the_audit(end: AttemptEnd) -> str:
+    if "result" in end:
+        return DONE
+    if "unknown" in end:
+        return f"outcome unknown: {end['unknown']}"
+    return NOT_DONE
 
 
 async def _is_marked_done(ctx: Context, step: OnceStep, attempt: str, reason: str) -> bool:
-    """False if an approver says to run it again."""
+    """Have an approver settle an unknown outcome. True if they mark it as done, and False if it is to run again.
+
+    A step with no approval has nobody to ask. Staff are alerted, and OutcomeUnknown is raised.
+    """
     journal = ctx.run.journal
     if step.grant is None:
         problem = f"outcome unknown for {step.title}: {reason}. It was not run again; check whether it happened."
-        if journal.get(f"{attempt}!alert") is None:
-            await journal.save(Checkpoint(f"{attempt}!alert", "alert", problem))
+        if checkpoints.ALERT.find(journal, attempt) is None:
+            await journal.save(checkpoints.ALERT.at(attempt, problem))
         raise OutcomeUnknown(problem)
     request = ApprovalRequest.model_validate(step.grant | {"unknown": reason})
-    decided = await ctx.wait_at(f"{attempt}!unknown", "approval", request.stored())
-    if decided["action"] == "cancel":
+    decided = await ctx.wait_for_person(checkpoints.UNKNOWN_OUTCOME.at(attempt, request.stored()))
+    if decided.get("action") == "cancel":
         raise Refused.by({"action": "reject", "cancelled": True}, ctx.wording)
-    for confirmed in result_step(f"{attempt}!marked", step.grant, CONFIRMED):
-        if decided["action"] == "done" and journal.get(confirmed.key) is None:
+    if decided.get("action") != "done":
+        return False
+    for confirmed in step.audited(checkpoints.confirmation_key(attempt), CONFIRMED):
+        if journal.get(confirmed.key) is None:
             journal.note(confirmed)
-    return decided["action"] == "done"
+    return True

@@ -1,11 +1,15 @@
 """A reply as a value: its text, who wrote it, how the question ended, and what it cites."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Checkpoint,
+    SavedReply,
+)
 from ...memory.messages import Source
-from ...memory.records.runs import Checkpoint
 from .journal import Journal
 
 Origin = Literal["model", "document", "fixed", "handler"]
@@ -33,22 +37,22 @@ class Reply:
         return cls(sentence, "fixed", outcome)
 
     @classmethod
-    def from_stored(cls, saved: Mapping[str, Any]) -> "Reply":
+    def from_stored(cls, saved: SavedReply) -> "Reply":
         """Data from earlier releases may lack `outcome` and `origin`."""
-        outcome = saved.get("outcome", "answered")
-        origin = saved.get("origin", "model" if outcome == "answered" else "fixed")
+        outcome = cast(Outcome, saved.get("outcome", "answered"))
+        origin = cast(Origin, saved.get("origin", "model" if outcome == "answered" else "fixed"))
         return cls(saved["text"], origin, outcome, tuple(map(Source.model_validate, saved["sources"])))
 
     def saved_at(self, path: str) -> Checkpoint:
         """The checkpoint that records it as the reply of the visit at `path`."""
         sources = [source.stored() for source in self.sources]
-        value = {"text": self.text, "sources": sources, "outcome": self.outcome, "origin": self.origin}
-        return Checkpoint(f"{path}!citation", "citation", value)
+        value: SavedReply = {"text": self.text, "sources": sources, "outcome": self.outcome, "origin": self.origin}
+        return checkpoints.REPLY.at(path, value)
 
 
-def recorded_replies(journal: Journal) -> list[Reply]:
-    """What the run's agents have replied so far, oldest first."""
-    return [Reply.from_stored(saved) for saved in journal.values("citation")]
+def recorded_replies(steps: Iterable[Checkpoint]) -> list[Reply]:
+    """The replies that agents have recorded among these steps, oldest first."""
+    return [Reply.from_stored(saved) for saved in checkpoints.REPLY.values(steps)]
 
 
 def final_reply(journal: Journal, text: str) -> Reply:
@@ -77,15 +81,12 @@ def _passed_on(journal: Journal, text: str) -> list[Reply]:
 
 def _reply_of_last_writer(journal: Journal) -> Reply | None:
     """The reply of the node that last set `response`. None if that node was no agent."""
-    writes = [
-        (step.key, step.value["changed"]["response"])
-        for step in journal.steps()
-        if step.kind == "node" and "response" in step.value.get("changed", {})
-    ]
+    changes = {visit: record.get("changed", {}) for visit, record in checkpoints.NODE.by_key(journal).items()}
+    writes = [(visit, changed["response"]) for visit, changed in changes.items() if "response" in changed]
     # A flow around the writer reports the same change again, so the first visit with the last value is the writer.
     writer = next((visit for visit, response in writes if response == writes[-1][1]), None)
-    saved = journal.get(f"{writer}!citation") if writer else None
-    return Reply.from_stored(saved.value) if saved else None
+    saved = checkpoints.REPLY.find(journal, writer) if writer else None
+    return Reply.from_stored(saved) if saved else None
 
 
 def _sources(replies: Sequence[Reply]) -> tuple[Source, ...]:

@@ -11,8 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from ...config.schema.settings import Limits
 from ...config.wording import Wording
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Checkpoint,
+)
 from ...memory.messages import Message, User, new_id
-from ...memory.records.runs import Checkpoint
 from .context import Context
 from .deadlines import Deadlines
 from .errors import FlowError
@@ -29,9 +32,6 @@ if TYPE_CHECKING:
     from ..models.model import Model
     from ..tools.tool import Tool
     from .graph import Flow
-
-
-MODEL_TEXT = "!model text"
 
 
 @asynccontextmanager
@@ -162,8 +162,8 @@ class Run:
 
     def note_model_text(self) -> None:
         """Record that a model's words may now be in anything that the run says, for draft mode."""
-        if self.conversation.review and not self.journal.get(MODEL_TEXT):
-            self.journal.note(Checkpoint(MODEL_TEXT, "attempt"))
+        if self.conversation.review and not checkpoints.MODEL_TEXT.is_set(self.journal):
+            self.journal.note(checkpoints.MODEL_TEXT.at())
 
     def window(self, turns: int) -> list[Message]:
         """The messages of the conversation's last `turns` turns."""

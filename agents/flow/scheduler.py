@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, cast
 
 from ...config.errors import LimitExceeded
-from ...memory.records.runs import Checkpoint
+from ...memory import checkpoints
 from . import threads
 from .branches import Arrival, Branch, Joins, merged
 from .context import Context
@@ -149,8 +149,13 @@ class Scheduler:
         return outcome
 
     async def _finish(self, live: _Visit) -> None:
-        saved = self._journal.get(live.key)
-        outcome = NodeResult(**saved.value) if saved else self._start() if live.name == START else _result(live)
+        saved = checkpoints.NODE.find(self._journal, live.key)
+        if saved is not None:
+            outcome = NodeResult(**saved)
+        elif live.name == START:
+            outcome = self._start()
+        else:
+            outcome = _result(live)
         entry = self._flow.nodes.get(live.name)
         if len(self._live) == 1 and not (self._joins.waiting or self._ended or self._late):
             branch = live.branch.advanced_alone(live.key, outcome.changed, outcome.removed)
@@ -167,7 +172,7 @@ class Scheduler:
         del self._live[live.name]
         (self._joins.refused.add if outcome.refused else self._joins.refused.discard)(live.name)
         # An approval still covers the node after a message such as "Paying now".
-        grants = live.grants if entry and entry.node.kind == "say" else ()
+        grants = live.grants if entry and entry.node.passes_approval_on else ()
         arrival = Arrival(live.name, branch, (outcome.grant,) if outcome.grant else grants)
         for target in outcome.to or [END]:
             if target == END:
@@ -181,7 +186,8 @@ class Scheduler:
                 self._joins.waiting.setdefault(target, []).append(arrival)
 
     async def _save(self, live: _Visit, outcome: NodeResult) -> None:
-        step = Checkpoint(live.key, "node", outcome.stored() | {"ms": round((time.monotonic() - live.began) * 1000)})
+        outcome.ms = round((time.monotonic() - live.began) * 1000)
+        step = checkpoints.NODE.at(live.key, outcome.stored())
         if live.name == START or self._is_followed_only_by_the_end(outcome):
             self._journal.note(step)
         else:
@@ -221,7 +227,7 @@ class Scheduler:
     async def _tell_if_refused(self, live: _Visit, outcome: NodeResult) -> NodeResult:
         if (outcome.to or [END]) != [END] or outcome.action in self._ctx.scope.outer_actions:
             return outcome
-        await self._ctx.say_at(f"{live.key}!notice", outcome.notice)
+        await self._ctx.say_at(checkpoints.NOTICE, live.key, outcome.notice)
         return replace(outcome, notice="")
 
     def _fail(self, live: _Visit, error: Exception) -> None:

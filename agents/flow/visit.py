@@ -4,10 +4,13 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ...config.errors import LimitExceeded, describe
-from ...memory.records.runs import Checkpoint
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    NodeRecord,
+)
 from .context import Context
 from .deadlines import TimedOut
 from .errors import Cancelled, FlowError, NodeFailed, NotDone, OutcomeUnknown, Paused, Refused
@@ -37,8 +40,13 @@ class NodeResult(NodeExit):
     to: list[str] | None = None
     ms: int = field(default=0, compare=False)
 
-    def stored(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if value or (key == "to" and value is not None)}
+    def stored(self) -> NodeRecord:
+        """Its fields that are not empty. An empty `to` is kept, since it says that the edges have been followed."""
+        record = {key: value for key, value in vars(self).items() if value}
+        if self.to is not None:
+            record["to"] = self.to
+            record["ms"] = self.ms
+        return cast(NodeRecord, record)
 
     @classmethod
     def between(cls, before: Encoded, after: Encoded, how: NodeExit) -> "NodeResult":
@@ -57,10 +65,9 @@ async def visit(outer: Context, entry: "NodeEntry", scope: Scope, key: str, give
     is_once = scope.once and not entry.node.replays
     retries = 0 if is_once or entry.node.retries_itself else entry.options.retries
     journal, attempt = outer.run.journal, 0
-    if (paused_as := journal.get(f"{key}!kind")) and paused_as.value != entry.node.kind:
-        raise FlowError(
-            f"the run paused here at a node of the kind {paused_as.value}, and it is now {entry.node.kind}."
-        )
+    paused_as = checkpoints.PAUSED_KIND.find(journal, key)
+    if paused_as and paused_as != entry.node.kind:
+        raise FlowError(f"the run paused here at a node of the kind {paused_as}, and it is now {entry.node.kind}.")
     while True:
         ctx = Context(outer.run, scope, key, given, outer.visits)
         try:
@@ -69,7 +76,7 @@ async def visit(outer: Context, entry: "NodeEntry", scope: Scope, key: str, give
             return outcome
         except Paused:
             if not paused_as:
-                journal.note(Checkpoint(f"{key}!kind", "attempt", entry.node.kind))
+                journal.note(checkpoints.PAUSED_KIND.at(key, entry.node.kind))
             raise
         except asyncio.CancelledError:
             outer.activity.cut_off += ctx.activity.cut_off  # it may be the flow around it that timed out
@@ -149,7 +156,7 @@ async def _stop_running_steps(ctx: Context) -> None:
 
 
 async def _once(ctx: Context, entry: "NodeEntry") -> NodeResult:
-    async def stored_outcome() -> dict[str, Any]:
+    async def stored_outcome() -> NodeRecord:
         return (await _hooked(ctx, entry)).stored()
 
     grant = ctx.scope.grants[-1] if ctx.scope.grants else None
@@ -169,7 +176,7 @@ async def _hooked(ctx: Context, entry: "NodeEntry") -> NodeResult:
         return exits[-1].action
 
     if isinstance(action := interpret(ctx, await ctx.guarded(around(ctx, "node", ctx.path, run_node))), str):
-        if action == "approve" and entry.node.kind != "handler" and exits[-1].action != action:
+        if action == "approve" and not entry.node.is_handler and exits[-1].action != action:
             raise FlowError("a hook cannot approve in an approver's place.")
         exits.append(exits[-1] if action == exits[-1].action else NodeExit(action))
     return _outcome(ctx, exits[-1])

@@ -8,8 +8,11 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Usage,
+)
 from ...memory.messages import Message, new_id
-from ...memory.records.runs import Checkpoint
 from ..flow import threads
 from ..flow.context import Context
 from ..flow.errors import FlowError
@@ -95,16 +98,17 @@ class ModelCalls:
 
     async def _answer(self, key: str, request: ModelRequest) -> Answer:
         journal = self._ctx.run.journal
-        if saved := journal.get(key):
+        saved = checkpoints.MODEL.find(journal, key)
+        if saved:
             self._ctx.replay_state(key)
-            return Answer(**saved.value)
+            return Answer.from_stored(saved)
         name = self._model.name if self._model else ""
         with self._ctx.recording_state(key) if self._ctx.scope.hooks.get("model") else nullcontext():
             returned: Any = await around(self._ctx, "model", key, self._request, request=request, model_name=name)
         if not isinstance(returned, str):
             raise FlowError("a model hook must call call_next, or return text in its place.")
         answer = returned if isinstance(returned, Answer) else Answer(returned)
-        await journal.save(Checkpoint(key, "model", answer.stored()))
+        await journal.save(checkpoints.MODEL.at(key, answer.stored()))
         return answer
 
     async def _request(self, ctx: Context) -> Answer:
@@ -113,8 +117,8 @@ class ModelCalls:
         await ctx.run.admit_model_call()
         answer = await self._model.watched_request(replace(ctx.request, messages=as_messages(ctx.request.messages)))
         # Here and not with the saved answer, because a hook may ask several times and keep one.
-        used = {"model": answer.model or self._model.name, "tokens": [answer.input_tokens, answer.output_tokens]}
-        ctx.run.journal.note(Checkpoint(f"usage:{new_id()}", "usage", used))
+        used: Usage = {"model": answer.model or self._model.name, "tokens": [answer.input_tokens, answer.output_tokens]}
+        ctx.run.journal.note(checkpoints.USAGE.at(f"usage:{new_id()}", used))
         return answer
 
 

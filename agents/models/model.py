@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from ...config.errors import SaysoError
 from ...config.unicode import well_formed
+from ...memory.checkpoints import ModelAnswer
 from ...memory.messages import Message, ToolCall
 from ...memory.records.failures import ServiceOutcomes
 
@@ -74,8 +75,19 @@ class Answer(str):
     def text(self) -> str:
         return str(self)
 
-    def stored(self) -> dict[str, Any]:
-        return vars(self) | {"text": self.text, "tool_calls": [call.model_dump() for call in self.tool_calls]}
+    def stored(self) -> ModelAnswer:
+        return {
+            "text": self.text,
+            "tool_calls": [call.model_dump() for call in self.tool_calls],
+            "input_tokens": self.input_tokens,
+            "output_tokens": self.output_tokens,
+            "model": self.model,
+        }
+
+    @classmethod
+    def from_stored(cls, saved: ModelAnswer) -> Self:
+        calls = [ToolCall.model_validate(call) for call in saved["tool_calls"]]
+        return cls(saved["text"], calls, saved["input_tokens"], saved["output_tokens"], saved["model"])
 
 
 class Model(ABC):

@@ -6,10 +6,11 @@ from typing import Any
 
 from ...config.schema.graph import AgentSettings
 from ...config.schema.validation import validated
+from ...memory import checkpoints
 from ..flow.context import Context
 from ..flow.graph import Flow
 from ..flow.node import Node
-from ..flow.reply import Reply
+from ..flow.reply import Reply, recorded_replies
 from ..models.factory import as_model
 from ..models.model import Model, ModelError
 from ..tools.tool import as_tools
@@ -65,7 +66,7 @@ class Agent(Node):
             ctx.state[judge.settings.into] = best.verdict.score
             if best.verdict.score >= judge.settings.threshold:
                 return AgentResult(_reply_of(ctx, best), best.ended.action)
-        if any(step.key.endswith("!call") for step in ctx.run.journal.below(ctx.path)):
+        if checkpoints.TOOL_BINDING.values(ctx.run.journal.below(ctx.path)):
             return AgentResult(Reply.fixed(ctx.wording.done_without_model))
         return await AgentLoop(ctx, self.settings, self.tools).run(None)
 
@@ -73,7 +74,7 @@ class Agent(Node):
 def _reply_of(ctx: Context, best: Candidate) -> Reply:
     """The reply that the inner agent recorded for the candidate that passed."""
     text = best.state["response"]
-    saved = [step.value for step in ctx.run.journal.below(best.path) if step.kind == "citation"]
-    if not saved:
+    recorded = recorded_replies(ctx.run.journal.below(best.path))
+    if not recorded:
         return Reply.answer(text, "model")
-    return replace(Reply.from_stored(saved[-1]), text=text)
+    return replace(recorded[-1], text=text)

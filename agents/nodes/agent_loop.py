@@ -7,8 +7,8 @@ from itertools import dropwhile
 from ...config.errors import LimitExceeded, describe
 from ...config.schema.graph import AgentSettings
 from ...config.wording import filled
+from ...memory import checkpoints
 from ...memory.messages import ToolCall
-from ...memory.records.runs import Checkpoint
 from .. import intents
 from ..flow.context import Context
 from ..flow.errors import TooManyToolCalls
@@ -171,4 +171,4 @@ async def report_failure(ctx: Context, error: ModelError) -> None:
     if not ctx.run.services.serves_customers:
         raise error
     if not isinstance(error, BudgetSpent):  # staff are told of that once a day
-        await ctx.run.journal.save(Checkpoint(f"{ctx.path}!alert", "alert", f"The model is failing: {describe(error)}"))
+        await ctx.run.journal.save(checkpoints.ALERT.at(ctx.path, f"The model is failing: {describe(error)}"))

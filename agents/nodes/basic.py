@@ -7,6 +7,7 @@ from typing import Any
 from ...config.schema.graph import ApprovalNodeSettings, AskSettings
 from ...config.schema.validation import validated
 from ...config.wording import filled
+from ...memory import checkpoints
 from ...memory.records.approvals import ApprovalRequest
 from ...memory.records.asks import Question
 from ..flow.context import Context
@@ -18,6 +19,7 @@ from ..flow.templates import fill, keys_in
 
 class Say(Node):
     kind = "say"
+    passes_approval_on = True
     actions = frozenset([None])
     replays = True
 
@@ -33,6 +35,7 @@ class Ask(Node):
     """Waits for the asker's next message, or their choice, and puts it in `state[into]`."""
 
     kind = "ask"
+    waits_for_person = True
     actions = frozenset([None, "timeout"])
     replays = True
 
@@ -54,7 +57,7 @@ class Ask(Node):
             choices=tuple(settings.choices),
             timeout=settings.timeout,
         )
-        decided = await ctx.wait("ask", question.stored())
+        decided = await ctx.step("ask", lambda key: ctx.wait_for_person(checkpoints.ASK.at(key, question.stored())))
         if decided.get("action") == "waiting":
             raise Refused("waiting", filled(ctx.wording.choose, choices=", ".join(settings.choices)))
         if decided.get("action") == "dropped":  # staff have taken the conversation over
@@ -68,6 +71,8 @@ class Approval(Node):
     """Posts a card and waits. What is approved is the value of each state key in `ask`."""
 
     kind = "approval"
+    waits_for_person = True
+    is_approval = True
     actions = frozenset(["approve", "reject", "timeout"])
     replays = True
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...config.schema.graph import PlannerSettings
 from ...config.schema.validation import validated
+from ...memory import checkpoints
 from ...memory.messages import Message
 from ..flow import threads
 from ..flow.context import Context
@@ -20,6 +21,7 @@ class Planner(Node):
     """Lead each step's edge back to it. It reads each choice's `description`, or its function's docstring."""
 
     kind = "planner"
+    may_be_exhausted = True
     replays = True
 
     def __init__(self, goal: str | None = None, **settings: Any) -> None:
@@ -30,8 +32,8 @@ class Planner(Node):
         if int(number) > self.settings.max_steps:
             return self._way_out(ctx)
         choices = await _choices(ctx)
-        earlier = [ctx.run.journal.get(f"{base}#{visit}") for visit in range(1, int(number))]
-        taken = ", ".join(step.value["action"] for step in earlier if step) or "none"
+        earlier = [checkpoints.NODE.find(ctx.run.journal, f"{base}#{visit}") for visit in range(1, int(number))]
+        taken = ", ".join(record.get("action", "") for record in earlier if record) or "none"
         listing = "\n".join(f"- {name}: {about}".removesuffix(": ") for name, about in choices.items())
         goal = fill(self.settings.goal, ctx.state)
         instruction = f"Goal: {goal}\n\nPick the next step, and reply with only its name.\n{listing}"

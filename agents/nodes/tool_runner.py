@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Self
 
 from ...config.errors import suggest
+from ...memory import checkpoints
 from ...memory.messages import Message, ToolCall
-from ...memory.records.runs import Checkpoint
 from ..flow.context import Context
 from ..flow.errors import FlowError, NotDone, OutcomeUnknown, Refused
 from ..flow.templates import as_text
@@ -48,14 +48,16 @@ class ToolRunner:
         return cls(
             ctx,
             tools,
-            await ctx.remember("tools", names) if tools or ctx.run.journal.get(f"{ctx.path}/tools#1") else [],
+            await ctx.remember(checkpoints.OFFERED_TOOLS, names)
+            if tools or ctx.run.journal.get(f"{ctx.path}/tools#1")
+            else [],
         )
 
     async def carry_out(self, call: ToolCall) -> None:
         result = await self._result(call)
         self.exchange.append(Message(role="tool", text=result, call=call))
-        record = Checkpoint(
-            f"{self._ctx.path}/exchange#{len(self.exchange)}", "exchange", self.exchange[-1].model_dump()
+        record = checkpoints.EXCHANGE.at(
+            f"{self._ctx.path}/exchange#{len(self.exchange)}", self.exchange[-1].model_dump()
         )
         if self._ctx.run.journal.get(record.key) is None:
             self._ctx.run.journal.note(record)

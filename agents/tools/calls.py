@@ -10,10 +10,14 @@ from pydantic_core import to_jsonable_python
 
 from ...config.errors import LimitExceeded, SaysoError, describe, suggest
 from ...config.unicode import well_formed
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Checkpoint,
+    ToolIdentity,
+)
 from ...memory.masking import each_text, masked_by_shape
 from ...memory.messages import ToolCall
 from ...memory.records.approvals import ApprovalRequest
-from ...memory.records.runs import Checkpoint
 from ..flow import threads
 from ..flow.context import Context, current
 from ..flow.errors import FlowError, NotDone, OutcomeUnknown, Refused, TooManyToolCalls
@@ -70,29 +74,33 @@ class _Call:
     ) -> None:
         self._ctx = ctx
         self._key = key
-        self._binding = f"{key}!call"
         self._tool = tool
         self._asked_as = asked_as
         self._edited: dict[str, Any] | None = None
         self._has_run = False
-        self._identity: dict[str, Any] = {"name": tool.name, "arguments": arguments}
+        self._identity: ToolIdentity = {"name": tool.name, "arguments": arguments}
 
     async def result(self) -> Any:
+        """Make the call, or on a replay take its saved result. An error that was saved is raised."""
         journal = self._ctx.run.journal
-        if (saved := journal.get(self._key)) is None:
+        if journal.get(self._key) is None:
             self._count()
             with self._ctx.recording_state(self._key):
-                saved = await self._perform()
-            await journal.save(saved)
+                performed = await self._perform()
+            await journal.save(performed)
         else:
             self._ctx.replay_state(self._key)
+        failed = checkpoints.TOOL_ERROR.find(journal, self._key)
+        if failed:
+            self._require_same(failed)
+            kind = next(kind for kind in _SAVED_ERRORS if kind.__name__ == failed["error"])
+            raise kind(failed["message"])
+        saved = checkpoints.TOOL.find(journal, self._key)
+        assert saved is not None
         self._require_same(saved)
-        if saved.kind == "tool error":
-            kind = next(kind for kind in _SAVED_ERRORS if kind.__name__ == saved.value["error"])
-            raise kind(saved.value["message"])
-        if self._asked_as and saved.value["edited"]:
-            return EDITED.format(arguments=as_text(saved.value["edited"]), result=as_text(saved.value["result"]))
-        return json.loads(json.dumps(saved.value["result"]))
+        if self._asked_as and saved["edited"]:
+            return EDITED.format(arguments=as_text(saved["edited"]), result=as_text(saved["result"]))
+        return json.loads(json.dumps(saved["result"]))
 
     def _count(self) -> None:
         run = self._ctx.run
@@ -100,8 +108,8 @@ class _Call:
         if run.tool_calls[self._ctx.visits] > run.services.limits.tool_calls:
             raise TooManyToolCalls(run.services.limits.tool_calls)
 
-    def _require_same(self, saved: Checkpoint) -> None:
-        if any(saved.value[part] != value for part, value in self._identity.items()):
+    def _require_same(self, saved: ToolIdentity) -> None:
+        if (saved["name"], saved["arguments"]) != (self._identity["name"], self._identity["arguments"]):
             raise FlowError(
                 f"it started again and called {self._tool.name} in another way than before. A node must make "
                 "the same calls each time: work out changing values, such as the time, in an earlier node."
@@ -112,13 +120,14 @@ class _Call:
         try:
             result = await around(self._ctx, "tool", self._key, self._gated, call=call)
         except _SAVED_ERRORS as error:
-            if self._ctx.run.journal.get(self._binding):  # nothing happened, so a retry may call differently
-                self._ctx.run.journal.note(Checkpoint(self._binding, "void"))
+            journal = self._ctx.run.journal
+            if checkpoints.TOOL_BINDING.find(journal, self._key):  # nothing happened, so a retry may call differently
+                journal.note(checkpoints.void(checkpoints.TOOL_BINDING.key(self._key)))
             kind = next(kind for kind in _SAVED_ERRORS if isinstance(error, kind))
-            return Checkpoint(
-                self._key, "tool error", self._identity | {"error": kind.__name__, "message": describe(error)}
+            return checkpoints.TOOL_ERROR.at(
+                self._key, {**self._identity, "error": kind.__name__, "message": describe(error)}
             )
-        return Checkpoint(self._key, "tool", self._identity | {"result": _as_json(result), "edited": self._edited})
+        return checkpoints.TOOL.at(self._key, {**self._identity, "result": _as_json(result), "edited": self._edited})
 
     async def _gated(self, hooked: Context) -> Any:
         tool, ctx = self._tool, self._ctx
@@ -126,8 +135,9 @@ class _Call:
         arguments = tool.checked(hooked.call.arguments)
         acts = tool.policy or not tool.repeatable
         if acts and (earlier := judge_guard.earlier_result(ctx, tool.name, self._identity["arguments"])):
-            ctx.replay_state(earlier.key)
-            return earlier.value["result"]
+            earlier_key, earlier_call = earlier
+            ctx.replay_state(earlier_key)
+            return earlier_call["result"]
         grant = None
         if tool.policy:
             request = ApprovalRequest(
@@ -137,7 +147,7 @@ class _Call:
                 policy=tool.policy.model_dump(mode="json", exclude_unset=True),
                 call=self._asked_as,
             )
-            approved = await granted(ctx, f"{self._key}!approval", request)
+            approved = await granted(ctx, checkpoints.TOOL_APPROVAL.key(self._key), request)
             if approved.arguments != arguments:
                 arguments = self._edited = tool.checked(approved.arguments)
             grant = approved.stored()
@@ -155,21 +165,22 @@ class _Call:
         self._bind_attempts()
         result = await once(ctx, step, lambda: self._execute_once(arguments))
         if not self._has_run:  # the bot stopped between saving the attempt's end and saving this step
-            ctx.replay_state(f"{self._key}!function")
+            ctx.replay_state(checkpoints.function_key(self._key))
         return result
 
     async def _execute_once(self, arguments: dict[str, Any]) -> Any:
         self._has_run = True
-        with self._ctx.recording_state(f"{self._key}!function"):
+        with self._ctx.recording_state(checkpoints.function_key(self._key)):
             return await self._execute(arguments)
 
     def _bind_attempts(self) -> None:
         """So that a replay with other arguments cannot be handed the result of an earlier attempt."""
         journal = self._ctx.run.journal
-        if bound := journal.get(self._binding):
+        bound = checkpoints.TOOL_BINDING.find(journal, self._key)
+        if bound:
             self._require_same(bound)
         else:
-            journal.note(Checkpoint(self._binding, "attempt", self._identity))
+            journal.note(checkpoints.TOOL_BINDING.at(self._key, self._identity))
 
     async def _repeatably(self, arguments: dict[str, Any]) -> Any:
         try:

@@ -3,27 +3,30 @@
 import json
 from typing import Any
 
-from ...memory.records.runs import Checkpoint, decision_key
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    ToolResult,
+)
 from ..flow.context import Context
 from ..flow.errors import NotDone, OutcomeUnknown, Refused
 
 
-def earlier_result(ctx: Context, name: str, arguments: dict[str, Any]) -> Checkpoint | None:
-    """The same call as an earlier draft made it. Raises if one used the tool in any other way."""
+def earlier_result(ctx: Context, name: str, arguments: dict[str, Any]) -> tuple[str, ToolResult] | None:
+    """The key and the result of the same call by an earlier candidate. Raises if one used the tool in another way."""
     journal = ctx.run.journal
     steps = [step for candidate in ctx.scope.earlier_candidates for step in journal.below(candidate)]
-    done = [step for step in steps if step.kind == "tool" and step.value["name"] == name]
-    for step in done:
-        if step.value["arguments"] == arguments:
-            return step
+    done = [(key, call) for key, call in checkpoints.TOOL.by_key(steps).items() if call["name"] == name]
+    for key, call in done:
+        if call["arguments"] == arguments:
+            return key, call
     if done:
-        result = json.dumps(done[-1].value["result"], ensure_ascii=False)
+        _, last = done[-1]
+        result = json.dumps(last["result"], ensure_ascii=False)
         raise NotDone(f"{name} has already been used for this answer, and gave {result}. It cannot be used again")
-    for step in steps:
-        if step.key.endswith("!call") and step.value["name"] == name:
-            raise OutcomeUnknown(f"an earlier draft called {name}, and its outcome is unknown")
-        if step.kind == "approval" and step.value["action"] == f"tool:{name}":
-            decided = journal.get(decision_key(step.key))
-            if decided and (action := decided.value["action"]) in ("reject", "timeout", "waiting"):
-                raise Refused(action, "")
+    if any(begun["name"] == name for begun in checkpoints.TOOL_BINDING.values(steps)):
+        raise OutcomeUnknown(f"an earlier draft called {name}, and its outcome is unknown")
+    for key, request in checkpoints.APPROVAL.by_key(steps).items():
+        action = (checkpoints.DECISION.find(journal, key) or {}).get("action")
+        if request["action"] == f"tool:{name}" and action in ("reject", "timeout", "waiting"):
+            raise Refused(action, "")
     return None

@@ -1,11 +1,14 @@
 """What a run did, from its saved steps, for `why` and the console."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
 
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    ToolIdentity,
+)
 from ...memory.records import runs, usage
 from ...memory.records.runs import StoredRun
 
@@ -30,42 +33,36 @@ class Trace:
     steps: list[TracedStep]
     waits_at: list[str]
     passages: list[dict[str, Any]]
-    calls: list[dict[str, Any]]
+    calls: list[ToolIdentity]
     models: list[str]
     tokens: tuple[int, int]
 
 
-def _name(key: str) -> str:
-    return re.sub(r"#\d+", "", key.partition("!")[0]).strip("/")
-
-
 def of(connection: Connection, run: StoredRun) -> Trace:
     outcome, seconds = runs.outcome_and_seconds(connection, run.id)
-    saved = {step.key: step for step in runs.saved_steps(connection, run.id)}
-
-    def values(*kinds: str) -> dict[str, Any]:
-        return {key: step.value for key, step in saved.items() if step.kind in kinds}
-
+    saved = checkpoints.as_they_stand(runs.saved_steps(connection, run.id))
+    steps = saved.values()
+    visits = [
+        TracedStep(
+            name=checkpoints.node_path(key),
+            action=record.get("action"),
+            to=record.get("to", []),
+            milliseconds=record.get("ms"),
+            changed=record.get("changed", {}),
+            is_skipped=checkpoints.SKIPPED.is_set(saved, key),
+        )
+        for key, record in checkpoints.NODE.by_key(steps).items()
+    ]
+    asked = [step.key for step in steps if step.kind in ("approval", "ask")]
+    undecided = [key for key in asked if checkpoints.DECISION.find(saved, key) is None]
     return Trace(
         run,
         outcome,
         seconds,
-        steps=[
-            TracedStep(
-                _name(key),
-                v.get("action"),
-                v.get("to", []),
-                v.get("ms"),
-                v.get("changed", {}),
-                f"{key}!skipped" in saved,
-            )
-            for key, v in values("node").items()
-        ],
-        waits_at=[
-            _name(key).partition("/")[0] for key in values("approval", "ask") if runs.decision_key(key) not in saved
-        ],
-        passages=[hit for hits in values("lookup").values() for hit in hits if "source" in hit],
-        calls=list(values("tool", "tool error").values()),
-        models=list(dict.fromkeys(used["model"] for used in values("usage").values())),
+        steps=visits,
+        waits_at=[checkpoints.node_path(key).partition("/")[0] for key in undecided],
+        passages=[hit for hits in checkpoints.LOOKUP.values(steps) for hit in hits if "source" in hit],
+        calls=[step.value for step in steps if step.kind in ("tool", "tool error")],
+        models=list(dict.fromkeys(used["model"] for used in checkpoints.USAGE.values(steps))),
         tokens=usage.tokens_of(connection, run.id),
     )

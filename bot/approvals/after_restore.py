@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import Connection
 
 from ...agents.flow import once
+from ...memory import checkpoints
 from ...memory.queues import outbox
 from ...memory.records import approvals, audit, runs
 from ...memory.records.approvals import ApprovalRecord, Review
-from ...memory.records.runs import Checkpoint, StoredRun
+from ...memory.records.runs import StoredRun
 from ..formatting import as_shown, clock
 from . import cards, draft_mode, requests
 
@@ -18,10 +19,9 @@ def put_in_doubt(connection: Connection, run: StoredRun, newer: Sequence[Approva
 
     `newer` are requests as the replaced data has them.
     """
-    checked = [
-        s.key for s in runs.saved_steps(connection, run.id) if s.key.endswith((once.LOOKED_INTO, once.RULED_OUT))
-    ]
-    runs.append(connection, run.id, [Checkpoint(once.RESTORED, "restore"), *(Checkpoint(k, "void") for k in checked)])
+    findings = (checkpoints.LOOKED_INTO.suffix, checkpoints.RULED_OUT.suffix)
+    outdated = [step.key for step in runs.saved_steps(connection, run.id) if step.key.endswith(findings)]
+    runs.append(connection, run.id, [checkpoints.RESTORED.at(), *map(checkpoints.void, outdated)])
     waiting = [
         a for a in approvals.of_run(connection, run.id) if a.status == "pending" and not draft_mode.is_draft(a.step)
     ]

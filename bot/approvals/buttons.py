@@ -29,7 +29,7 @@ def take(
     """`voters` are those who have pressed before, with the groups that they are in now."""
     if approval.status == "pending" and approval.expires and approval.expires <= pressed_at:
         approval = requests.settle(connection, approval, "timeout", None)
-    choice = choice_of(press)
+    choice = press.button_id.choice
     try:
         if choice == "withdraw":
             return _withdraw(connection, settings.wording, approval, press)
@@ -48,10 +48,6 @@ def take(
         outbox.answer_privately(connection, press, str(objection))
 
 
-def opens_form(press: ButtonPress) -> bool:
-    return choice_of(press) == "edit" and press.values is None
-
-
 def form_for(policies: Policies, approval: ApprovalRecord, press: ButtonPress) -> Form | None:
     """None if this person may not edit. Their press then takes the usual way, and is refused there."""
     try:
@@ -59,10 +55,6 @@ def form_for(policies: Policies, approval: ApprovalRecord, press: ButtonPress) -
     except Objection:
         return None
     return edit_form.form(approval, press.button)
-
-
-def choice_of(press: ButtonPress) -> str:
-    return f"{press.button}::".split(":")[1]
 
 
 def _vote(
@@ -73,7 +65,7 @@ def _vote(
     press: ButtonPress,
     voters: Sequence[User],
 ) -> None:
-    choice = choice_of(press)
+    choice = press.button_id.choice
     earlier = gate.votes_that_count(approval, policy, choice, voters)
     others = [person for person in earlier if person.id != press.user.id]
     votes = (*others, press.user)

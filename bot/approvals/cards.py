@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 from ...adapters.splitting import length
-from ...memory.messages import Button, Outgoing
+from ...memory.messages import Button, ButtonId, Outgoing
 from ...memory.records.approvals import ApprovalRecord
 from ..formatting import as_shown, clock, shortened, visible
 
@@ -22,6 +22,7 @@ _UNKNOWN_BUTTONS = [
     Button(label="Run again", id="again"),
     Button(label="Cancel", id="cancel", style="danger"),
 ]
+CHOICES = (*(button.id for button in _APPROVAL_BUTTONS + _UNKNOWN_BUTTONS), "withdraw")
 OUTCOMES = {
     "pending": "waiting",
     "approve": "approved",
@@ -76,7 +77,8 @@ def card(approval: ApprovalRecord, quorum: int = 1) -> Outgoing:
         return shown.model_copy(update={"status": outcome(approval)})
     # The revision ties a press to the arguments that its card showed.
     buttons = [
-        button.model_copy(update={"id": f"{approval.id}:{button.id}:{review.revision}"}) for button in choices(approval)
+        button.model_copy(update={"id": str(ButtonId(approval.id, button.id, str(review.revision)))})
+        for button in choices(approval)
     ]
     return shown.model_copy(update={"status": _progress(approval, quorum), "buttons": tuple(buttons)})
 

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 
-from ...agents.flow.errors import Paused, Refused
+from ...agents.flow.errors import Refused
 from ...agents.flow.reply import Reply, recorded_replies
-from ...agents.flow.run import MODEL_TEXT, Run
+from ...agents.flow.run import Run
 from ...agents.flow.templates import as_text
 from ...config.schema.settings import Settings
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Checkpoint,
+)
 from ...memory.records.approvals import ApprovalRequest
-from ...memory.records.runs import Checkpoint, decision_key
 
-ACTION, STEP = "draft:answer", "!draft"
+ACTION = "draft:answer"
 
 
 def is_draft(step: str) -> bool:
-    return step.endswith(STEP)
+    return step.endswith(checkpoints.DRAFT.suffix)
 
 
 def are_on(settings: Settings, place: str, saved: Sequence[Checkpoint]) -> bool:
@@ -33,26 +36,23 @@ async def review(run: Run, key: str, text: str) -> str:
 
     A hook or a handler may have changed an answer in any way, so all is held that is said after one was written.
     """
-    step = f"{key}{STEP}"
-    if (asked := run.journal.get(step)) is None:
-        has_answer = any(reply.origin != "fixed" for reply in recorded_replies(run.journal))
-        if not (has_answer or run.journal.get(MODEL_TEXT)):
+    journal = run.journal
+    request = checkpoints.DRAFT.find(journal, key)
+    if request is None:
+        has_answer = any(reply.origin != "fixed" for reply in recorded_replies(journal))
+        if not (has_answer or checkpoints.MODEL_TEXT.is_set(journal)):
             return text
         title = f"Send this answer to “{as_text(run.state.get('input', ''))[:300]}”?"
-        asked = Checkpoint(
-            step, "approval", ApprovalRequest(action=ACTION, title=title, arguments={"answer": text}).stored()
-        )
-        await run.journal.save(asked)
-    if (decided := run.journal.get(decision_key(step))) is None:
-        raise Paused
-    if decided.value.get("action") == "approve":
-        run.journal.note(Checkpoint(f"{step}!taken", "attempt"))
-        return decided.value.get("arguments", asked.value["arguments"])["answer"]
-    refusal = Refused.by({"action": "reject"} | decided.value, run.services.wording)
+        request = ApprovalRequest(action=ACTION, title=title, arguments={"answer": text}).stored()
+    asked = checkpoints.DRAFT.at(key, request)
+    decided = await journal.wait_for_person(asked)
+    if decided.get("action") == "approve":
+        return decided.get("arguments", request["arguments"])["answer"]
+    refusal = Refused.by(decided, run.services.wording)
     if refusal.reason == "withdrawn":  # its question was deleted
         raise Refused(refusal.action, "", refusal.reason)
     if refusal.reason not in ("reject", "timeout"):
         raise refusal
     unsure = Reply.fixed(run.services.wording.unsure, "declined")
-    run.journal.note(unsure.saved_at(step))
+    journal.note(unsure.saved_at(asked.key))
     raise Refused(refusal.action, unsure.text, "draft")

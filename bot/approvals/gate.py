@@ -12,6 +12,7 @@ from ...config.addresses import is_playground, platform_of
 from ...config.errors import ConfigError, SaysoError
 from ...config.schema.approvals import ApprovalSettings
 from ...config.schema.settings import Settings
+from ...memory import checkpoints
 from ...memory.database.backend import is_postgres
 from ...memory.messages import ButtonPress, User
 from ...memory.records import flags, tombstones, usage
@@ -52,7 +53,10 @@ def policy_for_press(policies: Policies, approval: ApprovalRecord, press: Button
 def require_possible(connection: Connection, approval: ApprovalRecord, choice: str) -> None:
     """Raises Objection if the choice could repeat an action, deny one that may still happen, or pass a block."""
     if choice in ("again", "cancel"):
-        _require_attempt_over(connection, in_flight.name_of(approval.run_id, approval.step.removesuffix("!unknown")))
+        _require_attempt_over(
+            connection,
+            in_flight.name_of(approval.run_id, approval.step.removesuffix(checkpoints.UNKNOWN_OUTCOME.suffix)),
+        )
     if choice in RUNS_THE_ACTION and flags.is_blocked(connection, approval.asker.id):
         raise Objection("This person is blocked, so nothing is done for them. An admin can unblock them.")
 

@@ -10,10 +10,10 @@ from ...adapters.background import Background
 from ...agents.flow.in_flight import Attempt, LateResult
 from ...config.schema.settings import Settings
 from ...config.unicode import well_formed
+from ...memory import checkpoints
 from ...memory.database import Database
 from ...memory.masking import masked_by_shape
 from ...memory.records import approvals, audit, runs
-from ...memory.records.runs import Checkpoint
 from .. import alerts
 from . import requests
 
@@ -56,15 +56,14 @@ class LateResults:
 
     def _record(self, connection: Connection, attempt: Attempt, late: LateResult) -> None:
         run = runs.find(connection, id=attempt.run_id)
-        steps = {step.key: step.value for step in runs.saved_steps(connection, attempt.run_id)}
-        if run is None or attempt.key not in steps or "result" in steps.get(f"{attempt.key}!end", {}):
+        steps = checkpoints.as_they_stand(runs.saved_steps(connection, attempt.run_id))
+        begun = checkpoints.ATTEMPT.find(steps, attempt.key)
+        if run is None or begun is None or "result" in (checkpoints.ATTEMPT_END.find(steps, attempt.key) or {}):
             return
         what = "The first attempt has ended after all" if late.is_done else "Work of the first attempt has now ended"
         note = well_formed(masked_by_shape(f"{what}, and {late.text}", self._current_settings().memory.mask))
-        step = f"{attempt.key}!unknown"
-        runs.append(
-            connection, run.id, [Checkpoint(f"{step}!late", "attempt", {"note": note, "is_done": late.is_done})]
-        )
+        step = checkpoints.UNKNOWN_OUTCOME.key(attempt.key)
+        runs.append(connection, run.id, [checkpoints.LATE_RESULT.at(step, {"note": note, "is_done": late.is_done})])
         card = next((a for a in reversed(approvals.of_run(connection, run.id)) if a.step == step), None)
         if card:
             audit.record(connection, card, "late result", None, note)
@@ -74,7 +73,7 @@ class LateResults:
             review = card.review.model_copy(update=changes | {"is_known_done": late.is_done})
             requests.show(connection, approvals.revise(connection, card.id, review, None))
         else:
-            name = steps[attempt.key]["name"]
+            name = begun["name"]
             alerts.about_run(
                 connection, self._current_settings(), run, f"Late result of {name}. {note}", is_urgent=True
             )

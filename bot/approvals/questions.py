@@ -5,12 +5,16 @@ from collections.abc import Collection
 from sqlalchemy import Connection
 
 from ...config.wording import Wording
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Checkpoint,
+)
 from ...memory.history import transcript
-from ...memory.messages import Button, ButtonPress, Incoming, Message, Outgoing
+from ...memory.messages import Button, ButtonId, ButtonPress, Incoming, Message, Outgoing
 from ...memory.queues import inbox, outbox
 from ...memory.records import asks, flags, handovers, runs
 from ...memory.records.asks import Question, StoredAsk
-from ...memory.records.runs import Checkpoint, StoredRun
+from ...memory.records.runs import StoredRun
 from ..outbound import replies
 
 
@@ -19,10 +23,10 @@ def enqueue(connection: Connection, run: StoredRun, turn: int, step: Checkpoint)
     question = Question.model_validate(step.value)
     own = [ask for ask in asks.unanswered(connection, run.conversation) if ask.asker_id == run.user.id]
     if question.choices and any(ask.question == question for ask in own):
-        return runs.decision(step.key, {"action": "waiting"})
+        return checkpoints.DECISION.at(step.key, {"action": "waiting"})
     if run.is_muted or handovers.silencing(connection, run.conversation):
         replies.to_customer(connection, run, turn, Outgoing(text=question.text))
-        return runs.decision(step.key, {"action": "dropped"})
+        return checkpoints.DECISION.at(step.key, {"action": "dropped"})
     asks.enqueue(connection, run, step.key, question)
     show_next(connection, run.conversation, turn)
     return None
@@ -42,9 +46,15 @@ def show_next(connection: Connection, conversation: str, turn: int) -> None:
         asks.drop(connection, first)
     else:
         asks.mark_open(connection, first)
-        buttons = tuple(Button(label=label, id=f"{first.id}:{at}") for at, label in enumerate(first.question.choices))
-        question = Outgoing(text=first.question.text, buttons=buttons)
+        question = Outgoing(text=first.question.text, buttons=_buttons(first))
         replies.to_customer(connection, runs.get(connection, first.run_id), turn, question, first.id)
+
+
+def _buttons(ask: StoredAsk) -> tuple[Button, ...]:
+    """A button's choice is its position."""
+    return tuple(
+        Button(label=label, id=str(ButtonId(ask.id, str(at)))) for at, label in enumerate(ask.question.choices)
+    )
 
 
 def _open_for(connection: Connection, message: Incoming, sent_at: float) -> StoredAsk | None:
@@ -77,7 +87,7 @@ def _spelling(text: str) -> str:
 
 
 def press(connection: Connection, wording: Wording, ask: StoredAsk, press: ButtonPress, pressed_at: float) -> None:
-    choices = {f"{ask.id}:{at}": label for at, label in enumerate(ask.question.choices)}
+    choices = {button.id: button.label for button in _buttons(ask)}
     if flags.is_blocked(connection, press.user.id):
         return
     if press.user.id != ask.asker_id:
@@ -113,12 +123,16 @@ def _expire(connection: Connection, wording: Wording, ask: StoredAsk) -> None:
 def void(connection: Connection, wording: Wording, run: StoredRun) -> None:
     for ask in asks.unanswered_of(connection, run):
         _close(connection, wording, ask, None)
-        runs.append(connection, run.id, [Checkpoint(key, "void") for key in (ask.step, runs.decision_key(ask.step))])
+        runs.append(
+            connection, run.id, [checkpoints.void(key) for key in (ask.step, checkpoints.DECISION.key(ask.step))]
+        )
 
 
 def _close(connection: Connection, wording: Wording, ask: StoredAsk, answer: str | None) -> None:
     asks.close(connection, ask.id)
-    runs.append(connection, ask.run_id, [runs.decision(ask.step, {} if answer is None else {"answer": answer})])
+    runs.append(
+        connection, ask.run_id, [checkpoints.DECISION.at(ask.step, {} if answer is None else {"answer": answer})]
+    )
     if ask.question.choices and ask.status == "open":
         closed = Outgoing(text=ask.question.text, status=wording.question_closed if answer is None else answer)
         run = runs.get(connection, ask.run_id)

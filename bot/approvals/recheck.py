@@ -7,18 +7,20 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from ...adapters.adapter import Adapter, look_up
-from ...agents.flow import once
-from ...agents.flow.journal import as_they_stand
 from ...config.addresses import platform_of
 from ...config.errors import ConfigError
 from ...config.wording import Wording
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    as_they_stand,
+)
 from ...memory.database import Database
 from ...memory.messages import Outgoing, User
 from ...memory.queues import outbox
 from ...memory.queues.inbox import WAS_HELD, Event
 from ...memory.records import approvals, audit, runs
 from ...memory.records.approvals import ApprovalRecord
-from ...memory.records.runs import Checkpoint, StoredRun, decision_key
+from ...memory.records.runs import StoredRun
 from ..outbound import replies
 from . import cards, draft_mode, gate, requests
 from .policies import Policies
@@ -59,7 +61,9 @@ def _granted_and_not_begun(connection: Connection, run_id: str) -> list[Approval
     return [
         approval
         for step, approval in latest.items()
-        if approval.status in gate.RUNS_THE_ACTION and decision_key(step) in steps and f"{step}!taken" not in steps
+        if approval.status in gate.RUNS_THE_ACTION
+        and checkpoints.DECISION.key(step) in steps
+        and not checkpoints.TAKEN.is_set(steps, step)
     ]
 
 
@@ -76,8 +80,12 @@ def reopen_unless_enough(
         policy, still_counting, is_by_rule = None, set[str](), False
     if is_by_rule or (policy and len(still_counting) >= policy.quorum):
         return
-    undone = [decision_key(approval.step), approval.step + once.LOOKED_INTO, once.RULED_OUT]
-    runs.append(connection, run.id, [Checkpoint(key, "void") for key in undone])
+    undone = [
+        checkpoints.DECISION.key(approval.step),
+        checkpoints.LOOKED_INTO.key(approval.step),
+        checkpoints.RULED_OUT.key(),
+    ]
+    runs.append(connection, run.id, [checkpoints.void(key) for key in undone])
     review = approval.review.model_copy(
         update={
             "votes": tuple(voter for voter in approval.review.votes if voter.id in still_counting),

@@ -11,12 +11,17 @@ from ...config.addresses import is_local, is_playground
 from ...config.schema.approvals import ApprovalSettings
 from ...config.schema.settings import Settings
 from ...config.wording import Wording, filled
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Checkpoint,
+    Decision,
+)
 from ...memory.history import transcript
-from ...memory.messages import Button, Outgoing, User
+from ...memory.messages import Button, ButtonId, Outgoing, User
 from ...memory.queues import inbox, outbox
 from ...memory.records import approvals, audit, daily_stats, flags, runs, tombstones, usage
 from ...memory.records.approvals import ApprovalRecord, ApprovalRequest, Review, Status
-from ...memory.records.runs import Checkpoint, StoredRun
+from ...memory.records.runs import StoredRun
 from .. import alerts
 from ..formatting import clock
 from ..outbound import replies, streaming
@@ -39,9 +44,12 @@ def open_request(
         pending = [other for other in pending if other.conversation == run.conversation]
     if not request.unknown:
         if same := next((other for other in pending if _is_same(other, run, request)), None):
-            return runs.decision(step.key, {"action": "waiting"} | ({"checking": True} if same.request.unknown else {}))
+            waiting: Decision = {"action": "waiting"}
+            if same.request.unknown:
+                waiting["checking"] = True
+            return checkpoints.DECISION.at(step.key, waiting)
         if not _may_ask(connection, settings, run, turn, request, pending):
-            return runs.decision(step.key, {"action": "reject", "limit": True})
+            return checkpoints.DECISION.at(step.key, {"action": "reject", "limit": True})
     place = run.place if is_local(run.place) else policy.channel or ""
     review = _first_review(connection, policies, run, step.key, request)
     approval = approvals.create(
@@ -60,7 +68,7 @@ def open_request(
     elif draft_mode.is_draft(step.key):
         replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.drafted))
     elif all(other.run_id != run.id for other in pending):
-        withdraw = Button(label=settings.wording.withdraw_label, id=f"{approval.id}:withdraw")
+        withdraw = Button(label=settings.wording.withdraw_label, id=str(ButtonId(approval.id, "withdraw")))
         replies.to_customer(
             connection, run, turn, Outgoing(text=settings.wording.waiting, buttons=(withdraw,)), _status_key(approval)
         )
@@ -99,7 +107,7 @@ def _approve_by_rule(
     connection: Connection, settings: Settings, run: StoredRun, turn: int, approval: ApprovalRecord
 ) -> Checkpoint | None:
     audit.record(connection, approvals.settle(connection, approval.id, "approve", None), "approved", None, "by a rule")
-    decision = runs.decision(approval.step, {"action": "approve"})
+    decision = checkpoints.DECISION.at(approval.step, {"action": "approve"})
     if not flags.is_paused(connection, run.place):
         return decision
     # The pause began during this turn. The action waits for its end, like one that a person approves.
@@ -114,7 +122,7 @@ def _first_review(
     connection: Connection, policies: Policies, run: StoredRun, step: str, request: ApprovalRequest
 ) -> Review:
     if request.unknown:
-        late = next((one.value for one in runs.saved_steps(connection, run.id) if one.key == f"{step}!late"), None)
+        late = checkpoints.LATE_RESULT.find(checkpoints.as_they_stand(runs.saved_steps(connection, run.id)), step)
         recent = () if runs.get(connection, run.id).to_erase else _recent(connection, run, request)
         return Review(
             recent=recent, notes=(late["note"],) if late else (), is_known_done=bool(late and late["is_done"])
@@ -194,17 +202,9 @@ def settle(
 ) -> ApprovalRecord:
     """Record the decision, and resume the run as a new turn. That turn first tells the customer the `notes`."""
     settled = close(connection, approval, status, by)
-    decided: dict[str, Any] = {"action": "reject", "withdrawn": True} if status == "withdraw" else {"action": status}
-    is_edited = settled.request.arguments != settled.original.arguments
-    decided |= {"arguments": settled.request.arguments} if is_edited else {}
-    if settled.request.is_restored:  # the run still waits for an approval at this step
-        decided |= {"action": "reject", "cancelled": True} if status == "cancel" else {"action": "approve"}
-        mark = once.MARKED_DONE if status == "done" else once.LOOKED_INTO
-        marks = [settled.step + mark]
-        if status == "again" and _did_not_go_on(connection, settled):
-            marks.append(once.RULED_OUT)
-        runs.append(connection, settled.run_id, [Checkpoint(key, "restore") for key in marks])
-    runs.append(connection, settled.run_id, [runs.decision(settled.step, decided)])
+    if settled.request.is_restored:
+        runs.append(connection, settled.run_id, _findings_after_restore(connection, settled))
+    runs.append(connection, settled.run_id, [checkpoints.DECISION.at(settled.step, _decision_for_the_run(settled))])
     if runs.get(connection, settled.run_id).is_muted and _is_news(connection, settled):
         runs.note(connection, settled.run_id, is_muted=None)
     # A draft is withdrawn when its question is deleted, which its customer need not be told.
@@ -213,6 +213,27 @@ def settle(
         connection, settled.conversation, settled.run_id, decided=to_tell, notes=list(notes), approval=settled.id
     )
     return settled
+
+
+def _decision_for_the_run(settled: ApprovalRecord) -> Decision:
+    decided: Decision = {"action": settled.status}
+    if settled.request.is_restored:  # the run still waits for an ordinary approval at this step
+        decided = {"action": "reject", "cancelled": True} if settled.status == "cancel" else {"action": "approve"}
+    elif settled.status == "withdraw":
+        decided = {"action": "reject", "withdrawn": True}
+    if settled.request.arguments != settled.original.arguments:
+        decided["arguments"] = settled.request.arguments
+    return decided
+
+
+def _findings_after_restore(connection: Connection, settled: ApprovalRecord) -> list[Checkpoint]:
+    """What the decision on a restored request says about the time since the backup."""
+    if settled.status == "done":
+        return [checkpoints.MARKED_DONE.at(settled.step)]
+    findings = [checkpoints.LOOKED_INTO.at(settled.step)]
+    if settled.status == "again" and _did_not_go_on(connection, settled):
+        findings.append(checkpoints.RULED_OUT.at())
+    return findings
 
 
 def _is_news(connection: Connection, settled: ApprovalRecord) -> bool:
@@ -227,7 +248,7 @@ def void(connection: Connection, run: StoredRun) -> None:
     for approval in approvals.of_run(connection, run.id):
         if approval.awaits_approval:
             close(connection, approval, "void", None)
-            runs.append(connection, run.id, [Checkpoint(approval.step, "void")])
+            runs.append(connection, run.id, [checkpoints.void(approval.step)])
 
 
 def _did_not_go_on(connection: Connection, settled: ApprovalRecord) -> bool:

@@ -16,21 +16,9 @@ from ...memory.records.handovers import Handover
 from . import cards, lifecycle
 
 
-def _choice(press: ButtonPress) -> str:
-    return press.button.partition(":")[2]
-
-
-def has_form(press: ButtonPress) -> bool:
-    return _choice(press) in ("reply", "save")
-
-
-def opens_form(press: ButtonPress) -> bool:
-    return has_form(press) and press.values is None
-
-
 def form_for(handover: Handover, press: ButtonPress, team: Collection[str]) -> Form | None:
-    may_press = press.user.is_among(team) and _choice(press) in cards.choices(handover)
-    return cards.form(handover, _choice(press)) if may_press else None
+    may_press = press.user.is_among(team) and press.button_id.choice in cards.choices(handover)
+    return cards.form(handover, press.button_id.choice) if may_press else None
 
 
 def on_card(
@@ -40,7 +28,7 @@ def on_card(
     try:
         if not press.user.is_among(team):
             raise SaysoError("Only staff can use this card. An operator can add you to staff.members.")
-        if _choice(press) not in cards.choices(handover):
+        if press.button_id.choice not in cards.choices(handover):
             unsent = f"\nNot sent: {press.values['reply']}" if press.values and "reply" in press.values else ""
             raise SaysoError(f"That no longer applies. {cards.standing(handover)}.{unsent}")
         _apply(connection, settings, handover, press, turn)
@@ -48,7 +36,9 @@ def on_card(
         event = "refused press"
         outbox.answer_privately(connection, press, str(objection))
     if not is_playground(handover.place):
-        audit.record_act(connection, event, press.user, f"hand-over:{_choice(press)}", about=handover.customer.id)
+        audit.record_act(
+            connection, event, press.user, f"hand-over:{press.button_id.choice}", about=handover.customer.id
+        )
 
 
 def _typed(press: ButtonPress, name: str) -> str:
@@ -61,7 +51,7 @@ def _typed(press: ButtonPress, name: str) -> str:
 
 def _apply(connection: Connection, settings: Settings, handover: Handover, press: ButtonPress, turn: int) -> None:
     member, staff = press.user, settings.staff
-    match _choice(press):
+    match press.button_id.choice:
         case "claim":
             until = time.time() + staff.idle
             lifecycle.change(connection, staff, handover, status="taken", owner=member, silent_until=until)

@@ -1,12 +1,12 @@
 """What a hand-over's card shows, and the forms that it opens."""
 
-from ...memory.messages import Button, Field, Form, Outgoing
+from ...memory.messages import Button, ButtonId, Field, Form, Outgoing
 from ...memory.records.handovers import Handover
 from ..formatting import visible
 
 LONGEST_FIELD = 1400  # in characters, which a platform may count twice
 
-_LABELS = {
+LABELS = {
     "claim": "Claim",
     "reply": "Reply to customer",
     "save": "Save as answer",
@@ -40,14 +40,14 @@ def standing(handover: Handover) -> str:
 def card(handover: Handover) -> Outgoing:
     lines = [f"Hand-over: {handover.reason}", f"Customer: {visible(handover.customer.label)}"]
     lines += [quote.text for quote in handover.summary]
-    buttons = tuple(Button(label=_LABELS[choice], id=f"{handover.id}:{choice}") for choice in choices(handover))
+    buttons = tuple(Button(label=LABELS[choice], id=str(ButtonId(handover.id, choice))) for choice in choices(handover))
     return Outgoing(
         text="\n".join(lines), verbatim=True, link=handover.link, status=standing(handover), buttons=buttons
     )
 
 
 def form(handover: Handover, choice: str) -> Form | None:
-    button = f"{handover.id}:{choice}"
+    button = str(ButtonId(handover.id, choice))
     if choice == "reply":
         reply = Field(name="reply", label="The customer will read this")
         return Form(id=button, title="Reply to customer", fields=(reply,), submit="Send")

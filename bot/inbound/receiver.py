@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from ...adapters.adapter import Adapter, CanReadHistory, identify, look_up
+from ...adapters.adapter import Adapter, CanReadHistory
 from ...agents import intents
 from ...config.addresses import platform_of
 from ...config.commands import COMMANDS
@@ -21,16 +21,13 @@ from ...memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, 
 from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import Owner
-from ...memory.records import approvals, asks, handovers, runs
 from ..admin import forget
 from ..admin.commands import Commands
-from ..approvals import buttons as approval_buttons
-from ..approvals import questions
-from ..handovers import buttons as handover_buttons
 from ..profile import CurrentProfile, Profile
 from ..turns import screening
-from ..turns.feedback import on_answer
+from . import waits
 from .backfill import Backfill
+from .waits import IdentifiedPress, Wait
 
 LATE_SECONDS = 1
 LONGEST_MASKED_AT_ONCE = 2000  # characters; a longer text is masked in a thread, so that others are acknowledged
@@ -90,23 +87,20 @@ class EventReceiver:
             self.backfills[platform].request()
 
     async def form_for(self, press: ButtonPress) -> Form | None:
-        if not (approval_buttons.opens_form(press) or handover_buttons.opens_form(press)):
+        wait = waits.owner_of(press.button_id)
+        if wait is None or press.values is not None or press.button_id.choice not in wait.form_choices:
             return None
-        subject = press.button.partition(":")[0]
-        press = press.model_copy(
-            update={"user": await self._profile.identify(self._adapters[platform_of(press.place)], press.user)}
-        )
-        if approval := await self._database.read(approvals.find, subject):
-            return approval_buttons.form_for(self._profile.policies, approval, press)
-        handover = await self._database.read(handovers.find, subject)
-        return handover and handover_buttons.form_for(handover, press, self._profile.team)
+        profile = self._profile
+        user = await profile.identify(self._adapters[platform_of(press.place)], press.user)
+        return await self._database.read(wait.form_for, profile, press.model_copy(update={"user": user}))
 
     async def store(self, event: Incoming | ButtonPress, **extras: Any) -> int | None:
         """The event's number, which for a message is that of its turn. None if it is ignored."""
         patterns = self._settings.memory.mask
         if isinstance(event, ButtonPress):
             values = event.values
-            if handover_buttons.has_form(event):
+            wait = waits.owner_of(event.button_id)
+            if wait and wait.masks_forms:
                 values = each_text(values, lambda text: masked_by_shape(text, patterns))
             return await self._database.write(inbox.add_press, event.model_copy(update={"values": values}))
         if (message := await self._if_for_the_bot(event)) is None:
@@ -176,33 +170,19 @@ class EventReceiver:
             inbox.finish(connection, event.id, ignored="it is not from the asker, and does not mention the bot")
 
     async def take_press(self, adapter: Adapter, event: Event) -> None:
+        """Pass a stored press to whatever its button belongs to."""
         press = ButtonPress.model_validate(event.body)
-        approval = await self._database.read(approvals.find, press.button.partition(":")[0])
-        voters: list[User] = []
-        if approval and approval_buttons.choice_of(press) != "withdraw":
-            groups = self._profile.policies.everyone_for(approval.request)
-            user = await identify(adapter, press.user, groups, is_fresh=True)
-            voters = [
-                user if one.id == user.id else await look_up(adapter, one, groups) for one in approval.review.votes
-            ]
-        else:
-            user = await self._profile.identify(adapter, press.user)
-        await self._database.write(self._apply_press, event, press.model_copy(update={"user": user}), voters)
+        wait = waits.owner_of(press.button_id)
+        identified = IdentifiedPress(press)
+        if wait:
+            identified = await wait.identify(self._database, self._profile, adapter, press)
+        await self._database.write(self._apply_press, wait, identified, event)
 
-    def _apply_press(self, connection: Connection, event: Event, press: ButtonPress, voters: list[User]) -> None:
+    def _apply_press(
+        self, connection: Connection, wait: Wait | None, identified: IdentifiedPress, event: Event
+    ) -> None:
         if not inbox.is_pending(connection, event.id):  # its person has been forgotten meanwhile
             return
-        subject = press.button.partition(":")[0]
-        if approval := approvals.find(connection, subject):
-            approval_buttons.take(
-                connection, self._settings, self._profile.policies, approval, press, event.created, voters
-            )
-        elif ask := asks.find(connection, subject):
-            questions.press(connection, self._settings.wording, ask, press, event.created)
-        elif handover := handovers.find(connection, subject):
-            handover_buttons.on_card(connection, self._settings, self._profile.team, handover, press, event.id)
-        elif run := runs.find(connection, id=subject):
-            on_answer(connection, self._settings, run, press)
-        else:
-            outbox.answer_privately(connection, press, "This bot does not know that button.")
+        if wait is None or not wait.take_press(connection, self._profile, identified, event):
+            outbox.answer_privately(connection, identified.press, "This bot does not know that button.")
         inbox.finish(connection, event.id)

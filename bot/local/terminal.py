@@ -5,8 +5,9 @@ import sys
 from ...adapters.local import local_user
 from ...adapters.terminal import Terminal, button_command, printable
 from ...agents.flow import threads
-from ...memory.messages import Button, Form
+from ...memory.messages import Button, ButtonId, Form
 from ...memory.queues.outbox import OutboxEntry
+from ..turns import feedback
 from .session import LocalSession
 
 HELP = "/approve and the like press a button · /as NAME plays someone else · /sayso health · /quit"
@@ -26,7 +27,7 @@ class TerminalChat:
         """Until the input ends. A piped line is read only when the one before it has been answered."""
         self._terminal.note("\n".join(filter(None, [self._session.profile.settings.description, HELP])) + "\n")
         for entry, is_shown in await self._session.posts_with_buttons():
-            if is_shown and not entry.message.buttons[0].id.endswith((":helpful", ":person")):
+            if is_shown and ButtonId.parse(entry.message.buttons[0].id).choice not in feedback.CHOICES:
                 self._terminal.show(entry.lane, entry.message, entry.key)
         await self._session.settle()
         while (line := await threads.call(self._read, f"{self._user.name}> ")) not in (None, "/quit", "/exit"):

@@ -13,6 +13,7 @@ from ...agents.flow.hooks import Hook, Hooks
 from ...agents.flow.state import encode
 from ...agents.flow.templates import as_text
 from ...config.errors import describe
+from ...memory import checkpoints
 
 KINDS = ("turn", "node", "model", "tool", "retrieval")
 
@@ -99,7 +100,7 @@ def _note_result(seen: Observation, ctx: Context, result: Any) -> None:
         if seen.kind == "node" and isinstance(result, str):
             seen.details["action"] = result
         if seen.kind == "turn":
-            used = [call["tokens"] for call in ctx.run.journal.values("usage")]
+            used = [call["tokens"] for call in checkpoints.USAGE.values(ctx.run.journal)]
             seen.facts |= {"input_tokens": sum(t[0] for t in used), "output_tokens": sum(t[1] for t in used)}
     elif seen.kind == "retrieval":
         seen.facts |= {"results": len(result["hits"]), "declined": result["declined"]}

@@ -7,8 +7,6 @@ from collections.abc import AsyncGenerator, Collection, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection
-
 from ...adapters.adapter import Adapter, look_up
 from ...adapters.background import Background
 from ...adapters.local import PlaygroundAdapter
@@ -17,13 +15,11 @@ from ...adapters.webhook import Webhook
 from ...config.addresses import LOCAL, is_playground, platform_of
 from ...memory.database import StorageError, key_values
 from ...memory.messages import Outgoing, User, new_id
-from ...memory.records import approvals, asks, handovers
 from .. import alerts
 from ..admin import reindex
 from ..admin.commands import Commands
 from ..admin.eraser import Eraser
-from ..approvals import deadlines, questions
-from ..handovers import lifecycle as handover_lifecycle
+from ..inbound import waits
 from ..inbound.receiver import EventReceiver
 from ..local.session import LocalSession
 from ..observability import health
@@ -207,26 +203,13 @@ class Runtime:
         """One loop for all deadlines. They are rows, so a thousand cost no more than one, and outlive a restart."""
         while True:
             try:
-                if await self.database.read(self._is_anything_due):
-                    await self.database.write(self._expire)
+                if await self.database.read(waits.is_anything_due, self.platform_names):
+                    await self.database.write(waits.act_on_all_due, self.profile, self.platform_names)
             except StorageError as error:
                 self.database.log_outage(error)
             await asyncio.sleep(TICK_SECONDS)
             for consumer in self._consumers:
                 consumer.wake()
-
-    def _is_anything_due(self, connection: Connection) -> bool:
-        platforms = list(self.platforms)
-        return bool(
-            approvals.due(connection, platforms, 1)
-            or asks.overdue(connection, platforms)
-            or handovers.due(connection, platforms)
-        )
-
-    def _expire(self, connection: Connection) -> None:
-        deadlines.act_on_due(connection, self.profile.policies, list(self.platforms))
-        questions.expire(connection, self.profile.settings.wording, list(self.platforms))
-        handover_lifecycle.act_on_due(connection, self.profile.settings, list(self.platforms))
 
     async def reload(self) -> str:
         """Read the config file again, and have the workers do the same. Returns what to tell the admin."""

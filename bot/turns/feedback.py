@@ -4,11 +4,13 @@ from sqlalchemy import Connection
 
 from ...config.schema.settings import Settings
 from ...config.wording import Wording
-from ...memory.messages import Button, ButtonPress
+from ...memory.messages import Button, ButtonId, ButtonPress
 from ...memory.queues import outbox
 from ...memory.records import flags, runs
 from ...memory.records.runs import StoredRun
 from ..handovers import lifecycle as handover_lifecycle
+
+CHOICES = ("helpful", "unhelpful", "person")
 
 
 def under_answer(wording: Wording, run_id: str, outcome: str, has_staff: bool) -> tuple[Button, ...]:
@@ -18,7 +20,7 @@ def under_answer(wording: Wording, run_id: str, outcome: str, has_staff: bool) -
         labels = {"helpful": wording.helpful_label, "unhelpful": wording.not_helpful_label}
     if has_staff and outcome in ("answered", "declined", "unavailable"):
         labels["person"] = wording.person_label
-    return tuple(Button(label=label, id=f"{run_id}:{choice}") for choice, label in labels.items())
+    return tuple(Button(label=label, id=str(ButtonId(run_id, choice))) for choice, label in labels.items())
 
 
 def on_answer(connection: Connection, settings: Settings, run: StoredRun, press: ButtonPress) -> None:
@@ -26,11 +28,11 @@ def on_answer(connection: Connection, settings: Settings, run: StoredRun, press:
         outbox.answer_privately(connection, press, settings.wording.not_your_question)
     elif flags.is_blocked(connection, press.user.id):
         return
-    elif press.button.partition(":")[2] != "person":
+    elif press.button_id.choice != "person":
         runs.note(
             connection,
             run.id,
-            is_helpful=(is_helpful := press.button.partition(":")[2] == "helpful"),
+            is_helpful=(is_helpful := press.button_id.choice == "helpful"),
             is_gap=not is_helpful,
         )
         outbox.answer_privately(connection, press, settings.wording.feedback_thanks)

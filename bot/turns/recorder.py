@@ -6,9 +6,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from ...agents.flow import once
 from ...config.errors import ConfigError
 from ...config.wording import Wording
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Checkpoint,
+    Result,
+    Usage,
+)
 from ...memory.history import long_term, transcript
 from ...memory.maintenance.erasure import Erasure
 from ...memory.messages import Incoming, Message, Outgoing
@@ -16,7 +21,7 @@ from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
 from ...memory.records import approvals, flags, runs, usage
 from ...memory.records.approvals import ApprovalRecord
-from ...memory.records.runs import Checkpoint, Status, StoredRun
+from ...memory.records.runs import Status, StoredRun
 from .. import actions, alerts
 from ..approvals import draft_mode, questions, recheck, requests
 from ..handovers import lifecycle as handover_lifecycle
@@ -145,7 +150,7 @@ class Recorder:
         else:
             run = runs.create(connection, event.id, message, event.body.get("state", {"input": message.text}), quoted)
         if inbox.RESTORED in event.body:
-            runs.append(connection, run.id, [Checkpoint(once.RESTORED, "restore")])
+            runs.append(connection, run.id, [checkpoints.RESTORED.at()])
         screening.add_to_history(connection, run, event.id, message, quoted)
         handover_lifecycle.customer_wrote(connection, self._settings, message)
         inbox.rewrite(connection, event.id, "resume", {"run": run.id})  # after a crash, the run goes on
@@ -166,7 +171,7 @@ class Recorder:
             try:
                 decided = self._take_effect(connection, run, turn, step)
             except ConfigError as error:  # not stored, so that a retry after the fix asks afresh
-                decisions.append(runs.decision(step.key, {"error": error.problem}))
+                decisions.append(checkpoints.DECISION.at(step.key, {"error": error.problem}))
                 continue
             stored += filter(None, [step, decided])
             decisions += filter(None, [decided])
@@ -187,12 +192,14 @@ class Recorder:
                 assert message.call is not None
                 transcript.set_tool_result(connection, run, turn, message.call, message.text)
             case "alert":
-                is_in_doubt = "!attempt" in step.key
+                is_in_doubt = checkpoints.is_about_an_attempt(step.key)
                 alerts.about_run(connection, self._settings, run, step.value, is_urgent=is_in_doubt)
             case "usage":
-                usage.record_tokens(connection, turn, run.id, step.value["model"], step.value["tokens"])
+                used: Usage = step.value
+                usage.record_tokens(connection, turn, run.id, used["model"], used["tokens"])
             case "result":
-                requests.record_result(connection, run, step.value["approval"], step.value["result"])
+                outcome: Result = step.value
+                requests.record_result(connection, run, outcome["approval"], outcome["result"])
             case "ask":
                 return questions.enqueue(connection, run, turn, step)
             case "approval":

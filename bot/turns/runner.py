@@ -18,6 +18,10 @@ from ...agents.flow.templates import as_text
 from ...config.addresses import is_local, is_playground
 from ...config.errors import SaysoError, describe
 from ...config.wording import Wording, filled
+from ...memory import checkpoints
+from ...memory.checkpoints import (
+    Checkpoint,
+)
 from ...memory.database import Database, StorageError
 from ...memory.history import long_term, transcript
 from ...memory.history.recall import Recall
@@ -26,7 +30,7 @@ from ...memory.messages import Incoming, Outgoing
 from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
 from ...memory.records import runs
-from ...memory.records.runs import Checkpoint, StoredRun
+from ...memory.records.runs import StoredRun
 from ..approvals import draft_mode, recheck
 from ..formatting import clock
 from ..outbound.streaming import Pace, Preview
@@ -169,7 +173,7 @@ class TurnRunner:
         try:
             state = await run.execute(profile.flow)
             result = await _turn_result(profile, run, state)
-            is_repeat = any(decided.get("action") == "waiting" for decided in journal.values("decision"))
+            is_repeat = any(decided.get("action") == "waiting" for decided in checkpoints.DECISION.values(journal))
             invoke_result = InvokeResult(state, is_repeat)
         except Paused:
             invoke_result = InvokeResult(run.latest_state, is_waiting=True)
@@ -209,7 +213,7 @@ async def _turn_result(profile: Profile, run: Run, state: State) -> TurnResult:
     """How a turn ends whose flow has finished with this state. In draft mode it raises Paused until staff decide."""
     text = "" if state.get("response") is None else as_text(state["response"])
     if not text.strip():
-        last_visits = run.journal.values("node")[-1:]
+        last_visits = checkpoints.NODE.values(run.journal)[-1:]
         return TurnResult("done", has_refusal=any(visit.get("refused") for visit in last_visits))
     wording = run.services.wording
     reply = final_reply(run.journal, text)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from ...agents import intents
-from ...agents.flow.reply import Reply
+from ...agents.flow.reply import recorded_replies
 from ...config.addresses import channel_of
 from ...config.schema.settings import Settings
 from ...config.wording import filled
@@ -125,8 +125,7 @@ def _wants_person(connection: Connection, settings: Settings, event: Event, mess
 def _has_just_declined(connection: Connection, conversation: str) -> bool:
     """Whether the conversation's last message is a reply that declined, and so offered a person."""
     for last in transcript.latest(connection, conversation, 1):
-        steps = runs.saved_steps(connection, last.run_id)
-        replies = [Reply.from_stored(step.value) for step in steps if step.kind == "citation"]
+        replies = recorded_replies(runs.saved_steps(connection, last.run_id))
         return any(reply.outcome == "declined" and reply.text == last.text for reply in replies)
     return False
 

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, Text, cast, del
 
 from ...config.commands import COMMANDS
 from ..amounts import amounts_in
+from ..checkpoints import DRAFT
 from ..database.prepared import rows_with
 from ..database.tables import (
     approvals,
@@ -176,7 +177,9 @@ class Erasure:
 
     def _strip_runs_with_requests(self, run_ids: Ids) -> None:
         """Deleting a message does not delete a request that it led to, or its card. The run loses only its text."""
-        requests = select(approvals.c.id).where(approvals.c.run_id.in_(run_ids), ~approvals.c.step.endswith("!draft"))
+        requests = select(approvals.c.id).where(
+            approvals.c.run_id.in_(run_ids), ~approvals.c.step.endswith(DRAFT.suffix)
+        )
         with_requests = self._connection.scalars(select(approvals.c.run_id).where(approvals.c.id.in_(requests))).all()
         if with_requests:
             cards = self._connection.scalars(requests).all()

@@ -128,7 +128,7 @@ def known_places(connection: Connection, platform: str, since: float, most_direc
 
 def add_press(connection: Connection, press: ButtonPress) -> int | None:
     # A lane for each card, so that a press never waits behind a slow turn.
-    lane = f"{platform_of(press.place)}:{press.button.partition(':')[0]}"
+    lane = f"{platform_of(press.place)}:{press.button_id.subject}"
     key = hashlib.sha256(press.id.encode()).hexdigest()[:32]  # the id names its person, and the key outlasts forgetting
     return _add(connection, key, lane, "press", press.stored(), press.user.id)
 

@@ -8,11 +8,12 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, insert, select, update
 
 from ...config.addresses import platform_of
+from .. import checkpoints
 from ..database.prepared import Prepared, Row
 from ..database.tables import asks, runs
 from ..messages import Value, new_id
 from ..queues import inbox
-from .runs import StoredRun, append, decision
+from .runs import StoredRun, append
 
 
 class Question(Value):
@@ -106,7 +107,7 @@ def close(connection: Connection, ask_id: str) -> None:
 def drop(connection: Connection, ask: StoredAsk) -> None:
     """Close a question that no longer applies. Its run goes on as after a timeout, without telling the customer."""
     close(connection, ask.id)
-    append(connection, ask.run_id, [decision(ask.step, {"action": "dropped"})])
+    append(connection, ask.run_id, [checkpoints.DECISION.at(ask.step, {"action": "dropped"})])
     inbox.add_resume(connection, ask.conversation, ask.run_id)
 
 

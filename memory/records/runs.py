@@ -3,11 +3,12 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from sqlalchemy import Connection, bindparam, literal_column, select, true
 
 from ...config.addresses import PLAYGROUND
+from ..checkpoints import Checkpoint
 from ..database.prepared import Prepared, Row, add_row, change_row, has_row, row_with, rows_with
 from ..database.tables import checkpoints, outbox, runs
 from ..messages import Incoming, User, ordered_id
@@ -19,23 +20,6 @@ Status = Literal["running", "waiting", "done", "failed"]
 _FACTS = Prepared(
     select(*runs.c["place", "created", "outcome", "seconds", "is_helpful"]).where(runs.c.id == bindparam("id"))
 )
-
-
-class Checkpoint(NamedTuple):
-    """One saved step. A later checkpoint with the same key replaces it, and one of kind `void` removes it."""
-
-    key: str
-    kind: str
-    value: Any = None
-
-
-def decision(step: str, value: dict[str, Any]) -> Checkpoint:
-    """The answer that the run waits for at this step."""
-    return Checkpoint(decision_key(step), "decision", value)
-
-
-def decision_key(step: str) -> str:
-    return f"{step}!decision"
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Sequence
 
 from sqlalchemy import Connection, bindparam, delete, func, select
 
@@ -18,7 +19,7 @@ _DROP_OLD = Prepared(
 )
 
 
-def record_tokens(connection: Connection, turn: int, run_id: str, model: str, tokens: tuple[int, int]) -> None:
+def record_tokens(connection: Connection, turn: int, run_id: str, model: str, tokens: Sequence[int]) -> None:
     row = {"turn": turn, "run_id": run_id, "model": model, "created": time.time()}
     add_row(connection, usage, row | {"input_tokens": tokens[0], "output_tokens": tokens[1]})
     daily_stats.add(connection, "", {"tokens": sum(tokens)})

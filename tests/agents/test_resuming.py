@@ -15,8 +15,8 @@ from sayso.agents.flow.journal import Journal
 from sayso.agents.flow.run import Run, Services
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
+from sayso.memory.checkpoints import DECISION, Checkpoint
 from sayso.memory.records import asks
-from sayso.memory.records.runs import Checkpoint, decision, decision_key
 
 SCHEMA = {"trail": {"type": "array", "merge": "append"}}
 
@@ -138,7 +138,7 @@ class World:
             elif isinstance(running.exception(), Paused):
                 self.disk += journal.take_unwritten()
                 self.decide(
-                    [s for s in self.disk if s.kind in ("approval", "ask") and decision_key(s.key) not in saved]
+                    [s for s in self.disk if s.kind in ("approval", "ask") and DECISION.key(s.key) not in saved]
                 )
             else:
                 outward = Counter(step.key for step in self.disk if step.kind in ("say", "approval", "ask"))
@@ -147,7 +147,7 @@ class World:
     def decide(self, waiting):
         step = self.deciding.choice(waiting)
         answer = {"answer": step.key} if step.kind == "ask" else {"action": verdict(step.key)}
-        self.disk.append(decision(step.key, answer))
+        self.disk.append(DECISION.at(step.key, answer))
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -1,0 +1,304 @@
+"""The journal's stored format: each kind of checkpoint, the shape of its key, and the type of its value.
+
+A run is saved as a list of checkpoints. A key is a path: `/review#1/tool#2` is the second tool call of the first
+visit to the node `review`. A checkpoint about another one has that one's key with a suffix, such as `!decision`.
+
+Runs outlive releases, so no kind, suffix or field here may be renamed or given a new meaning.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, NamedTuple, NotRequired, Protocol, TypedDict, TypeVar
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+Kind = Literal[
+    "node", "model", "tool", "tool error", "tools", "lookup", "score", "exchange", "usage",
+    "say", "held", "citation", "alert", "ask", "approval", "decision", "attempt", "result", "restore", "void",
+]  # fmt: skip
+
+
+class Checkpoint(NamedTuple):
+    """One saved step. A later checkpoint with the same key replaces it, and one of kind `void` removes it."""
+
+    key: str
+    kind: Kind
+    value: Any = None
+
+
+class ByKey(Protocol):
+    """A run's checkpoints, in a Journal or in the dict that `as_they_stand` returns."""
+
+    def get(self, key: str, /) -> Checkpoint | None: ...
+
+
+@dataclass(frozen=True)
+class Format(Generic[T]):
+    """One sort of checkpoint, whose value has the type T. Its key is a `base` key followed by `suffix`."""
+
+    kind: Kind
+    suffix: str = ""
+
+    def key(self, base: str) -> str:
+        return base + self.suffix
+
+    def at(self, base: str, value: T) -> Checkpoint:
+        """A new checkpoint of this sort."""
+        return Checkpoint(base + self.suffix, self.kind, value)
+
+    def find(self, steps: ByKey, base: str) -> T | None:
+        """The value that is saved for this base key, if there is one."""
+        step = steps.get(base + self.suffix)
+        return step.value if step and step.kind == self.kind else None
+
+    def matches(self, step: Checkpoint) -> bool:
+        return step.kind == self.kind and step.key.endswith(self.suffix)
+
+    def values(self, steps: Iterable[Checkpoint]) -> list[T]:
+        """The values of all checkpoints of this sort, in order."""
+        return [step.value for step in steps if step.kind == self.kind and step.key.endswith(self.suffix)]
+
+    def by_key(self, steps: Iterable[Checkpoint]) -> dict[str, T]:
+        return {step.key: step.value for step in steps if self.matches(step)}
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A sort of checkpoint that has no value. The base key of a flag on the whole run is empty."""
+
+    kind: Kind
+    suffix: str
+
+    def key(self, base: str = "") -> str:
+        return base + self.suffix
+
+    def at(self, base: str = "") -> Checkpoint:
+        return Checkpoint(base + self.suffix, self.kind)
+
+    def is_set(self, steps: ByKey, base: str = "") -> bool:
+        return steps.get(base + self.suffix) is not None
+
+
+def void(key: str) -> Checkpoint:
+    """The checkpoint that removes the one with this key."""
+    return Checkpoint(key, "void")
+
+
+def as_they_stand(saved: Iterable[Checkpoint]) -> dict[str, Checkpoint]:
+    """A run's checkpoints by key, without those that were replaced or voided."""
+    latest = {step.key: step for step in saved}
+    return {key: step for key, step in latest.items() if step.kind != "void"}
+
+
+# Visits to nodes. A visit's key is `PATH/NAME#N`.
+
+
+class NodeRecord(TypedDict, total=False):
+    """The fields of `NodeResult`. Those that are empty are left out."""
+
+    action: str
+    grant: Json
+    refused: bool
+    notice: str
+    changed: Json
+    removed: list[str]
+    to: list[str]
+    ms: int
+
+
+class StateChanges(TypedDict):
+    changed: Json
+    removed: list[str]
+
+
+NODE = Format[NodeRecord]("node")
+PAUSED_KIND = Format[str]("attempt", "!kind")
+"""The kind of node at which a visit paused, so that a resume notices if the flow has changed."""
+STATE_CHANGES = Format[StateChanges]("attempt", "!state")
+"""What a tool or a model hook changed in the state. A replay applies it in place of running the step."""
+
+
+# Steps inside a visit. A step's key is `VISIT/KIND#N`.
+
+
+class ModelAnswer(TypedDict):
+    text: str
+    tool_calls: list[Json]
+    input_tokens: int
+    output_tokens: int
+    model: str
+
+
+class Usage(TypedDict):
+    model: str
+    tokens: list[int]  # input and output
+
+
+class ToolIdentity(TypedDict):
+    name: str
+    arguments: Json
+
+
+class ToolResult(ToolIdentity):
+    result: Any
+    edited: Json | None  # the arguments, if an approver changed them
+
+
+class ToolError(ToolIdentity):
+    error: str  # the exception's class name: BadArguments, NotDone or ToolFailed
+    message: str
+
+
+MODEL = Format[ModelAnswer]("model")
+USAGE = Format[Usage]("usage")
+"""Its key is `usage:ID`, because a hook may call the model several times within one step."""
+TOOL = Format[ToolResult]("tool")
+TOOL_ERROR = Format[ToolError]("tool error")
+TOOL_BINDING = Format[ToolIdentity]("attempt", "!call")
+"""The call that a step's attempts belong to, so that a replay with other arguments is refused."""
+OFFERED_TOOLS = Format[list[str]]("tools")
+EXCHANGE = Format[Json]("exchange")
+"""A tool call and its result as a `Message`, for the conversation's history."""
+LOOKUP = Format[list[Json]]("lookup")
+"""The results of a search of the documents."""
+SCORE = Format[Json]("score")
+"""The `Verdict` of a Judge's own scorer."""
+
+
+def scoring_path(candidate: str) -> str:
+    """The path under which the steps that score a Judge's candidate are numbered."""
+    return f"{candidate}!score"
+
+
+def function_key(tool_step: str) -> str:
+    """The base key for the STATE_CHANGES of a tool's own function, without those of its hooks."""
+    return f"{tool_step}!function"
+
+
+# What is said.
+
+
+class Said(TypedDict):
+    text: str
+    sources: list[Json]
+
+
+class SavedReply(Said):
+    outcome: NotRequired[str]  # these two are missing in data from release 0.2.0
+    origin: NotRequired[str]
+
+
+SAY = Format[Said]("say")
+NOTICE = Format[Said]("say", "!notice")
+"""Tells the asker why a visit was refused."""
+HELD = Format[Said]("held")
+"""A message under a Judge, which is sent only if its candidate passes."""
+REPLY = Format[SavedReply]("citation", "!citation")
+ALERT = Format[str]("alert", "!alert")
+"""A text for staff."""
+MODEL_TEXT = Flag("attempt", "!model text")
+"""A handler of the run has been given a model's words, so draft mode holds what the run says from then on."""
+
+
+# Waiting for a person.
+
+
+class Decision(TypedDict, total=False):
+    """The answer to an ASK or an APPROVAL. An ASK that has expired gets an empty one."""
+
+    action: str  # a request's status, or `waiting` if an equal one is open, or `dropped` after a takeover
+    answer: str
+    arguments: Json  # if an approver edited them
+    error: str  # nobody can decide it, for this reason
+    withdrawn: bool
+    cancelled: bool
+    checking: bool  # the equal request that is open has an unknown outcome
+    limit: bool  # the asker may make no further request
+
+
+class Result(TypedDict):
+    approval: str  # the key of the APPROVAL
+    result: str
+
+
+ASK = Format[Json]("ask")
+"""A `Question`."""
+APPROVAL = Format[Json]("approval")
+"""An `ApprovalRequest`, as are the next three."""
+TOOL_APPROVAL = Format[Json]("approval", "!approval")
+DRAFT = Format[Json]("approval", "!draft")
+UNKNOWN_OUTCOME = Format[Json]("approval", "!unknown")
+"""Asks an approver to settle an attempt. Its base key is the ATTEMPT's."""
+DECISION = Format[Decision]("decision", "!decision")
+TAKEN = Flag("attempt", "!taken")
+"""The run has read an approval's decision, and acts on it."""
+RESULT = Format[Result]("result", "!result")
+"""What came of an approval, for the audit record."""
+
+
+# Attempts at a `once` step.
+
+
+class Attempt(TypedDict):
+    name: str
+    arguments: Json
+    is_gated: bool
+
+
+class AttemptEnd(TypedDict, total=False):
+    """With neither key, the attempt had no effect."""
+
+    result: Any
+    unknown: str  # why its outcome is unknown
+
+
+class LateResult(TypedDict):
+    note: str
+    is_done: bool
+
+
+ATTEMPT = Format[Attempt | None]("attempt")
+"""Saved before the work starts, under `attempt_key`. The value is None in data from release 0.2.0."""
+ATTEMPT_END = Format[AttemptEnd]("attempt", "!end")
+LATE_RESULT = Format[LateResult]("attempt", "!late")
+"""How an attempt ended after it was given up. Its base key is that of the UNKNOWN_OUTCOME."""
+SKIPPED = Flag("attempt", "!skipped")
+"""The step was left out, in a dry run."""
+
+
+def attempt_key(step: str, number: int) -> str:
+    return f"{step}!attempt{number}"
+
+
+def step_of_attempt(key: str) -> str | None:
+    """The key of the `once` step, if this is the key of one of its attempts."""
+    found = re.fullmatch(r"(.*)!attempt\d+", key)
+    return found[1] if found else None
+
+
+def is_about_an_attempt(key: str) -> bool:
+    return "!attempt" in key
+
+
+def confirmation_key(attempt: str) -> str:
+    """The base key for the RESULT of an attempt that an approver has marked as done."""
+    return f"{attempt}!marked"
+
+
+# After a restore.
+
+RESTORED = Flag("restore", "!restored")
+"""The run was unfinished in the backup, so any of its actions may have happened since."""
+LOOKED_INTO = Flag("restore", "!looked into")
+"""People have been asked about this step or approval."""
+MARKED_DONE = Flag("restore", "!marked done")
+"""Staff have found that this approval's action was carried out."""
+RULED_OUT = Flag("restore", "!ruled out")
+"""Staff have found that the run did not go on after the backup."""
+
+
+def node_path(key: str) -> str:
+    """The names in a key, without its numbers and suffixes. `/refund#1/pay#2!end` gives `refund/pay`."""
+    return re.sub(r"#\d+", "", key.partition("!")[0]).strip("/")
