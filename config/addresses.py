@@ -8,6 +8,7 @@ from .platforms import NAME, all_platforms, find_platform
 
 LOCAL = "local"
 PLAYGROUND = "playground"
+NAME_ONE_PERSON = "Name one person by a mention, or by their id, such as slack:U0123ABC or discord:123456789."
 
 
 def platform_of(address: str) -> str:
@@ -60,7 +61,7 @@ def as_person_id(typed: str, beside: str) -> str:
     # Data may be stored about people of a platform that is no longer registered.
     is_of_other_platform = find_platform(platform_of(full)) is None and re.fullmatch(rf"{NAME}:\S.*", full)
     if not (_fits(full, "person") or is_of_other_platform):
-        raise ConfigError("Name one person by a mention, or by their id, such as slack:U0123ABC or discord:123456789.")
+        raise ConfigError(NAME_ONE_PERSON)
     return full
 
 

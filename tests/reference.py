@@ -7,8 +7,8 @@ from pathlib import Path
 import typer.main
 from pydantic import BaseModel
 
+from sayso.bot.admin.commands import COMMANDS as SLASH_COMMANDS
 from sayso.bot.cli import app
-from sayso.config.commands import COMMANDS as SLASH_COMMANDS
 from sayso.config.schema.graph import Config, NodeBody, NodeSettings
 from sayso.config.schema.settings import adapters_section
 from sayso.config.wording import DEFAULTS, Wording

@@ -142,7 +142,9 @@ class Judge(Node):
             Message(role="system", text=instruction),
             Message(role="user", text=json.dumps(case, ensure_ascii=False)),
         ]
-        return await ModelCalls(scoring, model or next(iter(self._flow.models()), None)).typed(prompt, Verdict)
+        return await ModelCalls(scoring, model or next(iter(self._flow.models()), None)).typed_and_never_sent(
+            prompt, Verdict
+        )
 
     async def _run_scorer(self, ctx: Context) -> dict[str, Any]:
         assert self._scorer is not None

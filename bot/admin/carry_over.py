@@ -27,6 +27,7 @@ from .. import actions
 from ..approvals import cards, gate, requests
 from ..handovers import cards as handover_cards
 from . import forget
+from .commands import customer_commands
 
 CLOSED = "Closed: this began after the backup that has been restored."
 
@@ -120,7 +121,7 @@ def _open_run(connection: Connection, wording: Wording, run: runs.StoredRun) -> 
 def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
     """Returns how many conversations are told that what they waited for is lost."""
     last_audited = since_backup.last_audited(connection)
-    forget.in_copy(connection, wording, replaced.ledger)
+    forget.in_copy(connection, wording, customer_commands(), replaced.ledger)
     since_backup.add_to_audit(connection, [row for row in replaced.audit if row["time"] > last_audited])
     key_values.put(connection, forget.TO_FINISH, time.time())
     key_values.remove_all(connection, key_values.FIRST_START)  # with no better knowledge, nothing old is fetched

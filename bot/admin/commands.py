@@ -1,192 +1,256 @@
-"""`/sayso`. Each answer is private, and each use is in the audit record."""
+"""Every `/sayso` command. The shell and the console run the same functions.
 
-import asyncio
+To add a command, add a function here with `@command`. `/sayso help`, Discord's menu and `make docs` pick it up.
+"""
+
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING, Protocol
+from dataclasses import replace
+from typing import Any
 
-from ...config.addresses import as_channel_id, as_person_id
-from ...config.commands import COMMANDS, Role
-from ...config.errors import SaysoError, describe, suggest
-from ...config.schema.settings import Settings
+from ...config.addresses import NAME_ONE_PERSON, as_channel_id
+from ...config.errors import ConfigError, SaysoError, describe, suggest
 from ...config.wording import filled
-from ...memory.database import Database, StorageError
 from ...memory.history import long_term
-from ...memory.masking import masked_by_shape
 from ...memory.messages import User, new_id
-from ...memory.records import audit, usage
+from ...memory.records import usage
 from ..formatting import clock, shortened
-from ..observability.health import Health
-from ..profile import Profile
 from ..turns import cancel
-from . import controls, gaps, reindex, reports, why
+from . import controls, dispatch, gaps, reindex, reports, saved_answer_edits, why
+from .dispatch import Call, Command, Role, RunningBot
 from .eraser import Eraser
 
-if TYPE_CHECKING:
-    from ...memory.knowledge.index import Index
-
 SHOWN_MESSAGES = 10
-AUDIT_SECONDS = 2  # health must answer when the database is what is wrong
+_IN_HELP_SENTENCE = ("help", "memory", "reset")  # `wording.help` tells customers of these, in their own language
+
+Function = Callable[[Call], Awaitable[str]]
+
+COMMANDS: dict[str, Command] = {}
+"""By name, in the order of `/sayso help`."""
 
 
-class RunningBot(Protocol):
-    """What a command may use of the bot that it runs in."""
+def command(name: str, role: Role, description: str, **options: Any) -> Callable[[Function], Function]:
+    """Make a function the command `/sayso NAME`. `options` are further fields of `Command`, such as `usage`.
 
-    database: Database
-    eraser: Eraser
+    Discord allows 25 commands, each with a description of up to 100 characters.
+    """
 
-    @property
-    def profile(self) -> Profile: ...
+    def register(function: Function) -> Function:
+        COMMANDS[name] = Command(name, role, function, description, **options)
+        return function
 
-    @property
-    def documents(self) -> "Index | None": ...
-
-    async def health(self) -> Health: ...
-
-    async def reload(self) -> str: ...
+    return register
 
 
-class Commands:
-    def __init__(self, runtime: RunningBot) -> None:
-        self._runtime = runtime
-        self._database = runtime.database
+async def answer_in_chat(bot: RunningBot, user: User, typed: str) -> str:
+    """The private answer to `/sayso TYPED`."""
+    name, *rest = typed.split(maxsplit=1) or ["help"]
+    if name.lower() not in COMMANDS:
+        return f"There is no such command. {suggest(name.lower(), COMMANDS)}"
+    try:
+        return await dispatch.run(COMMANDS[name.lower()], Call.in_bot("chat", bot, user, "".join(rest).strip()))
+    except SaysoError as error:
+        return describe(error)
 
-    @property
-    def _settings(self) -> Settings:
-        return self._runtime.profile.settings
 
-    async def answer(self, user: User, text: str) -> str:
-        name, rest, *_ = [*text.split(maxsplit=1), "", ""]
-        name, rest = name.lower() or "help", rest.strip()
-        if name in ("answers", "notice"):  # the others take ids, which can look like a card's number
-            rest = masked_by_shape(rest, self._settings.memory.mask)
-        if name not in COMMANDS:
-            return f"There is no such command. {suggest(name, COMMANDS)}"
-        role = "admins" if name == "forget" and rest.lower() not in ("", "me") else COMMANDS[name].role
-        try:
-            await self._record(user, name, rest, is_allowed := self._has_role(user, role))
-            if not is_allowed:
-                key = "admins" if role == "admins" else "staff.members"
-                return f"Only {role} can use this command. An operator can add {user.id} to {key} in the config."
-            handler: Callable[[User, str], Awaitable[str]] = getattr(self, f"_{name}")
-            return await handler(user, rest)
-        except SaysoError as error:
-            return describe(error)
+def customer_commands() -> list[str]:
+    """The audit actions of the commands that anyone may use. Their rows are erased with the customer."""
+    return [dispatch.audit_action("chat", each) for each in COMMANDS.values() if each.role == "anyone"]
 
-    def _has_role(self, user: User, role: Role) -> bool:
-        return role == "anyone" or user.is_among(
-            self._settings.admins if role == "admins" else self._runtime.profile.team
-        )
 
-    async def _record(self, user: User, name: str, rest: str, is_allowed: bool) -> None:
-        is_about_person = is_allowed and name in ("block", "unblock", "forget") and rest.lower() not in ("", "me")
-        about = as_person_id(rest, user.id) if is_about_person else ""
-        event, detail = "command" if is_allowed else "refused command", rest[:300] if is_allowed else ""
-        writing = self._database.write(audit.record_act, event, user, f"/sayso {name}", detail, about)
-        if name != "health":
-            return await writing
-        with suppress(StorageError, TimeoutError):
-            async with asyncio.timeout(AUDIT_SECONDS):
-                await writing
+# For anyone.
 
-    async def _help(self, user: User, _: str) -> str:
-        more = [
-            f"/sayso {name} {command.usage}".strip() + f": {command.description}"
-            for name, command in COMMANDS.items()
-            if self._has_role(user, "admins" if name == "forget" else command.role)
-            and (command.role != "anyone" or name == "forget")
-        ]
-        return "\n".join(filter(None, [self._settings.description, self._settings.wording.help, *more]))
 
-    async def _memory(self, user: User, _: str) -> str:
-        if not (kept := await self._database.read(long_term.everything_of, user.id)):
-            return self._settings.wording.nothing_kept
-        own, retention = [row for row in kept if row["role"] == "user"], self._settings.memory.retention
-        lines = [
-            filled(self._settings.wording.kept, count=len(own), since=clock(kept[0]["created"])),
-            *(f"  {clock(row['created'])}  {shortened(row['text'], 100)}" for row in own[-SHOWN_MESSAGES:]),
-            *([filled(self._settings.wording.kept_for, days=f"{retention / 86400:g}")] if retention else []),
-        ]
-        return "\n".join([*lines, self._settings.wording.kept_choices])
+@command("help", "anyone", "What this bot can do")
+async def show_help(call: Call) -> str:
+    lines = [call.settings.description, call.settings.wording.help]
+    for each in COMMANDS.values():
+        role = "admins" if each.names_person else each.role
+        is_in_wording = role == "anyone" and each.name in _IN_HELP_SENTENCE
+        if call.has_role(role) and not is_in_wording:
+            lines.append(f"/sayso {each.name} {each.usage}".strip() + f": {each.description}")
+    return "\n".join(filter(None, lines))
 
-    async def _reset(self, user: User, _: str) -> str:
-        await self._database.write(long_term.reset, user.id)
-        return self._settings.wording.reset
 
-    async def _forget(self, user: User, whom: str) -> str:
-        if not whom:
-            return self._settings.wording.how_to_forget
-        user_id = user.id if whom.lower() == "me" else as_person_id(whom, user.id)
-        most = self._settings.limits.erasures_per_day
-        if user_id == user.id and not await self._database.write(
-            usage.admit, "erasures", user.id, new_id(), most, usage.DAY
-        ):
-            return f"{filled(self._settings.wording.too_many_erasures, limit=most)} (limits.erasures_per_day)"
-        receipt = await self._runtime.eraser.forget(self._runtime.profile.policies, user_id, user_id == user.id)
-        return receipt
+@command("memory", "anyone", "See what the bot keeps about you")
+async def show_memory(call: Call) -> str:
+    wording = call.settings.wording
+    kept = await call.database.read(long_term.everything_of, call.user.id)
+    if not kept:
+        return wording.nothing_kept
+    own = [row for row in kept if row["role"] == "user"]
+    lines = [filled(wording.kept, count=len(own), since=clock(kept[0]["created"]))]
+    lines += [f"  {clock(row['created'])}  {shortened(row['text'], 100)}" for row in own[-SHOWN_MESSAGES:]]
+    retention = call.settings.memory.retention
+    if retention:
+        lines.append(filled(wording.kept_for, days=f"{retention / usage.DAY:g}"))
+    return "\n".join([*lines, wording.kept_choices])
 
-    async def _pending(self, *_: object) -> str:
-        return await self._database.read(reports.pending)
 
-    async def _why(self, _: User, link: str) -> str:
-        return await self._database.read(why.why, link)
+@command("reset", "anyone", "Have the bot start afresh with you")
+async def reset(call: Call) -> str:
+    await call.database.write(long_term.reset, call.user.id)
+    return call.settings.wording.reset
 
-    async def _retract(self, _: User, link: str) -> str:
-        return await self._database.write(why.retract, self._settings.wording, link)
 
-    async def _gaps(self, *_: object) -> str:
-        return await gaps.report(self._database, self._runtime.profile.services)
+@command("forget", "anyone", "Erase yourself, or as an admin anyone", usage="me | USER", names_person=True)
+async def forget(call: Call) -> str:
+    if not call.text:
+        return call.settings.wording.how_to_forget
+    if call.running_bot is None:
+        eraser = Eraser(call.database, lambda: call.settings, customer_commands())
+        return await eraser.forget(None, _named_person(call), is_own_wish=False)
+    person = call.person or call.user.id
+    is_own_wish = person == call.user.id
+    most = call.settings.limits.erasures_per_day
+    if is_own_wish and not await call.database.write(usage.admit, "erasures", person, new_id(), most, usage.DAY):
+        return f"{filled(call.settings.wording.too_many_erasures, limit=most)} (limits.erasures_per_day)"
+    return await call.bot.eraser.forget(call.bot.profile.policies, person, is_own_wish)
 
-    async def _stats(self, _: User, days: str) -> str:
-        if not (number := re.fullmatch(r"([1-9]\d{0,3}) ?(?:d|days?)?", days or "7")):
-            raise SaysoError("Give a number of days, as in /sayso stats 30.")
-        return await self._database.read(reports.stats, int(number[1]))
 
-    async def _answers(self, _: User, text: str) -> str:
-        return await self._database.write(controls.change_answers, text)
+# For staff.
 
-    async def _health(self, *_: object) -> str:
-        return str(await self._runtime.health())
 
-    async def _runs(self, _: User, text: str) -> str:
-        match text.split():
-            case []:
-                return await self._database.read(reports.listed_runs, False) or "No run waits, and none has failed."
-            case ["retry", run_id]:
-                return await self._database.write(controls.retry_run, run_id)
-            case ["cancel", run_id]:
-                return await self._database.write(cancel.cancel, self._settings.wording, run_id)
-            case _:
-                raise SaysoError("Write: runs, runs retry RUN, or runs cancel RUN.")
+@command("pending", "staff", "The approvals and hand-overs that are open, oldest first", is_read_only=True)
+async def show_pending(call: Call) -> str:
+    return await call.database.read(reports.pending)
 
-    async def _notice(self, _: User, text: str) -> str:
-        return await self._database.write(controls.notice, text)
 
-    async def _pause(self, user: User, channel: str) -> str:
-        return await self._database.write(controls.pause, as_channel_id(channel, user.id) if channel else None)
+@command("why", "staff", "How a message was answered, or why it was not", usage="LINK")
+async def explain(call: Call) -> str:
+    return await call.database.read(why.why, call.text)
 
-    async def _resume(self, user: User, channel: str) -> str:
-        return await self._database.write(controls.resume, as_channel_id(channel, user.id) if channel else None)
 
-    async def _block(self, user: User, whom: str) -> str:
-        answer = await self._database.write(controls.block, as_person_id(whom, user.id) if whom else None)
-        await self._runtime.eraser.save_ledger()
-        return answer
+@command("retract", "staff", "Withdraw a wrong answer", usage="LINK")
+async def retract(call: Call) -> str:
+    return await call.database.write(why.retract, call.settings.wording, call.text)
 
-    async def _unblock(self, user: User, whom: str) -> str:
-        answer = await self._database.write(controls.unblock, as_person_id(whom, user.id))
-        await self._runtime.eraser.save_ledger()
-        return answer
 
-    async def _reindex(self, *_: object) -> str:
-        if (documents := self._runtime.documents) is None:
-            raise SaysoError("This bot has no rag.documents.")
-        report = await reindex.refresh(documents)
-        return "\n".join([*report.lines, *report.problems])
+@command("gaps", "staff", "What customers asked and got no good answer to")
+async def show_gaps(call: Call) -> str:
+    return await gaps.report(call.database, call.bot.profile.services)
 
-    async def _console(self, user: User, _: str) -> str:
-        return await self._database.write(controls.console_link, self._settings, user)
 
-    async def _reload(self, *_: object) -> str:
-        return await self._runtime.reload()
+@command("stats", "staff", "Counts for the last 7 days, or another number", usage="[DAYS]", is_read_only=True)
+async def show_stats(call: Call) -> str:
+    days = re.fullmatch(r"([1-9]\d{0,3}) ?(?:d|days?)?", call.text or "7")
+    if days is None:
+        raise SaysoError("Give a number of days, as in /sayso stats 30.")
+    return await call.database.read(reports.stats, int(days[1]))
+
+
+@command(
+    "answers",
+    "staff",
+    "The saved answers",
+    usage="[add QUESTION | ANSWER] [edit N [QUESTION |] ANSWER] [remove N]",
+    has_free_text=True,
+)
+async def answers(call: Call) -> str:
+    if call.form:
+        edit = saved_answer_edits.from_form(call.form, call.settings.memory.mask)
+    elif call.text:
+        edit = saved_answer_edits.from_text(call.text)
+    else:
+        return await call.database.read(saved_answer_edits.listing)
+    return await call.database.write(saved_answer_edits.apply, edit)
+
+
+# For admins.
+
+
+@command(
+    "health", "admins", "Check the connections, queues, database, disk, model and index", works_without_database=True
+)
+async def show_health(call: Call) -> str:
+    return str(await call.bot.health())
+
+
+@command("runs", "admins", "The runs that are at work, wait or have failed", usage="[retry RUN] [cancel RUN]")
+async def runs(call: Call) -> str:
+    match call.text.split():
+        case []:
+            return await list_runs(call) or "No run waits, and none has failed."
+        case ["retry", run_id]:
+            return await retry_run(replace(call, text=run_id))
+        case ["cancel", run_id]:
+            return await cancel_run(replace(call, text=run_id))
+        case _:
+            raise SaysoError("Write: runs, runs retry RUN, or runs cancel RUN.")
+
+
+async def list_runs(call: Call) -> str:
+    """With the text `all`, finished runs are listed too."""
+    return await call.database.read(reports.listed_runs, call.text == "all")
+
+
+async def retry_run(call: Call) -> str:
+    return await call.database.write(controls.retry_run, call.text)
+
+
+async def cancel_run(call: Call) -> str:
+    return await call.database.write(cancel.cancel, call.settings.wording, call.text)
+
+
+@command(
+    "notice",
+    "admins",
+    "Tell customers of an outage, for 4 hours unless you say",
+    usage="[DURATION] TEXT | off",
+    has_free_text=True,
+)
+async def notice(call: Call) -> str:
+    return await call.database.write(controls.notice, call.text)
+
+
+@command("pause", "admins", "Stop answering and acting, and send customers to staff", usage="[CHANNEL]")
+async def pause(call: Call) -> str:
+    return await call.database.write(controls.pause, _named_channel(call))
+
+
+@command("resume", "admins", "End a pause", usage="[CHANNEL]")
+async def resume(call: Call) -> str:
+    return await call.database.write(controls.resume, _named_channel(call))
+
+
+@command("block", "admins", "Ignore a person, or list those who are blocked", usage="[USER]", names_person=True)
+async def block(call: Call) -> str:
+    answer = await call.database.write(controls.block, _named_person(call) if call.text else None)
+    await call.bot.eraser.save_ledger()
+    return answer
+
+
+@command("unblock", "admins", "Answer a person again", usage="USER", names_person=True)
+async def unblock(call: Call) -> str:
+    answer = await call.database.write(controls.unblock, _named_person(call))
+    await call.bot.eraser.save_ledger()
+    return answer
+
+
+@command("reindex", "admins", "Read the documents and sites again")
+async def read_documents_again(call: Call) -> str:
+    if call.bot.documents is None:
+        raise SaysoError("This bot has no rag.documents.")
+    report = await reindex.refresh(call.bot.documents)
+    return "\n".join([*report.lines, *report.problems])
+
+
+@command("console", "admins", "A link that logs you in to the web console")
+async def console(call: Call) -> str:
+    return await call.database.write(controls.console_link, call.settings, call.user)
+
+
+@command("reload", "admins", "Read config.yaml and .env again")
+async def reload(call: Call) -> str:
+    return await call.bot.reload()
+
+
+def _named_channel(call: Call) -> str | None:
+    return as_channel_id(call.text, call.user.id) if call.text else None
+
+
+def _named_person(call: Call) -> str:
+    """For a command to which `me` means nothing."""
+    if not call.person:
+        raise ConfigError(NAME_ONE_PERSON)
+    return call.person

@@ -10,9 +10,9 @@ from ...config.schema.fields import seconds
 from ...config.schema.settings import Settings
 from ...memory.messages import User
 from ...memory.queues import inbox
-from ...memory.records import flags, runs, saved_answers, sessions, tombstones
+from ...memory.records import flags, runs, sessions, tombstones
 from ...memory.records.flags import EVERYWHERE
-from ..formatting import clock, shortened
+from ..formatting import clock
 from ..observability.health import describe_pauses
 
 NOTICE_SECONDS = 4 * 3600
@@ -73,23 +73,3 @@ def retry_run(connection: Connection, run_id: str) -> str:
         raise ConfigError(f"there is no failed run {run_id}. `sayso runs` lists them.")
     inbox.add_resume(connection, run.conversation, run.id, is_retry=True)
     return f"Run {run_id} is queued. The bot goes on from the node that failed."
-
-
-def change_answers(connection: Connection, text: str) -> str:
-    if not text:
-        listed = [
-            f"{a.id}. {shortened(a.question, 120)}\n   {shortened(a.answer, 300)}"
-            for a in saved_answers.everything(connection)
-        ]
-        return "\n".join(listed) or "No answer is saved yet."
-    if adding := re.fullmatch(r"add\s++([^|]*[^|\s])\s*+\|\s*+(.+)", text, re.DOTALL):
-        return f"Saved as answer {saved_answers.save(connection, adding[1], adding[2])}."
-    if editing := re.fullmatch(r"edit\s+(\d{1,9})\s++(?:([^|]*[^|\s])\s*+\|\s*+)?(.+)", text, re.DOTALL):
-        is_found = saved_answers.edit(connection, int(editing[1]), editing[2], editing[3])
-    elif removing := re.fullmatch(r"remove\s+(\d{1,9})", text):
-        is_found = saved_answers.remove(connection, int(removing[1]))
-    else:
-        raise ConfigError(
-            "write: answers add QUESTION | ANSWER, answers edit N [QUESTION |] ANSWER, or answers remove N."
-        )
-    return "Done." if is_found else "There is no saved answer of that number."

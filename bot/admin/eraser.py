@@ -28,13 +28,22 @@ log = logging.getLogger(__name__)
 
 
 class Eraser:
-    """`on_erased` is called after an erasure, in any process, so that caches can be dropped."""
+    """Erases people and old data, and follows each erasure up.
+
+    The audit rows of `customer_commands` are erased with their person. `on_erased` is called after an erasure in any
+    process, so that caches can be dropped.
+    """
 
     def __init__(
-        self, database: Database, current_settings: Callable[[], Settings], on_erased: Callable[[], None] = lambda: None
+        self,
+        database: Database,
+        current_settings: Callable[[], Settings],
+        customer_commands: Collection[str],
+        on_erased: Callable[[], None] = lambda: None,
     ) -> None:
         self._database = database
         self._current_settings = current_settings
+        self._customer_commands = customer_commands
         self._on_erased = on_erased
         self._retention = current_settings().memory.retention
         self._finishing = asyncio.Lock()
@@ -44,7 +53,9 @@ class Eraser:
         """Erase a person, and return the receipt. A customer gets it in the operator's wording."""
         wording = self._current_settings().wording
         async with self._finishing:
-            receipt = await self._database.write(forget.person, wording, policies, user_id, is_own_wish)
+            receipt = await self._database.write(
+                forget.person, wording, self._customer_commands, policies, user_id, is_own_wish
+            )
             changed, removed = await self._finish(user_id)
         self._on_erased()
         counts = {"copies of the database rewritten": changed, "damaged copies deleted": removed}
@@ -111,7 +122,13 @@ class Eraser:
     async def _erase_in_copies(
         self, current: ledger.Ledger, moment: float | None, user_id: str | None
     ) -> tuple[int, int]:
-        job = partial(forget.in_copy, wording=self._current_settings().wording, ledger=current, moment=moment)
+        job = partial(
+            forget.in_copy,
+            wording=self._current_settings().wording,
+            customer_commands=self._customer_commands,
+            ledger=current,
+            moment=moment,
+        )
         files = await asyncio.to_thread(copies.in_folder, self._database.data_dir, bool(self._database.url))
         results = [await asyncio.to_thread(_erase_in_copy, file, job, user_id) for file in files]
         return results.count("rewritten"), results.count("deleted")

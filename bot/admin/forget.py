@@ -59,14 +59,19 @@ class Receipt:
 
 
 def person(
-    connection: Connection, wording: Wording, policies: Policies | None, user_id: str, is_own_wish: bool
+    connection: Connection,
+    wording: Wording,
+    customer_commands: Collection[str],
+    policies: Policies | None,
+    user_id: str,
+    is_own_wish: bool,
 ) -> Receipt:
     """Someone who asks for it themselves does not erase their decisions on other people's requests."""
     tombstones.add(connection, "person", user_id)
     if not is_own_wish:
         tombstones.add(connection, "decisions", user_id)
     erasure = Erasure(connection)
-    cancelled = _erase_person(connection, wording, erasure, user_id, not is_own_wish, None)
+    cancelled = _erase_person(connection, wording, customer_commands, erasure, user_id, not is_own_wish, None)
     _finish(connection, erasure, policies, _unsettled(connection, None))
     counts = ({"waiting requests cancelled": cancelled} if cancelled else {}) | erasure.counts
     _note_change(connection, needs_rewrite=bool(counts))
@@ -122,7 +127,13 @@ def settled_runs(connection: Connection, policies: Policies, platforms: Collecti
     _note_change(connection, needs_rewrite=is_about_a_person)
 
 
-def in_copy(connection: Connection, wording: Wording, ledger: Ledger, moment: float | None = None) -> bool:
+def in_copy(
+    connection: Connection,
+    wording: Wording,
+    customer_commands: Collection[str],
+    ledger: Ledger,
+    moment: float | None = None,
+) -> bool:
     """Erase from a backup, or another copy, what the ledger says has been erased since. True if there was any.
 
     What looks unsettled in the copy has been settled since, unless the ledger says that it is kept.
@@ -132,7 +143,13 @@ def in_copy(connection: Connection, wording: Wording, ledger: Ledger, moment: fl
     for user_id in list(comparison.people()):
         if comparison.has_missed("person", user_id):
             _erase_person(
-                connection, wording, erasure, user_id, comparison.has_missed("decisions", user_id), ledger.kept
+                connection,
+                wording,
+                customer_commands,
+                erasure,
+                user_id,
+                comparison.has_missed("decisions", user_id),
+                ledger.kept,
             )
         settled |= set(runs.marked(connection, "person", user_id)) - set(ledger.kept)
     for message_id in comparison.missed_messages():
@@ -151,6 +168,7 @@ def in_copy(connection: Connection, wording: Wording, ledger: Ledger, moment: fl
 def _erase_person(
     connection: Connection,
     wording: Wording,
+    customer_commands: Collection[str],
     erasure: Erasure,
     user_id: str,
     is_by_admin: bool,
@@ -178,7 +196,7 @@ def _erase_person(
         outbox.post(connection, place, Outgoing(text=wording.erased_by_staff), NOBODY, None)
     _close_cards(connection, {*kept, *runs.marked(connection, "message"), *runs.marked(connection, "age")})
     for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
-        erasure.of_person(own_id, kept)
+        erasure.of_person(own_id, kept, customer_commands)
     if is_by_admin:
         erasure.of_staff_work(user_id)
     return len(waiting)

@@ -19,10 +19,8 @@ def for_import(typed: str, settings: Settings) -> str:
 
 
 def among_known(typed: str, known: Collection[str]) -> str:
-    """A full id as it is. A bare one must be that of exactly one person of whom something is stored."""
+    """The full id for a bare one, which must be that of exactly one of the `known` people."""
     typed = without_mention(typed)
-    if ":" in typed:
-        return as_person_id(typed, "")
     matches = sorted(one for one in known if one.partition(":")[2].casefold() == typed.casefold())
     matches = [one for one in matches if not one.startswith("shell:")]
     if len(matches) > 1:

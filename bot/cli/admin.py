@@ -3,13 +3,21 @@
 import asyncio
 import csv
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .shared import DEFAULT_CONFIG, ConfigFile, load_bot, opened_database, shell_user
+from .shared import (
+    DEFAULT_CONFIG,
+    ConfigFile,
+    load_bot,
+    opened_database,
+    print_command,
+    print_text,
+    run_in_shell,
+)
 
 if TYPE_CHECKING:
     from ...memory.database import Database
@@ -21,28 +29,6 @@ Channel = Annotated[str | None, typer.Argument(help="Only this channel, such as 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The backup's folder.")]
 
 
-def _print(text: str) -> None:
-    from ...adapters.terminal import printable
-
-    if text:
-        print(printable(text))
-
-
-def _report(config: Path, job: Callable[..., str], *arguments: Any, recorded_as: str = "") -> None:
-    """A job that changes something is `recorded_as` that command in the audit."""
-    from ...memory.records import audit
-
-    async def act() -> str:
-        async with opened_database(config) as (_, database):
-            if not recorded_as:
-                return await database.read(job, *arguments)
-            operator, detail = shell_user(), " ".join(filter(None, arguments))
-            await database.write(audit.record_act, "command", operator, f"sayso {recorded_as}", detail)
-            return await database.write(job, *arguments)
-
-    _print(asyncio.run(act()))
-
-
 async def _note_if_stopped(database: "Database") -> None:
     if not await database.is_held():
         print("The bot is not running. Start it with `sayso run`.", file=sys.stderr)
@@ -52,7 +38,7 @@ def _verdict(bot: "Bot", examining: Awaitable["Health"]) -> None:
     from ...memory.database import Database
 
     async def act() -> bool:
-        _print(str(found := await examining))
+        print_text(str(found := await examining))
         if all(check.ok for check in found.checks if check.name == "database"):
             async with Database.of(bot.settings) as database:
                 await _note_if_stopped(database)
@@ -77,9 +63,7 @@ def doctor(config: ConfigFile = DEFAULT_CONFIG) -> None:
 
 def pending(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """List the approvals and hand-overs that are open, oldest first."""
-    from ..admin import reports
-
-    _report(config, reports.pending)
+    print_command(config, "pending")
 
 
 def stats(
@@ -87,9 +71,7 @@ def stats(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Count what was answered, confirmed helpful and escalated."""
-    from ..admin import reports
-
-    _report(config, reports.stats, days)
+    print_command(config, "stats", str(days))
 
 
 def runs(
@@ -99,38 +81,26 @@ def runs(
     cancel: Annotated[str | None, typer.Option(metavar="RUN", help="Stop this run, and close its cards.")] = None,
 ) -> None:
     """List the runs that are at work, wait or have failed, with the tokens that they used."""
-    from ..admin import controls, reports
-    from ..turns.cancel import cancel as cancel_by_id
+    from ..admin import commands
+    from ..admin.dispatch import Command
 
     if retry:
-        _report(config, controls.retry_run, retry, recorded_as="runs --retry")
+        print_command(config, Command("runs --retry", "admins", commands.retry_run), retry)
     if cancel:
-        from ...config.loading.loader import load_config
-
-        wording = load_config(config)[0].wording
-
-        def cancel_run(connection: Any, run_id: str) -> str:
-            return cancel_by_id(connection, wording, run_id)
-
-        _report(config, cancel_run, cancel, recorded_as="runs --cancel")
+        print_command(config, Command("runs --cancel", "admins", commands.cancel_run), cancel)
     if not (retry or cancel):
-        _report(config, reports.listed_runs, everything)
+        listing = Command("runs", "admins", commands.list_runs, is_read_only=True)
+        print_command(config, listing, "all" if everything else "")
 
 
 def pause(channel: Channel = None, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Stop answering and acting, and send customers to staff."""
-    from ...config.addresses import as_channel_id
-    from ..admin import controls
-
-    _report(config, controls.pause, channel and as_channel_id(channel, ""), recorded_as="pause")
+    print_command(config, "pause", channel or "")
 
 
 def resume(channel: Channel = None, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """End a pause."""
-    from ...config.addresses import as_channel_id
-    from ..admin import controls
-
-    _report(config, controls.resume, channel and as_channel_id(channel, ""), recorded_as="resume")
+    print_command(config, "resume", channel or "")
 
 
 def answers(config: ConfigFile = DEFAULT_CONFIG) -> None:
@@ -148,13 +118,11 @@ def answers(config: ConfigFile = DEFAULT_CONFIG) -> None:
 
 def console(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Print a link that logs you in to the running bot's console. It works once, within five minutes."""
-    from ...memory.records import audit
-    from ..admin import controls
+    from ..admin.commands import COMMANDS
 
     async def act() -> str:
         async with opened_database(config) as (settings, database):
-            link = await database.write(controls.console_link, settings, shell_user())
-            await database.write(audit.record_act, "command", shell_user(), "sayso console")
+            link = await run_in_shell(COMMANDS["console"], "", settings, database)
             await _note_if_stopped(database)
             return link
 
@@ -166,7 +134,7 @@ def backup(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
     from ...config.loading.loader import load_config
     from ..admin.backup import back_up
 
-    _print(asyncio.run(back_up(load_config(config)[0], folder)))
+    print_text(asyncio.run(back_up(load_config(config)[0], folder)))
 
 
 def restore(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
@@ -174,7 +142,7 @@ def restore(folder: Folder, config: ConfigFile = DEFAULT_CONFIG) -> None:
     from ...config.loading.loader import load_config
     from ..admin import backup
 
-    _print(asyncio.run(backup.restore(load_config(config)[0], folder)))
+    print_text(asyncio.run(backup.restore(load_config(config)[0], folder)))
 
 
 def migrate(
@@ -194,7 +162,7 @@ def migrate(
         url = database_url(url or (settings.database.get_secret_value() if settings.database else ""))
     except ValueError as error:
         raise ConfigError(f"{error}. Give one, or set `database`.") from None
-    _print(asyncio.run(move(settings.data_dir, url)))
+    print_text(asyncio.run(move(settings.data_dir, url)))
 
 
 def audit(

@@ -5,12 +5,12 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from ...config.errors import ConfigError
-from .shared import DEFAULT_CONFIG, ConfigFile, opened_database, print_json, shell_user
+from .shared import DEFAULT_CONFIG, ConfigFile, opened_database, print_command, print_json, run_in_shell, shell_user
 
 if TYPE_CHECKING:
     from ...config.schema.graph import Config
@@ -23,13 +23,6 @@ RESULTS = 10
 PersonId = Annotated[str, typer.Argument(metavar="USER", help="The person's id, such as slack:U0123ABC.")]
 
 history = typer.Typer(help="Bring in old chats, search them, or hand a person their data.", no_args_is_help=True)
-
-
-async def _known_id(database: "Database", typed: str) -> str:
-    from ...memory.maintenance import ledger
-    from ..admin.people import among_known
-
-    return among_known(typed, () if ":" in typed else await database.read(ledger.everyone))
 
 
 @asynccontextmanager
@@ -46,39 +39,53 @@ def import_chats(
     file: Annotated[Path, typer.Argument(help="Messages as JSON Lines.")], config: ConfigFile = DEFAULT_CONFIG
 ) -> None:
     """Bring in old chats, for recall. A message that is there already is left as it is."""
-    from ...memory.history import long_term
+    from ..admin.dispatch import Call, Command
+
+    async def act() -> str:
+        async with opened_database(config) as (settings, database), _recall(settings, database) as recall:
+            rows = _rows_to_import(file, settings)
+
+            async def store(_: Call) -> str:
+                return await _import(database, recall, rows)
+
+            command = Command("history import", "admins", store)
+            return await run_in_shell(command, f"{len(rows)} lines", settings, database)
+
+    print(asyncio.run(act()))
+
+
+def _rows_to_import(file: Path, settings: "Config") -> list[dict[str, Any]]:
     from ...memory.masking import masked
-    from ...memory.records import audit
     from ..admin import people
-    from ..admin.reindex import progress_bar
     from .jsonl import ImportedMessage, read_lines
 
-    async def act() -> None:
-        async with opened_database(config) as (settings, database), _recall(settings, database) as recall:
-            rows = [
-                {
-                    "external_id": line.id,
-                    "user_id": people.for_import(line.user, settings),
-                    "conversation": line.conversation,
-                    "author": line.author,
-                }
-                | {
-                    "text": masked(line.text, settings.memory.mask),
-                    "created": line.time.replace(tzinfo=line.time.tzinfo or UTC).timestamp(),
-                }
-                for line in read_lines(file, ImportedMessage)
-            ]
-            groups = [rows[start : start + IMPORT_GROUP] for start in range(0, len(rows), IMPORT_GROUP)]
-            await database.write(
-                audit.record_act, "command", shell_user(), "sayso history import", f"{len(rows)} lines"
-            )
-            new, done = sum([await database.write(long_term.add_imported, group) for group in groups]), 0
-            with progress_bar("Indexing messages") as progress:
-                while embedded := await recall.embed_new():
-                    progress(done := done + embedded, max(new, done + 1))
-        print(f"Imported {new} messages. {len(rows) - new} were there already, or have been erased.")
+    return [
+        {
+            "external_id": line.id,
+            "user_id": people.for_import(line.user, settings),
+            "conversation": line.conversation,
+            "author": line.author,
+            "text": masked(line.text, settings.memory.mask),
+            "created": line.time.replace(tzinfo=line.time.tzinfo or UTC).timestamp(),
+        }
+        for line in read_lines(file, ImportedMessage)
+    ]
 
-    asyncio.run(act())
+
+async def _import(database: "Database", recall: "Recall", rows: list[dict[str, Any]]) -> str:
+    """Store the rows a group at a time, so that a running bot can write in between, and then embed them."""
+    from ...memory.history import long_term
+    from ..admin.reindex import progress_bar
+
+    new = 0
+    for start in range(0, len(rows), IMPORT_GROUP):
+        new += await database.write(long_term.add_imported, rows[start : start + IMPORT_GROUP])
+    done = 0
+    with progress_bar("Indexing messages") as progress:
+        while embedded := await recall.embed_new():
+            done += embedded
+            progress(done, max(new, done + 1))
+    return f"Imported {new} messages. {len(rows) - new} were there already, or have been erased."
 
 
 @history.command("search")
@@ -108,10 +115,11 @@ def search_history(
 def export(user: PersonId, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Print a person's messages, the bot's answers to them and its tool calls for them, as JSON Lines."""
     from ...memory.history import long_term
+    from ..admin.dispatch import person_id
 
     async def act() -> None:
         async with opened_database(config) as (_, database):
-            user_id = await _known_id(database, user)
+            user_id = await person_id("shell", database, shell_user(), user)
             for row in await database.read(long_term.everything_of, user_id):
                 line = {
                     "id": row["external_id"] or str(row["id"]),
@@ -131,16 +139,6 @@ def forget(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Erase a person, and print a receipt."""
-    from ...memory.records import audit
-    from ..admin.eraser import Eraser
-
     if not yes:
         raise ConfigError(f"this erases {user} for good, and cancels their waiting requests. Add --yes to do it.")
-
-    async def act() -> None:
-        async with opened_database(config) as (settings, database):
-            user_id = await _known_id(database, user)
-            await database.write(audit.record_act, "command", shell_user(), "sayso forget", about=user_id)
-            print(await Eraser(database, lambda: settings).forget(None, user_id, is_own_wish=False))
-
-    asyncio.run(act())
+    print_command(config, "forget", user.strip())

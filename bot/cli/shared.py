@@ -1,5 +1,6 @@
 """What the commands share."""
 
+import asyncio
 import json
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from ...config.schema.graph import Config
     from ...memory.database import Database
     from ...memory.messages import User
+    from ..admin.dispatch import Command
     from ..bot import Bot
 
 ConfigFile = Annotated[Path, typer.Option("--config", "-c", metavar="FILE", help="The bot's config.")]
@@ -45,3 +47,30 @@ def shell_user() -> "User":
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode(), flush=True)
+
+
+async def run_in_shell(command: "Command", text: str, settings: "Config", database: "Database") -> str:
+    """Run a command as the shell's user, through the layer that the chat uses."""
+    from ..admin import dispatch
+
+    return await dispatch.run(command, dispatch.Call("shell", shell_user(), text, settings, database))
+
+
+def print_command(config: Path, command: "str | Command", text: str = "") -> None:
+    """Run the command of this name, or one that only the shell has, and print its answer."""
+    from ..admin.commands import COMMANDS
+
+    async def act() -> str:
+        async with opened_database(config) as (settings, database):
+            chosen = COMMANDS[command] if isinstance(command, str) else command
+            return await run_in_shell(chosen, text, settings, database)
+
+    print_text(asyncio.run(act()))
+
+
+def print_text(text: str) -> None:
+    """Print text that may come from customers, without the escape codes in it."""
+    from ...adapters.terminal import printable
+
+    if text:
+        print(printable(text))

@@ -49,13 +49,14 @@ class Access:
         async def handle(request: web.Request) -> web.StreamResponse:
             session = request.cookies.get(self._cookie, "")
             user = await self._bot.database.read(sessions.holder, "session", session)
-            if user is None or not await self._is_admin(user):
+            admin = await self._as_admin(user) if user else None
+            if admin is None:
                 return _refusal(401, "You are not logged in.")
             csrf = hashlib.sha256(f"csrf:{session}".encode()).hexdigest()
             form = {name: str(value).replace("\r\n", "\n") for name, value in (await request.post()).items()}
             if request.method == "POST" and not hmac.compare_digest(form.get("csrf", "").encode(), csrf.encode()):
                 return _refusal(403, "That form is from another login, so nothing was changed.")
-            page_request = PageRequest(self._bot, request, user, csrf, form)
+            page_request = PageRequest(self._bot, request, admin, csrf, form)
             try:
                 return await page(page_request)
             except SaysoError as error:
@@ -63,17 +64,20 @@ class Access:
 
         return handle
 
-    async def _is_admin(self, user: User) -> bool:
-        """Checked at each request, so that leaving `admins`, or a group named there, ends a login."""
+    async def _as_admin(self, user: User) -> User | None:
+        """The person with the groups that they are in now, or None if they are no longer an admin.
+
+        This runs at each request, so that leaving `admins`, or a group named there, ends a login.
+        """
         admins = self._bot.profile.settings.admins
         if user.id.startswith("shell:") or user.id in admins:
-            return True
+            return user
         current = self._looked_up.get(user.id)
         if current is None:
             current = await self._bot.look_up(user, admins)
             if current:
                 self._looked_up[user.id] = current
-        return current is not None and current.is_among(admins)
+        return current if current and current.is_among(admins) else None
 
 
 def _refusal(status: int, reason: str) -> web.Response:

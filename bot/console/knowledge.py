@@ -1,13 +1,12 @@
 """The Knowledge page: gaps, search, saved answers and documents."""
 
 from aiohttp import web
-from sqlalchemy import Connection
 
-from ...config.errors import SaysoError
 from ...memory.history import browse
-from ...memory.masking import masked_by_shape
-from ...memory.records import audit, saved_answers
-from ..admin import gaps
+from ...memory.records import saved_answers
+from ..admin import dispatch, gaps, saved_answer_edits
+from ..admin.commands import COMMANDS
+from ..admin.dispatch import Call
 from .rendering import ROWS, PageRequest, redirect
 
 
@@ -34,30 +33,8 @@ async def page(page_request: PageRequest) -> web.Response:
 
 
 async def change_answer(page_request: PageRequest) -> web.Response:
-    patterns = page_request.bot.profile.settings.memory.mask
-    question, answer = (
-        masked_by_shape(page_request.form.get(name, "").strip(), patterns) for name in ("question", "answer")
-    )
-    number, is_removal = page_request.number("id", 0), "remove" in page_request.form
-    if not (is_removal or (question and answer)):
-        raise SaysoError("An answer needs both a question and a text. Go back, and fill in both.")
-
-    def change(connection: Connection) -> None:
-        if number and page_request.form.get("saved") != str(saved_answers.saved_at(connection, number)):
-            raise SaysoError(
-                "This answer was changed or removed after you opened the page, so nothing was saved. "
-                "Go back, copy your text, and reload."
-            )
-        if is_removal:
-            saved_answers.remove(connection, number)
-        elif number:
-            saved_answers.edit(connection, number, question, answer)
-        else:
-            saved_answers.save(connection, question, answer)
-        detail = (
-            f"remove {number}" if is_removal else f"{'edit' if number else 'add'} {question[:200]} | {answer[:300]}"
-        )
-        audit.record_act(connection, "command", page_request.user, "console answers", detail)
-
-    await page_request.database.write(change)
+    bot = page_request.bot
+    description = str(saved_answer_edits.from_form(page_request.form, bot.profile.settings.memory.mask))
+    call = Call.in_bot("console", bot, page_request.user, description, page_request.form)
+    await dispatch.run(COMMANDS["answers"], call)
     return redirect("/knowledge", "saved")

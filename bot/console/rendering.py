@@ -12,7 +12,7 @@ from aiohttp import web
 
 from ...memory.database import Database
 from ...memory.messages import User
-from ..admin.commands import RunningBot
+from ..admin.dispatch import RunningBot
 from ..formatting import as_shown, clock, duration
 from ..local.session import LocalSession
 

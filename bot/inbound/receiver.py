@@ -11,19 +11,19 @@ from sqlalchemy import Connection
 from ...adapters.adapter import Adapter, CanReadHistory
 from ...agents import intents
 from ...config.addresses import platform_of
-from ...config.commands import COMMANDS
 from ...config.schema.settings import Settings
 from ...config.unicode import well_formed
 from ...config.wording import filled
-from ...memory.database import Database, StorageError
+from ...memory.database import StorageError
 from ...memory.masking import each_text, masked, masked_by_shape
 from ...memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, User
 from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import Owner
 from ..admin import forget
-from ..admin.commands import Commands
-from ..profile import CurrentProfile, Profile
+from ..admin.commands import COMMANDS, answer_in_chat
+from ..admin.dispatch import RunningBot
+from ..profile import Profile
 from ..turns import screening
 from . import waits
 from .backfill import Backfill
@@ -40,26 +40,21 @@ async def _masked(text: str, patterns: Sequence[re.Pattern[str]]) -> str:
 
 
 class EventReceiver:
-    def __init__(
-        self,
-        database: Database,
-        current_profile: CurrentProfile,
-        adapters: Mapping[str, Adapter],
-        commands: Commands,
-    ) -> None:
-        self._database = database
-        self._current_profile = current_profile
+    """The `Receiver` that adapters are given. It stores their events in the inbox, and later routes the presses."""
+
+    def __init__(self, bot: RunningBot, adapters: Mapping[str, Adapter]) -> None:
+        self._bot = bot
+        self._database = bot.database
         self._adapters = adapters
-        self._commands = commands
         self.backfills = {
-            platform: Backfill(database, platform, adapter, self._store_missed, self._settings.catch_up)
+            platform: Backfill(bot.database, platform, adapter, self._store_missed, self._settings.catch_up)
             for platform, adapter in adapters.items()
             if isinstance(adapter, CanReadHistory)
         }
 
     @property
     def _profile(self) -> Profile:
-        return self._current_profile()
+        return self._bot.profile
 
     @property
     def _settings(self) -> Settings:
@@ -153,7 +148,7 @@ class EventReceiver:
         """Not through the inbox, because health must answer when the database is what is wrong."""
         if adapter := self._adapters.get(platform_of(user.id)):
             user = await self._profile.identify(adapter, user)
-        return await self._commands.answer(user, text)
+        return await answer_in_chat(self._bot, user, text)
 
     def commands(self) -> Mapping[str, str]:
         return {name: command.description for name, command in COMMANDS.items()}

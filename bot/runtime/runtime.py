@@ -17,7 +17,7 @@ from ...memory.database import StorageError, key_values
 from ...memory.messages import Outgoing, User, new_id
 from .. import alerts
 from ..admin import reindex
-from ..admin.commands import Commands
+from ..admin.commands import customer_commands
 from ..admin.eraser import Eraser
 from ..inbound import waits
 from ..inbound.receiver import EventReceiver
@@ -79,8 +79,10 @@ class Runtime:
         self._is_service = is_service
         self._background = Background()
         by_platform = {adapter.platform: adapter for adapter in adapters}
-        self.eraser = Eraser(self.database, resources.current_settings, resources.recall.drop_caches)
-        self.receiver = EventReceiver(self.database, resources.current_profile, by_platform, Commands(self))
+        self.eraser = Eraser(
+            self.database, resources.current_settings, customer_commands(), resources.recall.drop_caches
+        )
+        self.receiver = EventReceiver(self, by_platform)
         self._turns = TurnRunner(
             self.database, resources.current_profile, by_platform, resources.recall, resources.memory_jobs.note_turn
         )

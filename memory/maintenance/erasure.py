@@ -10,7 +10,6 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, Text, cast, delete, false, select, update
 
-from ...config.commands import COMMANDS
 from ..amounts import amounts_in
 from ..checkpoints import DRAFT
 from ..database.prepared import rows_with
@@ -39,7 +38,6 @@ ERASED_PERSON = {"id": "an erased person"}
 ERASED_CARD = Outgoing(text="This was erased, with the data of the person concerned.", verbatim=True)
 
 _NOTHING = Outgoing(text="")
-_CUSTOMER_COMMANDS = [f"/sayso {name}" for name, command in COMMANDS.items() if command.role == "anyone"]
 _QUOTING_FIELDS = ("summary", "questions", "answers")
 _AT_A_TIME = 5000  # values in one statement
 
@@ -74,8 +72,11 @@ class Erasure:
             to_erase="age",
         )
 
-    def of_person(self, user_id: str, kept: Collection[str]) -> None:
-        """All but their runs, and what the runs in `kept` still need."""
+    def of_person(self, user_id: str, kept: Collection[str], customer_commands: Collection[str]) -> None:
+        """Erase all of a person but their runs, and what the runs in `kept` still need.
+
+        Their commands in the audit record stay as staff work, except those in `customer_commands`.
+        """
         self._messages(messages.c.user_id == user_id)
         self._blank("", inbox, (inbox.c.user_id == user_id) & _is_unfinished_resume(), user_id=None)
         self._events(inbox.c.user_id == user_id)
@@ -87,7 +88,7 @@ class Erasure:
             self._delete("other records", table, table.c.user_id == user_id)
         self._drop_earlier_requests(approvals.c.run_id.in_(kept) & (approvals.c.asker_id == user_id))
         is_staff_work = (audit.c.event == "command") & (audit.c.person_id == user_id)
-        is_staff_work &= audit.c.action.not_in(_CUSTOMER_COMMANDS)
+        is_staff_work &= audit.c.action.not_in(customer_commands)
         self._audit((audit.c.asker_id == user_id) & ~is_staff_work & audit.c.approval_id.not_in(_approvals_of(kept)))
         is_refused = audit.c.event.in_(["refused press", "refused command"]) & (audit.c.person_id == user_id)
         self._blank("", audit, is_refused & (audit.c.asker_id != user_id), person_id="", person_name="")

@@ -89,3 +89,13 @@ async def test_yes_after_a_reworded_decline_asks_for_a_person(open_chat, node):
         await chat.send("yes")
         await chat.settle()
         assert WORDING.handed_over in texts(chat.messages)
+
+
+async def test_draft_mode_holds_what_a_handler_says_after_a_typed_answer(open_chat):
+    async def summarise(ctx):
+        ctx.state["response"] = (await ctx.model.typed("Sum it up.", list[str]))[0]
+
+    async with open_chat(summarise, llm=ScriptedModel('["You get a full refund."]'), draft=True) as chat:
+        replies = await chat.send("What now?")
+        assert replies[0].text == WORDING.drafted
+        assert "You get a full refund." not in texts(chat.messages)

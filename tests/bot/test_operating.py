@@ -8,8 +8,8 @@ from aiohttp import web
 
 from sayso.agents import Agent, Answer, Approval, Flow, tool
 from sayso.bot import Bot
+from sayso.bot.admin.commands import COMMANDS
 from sayso.bot.testing import Chat, ScriptedModel
-from sayso.config.commands import COMMANDS
 from sayso.memory.records import audit
 from tests.chatting import WORDING
 from tests.fakes.server import Server, until

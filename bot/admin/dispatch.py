@@ -1,0 +1,148 @@
+"""Runs a command from the chat, a shell or the console. The role check and the audit record are here, once."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from ...config.addresses import as_person_id, platform_of
+from ...config.errors import SaysoError
+from ...config.schema.settings import Settings
+from ...memory.database import Database, StorageError
+from ...memory.maintenance import ledger
+from ...memory.masking import masked_by_shape
+from ...memory.messages import User
+from ...memory.records import audit
+from ..observability.health import Health
+from ..profile import Profile
+from .eraser import Eraser
+from .people import among_known
+
+if TYPE_CHECKING:
+    from ...memory.knowledge.index import Index
+
+Role = Literal["anyone", "staff", "admins"]
+"""Who may use a command. `staff` includes approvers and admins."""
+
+Surface = Literal["chat", "shell", "console"]
+
+AUDIT_PREFIXES: dict[Surface, str] = {"chat": "/sayso", "shell": "sayso", "console": "console"}
+LONGEST_AUDITED_TEXT = 300
+AUDIT_SECONDS = 2  # for a command that must answer even when the database is what is wrong
+
+
+class RunningBot(Protocol):
+    """What a command may use of the bot that it runs in."""
+
+    database: Database
+    eraser: Eraser
+
+    @property
+    def profile(self) -> Profile: ...
+
+    @property
+    def documents(self) -> "Index | None": ...
+
+    async def health(self) -> Health: ...
+
+    async def reload(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Call:
+    """One use of a command."""
+
+    surface: Surface
+    user: User
+    text: str
+    """What follows the command's name."""
+    settings: Settings
+    database: Database
+    running_bot: RunningBot | None = None
+    """None in a shell, which works on the database beside the bot."""
+    form: Mapping[str, str] | None = None
+    """In the console, the fields of the form. `text` then only describes them, for the audit record."""
+    person: str = ""
+    """For a command that `names_person`, the full id of that person. Empty in the chat for no text, or `me`."""
+
+    @classmethod
+    def in_bot(
+        cls, surface: Surface, bot: RunningBot, user: User, text: str, form: Mapping[str, str] | None = None
+    ) -> "Call":
+        return cls(surface, user, text, bot.profile.settings, bot.database, bot, form)
+
+    @property
+    def bot(self) -> RunningBot:
+        if self.running_bot is None:
+            raise SaysoError("This command needs the running bot. Use it in the chat.")
+        return self.running_bot
+
+    def has_role(self, role: Role) -> bool:
+        """Whoever has a shell on the bot's machine has every role, also after logging in to the console from there."""
+        if role == "anyone" or (self.surface != "chat" and platform_of(self.user.id) == "shell"):
+            return True
+        return self.user.is_among(self.settings.admins if role == "admins" else self.bot.profile.team)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    role: Role
+    function: Callable[[Call], Awaitable[str]]
+    """Returns the answer. To refuse, it raises SaysoError with a message that names the fix."""
+    description: str = ""
+    usage: str = ""
+    names_person: bool = False
+    """Whether its text is a person. Only an admin may name someone else, and the audit row is erased with them."""
+    has_free_text: bool = False
+    """Whether secrets are masked in its text. That is off for ids, which can look like a card's number."""
+    is_read_only: bool = False
+    """In a shell, such a command is not audited, because scripts call it."""
+    works_without_database: bool = False
+
+
+class NotAllowed(SaysoError):
+    pass
+
+
+async def run(command: Command, call: Call) -> str:
+    """Check the caller's role, write the audit row, run the command, and return its answer."""
+    is_about_caller = call.surface == "chat" and call.text.lower() in ("", "me")
+    names_other_person = command.names_person and not is_about_caller
+    role = "admins" if names_other_person else command.role
+    if not call.has_role(role):
+        await _audit(command, replace(call, text=""), "refused command")
+        key = "admins" if role == "admins" else "staff.members"
+        raise NotAllowed(
+            f"Only {role} can use this command. An operator can add {call.user.id} to {key} in the config."
+        )
+    if command.has_free_text:
+        call = replace(call, text=masked_by_shape(call.text, call.settings.memory.mask))
+    if names_other_person:
+        call = replace(call, person=await person_id(call.surface, call.database, call.user, call.text))
+    if not (command.is_read_only and call.surface == "shell"):
+        await _audit(command, call, "command")
+    return await command.function(call)
+
+
+async def person_id(surface: Surface, database: Database, caller: User, typed: str) -> str:
+    """The full id for what was typed. A bare id is of the caller's platform, or in a shell, of someone known."""
+    if surface == "chat" or ":" in typed:
+        return as_person_id(typed, caller.id)
+    return among_known(typed, await database.read(ledger.everyone))
+
+
+def audit_action(surface: Surface, command: Command) -> str:
+    return f"{AUDIT_PREFIXES[surface]} {command.name}"
+
+
+async def _audit(command: Command, call: Call, event: str) -> None:
+    action = audit_action(call.surface, command)
+    detail = call.text if call.form else call.text[:LONGEST_AUDITED_TEXT]
+    writing = call.database.write(audit.record_act, event, call.user, action, detail, call.person)
+    if not command.works_without_database:
+        return await writing
+    with suppress(StorageError, TimeoutError):
+        async with asyncio.timeout(AUDIT_SECONDS):
+            await writing
