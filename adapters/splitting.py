@@ -109,7 +109,7 @@ def split_message(message: Outgoing, limit: int) -> list[Outgoing]:
 
 def footer(message: Outgoing, limit: int) -> str:
     """The line under a message, as plain text."""
-    label = message.sources_label or "Source" + "s" * (len(message.sources) > 1)
+    label = message.sources_label or ("Sources" if len(message.sources) > 1 else "Source")
     sources = f"{label}: {'; '.join(map(str, message.sources))}" if message.sources else ""
     line = "\n".join(filter(None, [sources, message.status]))
     return line if length(line) <= limit else cut(line, limit - 1)[0] + "…"

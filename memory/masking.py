@@ -40,6 +40,8 @@ _PASSWORD_IN_COMMAND = re.compile(
 # A label is found by its ending, so that DB_PASSWORD and x-api-key count too.
 _PASSWORD_LABEL = r"pass(?:word|wd|phrase|wort|code)|pwd|(?<![a-z])pw|[_-]pass|secret"
 _KEY_LABEL = r"(?:api|access|secret|private|account|auth|client|signing)[ _-]?key|[_?&-]key|token|session_?id"
+_SCHEME_LABEL = r"\b(?:bearer|basic) "
+_ANY_LABEL = re.compile(f"{_PASSWORD_LABEL}|{_KEY_LABEL}|{_SCHEME_LABEL}", re.IGNORECASE)
 _ASSIGNED = r"""\\?["'`*]{0,2}[ \t]{0,20}(?:=>|[:=：]|>(?=[^<]{1,200}</))[*]{0,2}[ \t]{0,20}"""
 # A bare value ends at & or ; only where the next setting begins.
 _BARE = r"(?:[^\s&;<]|[&;](?=\S)(?![\w.-]{1,30}=)(?!(?<=;)[a-z]{1,15} [a-z]{1,15}=)|<(?!/))++"
@@ -57,7 +59,7 @@ _PASSWORD = re.compile(
     re.IGNORECASE,
 )
 _KEY = re.compile(
-    rf"(?P<label>(?:{_KEY_LABEL})(?:{_ASSIGNED}| is | )[\"'`]?|\b(?:bearer|basic) )(?P<value>[\w+/=.~-]{{12,}}+)",
+    rf"(?P<label>(?:{_KEY_LABEL})(?:{_ASSIGNED}| is | )[\"'`]?|{_SCHEME_LABEL})(?P<value>[\w+/=.~-]{{12,}}+)",
     re.IGNORECASE,
 )
 # Here a word of the sentence may follow as well: after "is", after "Invalid password:", or on the next line.
@@ -98,6 +100,8 @@ def masked(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
     text = masked_by_shape(text, patterns)
     text = _COOKIES.sub(r"\g<label>[token]", text)
     text = _PASSWORD_IN_COMMAND.sub(_hiding_if(bool, "[password]"), text)
+    if not _ANY_LABEL.search(text):  # as in most messages. The patterns below are the slow ones.
+        return text
     text = _PASSPHRASE.sub(_hiding_if(_is_no_sentence, "[password]"), text)
     text = _PASSWORD.sub(_hiding_if(_is_no_ordinary_word, "[password]"), text)
     text = _PASSWORD_IN_PROSE.sub(_hiding_if(_looks_generated, "[password]"), text)

@@ -44,13 +44,6 @@ class Branch(NamedTuple):
         )
         return Branch(_present(self.values | news), self.writes + writes, self.visits | {visit})
 
-    def advanced_alone(self, visit: str, changed: State, removed: Sequence[str]) -> "Branch":
-        """With no other branch in the flow, all later ones begin here. So no merge will ask who wrote what."""
-        values = self.values | encode(changed)
-        for key in removed:
-            values.pop(key, None)
-        return Branch(values, (), self.visits | {visit})
-
 
 def _present(values: dict[str, str | None]) -> Encoded:
     return {key: value for key, value in values.items() if value is not None}

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
 from ...config.errors import ConfigError
@@ -225,23 +225,14 @@ class Flow(Node):
         targets = [edge.target for edge in self.edges_from(name) if not edge.takes("approve")]
         return self.topology.reachable(targets, avoiding=name)
 
-    def approvers_of(self, name: str) -> list[str]:
-        if name not in self._approvers:
-            self._approvers[name] = [approval for approval, _ in self.gates_of(name)]
-        return self._approvers[name]
+    def _approvers_of(self, name: str) -> list[str]:
+        return [approval for approval, _ in self.gates_of(name)]
 
-    def outermost_scope(self, tools: Mapping[str, Tool], hooks: Hooks) -> Scope:
-        """The same from run to run of a bot, so that the scopes of its nodes are worked out once."""
-        if self._outermost is None or self._outermost[0] is not tools or self._outermost[1] is not hooks:
-            self._outermost = tools, hooks, Scope(tools, hooks, self.all_outputs()).inside(self)
-        return self._outermost[2]
+    def _outermost_scope(self, services: Services) -> Scope:
+        return Scope(services.tools, services.hooks, self.all_outputs()).inside(self)
 
-    def scope_of(self, entry: NodeEntry, outer: Scope, grants: tuple[dict[str, Any], ...]) -> Scope:
-        if grants:
-            return outer.at(self, entry, grants)
-        if (latest := self._scopes.get(entry.name)) is None or latest[0] is not outer:
-            latest = self._scopes[entry.name] = outer, outer.at(self, entry, ())
-        return latest[1]
+    def _scope_of(self, name: str, outer: Scope) -> Scope:
+        return outer.at(self, self.nodes[name])
 
     def is_once(self, name: str) -> bool:
         return self.nodes[name].options.once or bool(self.approvers_of(name))
@@ -263,18 +254,11 @@ class Flow(Node):
     def singles_out_rag(self) -> bool:
         return any(entry.options.uses_rag for entry in self.nodes.values())
 
-    @cached_property
-    def topology(self) -> Topology:
-        return Topology(self.edges)
-
-    @cached_property
-    def order(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate([START, *self.nodes])}
-
     def _changed(self) -> Self:
-        for derived in ("topology", "order"):
-            vars(self).pop(derived, None)
-        self._approvers: dict[str, list[str]] = {}
-        self._outermost: tuple[Mapping[str, Tool], Hooks, Scope] | None = None
-        self._scopes: dict[str, tuple[Scope, Scope]] = {}
+        """Work out again all that follows from the nodes and edges. What each run asks for is memoised."""
+        self.topology = Topology(self.edges)
+        self.order = {name: index for index, name in enumerate([START, *self.nodes])}
+        self.approvers_of = cache(self._approvers_of)
+        self.outermost_scope = lru_cache(maxsize=2)(self._outermost_scope)
+        self.scope_of = lru_cache(maxsize=2 * len(self.nodes))(self._scope_of)
         return self

@@ -61,6 +61,8 @@ def final_reply(journal: Journal, text: str) -> Reply:
     If an agent wrote the response last, the reply has that agent's origin and outcome, even after a hook has edited
     it. A response that a handler or a merge has put together has those of the replies that it passes on.
     """
+    if not checkpoints.REPLY.values(journal):
+        return Reply(text, "handler", "replied")
     replies = _passed_on(journal, text)
     if not replies:
         edited = _reply_of_last_writer(journal)

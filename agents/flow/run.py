@@ -42,7 +42,7 @@ async def _unwatched(attempt: Attempt) -> AsyncGenerator[None]:
         attempt.close()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Services:
     """What a Bot lends to each of its runs. The defaults are those of a plain script."""
 
@@ -135,7 +135,7 @@ class Run:
         """The final state. Raises Paused or NodeFailed, and may then be called again."""
         given = encode(self.state)
         check_size(given, self.services.limits.state_bytes)
-        scope = flow.outermost_scope(self.services.tools, self.services.hooks)
+        scope = flow.outermost_scope(self.services)
         ctx = Context(self, scope, "", given, itertools.count(1))
         self.latest_state = ctx.state
         self.tool_calls.clear()

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from ...config.errors import LimitExceeded
 from ...memory import checkpoints
@@ -51,7 +51,6 @@ class Scheduler:
         self._exits: dict[str, NodeExit] = {}
         self._failure: NodeFailed | None = None
         self._loop = asyncio.get_running_loop()
-        self._own_task = cast(asyncio.Task[Any], asyncio.current_task())
 
     async def run(self) -> NodeExit:
         current = self._live[START] = _Visit(START, 1, f"{self._ctx.path}/{START}", Branch(self._ctx.given))
@@ -97,22 +96,8 @@ class Scheduler:
                 running[live.task] = live
         if not running:
             return None
-        if len(running) == 1:
-            ((task, live),) = running.items()
-            await self._until_done(task)
-            return live
         done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
         return next(live for task, live in running.items() if task in done)
-
-    async def _until_done(self, task: asyncio.Task[NodeResult]) -> None:
-        """As `asyncio.wait`, at half the cost. A cancellation passes to the task, which cannot swallow it."""
-        cancellations = self._own_task.cancelling()
-        try:  # noqa: SIM105 - `suppress` costs three calls for each node
-            await task
-        except (Exception, Paused, BaseExceptionGroup, asyncio.CancelledError):
-            pass
-        if self._own_task.cancelling() > cancellations:
-            raise asyncio.CancelledError
 
     def _claim_ready(self) -> None:
         while self._joins.waiting and (name := self._joins.next_ready(self._live)) is not None:
@@ -140,7 +125,7 @@ class Scheduler:
             raise FlowError("the run stopped at this node, and the flow no longer has it.")
         if live.number > (entry.options.max_visits or live.number):
             return NodeResult("exhausted")
-        scope = self._flow.scope_of(entry, self._ctx.scope, live.grants)
+        scope = self._flow.scope_of(live.name, self._ctx.scope).behind(live.grants)
         outcome = await visit(self._ctx, entry, scope, live.key, live.branch.values)
         if unused := self._journal.unused_approvals(live.key):
             raise FlowError(
@@ -157,11 +142,8 @@ class Scheduler:
         else:
             outcome = _result(live)
         entry = self._flow.nodes.get(live.name)
-        if len(self._live) == 1 and not (self._joins.waiting or self._ended or self._late):
-            branch = live.branch.advanced_alone(live.key, outcome.changed, outcome.removed)
-        else:
-            answers = bool(entry and entry.node.answers)
-            branch = live.branch.advanced(live.key, outcome.changed, outcome.removed, answers)
+        answers = bool(entry and entry.node.answers)
+        branch = live.branch.advanced(live.key, outcome.changed, outcome.removed, answers)
         if outcome.to is None:
             try:
                 outcome.to = await self._route(live.name, outcome, branch)

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from .graph import Flow, NodeEntry
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, eq=False)
 class Scope:
-    """Runs share it, so change only a copy."""
+    """The tools, hooks and options that apply at one place in a flow. Runs share it."""
 
     tools: Mapping[str, "Tool"]
     hooks: Hooks
@@ -48,7 +48,11 @@ class Scope:
         tools, schema = {**self.tools, **flow.tools}, {**self.schema, **flow.schema}
         return replace(self, tools=tools, schema=schema, hooks=nested(self.hooks, flow.hooks))
 
-    def at(self, flow: "Flow", entry: "NodeEntry", grants: tuple[dict[str, Any], ...]) -> "Scope":
+    def behind(self, grants: tuple[dict[str, Any], ...]) -> Self:
+        """This scope for a visit that these approvals have allowed."""
+        return replace(self, once=True, grants=self.grants + grants) if grants else self
+
+    def at(self, flow: "Flow", entry: "NodeEntry") -> "Scope":
         """That of a node in the flow whose scope this is."""
         options, edges = entry.options, flow.edges_from(entry.name)
         # A node inside another can only narrow what that one may call.
@@ -69,7 +73,6 @@ class Scope:
             edges=edges,
             descriptions={edge.target: flow.description_of(edge.target) for edge in edges},
             is_last=self.is_last and flow.is_last(entry.name),
-            once=self.once or bool(grants) or flow.is_once(entry.name),
-            grants=self.grants + grants,
+            once=self.once or flow.is_once(entry.name),
             outer_actions=self.outer_actions.union(*(edge.actions for edge in edges)),
         )

@@ -5,14 +5,12 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from json.scanner import make_scanner
 from typing import Any, cast
 
 from ...config.errors import ConfigError, LimitExceeded, suggest
 from ...config.schema.graph import StateKey
 from ...config.schema.validation import validated
 from ...config.unicode import well_formed
-from ...memory import json_text
 from .errors import FlowError
 
 State = dict[str, Any]
@@ -20,8 +18,9 @@ Encoded = dict[str, str]
 """Each value as JSON text: immutable, cheap to copy, and a change anywhere inside shows."""
 Check = Callable[[Any], bool]
 
-_to_text = json_text.writer(ensure_ascii=False, allow_nan=False, separators=(", ", ": "))
-_from_text = make_scanner(cast(Any, json.JSONDecoder()))
+# Made once, because `json.dumps` with options makes a new encoder for each value.
+_to_text = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
+_from_text = json.JSONDecoder().raw_decode
 
 
 def encode(state: Mapping[Any, Any]) -> Encoded:
@@ -39,7 +38,7 @@ def encode(state: Mapping[Any, Any]) -> Encoded:
 
 
 def decode(encoded: Encoded) -> State:
-    return {key: _from_text(text, 0)[0] for key, text in encoded.items()}
+    return {key: _from_text(text)[0] for key, text in encoded.items()}
 
 
 def check_size(encoded: Encoded, limit: int) -> None:

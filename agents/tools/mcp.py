@@ -79,8 +79,9 @@ class McpServer:
         if key not in self._tools:
             made: list[Tool] = []
             for listed in self._listed:
+                name = f"{self.settings.name}_{listed.name}" if listed.name in key else listed.name
                 try:
-                    made.append(McpTool(self, listed, f"{self.settings.name}_" * (listed.name in key) + listed.name))
+                    made.append(McpTool(self, listed, name))
                 except ConfigError as error:
                     log.warning("The MCP server %s has a tool that cannot be used: %s", self.settings.name, error)
             self._tools[key] = {tool.name: tool for tool in made}

@@ -90,8 +90,10 @@ class FunctionTool(Tool):
         try:
             parameters = list(inspect.signature(function, eval_str=True).parameters.values())
             self._takes_ctx = bool(parameters) and parameters[0].name == "ctx"
-            self._signature = inspect.Signature(parameters[self._takes_ctx :])
-            self._arguments = _arguments_model(name, parameters[self._takes_ctx :])
+            if self._takes_ctx:
+                del parameters[0]
+            self._signature = inspect.Signature(parameters)
+            self._arguments = _arguments_model(name, parameters)
             schema = self._arguments.model_json_schema()
         except (NameError, PydanticUserError) as error:
             raise ConfigError(
@@ -109,7 +111,9 @@ class FunctionTool(Tool):
     async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
         parsed = self._parsed(arguments)
         values = dict(zip(self._signature.parameters, (value for _, value in parsed), strict=True))
-        return await threads.call(self._function, *[ctx][: self._takes_ctx], **values)
+        if self._takes_ctx:
+            return await threads.call(self._function, ctx, **values)
+        return await threads.call(self._function, **values)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Inside a run this is `ctx.tools.call`, gate and all. Outside one it is the bare function."""

@@ -107,5 +107,7 @@ async def watch(index: "Index", site_seconds: float) -> None:
             await index.warm_up()
             last_problem = None
         except Exception as error:
-            if last_problem != (last_problem := describe(error)):
-                log.error("The index was not updated: %s", last_problem)
+            problem = describe(error)
+            if problem != last_problem:
+                log.error("The index was not updated: %s", problem)
+            last_problem = problem

@@ -33,7 +33,9 @@ def waiting(connection: Connection, count: int) -> list[Waiting]:
     """Oldest first."""
     rows: list[Waiting] = []
     for a in approvals.longest_pending(connection, count):
-        about = approval_cards.summary(a) + " (outcome unknown)" * bool(a.request.unknown)
+        about = approval_cards.summary(a)
+        if a.request.unknown:
+            about += " (outcome unknown)"
         rows.append(Waiting(a.created, "approval", visible(a.asker.label), about, a.conversation, a.link))
     for h in handovers.all_open(connection, count):
         about = f"{shortened(h.question or h.reason, 80)} ({handover_cards.standing(h)})"
@@ -49,7 +51,9 @@ def waiting(connection: Connection, count: int) -> list[Waiting]:
 def pending(connection: Connection) -> str:
     rows = waiting(connection, LISTED + 1)
     lines = [f"{row.age:>7}  {row.kind:<9}  {row.customer}: {row.about}  {row.link}".rstrip() for row in rows[:LISTED]]
-    return "\n".join(lines + ["… and newer ones"] * (len(rows) > LISTED)) or "Nothing is waiting."
+    if len(rows) > LISTED:
+        lines.append("… and newer ones")
+    return "\n".join(lines) or "Nothing is waiting."
 
 
 def listed_runs(connection: Connection, with_finished: bool) -> str:

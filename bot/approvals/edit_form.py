@@ -83,7 +83,9 @@ def apply(
     approval = requests.revise(
         connection, approval, policy, notes=(*review.notes, *notes), for_customer=for_customer, **voiding
     )
-    detail = "; ".join(notes + [f"For the customer: {for_customer}"] * (for_customer != review.for_customer))
+    detail = "; ".join(notes)
+    if for_customer != review.for_customer:
+        detail = "; ".join([*notes, f"For the customer: {for_customer}"])
     audit.record(connection, approval, "edited" if changes else "noted", editor, detail)
     by_rule = bool(changes) and gate.passes_by_rule(connection, settings, policies, approval)
     if by_rule is True:

@@ -6,16 +6,18 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import Connection
 
-from ...adapters.adapter import CLOCK_TOLERANCE_SECONDS, CanReadHistory, TryLater, Undeliverable
+from ...adapters.adapter import CLOCK_TOLERANCE_SECONDS, CanReadHistory, Undeliverable
 from ...adapters.background import Background
 from ...config.errors import describe
 from ...memory.database import Database, StorageError, key_values
 from ...memory.messages import Incoming
 from ...memory.queues import inbox
 from ...memory.records.failures import ServiceOutcomes
+from ..retrying import until_it_works
 
 OVERLAP_SECONDS = 180  # a socket can be dead for a minute before it shows, and clocks differ
 MARK_EVERY_SECONDS = 30
@@ -23,6 +25,7 @@ KNOWN_PLACES_SECONDS = 7 * 86400
 MOST_DIRECT = 1000  # older direct messages to read, at one request each
 TURN_WAITS_SECONDS = 20
 QUICK_TRIES = 3  # at one place, before the sweep goes on without it
+FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30
 CHANNEL_LIST = "the list of channels"
 
@@ -182,7 +185,7 @@ class Backfill:
         while True:
             if place not in self._reads:
                 has_tried = asyncio.Event()
-                reading = self._with_retry(place, lambda: self._read(place), has_tried)
+                reading = self._with_retry(place, partial(self._read, place), has_tried)
                 self._reads[place] = _Read(asyncio.create_task(reading), has_tried)
             read = self._reads[place]
             await (asyncio.wait([read.task]) if until_read else read.has_tried.wait())
@@ -196,26 +199,23 @@ class Backfill:
         self._threads += await self._adapter.threads_with_news(place, self._since)
 
     async def _with_retry(self, what: str, work: Callable[[], Awaitable[None]], has_tried: asyncio.Event) -> None:
+        """Read until it works. `has_tried` is set at the end, or earlier if the reading keeps failing."""
         failures = 0
-        while True:
-            try:
-                await work()
-                break
-            except Undeliverable as error:
-                log.debug("Cannot catch up on %s: %s", what, error)
-                break
-            except TryLater as error:
-                await asyncio.sleep(error.seconds)
-            except StorageError as error:
-                self._database.log_outage(error)
-                await asyncio.sleep(1)
-            except Exception as error:
-                log.warning("Catching up on %s failed, and will be tried again: %s", what, describe(error))
-                failures += 1
-                if failures >= QUICK_TRIES:
-                    problem = f"{what} cannot be read ({describe(error)[:200]}), so missed messages wait"
-                    self.outcomes.failed(what, f"{problem}. It is being tried again. Check the platform's status")
-                    has_tried.set()
-                await asyncio.sleep(min(0.25 * 2 ** min(failures, 10), LONGEST_WAIT_SECONDS))
+
+        def note_failure(error: Exception) -> None:
+            nonlocal failures
+            if isinstance(error, StorageError):
+                return self._database.log_outage(error)
+            log.warning("Catching up on %s failed, and will be tried again: %s", what, describe(error))
+            failures += 1
+            if failures >= QUICK_TRIES:
+                problem = f"{what} cannot be read ({describe(error)[:200]}), so missed messages wait"
+                self.outcomes.failed(what, f"{problem}. It is being tried again. Check the platform's status")
+                has_tried.set()
+
+        try:
+            await until_it_works(work, note_failure, Undeliverable, FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS)
+        except Undeliverable as error:
+            log.debug("Cannot catch up on %s: %s", what, error)
         self.outcomes.succeeded(what)
         has_tried.set()

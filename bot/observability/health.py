@@ -98,9 +98,12 @@ async def monitor(
         checks = [check for check in (await health()).checks if check.name == "database" or not check.is_from_database]
         # Most checks read the database, so while that fails they say nothing of their own parts.
         for check in [check for check in checks if check.name == "database" and not check.ok] or checks:
-            if check.ok == (check.name in failing):
-                failing ^= {check.name}
-                await tell(f"Health: {check.name} {'has recovered' if check.ok else 'is failing'}: {check.detail}")
+            if check.ok and check.name in failing:
+                failing.remove(check.name)
+                await tell(f"Health: {check.name} has recovered: {check.detail}")
+            elif not check.ok and check.name not in failing:
+                failing.add(check.name)
+                await tell(f"Health: {check.name} is failing: {check.detail}")
         await asyncio.sleep(interval)
 
 

@@ -1,13 +1,14 @@
 """Sends the outbox of one platform: each part once, in order, through any outage."""
 
-import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import Connection
 
-from ...adapters.adapter import Adapter, CanEdit, CanFindPosts, Poster, TryLater, Undeliverable, split
+from ...adapters.adapter import Adapter, CanEdit, CanFindPosts, Poster, Undeliverable, split
 from ...config.errors import describe
 from ...config.schema.settings import Settings
 from ...memory.database import Database
@@ -20,6 +21,7 @@ from ...memory.records import handovers, usage
 from ...memory.records.failures import ServiceOutcomes
 from .. import alerts
 from ..handovers import lifecycle as handover_lifecycle
+from ..retrying import until_it_works
 
 MOST_LANES = 500  # places that are sent to at the same time
 FIRST_WAIT_SECONDS = 0.5
@@ -29,7 +31,22 @@ QUIET_FAILURES = 1  # a single dropped connection is no news for health
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class _Progress:
+    """How far the sending of one entry has got, across its attempts."""
+
+    entry: OutboxEntry
+    posted: list[str]
+    """The platform's ids of the parts that have arrived."""
+    may_have_arrived: bool
+    """Whether the next part may have arrived without our knowing, and must be looked for first."""
+    attempts: int = 0
+    failures: int = 0
+
+
 class OutboxSender:
+    """Sends one platform's outbox. `queue` calls `deliver` for each entry."""
+
     def __init__(self, database: Database, poster: Poster, current_settings: Callable[[], Settings]) -> None:
         self._database = database
         self.poster = poster
@@ -39,33 +56,44 @@ class OutboxSender:
         self.queue = QueueConsumer(database, name, outbox.heads, self.deliver, MOST_LANES)
 
     async def deliver(self, entry: OutboxEntry, may_have_arrived: bool) -> None:
-        posted, failures = list(entry.posted), 0
-        is_retry = False
-        while True:
-            try:
-                if is_retry:
-                    if (current := await self._as_it_is_now(entry, posted, may_have_arrived)) is None:
-                        return
-                    entry = current
-                is_retry = True
-                await self._attempt(entry, posted, may_have_arrived)
-            except TryLater as error:
-                await asyncio.sleep(error.seconds)
-            except Undeliverable as error:
-                await self._database.write_with_retry(self._give_up, entry, posted, str(error))
-                if entry.kind in ("post", "replace", "alert"):
-                    self.outcomes.failed(entry.lane, f"a message to {entry.lane} was refused. {error}")
-                return
-            except Exception as error:
-                log.warning("Sending to %s failed, and will be tried again: %s", entry.lane, describe(error))
-                may_have_arrived, failures = True, failures + 1
-                if failures > QUIET_FAILURES and entry.kind != "private":
-                    problem = f"sending to {entry.lane} keeps failing ({describe(error)[:200]})"
-                    self.outcomes.failed(entry.lane, f"{problem}. It is being tried again. Check the platform's status")
-                await asyncio.sleep(min(FIRST_WAIT_SECONDS * 2 ** min(failures - 1, 10), LONGEST_WAIT_SECONDS))
-            else:
-                self.outcomes.succeeded(entry.lane)
-                return await self._database.write_with_retry(self._record_sent, entry, posted)
+        """Send an entry, for as long as that takes. Only a platform's refusal ends the attempts."""
+        progress = _Progress(entry, list(entry.posted), may_have_arrived)
+        try:
+            is_sent = await until_it_works(
+                partial(self._try, progress),
+                on_failure=partial(self._note_failure, progress),
+                gives_up_on=Undeliverable,
+                first_wait=FIRST_WAIT_SECONDS,
+                longest_wait=LONGEST_WAIT_SECONDS,
+            )
+        except Undeliverable as error:
+            await self._database.write_with_retry(self._give_up, progress.entry, progress.posted, str(error))
+            if entry.kind in ("post", "replace", "alert"):
+                self.outcomes.failed(entry.lane, f"a message to {entry.lane} was refused. {error}")
+            return
+        if is_sent:
+            self.outcomes.succeeded(entry.lane)
+            await self._database.write_with_retry(self._record_sent, progress.entry, progress.posted)
+
+    async def _try(self, progress: _Progress) -> bool:
+        """Make one attempt. Returns False if the entry has been erased since the last one."""
+        progress.attempts += 1
+        if progress.attempts > 1:
+            current = await self._as_it_is_now(progress.entry, progress.posted, progress.may_have_arrived)
+            if current is None:
+                return False
+            progress.entry = current
+        await self._send(progress.entry, progress.posted, progress.may_have_arrived)
+        return True
+
+    def _note_failure(self, progress: _Progress, error: Exception) -> None:
+        place = progress.entry.lane
+        log.warning("Sending to %s failed, and will be tried again: %s", place, describe(error))
+        progress.may_have_arrived = True
+        progress.failures += 1
+        if progress.failures > QUIET_FAILURES and progress.entry.kind != "private":
+            problem = f"sending to {place} keeps failing ({describe(error)[:200]})"
+            self.outcomes.failed(place, f"{problem}. It is being tried again. Check the platform's status")
 
     async def _as_it_is_now(self, entry: OutboxEntry, posted: list[str], may_have_arrived: bool) -> OutboxEntry | None:
         """It may have been erased while it waited. If its old text has arrived all the same, that is noted in `posted`,
@@ -82,7 +110,7 @@ class OutboxSender:
         if entry.kind == "post" and entry.message.verbatim and (handover := handovers.find(connection, entry.key)):
             handover_lifecycle.card_arrived(connection, self._current_settings(), handover, posted[-1])
 
-    async def _attempt(self, entry: OutboxEntry, posted: list[str], may_have_arrived: bool) -> None:
+    async def _send(self, entry: OutboxEntry, posted: list[str], may_have_arrived: bool) -> None:
         if entry.kind == "private" and isinstance(self.poster, Adapter):
             return await self.poster.answer_privately(ButtonPress.model_validate(entry.target), entry.message.text)
         parts = split(self.poster, entry.message) if entry.message.text else []

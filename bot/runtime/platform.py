@@ -17,6 +17,7 @@ from ...memory.queues.consumer import PlatformQueues, QueueConsumer
 from ...memory.queues.inbox import Event
 from ..inbound.receiver import EventReceiver
 from ..outbound.sender import OutboxSender
+from ..retrying import until_it_works
 from ..turns.crash_guard import CrashGuard
 
 Work = Callable[[Adapter, Event], Awaitable[None]]
@@ -77,29 +78,27 @@ class PlatformRuntime:
         is_first_start = await self._database.write_with_retry(key_values.put_if_missing, first_start, time.time())
         if self._backfill:
             await self._backfill.prepare(is_first_start)
-        wait = 0.5
-        while not await self._connect():
-            await asyncio.sleep(wait := min(wait * 2, LONGEST_RECONNECT_SECONDS))
+        await until_it_works(self._connect, self._note_failure, ConfigError, 1, LONGEST_RECONNECT_SECONDS)
         work = [self._keep_posting_cards()]
         if self._backfill:
             work.append(self._backfill.run())
         await asyncio.gather(*work)
 
-    async def _connect(self) -> bool:
+    async def _connect(self) -> None:
         try:
             await self.adapter.start(self._receiver)
         except Exception as error:
             await self.adapter.stop()
             self._problem = describe(error)
-            if isinstance(error, ConfigError):
-                raise
-            log.error("Cannot reach %s, and will keep trying: %s", self.adapter.platform, self._problem)
-        else:
-            self._problem = None
-            self.queues.presses.start()
-            self.queues.outbox.start()
+            raise
+        self._problem = None
+        self.queues.presses.start()
+        self.queues.outbox.start()
         self.has_tried.set()
-        return self.is_connected
+
+    def _note_failure(self, error: Exception) -> None:
+        log.error("Cannot reach %s, and will keep trying: %s", self.adapter.platform, describe(error))
+        self.has_tried.set()
 
     async def _keep_posting_cards(self) -> None:
         """A card that was refused, say because nobody has invited the bot, is tried while its request waits."""

@@ -16,13 +16,14 @@ from ...memory.database.signals import queue_name
 from ...memory.queues import inbox
 from ...memory.queues.job_worker import work_off
 from ..profile import Profile
+from ..retrying import until_it_works
 from ..turns.crash_guard import CrashGuard
 from ..turns.runner import TurnRunner
 from . import checks, reload
 from .resources import Resources, open_resources
 
 FOLLOW_SECONDS = 1
-LOG_IN_AGAIN_SECONDS = 5
+LONGEST_LOG_IN_WAIT_SECONDS = 5
 PUT_BACK_SECONDS = 5
 
 log = logging.getLogger(__name__)
@@ -50,15 +51,17 @@ async def serve_as_worker(
 
 
 async def _log_in(adapter: Adapter, log_in: Callable[[], Awaitable[None]]) -> None:
-    while True:
+    async def attempt() -> None:
         try:
-            return await log_in()
-        except ConfigError:
-            raise
-        except Exception as error:
-            log.error("Cannot reach %s, and will keep trying: %s", adapter.platform, describe(error))
+            await log_in()
+        except Exception:
             await adapter.stop()
-            await asyncio.sleep(LOG_IN_AGAIN_SECONDS)
+            raise
+
+    def note_failure(error: Exception) -> None:
+        log.error("Cannot reach %s, and will keep trying: %s", adapter.platform, describe(error))
+
+    await until_it_works(attempt, note_failure, ConfigError, 1, LONGEST_LOG_IN_WAIT_SECONDS)
 
 
 class _Worker:

@@ -7,12 +7,11 @@ import sqlalchemy as sa
 from sqlalchemy import Dialect, TypeDecorator
 from sqlalchemy.types import TypeEngine, UserDefinedType
 
-from .. import json_text
-
 Integer = sa.Integer().with_variant(sa.BigInteger(), "postgresql")
 Text = sa.Text()  # the migrations give it the collation "C", so that it is ordered as in SQLite
 
-_encode = json_text.writer(ensure_ascii=True, allow_nan=True, separators=(",", ":"))
+# Made once, because `json.dumps` with options makes a new encoder for each value.
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _decode = json.JSONDecoder().raw_decode
 
 

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso.agents import Flow, NodeFailed
-from sayso.memory import json_text
+from sayso.agents.flow.state import encode
+from sayso.memory.database.columns import to_json
 
 TEXT = st.text(st.characters(exclude_categories=()))
 VALUES = st.recursive(
@@ -15,10 +16,13 @@ VALUES = st.recursive(
 )
 
 
-@given(VALUES, st.booleans(), st.sampled_from([(",", ":"), (", ", ": ")]))
-def test_it_writes_what_the_standard_library_writes(value, ensure_ascii, separators):
-    options = {"ensure_ascii": ensure_ascii, "allow_nan": True, "separators": separators}
-    assert json_text.writer(**options)(value) == json.dumps(value, **options)
+@given(VALUES.filter(lambda value: value is not None))
+def test_a_column_holds_compact_ascii_json(value):
+    assert to_json(value) == json.dumps(value, separators=(",", ":"))
+
+
+def test_the_state_is_compared_as_readable_json():
+    assert encode({"order": {"név": [1, None]}}) == {"order": '{"név": [1, null]}'}
 
 
 @pytest.mark.parametrize("spoil", [lambda items: items.append(items), lambda items: items.append(float("nan"))])
