@@ -18,7 +18,8 @@ def local_user(name: str | User) -> User:
 
 
 def local_message(text: str, user: str | User, conversation: str, platform: str = LOCAL) -> Incoming:
-    place, message_id = f"{platform}:{conversation}", f"{LOCAL}:{ordered_id()}"
+    place = f"{platform}:{conversation}"
+    message_id = f"{LOCAL}:{ordered_id()}"
     return Incoming(audience=place, id=message_id, conversation=place, place=place, user=local_user(user), text=text)
 
 

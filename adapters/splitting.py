@@ -75,7 +75,8 @@ def _code(lines: list[str], limit: int) -> list[str]:
     closing = f"{indent}{fence[0]}\n"
     if body and re.fullmatch(rf"[>\s]*{fence[0]}{fence[0][0]}*\s*", body[-1]):
         body.pop()
-    if length(whole := "".join([opening, *body, closing])) <= limit:
+    whole = "".join([opening, *body, closing])
+    if length(whole) <= limit:
         return [whole]
     if length(closing) > LONGEST_REOPENER:
         return cut(whole, limit)

@@ -88,13 +88,17 @@ class _GraphBuilder:
                 raise ConfigError(f"there is no file {file}. Give its path from this file's folder.", str(location))
             files = (*files, file)
             graph, location = load_yaml(file, GraphSettings)
-        self._graph, self._location, self._files = graph, location, files
+        self._graph = graph
+        self._location = location
+        self._files = files
         self._declared = {**declared, **graph.state_schema}
         self._wrapped: list[str] = []
 
     def build(self) -> Flow:
-        graph, location = self._graph, self._location
-        tools, hooks = build_tools(graph.tools, location / "tools"), build_hooks(graph.hooks, location / "hooks")
+        graph = self._graph
+        location = self._location
+        tools = build_tools(graph.tools, location / "tools")
+        hooks = build_hooks(graph.hooks, location / "hooks")
         flow = Flow(tools=tools, hooks=hooks, where=str(location))
         flow.declare(_schema(graph.state_schema, location / "state_schema"))
         built = [(node.name or "", *self._node(node, location / "nodes" / i)) for i, node in enumerate(graph.nodes)]

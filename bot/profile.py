@@ -80,7 +80,9 @@ class Profile:
         """The model that summarises long conversations, if any does."""
         memory = self.settings.memory
         model = self._first_agent_model
-        return model if model and model.summarises and memory.summary and memory.window else None
+        if model and model.summarises and memory.summary and memory.window:
+            return model
+        return None
 
     @property
     def _first_agent_model(self) -> Model | None:

@@ -59,6 +59,7 @@ def fill_variables(text: str, where: str) -> str | None:
 
 
 def required_variable(name: str, purpose: str) -> str:
-    if value := os.environ.get(name, "").strip():
+    value = os.environ.get(name, "").strip()
+    if value:
         return remember(value)
     raise ConfigError(f"{purpose}. Give it in the settings, or set the variable {name}.")

@@ -27,7 +27,8 @@ class LimitExceeded(SaysoError):
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that points from a wrong name to the right one."""
     names = sorted(known)
-    if close := difflib.get_close_matches(word, names, n=1, cutoff=0.7):
+    close = difflib.get_close_matches(word, names, n=1, cutoff=0.7)
+    if close:
         return f'Did you mean "{close[0]}"?'
     return f"Use one of: {', '.join(names)}." if names else "There are none."
 

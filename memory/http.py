@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 
 def _without_secrets(record: logging.LogRecord) -> bool:
-    record.msg, record.args = redact(record.getMessage()), None
+    record.msg = redact(record.getMessage())
+    record.args = None
     return True
 
 
@@ -43,7 +44,10 @@ class JsonService:
     """A JSON API, whose failures become errors that name it and the settings to check."""
 
     def __init__(self, name: str, headers: dict[str, str], settings: str, timeout: float = 10) -> None:
-        self._name, self._headers, self._settings, self._timeout = name, headers, settings, timeout
+        self._name = name
+        self._headers = headers
+        self._settings = settings
+        self._timeout = timeout
         self._client: httpx.AsyncClient | None = None
 
     async def call(self, method: str, url: str, **options: Any) -> Any:
@@ -60,6 +64,7 @@ class JsonService:
         raise ServiceError(redact(problem), response.status_code)
 
     async def close(self) -> None:
-        client, self._client = self._client, None
+        client = self._client
+        self._client = None
         if client:
             await client.aclose()

@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-SHORTEST_CARD, LONGEST_CARD = 13, 19
+SHORTEST_CARD = 13
+LONGEST_CARD = 19
 OWN_PATTERN_SECONDS = 0.2  # a linear pattern needs a hundredth of this for the longest message
 
 _DIGIT_GROUPS = re.compile(r"\d++(?:[\s./_\u2010-\u2015-]{1,3}\d++)*+")
@@ -132,7 +133,9 @@ def each_text(value: Any, change: Callable[[str], str]) -> Any:
 def _hiding_if(is_secret: Callable[[str], bool], mark: str) -> Callable[[re.Match[str]], str]:
     def replacement(match: re.Match[str]) -> str:
         is_masked_already = match["value"].strip("\\\"'").startswith(("[token]", "[masked]", "[password]", "[card"))
-        return match["label"] + mark if is_secret(match["value"]) and not is_masked_already else match[0]
+        if is_secret(match["value"]) and not is_masked_already:
+            return match["label"] + mark
+        return match[0]
 
     return replacement
 
@@ -161,7 +164,8 @@ def _looks_generated(value: str) -> bool:
 
 def _without_cards(run: re.Match[str]) -> str:
     """A run of digit groups may hold a card anywhere, say after an order number or before an expiry date."""
-    text, groups = run[0], list(_DIGITS.finditer(run[0]))
+    text = run[0]
+    groups = list(_DIGITS.finditer(run[0]))
     is_decimal_fraction = len(groups) == 2 and text[groups[0].end()] == "." and len(groups[0][0]) < 4
     if len(text) < SHORTEST_CARD or is_decimal_fraction:
         return text

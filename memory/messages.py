@@ -150,7 +150,9 @@ class Source(Value):
 
     def __str__(self) -> str:
         where = ", ".join(filter(None, [self.heading, f"page {self.page}" if self.page else ""]))
-        return where if where and self.source == self.link else f"{self.source} ({where})" if where else self.source
+        if where and self.source == self.link:
+            return where
+        return f"{self.source} ({where})" if where else self.source
 
 
 class Outgoing(Value):

@@ -42,7 +42,8 @@ LOOK_UP_SECONDS = 10
 LONGEST_BACKOFF_SECONDS = 300  # Discord resets the token after 1,000 new sessions in a day
 THREAD_NAME_LIMIT = 80
 
-THREAD_ARCHIVED, THREAD_EXISTS = 50083, 160004
+THREAD_ARCHIVED = 50083
+THREAD_EXISTS = 160004
 BAD_TOKEN = "Discord refused adapters.discord.token. Reset it on the application's Bot page, and copy it again."
 NO_INTENT = "Discord needs the Message Content intent. Turn it on under Privileged Gateway Intents on the Bot page."
 
@@ -122,7 +123,8 @@ class DiscordAdapter(
             except Exception as error:
                 log.warning("Discord: the session ended (%s). Reconnecting.", describe(error))
             finally:
-                session, self.client.is_online = None, False
+                session = None
+                self.client.is_online = False
             await self.client.close()
             is_flapping = time.monotonic() - began < LONGEST_BACKOFF_SECONDS
             await asyncio.sleep(wait := min(wait * 2, LONGEST_BACKOFF_SECONDS) if is_flapping else 1)
@@ -228,7 +230,8 @@ class DiscordAdapter(
         parent, thread = events.channel_and_thread(place)
         if thread is None or self.client.get_channel(thread):
             return
-        if (opening := self._threads.get(thread)) is None or (opening.done() and opening.exception()):
+        opening = self._threads.get(thread)
+        if opening is None or (opening.done() and opening.exception()):
             opening = self._threads[thread] = self._background.start(self._create_thread(parent, thread, name), True)
         await asyncio.shield(opening)
 

@@ -65,7 +65,8 @@ class Client(discord.Client):
         self._receiver.on_reconnect("discord")  # a new session, unlike a resumed one, is not told what it missed
 
     async def on_error(self, event_method: str, /, *args: Any, **kwargs: Any) -> None:
-        if isinstance(error := sys.exception(), Exception):
+        error = sys.exception()
+        if isinstance(error, Exception):
             log.error("Discord: an event was not taken in: %s", describe(error), exc_info=error)
 
     async def on_ready(self) -> None:
@@ -94,7 +95,8 @@ class Client(discord.Client):
         if interaction.type not in (discord.InteractionType.component, discord.InteractionType.modal_submit):
             return
         press = events.press_from(interaction)
-        if form := await self._receiver.form_for(press):
+        form = await self._receiver.form_for(press)
+        if form:
             await interaction.response.send_modal(rendering.modal(form))
             return
         acknowledged = self._acknowledging[interaction.token] = asyncio.Event()
@@ -116,7 +118,8 @@ class Client(discord.Client):
 
     async def follow_up(self, token: str, text: str) -> None:
         """A private answer to an interaction, which needs only its token and so works after a restart."""
-        if acknowledged := self._acknowledging.get(token):  # Discord takes no answer before that
+        acknowledged = self._acknowledging.get(token)
+        if acknowledged:  # Discord takes no answer before that
             await acknowledged.wait()
         data: Any = {"id": self.application_id, "type": discord.WebhookType.application.value, "token": token}
         webhook = discord.Webhook.from_state(data, self._connection)

@@ -52,13 +52,15 @@ async def _lacking_permissions(client: discord.Client, guild_id: int, named: Col
     """In the channels that the config names, and those in which the bot can post. Others are read-only on purpose."""
     assert client.user is not None
     guild = await client.fetch_guild(guild_id)
-    member, lacking = await guild.fetch_member(client.user.id), list[str]()
+    member = await guild.fetch_member(client.user.id)
+    lacking = list[str]()
     for channel in await guild.fetch_channels():
         if not isinstance(channel, discord.TextChannel | discord.ForumChannel):
             continue
         granted = channel.permissions_for(member)
         if granted.view_channel and (granted.send_messages or f"discord:{channel.id}" in named):
             needed = _NEEDED_IN_A_FORUM if isinstance(channel, discord.ForumChannel) else _NEEDED
-            if missing := [_NEEDED[name] for name in needed if not getattr(granted, name)]:
+            missing = [_NEEDED[name] for name in needed if not getattr(granted, name)]
+            if missing:
                 lacking.append(f"{', '.join(missing)} in #{channel.name}")
     return lacking

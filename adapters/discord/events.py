@@ -78,7 +78,9 @@ def _audience(place: str, guild: discord.Guild | None) -> str:
     """The channel, unless the thread is private or may be."""
     channel, thread = channel_and_thread(place)
     known = guild.get_thread(thread) if guild and thread else None
-    return place if thread and (known is None or known.is_private()) else f"discord:{channel}"
+    if thread and (known is None or known.is_private()):
+        return place
+    return f"discord:{channel}"
 
 
 def press_from(interaction: discord.Interaction) -> ButtonPress:

@@ -33,7 +33,8 @@ async def messages_since(client: discord.Client, place: str, since: float) -> li
     found: list[Incoming] = []
     members: dict[int, discord.User | discord.Member] = {}
     async for message in channel.history(limit=None, after=datetime.fromtimestamp(since, UTC)):
-        if not (incoming := events.message_in(place, parent, message, client.user.id)):
+        incoming = events.message_in(place, parent, message, client.user.id)
+        if not incoming:
             continue
         if guild and message.author.id not in members:  # history leaves out the author's roles
             members[message.author.id] = message.author

@@ -87,7 +87,8 @@ def _in_discords_dialect(text: str) -> str:
         elif token.type == "fence" and token.markup != "```" and token.level == 0:
             block = f"```{token.info.replace('`', '')}\n{_without_fences(token.content).rstrip()}\n```"
         elif token.type == "heading_open" and token.level == 0:
-            level, title = int(token.tag[1]), tokens[index + 1].content
+            level = int(token.tag[1])
+            title = tokens[index + 1].content
             block = f"{'#' * level} {title}" if level <= 3 else f"**{title}**"
         elif token.type == "hr" and token.level == 0:
             block = "────────"

@@ -110,7 +110,8 @@ class SlackAdapter(
         return events.message_from(event, self._identity["user_id"], self._identity.get("url") or "https://slack.com/")
 
     async def _take_press(self, receiver: Receiver, press: ButtonPress, trigger: str | None) -> None:
-        if form := await receiver.form_for(press):
+        form = await receiver.form_for(press)
+        if form:
             with suppress(SaysoError):  # the press then takes the usual way, and is told to try again
                 view = blocks.modal(form) | {"private_metadata": json.dumps({"place": press.place})}
                 return await self._api.call("views_open", trigger_id=trigger, view=view)

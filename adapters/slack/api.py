@@ -89,7 +89,8 @@ class Api:
                 continue
             for item in page.get(listed, []):
                 yield item
-            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+            cursor = page.get("response_metadata", {}).get("next_cursor")
+            if not cursor:
                 return
 
     async def history(self, place: str, oldest: float | str) -> list[dict[str, Any]]:

@@ -58,11 +58,11 @@ def content(part: Outgoing, is_plain: bool = False) -> dict[str, Any]:
     blocks: list[dict[str, Any]] = [{"type": "markdown", "text": defused(part.text)}]
     if part.verbatim or is_plain:
         blocks = [_section(text) for text in cut(defused(part.text), PLAIN_LIMIT)]
-    if line := footer(part, FOOTER_LIMIT):
+    line = footer(part, FOOTER_LIMIT)
+    if line:
         blocks.append({"type": "context", "elements": [_plain(line)]})
-    if links := [
-        {"type": "mrkdwn", "text": f"<{html.escape(url)}|{label}>", "verbatim": True} for label, url in part.links
-    ]:
+    links = [{"type": "mrkdwn", "text": f"<{html.escape(url)}|{label}>", "verbatim": True} for label, url in part.links]
+    if links:
         blocks.append({"type": "context", "elements": links})
     if part.buttons:
         buttons = [

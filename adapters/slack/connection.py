@@ -23,7 +23,10 @@ class SocketConnection:
     ping_seconds: float = 10
 
     def __init__(self, api: Api, app: AsyncApp, app_token: str, on_hello: Callable[[], None]) -> None:
-        self._api, self._app, self._app_token, self._on_hello = api, app, app_token, on_hello
+        self._api = api
+        self._app = app
+        self._app_token = app_token
+        self._on_hello = on_hello
         self._handler: Any = None
         self.problem = "the socket is down, and is being reopened"
 
@@ -33,7 +36,8 @@ class SocketConnection:
         self._handler = AsyncSocketModeHandler(self._app, self._app_token, ping_interval=self.ping_seconds)
         client = self._handler.client
         # Its own reconnection waits a whole ping interval, and never longer.
-        client.wss_uri, client.default_auto_reconnect_enabled = opened["url"], False
+        client.wss_uri = opened["url"]
+        client.default_auto_reconnect_enabled = False
         client.message_listeners.append(self._notice_hello)
         async with asyncio.timeout(CONNECT_SECONDS):
             await self._handler.connect_async()
@@ -46,7 +50,8 @@ class SocketConnection:
         return bool(self._handler) and await self._handler.client.is_connected()
 
     async def close(self) -> None:
-        handler, self._handler = self._handler, None
+        handler = self._handler
+        self._handler = None
         if handler:
             await handler.close_async()
 

@@ -28,7 +28,8 @@ def message_from(event: dict[str, Any], bot_user: str, workspace: str = "") -> I
         return None
     if event.get("user") in (None, bot_user, "USLACKBOT"):
         return None
-    channel, thread = event["channel"], event.get("thread_ts")
+    channel = event["channel"]
+    thread = event.get("thread_ts")
     thread = None if thread == event["ts"] else thread  # in history, a message with replies names itself
     text, mentions = re.subn(rf"<@{bot_user}(\|[^>]*)?>[ ,:]*", "", event.get("text") or "")
     is_direct = event.get("channel_type") == "im" or channel.startswith("D")
@@ -54,7 +55,9 @@ def deletion_from(event: dict[str, Any]) -> Deletion | None:
     """A deleted message that has replies is not removed, but changed into a tombstone."""
     changed: dict[str, Any] = event.get("message") or {}
     gone = changed["ts"] if changed.get("subtype") == "tombstone" else event.get("deleted_ts")
-    return Deletion(id=f"slack:{event['channel']}:{gone}", place=place_of(event["channel"], None)) if gone else None
+    if not gone:
+        return None
+    return Deletion(id=f"slack:{event['channel']}:{gone}", place=place_of(event["channel"], None))
 
 
 def _as_typed(text: str) -> str:
@@ -70,7 +73,8 @@ def _as_typed(text: str) -> str:
 
 
 def press_from(body: dict[str, Any]) -> ButtonPress:
-    action, user = body["actions"][0], body["user"]
+    action = body["actions"][0]
+    user = body["user"]
     message: dict[str, Any] = body.get("message") or {}
     thread = message.get("thread_ts")
     return ButtonPress(
@@ -82,7 +86,8 @@ def press_from(body: dict[str, Any]) -> ButtonPress:
 
 
 def submission_from(body: dict[str, Any]) -> ButtonPress:
-    view, user = body["view"], body["user"]
+    view = body["view"]
+    user = body["user"]
     typed = {name: next(iter(block.values())).get("value") or "" for name, block in view["state"]["values"].items()}
     return ButtonPress(
         id=f"slack:form:{view['id']}",

@@ -35,7 +35,8 @@ class People:
         return User(id=user.id, name=name, roles=tuple(roles), email=profile.get("email"))
 
     async def _profile(self, slack_id: str) -> dict[str, Any]:
-        if (profile := self._profiles.get(slack_id)) is None:
+        profile = self._profiles.get(slack_id)
+        if profile is None:
             try:
                 found = (await self._api.call("users_info", user=slack_id))["user"]
                 profile = self._profiles[slack_id] = found | found.get("profile", {})
@@ -47,7 +48,8 @@ class People:
         """Nobody, if Slack cannot say: a failed check is a no."""
         if is_fresh:
             self._members.pop(group, None)
-        if (members := self._members.get(group)) is None:
+        members = self._members.get(group)
+        if members is None:
             try:
                 members = self._members[group] = await self._list(group, FRESH_TRIES if is_fresh else 1)
             except Exception as error:

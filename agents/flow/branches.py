@@ -74,7 +74,8 @@ def _value(key: str, writes: list[Write], schema: Schema) -> str | None:
     rivals = [write for write in writes if write.visit not in superseded]
     if len(rivals) == 1:
         return rivals[0].new
-    if rule := _rule(schema, key):
+    rule = _rule(schema, key)
+    if rule:
         return _combined(rule, writes)
     kept = [write for write in rivals if not (write.is_answer and write.new is None)]
     if len(kept) <= 1:
@@ -159,13 +160,14 @@ class Joins:
 
     def in_order(self, arrivals: list[Arrival]) -> list[Arrival]:
         """The order of the nodes in the flow, so that a merge never depends on which branch was faster."""
-        return (
-            arrivals if len(arrivals) < 2 else sorted(arrivals, key=lambda arrival: self._order.get(arrival.source, -1))
-        )
+        if len(arrivals) < 2:
+            return arrivals
+        return sorted(arrivals, key=lambda arrival: self._order.get(arrival.source, -1))
 
     def is_late(self, target: str, arrival: Arrival) -> bool:
         """Whether a `join: any` has already run for the round that this branch belongs to."""
-        entry, visit = self._flow.nodes.get(target), self.latest_visit.get(target)
+        entry = self._flow.nodes.get(target)
+        visit = self.latest_visit.get(target)
         return bool(entry and entry.options.join == "any" and visit and visit not in arrival.branch.visits)
 
     def is_barred(self, target: str) -> bool:
@@ -176,7 +178,8 @@ class Joins:
         if not live and len(self.waiting) == 1:
             (name,) = self.waiting
             return name if self._is_ready(name, set()) else None
-        if not (candidates := [name for name in self.waiting if name not in live]):
+        candidates = [name for name in self.waiting if name not in live]
+        if not candidates:
             return None
         candidates.sort(key=lambda name: self._order.get(name, -1))
         for name in candidates:
@@ -190,7 +193,8 @@ class Joins:
     def _is_ready(self, name: str, others: set[str]) -> bool:
         if name not in self._flow.nodes:  # removed since the run paused; the scheduler deals with it
             return True
-        topology, join = self._flow.topology, self._flow.nodes[name].options.join
+        topology = self._flow.topology
+        join = self._flow.nodes[name].options.join
         if join is None:
             return others.isdisjoint(topology.upstream(name))
         for _, bearer in self._flow.gates_of(name):

@@ -24,7 +24,8 @@ def check_flow(flow: "Flow", around: tuple["Flow", ...] = (), is_once: bool = Fa
                 f'no path from START reaches "{entry.name}". Add an edge to it, or remove it.', entry.where
             )
         once_here = is_once or flow.is_once(entry.name)
-        if inner := entry.node.inner():
+        inner = entry.node.inner()
+        if inner:
             check_flow(inner, (*around, flow), once_here)
         if once_here and entry.options.retries:
             raise ConfigError(
@@ -48,13 +49,16 @@ def _check_ends(flow: "Flow", edge: Edge) -> None:
 def possible_actions(entry: "NodeEntry") -> frozenset[str | None] | None:
     inner = entry.node.inner()
     actions = _last_actions(inner) if inner and inner is entry.node else entry.node.actions
-    return actions if actions is None or not entry.options.max_visits else actions | {"exhausted"}
+    if actions is None or not entry.options.max_visits:
+        return actions
+    return actions | {"exhausted"}
 
 
 def _last_actions(flow: "Flow") -> frozenset[str | None] | None:
     last: set[str | None] = {None for edge in flow.edges_from(START) if edge.target == END}
     for entry in flow.nodes.values():
-        if (own := possible_actions(entry)) is None:
+        own = possible_actions(entry)
+        if own is None:
             return None
         edges = flow.edges_from(entry.name)
         for action in own:
@@ -72,7 +76,8 @@ def _check_actions(flow: "Flow", edge: Edge) -> None:
     entry = flow.nodes[edge.source]
     if "exhausted" in edge.actions and not entry.options.max_visits and not entry.node.may_be_exhausted:
         raise ConfigError(f'"{entry.name}" is never exhausted. Give it max_visits, or remove this edge.', edge.where)
-    if (possible := possible_actions(entry)) is None:
+    possible = possible_actions(entry)
+    if possible is None:
         return
     named = sorted(action for action in possible if action)
     # A handler's gated tool may be refused, whatever its annotation says.

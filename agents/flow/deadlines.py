@@ -17,7 +17,10 @@ class Deadline:
     """Like `asyncio.timeout`, with an error that names the setting. It raises Cancelled if the run was cancelled."""
 
     def __init__(self, owner: "Deadlines", seconds: float | None, what: str, is_default: bool) -> None:
-        self._owner, self._seconds, self._what, self._is_default = owner, seconds, what, is_default
+        self._owner = owner
+        self._seconds = seconds
+        self._what = what
+        self._is_default = is_default
         self._task = cast(asyncio.Task[Any], asyncio.current_task())
         self._timer: asyncio.TimerHandle | None = None
         self._suspensions = 0

@@ -54,7 +54,8 @@ def _mermaid_lines(flow: "Flow", prefix: str, indent: str) -> list[str]:
     ids = {name: f"{prefix}{index}" for index, name in enumerate([START, *flow.nodes, END])}
     lines = [f"{indent}{ids[START]}([{_quoted(START)}])"]
     for name, entry in flow.nodes.items():
-        if inner := _subflow(entry):
+        inner = _subflow(entry)
+        if inner:
             body = _mermaid_lines(inner, f"{ids[name]}_", indent + "    ")
             lines += [f"{indent}subgraph {ids[name]} [{_quoted(name)}]", *body, f"{indent}end"]
         elif entry.node.waits_for_person:

@@ -99,11 +99,15 @@ class Edge:
     where: str
 
     def takes(self, action: str | None) -> bool:
-        return action in self.actions if self.actions else action in (None, self.target)
+        if self.actions:
+            return action in self.actions
+        return action in (None, self.target)
 
     @property
     def condition_name(self) -> str:
-        return getattr(self.condition, "__name__", "a condition") if self.condition else ""
+        if not self.condition:
+            return ""
+        return getattr(self.condition, "__name__", "a condition")
 
     @property
     def label(self) -> str:
@@ -112,7 +116,8 @@ class Edge:
 
 
 def closure(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
-    found, queue = set(starts), list(starts)
+    found = set(starts)
+    queue = list(starts)
     while queue:
         new = set(neighbours(queue.pop())) - found
         found |= new
@@ -141,7 +146,9 @@ class Topology:
     def _sure_targets(self, node: str, action: str | None) -> tuple[str, ...]:
         """Where an action leads, if no condition has a say in that."""
         taken = [edge for edge in self.leaving(node) if edge.takes(action)]
-        return () if any(edge.condition for edge in taken) else tuple(dict.fromkeys(edge.target for edge in taken))
+        if any(edge.condition for edge in taken):
+            return ()
+        return tuple(dict.fromkeys(edge.target for edge in taken))
 
     def reachable(self, starts: Collection[str], avoiding: str | None = None) -> set[str]:
         return closure(starts, lambda node: [e.target for e in self.leaving(node) if e.target != avoiding])

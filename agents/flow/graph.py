@@ -77,7 +77,8 @@ class Flow(Node):
         made = as_node(node)
         if isinstance(made, Flow) and name is None:
             return made
-        name = str(getattr(made, "name", made.kind)).strip("<>") if name is None else name
+        if name is None:
+            name = str(getattr(made, "name", made.kind)).strip("<>")
         return cls().node(name, made, **options).edge(START, name)
 
     def node(
@@ -191,7 +192,8 @@ class Flow(Node):
         for entry in self.nodes.values():
             path = f"{prefix}/{entry.name}".strip("/")
             yield path, entry
-            if inner := entry.node.inner():
+            inner = entry.node.inner()
+            if inner:
                 yield from inner.descendants(path)
 
     def all_outputs(self) -> frozenset[str]:

@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 def as_hooks(given: Mapping[str, Any] | None) -> Hooks:
     hooks = {on: tuple(as_list(functions)) for on, functions in (given or {}).items()}
     for on, functions in hooks.items():
-        if meant := _MISTAKEN_NAMES.get(on):
+        meant = _MISTAKEN_NAMES.get(on)
+        if meant:
             raise ConfigError(f'hooks for "{on}" would wait for a trigger of that name. Did you mean "{meant}"?')
         if on not in _KINDS and (near := difflib.get_close_matches(on.lower(), _KINDS, 1, cutoff=0.75)):
             log.warning('Hooks for "%s" run only at a trigger of that name. Did you mean "%s"?', on, near[0])
@@ -37,7 +38,9 @@ def as_hooks(given: Mapping[str, Any] | None) -> Hooks:
 
 
 def nested(outer: Hooks, inner: Hooks) -> Hooks:
-    return {on: (*outer.get(on, ()), *inner.get(on, ())) for on in {*outer, *inner}} if inner else outer
+    if inner:
+        return {on: (*outer.get(on, ()), *inner.get(on, ())) for on in {*outer, *inner}}
+    return outer
 
 
 def hooks_for(ctx: "Context", on: str) -> tuple[Hook, ...]:

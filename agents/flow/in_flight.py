@@ -37,7 +37,8 @@ class Attempt:
     """One attempt, from its start until `close`. `function` is the step's own function, if it has one."""
 
     def __init__(self, run_id: str, key: str, function: object) -> None:
-        self.run_id, self.key = run_id, key
+        self.run_id = run_id
+        self.key = key
         self.name = name_of(run_id, key)
         self.is_settled = False
         """True once an outcome other than "unknown" is saved. Work that goes on after that is of no interest."""
@@ -97,7 +98,8 @@ def is_open(name: str) -> bool:
 
 def protected(work: asyncio.Future[Any], function: object) -> asyncio.Future[Any]:
     """For a thread's future. Inside an attempt, cancelling what is returned does not hide when the thread ends."""
-    if (attempt := current.get()) is None:
+    attempt = current.get()
+    if attempt is None:
         return work
     attempt.track(work, function)
     return asyncio.shield(work)
@@ -108,7 +110,8 @@ def _watch(loop: Any) -> None:
     if loop in _watched_loops:
         return
     _watched_loops.add(loop)
-    run_in_executor, make_task = loop.run_in_executor, loop.get_task_factory()
+    run_in_executor = loop.run_in_executor
+    make_task = loop.get_task_factory()
 
     def tracked_job(executor: Executor | None, function: Callable[..., Any], *args: Any) -> asyncio.Future[Any]:
         return protected(run_in_executor(executor, function, *args), None)

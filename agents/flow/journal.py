@@ -84,7 +84,8 @@ class Journal:
             await asyncio.shield(self._store(batch))
 
     def take_unwritten(self) -> list[Checkpoint]:
-        steps, self._unwritten = self._unwritten, []
+        steps = self._unwritten
+        self._unwritten = []
         return steps
 
     async def _store(self, batch: list[Checkpoint]) -> None:

@@ -132,12 +132,15 @@ def _annotated_actions(function: Callable[..., Any]) -> frozenset[str | None] | 
 
 
 def _actions_of(annotation: Any) -> frozenset[str | None] | None:
-    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    origin = typing.get_origin(annotation)
+    arguments = typing.get_args(annotation)
     if annotation in (None, type(None), dict) or origin is dict:
         return frozenset([None])
     if origin is Literal:
         return frozenset(arguments)
     if origin in (typing.Union, types.UnionType):
         parts = [_actions_of(argument) for argument in arguments]
-        return None if None in parts else frozenset[str | None]().union(*filter(None, parts))
+        if None in parts:
+            return None
+        return frozenset[str | None]().union(*filter(None, parts))
     return None

@@ -80,7 +80,9 @@ def is_skipped(ctx: Context, step: OnceStep) -> bool:
 
 
 def result_if_skipped(ctx: Context, step: OnceStep) -> Any:
-    return SKIPPED if ctx.run.conversation.is_dry_run and isinstance(step.if_done, str) else step.if_done
+    if ctx.run.conversation.is_dry_run and isinstance(step.if_done, str):
+        return SKIPPED
+    return step.if_done
 
 
 def note_done(ctx: Context, step: OnceStep, result: str = DONE) -> None:

@@ -66,7 +66,9 @@ def final_reply(journal: Journal, text: str) -> Reply:
     replies = _passed_on(journal, text)
     if not replies:
         edited = _reply_of_last_writer(journal)
-        return replace(edited, text=text, sources=()) if edited else Reply(text, "handler", "replied")
+        if edited:
+            return replace(edited, text=text, sources=())
+        return Reply(text, "handler", "replied")
     answers = [reply for reply in replies if reply.outcome == "answered"]
     return replace((answers or replies)[-1], text=text, sources=_sources(replies))
 

@@ -72,7 +72,9 @@ class Services:
         from ...memory.knowledge.search.hybrid import SearchResult
 
         found = await self.index.search(text, top_k, history, place) if self.index else SearchResult([], True)
-        return await self.saved_answers.before(found, text, top_k) if self.saved_answers else found
+        if self.saved_answers:
+            return await self.saved_answers.before(found, text, top_k)
+        return found
 
     def embedder_in_use(self) -> "Embedder":
         from ...memory.knowledge.embedder import LocalEmbedder

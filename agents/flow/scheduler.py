@@ -121,13 +121,15 @@ class Scheduler:
             raise LimitExceeded(f"the run is over the limit of {limit} nodes (limits.nodes_per_run).")
 
     async def _visit(self, live: _Visit) -> NodeResult:
-        if (entry := self._flow.nodes.get(live.name)) is None:
+        entry = self._flow.nodes.get(live.name)
+        if entry is None:
             raise FlowError("the run stopped at this node, and the flow no longer has it.")
         if live.number > (entry.options.max_visits or live.number):
             return NodeResult("exhausted")
         scope = self._flow.scope_of(live.name, self._ctx.scope).behind(live.grants)
         outcome = await visit(self._ctx, entry, scope, live.key, live.branch.values)
-        if unused := self._journal.unused_approvals(live.key):
+        unused = self._journal.unused_approvals(live.key)
+        if unused:
             raise FlowError(
                 f"it no longer asks for {unused[0]}, which was approved while the run waited. It did not run."
             )
@@ -181,7 +183,8 @@ class Scheduler:
         return is_alone and self._ctx.run.saves_its_end and not self._ctx.path and not hooks_for(self._ctx, "turn")
 
     async def _route(self, name: str, outcome: NodeResult, branch: Branch) -> list[str]:
-        if targets := self._flow.topology.sure_targets(name, outcome.action):
+        targets = self._flow.topology.sure_targets(name, outcome.action)
+        if targets:
             return list(targets)
         edges = self._flow.edges_from(name)
         taken = [edge for edge in edges if edge.takes(outcome.action)]

@@ -45,16 +45,20 @@ class Scope:
     def inside(self, flow: "Flow") -> Self:
         if not (flow.tools or flow.schema or flow.hooks):
             return self
-        tools, schema = {**self.tools, **flow.tools}, {**self.schema, **flow.schema}
+        tools = {**self.tools, **flow.tools}
+        schema = {**self.schema, **flow.schema}
         return replace(self, tools=tools, schema=schema, hooks=nested(self.hooks, flow.hooks))
 
     def behind(self, grants: tuple[dict[str, Any], ...]) -> Self:
         """This scope for a visit that these approvals have allowed."""
-        return replace(self, once=True, grants=self.grants + grants) if grants else self
+        if grants:
+            return replace(self, once=True, grants=self.grants + grants)
+        return self
 
     def at(self, flow: "Flow", entry: "NodeEntry") -> "Scope":
         """That of a node in the flow whose scope this is."""
-        options, edges = entry.options, flow.edges_from(entry.name)
+        options = entry.options
+        edges = flow.edges_from(entry.name)
         # A node inside another can only narrow what that one may call.
         uses_mcp = (self.uses_mcp, options.uses_mcp, options.mcp_tools and True)
         said = [uses for uses in uses_mcp if isinstance(uses, bool)]

@@ -64,12 +64,15 @@ _MERGE_SAMPLES: dict[str, Any] = {"append": [], "sum": 0, "update": {}}
 
 def _type_check(name: str) -> Check:
     name = name.strip()
-    if match := re.fullmatch(r"(?:array|list|vec)\s*[<\[](.+)[>\]]|(.+)\[\]", name, re.IGNORECASE):
+    match = re.fullmatch(r"(?:array|list|vec)\s*[<\[](.+)[>\]]|(.+)\[\]", name, re.IGNORECASE)
+    if match:
         item = _type_check(match[1] or match[2])
         return lambda value: type(value) is list and all(map(item, cast(list[Any], value)))
-    if match := re.fullmatch(r"(?:option|optional)\s*[<\[](.+)[>\]]", name, re.IGNORECASE):
+    match = re.fullmatch(r"(?:option|optional)\s*[<\[](.+)[>\]]", name, re.IGNORECASE)
+    if match:
         return _type_check(match[1])
-    if check := _TYPES.get(re.sub(r"[<\[].*", "", name).strip().lower()):
+    check = _TYPES.get(re.sub(r"[<\[].*", "", name).strip().lower())
+    if check:
         return check
     is_misspelt = difflib.get_close_matches(name.lower(), _TYPES, cutoff=0.85)
     if (

@@ -15,7 +15,9 @@ def keys_in(template: str) -> list[str]:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def fill(template: str, state: State) -> str:

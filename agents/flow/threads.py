@@ -60,6 +60,7 @@ def awaited_or_blocking(work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        if (loop := _loop.get(None)) is not None:
+        loop = _loop.get(None)
+        if loop is not None:
             return cast(Any, asyncio.run_coroutine_threadsafe(work, loop).result())
     return work

@@ -64,7 +64,8 @@ class NodeResult(NodeExit):
 async def visit(outer: Context, entry: "NodeEntry", scope: Scope, key: str, given: Encoded) -> NodeResult:
     is_once = scope.once and not entry.node.replays
     retries = 0 if is_once or entry.node.retries_itself else entry.options.retries
-    journal, attempt = outer.run.journal, 0
+    journal = outer.run.journal
+    attempt = 0
     paused_as = checkpoints.PAUSED_KIND.find(journal, key)
     if paused_as and paused_as != entry.node.kind:
         raise FlowError(f"the run paused here at a node of the kind {paused_as}, and it is now {entry.node.kind}.")
@@ -132,7 +133,8 @@ async def timed(ctx: Context, timeout: float | None, work: Callable[[], Awaitabl
 
 async def _report_cut_off(ctx: Context, reason: str) -> None:
     """Each report ends by pausing the run or by failing it, and none may keep the next from being made."""
-    reports, stops = list(ctx.activity.cut_off), list[BaseException]()
+    reports = list(ctx.activity.cut_off)
+    stops = list[BaseException]()
     ctx.activity.cut_off.clear()
     for report in reports:
         try:
@@ -149,7 +151,8 @@ async def _cancel_steps(ctx: Context) -> None:
 
 
 async def _stop_running_steps(ctx: Context) -> None:
-    if tasks := set(ctx.activity.tasks):
+    tasks = set(ctx.activity.tasks)
+    if tasks:
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks, timeout=UNWIND_SECONDS)
@@ -161,7 +164,8 @@ async def _once(ctx: Context, entry: "NodeEntry") -> NodeResult:
 
     grant = ctx.scope.grants[-1] if ctx.scope.grants else None
     arguments: dict[str, Any] = grant.get("arguments", {}) if grant else {}
-    name, function = "".join(ctx.scope.names[-1:]), getattr(entry.node, "function", None)
+    name = "".join(ctx.scope.names[-1:])
+    function = getattr(entry.node, "function", None)
     step = OnceStep(ctx.path, f'node "{ctx.node}"', grant, {}, name, arguments, function)
     return NodeResult(**await once(ctx, step, stored_outcome))
 
@@ -175,7 +179,8 @@ async def _hooked(ctx: Context, entry: "NodeEntry") -> NodeResult:
         exits.append(await _run_node(ctx, entry))
         return exits[-1].action
 
-    if isinstance(action := interpret(ctx, await ctx.guarded(around(ctx, "node", ctx.path, run_node))), str):
+    action = interpret(ctx, await ctx.guarded(around(ctx, "node", ctx.path, run_node)))
+    if isinstance(action, str):
         if action == "approve" and not entry.node.is_handler and exits[-1].action != action:
             raise FlowError("a hook cannot approve in an approver's place.")
         exits.append(exits[-1] if action == exits[-1].action else NodeExit(action))
@@ -188,7 +193,9 @@ async def _run_node(ctx: Context, entry: "NodeEntry") -> NodeExit:
         returned = await ctx.guarded(entry.node(ctx))
     except Refused as refusal:
         return _refused(refusal)
-    return returned if isinstance(returned, NodeExit) else NodeExit(returned or None)
+    if isinstance(returned, NodeExit):
+        return returned
+    return NodeExit(returned or None)
 
 
 def _refused(refusal: Refused) -> NodeExit:

@@ -75,7 +75,8 @@ class ModelCalls:
         """If `parse` raises ValueError, the model is told why, and asked once more."""
 
         async def ask() -> T:
-            prompt, problem = as_messages(messages), ""
+            prompt = as_messages(messages)
+            problem = ""
             for _ in range(PARSE_ATTEMPTS):
                 answer = await self.send(ModelRequest(as_messages(prompt)))
                 try:
@@ -93,11 +94,9 @@ class ModelCalls:
 
         async def vectors() -> Any:
             embedder = self._ctx.run.services.embedder_in_use()
-            return (
-                (await embedder.embed([texts]))[0].tolist()
-                if isinstance(texts, str)
-                else (await embedder.embed(texts)).tolist()
-            )
+            if isinstance(texts, str):
+                return (await embedder.embed([texts]))[0].tolist()
+            return (await embedder.embed(texts)).tolist()
 
         return threads.awaited_or_blocking(vectors())
 

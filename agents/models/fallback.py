@@ -59,7 +59,8 @@ class FallbackModel(Model):
 
     async def check(self) -> None:
         results = await asyncio.gather(*(model.check() for model in self.models), return_exceptions=True)
-        if problems := [str(result) for result in results if result]:
+        problems = [str(result) for result in results if result]
+        if problems:
             raise ModelError(" ".join(problems) + (" The others answer." if len(problems) < len(results) else ""))
 
     async def close(self) -> None:

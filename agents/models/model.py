@@ -68,7 +68,9 @@ class Answer(str):
     ) -> Self:
         answer = super().__new__(cls, well_formed(text))
         answer.tool_calls = tuple(ToolCall.model_validate(call) for call in tool_calls)
-        answer.input_tokens, answer.output_tokens, answer.model = input_tokens, output_tokens, model
+        answer.input_tokens = input_tokens
+        answer.output_tokens = output_tokens
+        answer.model = model
         return answer
 
     @property

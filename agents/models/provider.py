@@ -47,8 +47,11 @@ class ProviderModel(Model):
         return PROVIDERS[self.settings.provider].key(self.settings.api_key, self.name)
 
     async def request(self, request: ModelRequest) -> Answer:
-        connection, show, loop = await self._connect(), request.on_text, asyncio.get_running_loop()
-        deadline, stream_ends = asyncio.timeout(self.settings.timeout), loop.time() + self.settings.stream_timeout
+        connection = await self._connect()
+        show = request.on_text
+        loop = asyncio.get_running_loop()
+        deadline = asyncio.timeout(self.settings.timeout)
+        stream_ends = loop.time() + self.settings.stream_timeout
 
         def on_text(text: str) -> None:
             if len(text) > LONGEST_STREAM:
@@ -86,7 +89,8 @@ class ProviderModel(Model):
             raise self._error(error) from error
 
     async def close(self) -> None:
-        opening, self._opening = self._opening, None
+        opening = self._opening
+        self._opening = None
         if opening and opening.get_loop() is asyncio.get_running_loop():
             await (await opening).close()
 
@@ -119,4 +123,6 @@ class ProviderModel(Model):
 
 
 def _without_reasoning(text: str) -> str:
-    return _REASONING.sub("", text) if "<think" in text or "</think" in text else str(text)
+    if "<think" in text or "</think" in text:
+        return _REASONING.sub("", text)
+    return str(text)

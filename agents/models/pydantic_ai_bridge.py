@@ -78,7 +78,8 @@ def _to_wire(messages: list[Message]) -> list[wire.ModelMessage]:
     if system:
         ask(wire.SystemPromptPart(system))
     for message in messages:
-        if call := message.call:
+        call = message.call
+        if call:
             arguments = call.arguments if isinstance(call.arguments, dict) else {}
             answer(wire.ToolCallPart(call.name, arguments, call.id))
             ask(wire.ToolReturnPart(call.name, message.text, call.id))
@@ -153,7 +154,8 @@ def _chat_provider(name: str, client: Any) -> Any:
         return OllamaProvider(openai_client=client)
     # Compatible servers all know max_tokens, and some ignore its successor. Mistral wants tool ids of nine letters.
     quirks: Any = {"openai_chat_supports_max_completion_tokens": name == "groq"}
-    quirks |= {"tool_call_id_length": 9} if name == "mistral" else {}
+    if name == "mistral":
+        quirks["tool_call_id_length"] = 9
     return OpenAICompatibleProvider(name, openai_client=client, profile=quirks)
 
 

@@ -21,7 +21,8 @@ class TextStream:
         return self
 
     async def __anext__(self) -> str:
-        if piece := await self._next():
+        piece = await self._next()
+        if piece:
             return piece
         raise StopAsyncIteration
 
@@ -37,7 +38,8 @@ class TextStream:
             await self._grown.wait()
             self._grown.clear()
         text = self._asking.result().text if self._asking.done() else self._text
-        piece, self._given = text[len(self._given) :], text
+        piece = text[len(self._given) :]
+        self._given = text
         return piece
 
     def _on_text(self, text: str) -> None:

@@ -31,7 +31,8 @@ def fitted(request: ModelRequest, tokens: int) -> ModelRequest:
 
 
 def _shortened(message: Message, size: int) -> Message:
-    if (excess := _size(message) - size) <= 0:
+    excess = _size(message) - size
+    if excess <= 0:
         return message
     kept = message.text.encode(errors="replace")[: -excess - len(CUT_MARK)].decode(errors="ignore")
     return message.model_copy(update={"text": kept + CUT_MARK})

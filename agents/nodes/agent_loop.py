@@ -60,7 +60,8 @@ class AgentLoop:
         return AgentResult(self._quote() or self._without_answer())
 
     async def _write(self, model: Model) -> AgentResult:
-        ctx, question = self._ctx, self._question
+        ctx = self._ctx
+        question = self._question
         specs = [tool.spec for tool in self._tools.values()] + self._handoff_specs()
         from_earlier_nodes = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
         memory = await self._memory()
@@ -80,7 +81,8 @@ class AgentLoop:
             self._settings, self._passages, ctx.run.conversation.awaiting, [*ctx.run.conversation.instructions, *memory]
         )
         prompt = [system, *self._history, prompts.user_message(question, from_earlier_nodes)]
-        tool_runner, limit = await ToolRunner.opened(ctx, self._tools), ctx.run.services.limits.tool_rounds
+        tool_runner = await ToolRunner.opened(ctx, self._tools)
+        limit = ctx.run.services.limits.tool_rounds
         for rounds in range(limit + 1):
             request = ModelRequest(prompt + tool_runner.exchange, specs, self._preview(model), may_start_over=True)
             try:
@@ -104,7 +106,8 @@ class AgentLoop:
         raise LimitExceeded(f"This needs more than the limit of {limit} rounds of tool calls (limits.tool_rounds).")
 
     async def _memory(self) -> list[str]:
-        run, recall = self._ctx.run, self._ctx.run.conversation.recall
+        run = self._ctx.run
+        recall = self._ctx.run.conversation.recall
         if not self._remembers:
             return []
         shown = {message.turn for message in self._history}
@@ -113,7 +116,8 @@ class AgentLoop:
 
     def _preview(self, model: Model) -> Callable[[str], None] | None:
         """Only an answer that nothing can still change, hold back or overrule is shown while it is written."""
-        scope, show = self._ctx.scope, self._ctx.run.conversation.preview
+        scope = self._ctx.scope
+        show = self._ctx.run.conversation.preview
         may_be_held = any(tool.policy for tool in self._tools.values()) or self._settings.actions
         has_hooks = any(scope.hooks.get(on) for on in ("turn", "node", "model"))
         if not (show and model.streams and scope.is_last) or may_be_held or has_hooks:
@@ -126,7 +130,9 @@ class AgentLoop:
             "message": {"type": "string", "description": "Your answer so far, for whoever goes on."},
         }
         schema = {"type": "object", "properties": properties, "required": ["to", "message"]}
-        return [ToolSpec(HANDOFF_TOOL, "Pass the work on.", schema)] if self._settings.actions else []
+        if not self._settings.actions:
+            return []
+        return [ToolSpec(HANDOFF_TOOL, "Pass the work on.", schema)]
 
     def _is_handoff(self, call: ToolCall) -> bool:
         to = call.arguments.get("to") if isinstance(call.arguments, dict) else None
@@ -144,7 +150,9 @@ class AgentLoop:
 
     def _quote(self) -> Reply | None:
         best = self._passages[0] if self._passages else None
-        return Reply.answer(prompts.quotation(best), "document", [best]) if best else None
+        if not best:
+            return None
+        return Reply.answer(prompts.quotation(best), "document", [best])
 
     def _cited(self, answer: str, used_tools: bool) -> Reply:
         if self._passages is not None and prompts.NO_ANSWER in answer:

@@ -44,7 +44,9 @@ class Planner(Node):
     def _way_out(self, ctx: Context) -> str:
         for edge in sorted(ctx.scope.edges, key=lambda edge: "exhausted" not in edge.actions):
             if "exhausted" in edge.actions or edge.target == END:
-                return "exhausted" if "exhausted" in edge.actions else next(iter(edge.actions), END)
+                if "exhausted" in edge.actions:
+                    return "exhausted"
+                return next(iter(edge.actions), END)
         raise FlowError(
             f"it has used its {self.settings.max_steps} max_steps. Add an edge with action: exhausted, or one to END."
         )

@@ -30,4 +30,6 @@ class Router(Node):
         message = await embedder.embed_question(as_text(ctx.state.get("item", ctx.state.get("input", ""))))
         similarities = self._vectors[embedder.name] @ message
         nearest = int(similarities.argmax())
-        return self._examples[nearest][0] if similarities[nearest] >= self.settings.threshold else None
+        if similarities[nearest] >= self.settings.threshold:
+            return self._examples[nearest][0]
+        return None

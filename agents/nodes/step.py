@@ -28,7 +28,8 @@ class Step(Node):
         return interpret(ctx, await _timed(ctx, None, post))
 
     async def _exec(self, ctx: Context, prepared: Any) -> Any:
-        options, key = ctx.scope.options, f"{ctx.path}/exec"
+        options = ctx.scope.options
+        key = f"{ctx.path}/exec"
 
         def execute() -> Awaitable[Any]:
             inside = ctx.below(key)
@@ -59,4 +60,6 @@ class Step(Node):
 
 def _timed(ctx: Context, timeout: float | None, work: Callable[[], Awaitable[Any]]) -> Awaitable[Any]:
     """A `once` step is timed as a whole, so that a timeout leaves its outcome unknown."""
-    return work() if ctx.scope.once else timed(ctx, timeout, work, is_whole_node=False)
+    if ctx.scope.once:
+        return work()
+    return timed(ctx, timeout, work, is_whole_node=False)

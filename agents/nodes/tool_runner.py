@@ -63,7 +63,8 @@ class ToolRunner:
             self._ctx.run.journal.note(record)
 
     async def _result(self, call: ToolCall) -> str:
-        if (tool := self._tools.get(call.name)) is None:
+        tool = self._tools.get(call.name)
+        if tool is None:
             if call.name in self._offered:
                 raise FlowError(f"the run stopped at the tool {call.name}, which the node no longer has.")
             return f'Error: there is no tool "{call.name}". {suggest(call.name, self._tools)}'
@@ -79,13 +80,16 @@ class ToolRunner:
         try:
             result = as_text(await self._ctx.tools.use(tool, call.arguments, asked_as=call))
         except (NotDone, ToolFailed) as error:
-            self.not_done += [tool.name] if tool.policy and isinstance(error, NotDone) else []
+            if tool.policy and isinstance(error, NotDone):
+                self.not_done.append(tool.name)
             return f"Error: {error}"
         except OutcomeUnknown:
-            result, self.has_acted = _UNKNOWN, True
+            result = _UNKNOWN
+            self.has_acted = True
         except Refused as refusal:
             await self._ctx.announce(str(refusal))  # in fixed words, whatever the model goes on to say
-            result, self.was_refused = _REFUSALS[refusal.reason], True
+            result = _REFUSALS[refusal.reason]
+            self.was_refused = True
         else:
             self.has_acted |= bool(tool.policy) or not tool.repeatable
             if not tool.policy:

@@ -46,7 +46,8 @@ class ToolCalls:
         self._ctx = ctx
 
     def available(self, own: Mapping[str, Tool] | None = None) -> dict[str, Tool]:
-        scope, shared = self._ctx.scope, self._ctx.run.services.mcp_tools()
+        scope = self._ctx.scope
+        shared = self._ctx.run.services.mcp_tools()
         allowed = [name for name in shared if scope.uses_mcp and (scope.mcp_tools is None or name in scope.mcp_tools)]
         tools = {**{name: shared[name] for name in allowed}, **scope.tools, **(own or {})}
         return {name: tool.resolved(shared) if isinstance(tool, ToolName) else tool for name, tool in tools.items()}
@@ -130,7 +131,8 @@ class _Call:
         return checkpoints.TOOL.at(self._key, {**self._identity, "result": _as_json(result), "edited": self._edited})
 
     async def _gated(self, hooked: Context) -> Any:
-        tool, ctx = self._tool, self._ctx
+        tool = self._tool
+        ctx = self._ctx
         assert isinstance(hooked.call.arguments, dict)
         arguments = tool.checked(hooked.call.arguments)
         acts = tool.policy or not tool.repeatable

@@ -31,7 +31,8 @@ class McpTool(SchemaTool):
             re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64], listed.description or name, listed.input_schema
         )
         super().__init__(spec, approval=not is_read_only, repeatable=is_read_only, timeout=server.settings.timeout)
-        self._server, self._remote_name = server, listed.name
+        self._server = server
+        self._remote_name = listed.name
 
     async def connect(self) -> None:
         await self._server.ensure_connected()
@@ -60,13 +61,16 @@ class McpServer:
 
     async def open(self) -> None:
         """Returns after the first try, also if that failed."""
-        self._changed, self._is_broken, self._is_wanted = asyncio.Condition(), asyncio.Event(), asyncio.Event()
+        self._changed = asyncio.Condition()
+        self._is_broken = asyncio.Event()
+        self._is_wanted = asyncio.Event()
         async with self._changed:
             self._owner = asyncio.create_task(self._own())
             await self._changed.wait()
 
     async def close(self) -> None:
-        owner, self._owner = self._owner, None
+        owner = self._owner
+        self._owner = None
         if owner:
             self._is_broken.set()
             if self._client is None:
@@ -101,7 +105,8 @@ class McpServer:
 
     async def ensure_connected(self) -> None:
         """Try the connection, and open it again if it has died. A call that follows then has a known outcome."""
-        if client := self._client:
+        client = self._client
+        if client:
             with suppress(Exception):
                 async with asyncio.timeout(self.settings.timeout / 2):
                     await client.list_tools(cache_mode="bypass")
@@ -152,8 +157,10 @@ class McpServer:
             pages = [await client.list_tools()]
             while pages[-1].next_cursor:
                 pages.append(await client.list_tools(cursor=pages[-1].next_cursor))
-        self._listed, self._tools = [tool for page in pages for tool in page.tools], {}
-        if unknown := set(self.settings.read_only) - {tool.name for tool in self._listed}:
+        self._listed = [tool for page in pages for tool in page.tools]
+        self._tools = {}
+        unknown = set(self.settings.read_only) - {tool.name for tool in self._listed}
+        if unknown:
             log.warning("read_only names %s, which the MCP server %s lacks", ", ".join(unknown), self.settings.name)
         self._is_broken.clear()
         self._client = client

@@ -100,7 +100,8 @@ class FunctionTool(Tool):
                 f"the parameters of the tool {name} need types that JSON can hold ({str(error).splitlines()[0]})."
             ) from None
         super().__init__(ToolSpec(name, description or inspect.getdoc(function) or name, schema), **options)
-        self.__name__, self.__doc__ = name, function.__doc__
+        self.__name__ = name
+        self.__doc__ = function.__doc__
 
     def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
         return self._parsed(arguments).model_dump(mode="json", by_alias=True)
@@ -117,7 +118,8 @@ class FunctionTool(Tool):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Inside a run this is `ctx.tools.call`, gate and all. Outside one it is the bare function."""
-        if (ctx := current.get()) is None:
+        ctx = current.get()
+        if ctx is None:
             if self.policy:
                 raise FlowError(f"the tool {self.name} needs approval, so it runs only in a Bot.")
             return self._function(*args, **kwargs)
@@ -169,13 +171,16 @@ def tool(
 ) -> Callable[[Callable[..., Any]], FunctionTool]: ...
 def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Make a tool of a typed function. A first parameter named `ctx` is filled in, and hidden from models."""
-    return FunctionTool(function, **options) if function else functools.partial(FunctionTool, **options)
+    if function:
+        return FunctionTool(function, **options)
+    return functools.partial(FunctionTool, **options)
 
 
 def as_tools(given: Sequence[Any]) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
     for item in given:
-        item = ToolName(item) if isinstance(item, str) else item
+        if isinstance(item, str):
+            item = ToolName(item)
         if not isinstance(item, Tool) and not callable(item):
             raise ConfigError(f"a {type(item).__name__} is not a tool. Give a typed function.")
         made = item if isinstance(item, Tool) else FunctionTool(item)

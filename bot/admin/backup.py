@@ -31,7 +31,8 @@ async def back_up(settings: Settings, folder: Path) -> str:
     if not (settings.database or (settings.data_dir / FILE).exists()):
         raise ConfigError(f"{settings.data_dir} holds no data yet. Check data_dir.")
     location_check.check(settings.data_dir, bool(settings.database), refuses_old_copy=True)
-    if (target := folder / FILE).exists():
+    target = folder / FILE
+    if target.exists():
         raise ConfigError(f"{target} exists. Name a new folder.")
     try:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -48,7 +49,8 @@ async def back_up(settings: Settings, folder: Path) -> str:
 async def restore(settings: Settings, folder: Path) -> str:
     """The present data is touched only once the copy has opened and been made safe."""
     data_dir = settings.data_dir
-    if not (backup := folder / FILE).is_file() or backup.resolve() == (data_dir / FILE).resolve():
+    backup = folder / FILE
+    if not backup.is_file() or backup.resolve() == (data_dir / FILE).resolve():
         raise ConfigError(f"{folder} holds no backup. Name a folder that `sayso backup` wrote.")
     try:
         async with AsyncExitStack() as stack:
@@ -106,9 +108,11 @@ async def _replace_on_server(database: Database, copy: Path) -> Path | None:
     from ...memory.database.postgres import jobs
     from ...memory.maintenance.postgres_import import from_sqlite, holds_data
 
-    if workers := await database.read(jobs.count_workers):
+    workers = await database.read(jobs.count_workers)
+    if workers:
         raise SaysoError(f"Workers are running on this database ({workers}). Stop them first. Nothing was changed.")
-    if aside := _new_folder(database.data_dir) if await database.read(holds_data) else None:
+    aside = _new_folder(database.data_dir) if await database.read(holds_data) else None
+    if aside:
         await database.back_up(aside / FILE)
     await database.write(from_sqlite, copy)
     return aside

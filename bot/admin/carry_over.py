@@ -69,7 +69,8 @@ class Replaced:
 
 def read(connection: Connection, wording: Wording, backed_up: float, under_way: UnderWay) -> Replaced | None:
     """None for a database on which no bot has run, which may be a new one in place of one that was lost."""
-    known, traffic = ledger.read(connection), since_backup.read(connection, backed_up)
+    known = ledger.read(connection)
+    traffic = since_backup.read(connection, backed_up)
     if not (traffic.key_values or known.keys or known.blocks):
         return None
     unfinished = runs.unfinished(connection)
@@ -150,7 +151,8 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
 
 def _mute(connection: Connection, run_id: str) -> None:
     """The run goes on, so that staff hear of its actions, but says nothing more. Its questions have been answered."""
-    if run := runs.find(connection, id=run_id):
+    run = runs.find(connection, id=run_id)
+    if run:
         runs.note(connection, run.id, is_muted=True)
         for ask in asks.unanswered_of(connection, run):
             asks.drop(connection, ask)

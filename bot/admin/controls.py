@@ -48,7 +48,9 @@ def unblock(connection: Connection, user_id: str) -> str:
 
 def notice(connection: Connection, text: str) -> str:
     if text.lower() in ("off", "clear"):
-        return "The notice is off." if flags.turn_off(connection, "notice", EVERYWHERE) else "There was no notice."
+        if not flags.turn_off(connection, "notice", EVERYWHERE):
+            return "There was no notice."
+        return "The notice is off."
     if not text:
         return flags.of_kind(connection, "notice").get(EVERYWHERE, "There is no notice.")
     timed = re.fullmatch(

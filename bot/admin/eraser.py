@@ -101,9 +101,10 @@ class Eraser:
         await self._database.write(usage.drop_old_admissions)
         if self._retention:
             moment = time.time() - self._retention
-            if count := await self._database.write(
+            count = await self._database.write(
                 forget.all_before, self._current_settings().wording, policies, moment, platforms
-            ):
+            )
+            if count:
                 log.info("Past the retention period, and erased: %d messages", count)
             async with self._finishing:
                 await self._erase_in_copies(await self._database.read(ledger.read), moment, None)

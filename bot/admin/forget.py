@@ -138,7 +138,8 @@ def in_copy(
 
     What looks unsettled in the copy has been settled since, unless the ledger says that it is kept.
     """
-    erasure, comparison = Erasure(connection), Comparison(connection, ledger)
+    erasure = Erasure(connection)
+    comparison = Comparison(connection, ledger)
     settled: set[str] = set()
     for user_id in list(comparison.people()):
         if comparison.has_missed("person", user_id):
@@ -182,7 +183,8 @@ def _erase_person(
     for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
         erasure.mark_runs_of(own_id)
     tells_customer = is_by_admin and kept is None
-    kept = _unsettled(connection, None) if kept is None else kept
+    if kept is None:
+        kept = _unsettled(connection, None)
     for approval in waiting:
         if approval.run_id in kept:
             requests.settle(connection, approval, "withdraw", None)

@@ -44,7 +44,8 @@ def _was_given(connection: Connection, gap: Gap, quote: str) -> bool:
 async def _close_covered(database: Database, services: Services) -> None:
     """A gap is covered by something that was written since, and that its asker was not given."""
     written = await database.read(_written)
-    if (newest := max(written.values(), default=0)) == await database.read(key_values.get, "gaps_checked"):
+    newest = max(written.values(), default=0)
+    if newest == await database.read(key_values.get, "gaps_checked"):
         return
     for gap in await database.read(_open):
         if gap.asked < newest and not (found := await services.search(gap.question, place=gap.place)).declined:
@@ -57,7 +58,8 @@ async def _close_covered(database: Database, services: Services) -> None:
 async def grouped(database: Database, services: Services) -> list[list[Gap]]:
     """The largest group first, and in each the newest question."""
     await _close_covered(database, services)
-    if not (gaps := await database.read(_open)):
+    gaps = await database.read(_open)
+    if not gaps:
         return []
     vectors = await services.embedder_in_use().embed([gap.question for gap in gaps])
     groups: dict[int, list[Gap]] = {}
@@ -68,7 +70,8 @@ async def grouped(database: Database, services: Services) -> list[list[Gap]]:
 
 
 async def report(database: Database, services: Services) -> str:
-    if not (groups := (await grouped(database, services))[:SHOWN]):
+    groups = (await grouped(database, services))[:SHOWN]
+    if not groups:
         return "There are no open gaps."
     lines = [
         f"{len(group):>3} × {shortened(group[0].question, 120)}  (last {clock(group[0].asked)})" for group in groups

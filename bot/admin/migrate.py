@@ -20,11 +20,13 @@ _SHOWN = {
 
 
 async def move(data_dir: Path, url: str) -> str:
-    if not (file := data_dir / FILE).exists():
+    file = data_dir / FILE
+    if not file.exists():
         raise ConfigError(f"{data_dir} holds no SQLite data to move. Check data_dir, or just set `database`.")
     if is_in_use(data_dir):
         raise SaysoError("The bot is running. Stop it, and then move its data.")
-    if (sign := data_dir / MOVED).exists():
+    sign = data_dir / MOVED
+    if sign.exists():
         raise SaysoError(
             "This data has been moved already. To move on from PostgreSQL, use `sayso backup` and `sayso restore`. "
             f"Only if no bot has run there since, delete {sign} and try again."

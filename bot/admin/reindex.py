@@ -33,7 +33,8 @@ async def opened_index(
     from ...memory.knowledge.index import Index
     from ...memory.knowledge.stores import ArrayStore, make_store
 
-    rag, owner = settings.rag, await database.write(key_values.owner)
+    rag = settings.rag
+    owner = await database.write(key_values.owner)
     store = make_store(rag.vector_store, settings.data_dir / "chroma", owner, embedder.name)
     try:
         if rag.is_external:
@@ -95,7 +96,8 @@ async def prepare(index: "Index") -> None:
 
 
 async def watch(index: "Index", site_seconds: float) -> None:
-    last_problem, sites_read = None, time.monotonic()
+    last_problem = None
+    sites_read = time.monotonic()
     while True:
         await asyncio.sleep(WATCH_SECONDS)
         try:

@@ -36,14 +36,16 @@ def _parse_link(link: str) -> LinkedMessage:
 
 def _run_of(connection: Connection, link: str) -> StoredRun:
     """For the link of a question or of its answer, or a run's id."""
-    if run := runs.find(connection, id=link):
+    run = runs.find(connection, id=link)
+    if run:
         return run
     linked = _parse_link(link)
     event = inbox.find(connection, linked.incoming_id)
     if event and "ignored" in event.body:
         raise SaysoError(f"It was ignored, because {event.body['ignored']}.")
     turn = event.body.get("joined", event.id) if event else outbox.turn_of_post(connection, linked.posted_id)
-    if run := runs.find(connection, turn=turn) or runs.find(connection, id=transcript.run_of_turn(connection, turn)):
+    run = runs.find(connection, turn=turn) or runs.find(connection, id=transcript.run_of_turn(connection, turn))
+    if run:
         return run
     if event:
         is_waiting = inbox.is_pending(connection, event.id)

@@ -57,9 +57,11 @@ def summary(approval: ApprovalRecord) -> str:
 
 
 def card(approval: ApprovalRecord, quorum: int = 1) -> Outgoing:
-    request, review = approval.request, approval.review
+    request = approval.request
+    review = approval.review
     kind = "Approved, but outcome unknown" if request.unknown else "Approval needed"
-    kind = "Restored, with its outcome unknown" if request.is_restored else kind
+    if request.is_restored:
+        kind = "Restored, with its outcome unknown"
     lines = [f"{kind}: {shortened(request.title, LONGEST_TITLE)}", f"Asked by: {visible(approval.asker.label)}"]
     lines += [f"  {visible(name)} = {as_shown(value)}" for name, value in request.arguments.items()]
     if request.unknown:
@@ -68,8 +70,10 @@ def card(approval: ApprovalRecord, quorum: int = 1) -> Outgoing:
             "It was not run again. Check whether it took effect.",
         ]
     lines += [visible(note) for note in review.notes]
-    lines += [f"For the customer: {visible(review.for_customer)}"] if review.for_customer else []
-    lines += ["Their recent requests:", *(f"  {line}" for line in review.recent)] if review.recent else []
+    if review.for_customer:
+        lines.append(f"For the customer: {visible(review.for_customer)}")
+    if review.recent:
+        lines += ["Their recent requests:", *(f"  {line}" for line in review.recent)]
     text = "\n".join(lines)
     recap = _recap(lines[:2], request.arguments, review.notes) if length(text) > LONGEST_RECAP else ""
     shown = Outgoing(text=text, recap=recap, verbatim=True, link=approval.link)
@@ -88,7 +92,8 @@ def _recap(heading: list[str], arguments: dict[str, Any], notes: Sequence[str]) 
     heading = [shortened(line, LONGEST_RECAP // 4) for line in heading]
     values = [f"  {visible(name)} = {as_shown(value)}" for name, value in _short_values(arguments, "")]
     notes = [shortened(note, LONGEST_RECAP // 4) for note in notes]
-    room, fitting = LONGEST_RECAP - length("\n".join(heading)), set[str]()
+    room = LONGEST_RECAP - length("\n".join(heading))
+    fitting = set[str]()
     for line in [*sorted(values, key=len), *reversed(notes)]:
         if length(line) < room:
             room -= length(line) + 1
@@ -113,6 +118,8 @@ def _progress(approval: ApprovalRecord, quorum: int) -> str:
     votes = approval.review.votes
     what = "for Mark as done" if approval.review.voted_for else "approvals"
     parts = [f"{len(votes)} of {quorum} {what}"] if quorum > 1 else []
-    parts += [", ".join(visible(person.label) for person in votes)] if votes else []
-    parts += [f"Expires {clock(approval.expires)}"] if approval.expires else []
+    if votes:
+        parts.append(", ".join(visible(person.label) for person in votes))
+    if approval.expires:
+        parts.append(f"Expires {clock(approval.expires)}")
     return " · ".join(parts)

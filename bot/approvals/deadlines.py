@@ -28,7 +28,9 @@ def act_on_due(connection: Connection, policies: Policies, platforms: Collection
 
 
 def _nudge(connection: Connection, policies: Policies, approval: ApprovalRecord) -> None:
-    policy, review, now = policies.for_card(approval.request), approval.review, time.time()
+    policy = policies.for_card(approval.request)
+    review = approval.review
+    now = time.time()
     about = f"{cards.summary(approval)}\nAsked by {visible(approval.asker.label)} at {clock(approval.created)}."
     if policy.escalate_after and not review.is_escalated and approval.created + policy.escalate_after <= now:
         second_group = ", ".join(policy.escalate_to)

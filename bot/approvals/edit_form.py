@@ -19,7 +19,9 @@ from .policies import Policies
 
 MOST_FIELDS = 3  # a Discord form has five, and two are for notes
 LONGEST_VALUE = 3000  # Slack's limit for a field
-ALL_AS_JSON, NOTE, FOR_CUSTOMER = "arguments", "internal_note", "customer_note"
+ALL_AS_JSON = "arguments"
+NOTE = "internal_note"
+FOR_CUSTOMER = "customer_note"
 
 
 class BadEdit(SaysoError):
@@ -59,7 +61,8 @@ def apply(
     editor: User,
     values: Mapping[str, str],
 ) -> None:
-    before, review = approval.request, approval.review
+    before = approval.request
+    review = approval.review
     typed_notes = {
         name: masked_by_shape(values[name], settings.memory.mask) for name in (NOTE, FOR_CUSTOMER) if name in values
     }
@@ -74,7 +77,9 @@ def apply(
         if value != before.arguments.get(name)
     ]
     notes = [f"Edited by {editor.label}: {', '.join(changes)}"] if changes else []
-    notes += [f"Note by {editor.label}: {note}"] if (note := values.get(NOTE, "").strip()) else []
+    note = values.get(NOTE, "").strip()
+    if note:
+        notes.append(f"Note by {editor.label}: {note}")
     for_customer = values.get(FOR_CUSTOMER, review.for_customer).strip()
     if not notes and for_customer == review.for_customer:
         return
@@ -100,7 +105,8 @@ def _edited(policies: Policies, request: ApprovalRequest, values: Mapping[str, s
     arguments = dict(request.arguments)
     for field in _argument_fields(request.arguments):
         # Platforms trim what is typed, which must not count as a change.
-        if (typed := values.get(field.name, field.value).strip()) == field.value.strip():
+        typed = values.get(field.name, field.value).strip()
+        if typed == field.value.strip():
             continue
         if _is_one_field_each(request.arguments):
             arguments[field.name] = typed if isinstance(arguments[field.name], str) else _parsed(field.name, typed)

@@ -95,7 +95,8 @@ def passes_by_rule(
     connection: Connection, settings: Settings, policies: Policies, approval: ApprovalRecord
 ) -> bool | str:
     """True if a `quorum: 0` rule approves it, which is then counted. Text says why such a rule does not."""
-    request, asker = approval.request, approval.asker
+    request = approval.request
+    asker = approval.asker
     if request.unknown or policies.of(request).quorum:
         return False
     if is_playground(approval.place):

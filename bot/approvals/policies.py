@@ -88,7 +88,8 @@ class Policies:
 
     def unclear_rules(self, request: ApprovalRequest) -> list[str]:
         """The conditions that cannot be worked out for these arguments."""
-        rules, arguments = self._defaults.overridden_by(self._own_settings(request)).rules, self._for_rules(request)
+        rules = self._defaults.overridden_by(self._own_settings(request)).rules
+        arguments = self._for_rules(request)
         return [rule.when for rule in rules if _holds(rule, arguments) is None]
 
     def _own_settings(self, request: ApprovalRequest) -> ApprovalSettings:
@@ -105,7 +106,8 @@ class Policies:
 
     def _gates_of(self, request: ApprovalRequest) -> list[Gate]:
         """Nodes may have different tools of one name. The request's own is known by its settings."""
-        gates, stored = self._gates.get(request.action, []), ApprovalSettings.model_validate(request.policy)
+        gates = self._gates.get(request.action, [])
+        stored = ApprovalSettings.model_validate(request.policy)
         return [gate for gate in gates if gate.own.model_dump() == stored.model_dump()] or gates
 
     def _tool_of(self, request: ApprovalRequest) -> Tool | None:
@@ -116,7 +118,8 @@ class Policies:
         return gates[0].tool if gates else self._registry.tools().get(name)
 
     def _for_rules(self, request: ApprovalRequest) -> dict[str, Any]:
-        if tool := self._tool_of(request):
+        tool = self._tool_of(request)
+        if tool:
             with suppress(BadArguments):  # the tool has changed since
                 return tool.for_rules(request.arguments)
         return request.arguments
@@ -150,7 +153,8 @@ class Policies:
     def _check_channel(self, what: str, policy: ApprovalSettings) -> None:
         if not policy.channel:
             raise ConfigError(f"{what} needs a channel for its cards. Set approvals.channel or staff.channel.")
-        platform, cards = platform_of(policy.channel), f"the cards of {what} go to {policy.channel}"
+        platform = platform_of(policy.channel)
+        cards = f"the cards of {what} go to {policy.channel}"
         if self._platforms and platform not in self._platforms:
             raise ConfigError(f"{cards}. Add adapters.{platform}, or another channel.")
         named = {platform_of(person) for person in policy.everyone}

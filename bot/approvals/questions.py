@@ -59,7 +59,9 @@ def _buttons(ask: StoredAsk) -> tuple[Button, ...]:
 
 def _open_for(connection: Connection, message: Incoming, sent_at: float) -> StoredAsk | None:
     ask = next(iter(asks.unanswered(connection, message.conversation)), None)
-    return ask if ask and ask.is_open_at(sent_at) and ask.asker_id == message.user.id else None
+    if ask and ask.is_open_at(sent_at) and ask.asker_id == message.user.id:
+        return ask
+    return None
 
 
 def _answer_in(ask: StoredAsk, text: str) -> str | None:
@@ -69,7 +71,9 @@ def _answer_in(ask: StoredAsk, text: str) -> str | None:
 
 def question_answered_by(connection: Connection, message: Incoming, sent_at: float) -> Question | None:
     ask = _open_for(connection, message, sent_at)
-    return ask.question if ask and _answer_in(ask, message.text) is not None else None
+    if ask and _answer_in(ask, message.text) is not None:
+        return ask.question
+    return None
 
 
 def answer_with(connection: Connection, wording: Wording, message: Incoming, sent_at: float) -> StoredAsk | None:

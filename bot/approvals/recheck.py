@@ -46,7 +46,8 @@ async def approvals_that_waited(
         return []
     found: list[Waited] = []
     for approval in await database.read(_granted_and_not_begun, event.body["run"]):
-        adapter, groups = adapters.get(platform_of(approval.place)), policies.everyone_for(approval.request)
+        adapter = adapters.get(platform_of(approval.place))
+        groups = policies.everyone_for(approval.request)
         voters = [
             await look_up(adapter, voter, groups) if adapter and voter.id not in groups else User(id=voter.id)
             for voter in approval.review.votes
@@ -77,7 +78,9 @@ def reopen_unless_enough(
         still_counting = {voter.id for voter in gate.votes_that_count(approval, policy, "approve", waited.voters)}
         is_by_rule = not approval.review.votes and not policies.of(approval.request).quorum
     except ConfigError:  # nobody can decide it until the config is mended
-        policy, still_counting, is_by_rule = None, set[str](), False
+        policy = None
+        still_counting = set[str]()
+        is_by_rule = False
     if is_by_rule or (policy and len(still_counting) >= policy.quorum):
         return
     undone = [

@@ -43,7 +43,8 @@ def open_request(
     if is_playground(run.place):  # each rehearsal starts clean
         pending = [other for other in pending if other.conversation == run.conversation]
     if not request.unknown:
-        if same := next((other for other in pending if _is_same(other, run, request)), None):
+        same = next((other for other in pending if _is_same(other, run, request)), None)
+        if same:
             waiting: Decision = {"action": "waiting"}
             if same.request.unknown:
                 waiting["checking"] = True
@@ -300,6 +301,7 @@ def close(connection: Connection, approval: ApprovalRecord, status: Status, by: 
     others = approvals.of_run(connection, settled.run_id)
     if not settled.request.unknown and not any(other.awaits_approval for other in others):
         notices = filter(None, (outbox.find(connection, _status_key(other)) for other in reversed(others)))
-        if notice := next(notices, None):
+        notice = next(notices, None)
+        if notice:
             outbox.edit(connection, notice.lane, notice.key, Outgoing(text=notice.message.text), settled.owner)
     return settled

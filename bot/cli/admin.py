@@ -38,7 +38,8 @@ def _verdict(bot: "Bot", examining: Awaitable["Health"]) -> None:
     from ...memory.database import Database
 
     async def act() -> bool:
-        print_text(str(found := await examining))
+        found = await examining
+        print_text(str(found))
         if all(check.ok for check in found.checks if check.name == "database"):
             async with Database.of(bot.settings) as database:
                 await _note_if_stopped(database)
@@ -49,7 +50,8 @@ def _verdict(bot: "Bot", examining: Awaitable["Health"]) -> None:
 
 def health(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Check the queues, database, disk, model and index. Exits 1 if one fails."""
-    _verdict(bot := load_bot(config), bot.health())
+    bot = load_bot(config)
+    _verdict(bot, bot.health())
 
 
 def doctor(config: ConfigFile = DEFAULT_CONFIG) -> None:

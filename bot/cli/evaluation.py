@@ -29,7 +29,9 @@ class QuestionResult(BaseModel):
 
     @property
     def is_right(self) -> bool:
-        return not self.declined and self.found[0] in self.gold if self.gold else self.declined
+        if self.gold:
+            return not self.declined and self.found[0] in self.gold
+        return self.declined
 
     def __str__(self) -> str:
         got = "declined" if self.declined else f"got {self.found[0]}"
@@ -77,4 +79,6 @@ class Evaluation(BaseModel):
 
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:
-    return [f"{title} ({len(lines)}):", *(f"  {line}" for line in lines), ""] if lines else []
+    if not lines:
+        return []
+    return [f"{title} ({len(lines)}):", *(f"  {line}" for line in lines), ""]

@@ -55,7 +55,9 @@ class ImportedMessage(BaseModel):
     @classmethod
     def _compact_date(cls, given: Any) -> Any:
         """pydantic would read 20250304 as seconds since 1970."""
-        return datetime.fromisoformat(str(given)) if re.fullmatch(r"\d{8}", str(given)) else given
+        if re.fullmatch(r"\d{8}", str(given)):
+            return datetime.fromisoformat(str(given))
+        return given
 
 
 def read_lines(file: Path, schema: type[S]) -> list[S]:

@@ -39,7 +39,8 @@ def init(
     }
     if (directory / ".gitignore").exists():
         del files[directory / ".gitignore"]
-    if taken := [target for target in files if target.exists()]:
+    taken = [target for target in files if target.exists()]
+    if taken:
         raise ConfigError(f"{taken[0]} exists already, so nothing was written. Name a new folder.")
     try:
         for target, source in files.items():

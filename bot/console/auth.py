@@ -29,12 +29,14 @@ HEADERS = {
 class Access:
     def __init__(self, bot: ServedBot) -> None:
         assert bot.profile.settings.http is not None
-        self._bot, self._http = bot, bot.profile.settings.http
+        self._bot = bot
+        self._http = bot.profile.settings.http
         self._cookie = f"sayso_{self._http.port}"  # browsers share cookies among the ports of a host
         self._looked_up = TTLCache[str, User](1000, GROUP_SECONDS)
 
     async def log_in(self, request: web.Request) -> web.StreamResponse:
-        if (session := await self._bot.database.write(sessions.redeem, request.query.get("token", ""))) is None:
+        session = await self._bot.database.write(sessions.redeem, request.query.get("token", ""))
+        if session is None:
             return _refusal(401, "This link has been used, or has expired.")
         response = web.Response(status=303, headers={"Location": "/"})
         is_secure = self._http.address.startswith("https")

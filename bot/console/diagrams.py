@@ -10,7 +10,10 @@ from ...agents import END, START, Flow
 from ...memory.records.daily_stats import DAY
 from ..admin.run_trace import Trace
 
-BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW = 116, 32, 132, 60
+BOX_WIDTH = 116
+BOX_HEIGHT = 32
+COLUMN = 132
+ROW = 60
 CHART_HEIGHT = 90
 
 Point = tuple[float, float]
@@ -36,9 +39,12 @@ def _rows(flow: Flow) -> dict[str, int]:
 
 
 def of_flow(flow: Flow, trace: Trace | None) -> dict[str, Any]:
-    rows, steps = _rows(flow), trace.steps if trace else []
-    widths, filled = Counter(rows.values()), Counter[int]()
-    width, centres = max(widths.values()) * COLUMN + 60, dict[str, Point]()
+    rows = _rows(flow)
+    steps = trace.steps if trace else []
+    widths = Counter(rows.values())
+    filled = Counter[int]()
+    width = max(widths.values()) * COLUMN + 60
+    centres = dict[str, Point]()
     for name, row in rows.items():
         centres[name] = (width / 2 + (filled[row] - (widths[row] - 1) / 2) * COLUMN, row * ROW + BOX_HEIGHT / 2 + 4)
         filled[row] += 1
@@ -70,7 +76,8 @@ def _curve(start: Point, end: Point, boxes: Collection[Point], middle: float) ->
     side = -1 if x1 + x2 < 2 * middle else 1
     passed = [x for x, y in boxes if y1 < y < y2 or y2 <= y <= y1]
     lane = side * (max(side * x for x in passed) + BOX_WIDTH / 2 + min(8 + abs(y2 - y1) / 20, 34))
-    out, back = x1 + side * 24, x2 + side * 24
+    out = x1 + side * 24
+    back = x2 + side * 24
     return f"M{out},{y1 + half} v8 H{lane} V{y2 - half - 8} H{back} v8"
 
 

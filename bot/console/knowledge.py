@@ -11,14 +11,16 @@ from .rendering import ROWS, PageRequest, redirect
 
 
 async def page(page_request: PageRequest) -> web.Response:
-    services, index = page_request.bot.profile.services, page_request.bot.documents
+    services = page_request.bot.profile.services
+    index = page_request.bot.documents
     documents = await page_request.database.read(browse.indexed_documents, page_request.asked("after"), ROWS + 1)
     saved = [
         one
         for one in reversed(await page_request.database.read(saved_answers.everything))
         if one.id < page_request.number("before")
     ]
-    groups, skip = await gaps.grouped(page_request.database, services), page_request.number("skip", 0)
+    groups = await gaps.grouped(page_request.database, services)
+    skip = page_request.number("skip", 0)
     return page_request.page(
         "knowledge",
         found=await services.search(page_request.asked("q")) if page_request.asked("q") else None,

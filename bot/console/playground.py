@@ -65,7 +65,8 @@ class Playground:
     async def act(self) -> web.Response:
         form = self._page_request.form
         if "button" not in form:
-            if text := form.get("text", "").strip():
+            text = form.get("text", "").strip()
+            if text:
                 await _for_a_while(self._session.send(text, self._user, self._name))
             return redirect("/playground", chat=self._name)
         # Only a button of this chat, so that no real request can be decided from here.

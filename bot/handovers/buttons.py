@@ -44,19 +44,22 @@ def on_card(
 def _typed(press: ButtonPress, name: str) -> str:
     if press.values is None:
         raise SaysoError("The form did not open. Press again.")
-    if not (text := press.values.get(name, "").strip()):
+    text = press.values.get(name, "").strip()
+    if not text:
         raise SaysoError(f"The {name} was empty, so nothing was done.")
     return text
 
 
 def _apply(connection: Connection, settings: Settings, handover: Handover, press: ButtonPress, turn: int) -> None:
-    member, staff = press.user, settings.staff
+    member = press.user
+    staff = settings.staff
     match press.button_id.choice:
         case "claim":
             until = time.time() + staff.idle
             lifecycle.change(connection, staff, handover, status="taken", owner=member, silent_until=until)
         case "reply":
-            text, name = _typed(press, "reply"), member.name or "someone"
+            text = _typed(press, "reply")
+            name = member.name or "someone"
             message = Outgoing(text=f"{filled(settings.wording.from_staff, name=name)}\n\n{text}")
             outbox.post(connection, handover.place, message, handover.data_owner, turn)
             lifecycle.under_card(

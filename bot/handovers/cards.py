@@ -55,4 +55,6 @@ def form(handover: Handover, choice: str) -> Form | None:
         Field(name="question", label="Question (remove personal details)", value=handover.question[:LONGEST_FIELD]),
         Field(name="answer", label="Answer (any customer may get it)", value=handover.answer[:LONGEST_FIELD]),
     )
-    return Form(id=button, title="Save as answer", fields=fields) if choice == "save" else None
+    if choice == "save":
+        return Form(id=button, title="Save as answer", fields=fields)
+    return None

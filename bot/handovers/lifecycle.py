@@ -34,7 +34,8 @@ Origin = Incoming | StoredRun
 
 def request(connection: Connection, settings: Settings, origin: Origin, turn: int, reason: str) -> None:
     """The customer is told when the card has arrived, and not before."""
-    staff, handover = settings.staff, handovers.open_in(connection, origin.conversation)
+    staff = settings.staff
+    handover = handovers.open_in(connection, origin.conversation)
     if handover is None:
         if _may_open(connection, settings, origin, turn):
             _open(connection, staff, origin, reason, to_tell=turn)
@@ -66,7 +67,8 @@ def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: 
 
 
 def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: str, **known: Any) -> Handover:
-    said, now = transcript.latest(connection, origin.conversation, SUMMARY_LINES), time.time()
+    said = transcript.latest(connection, origin.conversation, SUMMARY_LINES)
+    now = time.time()
     own = [row for row in said if row.role == "user" and not intents.asks_for_person(row.text)]
     questions = [row for row in own if intents.is_question(row.text)] or own
     handover = Handover(
@@ -121,7 +123,8 @@ def card_refused(connection: Connection, settings: Settings, handover: Handover)
 
 def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said: Incoming, turn: int) -> None:
     """`said` is the message of a member of staff to the customer of `origin`."""
-    staff, handover = settings.staff, handovers.open_in(connection, origin.conversation)
+    staff = settings.staff
+    handover = handovers.open_in(connection, origin.conversation)
     taken = {"status": "taken", "silent_until": time.time() + staff.idle, "asked": 0, "to_tell": None}
     if handover is None:
         handover = _open(connection, staff, origin, "a member of staff has stepped in", owner=said.user, **taken)
@@ -136,7 +139,8 @@ def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said
 
 def customer_wrote(connection: Connection, settings: Settings, message: Incoming) -> None:
     """Forward it to staff, if they have the case. Call once the message is in the history."""
-    if (handover := handovers.open_in(connection, message.conversation)) is None:
+    handover = handovers.open_in(connection, message.conversation)
+    if handover is None:
         return
     if handover.status == "handed back":
         latest = transcript.latest(connection, handover.conversation, 1)
@@ -151,7 +155,8 @@ def _forward(connection: Connection, settings: Settings, handover: Handover, is_
     """Post under the card what staff have not seen. What is past its author's limit follows when that allows."""
     if not handover.thread or is_local(handover.place):
         return handover
-    forwarded, most = handover.forwarded, settings.limits.forwarded_characters
+    forwarded = handover.forwarded
+    most = settings.limits.forwarded_characters
     unseen = transcript.written_after(connection, handover.conversation, forwarded, FORWARDED_AT_A_TIME)
     is_behind = len(unseen) == FORWARDED_AT_A_TIME
     for row in unseen:
@@ -202,13 +207,17 @@ def _store(connection: Connection, staff: StaffSettings, handover: Handover, **c
 
 def _next_nudge(staff: StaffSettings, handover: Handover) -> tuple[float, str] | None:
     nudges = [(staff.remind_after, "Reminder")]
-    nudges += [(staff.escalate_after, f"Escalated to {', '.join(staff.escalate_to)}")] if staff.escalate_after else []
+    if staff.escalate_after:
+        nudges.append((staff.escalate_after, f"Escalated to {', '.join(staff.escalate_to)}"))
     left = sorted(nudges)[handover.nudges :]
-    return (handover.asked + left[0][0], left[0][1]) if left and handover.asked else None
+    if left and handover.asked:
+        return (handover.asked + left[0][0], left[0][1])
+    return None
 
 
 def _next_deadline(staff: StaffSettings, handover: Handover) -> float | None:
-    nudge, slow = _next_nudge(staff, handover), handover.created + SLOW_CARD_SECONDS
+    nudge = _next_nudge(staff, handover)
+    slow = handover.created + SLOW_CARD_SECONDS
     is_untold = handover.to_tell is not None and time.time() < slow
     deadlines = [nudge and nudge[0], handover.status == "taken" and handover.silent_until, is_untold and slow]
     deadlines.append(handover.forward_at)
@@ -224,7 +233,8 @@ def act_on_due(connection: Connection, settings: Settings, platforms: Collection
         if handover.status == "taken" and not handover.silences_bot:
             handover = forward_held_back(connection, settings, handover)
             changes["status"] = "handed back"
-        if (nudge := _next_nudge(staff, handover)) and nudge[0] <= time.time():
+        nudge = _next_nudge(staff, handover)
+        if nudge and nudge[0] <= time.time():
             changes["nudges"] = handover.nudges + 1
             text = f"{nudge[1]}: no answer yet for {_about(handover)}"
             outbox.alert(connection, handover.card_place, text, handover.data_owner)

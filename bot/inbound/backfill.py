@@ -56,11 +56,10 @@ class Backfill:
         self._adapter = adapter
         self._receive = receive
         self._most_seconds = most_seconds
-        self._heard_mark, self._first_mark = (
-            f"{key_values.HEARD}{platform}",
-            f"{key_values.FIRST_START}{platform}",
-        )
-        self._gap, self._has_clock = asyncio.Event(), asyncio.Event()
+        self._heard_mark = f"{key_values.HEARD}{platform}"
+        self._first_mark = f"{key_values.FIRST_START}{platform}"
+        self._gap = asyncio.Event()
+        self._has_clock = asyncio.Event()
         self._is_behind = False
         self._background = Background()
         self._early: list[Incoming] = []
@@ -86,10 +85,8 @@ class Backfill:
 
     def _marks(self, connection: Connection) -> tuple[float, float]:
         """A mark in the future was written by a clock that was fast, and says nothing of what has been heard."""
-        first, heard = (
-            key_values.get(connection, self._first_mark) or 0,
-            key_values.get(connection, self._heard_mark) or 0,
-        )
+        first = key_values.get(connection, self._first_mark) or 0
+        heard = key_values.get(connection, self._heard_mark) or 0
         if self._is_first_start:
             first = self._clock_origin + self._started
         elif first > self._now() + CLOCK_TOLERANCE_SECONDS:
@@ -140,7 +137,8 @@ class Backfill:
                 # While one place is unread the mark stays, so that a restart reads that place from the same time.
                 is_complete = not (self._threads or any(not read.task.done() for read in self._reads.values()))
                 if is_complete and not self._gap.is_set() and await self._adapter.is_listening():
-                    self._is_behind, self._heard = False, began
+                    self._is_behind = False
+                    self._heard = began
                     self._reads.clear()
                     with suppress(StorageError):
                         await self._database.write(key_values.put, self._heard_mark, began)

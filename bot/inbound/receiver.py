@@ -98,10 +98,12 @@ class EventReceiver:
             if wait and wait.masks_forms:
                 values = each_text(values, lambda text: masked_by_shape(text, patterns))
             return await self._database.write(inbox.add_press, event.model_copy(update={"values": values}))
-        if (message := await self._if_for_the_bot(event)) is None:
+        message = await self._if_for_the_bot(event)
+        if message is None:
             return None
         is_too_long = len(message.text) > self._settings.limits.message_characters
-        if (text := "" if is_too_long else await _masked(message.text, patterns)) != message.text:
+        text = "" if is_too_long else await _masked(message.text, patterns)
+        if text != message.text:
             message = message.model_copy(update={"text": text})
         extras = each_text(well_formed(extras), lambda text: masked(text, patterns))
         return await self._database.write(self._admit, message, is_too_long, extras)
@@ -125,9 +127,13 @@ class EventReceiver:
         if self._is_from_before_erasure(connection, message):
             inbox.add_bare_id(connection, message.id)
             return None
-        if reason := screening.refusal(connection, self._settings, message):
-            return inbox.add_ignored(connection, message, reason) if message.addressed else None
-        if (turn := inbox.add_message(connection, message, **extras)) is None:
+        reason = screening.refusal(connection, self._settings, message)
+        if reason:
+            if not message.addressed:
+                return None
+            return inbox.add_ignored(connection, message, reason)
+        turn = inbox.add_message(connection, message, **extras)
+        if turn is None:
             if self._settings.staff.members and inbox.first_asker(connection, message.place):
                 inbox.add_bystander_message(connection, message)
         elif is_too_long:
@@ -146,7 +152,8 @@ class EventReceiver:
 
     async def command(self, user: User, text: str) -> str:
         """Not through the inbox, because health must answer when the database is what is wrong."""
-        if adapter := self._adapters.get(platform_of(user.id)):
+        adapter = self._adapters.get(platform_of(user.id))
+        if adapter:
             user = await self._profile.identify(adapter, user)
         return await answer_in_chat(self._bot, user, text)
 

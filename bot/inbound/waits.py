@@ -97,7 +97,9 @@ class _Approvals(Wait):
 
     def form_for(self, connection: Connection, profile: Profile, press: ButtonPress) -> Form | None:
         approval = approvals.find(connection, press.button_id.subject)
-        return approval_buttons.form_for(profile.policies, approval, press) if approval else None
+        if not approval:
+            return None
+        return approval_buttons.form_for(profile.policies, approval, press)
 
     def is_due(self, connection: Connection, platforms: Collection[str]) -> bool:
         return bool(approvals.due(connection, platforms, 1))
@@ -138,7 +140,9 @@ class _Handovers(Wait):
 
     def form_for(self, connection: Connection, profile: Profile, press: ButtonPress) -> Form | None:
         handover = handovers.find(connection, press.button_id.subject)
-        return handover_buttons.form_for(handover, press, profile.team) if handover else None
+        if not handover:
+            return None
+        return handover_buttons.form_for(handover, press, profile.team)
 
     def is_due(self, connection: Connection, platforms: Collection[str]) -> bool:
         return bool(handovers.due(connection, platforms))

@@ -82,7 +82,8 @@ class LocalSession:
         """Where one person plays every part: an approver for a card, a member of staff for a hand-over."""
         if await self._database.read(handovers.find, entry.key):
             return User(id=f"{self._platform}:staff", name="staff", roles=tuple(self.profile.team))
-        if (approval := await self._database.read(approvals.find, entry.key)) is None:
+        approval = await self._database.read(approvals.find, entry.key)
+        if approval is None:
             return customer
         named = self.profile.policies.for_card(approval.request).approvers
         voted = {name for person in approval.review.votes for name in (person.id, *person.roles)}

@@ -52,7 +52,8 @@ class TerminalChat:
     async def enter(self, line: str) -> None:
         word, _, rest = line.partition(" ")
         if word == "/as" and rest.strip():
-            self._user, self._plays_approver = local_user(rest.strip()), False
+            self._user = local_user(rest.strip())
+            self._plays_approver = False
         elif word == "/sayso":
             self._terminal.note(await self._session.command(self._user, rest) + "\n")
         elif found := await self._button(line):

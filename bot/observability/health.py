@@ -159,20 +159,24 @@ async def check_disk(data_dir: Path, least_megabytes: float) -> str:
 def check_workers(connection: Connection) -> str:
     from ...memory.database.postgres.jobs import count_workers
 
-    if not (count := count_workers(connection)):
+    count = count_workers(connection)
+    if not count:
         raise SaysoError("none is running, so messages wait. Start `sayso worker`")
     return f"{count} running"
 
 
 def check_queues(connection: Connection, platforms: Iterable[str]) -> str:
     """Also says whether the bot is paused, which is no fault."""
-    notes, is_late = list[str](), False
+    notes = list[str]()
+    is_late = False
     for platform in platforms:
         for purpose, what in _QUEUES.items():
-            if oldest := lanes.oldest_pending(connection, queue_name(platform, purpose)):
+            oldest = lanes.oldest_pending(connection, queue_name(platform, purpose))
+            if oldest:
                 notes.append(f"a {platform} {what} has waited {duration(waited := time.time() - oldest[1])}")
                 is_late |= waited > LATE_SECONDS
-        if failed := outbox.count_failed(connection, queue_name(platform, "letters"), time.time() - 86400):
+        failed = outbox.count_failed(connection, queue_name(platform, "letters"), time.time() - 86400)
+        if failed:
             notes.append(f"failed sends to {platform} in the last day: {failed}")
     found = f"{'; '.join(notes) or 'empty, and no failed sends'}. {describe_pauses(connection)}".strip()
     if is_late:

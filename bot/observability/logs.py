@@ -29,7 +29,8 @@ class _Redacting(logging.Formatter):
             return redact(super().format(record))
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         line = {"time": time, "level": record.levelname.lower(), "event": redact(record.getMessage())}
-        line |= {"traceback": redact(self.formatException(record.exc_info))} if record.exc_info else {}
+        if record.exc_info:
+            line["traceback"] = redact(self.formatException(record.exc_info))
         return redact(json.dumps(line | getattr(record, "fields", {})))
 
 

@@ -55,7 +55,8 @@ def hooks_of(observers: Sequence[Observer]) -> Hooks:
 
 def _hook(kind: str, observers: Sequence[Observer]) -> Hook:
     async def watch(ctx: Context, call_next: Any) -> Any:
-        seen, began = _begin(kind, ctx), time.monotonic()
+        seen = _begin(kind, ctx)
+        began = time.monotonic()
         with ExitStack() as stack:
             for observer in observers:
                 stack.enter_context(observer.during(seen))
@@ -68,7 +69,8 @@ def _hook(kind: str, observers: Sequence[Observer]) -> Hook:
                 seen.outcome = "waiting" if isinstance(stop, Paused) else "refused"
                 raise
             except Exception as error:
-                seen.outcome, seen.texts["error"] = "error", describe(error)
+                seen.outcome = "error"
+                seen.texts["error"] = describe(error)
                 seen.facts["error"] = type(error.cause if isinstance(error, NodeFailed) else error).__name__
                 raise
             finally:

@@ -67,6 +67,7 @@ class RecentFailures:
             if not self._unstored:
                 return
             known = await self._database.read(failures.recent)
-            if changes := {key: one for key, one in self._unstored.items() if one.problem or key in known}:
+            changes = {key: one for key, one in self._unstored.items() if one.problem or key in known}
+            if changes:
                 await self._database.write(failures.store, changes)
             self._unstored = {}

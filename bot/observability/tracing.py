@@ -48,7 +48,8 @@ class _Exporter(OTLPSpanExporter):
         super().__init__(self.address, headers=settings.headers, timeout=EXPORT_SECONDS)
 
     def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
-        if not (wanted := [span for span in spans if not (self._only_failures and span.status.is_ok)]):
+        wanted = [span for span in spans if not (self._only_failures and span.status.is_ok)]
+        if not wanted:
             return SpanExportResult.SUCCESS
         result = SpanExportResult.FAILURE
         try:
@@ -81,7 +82,8 @@ class Tracing(Observer):
                 yield
             finally:
                 attributes = seen.facts | {"outcome": seen.outcome}
-                attributes |= seen.details if self._settings.trace_level == "debug" else {}
+                if self._settings.trace_level == "debug":
+                    attributes |= seen.details
                 if self._settings.include_text:
                     attributes |= {key: redact(text)[:LONGEST_TEXT] for key, text in seen.texts.items()}
                 span.set_attributes({f"sayso.{key}": value for key, value in attributes.items()})
@@ -89,7 +91,8 @@ class Tracing(Observer):
                     span.set_status(trace.StatusCode.ERROR)
 
     async def check(self) -> str:
-        if failing := [exporter.address for exporter in self._exporters if exporter.is_failing]:
+        failing = [exporter.address for exporter in self._exporters if exporter.is_failing]
+        if failing:
             raise SaysoError(f"the last export to {', '.join(failing)} failed. Check observability.exporters")
         return "no export has failed"
 

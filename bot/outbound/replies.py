@@ -16,7 +16,8 @@ def to_customer(connection: Connection, run: StoredRun, turn: int, message: Outg
     """False while staff have the conversation. An answer is then dropped, but news of an action goes to them."""
     if run.is_muted:
         return True
-    if handover := handovers.silencing(connection, run.conversation):
+    handover = handovers.silencing(connection, run.conversation)
+    if handover:
         if turn != run.turn or actions.of_run(connection, run.id):
             text = f"The bot would have told the customer: {message.text}"
             handover_lifecycle.under_card(connection, handover, text, run.owner)

@@ -178,7 +178,8 @@ class OutboxSender:
 
     def _give_up(self, connection: Connection, entry: OutboxEntry, posted: list[str], reason: str) -> None:
         is_first = outbox.fail(connection, entry.id, posted, reason)
-        if handover := handovers.find(connection, entry.key):
+        handover = handovers.find(connection, entry.key)
+        if handover:
             handover_lifecycle.card_refused(connection, self._current_settings(), handover)
         if not is_first:
             return

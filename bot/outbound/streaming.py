@@ -40,7 +40,10 @@ class Pace:
 
 class Preview:
     def __init__(self, database: Database, adapter: Adapter, pace: Pace, run: StoredRun, turn: int) -> None:
-        self._database, self._adapter, self._pace, self._run = database, adapter, pace, run
+        self._database = database
+        self._adapter = adapter
+        self._pace = pace
+        self._run = run
         self._key = key_of(run, turn)
         self._text = self._shown = ""
         self._author: str | None = None
@@ -68,7 +71,8 @@ class Preview:
             self._shown = text
 
     def _store(self, connection: Connection, part: Outgoing) -> None:
-        place, owner = self._run.place, self._run.owner
+        place = self._run.place
+        owner = self._run.owner
         if not runs.exists(connection, self._run.id):  # they have been forgotten
             return
         if handovers.silencing(connection, self._run.conversation):

@@ -112,9 +112,12 @@ class PlatformRuntime:
         if self._problem:
             raise SaysoError(self._problem)
         with suppress(StorageError):  # the database has a check of its own
-            if problem := await self._database.read(outbox.problem_with_cards, self.queues.outbox.queue):
+            problem = await self._database.read(outbox.problem_with_cards, self.queues.outbox.queue)
+            if problem:
                 raise SaysoError(problem)
-        return await self.adapter.check() if isinstance(self.adapter, CanCheck) else "started"
+        if not isinstance(self.adapter, CanCheck):
+            return "started"
+        return await self.adapter.check()
 
     async def disconnect(self) -> None:
         await self.queues.presses.stop(FLUSH_SECONDS)

@@ -71,7 +71,8 @@ class Chat(LocalAdapter):
         `form` is what to type in the form that it opens: arguments by name, `internal_note` and `customer_note`; or
         on a hand-over's card `reply`, or `question` and `answer`.
         """
-        if (found := await self._session.find_button(label, conversation)) is None:
+        found = await self._session.find_button(label, conversation)
+        if found is None:
             raise LookupError(f'No message has had a button "{label}".')
         before = len(self.messages)
         await self._session.press(*found, user, form and {name: as_text(value) for name, value in form.items()})
@@ -117,8 +118,10 @@ class ScriptedModel(Model):
         if not self.answers:
             raise ModelError("the ScriptedModel has no answer left.")
         answer: Any = self.answers.pop(0)
-        answer = answer(request) if callable(answer) else answer
-        answer = await answer if inspect.isawaitable(answer) else answer
+        if callable(answer):
+            answer = answer(request)
+        if inspect.isawaitable(answer):
+            answer = await answer
         if isinstance(answer, Exception):
             raise answer
         if isinstance(answer, str):

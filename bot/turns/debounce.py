@@ -20,7 +20,8 @@ def _pieces(connection: Connection, settings: Settings, event: Event) -> tuple[l
     pieces = [(event, Incoming.model_validate(event.body))]
     waiting = (other for other in inbox.waiting_in(connection, event.lane, MOST_PIECES) if other.id > event.id)
     while len(pieces) < MOST_PIECES and not (last := pieces[-1][1]).text.endswith(("?", "？")):
-        if (following := next(waiting, None)) is None:
+        following = next(waiting, None)
+        if following is None:
             return pieces, time.time() < pieces[-1][0].created + settings.gather
         if following.kind != "message":
             break

@@ -39,7 +39,8 @@ def cache(database: Database, seconds: float) -> Hooks:
         messages = [(m.role, m.text, m.call and (m.call.name, m.call.arguments)) for m in ctx.request.messages]
         whole = [ctx.user.id, ctx.model_name, messages, [asdict(tool) for tool in ctx.request.tools]]
         key = hashlib.sha256(json.dumps(whole).encode()).hexdigest()
-        if (text := await database.read(usage.cached_answer, key, ctx.run.id)) is not None:
+        text = await database.read(usage.cached_answer, key, ctx.run.id)
+        if text is not None:
             return Answer(text, model="cache")
         answer: Answer = await call_next()
         if not answer.tool_calls:

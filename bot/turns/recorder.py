@@ -75,12 +75,12 @@ class Recorder:
             return None
         quoted = None
         if message and "state" not in event.body:
-            if reason := screening.refusal(connection, self._settings, message):  # a block, say, since it was stored
+            reason = screening.refusal(connection, self._settings, message)
+            if reason:  # a block, say, since it was stored
                 inbox.finish(connection, event.id, ignored=reason)
                 return None
-            message = (
-                debounce.joined(connection, self._settings, event, message) if self.debounces(message) else message
-            )
+            if self.debounces(message):
+                message = debounce.joined(connection, self._settings, event, message)
             message, quoted = screening.with_thread(connection, message, earlier)
             if screening.handle_before_flow(connection, self._settings, event, message, quoted):
                 return None
@@ -92,10 +92,12 @@ class Recorder:
             return None
         for one in waited:
             recheck.reopen_unless_enough(connection, self._settings.wording, self._profile.policies, run, one)
-        if (decided := _approval_behind(connection, event)) and decided.status == "pending":
+        decided = _approval_behind(connection, event)
+        if decided and decided.status == "pending":
             inbox.finish(connection, event.id)
             return None
-        if notes := event.body.get("notes"):
+        notes = event.body.get("notes")
+        if notes:
             replies.to_customer(connection, run, event.id, Outgoing(text="\n\n".join(notes)))
             inbox.rewrite(connection, event.id, "resume", event.body | {"notes": [], "has_notes": True})
         if run.status == "done" or (run.status == "failed" and not event.body.get("is_retry")):
@@ -211,7 +213,8 @@ class Recorder:
     def end(
         self, connection: Connection, event: Event, run: StoredRun, steps: list[Checkpoint], result: TurnResult
     ) -> None:
-        if (now := runs.find(connection, id=run.id)) is None:  # its asker has been forgotten meanwhile
+        now = runs.find(connection, id=run.id)
+        if now is None:  # its asker has been forgotten meanwhile
             return
         self.save(connection, run, event.id, steps)
         if not (now.is_cancelled and result.status != "done" and self._closes_cancelled(connection, run, event)):
@@ -220,7 +223,8 @@ class Recorder:
             Erasure(connection).of_lines_of([run.id])
 
     def _end(self, connection: Connection, event: Event, run: StoredRun, result: TurnResult) -> None:
-        reply, decided = _with_what_was_done(connection, self._settings.wording, run, result), event.body.get("decided")
+        reply = _with_what_was_done(connection, self._settings.wording, run, result)
+        decided = event.body.get("decided")
         notes = bool(event.body.get("notes") or event.body.get("has_notes"))
         if reply is None and transcript.count_spoken(connection, run.conversation, event.id) <= notes:
             if decided:
@@ -252,7 +256,9 @@ class Recorder:
 
 def _approval_behind(connection: Connection, event: Event) -> ApprovalRecord | None:
     """The request whose decision this event takes up."""
-    return approvals.find(connection, event.body["approval"]) if "approval" in event.body else None
+    if "approval" in event.body:
+        return approvals.find(connection, event.body["approval"])
+    return None
 
 
 def _with_what_was_done(
@@ -269,4 +275,6 @@ def _with_what_was_done(
     account = actions.account(wording, actions.gated_of_run(connection, run.id))
     if not account:
         return reply
-    return reply.model_copy(update={"text": f"{account}\n\n{reply.text}"}) if reply else Outgoing(text=account)
+    if reply:
+        return reply.model_copy(update={"text": f"{account}\n\n{reply.text}"})
+    return Outgoing(text=account)

@@ -84,13 +84,15 @@ class TurnRunner:
 
     def share_edits_among(self, processes: int) -> None:
         if self._sharers != max(processes, 1):
-            self._sharers, self._paces = max(processes, 1), {}
+            self._sharers = max(processes, 1)
+            self._paces = {}
 
     async def stop_cancelled_runs(self) -> None:
         """Until cancelled. A run is cancelled or erased in the database, by any process."""
         while True:
             await asyncio.sleep(LOOK_FOR_CANCELLED_SECONDS)
-            if running := dict(self._running):
+            running = dict(self._running)
+            if running:
                 with suppress(StorageError):
                     for run_id in await self._database.read(runs.to_stop, list(running)):
                         running[run_id].deadlines.cancel()

@@ -31,7 +31,9 @@ def refusal(connection: Connection, settings: Settings, message: Incoming) -> st
         return "this server is not in access.discord_servers"
     if message.audience is None and not (people if isinstance(people, bool) else message.user.is_among(people)):
         return "this person is not in access.direct_messages"
-    return "this person is blocked" if flags.is_blocked(connection, message.user.id) else None
+    if not flags.is_blocked(connection, message.user.id):
+        return None
+    return "this person is blocked"
 
 
 def is_takeover(connection: Connection, settings: Settings, message: Incoming, turn: int) -> bool:
@@ -42,7 +44,8 @@ def is_takeover(connection: Connection, settings: Settings, message: Incoming, t
     is_to_bot = message.addressed and message.sent is not None
     if is_internal or is_to_bot or not message.user.is_among(members):
         return False
-    if (asker := inbox.first_asker(connection, message.place)) in (None, message.user.id):
+    asker = inbox.first_asker(connection, message.place)
+    if asker in (None, message.user.id):
         return False
     theirs = [
         row for row in transcript.latest(connection, message.conversation, 20) if row.user_id == asker and row.run_id
@@ -63,7 +66,8 @@ def handle_before_flow(
     if is_takeover(connection, settings, message, event.id):
         return True
     handover = handovers.open_in(connection, message.conversation)
-    if (outcome := _outcome(connection, settings, event, message, bool(handover and handover.silences_bot))) is None:
+    outcome = _outcome(connection, settings, event, message, bool(handover and handover.silences_bot))
+    if outcome is None:
         if message.has_attachments:
             _say(connection, message, event.id, settings.wording.attachment)
         return False
@@ -139,7 +143,8 @@ def with_thread(connection: Connection, message: Incoming, earlier: Sequence[Inc
 
     A bare mention means the message before it. It is returned with that text, and with that line's id.
     """
-    quoted, text = None, message.text
+    quoted = None
+    text = message.text
     for line in earlier:
         if is_erased(connection, line) or flags.is_blocked(connection, line.user.id):
             continue
@@ -148,7 +153,8 @@ def with_thread(connection: Connection, message: Incoming, earlier: Sequence[Inc
             connection, message.conversation, message.audience, turn=0, role="user", **said
         )
         if not message.text:
-            quoted, text = line_id, line.text
+            quoted = line_id
+            text = line.text
     return (message.model_copy(update={"text": text}) if quoted else message), quoted
 
 

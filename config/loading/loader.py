@@ -158,7 +158,8 @@ class _Flattener:
     def _child(self, parent: Any, key: Any, location: ConfigLocation) -> Any:
         with suppress(KeyError, TypeError, AttributeError):  # a key merged in with `<<` has no line here
             location.lines[location.keys] = parent.lc.data[key][0] + 1
-        if number := location.lines.get(location.keys):
+        number = location.lines.get(location.keys)
+        if number:
             self._check_comment(parent[key], "".join(self._lines[number - 1 : number]), location)
         return self.plain(parent[key], location)
 

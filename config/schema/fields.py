@@ -52,7 +52,9 @@ class Section(BaseModel):
 
 
 def as_list(value: Any) -> list[Any]:
-    return list(cast(list[Any], value)) if isinstance(value, list | tuple) else [value]
+    if isinstance(value, list | tuple):
+        return list(cast(list[Any], value))
+    return [value]
 
 
 def seconds(value: Any) -> float:

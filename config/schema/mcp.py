@@ -39,8 +39,10 @@ class ToolSettings(Section):
         if is_external and not self.endpoint:
             raise wrong_key("type", "an external tool needs an endpoint. Add one")
         foreign = set[str]() if is_external else {"endpoint", "parameters", "headers"}
-        foreign |= {"api_key", "base_url"} if is_external or self.name != "web_search" else set[str]()
-        if misplaced := sorted(foreign & self.model_fields_set):
+        if is_external or self.name != "web_search":
+            foreign |= {"api_key", "base_url"}
+        misplaced = sorted(foreign & self.model_fields_set)
+        if misplaced:
             raise wrong_key(misplaced[0], "this kind of tool has no use for this key. Remove it")
         return self
 
@@ -60,7 +62,8 @@ class ServerSettings(Section):
     def _one_transport(self) -> Self:
         if [self.command, self.url, self.image].count(None) != 2:
             raise ValueError("give exactly one of command, url and image")
-        if misplaced := sorted(({"args", "env"} if self.url else {"headers"}) & self.model_fields_set):
+        misplaced = sorted(({"args", "env"} if self.url else {"headers"}) & self.model_fields_set)
+        if misplaced:
             raise wrong_key(misplaced[0], "this kind of server has no use for this key. Remove it")
         return self
 
@@ -73,6 +76,7 @@ class McpSettings(Section):
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         for key, names in [("tools", [t.name for t in self.tools]), ("servers", [s.name for s in self.servers])]:
-            if twice := [name for name in names if names.count(name) > 1]:
+            twice = [name for name in names if names.count(name) > 1]
+            if twice:
                 raise wrong_key(key, f'"{twice[0]}" is listed twice. Remove or rename one')
         return self

@@ -22,7 +22,9 @@ class Provider:
         if given:
             return given.get_secret_value()
         # A placeholder, or the SDK would send OPENAI_API_KEY to another company's server.
-        return required_variable(self.key_variable, f"{needed_by} needs an api_key") if self.key_variable else "none"
+        if not self.key_variable:
+            return "none"
+        return required_variable(self.key_variable, f"{needed_by} needs an api_key")
 
     def base_url(self, given: str | None) -> str:
         """With the provider's usual path, if only a host was given."""

@@ -39,7 +39,8 @@ class VectorStoreSettings(Section):
     @model_validator(mode="after")
     def _keys_fit_the_type(self) -> Self:
         allowed = {"type", *(["text_field", "source_field", *_STORE_KEYS[self.type]] if self.is_remote else [])}
-        if misplaced := sorted(self.model_fields_set - allowed):
+        misplaced = sorted(self.model_fields_set - allowed)
+        if misplaced:
             raise wrong_key(misplaced[0], "this store has no use for this key. Remove it, or check type and url")
         if self.type == "weaviate" and not self.url:
             raise wrong_key("type", "Weaviate needs a url. Add one")

@@ -58,7 +58,9 @@ class ProviderSettings(Section):
     @classmethod
     def _deployment_names_the_model(cls, data: Any) -> Any:
         given = cast(dict[str, Any], data)
-        return {"model": given.get("deployment"), **given} if isinstance(data, dict) else given
+        if isinstance(data, dict):
+            return {"model": given.get("deployment"), **given}
+        return given
 
     @model_validator(mode="after")
     def _keys_fit_the_provider(self) -> Self:

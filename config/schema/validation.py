@@ -37,7 +37,8 @@ def validated(schema: type[S], data: Any, locate: Callable[[Keys], str] = lambda
 
 
 def _explain(details: ErrorDetails, locate: Callable[[Keys], str]) -> ConfigError:
-    keys, context = details["loc"], details.get("ctx", {})
+    keys = details["loc"]
+    context = details.get("ctx", {})
     problem = _FIXES.get(details["type"]) or details["msg"].removeprefix("Value error, ")
     if details["type"] == "wrong_key":
         keys = (*keys, context["key"])

@@ -66,7 +66,8 @@ class Database:
         async with AsyncExitStack() as stack:
             if self._is_exclusive:
                 stack.enter_context(locked(self.data_dir))
-            self._writing, self._reading = self._new_backend(), self._new_backend()
+            self._writing = self._new_backend()
+            self._reading = self._new_backend()
             self._writer = GroupCommitter(self._writing, self._commit, self.log_outage, self._signal)
             self._reader = GroupCommitter(self._reading, self._read_each, self.log_outage)
             for backend, committer in ((self._writing, self._writer), (self._reading, self._reader)):

@@ -38,7 +38,10 @@ class GroupCommitter:
         log_outage: Callable[[StorageError], None],
         then: Callable[[], None] = lambda: None,
     ) -> None:
-        self._backend, self._run, self._log_outage, self._then = backend, run, log_outage, then
+        self._backend = backend
+        self._run = run
+        self._log_outage = log_outage
+        self._then = then
         self._waiting: deque[tuple[PendingCall, asyncio.Future[Any]]] = deque()
         self._loop = asyncio.get_running_loop()
         self._task: asyncio.Task[None] | None = None

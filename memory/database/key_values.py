@@ -32,7 +32,8 @@ def remove_all(connection: Connection, prefix: str) -> None:
 
 def owner(connection: Connection) -> str:
     """A random name that this database keeps for good."""
-    if (number := get(connection, "owner")) is None:
+    number = get(connection, "owner")
+    if number is None:
         put(connection, "owner", number := secrets.randbits(48))
     return f"{int(number):012x}"
 

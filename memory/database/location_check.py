@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 
 def check(data_dir: Path, is_on_postgres: bool, refuses_old_copy: bool) -> None:
     """Raises or warns where the settings lead past the data. An old copy may be let through, to be looked into."""
-    file, sign = data_dir / FILE, data_dir / MOVED
+    file = data_dir / FILE
+    sign = data_dir / MOVED
     if sign.exists() and not is_on_postgres:
         is_refused = refuses_old_copy
         problem = f"this bot's data has moved to PostgreSQL, and {file} is an old copy. Set `database`."

@@ -67,7 +67,9 @@ class Prepared:
             for at in compiled.written_as_json:
                 given[at] = to_json(given[at])
         cursor = driver_of(connection).execute(compiled.sql, given)
-        return list(map(compiled.row, cursor.fetchall())) if compiled.returns_rows else []
+        if not compiled.returns_rows:
+            return []
+        return list(map(compiled.row, cursor.fetchall()))
 
 
 def driver_of(connection: Connection) -> Any:

@@ -77,7 +77,8 @@ class SqliteBackend(Backend):
         return queues
 
     def storage_error(self, error: Exception) -> StorageError | None:
-        if isinstance(cause := getattr(error, "orig", error), sqlite3.OperationalError):
+        cause = getattr(error, "orig", error)
+        if isinstance(cause, sqlite3.OperationalError):
             return StorageError(f"The database failed: {cause}. Check the disk that holds data_dir.")
         return None
 

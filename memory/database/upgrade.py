@@ -13,7 +13,8 @@ log = logging.getLogger(__name__)
 
 
 def bring_up_to_date(backend: Backend, data_dir: Path) -> None:
-    if (found := migrations.format_of(backend.connection)) == migrations.newest():
+    found = migrations.format_of(backend.connection)
+    if found == migrations.newest():
         return
     if found:
         if backend.is_used_by_older_version():

@@ -19,7 +19,8 @@ def turns(
     """Newest first, and the turn before which to go on. With no text or outcome, each conversation's latest."""
     newest = connection.scalar(select(func.max(runs.c.turn)).where(runs.c.turn < before)) or 0
     floor = newest - SEARCHED_AT_A_TIME if text or platform or outcome == "not helpful" else 0
-    query, later = select(runs).where(runs.c.turn <= newest, runs.c.turn > floor), runs.alias()
+    query = select(runs).where(runs.c.turn <= newest, runs.c.turn > floor)
+    later = runs.alias()
     if text:
         own = exists().where(messages.c.conversation == runs.c.conversation, messages.c.turn == runs.c.turn)
         holds = [column.icontains(text, autoescape=True) for column in (messages.c.text, messages.c.author)]

@@ -50,7 +50,8 @@ _REVISION = Prepared(
 def recallable(connection: Connection, user_id: str, audience: str | None) -> list[HistoryLine]:
     """With no audience, as in a direct message, all of a person's own turns. In order within each conversation."""
     query = select(*_SAID).where(messages.c.user_id == user_id, messages.c.role != "tool", since_reset(user_id))
-    query = query.where(messages.c.audience == audience) if audience else query
+    if audience:
+        query = query.where(messages.c.audience == audience)
     rows = connection.execute(query.order_by(messages.c.id.desc()).limit(MOST_RECALLED_FROM))
     return sorted((HistoryLine(*row) for row in rows), key=lambda said: (said.conversation, said.created, said.id))
 

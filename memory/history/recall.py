@@ -66,7 +66,8 @@ class Recall:
                 await self._database.write(
                     long_term.put_vectors, name, {s.id: v.tobytes() for s, v in zip(new, vectors, strict=True)}
                 )
-            is_at_end, self._embedded_through = through == self._embedded_through, through
+            is_at_end = through == self._embedded_through
+            self._embedded_through = through
             if new or is_at_end:
                 return len(new)
 
@@ -85,12 +86,14 @@ class Recall:
         """`leaving_out` are the turns that the window already shows, and `place` is where the question was asked."""
         import numpy as np
 
-        if (person := await self._person(user_id, audience, leaving_out)) is None:
+        person = await self._person(user_id, audience, leaving_out)
+        if person is None:
             return []
         by_terms = person.keywords.scores(query_terms(question))
         by_meaning = await self._similarities(person, question)
         own = KEYWORD_SHARE * _scaled(by_terms) + (1 - KEYWORD_SHARE) * _scaled(by_meaning)
-        scores, conversations = own.copy(), np.array([hash(said.conversation) for said in person.said])
+        scores = own.copy()
+        conversations = np.array([hash(said.conversation) for said in person.said])
         for distance, share in enumerate(NEIGHBOUR_SHARES, 1):
             together = conversations[distance:] == conversations[:-distance]
             scores[distance:] += share * own[:-distance] * together
@@ -109,7 +112,8 @@ class Recall:
         ]
 
     async def _person(self, user_id: str, audience: str | None, leaving_out: Collection[int]) -> _Person | None:
-        revision, person = await self._database.read(long_term.revision, user_id), self._people.get((user_id, audience))
+        revision = await self._database.read(long_term.revision, user_id)
+        person = self._people.get((user_id, audience))
         if person is None or person.revision != revision:
             said = await self._database.read(long_term.recallable, user_id, audience)
             if all(line.turn in leaving_out for line in said):
@@ -120,7 +124,8 @@ class Recall:
             person = self._people[user_id, audience] = _Person(
                 revision, said, keywords, person.vectors if person else {}
             )
-        if lacking := [line.id for line in person.said if line.id not in person.vectors]:
+        lacking = [line.id for line in person.said if line.id not in person.vectors]
+        if lacking:
             person.vectors |= await self._database.read(
                 long_term.vectors_of, user_id, self._embedder.name, min(lacking) - 1
             )

@@ -71,7 +71,8 @@ def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: Too
 
 
 def _window_query() -> Select[*tuple[Any, ...]]:
-    line, reader = messages.c, bindparam("reader", type_=messages.c.user_id.type)
+    line = messages.c
+    reader = bindparam("reader", type_=messages.c.user_id.type)
     earlier = (line.conversation == bindparam("conversation")) & (line.turn < bindparam("before")) & since_reset(reader)
     latest = (
         select(line.turn)

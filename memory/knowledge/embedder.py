@@ -79,7 +79,8 @@ class Embedder(ABC):
 
     async def embed_question(self, text: str) -> Vectors:
         """In one turn the documents, the saved answers and recall all ask for the same one."""
-        if (vector := self._recent.get(key := hashlib.sha256(text.encode(errors="replace")).digest())) is None:
+        vector = self._recent.get(key := hashlib.sha256(text.encode(errors="replace")).digest())
+        if vector is None:
             vector = self._recent[key] = (await self.embed([text]))[0]
         return vector
 
@@ -95,7 +96,8 @@ class LocalEmbedder(Embedder):
     """An ONNX model, fetched from Hugging Face on first use."""
 
     def __init__(self, model: str = LOCAL_MODEL, dimension: int | None = None) -> None:
-        self._model, self.dimension = model, dimension
+        self._model = model
+        self.dimension = dimension
         self.name = f"local:{model}"
 
     async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
@@ -146,7 +148,9 @@ class TorchEmbedder(Embedder):
             raise ConfigError(
                 'this embedder needs an extra. In the sayso folder: pip install ".[sentence-transformers]"'
             )
-        self._name, self._model, self.dimension = model, cast(Any, None), dimension
+        self._name = model
+        self._model = cast(Any, None)
+        self.dimension = dimension
         self.name = f"sentence-transformers:{model}"
 
     async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
@@ -170,8 +174,10 @@ class ProviderEmbedder(Embedder):
         provider = PROVIDERS[settings.provider]
         self.name = f"{settings.provider}:{settings.model}" + (f":{dimension}" if dimension else "")
         self.dimension = dimension
-        key, base = provider.key(settings.api_key, "rag.embedding_model"), provider.base_url(settings.base_url)
-        self._url, headers = f"{base}/embeddings", {"Authorization": f"Bearer {key}"}
+        key = provider.key(settings.api_key, "rag.embedding_model")
+        base = provider.base_url(settings.base_url)
+        self._url = f"{base}/embeddings"
+        headers = {"Authorization": f"Bearer {key}"}
         if settings.provider == "azure":
             version = settings.api_version or AZURE_API_VERSION
             self._url = (

@@ -44,7 +44,8 @@ class ExternalIndex:
 
     def _hit(self, record: Record, vector: Vectors) -> Hit:
         store = self._settings.vector_store
-        if not isinstance(text := record.fields.get(store.text_field), str):
+        text = record.fields.get(store.text_field)
+        if not isinstance(text, str):
             fields = ", ".join(name for name, value in record.fields.items() if isinstance(value, str))
             raise SaysoError(f'your index has no text in "{store.text_field}". Set text_field to one of: {fields}.')
         # Worked out here, because each index has a measure of its own.

@@ -49,7 +49,8 @@ class Index:
         self._fingerprint: object = None
         self._over_budget: dict[tuple[str, str], str] = {}
         self.last_report: Report | None = None
-        self._syncing, self._ingesting = asyncio.Lock(), asyncio.Lock()
+        self._syncing = asyncio.Lock()
+        self._ingesting = asyncio.Lock()
 
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
@@ -63,7 +64,8 @@ class Index:
                 vector_scores = await self._vector_scores(text, visible)
             except ServiceError as error:
                 log.warning("Searching by keywords alone: %s", describe(error))
-                self._skip_vectors_until, self._synced_version = time.monotonic() + SKIP_SECONDS, None
+                self._skip_vectors_until = time.monotonic() + SKIP_SECONDS
+                self._synced_version = None
         if vector_scores is None:
             await self._load()
         corpus = await (await self._corpus(visible))(text, history)
@@ -120,9 +122,11 @@ class Index:
     async def _load(self) -> float:
         if self._ingesting.locked() and self._loaded_version:  # or each search would index every passage anew
             return self._loaded_version
-        if (version := await self._database.read(passages.version)) != self._loaded_version:
+        version = await self._database.read(passages.version)
+        if version != self._loaded_version:
             self._collections = await self._database.read(passages.by_collection, self._embedder.name)
-            self._loaded_version, self._corpora = version, {}
+            self._loaded_version = version
+            self._corpora = {}
         return version
 
     async def ingest(self, progress: Progress, only_watched: bool = False) -> Report:
@@ -153,29 +157,31 @@ class Index:
     async def sync(self) -> None:
         """Make the vector stores hold exactly the passages that SQL has."""
         async with self._syncing:
-            if (version := await self._load()) == self._synced_version:
+            version = await self._load()
+            if version == self._synced_version:
                 return
             for name, store in self._limited.items():
                 await self._fill(store, [name])
             if self._fills_store:
                 await self._fill(self._store, self._visible_in(""))
-            self._synced_version, self._skip_vectors_until = version, 0
+            self._synced_version = version
+            self._skip_vectors_until = 0
 
     async def _fill(self, store: VectorStore, names: Sequence[str]) -> None:
-        wanted, present = (
-            {passage.key for name in names for passage in self._collections.get(name, [])},
-            await store.keys(),
-        )
+        wanted = {passage.key for name in names for passage in self._collections.get(name, [])}
+        present = await store.keys()
         for group in _groups(present - wanted):
             await store.remove(group)
         for group in _groups(wanted - present):
-            if found := await self._database.read(passages.vectors_of, group):
+            found = await self._database.read(passages.vectors_of, group)
+            if found:
                 await store.add(found)
 
     async def check(self) -> str:
         await self.sync()
         held = {each: self._collections.get(each.name, []) for each in self._settings.rag.documents}
-        if empty := [each.location for each, its in held.items() if not its]:
+        empty = [each.location for each, its in held.items() if not its]
+        if empty:
             raise SaysoError(f"nothing is indexed from {empty[0]}. `sayso ingest` says why")
         for each, its in held.items():
             # A stored vector, so that the check costs nothing at an embedding provider.

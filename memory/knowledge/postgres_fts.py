@@ -25,7 +25,9 @@ _MATCHES = """
 
 
 def _lexeme(term: str) -> str:
-    return term if len(term) <= LONGEST_TERM else hashlib.sha256(term.encode()).hexdigest()
+    if len(term) <= LONGEST_TERM:
+        return term
+    return hashlib.sha256(term.encode()).hexdigest()
 
 
 def add(connection: Connection, source: str) -> None:
@@ -33,7 +35,8 @@ def add(connection: Connection, source: str) -> None:
     driver = driver_of(connection)
     passages = driver.execute("SELECT key, heading, text FROM passages WHERE source = %s", [source]).fetchall()
     for key, heading, text in passages:
-        terms, repeats = all_terms(searched_text(heading, text)), dict[str, int]()
+        terms = all_terms(searched_text(heading, text))
+        repeats = dict[str, int]()
         for term in map(_lexeme, terms):
             repeats[term] = min(repeats.get(term, 0) + 1, MOST_REPEATS)
         words = " ".join(f"'{term}':{','.join(map(str, range(1, count + 1)))}" for term, count in repeats.items())
@@ -59,7 +62,8 @@ class FoundWords(Keywords):
         query = " | ".join(f"'{term}'" for term in wanted)
         for term, keys, counts in driver_of(connection).execute(_MATCHES, [wanted, query]) if wanted else ():
             found = {numbers[key]: count for key, count in zip(keys, counts, strict=True) if key in numbers}
-            places, repeats = list(found), np.array(list(found.values()), np.float32)
+            places = list(found)
+            repeats = np.array(list(found.values()), np.float32)
             rarity = math.log(1 + (self._count - len(found) + 0.5) / (len(found) + 0.5))
             damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * shares[places])
             self._scores[term] = places, (rarity * repeats / (repeats + damping)).astype(np.float32)

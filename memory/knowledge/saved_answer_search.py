@@ -22,7 +22,9 @@ def _share_needed(found: SearchResult, question: str, saved: Hit) -> float:
     if found.declined:
         return FILLS_A_GAP
     differing = set(terms(question)) - set(terms(f"{saved.heading} {saved.text}"))
-    return OUTRANKS if differing.isdisjoint(terms(" ".join(hit.text for hit in found.hits))) else SAME_QUESTION
+    if differing.isdisjoint(terms(" ".join(hit.text for hit in found.hits))):
+        return OUTRANKS
+    return SAME_QUESTION
 
 
 class SavedAnswers:
@@ -53,7 +55,8 @@ class SavedAnswers:
             return None
         texts = {one: (one.question, f"{one.question}\n{one.answer}") for one in saved}
         new = [text for pair in texts.values() for text in pair if text not in self._vectors]
-        asked, vectors = await self._embedder.embed_question(question), await self._embedder.embed(new)
+        asked = await self._embedder.embed_question(question)
+        vectors = await self._embedder.embed(new)
         self._vectors |= dict(zip(new, vectors, strict=True))
         scores = {one: max(float(self._vectors[text] @ asked) for text in pair) for one, pair in texts.items()}
         best = max(saved, key=lambda one: (scores[one], one.saved))

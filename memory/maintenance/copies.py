@@ -44,7 +44,8 @@ def opened(file: Path) -> Generator[Copy]:
         connection_over(driver) as connection,
     ):
         driver.executescript("PRAGMA secure_delete=ON; BEGIN IMMEDIATE")
-        if (own_format := migrations.format_of(connection)) is None:
+        own_format = migrations.format_of(connection)
+        if own_format is None:
             raise sqlite3.DatabaseError("it has no tables")
         if own_format != migrations.newest():
             migrations.migrate(connection)

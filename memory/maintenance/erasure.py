@@ -212,7 +212,8 @@ class Erasure:
 
     def _messages(self, condition: ColumnElement[bool]) -> None:
         """With everything that was made from them, in anyone's name."""
-        ids, conversations = select(messages.c.id).where(condition), select(messages.c.conversation).where(condition)
+        ids = select(messages.c.id).where(condition)
+        conversations = select(messages.c.conversation).where(condition)
         self._mark_for_message(runs.c.quoted_message.in_(ids))
         for row in self._rows(handovers, handovers.c.conversation.in_(conversations)):
             gone = {None, *self._connection.scalars(ids.where(messages.c.conversation == row.conversation))}

@@ -54,7 +54,9 @@ def save(data_dir: Path, ledger: Ledger) -> None:
 def load(data_dir: Path) -> Ledger:
     file = data_dir / FILE
     try:
-        return Ledger.model_validate_json(file.read_bytes()) if file.exists() else Ledger()
+        if file.exists():
+            return Ledger.model_validate_json(file.read_bytes())
+        return Ledger()
     except ValidationError:
         raise SaysoError(
             f"{file} is damaged, so erased people would come back. Delete it to restore all the same, and forget "
@@ -66,7 +68,8 @@ class Comparison:
     """Sets a ledger beside another copy of the data, to find the erasures that the copy has not had."""
 
     def __init__(self, connection: Connection, ledger: Ledger) -> None:
-        self._connection, self._ledger = connection, ledger
+        self._connection = connection
+        self._ledger = ledger
         had = {(kind, key): created for kind, key, created in _rows(connection, tables.tombstones)}
         self._all = {(kind, key): created for kind, key, created in ledger.tombstones}
         self._missed = {name: created for name, created in self._all.items() if created > had.get(name, 0)}

@@ -23,7 +23,8 @@ def holds_data(connection: Connection) -> bool:
 
 def from_sqlite(connection: Connection, path: Path) -> dict[str, int]:
     """In a write. Replaces everything, and returns how many rows each table has."""
-    driver, counts = driver_of(connection), dict[str, int]()
+    driver = driver_of(connection)
+    counts = dict[str, int]()
     driver.execute(NO_HURRY)
     with closing(sqlite3.connect(path, isolation_level=None)) as file:
         file.execute("BEGIN")
@@ -37,7 +38,8 @@ def from_sqlite(connection: Connection, path: Path) -> dict[str, int]:
             (counts[table],) = driver.execute(f"SELECT count(*) FROM {table}").fetchone()
             if file.execute(f"SELECT count(*) FROM {table}").fetchone()[0] != counts[table]:
                 raise SaysoError(f"Not every row of {table} arrived. Nothing was changed.")
-            if counter := id_sequence(driver, table, columns):  # an id is never used again, even if its row is gone
+            counter = id_sequence(driver, table, columns)
+            if counter:  # an id is never used again, even if its row is gone
                 restart = f"SELECT setval(%s, greatest(max(id), %s, 0) + 1, false) FROM {table}"
                 driver.execute(restart, [counter, issued.get(table, 0)])
     for (source,) in driver.execute("SELECT source FROM documents").fetchall():

@@ -93,7 +93,9 @@ class QueueConsumer(Generic[T]):
 
     async def read_when_drained(self, job: Callable[[Connection], R], lane: str | None) -> R:
         def look(connection: Connection) -> list[R]:
-            return [] if lanes.oldest_pending(connection, self.queue, lane) else [job(connection)]
+            if lanes.oldest_pending(connection, self.queue, lane):
+                return []
+            return [job(connection)]
 
         while True:
             await self._has_looked.wait()
@@ -117,7 +119,8 @@ class QueueConsumer(Generic[T]):
     @contextmanager
     def _next_end(self, lane: str | None) -> Generator[asyncio.Future[int | None]]:
         """Gives the id of the lane's next item to be done, or None if work on it has failed."""
-        ended, waiting = asyncio.get_running_loop().create_future(), self._waiting.setdefault(lane, [])
+        ended = asyncio.get_running_loop().create_future()
+        waiting = self._waiting.setdefault(lane, [])
         waiting.append(ended)
         try:
             yield ended
@@ -129,7 +132,8 @@ class QueueConsumer(Generic[T]):
     async def _run(self) -> None:
         while await self._woken.wait():
             self._woken.clear()
-            if (free := self._limit - len(self._busy)) <= 0:
+            free = self._limit - len(self._busy)
+            if free <= 0:
                 continue
             self._has_looked.clear()  # whoever waits for a lane is about to find it busy, and so need not read
             try:

@@ -63,7 +63,8 @@ def _event(row: Row) -> Event:
 
 def add_message(connection: Connection, message: Incoming, **extras: Any) -> int | None:
     """The new row's id. None for a duplicate, or for a message that is not meant for the bot."""
-    asker, now = {"place": message.place, "user_id": message.user.id}, time.time()
+    asker = {"place": message.place, "user_id": message.user.id}
+    now = time.time()
     sent = message.sent or now
     if not message.addressed and ((known := row_with(connection, askers, **asker)) is None or sent < known.since):
         return None
@@ -102,7 +103,8 @@ def take_over_early(connection: Connection, platform: str) -> list[Incoming]:
 def let_through(connection: Connection, message: Incoming) -> None:
     """Also if it has been deleted meanwhile, since later messages have waited behind it."""
     signal(connection, queue_name(message.conversation, "turns"), message.conversation)
-    if (row := row_with(connection, inbox, key=message.id)) and row.body.pop(EARLY, None):
+    row = row_with(connection, inbox, key=message.id)
+    if row and row.body.pop(EARLY, None):
         change_row(connection, inbox, row.id, body=row.body)
 
 
@@ -148,13 +150,15 @@ def add_bystander_message(connection: Connection, message: Incoming) -> None:
 
 
 def add_ignored(connection: Connection, message: Incoming, reason: str) -> None:
-    if event_id := _add(connection, message.id, "", "message", {}, message.user.id):
+    event_id = _add(connection, message.id, "", "message", {}, message.user.id)
+    if event_id:
         finish(connection, event_id, ignored=reason)
 
 
 def add_bare_id(connection: Connection, key: str) -> int | None:
     """None if it was there."""
-    if event_id := _add(connection, key, "", "message", {}, None):
+    event_id = _add(connection, key, "", "message", {}, None)
+    if event_id:
         finish(connection, event_id)
     return event_id
 
@@ -221,7 +225,8 @@ def _add(
 ) -> int | None:
     queue = queue_name(lane or key, "presses" if kind in ("press", "remark") else "turns")
     row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent, "user_id": user_id}
-    if not (added := _insert_if_new(connection, row | {"status": "pending", "attempts": 0, "created": time.time()})):
+    added = _insert_if_new(connection, row | {"status": "pending", "attempts": 0, "created": time.time()})
+    if not added:
         return None
     if lane:
         signal(connection, queue, lane)

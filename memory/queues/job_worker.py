@@ -51,7 +51,8 @@ class _Manager(JobManager):
                     if (job.id, job.attempts) not in self._held:
                         await self._database.write_with_retry(jobs.retry, job)
                 self._may_have_missed_one = False
-            if job := await super().fetch_job(queues, worker_id):
+            job = await super().fetch_job(queues, worker_id)
+            if job:
                 self._held.add((job.id, job.attempts))
             return job
         except ConnectorException as error:
@@ -158,7 +159,8 @@ async def _rescue_stalled(manager: JobManager, database: Database) -> None:
     while True:
         try:
             stalled = list(await manager.get_stalled_jobs(seconds_since_heartbeat=jobs.STALLED_SECONDS))
-            before, suspects = suspects, {(job.id, job.attempts) for job in stalled}
+            before = suspects
+            suspects = {(job.id, job.attempts) for job in stalled}
             for job in stalled:
                 if (job.id, job.attempts) in before and await database.write(jobs.retry, job):
                     log.warning("A worker has stopped answering. Its turn in %s goes to another.", job.lock)
@@ -174,7 +176,8 @@ HUNG_SECONDS = 60  # a worker whose event loop stands still for this long gives 
 
 async def beat(url: str, worker_id: Callable[[], int | None]) -> None:
     """Until cancelled."""
-    stopped, loop_seen = threading.Event(), time.monotonic()
+    stopped = threading.Event()
+    loop_seen = time.monotonic()
 
     def on_its_thread() -> None:
         while not stopped.wait(HEARTBEAT_SECONDS):

@@ -70,7 +70,8 @@ def rewrite(connection: Connection, place: str, key: str, message: Outgoing, own
     if on_platform or has_unsent_edit:
         edit(connection, place, key, message, owner)
         # The terminal and the testing kit find a button that is gone by the post that first showed it.
-        if (post := find(connection, key)) and post.posted and not message.buttons:
+        post = find(connection, key)
+        if post and post.posted and not message.buttons:
             stored = message.model_copy(update={"buttons": post.message.buttons})
     connection.execute(update(outbox).filter_by(key=key).values(body=stored.stored()))
 
@@ -142,7 +143,8 @@ def of_turn(connection: Connection, turn: int) -> list[OutboxEntry]:
 def turn_of_post(connection: Connection, message_id: str) -> int | None:
     """The turn whose reply the platform knows by this id, also if it began as a preview."""
     is_it = cast(outbox.c.posted, Text).contains(f'"{message_id}"', autoescape=True)
-    if (post := connection.execute(select(outbox).where(is_it).order_by(outbox.c.id.desc())).first()) is None:
+    post = connection.execute(select(outbox).where(is_it).order_by(outbox.c.id.desc())).first()
+    if post is None:
         return None
     return post.turn or connection.scalar(select(func.max(outbox.c.turn)).where(_changes(post.lane, post.key)))
 

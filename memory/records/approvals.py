@@ -99,7 +99,8 @@ def create(
     place: str,
     timeout: float | None,
 ) -> ApprovalRecord:
-    now, approval_id = time.time(), new_id()
+    now = time.time()
+    approval_id = new_id()
     owner = {"run_id": run.id, "step": step, "platform": platform_of(place), "asker_id": run.user.id}
     content = {"id": approval_id, "place": place, "request": request.stored(), "review": review.stored()}
     times = {"created": now, "expires": timeout and now + timeout}

@@ -34,7 +34,8 @@ class ServiceOutcomes:
         self._latest[subject] = ServiceOutcome(problem, is_outage, time.time())
 
     def take(self) -> dict[str, ServiceOutcome]:
-        latest, self._latest = self._latest, {}
+        latest = self._latest
+        self._latest = {}
         return latest
 
 

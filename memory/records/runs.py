@@ -149,7 +149,8 @@ def marked_and_active(connection: Connection, since: float) -> list[StoredRun]:
 def note(connection: Connection, run_id: str, **facts: Any) -> None:
     """Sets columns, and keeps the day's tallies in step. `seconds` stays the time to the first reply."""
     for row in _FACTS(connection, {"id": run_id}):
-        facts |= {} if row.seconds is None else {"seconds": row.seconds}
+        if row.seconds is not None:
+            facts |= {"seconds": row.seconds}
         change_row(connection, runs, run_id, **facts)
         change = _counted((known := row._asdict()) | facts)
         for name, amount in _counted(known).items():
@@ -159,7 +160,8 @@ def note(connection: Connection, run_id: str, **facts: Any) -> None:
 
 def _counted(facts: dict[str, Any]) -> dict[str, int]:
     counts = {} if facts["outcome"] is None else {facts["outcome"]: 1, "messages": 1}
-    counts |= {} if facts["is_helpful"] is None else {"helpful" if facts["is_helpful"] else "not helpful": 1}
+    if facts["is_helpful"] is not None:
+        counts["helpful" if facts["is_helpful"] else "not helpful"] = 1
     return counts | ({} if facts["seconds"] is None else {"timed": 1, "milliseconds": round(facts["seconds"] * 1000)})
 
 

@@ -31,7 +31,8 @@ def saved_at(connection: Connection, number: int) -> float | None:
 def save(connection: Connection, question: str, answer: str) -> int:
     """A question that is saved again keeps its number, and gets the new answer."""
     question = " ".join(question.split())
-    if number := connection.scalar(select(answers.c.id).filter_by(question=question)):
+    number = connection.scalar(select(answers.c.id).filter_by(question=question))
+    if number:
         edit(connection, number, question, answer)
         return number
     row = {"question": question, "answer": answer, "saved": time.time()}

@@ -10,7 +10,9 @@ from ..database.prepared import Prepared, add_row, put_row, rows_with
 from ..database.tables import admissions, cached_answers, usage
 from . import daily_stats
 
-MINUTE, HOUR, DAY = 60, 3600, 86400
+MINUTE = 60
+HOUR = 3600
+DAY = 86400
 
 _DROP_OLD = Prepared(
     delete(admissions)

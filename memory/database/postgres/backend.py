@@ -32,7 +32,8 @@ RECONNECT_SECONDS = 0.2
 class PostgresBackend(Backend):
     def __init__(self, url: str) -> None:
         self._url = url
-        self._name, self._commits = new_id(), 0
+        self._name = new_id()
+        self._commits = 0
         self._signalled: set[str] = set()
 
     async def open(self, stack: AsyncExitStack) -> None:
@@ -42,7 +43,8 @@ class PostgresBackend(Backend):
         except (psycopg.Error, DBAPIError) as error:
             raise storage_error(getattr(error, "orig", error)) from None
         stack.push_async_callback(self.on_thread, self._close)
-        if (encoding := self._driver.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
+        encoding = self._driver.info.parameter_status("server_encoding")
+        if encoding not in ("UTF8", "SQL_ASCII"):
             raise ConfigError(f"the database is in {encoding}, which cannot hold all text. Create one in UTF8.")
 
     def _connect(self) -> None:
@@ -72,7 +74,8 @@ class PostgresBackend(Backend):
 
     def read(self, job: DbFunction[T]) -> T:
         """Once more on a new connection, if this one is lost. The job may itself have replaced it meanwhile."""
-        if not (driver := self._driver).closed:
+        driver = self._driver
+        if not driver.closed:
             try:
                 return job(self.connection)
             except Exception as error:
@@ -101,7 +104,8 @@ class PostgresBackend(Backend):
         return result
 
     def take_signalled(self) -> set[str]:
-        queues, self._signalled = self._signalled, set()
+        queues = self._signalled
+        self._signalled = set()
         return queues
 
     def _pass_signals_on(self, connection: Connection) -> None:

@@ -26,7 +26,8 @@ class JobLost(SaysoError):
 
 def defer(connection: Connection, lanes: Sequence[tuple[str, str]]) -> None:
     """Each is a queue and a conversation, which is the job's lock."""
-    if jobs := [Job(queue=queue, lock=lane, queueing_lock=None, task_name=TASK) for queue, lane in lanes]:
+    jobs = [Job(queue=queue, lock=lane, queueing_lock=None, task_name=TASK) for queue, lane in lanes]
+    if jobs:
         _manager.batch_defer_jobs(jobs, connection=driver_of(connection))
 
 

@@ -25,7 +25,9 @@ def columns_of(file: sqlite3.Connection) -> dict[str, list[str]]:
 
 def id_sequence(driver: Any, table: str, columns: list[str]) -> str | None:
     query = "SELECT pg_get_serial_sequence(%s, 'id')"
-    return driver.execute(query, [table]).fetchone()[0] if '"id"' in columns else None
+    if '"id"' in columns:
+        return driver.execute(query, [table]).fetchone()[0]
+    return None
 
 
 def to_sqlite(connection: Connection, path: Path) -> None:
@@ -41,7 +43,8 @@ def to_sqlite(connection: Connection, path: Path) -> None:
                     file.executemany(
                         f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({','.join('?' * len(columns))})", rows
                     )
-                if counter := id_sequence(driver, table, columns):
+                counter = id_sequence(driver, table, columns)
+                if counter:
                     (issued,) = driver.execute(f"SELECT last_value FROM {counter}").fetchone()
                     file.execute("DELETE FROM sqlite_sequence WHERE name = ?", [table])
                     file.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", [table, issued])

@@ -44,12 +44,14 @@ def chunk_document(text: str, title: str, fallback_title: str, size: int) -> tup
 def cut_at_boundaries(text: str, size: int) -> list[str]:
     """Pieces of at most `size` characters, ended at the strongest boundary in each one's second half."""
     pieces: list[str] = []
-    start, text = 0, text.strip()
+    start = 0
+    text = text.strip()
     while start < len(text):
         end = start + size
         if end < len(text):
             for boundary in _BOUNDARIES:
-                if ends := [match.end() for match in boundary.finditer(text, start + size // 2, end)]:
+                ends = [match.end() for match in boundary.finditer(text, start + size // 2, end)]
+                if ends:
                     end = ends[-1]
                     break
         pieces.append(text[start:end].strip())

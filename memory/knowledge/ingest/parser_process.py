@@ -51,7 +51,8 @@ class ParserProcess:
         return result
 
     async def aclose(self) -> None:
-        process, self._process = self._process, None
+        process = self._process
+        self._process = None
         if process:
             with suppress(ProcessLookupError):
                 process.kill()

@@ -38,7 +38,9 @@ class Document:
 
 
 def _web_link(value: object) -> str:
-    return value if isinstance(value, str) and re.fullmatch(r"https?://\S+", value) else ""
+    if isinstance(value, str) and re.fullmatch(r"https?://\S+", value):
+        return value
+    return ""
 
 
 def _front_matter(text: str) -> dict[str, str]:
@@ -62,8 +64,10 @@ def _without_comments(text: str) -> str:
 
 def _markdown(data: bytes, _: int) -> Document:
     # After a no-break space, as pasted from a web page, "##" would be no heading.
-    text, about = decode_text(data).replace("\u00a0", " "), dict[str, str]()
-    if (front := _FRONT_MATTER.match(text)) and (about := _front_matter(front[2])):
+    text = decode_text(data).replace("\u00a0", " ")
+    about = dict[str, str]()
+    front = _FRONT_MATTER.match(text)
+    if front and (about := _front_matter(front[2])):
         text = text[front.end() :]
     if about.get("draft", "").lower() == "true":
         raise UnreadableFile("is marked as a draft.")
@@ -167,7 +171,8 @@ def parse(suffix: str, data: bytes, limit: int) -> Document:
 
 def chunks_of(document: Document, fallback_title: str, size: int) -> tuple[str, list[tuple[int | None, Chunk]]]:
     """The document's title, and its passages with their pages. Call it through a ParserProcess."""
-    title, found = document.title, list[tuple[int | None, Chunk]]()
+    title = document.title
+    found = list[tuple[int | None, Chunk]]()
     for page, text in document.parts:
         title, chunks = chunk_document(text, title, fallback_title, size)
         found += [(page, chunk) for chunk in chunks]

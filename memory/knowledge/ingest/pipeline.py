@@ -63,7 +63,8 @@ class Ingest:
         self._over_budget = over_budget
         self._database = database
         self._embedder = embedder
-        self._rag, self._limit = settings.rag, settings.limits.document_bytes
+        self._rag = settings.rag
+        self._limit = settings.limits.document_bytes
         self._sources = sources_of(settings)
         self._progress = progress
         self._report = Report()
@@ -110,7 +111,8 @@ class Ingest:
         return found
 
     async def _take(self, source: str, each: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]) -> None:
-        if why := self._over_budget.get((source, item.stamp)):
+        why = self._over_budget.get((source, item.stamp))
+        if why:
             self._report.skipped[source] = why
             return
         try:
@@ -125,7 +127,8 @@ class Ingest:
     async def _index(
         self, source: str, each: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]
     ) -> None:
-        report, known = self._report, self._known.get(source)
+        report = self._report
+        known = self._known.get(source)
         shape = (each.name, self._rag.chunk_size, self._embedder.name)
         stamp = item.stamp and passages.digest(item.stamp, *shape)
         try:
@@ -162,6 +165,7 @@ class Ingest:
         for start in range(0, len(parts), EMBEDDING_GROUP):
             group = parts[start : start + EMBEDDING_GROUP]
             vectors |= await self._database.read(passages.vectors_of, [part.key for part in group])
-            if new := {part.key: f"{part.heading}\n{part.text}" for part in group if part.key not in vectors}:
+            new = {part.key: f"{part.heading}\n{part.text}" for part in group if part.key not in vectors}
+            if new:
                 vectors.update(zip(new, await self._embedder.embed(list(new.values())), strict=True))
         return vectors

@@ -69,7 +69,8 @@ class _Site:
 
     async def pages(self) -> list[DocumentRef]:
         """Raises if any sitemap cannot be read, because its pages would otherwise look removed."""
-        sitemaps, stamps = [self._sitemap], dict[str, str]()
+        sitemaps = [self._sitemap]
+        stamps = dict[str, str]()
         for sitemap in sitemaps:
             is_index, entries = await self._entries(sitemap)
             if is_index:

@@ -32,20 +32,21 @@ class Corpus:
     def holding_all(self, terms: Sequence[str], keys: Sequence[str]) -> list[str]:
         for term in terms:
             scores = self._keywords.scores([term])
-            if not (keys := [key for key in keys if scores[self.numbers[key]] > 0]):
+            keys = [key for key in keys if scores[self.numbers[key]] > 0]
+            if not keys:
                 break
         return list(keys) if terms else []
 
     def share_in(self, source: str, terms: Sequence[str]) -> float:
         """How many of the terms this document holds. All, of none."""
-        return (
-            sum(bool(self._keywords.scores([term])[self._spans[source]].any()) for term in terms) / len(terms)
-            if terms
-            else 1
-        )
+        if not terms:
+            return 1
+        return sum(bool(self._keywords.scores([term])[self._spans[source]].any()) for term in terms) / len(terms)
 
     def neighbour(self, passage: Passage, step: int) -> Passage | None:
         """On the same page, so that a citation stays true."""
         number = self.numbers[passage.key] + step
         other = self.passages[number] if 0 <= number < len(self.passages) else None
-        return other if other and (other.source, other.page) == (passage.source, passage.page) else None
+        if other and (other.source, other.page) == (passage.source, passage.page):
+            return other
+        return None

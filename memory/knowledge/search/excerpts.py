@@ -28,7 +28,9 @@ class Hit:
 
 def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit]:
     hits: list[Hit] = []
-    left, taken, used = best_first(scores)[: count * CONTENDERS], Counter[str](), set[str]()
+    left = best_first(scores)[: count * CONTENDERS]
+    taken = Counter[str]()
+    used = set[str]()
 
     def worth(key: str) -> float:
         return scores[key] * SAME_DOCUMENT ** taken[corpus.sources[key]]
@@ -44,26 +46,31 @@ def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit
 
 def _widened(corpus: Corpus, core: Passage, scores: Scores, size: int, used: set[str]) -> tuple[str, Passage]:
     """Whole neighbours while they fit, the better first, and then a part of the better one that does not."""
-    ends, text = {1: core, -1: core}, core.text
+    ends = {1: core, -1: core}
+    text = core.text
     used.add(core.key)
     while True:
         sides = [(step, side) for step in ends if (side := corpus.neighbour(ends[step], step)) and side.key not in used]
         sides.sort(key=lambda option: -scores.get(option[1].key, 0))
         for step, side in sides:
-            if len(wider := _joined(text, ends[step], side, side.text, step)) <= size:
-                text, ends[step] = wider, side
+            wider = _joined(text, ends[step], side, side.text, step)
+            if len(wider) <= size:
+                text = wider
+                ends[step] = side
                 used.add(side.key)
                 break
         else:
             break
     for step, side in sides[:1]:
-        if (room := size - len(_joined(text, ends[step], side, "", step))) >= SHORTEST_PIECE:
+        room = size - len(_joined(text, ends[step], side, "", step))
+        if room >= SHORTEST_PIECE:
             piece = (
                 cut_at_boundaries(side.text, room)[0]
                 if step > 0
                 else "…" + cut_at_boundaries(side.text[::-1], room - 1)[0][::-1]
             )
-            text, ends[step] = _joined(text, ends[step], side, piece, step), side
+            text = _joined(text, ends[step], side, piece, step)
+            ends[step] = side
     return text, ends[-1]
 
 

@@ -84,7 +84,8 @@ class Searcher:
         scores = self._hybrid_scores()
         documents = ranking.of_documents(scores, self.corpus.sources)
         is_covered = self._is_covered(documents)
-        if earlier := self._by_terms(_earlier_terms(history)):
+        earlier = self._by_terms(_earlier_terms(history))
+        if earlier:
             discussed = ranking.of_documents(earlier, self.corpus.sources)
             topic = ranking.best_first(discussed)[0]
             on_topic = await self._similarity_to(topic, earlier)
@@ -104,7 +105,9 @@ class Searcher:
         return self.settings.similarity_needed * share
 
     def _by_terms(self, wanted: list[str]) -> Scores:
-        return ranking.scaled(self.corpus.by_terms(wanted, CANDIDATES), CANDIDATES) if wanted else {}
+        if not wanted:
+            return {}
+        return ranking.scaled(self.corpus.by_terms(wanted, CANDIDATES), CANDIDATES)
 
     def _exact_matches(self) -> Scores:
         """An embedder makes little of ERR-4012, and cannot tell it from ERR-4013."""
@@ -131,17 +134,17 @@ class Searcher:
         """How much better the message matches elsewhere than in the document under discussion."""
         if self.vector_scores is None or self._exact_matches():
             return 1 - documents.get(topic, 0)
-        return self.vector_scores.best - on_topic if self.vector_scores.best >= self._share(STANDS_ALONE) else 0
+        if self.vector_scores.best >= self._share(STANDS_ALONE):
+            return self.vector_scores.best - on_topic
+        return 0
 
     async def _similarity_to(self, source: str, earlier: Scores) -> float:
         if self.vector_scores is None:
             return 0
         near = [score for key, score in self.vector_scores.nearest.items() if self.corpus.sources[key] == source]
-        return (
-            max(near)
-            if near
-            else await self.vector_scores.similarity_to([k for k in earlier if self.corpus.sources[k] == source])
-        )
+        if near:
+            return max(near)
+        return await self.vector_scores.similarity_to([k for k in earlier if self.corpus.sources[k] == source])
 
     def _follows_up(self, topic: str, on_topic: float) -> bool:
         """True too of a message with no keywords at all, such as "yes, I do"."""

@@ -62,7 +62,8 @@ class ArrayStore:
             return {}
         if self._matrix is None:
             self._matrix = np.array(list(self._vectors.values()))
-        keys, scores = list(self._vectors), self._matrix @ vector
+        keys = list(self._vectors)
+        scores = self._matrix @ vector
         return {keys[index]: float(scores[index]) for index in np.argsort(-scores)[:limit].tolist()}
 
     async def close(self) -> None:

@@ -81,11 +81,9 @@ class ChromaStore:
 
         with self._opening:
             if self._client is None:
-                quiet, url, key = (
-                    Settings(anonymized_telemetry=False),
-                    self._settings.url,
-                    self._settings.api_key,
-                )
+                quiet = Settings(anonymized_telemetry=False)
+                url = self._settings.url
+                key = self._settings.api_key
                 headers = {"x-chroma-token": key.get_secret_value()} if key else None
                 self._client = (
                     chromadb.HttpClient(url, ssl=url.startswith("https"), headers=headers, settings=quiet)
@@ -120,7 +118,8 @@ class ChromaStore:
     def _discard_folder(self) -> None:
         from chromadb.api.shared_system_client import SharedSystemClient
 
-        client, self._client = self._client, None
+        client = self._client
+        self._client = None
         if client:
             client.close()
         SharedSystemClient.clear_system_cache()  # it keeps a client that failed to start

@@ -33,7 +33,8 @@ class PineconeStore:
         while True:
             page = await self._call("GET", "/vectors/list", params=self._own | paging)
             keys.update(vector["id"] for vector in page.get("vectors", []))
-            if not (token := page.get("pagination", {}).get("next")):
+            token = page.get("pagination", {}).get("next")
+            if not token:
                 return keys
             paging = {"paginationToken": token}
 

@@ -33,7 +33,8 @@ class WeaviateStore:
         ids: list[str] = []
         while True:
             paging = {"class": self._own, "limit": PAGE} | ({"after": ids[-1]} if ids else {})
-            if not (page := (await self._call("GET", "/objects", params=paging)).get("objects")):
+            page = (await self._call("GET", "/objects", params=paging)).get("objects")
+            if not page:
                 return {UUID(id).hex for id in ids}
             ids += [item["id"] for item in page]
 
