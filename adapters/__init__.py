@@ -1,12 +1,13 @@
 """Connections to chat platforms. An adapter translates and sends; it decides nothing.
 
-adapter.py      the Adapter seam: what every adapter must do, and the optional abilities
-slack/, discord/   the two built-in platforms
-local.py        the platform inside this process, for the terminal, tests and the playground
-terminal.py     shows messages in a terminal
-webhook.py      posts alerts to the operator's address
-splitting.py    cuts long messages to a platform's limit
-background.py   tasks that nobody waits for
+adapter.py     the Adapter seam: what every adapter must do, and the optional abilities
+slack/         Slack
+discord/       Discord
+local.py       the platform inside this process, for the terminal, tests and the playground
+terminal.py    shows messages in a terminal
+webhook.py     posts alerts to the operator's address
+splitting.py   cuts long messages to a platform's limit
+background.py  tasks that nobody waits for
 
 docs/platforms.md explains how to add a platform. All that it takes is exported here.
 """

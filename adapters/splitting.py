@@ -109,8 +109,6 @@ def split_message(message: Outgoing, limit: int) -> list[Outgoing]:
 
 
 def footer(message: Outgoing, limit: int) -> str:
-    """The line under a message, as plain text."""
-    label = message.sources_label or ("Sources" if len(message.sources) > 1 else "Source")
-    sources = f"{label}: {'; '.join(map(str, message.sources))}" if message.sources else ""
-    line = "\n".join(filter(None, [sources, message.status]))
+    """The message's footer, shortened to a platform's limit."""
+    line = message.footer()
     return line if length(line) <= limit else cut(line, limit - 1)[0] + "…"

@@ -1,4 +1,13 @@
-"""Flows, and the nodes and tools that they are made of."""
+"""Flows, and the nodes and tools that they are made of.
+
+from_config.py  builds from YAML the same objects that Python code builds
+nodes/          the ready-made nodes
+tools/          `ctx.tools`: what models and handlers can call
+models/         `ctx.model`: language models
+retrieval.py    `ctx.knowledge`: searches the documents as a saved step
+flow/           the engine
+intents.py      recognises greetings, questions and wishes for a person, with no model
+"""
 
 from ..memory.messages import Message, ToolCall
 from .flow.context import Context

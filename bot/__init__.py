@@ -1,4 +1,26 @@
-"""The bot: joins adapters, memory and one node."""
+"""The bot: joins adapters, memory and one node. A message goes inbound → turns → outbound.
+
+Each entry imports only those below it. docs/architecture.md has the whole path.
+
+cli/            the `sayso` command
+testing/        the testing kit, and the contract suite for adapters
+bot.py          Bot, the class that users build
+runtime/        starts, reloads and stops a bot or a worker
+console/        the web pages
+local/          talks to a running bot from inside its process
+inbound/        platform event → inbox row; routes button presses and commands
+admin/          what staff and operators do, from the chat, a shell or the console
+turns/          inbox row → run of the flow → saved steps and replies
+observability/  logs, metrics, traces and health
+profile.py      the frozen settings, flow and policies that a turn reads
+approvals/      what pauses a run for a person: approvals, questions and drafts
+outbound/       reply → outbox row → platform
+handovers/      passes a conversation to staff
+alerts.py       tells staff that something has gone wrong
+actions.py      what a run has really done, for telling its customer
+formatting.py   values as one-line text
+retrying.py     retries a call to a platform
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -1,4 +1,19 @@
-"""What a bot keeps: its queues, runs, approvals, history and documents. All SQL lives here."""
+"""What a bot keeps. All SQL lives here, in plain functions that take a `Connection`.
+
+Each entry imports only those below it.
+
+maintenance/    work across all tables: erasure, restore, and the move to PostgreSQL
+history/        what was said in conversations
+knowledge/      documents, and searching them
+records/        one file of queries for each of the other tables
+queues/         the inbox and the outbox
+database/       connections, transactions, tables and migrations
+messages.py     the plain values that pass between adapters, agents and the database
+checkpoints.py  the stored format of a run's journal
+masking.py      takes card numbers and passwords out of text
+amounts.py      tells an action's amounts from its other arguments
+http.py         sayso's own HTTP client
+"""
 
 from .messages import Button, Message, Outgoing, ToolCall, User
 

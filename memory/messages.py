@@ -170,6 +170,14 @@ class Outgoing(Value):
     link: str = ""
     buttons: tuple[Button, ...] = ()
 
+    def footer(self) -> str:
+        """The plain text under the message: its sources and its status."""
+        if not self.sources:
+            return self.status
+        label = self.sources_label or ("Sources" if len(self.sources) > 1 else "Source")
+        sources = f"{label}: {'; '.join(map(str, self.sources))}"
+        return "\n".join(filter(None, [sources, self.status]))
+
     @property
     def links(self) -> list[tuple[str, str]]:
         """Each with its label, and with nothing in it that could end a link's markup."""

@@ -1,5 +1,6 @@
 """The docs' examples run, their links lead somewhere, and the reference pages are current."""
 
+import ast
 import asyncio
 import re
 from pathlib import Path
@@ -61,3 +62,32 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_pages_are_current():
     assert {page: page.read_text() for page in reference.pages()} == reference.pages(), "run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    for file in re.findall(r"`((?:bot|adapters|agents|memory|config|tests)/[\w/.]*)`", page.read_text()):
+        assert (ROOT / file).exists(), file
+
+
+def source_folders():
+    packages = [
+        file.parent
+        for top in ("bot", "adapters", "agents", "memory", "config")
+        for file in (ROOT / top).rglob("__init__.py")
+    ]
+    return [
+        pytest.param(folder, id=str(folder.relative_to(ROOT)))
+        for folder in packages
+        if "migrations" not in folder.parts
+    ]
+
+
+@pytest.mark.parametrize("folder", source_folders())
+def test_a_folders_docstring_lists_its_files(folder):
+    docstring = ast.get_docstring(ast.parse((folder / "__init__.py").read_text()))
+    listed = set(re.findall(r"^(\w+\.py|\w+/)  ", docstring, re.MULTILINE))
+    files = {file.name for file in folder.glob("*.py")} | {
+        f"{file.parent.name}/" for file in folder.glob("*/__init__.py")
+    }
+    assert listed - {"bots/"} == files - {"__init__.py"}

@@ -1,1 +1,26 @@
-"""Map."""
+"""What staff and operators do. Each command is written once, for the chat, the shell and the console.
+
+commands.py            every `/sayso` command. Add a new one here.
+dispatch.py            runs a command: the role check and the audit record
+people.py              works out whom a bare id means
+
+What the commands do:
+
+controls.py            pause, block, notice, retry, and the console's login link
+reports.py             pending, runs and stats
+why.py                 why and retract
+run_trace.py           a run's path, passages and calls, for `why` and the console
+gaps.py                the questions that got no good answer
+saved_answer_edits.py  lists and changes the saved answers
+reindex.py             opens the index, and keeps it in step with the documents
+forget.py              decides what an erasure ends, and what it has to wait for
+eraser.py              carries an erasure through to copies and to the disk, and applies `retention`
+
+Only in a shell:
+
+doctor.py              finds why a bot is silent
+audit_export.py        the audit record as text or CSV
+backup.py              backup and restore
+carry_over.py          what a restore keeps of the data that it replaces
+migrate.py             moves the data from SQLite to PostgreSQL
+"""

@@ -1,8 +1,15 @@
-"""The life of an approval. Each change is one transaction, so card, audit record and run always agree.
+"""What pauses a run for a person. Each change is one transaction, so card, audit record and run always agree.
 
-requests.py opens and settles one, presses.py takes what people press, editing.py the Edit form, and deadlines.py
-reminders, escalation and expiry. policies.py says who decides, and cards.py what they see. gate.py is the check that
-every way to an action passes. rechecking.py applies it again to an approval that has waited.
-late_results.py follows an action that outlives its timeout, and restoring.py puts in doubt
-what a backup held unfinished.
+requests.py       opens a request for approval, keeps its card current, and settles it
+policies.py       who may approve what, and how many of them must
+gate.py           the one check that every way to a gated action passes
+cards.py          what an approval card shows
+buttons.py        what a press on a card does
+edit_form.py      the Edit form
+deadlines.py      reminders, escalation and expiry
+recheck.py        applies the gate again to an approval that has had to wait
+late_results.py   follows an action that outlives its timeout
+after_restore.py  puts in doubt the requests that a backup held unfinished
+draft_mode.py     staff review of answers, as requests for approval
+questions.py      the questions that an Ask node puts to the customer
 """

@@ -1,4 +1,14 @@
-"""The `sayso` command. Each command imports what it needs, so that `--help` is quick."""
+"""The `sayso` command. Each command imports what it needs when it runs, so that `--help` is quick.
+
+run.py         demo, run, worker, chat and invoke
+project.py     init, check and graph
+admin.py       the shell's side of the `/sayso` commands, and health, doctor, audit, backup, restore and migrate
+documents.py   ingest, search and eval
+people.py      forget and history
+evaluation.py  the scores of `eval`
+jsonl.py       reads the JSON Lines files that commands take
+shared.py      the options and helpers that the commands share
+"""
 
 import logging
 import sys

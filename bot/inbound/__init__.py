@@ -1,1 +1,6 @@
-"""Map."""
+"""The way in: an adapter's event becomes an inbox row.
+
+receiver.py  EventReceiver, which adapters call. It filters, masks and stores each event.
+backfill.py  fetches the messages that were written while the bot was not listening
+waits.py     which feature handles each button and each deadline
+"""

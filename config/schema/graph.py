@@ -35,7 +35,9 @@ class AgentSettings(Section):
     llm: ModelSettings | None = Field(default=None, description="A model for this agent, in place of the bot's.")
     tools: Many[Text] = Field(default=[], description="Functions, or `calculator` and `web_search`.")
     memory_steps: int | None = Field(default=None, ge=0, description="Its window, in place of `memory.window`.")
-    actions: Many[Text] = Field(default=[], description="The actions by which it may hand over.")
+    actions: Many[Text] = Field(
+        default=[], description="The actions by which it may hand the work off to another node."
+    )
 
     @model_validator(mode="after")
     def _few_shots_need_examples(self) -> Self:

@@ -133,7 +133,9 @@ class Limits(Section):
     rule_approvals_per_day: Count = Field(
         default=3, description="A person's requests that a `quorum: 0` rule approves. Further ones go to the approvers."
     )
-    open_handovers: Count = Field(default=3, description="A person's hand-overs that are not yet resolved.")
+    open_handovers: Count = Field(
+        default=3, description="A person's hand-overs that wait for staff, or that staff have taken."
+    )
     staff_posts_per_minute: Count = Field(
         default=10, description="A person's messages forwarded to staff, and alerts about their turns."
     )

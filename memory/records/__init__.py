@@ -1,1 +1,15 @@
-"""Map."""
+"""One file of queries for each table. A file's name is its table's, unless one is given in brackets.
+
+runs.py           runs and their checkpoints
+approvals.py      requests for approval
+asks.py           the questions that runs have put to customers
+handovers.py      conversations that have been passed to staff
+audit.py          who asked for what, who pressed what, and what came of it
+saved_answers.py  answers that staff have saved (answers)
+flags.py          pauses, blocks and the notice (switches)
+usage.py          tokens, rate limits and cached answers (usage, admissions, cached_answers)
+daily_stats.py    counts for each day (tallies)
+sessions.py       the console's login links and sessions (logins)
+failures.py       recent failures, for health
+tombstones.py     what has been erased, as hashes
+"""

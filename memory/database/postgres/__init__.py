@@ -1,4 +1,12 @@
-"""What a bot needs on PostgreSQL. It is the extra `postgres`, and is imported only when `database` is set."""
+"""The PostgreSQL backend. It needs the extra `postgres`, and is imported only when `database` is set.
+
+backend.py        one connection and its transactions
+connection.py     how every connection is set up
+listener.py       holds the bot's lock, and hears what other processes have queued
+jobs.py           Procrastinate's jobs, inside sayso's own transactions
+attempt_locks.py  which actions a worker may still be carrying out
+transfer.py       copies the data into a SQLite file, for a backup
+"""
 
 from importlib.util import find_spec
 

@@ -1,4 +1,10 @@
-"""Vector stores. They hold keys and vectors; the text stays in SQL."""
+"""Vector stores. They hold keys and vectors, and the text stays in SQL.
+
+base.py      the VectorStore seam, and a store in memory
+chroma.py    Chroma, embedded or on a server
+pinecone.py  Pinecone
+weaviate.py  Weaviate
+"""
 
 from pathlib import Path
 
