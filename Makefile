@@ -8,8 +8,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/installed
 	@$(BIN)/sayso demo
 
+# loadgroup deals the tests out one at a time, so the long ones, which come first, go to different workers.
 test: lint
-	$(BIN)/pytest -q -n 3
+	$(BIN)/pytest -q -n 4 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

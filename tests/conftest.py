@@ -1,8 +1,9 @@
+import gc
 import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
@@ -11,7 +12,11 @@ from hypothesis import settings
 
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
+from sayso.memory.knowledge.embedder import LocalEmbedder
+from tests import forkserver
+from tests.fakes.clock import Clock
 from tests.fakes.discord import FakeDiscord
+from tests.fakes.embedder import hashed_vectors
 from tests.fakes.model import FakeModel
 from tests.fakes.server import free_port
 from tests.fakes.services import FakeServices
@@ -26,12 +31,47 @@ settings.load_profile("seeded")
 PLATFORMS = {"slack": FakeSlack, "discord": FakeDiscord, "terminal": Screen}
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: takes ten seconds or more, and so is started first")
+    config.addinivalue_line("markers", "one_platform: with the `stage` fixture, run on Slack and not on Discord")
+    if not hasattr(config, "workerinput"):  # xdist's workers share their controller's server
+        stack = ExitStack()
+        stack.enter_context(forkserver.serving())
+        config.add_cleanup(stack.close)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
+
+
+def pytest_collection_finish():
+    """The imported libraries are millions of objects, and each full collection would stop a test to visit them."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 @pytest.fixture(autouse=True)
 def no_real_services(monkeypatch):
     """A developer's own keys and addresses must not reach a test."""
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "SLACK_", "DISCORD_", "OTEL_")) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """`clock.advance(seconds)` moves time.time() in this process, and a bot soon sees what has fallen due."""
+    clock = Clock()
+    monkeypatch.setattr(time, "time", clock.time)
+    monkeypatch.setattr("sayso.bot.runtime.runtime.TICK_SECONDS", 0.05)
+    return clock
+
+
+@pytest.fixture
+def hashing_embedder(monkeypatch):
+    """In this process, the default embedder counts stems and loads no model."""
+    monkeypatch.setattr(LocalEmbedder, "vectors", hashed_vectors)
 
 
 @pytest.fixture(scope="session")
@@ -67,8 +107,11 @@ async def any_stage(request, tmp_path):
 def pytest_generate_tests(metafunc):
     """A test marked `storage` also runs on PostgreSQL, with workers."""
     if "stage" in metafunc.fixturenames:
-        is_marked = metafunc.definition.get_closest_marker("storage")
-        cases = [("slack", "sqlite"), ("discord", "sqlite"), *[("slack", "postgresql")] * bool(is_marked)]
+        is_marked, cases = metafunc.definition.get_closest_marker, [("slack", "sqlite")]
+        if not is_marked("one_platform"):
+            cases.append(("discord", "sqlite"))
+        if is_marked("storage"):
+            cases.append(("slack", "postgresql"))
         metafunc.parametrize(("stage", "server"), cases, indirect=True)
     elif "server" in metafunc.fixturenames:
         metafunc.parametrize("server", ["sqlite", "postgresql"], indirect=True)

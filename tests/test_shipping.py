@@ -1,5 +1,6 @@
 """sayso installed as its users install it, away from the checkout, and running the demo."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -12,14 +13,20 @@ ROOT = Path(__file__).parents[1]
 SHIPPED = ["bot", "adapters", "agents", "memory", "config", "tests"]
 
 
+def environment():
+    """PYTHONPATH could put a checkout in front of the installed copy."""
+    return {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+
 def run(folder, *command, **options):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **options)
+    done = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
 def as_wheel(source):
-    run(source, sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", "../wheels", ".")
+    """Built from a git URL, as pip does to install from one, so a file that git ignores is missed."""
+    run(source, sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", "../wheels", as_git_url(source))
     shutil.rmtree(source)
     return next(source.with_name("wheels").glob("sayso-*.whl"))
 
@@ -32,8 +39,8 @@ def as_git_url(source):
 
 
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize("package", [as_wheel, as_git_url])
-def test_an_installed_copy_runs_the_demo(tmp_path, package):
+@pytest.mark.long
+def test_an_installed_copy_runs_the_demo(tmp_path):
     """The dependencies are lent by the tests' own environment, to save minutes. pip checks that they suffice."""
     for name in SHIPPED:
         shutil.copytree(ROOT / name, tmp_path / "source" / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -42,8 +49,7 @@ def test_an_installed_copy_runs_the_demo(tmp_path, package):
     run(tmp_path, sys.executable, "-m", "venv", "--without-pip", "venv")
     (packages,), python = tmp_path.glob("venv/lib/*/site-packages"), tmp_path / "venv/bin/python"
     (packages / "lent.pth").write_text(sysconfig.get_path("purelib"))
-    run(tmp_path, python, "-m", "pip", "install", "--no-deps", "--ignore-installed", package(tmp_path / "source"))
-    shutil.rmtree(tmp_path / "source", ignore_errors=True)
+    run(tmp_path, python, "-m", "pip", "install", "--no-deps", "--ignore-installed", as_wheel(tmp_path / "source"))
 
     assert "sayso" not in subprocess.run([python, "-m", "pip", "check"], capture_output=True, text=True).stdout
     assert run(tmp_path, python, "-c", "import sayso.bot as it; print(it.__file__)").startswith(str(packages))

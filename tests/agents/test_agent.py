@@ -61,6 +61,7 @@ async def test_a_model_with_nothing_to_go_on_is_not_asked(tmp_path, help_folder)
     assert not model.requests
 
 
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_a_replaced_answer_leaves_no_source_behind(tmp_path, help_folder):
     flow = flow_of({"a": Agent(), "b": setting(response="Ask our staff.")}, "START > a", "a > b")
     async with Chat(Bot(flow, documents=help_folder, data_dir=tmp_path)) as chat:
@@ -176,6 +177,7 @@ def test_a_tool_with_types_that_json_cannot_hold_is_refused():
         tool(bad)
 
 
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_if_the_model_fails_the_customer_gets_the_passage_and_staff_an_alert(tmp_path, help_folder):
     model = ScriptedModel(ModelError("it is down"))
     async with Chat(Bot(llm=model, documents=help_folder, data_dir=tmp_path, staff={"channel": "local:staff"})) as chat:

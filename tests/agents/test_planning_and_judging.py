@@ -106,6 +106,7 @@ def test_a_judge_cannot_wrap_what_must_not_repeat():
     ("second", "reply"),
     [(1, "You have 30 days."), (0.1, "**Returns**\n\nYou can return an item within 30 days of delivery.")],
 )
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_an_agent_checks_its_answer_against_the_sources(tmp_path, help_folder, second, reply):
     model = ScriptedModel("You have 90 days [1].", verdict(0, "It says 30."), "You have 30 days [1].", verdict(second))
     async with Chat(Bot(Agent(model, judge=True), documents=help_folder, data_dir=tmp_path)) as chat:

@@ -126,6 +126,7 @@ def failing_after_paying(paid):
 
 
 @pytest.mark.storage
+@pytest.mark.one_platform
 async def test_an_unknown_outcome_that_is_newer_than_the_backup_stays_open(stage):
     chat = await stage.start(flow := failing_after_paying(paid := []), SMALL_ONES_PASS)
     await back_up(stage.bot)

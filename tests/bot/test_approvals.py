@@ -143,11 +143,11 @@ async def test_an_approver_who_was_removed_no_longer_counts(open_chat):
         assert texts(await chat.press("Approve", "new")) == ["Paid 5"]
 
 
-async def test_a_request_expires_also_while_the_bot_is_down(open_chat):
+async def test_a_request_expires_also_while_the_bot_is_down(open_chat, clock):
     paid = []
-    async with open_chat(refund_flow(paid, timeout=0.3)) as chat:
+    async with open_chat(refund_flow(paid, timeout=3600)) as chat:
         await chat.send("refund 5")
-    await asyncio.sleep(0.3)
+    clock.advance(3600)
     async with open_chat(refund_flow(paid)) as chat:
         await chat.press("Approve", "lead")
         await chat.settle()

@@ -98,6 +98,7 @@ async def test_hand_overs_are_bounded(open_chat, settings, expected):
 
 
 @pytest.mark.storage
+@pytest.mark.one_platform
 async def test_messages_under_a_hand_over_reach_staff_at_a_bounded_pace_and_none_is_lost(stage, monkeypatch):
     chat = await stage.start(lambda: None, limits={"staff_posts_per_minute": 3, "forwarded_characters": 1000})
     monkeypatch.setattr(handover_lifecycle, "FORWARD_AGAIN_SECONDS", 0.2)
@@ -209,6 +210,7 @@ async def test_a_batch_may_take_longer_than_one_node(open_chat):
 
 
 @pytest.mark.storage
+@pytest.mark.one_platform
 async def test_an_admin_cancels_a_running_turn_and_the_conversation_goes_on(stage):
     async def handle(ctx):
         await (hang() if ctx.state["input"] == "hang" else echo(ctx))

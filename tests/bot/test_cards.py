@@ -227,22 +227,26 @@ async def test_an_edit_goes_through_the_rules_again_and_voids_earlier_presses(st
 
 
 @pytest.mark.storage
-async def test_reminders_escalation_and_expiry_fire_after_a_restart(stage):
+async def test_reminders_escalation_and_expiry_fire_after_a_restart(stage, clock):
     paid = []
-    timing = {"remind_after": 0.5, "escalate_after": 2.5, "escalate_to": [stage.platform.person("chief")]}
+    timing = {"remind_after": 50, "escalate_after": 250, "escalate_to": [stage.platform.person("chief")]}
     platform = await stage.start(refund_flow(paid), timing)
     await platform.direct("ana", "refund 5")
     card = await stage.card()
     await platform.press("chief", card, "Approve")
     assert "not an approver" in await stage.told_privately("chief")
     await stage.stop()
-    await stage.start(refund_flow(paid), timing | {"timeout": 0.5})
+    clock.advance(50)
+    await stage.start(refund_flow(paid), timing | {"timeout": 40})
     await told(stage, platform.staff_place, "Reminder")
+    clock.advance(200)
     await told(stage, platform.staff_place, "Escalated")
     await platform.press("chief", card, "Approve")
     await until(lambda: paid == [5])
 
     place = await platform.direct("ben", "refund 6")
+    await told(stage, platform.staff_place, "amount = 6")
+    clock.advance(40)
     await told(stage, place, WORDING.expired)
     expired = await told(stage, platform.staff_place, "Expired")
     newest = (await stage.runtime.database.read(audit.page, 0, 100))[-1]

@@ -136,6 +136,7 @@ async def test_lists_are_paged_and_filtered(console):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+@pytest.mark.long
 async def test_the_demo_in_a_browser(tmp_path):
     """With SAYSO_SCREENSHOTS set to a folder, it also saves each page there."""
     from playwright.async_api import async_playwright, expect

@@ -87,20 +87,22 @@ async def test_only_reply_reaches_a_customer_on_the_other_platform(slack_stage, 
 
 
 @pytest.mark.storage
-async def test_staff_who_write_in_mid_answer_silence_the_bot_until_the_idle_time(stage):
+async def test_staff_who_write_in_mid_answer_silence_the_bot_until_the_idle_time(stage, clock):
     may_answer = asyncio.Event()
 
     async def slowly(request):
         await may_answer.wait()
         return "A draft."
 
-    chat = await start(stage, Agent(model := ScriptedModel(slowly, "Back again.")), staff={"idle": "2s"})
+    chat = await start(stage, Agent(model := ScriptedModel(slowly, "Back again.")), staff={"idle": "10m"})
     place = await chat.mention("ana", "Where is my order?")
     await until(lambda: model.requests and chat.working)
     await chat.write("ben", "me too", place)
     await chat.write("sam", "I'll look into it.", place)
     card = await stage.card("Hand back")
     may_answer.set()
+    await stage.drained()
+    clock.advance(600)
     await until(lambda: "Handed back" in card.text)
     await chat.write("ana", "Hello, any news?", place)
     assert [post.text for post in await stage.replies(place)] == ["Back again."]
@@ -114,15 +116,19 @@ async def test_a_customer_is_promised_nobody_if_the_card_fails(stage):
 
 
 @pytest.mark.storage
-async def test_out_of_hours_and_the_reminders_after_a_restart(stage):
+@pytest.mark.one_platform
+async def test_out_of_hours_and_the_reminders_after_a_restart(stage, clock):
     chat, tomorrow = stage.platform, ["mon", "tue", "wed", "thu", "fri", "sat", "sun"][datetime.now().weekday() - 4]
-    staff = {"hours": {"timezone": "UTC", "days": tomorrow}, "remind_after": 1, "escalate_after": 1.5}
+    staff = {"hours": {"timezone": "UTC", "days": tomorrow}, "remind_after": 100, "escalate_after": 150}
     await start(stage, staff=(staff := staff | {"escalate_to": chat.group}))
     await stage.replies(place := await chat.direct("ana", "What is the meaning of life?"))
     await chat.write("ana", "yes please", place)
     await shown(chat, place, "They are away now")
     await stage.stop()
+    clock.advance(100)
     await start(stage, staff=staff)
+    await shown(chat, chat.staff_place, "Reminder")
+    clock.advance(50)
     await shown(chat, chat.staff_place, "Escalated to")
     assert sum("Reminder" in post.text for post in chat.said(chat.staff_place)) == 1
     assert "hand-over" in await chat.command("lead", "pending")
@@ -155,6 +161,7 @@ def test_asking_for_a_person_in_plain_words(text, wants):
     assert intents.asks_for_person(text) is wants
 
 
+@pytest.mark.one_platform
 async def test_saved_answers_outrank_the_documents_and_can_be_edited_and_removed(stage, help_folder):
     chat = await start(stage, documents=help_folder)
 

@@ -71,13 +71,14 @@ async def newest(platform, place, text):
 
 @pytest.mark.skipif(not ARTICLES.is_dir(), reason="the help pages are not in ../shared/data")
 @pytest.mark.timeout(500)
+@pytest.mark.long
 async def test_the_main_job(tmp_path, platforms, model_server):
     (tmp_path / "help").mkdir()
     for page in [ARTICLES / "dmv-register-a-moped.md", *sorted(ARTICLES.iterdir())[::6]]:  # `make bench-path` has all
         shutil.copy(page, tmp_path / "help")
     write_bot(tmp_path, platforms, model_server, tmp_path / "help")
     threads, cards = {}, {}
-    async with Service(tmp_path) as service:
+    async with Service(tmp_path, cold=True) as service:
         await service.start(seconds=400)
         for platform in platforms:
             thread = threads[platform] = await platform.mention("ana", "Do I have to register my moped?")
@@ -108,12 +109,13 @@ async def test_the_main_job(tmp_path, platforms, model_server):
     assert not any(secret in service.log for secret in (FakeSlack.bot_token, FakeDiscord.token, "Traceback", "ERROR"))
 
 
+@pytest.mark.long
 async def test_a_payment_cut_off_by_kill_9_and_other_commands_beside_the_bot(
     tmp_path, platforms, model_server, help_folder
 ):
     write_bot(tmp_path, platforms, model_server, help_folder)
     ledger = tmp_path / "ledger"
-    async with Service(tmp_path) as service:
+    async with Service(tmp_path, cold=True) as service:
         await service.start()
         (tmp_path / "hang").touch()
         for platform in platforms:

@@ -158,7 +158,7 @@ async def test_a_rate_limit_does_not_start_the_sweep_over(slack_stage):
 
 async def test_a_bot_that_is_stopped_at_once_does_not_go_on_catching_up(slack_stage):
     def is_catching_up():
-        return any("CatchingUp" in task.get_coro().__qualname__ for task in asyncio.all_tasks())
+        return any(backfill.Backfill.__name__ in task.get_coro().__qualname__ for task in asyncio.all_tasks())
 
     for steps in range(30):
         await slack_stage.start(echo)

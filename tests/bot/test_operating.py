@@ -1,6 +1,5 @@
 """Running a bot by slash command, and from a shell."""
 
-import asyncio
 import json
 
 import pytest
@@ -34,6 +33,7 @@ def paying(paid, by="tool"):
     return flow.edge("review", "pay", action="approve")
 
 
+@pytest.mark.one_platform
 async def test_each_command_is_checked_against_its_role_and_recorded(stage):
     chat = await stage.start(None)
     guarded = {name: command.role for name, command in COMMANDS.items() if command.role != "anyone"}
@@ -45,6 +45,7 @@ async def test_each_command_is_checked_against_its_role_and_recorded(stage):
 
 
 @pytest.mark.storage
+@pytest.mark.one_platform
 async def test_a_pause_survives_a_restart_holds_an_approved_action_and_sends_customers_to_staff(stage):
     chat = await stage.start(paying(paid := []))
     place = await chat.direct("ana", "order-1")
@@ -87,6 +88,7 @@ async def is_said(chat, command, text):
 
 
 @pytest.mark.storage
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_why_explains_an_answer_and_retract_withdraws_it(stage, help_folder):
     model = ScriptedModel(Answer("Within 300 days. [1]", input_tokens=70, output_tokens=5), "Sure.")
     chat = await stage.start(Agent(model), documents=help_folder)
@@ -102,13 +104,14 @@ async def test_why_explains_an_answer_and_retract_withdraws_it(stage, help_folde
     assert "Can I return" in await chat.command("lead", "gaps")
 
 
-async def test_a_notice_comes_first_once_in_each_conversation_and_expires(tmp_path, help_folder):
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_a_notice_comes_first_once_in_each_conversation_and_expires(tmp_path, help_folder, clock):
     async with Chat(Bot(documents=help_folder, data_dir=tmp_path / "data", admins="local:user")) as chat:
         assert "give the text" in await chat.command("notice 2h")
-        await chat.command("notice 1 second Returns are down today.")
+        await chat.command("notice 1 hour Returns are down today.")
         assert [reply.text for reply in await chat.send("Hi")] == ["Returns are down today.", WORDING.greeting]
         assert len(await chat.send("Hi")) == 1
-        await asyncio.sleep(1)
+        clock.advance(3600)
         assert len(await chat.send("Hi", conversation="later")) == 1
         (help_folder / "new.md").write_text("We ship to Canada.")
         assert "Documents: " in await chat.command("reindex")
@@ -131,6 +134,8 @@ async def test_reload_takes_a_good_config_and_keeps_the_old_one_over_a_bad(tmp_p
 
 
 @pytest.mark.storage
+@pytest.mark.one_platform
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_after_the_daily_budget_it_quotes_and_tells_staff_once_also_by_webhook(stage, help_folder):
     alerts, hook = [], Server()
 
@@ -150,6 +155,7 @@ async def test_after_the_daily_budget_it_quotes_and_tells_staff_once_also_by_web
 
 @pytest.mark.storage
 @pytest.mark.parametrize(("by", "is_approved_first"), [("tool", False), ("node", False), ("tool", True)])
+@pytest.mark.one_platform
 async def test_back_up_approve_restore_press_again_pays_once(stage, tmp_path, by, is_approved_first):
     (tmp_path / "config.yaml").write_text(json.dumps({"name": "x", "database": stage.url}))
     chat = await stage.start(paying(paid := [], by))

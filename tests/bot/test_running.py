@@ -52,6 +52,7 @@ async def test_healthz_and_readyz_show_no_detail(tmp_path, model_server):
         assert (await client.get("/healthz")).status_code == 200
 
 
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_health_finds_a_real_fault_in_each_part(tmp_path, help_folder):
     bot = Bot(documents=help_folder, data_dir=tmp_path, health={"max_memory_percent": 0.001})
     async with Chat(bot):

@@ -13,6 +13,7 @@ async def shown(platform, place, text):
     return (await until(lambda: [post for post in platform.said(place) if text in post.text]))[0]
 
 
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_one_message_grows_into_the_answer_with_the_same_escaping(stage, model_server, help_folder):
     more, rest = asyncio.Event(), asyncio.Event()
     model_server.script = [

@@ -169,6 +169,7 @@ def _refund_of(order):
 @pytest.mark.parametrize(
     ("label", "told"), [("Approve", WORDING.not_done.format(actions="refund order")), ("Reject", WORDING.rejected)]
 )
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_no_passage_stands_in_for_a_refund_that_was_not_made(open_chat, help_folder, label, told):
     agent = Agent(ScriptedModel(_refund_of("404"), ModelError("down")), tools=[refund_order])
     async with open_chat(agent, documents=help_folder, memory=NO_RECALL) as chat:

@@ -1,6 +1,5 @@
 """Middleware, traces, metrics and periodic health."""
 
-import asyncio
 import json
 
 import httpx
@@ -24,13 +23,15 @@ def attributes(span):
     return {pair.key: getattr(pair.value, pair.value.WhichOneof("value")) for pair in span.attributes}
 
 
-async def test_the_cache_is_for_one_person_one_request_and_no_tool_call(tmp_path):
+async def test_the_cache_is_for_one_person_one_request_and_no_tool_call(tmp_path, clock):
     model = ScriptedModel("first", "for ben", SUM, "2", SUM, "later")
-    bot = Bot(Agent(model, tools=["calculator"]), middleware=[{"name": "cache", "ttl": 1}], window=0, data_dir=tmp_path)
+    bot = Bot(
+        Agent(model, tools=["calculator"]), middleware=[{"name": "cache", "ttl": 600}], window=0, data_dir=tmp_path
+    )
     async with Chat(bot) as chat:
         asked = [("hi", "ana"), ("hi", "ana"), ("hi", "ben"), ("sum", "ana"), ("sum", "ana")]
         assert [(await chat.send(*turn))[0].text for turn in asked] == ["first", "first", "for ben", "2", "2"]
-        await asyncio.sleep(1)
+        clock.advance(600)
         assert (await chat.send("hi", "ana"))[0].text == "later"
 
 
@@ -44,6 +45,7 @@ async def test_rate_limiting_is_for_each_person_and_never_blocks_a_decision(tmp_
 
 
 @pytest.mark.parametrize("include_text", [False, True])
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_spans_nest_and_hold_no_text_unless_asked(services, tmp_path, help_folder, include_text):
     observability = {"exporters": [{"endpoint": services.url}], "include_text": include_text, "trace_level": "debug"}
     agent = Agent(ScriptedModel(SUM, "marker answer"), tools=["calculator"])
@@ -56,6 +58,7 @@ async def test_spans_nest_and_hold_no_text_unless_asked(services, tmp_path, help
     assert ("marker" in str(services.spans), "1+1" in str(services.spans)) == (include_text, include_text)
 
 
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_sample_rates_apply_to_each_kind_and_a_failed_export_shows_in_health(services, tmp_path):
     spans = [{"name": "handler_execution", "sample_rate": 0}, {"name": "llm_calls", "sample_rate": 0.5}]
     observability = {"exporters": [{"type": "jaeger", "endpoint": f"{services.url}/v1/traces"}], "spans": spans}

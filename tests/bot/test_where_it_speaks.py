@@ -49,6 +49,7 @@ async def test_a_forum_post_is_read_with_its_title(discord_stage):
 
 
 @pytest.mark.storage
+@pytest.mark.one_platform
 async def test_quick_messages_get_one_answer(stage):
     chat = await stage.start(Agent(echo()), gather=5)
     place = await chat.direct("ana", "hi")
@@ -94,6 +95,7 @@ async def test_in_draft_mode_staff_approve_edit_or_reject_each_answer(stage):
     assert [post.text for post in await stage.replies(place, 4)] == expected and len(model.requests) == 2
 
 
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_fixed_sentences_and_labels_can_be_translated(stage, help_folder):
     german = {"not_covered": "Unbekannt.", "person_label": "Mensch", "too_long": "Höchstens {limit} Zeichen."}
     german |= {"source_label": "Quelle", "reset": "Von vorn."}

@@ -54,16 +54,17 @@ def write_bot(folder, slack, **settings):
     (folder / "ledger").touch()
 
 
-def worker(folder, url, name, *options):
-    return Service(folder, (SAYSO, "worker", *options), f"{name}.log", DATABASE_URL=url)
+def worker(folder, url, name, *options, cold=False):
+    return Service(folder, (SAYSO, "worker", *options), f"{name}.log", cold, DATABASE_URL=url)
 
 
+@pytest.mark.long
 async def test_a_frozen_worker_loses_its_job_cannot_commit_and_is_not_repeated(tmp_path, slack, postgres):
     write_bot(tmp_path, slack)
     url, seen = await postgres.database(), Stage(slack, tmp_path)
     async with (
         Service(tmp_path, DATABASE_URL=url) as run,
-        worker(tmp_path, url, "a") as a,
+        worker(tmp_path, url, "a", cold=True) as a,
         worker(tmp_path, url, "b") as b,
     ):
         await asyncio.gather(run.start(), a.start(), b.start())

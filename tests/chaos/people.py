@@ -176,6 +176,7 @@ class Operator:
             arguments = (self.plan.folder, "restore", f"data/backup{self._backups}")
             while (restored := await sayso(*arguments, **self._environment)).status:
                 assert "Workers are running" in restored.err, restored.err  # until their heartbeats have run out
+                await asyncio.sleep(0.5)
             await asyncio.gather(*(process.start() for process in self._processes))
         await self.slack.redeliver()
         await self._command("resume", "Resumed|no such pause")

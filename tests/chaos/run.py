@@ -165,12 +165,13 @@ async def run(folder, size, seed, without=None, patience=180, postgres=None):
     """Returns the counts that must be 0, and what was injected."""
     url = postgres.empty_database() if postgres else ""
     environment = {"CHAOS_WITHOUT": without or "", "DATABASE_URL": url}
+    cold = size.kills > 0  # people are to write while the bot is down, for as long as a real start takes
     async with FakeSlack() as slack, FakeDiscord() as discord, AsyncExitStack() as stack:
         chaos = Chaos(folder, slack, discord, size, seed)
         chaos.write_bot()
         commands = {"service": "run"} | {f"worker{n}": "worker" for n in range(WORKERS if postgres else 0)}
         service, *workers = [
-            await stack.enter_async_context(Supervised(folder, (SAYSO, command), f"{name}.log", **environment))
+            await stack.enter_async_context(Supervised(folder, (SAYSO, command), f"{name}.log", cold, **environment))
             for name, command in commands.items()
         ]
         await asyncio.gather(*(process.start() for process in [service, *workers]))

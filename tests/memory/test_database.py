@@ -63,10 +63,17 @@ async def test_writes_that_wait_together_share_a_commit_and_one_cannot_fail_the_
 turns = st.lists(st.tuples(st.sampled_from(["ana", "ben"]), st.sampled_from("xy"), st.integers(0, 3)), max_size=12)
 
 
-@given(turns, st.integers(0, 6))
-def test_the_window_is_the_last_whole_turns_without_other_peoples_tools(turns, size):
+@pytest.fixture(scope="module")
+def engine():
+    """One for all examples, each of which is rolled back."""
     engine = create_engine("sqlite://")
     metadata.create_all(engine)
+    yield engine
+    engine.dispose()
+
+
+@given(turns, st.integers(0, 6))
+def test_the_window_is_the_last_whole_turns_without_other_peoples_tools(engine, turns, size):
     expected = []
     with engine.connect() as connection:
         for number, (name, conversation, calls) in enumerate(turns):
@@ -79,5 +86,4 @@ def test_the_window_is_the_last_whole_turns_without_other_peoples_tools(turns, s
             if conversation == "x":
                 expected.append([(m.text, m.call) for m in said if name == "ana" or not m.call])
         window = transcript.window(connection, "local:x", len(turns), size, "local:ana")
-    engine.dispose()
     assert [[(m.text, m.call) for m in turn] for turn in window] == expected[max(0, len(expected) - size) :]

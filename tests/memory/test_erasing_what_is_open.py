@@ -35,6 +35,7 @@ PERSON = "I want to talk to a person"
 
 
 @pytest.mark.storage
+@pytest.mark.one_platform
 async def test_a_payment_that_runs_stays_until_the_customer_is_told_and_is_then_erased(stage):
     go_on, begun = asyncio.Event(), []
     chat = await stage.start(refunds(lambda amount: begun.append(amount) or go_on.wait()))

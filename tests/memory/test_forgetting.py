@@ -71,10 +71,11 @@ async def test_the_command_forgets_beside_a_running_bot(tmp_path):
         assert MARKER not in str(model.requests[-1].messages) and files_holding(tmp_path) == []
 
 
-async def test_what_is_past_the_retention_period_is_erased(tmp_path):
+async def test_what_is_past_the_retention_period_is_erased(tmp_path, clock):
     async with Chat(Bot(refunding_agent([]), data_dir=tmp_path, approvals={"approvers": ["local:lead"]})) as chat:
         await chat.send(f"refund {MARKER}")
     assert files_holding(tmp_path)
+    clock.advance(1)
     async with Chat(Bot(lambda state: None, data_dir=tmp_path, memory={"retention": "1s"})):
         await until(lambda: not files_holding(tmp_path))
 
@@ -93,6 +94,7 @@ async def test_a_message_deleted_on_the_platform_leaves_history_and_recall(stage
     assert MARKER not in str(model.requests[-1].messages) and "teal" in str(model.requests[-1].messages)
 
 
+@pytest.mark.one_platform
 async def test_secrets_are_masked_before_the_disk_and_the_model(stage):
     model, token = ScriptedModel("Noted."), "ghp_" + "a1" * 18
     chat = await stage.start(Agent(model), memory={"mask": [r"PIN \d+"]})

@@ -51,6 +51,7 @@ def test_cutting_loses_no_text(text, size):
     assert "".join("".join(pieces).split()) == "".join(text.split())
 
 
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_only_what_changed_is_embedded_and_old_text_is_gone(index, help_folder):
     plans = help_folder / "billing" / "plans.md"
     plans.write_text(plans.read_text().replace("20 USD", "25 USD"))
@@ -68,12 +69,14 @@ async def test_only_what_changed_is_embedded_and_old_text_is_gone(index, help_fo
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_a_file_saved_on_windows_is_the_same_document(index, help_folder, encoding):
     file = help_folder / "returns.md"
     file.write_text(file.read_text(), encoding=encoding, newline="\r\n")
     assert "returns.md" in (await ingest(index)).unchanged
 
 
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_each_skipped_file_is_named_with_the_reason(index, help_folder):
     for name, data in {
         "logo.png": b"\x89PNG",
@@ -87,6 +90,7 @@ async def test_each_skipped_file_is_named_with_the_reason(index, help_folder):
     assert skipped["old.pdf"].startswith("cannot be read as .pdf") and skipped["empty.md"] == "is empty."
 
 
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_a_missing_or_empty_folder_never_empties_the_index(index, help_folder):
     shutil.rmtree(help_folder)
     for problem in ("cannot list", "holds no documents"):
@@ -96,11 +100,13 @@ async def test_a_missing_or_empty_folder_never_empties_the_index(index, help_fol
 
 
 @pytest.mark.parametrize("question", ['return" AND (NEAR item* -', "", "???", "return " * 5000])
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_a_question_is_never_query_syntax(index, question):
     assert len((await index.search(question, 3)).hits) == 3
 
 
 @pytest.mark.parametrize("damage", ["deleted", "overwritten"])
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_chroma_is_rebuilt_from_sql_without_embedding(tmp_path, help_folder, damage):
     async with Chat(Bot(documents=help_folder, data_dir=tmp_path)):
         pass

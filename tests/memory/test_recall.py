@@ -42,6 +42,7 @@ async def test_what_was_said_in_private_is_recalled_only_for_that_person_in_priv
     assert "K7731" not in await asked(chat.direct, "ana", QUESTION)
 
 
+@pytest.mark.usefixtures("hashing_embedder")
 async def test_a_long_thread_keeps_a_summary_made_behind_the_turns(tmp_path, monkeypatch):
     monkeypatch.setattr(memory_jobs, "PAUSE_SECONDS", 0.02)
     may_summarise = asyncio.Event()
