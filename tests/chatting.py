@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 
-from sayso.agents import Flow, tool
+from sayso.agents import Approval, Flow, ToolCall, tool
 from sayso.bot.admin import backup
+from sayso.bot.testing import ScriptedModel
 from sayso.config.wording import Wording
 from sayso.memory.records import audit
+from tests.fakes.server import until
 from tests.postgres import query
 
 WORDING = Wording()
 MARKER = "quokkaberry"
 SMALL_ONES_PASS = {"rules": [{"when": "0 < amount < 5", "quorum": 0}]}
+NO_RECALL = {"recall": False}
+SUM = ToolCall(name="calculator", arguments={"expression": "1+1"})
 
 
 def texts(replies):
@@ -74,6 +78,43 @@ def tables_holding(url, word=MARKER):
     return [name for (name,) in tables if word in str(query(url, f"SELECT * FROM {name}"))]
 
 
-def holding(stage, word=MARKER):
+def holding(harness, word=MARKER):
     """The files of SQLite, or the tables of PostgreSQL, in which the word is."""
-    return (tables_holding(stage.url, word) if stage.url else []) + files_holding(stage.folder / "data", word)
+    return (tables_holding(harness.url, word) if harness.url else []) + files_holding(harness.folder / "data", word)
+
+
+async def failing(bot):
+    return " ".join((await bot.health()).failures)
+
+
+async def recovers(bot):
+    async def is_healthy():
+        return not await failing(bot)
+
+    return await until(is_healthy)
+
+
+def paying(paid, by="tool"):
+    @tool(approval=True)
+    async def pay(order: str) -> None:
+        paid.append(order)
+
+    async def ask_and_pay(state):
+        await pay(state["input"])
+        state["response"] = "Paid."
+
+    def pay_now(state):
+        paid.append(state["input"])
+
+    if by == "tool":
+        return Flow.of(ask_and_pay, tools=[pay])
+    flow = Flow().node("review", Approval("Pay {input}?")).node("pay", pay_now).edge("START", "review")
+    return flow.edge("review", "pay", action="approve")
+
+
+async def is_said(chat, command, text):
+    return text in await chat.command("admin", command)
+
+
+def echoing_model(count=9):
+    return ScriptedModel([lambda request: f"About {request.messages[-1].text}"] * count)

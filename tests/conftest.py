@@ -22,8 +22,8 @@ from tests.fakes.server import free_port
 from tests.fakes.services import FakeServices
 from tests.fakes.slack import FakeSlack
 from tests.fakes.terminal import Screen
+from tests.harness import BotHarness
 from tests.postgres import MISSING, PROGRAMS, Postgres
-from tests.stage import Stage
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -33,7 +33,7 @@ PLATFORMS = {"slack": FakeSlack, "discord": FakeDiscord, "terminal": Screen}
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "long: takes ten seconds or more, and so is started first")
-    config.addinivalue_line("markers", "one_platform: with the `stage` fixture, run on Slack and not on Discord")
+    config.addinivalue_line("markers", "one_platform: with the `harness` fixture, run on Slack and not on Discord")
     if not hasattr(config, "workerinput"):  # xdist's workers share their controller's server
         stack = ExitStack()
         stack.enter_context(forkserver.serving())
@@ -93,46 +93,46 @@ async def url(server):
     return server and await server.database()
 
 
-async def _stage(name, folder, url=None):
-    async with PLATFORMS[name]() as platform, Stage(platform, folder, url) as stage:
-        yield stage
+async def _harness(name, folder, url=None):
+    async with PLATFORMS[name]() as platform, BotHarness(platform, folder, url) as harness:
+        yield harness
 
 
 @pytest.fixture(params=["slack", "discord", "terminal"])
-async def any_stage(request, tmp_path):
-    async for stage in _stage(request.param, tmp_path):
-        yield stage
+async def any_harness(request, tmp_path):
+    async for harness in _harness(request.param, tmp_path):
+        yield harness
 
 
 def pytest_generate_tests(metafunc):
     """A test marked `storage` also runs on PostgreSQL, with workers."""
-    if "stage" in metafunc.fixturenames:
+    if "harness" in metafunc.fixturenames:
         is_marked, cases = metafunc.definition.get_closest_marker, [("slack", "sqlite")]
         if not is_marked("one_platform"):
             cases.append(("discord", "sqlite"))
         if is_marked("storage"):
             cases.append(("slack", "postgresql"))
-        metafunc.parametrize(("stage", "server"), cases, indirect=True)
+        metafunc.parametrize(("harness", "server"), cases, indirect=True)
     elif "server" in metafunc.fixturenames:
         metafunc.parametrize("server", ["sqlite", "postgresql"], indirect=True)
 
 
 @pytest.fixture
-async def stage(request, tmp_path, url):
-    async for stage in _stage(request.param, tmp_path, url):
-        yield stage
+async def harness(request, tmp_path, url):
+    async for harness in _harness(request.param, tmp_path, url):
+        yield harness
 
 
 @pytest.fixture
-async def slack_stage(tmp_path):
-    async for stage in _stage("slack", tmp_path):
-        yield stage
+async def slack_harness(tmp_path):
+    async for harness in _harness("slack", tmp_path):
+        yield harness
 
 
 @pytest.fixture
-async def discord_stage(tmp_path):
-    async for stage in _stage("discord", tmp_path):
-        yield stage
+async def discord_harness(tmp_path):
+    async for harness in _harness("discord", tmp_path):
+        yield harness
 
 
 @pytest.fixture

@@ -32,31 +32,31 @@ def test_plain_text_cannot_leave_its_code_block():
     assert rendering.content(part).count("```") == 2
 
 
-async def test_the_invite_link_is_printed(discord_stage, caplog):
+async def test_the_invite_link_is_printed(discord_harness, caplog):
     caplog.set_level(logging.INFO, "sayso")
-    await discord_stage.start(echo)
+    await discord_harness.start(echo)
     assert "client_id=900&scope=bot+applications.commands&permissions=309237713920" in caplog.text
 
 
-async def test_a_missing_intent_stops_the_start_with_the_fix(discord_stage):
-    discord_stage.platform.allows_content_intent = False
+async def test_a_missing_intent_stops_the_start_with_the_fix(discord_harness):
+    discord_harness.platform.allows_content_intent = False
     with pytest.raises(ConfigError, match="Message Content intent"):
-        await discord_stage.start(echo)
+        await discord_harness.start(echo)
 
 
-async def test_the_thread_is_named_after_the_question(discord_stage):
-    discord = await discord_stage.start(echo)
+async def test_the_thread_is_named_after_the_question(discord_harness):
+    discord = await discord_harness.start(echo)
     thread = await discord.mention("ana", "where is\nmy parcel " + "x" * 200)
-    await discord_stage.replies(thread)
+    await discord_harness.replies(thread)
     assert discord.channels[thread]["name"].startswith("where is my parcel")
 
 
 @pytest.mark.skipif(not SCHEMA_FILE.exists(), reason="Discord's OpenAPI schema is not in ../shared/data")
-async def test_requests_fit_discords_own_schema(discord_stage):
+async def test_requests_fit_discords_own_schema(discord_harness):
     assert schema_errors("POST", "/channels/{channel_id}/messages", {"content": "hi", "nonce": "n" * 40})
-    discord = await discord_stage.start(refund_flow([]))
+    discord = await discord_harness.start(refund_flow([]))
     await discord.mention("ana", "refund 5")
-    card = await discord_stage.card()
+    card = await discord_harness.card()
     await discord.press("lead", card, "Approve")
     await discord.command("admin", "health")
     await until(lambda: not card.buttons)

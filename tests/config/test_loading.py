@@ -159,3 +159,10 @@ def test_a_flow_file_cannot_include_itself(write):
     write("nodes: [{name: again, flow: loop.yaml}]\nedges: [{from: START, to: again}]", "loop.yaml")
     with pytest.raises(ConfigError, match=r"loop\.yaml:1: loop\.yaml includes itself"):
         Bot.from_config(write("name: x\ngraph: loop.yaml"))
+
+
+@pytest.mark.parametrize("text", ["staff:\n  channel: #support", "admins:\n  - #ops", "staff: {channel: #support}"])
+def test_a_channels_name_that_yaml_reads_as_a_comment_is_an_error(tmp_path, text):
+    (tmp_path / "config.yaml").write_text(f"name: x\n{text}\n")
+    with pytest.raises(ConfigError, match="comment"):
+        load_config(tmp_path / "config.yaml")

@@ -1,0 +1,92 @@
+"""Running a bot by slash command."""
+
+import pytest
+
+from sayso.agents import Agent, Answer
+from sayso.bot import Bot
+from sayso.bot.admin.commands import COMMANDS
+from sayso.bot.testing import Chat, ScriptedModel
+from sayso.memory.records import audit
+from tests.chatting import WORDING, is_said, paying
+from tests.fakes.server import until
+
+
+@pytest.mark.one_platform
+async def test_each_command_is_checked_against_its_role_and_recorded(harness):
+    chat = await harness.start(None)
+    guarded = {name: command.role for name, command in COMMANDS.items() if command.role != "anyone"}
+    for name, role in guarded.items():
+        assert f"Only {role}" in await chat.command("ana" if role == "staff" else "lead", name)
+    assert "pause" not in await chat.command("lead", "help") and "pause" in await chat.command("admin", "help")
+    rows = await harness.runtime.database.read(audit.page, 0, 100)
+    assert [row["event"] for row in rows] == ["refused command"] * len(guarded) + ["command"] * 2
+
+
+@pytest.mark.storage
+@pytest.mark.one_platform
+async def test_a_pause_survives_a_restart_holds_an_approved_action_and_sends_customers_to_staff(harness):
+    chat = await harness.start(paying(paid := []))
+    place = await chat.direct("ana", "order-1")
+    card = await harness.card()
+    await chat.command("admin", "pause")
+    await chat.press("lead", card, "Approve")
+    await until(lambda: "Approved by" in card.text)
+    await harness.stop()
+    await harness.start(paying(paid))
+    assert (await harness.replies(await chat.direct("ben", "order-2")))[0].text == WORDING.handed_over
+    assert paid == [] and "Paused: everywhere" in await chat.command("admin", "health")
+    assert "goes on at resume: order-1" in await chat.command("admin", "pending")
+    await chat.command("admin", "resume")
+    await until(lambda: chat.said(place)[-1].text == "Paid.")
+    assert paid == ["order-1"]
+
+
+@pytest.mark.storage
+async def test_one_channel_is_paused_a_person_is_blocked_and_a_run_is_cancelled(harness):
+    chat = await harness.start(paying(paid := []))
+    await chat.command("admin", f"pause <#{'C0SUPPORT' if chat.name == 'slack' else chat.support_place}>")
+    assert (await harness.replies(await chat.mention("ben", "1")))[0].text == WORDING.handed_over
+    await chat.command("admin", f"block <@{chat.person('ana').partition(':')[2]}>")
+    place = await chat.direct("ana", "2")
+    await until(lambda: is_said(chat, f"why {chat.link(next(p for p in chat.posts if p.author == 'ana'))}", "blocked"))
+    await chat.command("admin", f"unblock {chat.person('ana')}")
+    await chat.write("ana", "3", place)
+    card = await harness.card()
+    approve = card.buttons["Approve"]
+    await harness.drained()
+    run = (await chat.command("admin", "runs")).removeprefix("```text").split()[0]
+    assert "is cancelled" in await chat.command("admin", f"runs cancel {run}")
+    await chat.press("lead", card, "Approve", approve)
+    assert "already decided" in await harness.told_privately("lead")
+    assert (await harness.replies(place, 2))[1].text == WORDING.cancelled and paid == []
+
+
+@pytest.mark.storage
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_why_explains_an_answer_and_retract_withdraws_it(harness, help_folder):
+    model = ScriptedModel(Answer("Within 300 days. [1]", input_tokens=70, output_tokens=5), "Sure.")
+    chat = await harness.start(Agent(model), documents=help_folder)
+    (answer,) = await harness.replies(place := await chat.mention("ana", "Can I return an item?"))
+    await harness.runtime.platforms[chat.name].queues.outbox.drained()
+    why = await chat.command("lead", f"why {chat.link(answer)}")
+    assert all(part in why for part in ("Path: START → agent", "returns.md", "scripted", "70 in, 5 out", "Time: ")), why
+    assert "Retracted" in await chat.command("lead", f"retract {chat.link(answer)}")
+    await until(lambda: answer.text == WORDING.retracted)
+    await chat.write("ana", "Are you sure about returning an item?", place)
+    await harness.replies(place, 2)
+    assert "300 days" not in str(model.requests[-1].messages)
+    assert "Can I return" in await chat.command("lead", "gaps")
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_a_notice_comes_first_once_in_each_conversation_and_expires(tmp_path, help_folder, clock):
+    async with Chat(Bot(documents=help_folder, data_dir=tmp_path / "data", admins="local:user")) as chat:
+        assert "give the text" in await chat.command("notice 2h")
+        await chat.command("notice 1 hour Returns are down today.")
+        assert [reply.text for reply in await chat.send("Hi")] == ["Returns are down today.", WORDING.greeting]
+        assert len(await chat.send("Hi")) == 1
+        clock.advance(3600)
+        assert len(await chat.send("Hi", conversation="later")) == 1
+        (help_folder / "new.md").write_text("We ship to Canada.")
+        assert "Documents: " in await chat.command("reindex")
+        assert (await chat.send("Do you ship to Canada?"))[0].sources == ["new.md"]

@@ -1,0 +1,154 @@
+"""Handing over, and learning from it."""
+
+import asyncio
+from datetime import datetime
+
+import pytest
+
+from sayso.agents import Agent
+from sayso.bot.testing import ScriptedModel
+from tests.chatting import WORDING
+from tests.fakes.discord import FakeDiscord
+from tests.fakes.server import until
+from tests.harness import BotHarness
+
+QUESTION, IN_OTHER_WORDS = "Do you offer gift wrapping?", "Can I get my order wrapped as a present?"
+ANSWER = "Yes, gift wrapping is free: tick the box at checkout."
+
+
+async def start(harness, node=None, staff=(), **settings):
+    return await harness.start(node, staff={"members": [harness.platform.person("sam")], **dict(staff)}, **settings)
+
+
+async def shown(chat, place, text):
+    return await until(lambda: next((post for post in chat.said(place) if text in post.text), None))
+
+
+@pytest.mark.storage
+async def test_a_declined_question_is_handed_over_answered_saved_and_counted(harness, help_folder):
+    chat = await start(harness, documents=help_folder)
+    (declined,) = await harness.replies(place := await chat.mention("ana", QUESTION))
+    assert declined.text == WORDING.not_covered and list(declined.buttons) == ["Talk to a person"]
+    await harness.replies(await chat.direct("cy", "Is gift wrapping available?"))
+    assert "2 × " in await chat.command("sam", "gaps")
+    for _ in range(2):
+        await chat.press("ana", declined, "Talk to a person")
+    card = await harness.card("Claim")
+    await shown(chat, place, WORDING.handed_over)
+    assert QUESTION in card.text and "Not claimed" in await chat.command("sam", "pending")
+
+    await chat.press("ana", card, "Claim")
+    assert "Only staff" in await harness.told_privately("ana")
+    await chat.press("sam", card, "Claim")
+    await until(lambda: "Claimed by sam" in card.text)
+    await chat.write("sam", ANSWER, place)
+    await harness.card("Save as answer")
+    said = len(chat.said(place))
+    thanks = await chat.write("ana", "Can I return an item?", place)
+    await shown(chat, chat.under(card), "Can I return an item?")
+    assert "staff had taken over" in await chat.command("sam", f"why {chat.link(thanks)}")
+    assert await chat.edit("sam", card, "Save as answer") == {"question": QUESTION, "answer": ANSWER}
+    await chat.press("sam", card, "Hand back")
+    await until(lambda: "Handed back" in card.text)
+    assert len(chat.said(place)) == said
+    await chat.write("ana", "Can I return an item?", place)
+    await shown(chat, place, "30 days")
+
+    (learnt,) = await harness.replies(await chat.direct("ben", IN_OTHER_WORDS))
+    assert ANSWER in learnt.text and "saved answer 1" in learnt.text
+    await chat.press("ben", learnt, "Helpful")
+    await harness.told_privately("ben")
+    assert "no open gaps" in await chat.command("sam", "gaps")
+    stats = await chat.command("sam", "stats")
+    assert "Answered: 2\n  confirmed helpful: 1\n  not helpful: 0\n  no word either way: 1\nDeclined: 2" in stats
+    assert "Escalated to staff: 1" in stats and len(chat.said(chat.staff_place)) == 1
+    await chat.press("sam", card, "Resolve")
+    await until(lambda: "Resolved by sam" in card.text)
+    assert "Nothing is waiting" in await chat.command("sam", "pending")
+
+
+async def test_only_reply_reaches_a_customer_on_the_other_platform(slack_harness, tmp_path):
+    async with FakeDiscord() as discord:
+        adapters = [slack_harness.adapter(), BotHarness(discord, tmp_path).adapter()]
+        slack = await start(slack_harness, adapters=adapters)
+        place = await discord.direct("ana", "I want to talk to a human, please")
+        card = await slack_harness.card("Claim")
+        await slack.write("sam", "she is a bit odd", slack.under(card))
+        await slack.edit("sam", card, "Reply to customer", reply="Hello @everyone, what is wrong?")
+        reply = await shown(discord, place, "what is wrong?")
+        await discord.write("ana", "my kettle leaks", place)
+        await shown(slack, slack.under(card), "my kettle leaks")
+        await slack_harness.settle()
+        assert [post.text for post in discord.said(place)] == [WORDING.handed_over, reply.text] and not reply.pings
+        assert "waiting" not in await discord.command("ana", "forget me")
+        await until(lambda: "forgotten" in card.text)
+        assert not any(b"kettle" in file.read_bytes() for file in (tmp_path / "data").glob("sayso.db*"))
+
+
+@pytest.mark.storage
+async def test_staff_who_write_in_mid_answer_silence_the_bot_until_the_idle_time(harness, clock):
+    may_answer = asyncio.Event()
+
+    async def slowly(request):
+        await may_answer.wait()
+        return "A draft."
+
+    chat = await start(harness, Agent(model := ScriptedModel(slowly, "Back again.")), staff={"idle": "10m"})
+    place = await chat.mention("ana", "Where is my order?")
+    await until(lambda: model.requests and chat.working)
+    await chat.write("ben", "me too", place)
+    await chat.write("sam", "I'll look into it.", place)
+    card = await harness.card("Hand back")
+    may_answer.set()
+    await harness.drained()
+    clock.advance(600)
+    await until(lambda: "Handed back" in card.text)
+    await chat.write("ana", "Hello, any news?", place)
+    assert [post.text for post in await harness.replies(place)] == ["Back again."]
+    assert "I'll look into it." in str(model.requests[-1].messages) and len(chat.said(chat.staff_place)) == 1
+
+
+async def test_a_customer_is_promised_nobody_if_the_card_fails(harness):
+    chat = await start(harness)
+    chat.closed_channels.add(chat.staff_channel.partition(":")[2])
+    assert (await harness.replies(await chat.direct("ana", "Talk to a person")))[0].text == WORDING.not_handed_over
+
+
+@pytest.mark.storage
+@pytest.mark.one_platform
+async def test_out_of_hours_and_the_reminders_after_a_restart(harness, clock):
+    chat, tomorrow = harness.platform, ["mon", "tue", "wed", "thu", "fri", "sat", "sun"][datetime.now().weekday() - 4]
+    staff = {"hours": {"timezone": "UTC", "days": tomorrow}, "remind_after": 100, "escalate_after": 150}
+    await start(harness, staff=(staff := staff | {"escalate_to": chat.group}))
+    await harness.replies(place := await chat.direct("ana", "What is the meaning of life?"))
+    await chat.write("ana", "yes please", place)
+    await shown(chat, place, "They are away now")
+    await harness.stop()
+    clock.advance(100)
+    await start(harness, staff=staff)
+    await shown(chat, chat.staff_place, "Reminder")
+    clock.advance(50)
+    await shown(chat, chat.staff_place, "Escalated to")
+    assert sum("Reminder" in post.text for post in chat.said(chat.staff_place)) == 1
+    assert "hand-over" in await chat.command("lead", "pending")
+
+
+@pytest.mark.one_platform
+async def test_saved_answers_outrank_the_documents_and_can_be_edited_and_removed(harness, help_folder):
+    chat = await start(harness, documents=help_folder)
+
+    async def answer(name, text="How many days do I have to return an item?"):
+        return (await harness.replies(await chat.direct(name, text)))[0]
+
+    await chat.press("ana", await answer("ana"), "Not helpful")
+    await harness.told_privately("ana")
+    assert "1 × How many days" in await chat.command("sam", "gaps")
+    await chat.command("sam", "answers add How long do I have to return something? | 60 days.")
+    assert "60 days" in (await answer("ben")).text and "no open gaps" in await chat.command("sam", "gaps")
+    assert "20 USD" in (await answer("cy", "How much is the Pro plan a month?")).text
+    await chat.command("sam", "answers add Can I upgrade my password? | No.")
+    assert "Forgot password" in (await answer("fy", "Can I reset my password?")).text
+    await chat.command("sam", "answers edit 1 90 days.")
+    assert "90 days" in (await answer("di")).text and "90 days" in await chat.command("sam", "answers")
+    await chat.command("sam", "answers remove 1")
+    assert "30 days" in (await answer("ed")).text

@@ -1,0 +1,17 @@
+from sayso.bot import Bot
+from sayso.bot.testing import Chat
+
+
+async def test_reload_takes_a_good_config_and_keeps_the_old_one_over_a_bad(tmp_path):
+    def write(text, extra=""):
+        (tmp_path / ".env").write_text(f"SAYSO_TEST_TEXT={text}\n")
+        graph = "graph: {nodes: [{name: a, say: '${SAYSO_TEST_TEXT}'}], edges: [{from: START, to: a}]}"
+        (tmp_path / "config.yaml").write_text(f"name: x\nadmins: local:user\n{graph}\n{extra}")
+
+    write("one")
+    async with Chat(Bot.from_config(tmp_path / "config.yaml")) as chat:
+        write("two", "colour: red")
+        assert "config.yaml:4" in await chat.command("reload") and (await chat.send("hi"))[0].text == "one"
+        write("two", "memory: {window: 3}\nwording: {reset: Fresh.}")
+        assert "in need of a restart: memory." in await chat.command("reload")
+        assert (await chat.send("hi"))[0].text == "two" and await chat.command("reset") == "Fresh."

@@ -1,0 +1,103 @@
+import pytest
+
+from sayso.agents import Agent, tool
+from sayso.bot import Bot
+from sayso.bot.testing import Chat, ScriptedModel, ToolCall
+from sayso.memory.records import audit
+from tests.chatting import MARKER, files_holding, holding
+from tests.fakes.server import until
+from tests.process import sayso
+
+
+def refunding_agent(paid):
+    @tool(approval=True)
+    def refund(reason: str, amount: float) -> str:
+        """Refund."""
+        paid.append(reason)
+        return f"Refunded for {reason}."
+
+    def answer(request):
+        last = request.messages[-1]
+        wants_refund = last.role == "user" and "refund" in last.text
+        call = ToolCall(name="refund", arguments={"reason": last.text, "amount": 7})
+        return call if wants_refund else f"About {last.text}"
+
+    return Agent(ScriptedModel([answer] * 20), tools=[refund])
+
+
+@pytest.mark.storage
+async def test_a_forgotten_person_is_in_no_file_and_does_not_come_back(harness):
+    agent = refunding_agent(paid := [])
+    chat = await harness.start(agent, middleware=["cache"])
+    await harness.replies(other := await chat.direct("ben", "wombatfruit"))
+    await harness.replies(place := await chat.direct("ana", MARKER))
+    await chat.press("ana", chat.said(place)[0], "Helpful")
+    await chat.write("ana", f"refund {MARKER} one", place)
+    await chat.press("lead", await harness.card(), "Approve")
+    await until(lambda: any("Refunded" in post.text for post in chat.said(place)))
+    await chat.write("ana", f"refund {MARKER} two", place)
+    card = await until(lambda: next((p for p in chat.said(chat.staff_place) if "two" in p.text and p.buttons), None))
+    approve = card.buttons["Approve"]
+    await harness.settle()
+    assert holding(harness) and "Only admins" in await chat.command("ben", f"forget {chat.person('ana')}")
+
+    receipt = await chat.command("ana", "forget me")
+    assert "waiting requests cancelled (1)" in receipt and "backups" in receipt
+    await until(lambda: "cancelled" in card.text)
+    await chat.press("lead", card, "Approve", approve)
+    await harness.told_privately("lead")
+    assert len(paid) == 1 and holding(harness) == [] and holding(harness, "wombatfruit")
+    assert not holding(harness, chat.person("ana").partition(":")[2])
+    rows = str(await harness.runtime.database.read(audit.page, 0, 100))
+    assert "approved" in rows and "'amount': 7" in rows and chat.person("ana") not in rows
+
+    said = len(chat.said(place))
+    await harness.stop()
+    await harness.start(agent)
+    await harness.settle()
+    assert holding(harness) == [] and len(chat.said(place)) == said and len(chat.said(other)) == 1
+
+
+async def test_the_command_forgets_beside_a_running_bot(tmp_path):
+    (tmp_path / "config.yaml").write_text("name: x\ndata_dir: data\n")
+    model = ScriptedModel(["Noted."] * 3)
+    async with Chat(Bot(Agent(model), data_dir=tmp_path / "data")) as chat:
+        await chat.send(f"my word is {MARKER}", "ana", "one")
+        await chat.send("what is my word?", "ana", "two")
+        assert MARKER in str(model.requests[-1].messages)
+        assert (await sayso(tmp_path, "forget", "ana")).status == 2 and files_holding(tmp_path)
+        assert "messages (4)" in (await sayso(tmp_path, "forget", "ana", "--yes")).out
+        await chat.send("what is my word?", "ana", "three")
+        assert MARKER not in str(model.requests[-1].messages) and files_holding(tmp_path) == []
+
+
+async def test_what_is_past_the_retention_period_is_erased(tmp_path, clock):
+    async with Chat(Bot(refunding_agent([]), data_dir=tmp_path, approvals={"approvers": ["local:lead"]})) as chat:
+        await chat.send(f"refund {MARKER}")
+    assert files_holding(tmp_path)
+    clock.advance(1)
+    async with Chat(Bot(lambda state: None, data_dir=tmp_path, memory={"retention": "1s"})):
+        await until(lambda: not files_holding(tmp_path))
+
+
+@pytest.mark.storage
+async def test_a_message_deleted_on_the_platform_leaves_history_and_recall(harness):
+    model = ScriptedModel(["Noted."] * 4)
+    chat = await harness.start(Agent(model))
+    await harness.replies(place := await chat.direct("ana", "my colour is teal"))
+    post = await chat.write("ana", f"my word is {MARKER}", place)
+    await harness.replies(place, 2)
+    await chat.delete(post)
+    await until(lambda: chat.command("ana", "memory"))
+    await chat.write("ana", "what is my word?", place)
+    await harness.replies(place, 3)
+    assert MARKER not in str(model.requests[-1].messages) and "teal" in str(model.requests[-1].messages)
+
+
+@pytest.mark.one_platform
+async def test_secrets_are_masked_before_the_disk_and_the_model(harness):
+    model, token = ScriptedModel("Noted."), "ghp_" + "a1" * 18
+    chat = await harness.start(Agent(model), memory={"mask": [r"PIN \d+"]})
+    await harness.replies(await chat.direct("ana", f"4242  4242 4242 4242, {token}, PIN 98765"))
+    assert model.requests[0].messages[-1].text == "[card ending 4242], [token], [masked]"
+    assert not any(files_holding(harness.folder, word) for word in ("4242 4242", token, "PIN 98765"))
