@@ -74,11 +74,15 @@ async def test_a_failed_run_exits_1_and_goes_on_from_its_node(tmp_path):
     assert resumed.json == {"n": 2, "read": "here"} and "first ran" not in resumed.err
 
 
-async def test_ingest_and_search(shop):
+async def test_ingest_says_what_it_added_skipped_and_left(shop):
     (shop / "help" / "logo.png").write_bytes(b"x")
     first = await sayso(shop, "ingest")
     assert "4 added" in first.out and "Skipped logo.png" in first.out and "Indexing documents" in first.err
     assert "0 added, 0 changed, 0 removed, 4 unchanged" in (await sayso(shop, "ingest")).out
+
+
+async def test_search_takes_one_question_or_a_batch(shop):
+    await sayso(shop, "ingest")
     assert "shipping.md" in (await sayso(shop, "search", "Do you ship to Canada?")).out.splitlines()[0]
 
     history = [{"role": "user", "text": "How do I brew green tea?"}]

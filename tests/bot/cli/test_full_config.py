@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.fakes.model import FakeModel
 from tests.fakes.stores import FakePinecone
 from tests.process import sayso
@@ -64,7 +66,9 @@ async def respond(ctx, state):
 """
 
 
-async def test_a_config_in_flowgentras_manner_shows_each_sections_effect(model_server, services, tmp_path):
+@pytest.fixture
+async def spare(model_server, services, tmp_path):
+    """Writes the bot, whose first model is down, and gives the model that it falls back on."""
     model_server.respond = lambda seen: 503
     async with FakeModel("From the spare.") as spare, FakePinecone() as store:
         spare.key = None
@@ -73,15 +77,31 @@ async def test_a_config_in_flowgentras_manner_shows_each_sections_effect(model_s
         (tmp_path / "config.yaml").write_text(CONFIG.format(store_key=store.key, **urls))
         (tmp_path / "handlers.py").write_text(HANDLERS)
         (tmp_path / ".env").write_text(f"OPENAI_API_KEY={model_server.key}")
-        first, cached, limited = [await sayso(tmp_path, "invoke", "--input", "What is tea?") for _ in range(3)]
+        yield spare
 
-    assert first.json == cached.json and first.json["response"] == "From the spare."
+
+async def ask(folder):
+    return await sayso(folder, "invoke", "--input", "What is tea?")
+
+
+async def test_a_turn_uses_the_store_the_tools_and_the_fallback(spare, model_server, tmp_path):
+    first = await ask(tmp_path)
+    assert first.json["response"] == "From the spare."
     assert (first.json["documents"][0]["source"], first.json["found"]) == ("tea.md", [42, {"status": "shipped"}])
-    assert (len(model_server.seen), len(spare.seen), spare.seen[0].path) == (1, 1, "/v1/chat/completions")
     assert model_server.embedded[0] == {"model": "text-embedding-3-small", "dimensions": 64, "input": ["What is tea?"]}
+
+
+async def test_the_same_question_is_cached_and_then_limited(spare, model_server, services, tmp_path):
+    first, cached, limited = [await ask(tmp_path) for _ in range(3)]
+    assert first.json == cached.json
+    assert (len(model_server.seen), len(spare.seen), spare.seen[0].path) == (1, 1, "/v1/chat/completions")
     assert limited.status == 1 and "limit of 2" in limited.err
+    assert (len(services.named("handler_execution")), len(services.named("llm_calls"))) == (4, 0)
+
+
+async def test_a_turn_is_logged_with_its_tokens_and_no_secret_or_text(spare, model_server, tmp_path):
+    first = await ask(tmp_path)
     events = [json.loads(line) for line in first.err.splitlines()]
     assert [event["input_tokens"] for event in events if event["event"] == "turn"] == [11]
     assert model_server.key not in first.err and "What is tea" not in first.err
-    assert (len(services.named("handler_execution")), len(services.named("llm_calls"))) == (4, 0)
     assert "11+7 tokens" in (await sayso(tmp_path, "runs", "--all")).out

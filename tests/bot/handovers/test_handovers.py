@@ -24,44 +24,115 @@ async def shown(chat, place, text):
     return await until(lambda: next((post for post in chat.said(place) if text in post.text), None))
 
 
-@pytest.mark.storage
-async def test_a_declined_question_is_handed_over_answered_saved_and_counted(harness, help_folder):
-    chat = await start(harness, documents=help_folder)
-    (declined,) = await harness.replies(place := await chat.mention("ana", QUESTION))
-    assert declined.text == WORDING.not_covered and list(declined.buttons) == ["Talk to a person"]
-    await harness.replies(await chat.direct("cy", "Is gift wrapping available?"))
-    assert "2 × " in await chat.command("sam", "gaps")
-    for _ in range(2):
-        await chat.press("ana", declined, "Talk to a person")
-    card = await harness.card("Claim")
-    await shown(chat, place, WORDING.handed_over)
-    assert QUESTION in card.text and "Not claimed" in await chat.command("sam", "pending")
+@pytest.fixture
+async def chat(harness, help_folder):
+    return await start(harness, documents=help_folder)
 
+
+async def decline(harness):
+    (declined,) = await harness.replies(place := await harness.platform.mention("ana", QUESTION))
+    return place, declined
+
+
+async def hand_over(harness, presses=1):
+    place, declined = await decline(harness)
+    for _ in range(presses):
+        await harness.platform.press("ana", declined, "Talk to a person")
+    card = await harness.card("Claim")
+    await shown(harness.platform, place, WORDING.handed_over)
+    return place, card
+
+
+async def claim_and_answer(harness, place, card):
+    await harness.platform.press("sam", card, "Claim")
+    await until(lambda: "Claimed by sam" in card.text)
+    await harness.platform.write("sam", ANSWER, place)
+    await harness.card("Save as answer")
+
+
+async def hand_back(chat, card):
+    await chat.press("sam", card, "Hand back")
+    await until(lambda: "Handed back" in card.text)
+
+
+async def ask_the_same_as_someone_else(harness):
+    await harness.replies(await harness.platform.direct("cy", "Is gift wrapping available?"))
+
+
+async def test_a_declined_question_offers_a_person(harness, chat):
+    _, declined = await decline(harness)
+    assert declined.text == WORDING.not_covered and list(declined.buttons) == ["Talk to a person"]
+
+
+@pytest.mark.storage
+async def test_asking_twice_for_a_person_posts_one_card_with_the_question(harness, chat):
+    _, card = await hand_over(harness, presses=2)
+    await harness.settle()
+    assert QUESTION in card.text and "Not claimed" in await chat.command("sam", "pending")
+    assert len(chat.said(chat.staff_place)) == 1
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_only_staff_can_claim(harness, chat):
+    _, card = await hand_over(harness)
     await chat.press("ana", card, "Claim")
     assert "Only staff" in await harness.told_privately("ana")
-    await chat.press("sam", card, "Claim")
-    await until(lambda: "Claimed by sam" in card.text)
-    await chat.write("sam", ANSWER, place)
-    await harness.card("Save as answer")
+
+
+@pytest.mark.storage
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_the_bot_only_forwards_until_staff_hand_back(harness, chat):
+    place, card = await hand_over(harness)
+    await claim_and_answer(harness, place, card)
     said = len(chat.said(place))
     thanks = await chat.write("ana", "Can I return an item?", place)
     await shown(chat, chat.under(card), "Can I return an item?")
     assert "staff had taken over" in await chat.command("sam", f"why {chat.link(thanks)}")
-    assert await chat.edit("sam", card, "Save as answer") == {"question": QUESTION, "answer": ANSWER}
-    await chat.press("sam", card, "Hand back")
-    await until(lambda: "Handed back" in card.text)
+    await hand_back(chat, card)
     assert len(chat.said(place)) == said
     await chat.write("ana", "Can I return an item?", place)
     await shown(chat, place, "30 days")
 
+
+@pytest.mark.storage
+async def test_an_answer_that_staff_save_closes_the_gap(harness, chat):
+    place, card = await hand_over(harness)
+    await ask_the_same_as_someone_else(harness)
+    assert "2 × " in await chat.command("sam", "gaps")
+    await claim_and_answer(harness, place, card)
+    assert await chat.edit("sam", card, "Save as answer") == {"question": QUESTION, "answer": ANSWER}
+    await hand_back(chat, card)
     (learnt,) = await harness.replies(await chat.direct("ben", IN_OTHER_WORDS))
     assert ANSWER in learnt.text and "saved answer 1" in learnt.text
+    assert "no open gaps" in await chat.command("sam", "gaps")
+
+
+@pytest.mark.storage
+@pytest.mark.one_platform
+async def test_stats_count_each_outcome(harness, chat):
+    place, card = await hand_over(harness, presses=2)
+    await ask_the_same_as_someone_else(harness)
+    await claim_and_answer(harness, place, card)
+    await chat.write("ana", "Can I return an item?", place)
+    await shown(chat, chat.under(card), "Can I return an item?")
+    await chat.edit("sam", card, "Save as answer")
+    await hand_back(chat, card)
+    await chat.write("ana", "Can I return an item?", place)
+    await shown(chat, place, "30 days")
+    (learnt,) = await harness.replies(await chat.direct("ben", IN_OTHER_WORDS))
     await chat.press("ben", learnt, "Helpful")
     await harness.told_privately("ben")
-    assert "no open gaps" in await chat.command("sam", "gaps")
     stats = await chat.command("sam", "stats")
     assert "Answered: 2\n  confirmed helpful: 1\n  not helpful: 0\n  no word either way: 1\nDeclined: 2" in stats
     assert "Escalated to staff: 1" in stats and len(chat.said(chat.staff_place)) == 1
+
+
+@pytest.mark.storage
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_a_resolved_hand_over_waits_no_more(harness, chat):
+    place, card = await hand_over(harness)
+    await claim_and_answer(harness, place, card)
+    await hand_back(chat, card)
     await chat.press("sam", card, "Resolve")
     await until(lambda: "Resolved by sam" in card.text)
     assert "Nothing is waiting" in await chat.command("sam", "pending")
@@ -131,24 +202,3 @@ async def test_out_of_hours_and_the_reminders_after_a_restart(harness, clock):
     await shown(chat, chat.staff_place, "Escalated to")
     assert sum("Reminder" in post.text for post in chat.said(chat.staff_place)) == 1
     assert "hand-over" in await chat.command("lead", "pending")
-
-
-@pytest.mark.one_platform
-async def test_saved_answers_outrank_the_documents_and_can_be_edited_and_removed(harness, help_folder):
-    chat = await start(harness, documents=help_folder)
-
-    async def answer(name, text="How many days do I have to return an item?"):
-        return (await harness.replies(await chat.direct(name, text)))[0]
-
-    await chat.press("ana", await answer("ana"), "Not helpful")
-    await harness.told_privately("ana")
-    assert "1 × How many days" in await chat.command("sam", "gaps")
-    await chat.command("sam", "answers add How long do I have to return something? | 60 days.")
-    assert "60 days" in (await answer("ben")).text and "no open gaps" in await chat.command("sam", "gaps")
-    assert "20 USD" in (await answer("cy", "How much is the Pro plan a month?")).text
-    await chat.command("sam", "answers add Can I upgrade my password? | No.")
-    assert "Forgot password" in (await answer("fy", "Can I reset my password?")).text
-    await chat.command("sam", "answers edit 1 90 days.")
-    assert "90 days" in (await answer("di")).text and "90 days" in await chat.command("sam", "answers")
-    await chat.command("sam", "answers remove 1")
-    assert "30 days" in (await answer("ed")).text

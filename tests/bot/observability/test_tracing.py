@@ -29,15 +29,26 @@ async def test_spans_nest_and_hold_no_text_unless_asked(services, tmp_path, help
     assert ("marker" in str(services.spans), "1+1" in str(services.spans)) == (include_text, include_text)
 
 
-@pytest.mark.usefixtures("hashing_embedder")
-async def test_sample_rates_apply_to_each_kind_and_a_failed_export_shows_in_health(services, tmp_path):
+def sampling_bot(services, folder):
     spans = [{"name": "handler_execution", "sample_rate": 0}, {"name": "llm_calls", "sample_rate": 0.5}]
     observability = {"exporters": [{"type": "jaeger", "endpoint": f"{services.url}/v1/traces"}], "spans": spans}
-    async with Chat(bot := Bot(llm=ScriptedModel(*"x" * 61), observability=observability, data_dir=tmp_path)) as chat:
+    return Bot(llm=ScriptedModel(*"x" * 60), observability=observability, data_dir=folder)
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_sample_rates_apply_to_each_kind(services, tmp_path):
+    async with Chat(sampling_bot(services, tmp_path)) as chat:
         for number in range(60):
             await chat.send("hi", str(number), str(number))
         await until(lambda: len(services.named("turn")) == 60)
         assert not services.named("handler_execution") and 5 < len(services.named("llm_calls")) < 55
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_a_failed_export_shows_in_health(services, tmp_path):
+    async with Chat(bot := sampling_bot(services, tmp_path)) as chat:
+        await chat.send("hi")
+        await until(lambda: services.named("turn"))
         assert (await bot.health()).is_healthy
         services.is_down = True
         await chat.send("hi")

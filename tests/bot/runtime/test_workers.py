@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -98,25 +99,49 @@ async def test_a_frozen_worker_loses_its_job_cannot_commit_and_is_not_repeated(t
     assert query(url, "SELECT * FROM procrastinate_jobs") == []
 
 
-async def test_a_bot_moves_to_postgresql_whole_and_goes_on_there(tmp_path, slack, postgres):
+@pytest.fixture
+async def on_sqlite(tmp_path, slack):
+    """A running bot with a conversation, and a card that waits."""
     write_bot(tmp_path, slack)
-    url, seen = postgres.empty_database(), BotHarness(slack, tmp_path)
+    seen = BotHarness(slack, tmp_path)
     async with Service(tmp_path) as run:
         await run.start()
         await seen.replies(place := await slack.direct("ana", "hello"))
         await slack.write("ana", "1001", place)
-        card = await seen.card()
-        refused, alone = await asyncio.gather(sayso(tmp_path, "migrate", url), sayso(tmp_path, "worker"))
-        assert "The bot is running" in refused.err and (alone.status, "needs `database`" in alone.err) == (
-            2,
-            True,
-        )
-        await run.stop()
+        yield SimpleNamespace(run=run, place=place, card=await seen.card())
+
+
+@pytest.fixture
+async def moved(on_sqlite, tmp_path, postgres):
+    """The URL of the database to which that bot has moved."""
+    await on_sqlite.run.stop()
+    url = postgres.empty_database()
+    assert "approvals (1)" in (await sayso(tmp_path, "migrate", DATABASE_URL=url)).out
+    return url
+
+
+async def test_a_running_bot_is_not_moved(on_sqlite, tmp_path, postgres):
+    refused = await sayso(tmp_path, "migrate", postgres.empty_database())
+    assert "The bot is running" in refused.err
+
+
+async def test_a_worker_needs_a_database(tmp_path, slack):
+    write_bot(tmp_path, slack)
+    alone = await sayso(tmp_path, "worker")
+    assert (alone.status, "needs `database`" in alone.err) == (2, True)
+
+
+async def test_nothing_starts_on_postgresql_before_the_move(on_sqlite, tmp_path, postgres):
+    await on_sqlite.run.stop()
+    url = postgres.empty_database()
     for command in ("run", "worker", "pause"):
         too_early = await sayso(tmp_path, command, DATABASE_URL=url)
         assert too_early.status == 2 and "sayso migrate" in too_early.err, command
+    assert (await sayso(tmp_path, "migrate", DATABASE_URL=url)).status == 0
 
-    assert "approvals (1)" in (await sayso(tmp_path, "migrate", DATABASE_URL=url)).out
+
+async def test_every_row_is_moved_once(moved, tmp_path, postgres):
+    url = moved
     with closing(sqlite3.connect(tmp_path / "data" / "sayso.db")) as file:
         for table in metadata.tables:
             order = ", ".join(metadata.tables[table].primary_key.columns.keys())
@@ -124,25 +149,37 @@ async def test_a_bot_moves_to_postgresql_whole_and_goes_on_there(tmp_path, slack
             assert query(url, everything) == file.execute(everything).fetchall(), table
     assert "moved already" in (await sayso(tmp_path, "migrate", postgres.empty_database())).err
 
+
+async def test_what_waited_before_the_move_goes_on_once_a_worker_runs(on_sqlite, moved, tmp_path, slack):
     port = free_port()
-    async with Service(tmp_path, DATABASE_URL=url) as run, worker(tmp_path, url, "a", f"--metrics-port={port}") as a:
+    async with (
+        Service(tmp_path, DATABASE_URL=moved) as run,
+        worker(tmp_path, moved, "a", f"--metrics-port={port}") as a,
+    ):
         await run.start()
-        await slack.press("lead", card, "Approve")
+        await slack.press("lead", on_sqlite.card, "Approve")
         assert "FAILING workers: none is running" in await slack.command("admin", "health")
         await a.start()
-        await until(lambda: slack.said(place)[-1].text == "hello + 1001 + 1001")
+        await until(lambda: slack.said(on_sqlite.place)[-1].text == "hello + 1001 + 1001")
         assert "workers: 1 running" in await slack.command("admin", "health")
         async with httpx.AsyncClient() as client:
             assert 'sayso_turns_total{outcome="ok"} 1' in (await client.get(f"http://127.0.0.1:{port}/metrics")).text
+    assert (tmp_path / "ledger").read_text() == "1001\n"
 
+
+async def test_a_worker_follows_a_reload(tmp_path, slack, postgres):
+    write_bot(tmp_path, slack)
+    url = await postgres.database()
+    async with Service(tmp_path, DATABASE_URL=url) as run, worker(tmp_path, url, "a") as a:
+        await asyncio.gather(run.start(), a.start())
+        await BotHarness(slack, tmp_path).replies(place := await slack.direct("ana", "hello"))
         write_bot(
             tmp_path, slack, graph={"nodes": [{"name": "a", "say": "New."}], "edges": [{"from": "START", "to": "a"}]}
         )
         await slack.command("admin", "reload")
         await until(lambda: "Reloaded" in a.log)
         await slack.write("ana", "hello", place)
-        await until(lambda: slack.said(place)[-1].text == "New.")
-    assert (tmp_path / "ledger").read_text() == "1001\n"
+        assert await until(lambda: slack.said(place)[-1].text == "New.")
 
 
 async def test_a_worker_keeps_its_turn_while_it_blocks_and_while_it_shuts_down(tmp_path, slack, postgres, monkeypatch):

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from sayso.agents import Agent, tool
@@ -25,8 +27,9 @@ def refunding_agent(paid):
     return Agent(ScriptedModel([answer] * 20), tools=[refund])
 
 
-@pytest.mark.storage
-async def test_a_forgotten_person_is_in_no_file_and_does_not_come_back(harness):
+@pytest.fixture
+async def ana(harness, hashing_embedder):
+    """She has given feedback and been paid once, and a second refund waits. Ben has written too."""
     agent = refunding_agent(paid := [])
     chat = await harness.start(agent, middleware=["cache"])
     await harness.replies(other := await chat.direct("ben", "wombatfruit"))
@@ -37,23 +40,58 @@ async def test_a_forgotten_person_is_in_no_file_and_does_not_come_back(harness):
     await until(lambda: any("Refunded" in post.text for post in chat.said(place)))
     await chat.write("ana", f"refund {MARKER} two", place)
     card = await until(lambda: next((p for p in chat.said(chat.staff_place) if "two" in p.text and p.buttons), None))
-    approve = card.buttons["Approve"]
     await harness.settle()
-    assert holding(harness) and "Only admins" in await chat.command("ben", f"forget {chat.person('ana')}")
+    return SimpleNamespace(agent=agent, paid=paid, place=place, other=other, card=card, approve=card.buttons["Approve"])
 
-    receipt = await chat.command("ana", "forget me")
-    assert "waiting requests cancelled (1)" in receipt and "backups" in receipt
-    await until(lambda: "cancelled" in card.text)
-    await chat.press("lead", card, "Approve", approve)
+
+async def forget_and_press_late(harness, ana):
+    receipt = await harness.platform.command("ana", "forget me")
+    await until(lambda: "cancelled" in ana.card.text)
+    await harness.platform.press("lead", ana.card, "Approve", ana.approve)
     await harness.told_privately("lead")
-    assert len(paid) == 1 and holding(harness) == [] and holding(harness, "wombatfruit")
+    return receipt
+
+
+@pytest.mark.one_platform
+async def test_only_an_admin_has_someone_else_forgotten(harness, ana):
+    chat = harness.platform
+    assert "Only admins" in await chat.command("ben", f"forget {chat.person('ana')}")
+    assert holding(harness)
+
+
+@pytest.mark.storage
+@pytest.mark.one_platform
+async def test_forgetting_cancels_what_waits(harness, ana):
+    receipt = await forget_and_press_late(harness, ana)
+    assert "waiting requests cancelled (1)" in receipt and "backups" in receipt
+    assert len(ana.paid) == 1
+
+
+@pytest.mark.storage
+async def test_a_forgotten_person_is_in_no_file(harness, ana):
+    chat = harness.platform
+    assert holding(harness)
+    await forget_and_press_late(harness, ana)
+    assert holding(harness) == [] and holding(harness, "wombatfruit")
     assert not holding(harness, chat.person("ana").partition(":")[2])
+
+
+@pytest.mark.storage
+@pytest.mark.one_platform
+async def test_the_audit_record_keeps_a_forgotten_persons_payment_without_them(harness, ana):
+    chat = harness.platform
+    await forget_and_press_late(harness, ana)
     rows = str(await harness.runtime.database.read(audit.page, 0, 100))
     assert "approved" in rows and "'amount': 7" in rows and chat.person("ana") not in rows
 
+
+@pytest.mark.storage
+async def test_a_forgotten_person_does_not_come_back_at_the_next_start(harness, ana):
+    chat, place, other = harness.platform, ana.place, ana.other
+    await forget_and_press_late(harness, ana)
     said = len(chat.said(place))
     await harness.stop()
-    await harness.start(agent)
+    await harness.start(ana.agent)
     await harness.settle()
     assert holding(harness) == [] and len(chat.said(place)) == said and len(chat.said(other)) == 1
 
