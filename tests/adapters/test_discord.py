@@ -74,7 +74,7 @@ async def test_a_refund_and_health_on_simcord(tmp_path):
             """The client connects before the bot exists."""
 
         def __getattr__(self, name):
-            return getattr(runtime.reception, name)
+            return getattr(runtime.receiver, name)
 
     async def already_connected(receiver):
         adapter._client = client

@@ -122,7 +122,7 @@ async def flood(folder):
         sizes = []
         for first in range(0, 100_000, 100):
             messages = (local_message(QUESTION, "ana", str(first + n)) for n in range(100))
-            await asyncio.gather(*map(runtime.reception.receive, messages))
+            await asyncio.gather(*map(runtime.receiver.receive, messages))
             sizes.append(megabytes())
         print(f"Memory with 10,000 messages waiting, and with 100,000: {sizes[99]:.0f} and {sizes[-1]:.0f} MB")
 

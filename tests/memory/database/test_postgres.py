@@ -99,7 +99,7 @@ async def test_a_process_that_freezes_in_a_write_does_not_stop_the_others(tmp_pa
         thawed.wait(20)
 
     async with Database(tmp_path, address) as one, Database(tmp_path, address) as other:
-        stuck = asyncio.ensure_future(one.write_patiently(freeze))
+        stuck = asyncio.ensure_future(one.write_with_retry(freeze))
         await until(frozen.is_set)
         await other.write(key_values.put, "passed", 1)
         assert not stuck.done() and query(address, "SELECT amount FROM tallies") == []

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import NullPool, create_engine
 
 from sayso.bot import Bot
-from sayso.bot.admin import migrate
+from sayso.bot.admin import backup, migrate
 from sayso.bot.testing import Chat
 from sayso.config import SaysoError
 from sayso.memory.database import Database, migrations
@@ -115,8 +115,8 @@ async def test_a_newer_version_backs_up_and_migrates_and_the_older_one_refuses(t
     monkeypatch.undo()
     with pytest.raises(SaysoError, match=r"newer sayso \(format 9000\)"):
         await Chat(bot).__aenter__()
-    (backup,) = data.glob("backup-*")
-    assert "now unknown: 1" in await backup.restore(refunding_bot([], tmp_path / "back", None).settings, backup)
+    (copy,) = data.glob("backup-*")
+    assert "now unknown: 1" in await backup.restore(refunding_bot([], tmp_path / "back", None).settings, copy)
 
 
 async def test_a_migration_that_fails_changes_nothing(tmp_path, url, upgrade, monkeypatch):
