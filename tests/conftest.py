@@ -1,10 +1,12 @@
+import asyncio
 import gc
 import os
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -13,6 +15,7 @@ from hypothesis import settings
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
 from sayso.memory.knowledge.embedder import LocalEmbedder
+from sayso.memory.knowledge.ingest.parser_process import ParserProcess
 from tests import forkserver
 from tests.fakes.clock import Clock
 from tests.fakes.discord import FakeDiscord
@@ -24,6 +27,7 @@ from tests.fakes.slack import FakeSlack
 from tests.fakes.terminal import Screen
 from tests.harness import BotHarness
 from tests.postgres import MISSING, PROGRAMS, Postgres
+from tests.sqlite import SqliteTemplate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -32,8 +36,9 @@ PLATFORMS = {"slack": FakeSlack, "discord": FakeDiscord, "terminal": Screen}
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "long: takes ten seconds or more, and so is started first")
+    config.addinivalue_line("markers", "long: takes about ten seconds or more, and so is started first")
     config.addinivalue_line("markers", "one_platform: with the `harness` fixture, run on Slack and not on Discord")
+    config.addinivalue_line("markers", "parser_process: `help_folder` is parsed in a child process, as in production")
     if not hasattr(config, "workerinput"):  # xdist's workers share their controller's server
         stack = ExitStack()
         stack.enter_context(forkserver.serving())
@@ -63,6 +68,8 @@ def no_real_services(monkeypatch):
 def clock(monkeypatch):
     """`clock.advance(seconds)` moves time.time() in this process, and a bot soon sees what has fallen due."""
     clock = Clock()
+    # Slack's SDK times its pings by the wall clock, and would take a jump for a dead socket.
+    monkeypatch.setattr("slack_sdk.socket_mode.aiohttp.time", SimpleNamespace(time=time.time))
     monkeypatch.setattr(time, "time", clock.time)
     monkeypatch.setattr("sayso.bot.runtime.runtime.TICK_SECONDS", 0.05)
     return clock
@@ -93,14 +100,24 @@ async def url(server):
     return server and await server.database()
 
 
-async def _harness(name, folder, url=None):
-    async with PLATFORMS[name]() as platform, BotHarness(platform, folder, url) as harness:
-        yield harness
+@pytest.fixture(scope="session")
+def empty_tables(tmp_path_factory):
+    return SqliteTemplate(tmp_path_factory.mktemp("template"))
+
+
+@pytest.fixture
+def open_harness(tmp_path, empty_tables):
+    @asynccontextmanager
+    async def open_harness(name, url=None):
+        async with PLATFORMS[name]() as platform, BotHarness(platform, tmp_path, url, template=empty_tables) as harness:
+            yield harness
+
+    return open_harness
 
 
 @pytest.fixture(params=["slack", "discord", "terminal"])
-async def any_harness(request, tmp_path):
-    async for harness in _harness(request.param, tmp_path):
+async def any_harness(request, open_harness):
+    async with open_harness(request.param) as harness:
         yield harness
 
 
@@ -118,25 +135,25 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-async def harness(request, tmp_path, url):
-    async for harness in _harness(request.param, tmp_path, url):
+async def harness(request, url, open_harness):
+    async with open_harness(request.param, url) as harness:
         yield harness
 
 
 @pytest.fixture
-async def slack_harness(tmp_path):
-    async for harness in _harness("slack", tmp_path):
+async def slack_harness(open_harness):
+    async with open_harness("slack") as harness:
         yield harness
 
 
 @pytest.fixture
-async def discord_harness(tmp_path):
-    async for harness in _harness("discord", tmp_path):
+async def discord_harness(open_harness):
+    async with open_harness("discord") as harness:
         yield harness
 
 
 @pytest.fixture
-def open_chat(tmp_path):
+def open_chat(tmp_path, empty_tables):
     """A chat with a bot in this process. `lead` approves, `sam` is staff, and `admin` is the admin."""
 
     def open_chat(node, approvals=(), **settings):
@@ -146,6 +163,8 @@ def open_chat(tmp_path):
             **settings,
         }
         approvals = {"approvers": ["local:lead"], **dict(approvals)}
+        if not settings.get("database"):
+            empty_tables.copy_to(tmp_path / "data")
         return Chat(Bot(node, data_dir=tmp_path / "data", approvals=approvals, **settings))
 
     return open_chat
@@ -158,7 +177,14 @@ async def model_server():
 
 
 @pytest.fixture
-def help_folder(tmp_path):
+def help_folder(request, tmp_path, monkeypatch):
+    """Three harmless pages, which are not worth the start of a process to parse them in."""
+
+    async def parse_here(parser, size, function, *arguments):
+        return await asyncio.to_thread(function, *arguments)
+
+    if not request.node.get_closest_marker("parser_process"):
+        monkeypatch.setattr(ParserProcess, "run", parse_here)
     folder = tmp_path / "help"
     (folder / "billing").mkdir(parents=True)
     (folder / "billing" / "plans.md").write_text(

@@ -5,6 +5,7 @@ which a thread would not. This file is also the server's program, so it imports 
 """
 
 import asyncio
+import atexit
 import gc
 import importlib
 import json
@@ -123,6 +124,24 @@ def supervise(connection):
     sys.argv = command
 
 
-if __name__ == "__main__":
+def main():
+    status = None
+
+    @atexit.register
+    def leave():
+        """Runs after the threads and all other exit handlers. What is left would only free each module, slowly."""
+        if isinstance(status, int):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
     serve(socket.socket(fileno=int(sys.argv[1])))
-    sys.exit(importlib.import_module("sayso.bot.cli").main())
+    try:
+        sys.exit(importlib.import_module("sayso.bot.cli").main())
+    except SystemExit as ending:
+        status = ending.code or 0
+        raise
+
+
+if __name__ == "__main__":
+    main()

@@ -16,11 +16,12 @@ from tests.postgres import query
 
 
 class BotHarness:
-    def __init__(self, platform, folder, url=None, grace=0):
+    def __init__(self, platform, folder, url=None, grace=0, template=None):
         self.url, self.grace, self.workers = url, grace, []
         self.platform = platform
         self.folder = folder
         self.runtime = None
+        self._template = template
         self._stack = AsyncExitStack()
 
     async def __aenter__(self):
@@ -38,6 +39,8 @@ class BotHarness:
         """`lead` approves, and `admin` is the admin."""
         platform = self.platform
         adapters = adapters or [self.adapter()]
+        if self._template and not self.url:
+            self._template.copy_to(self.folder / "data")
         make_bot = partial(
             Bot,
             node,

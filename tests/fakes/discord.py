@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import cache
 
 from aiohttp import WSMsgType, web
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, ValidationError, validators
 
 from tests.fakes.platform import Post
 from tests.fakes.server import SHARED, Server, until
@@ -33,12 +33,19 @@ def _spec():
     return json.loads(SCHEMA_FILE.read_text())
 
 
+def _one_of(validator, options, instance, _):
+    if sum(validator.evolve(schema=option).is_valid(instance) for option in options) != 1:
+        yield ValidationError(f"not exactly one of the schemas fits {instance!r}")
+
+
+# The library's own `oneOf` collects every error of every option, which is most of a test's time on Discord.
+Validator = validators.extend(Draft202012Validator, {"oneOf": _one_of})
+
+
 @cache
 def _validator(method, template):
     body = _spec()["paths"][template][method.lower()].get("requestBody")
-    return body and Draft202012Validator(
-        body["content"]["application/json"]["schema"] | {"components": _spec()["components"]}
-    )
+    return body and Validator(body["content"]["application/json"]["schema"] | {"components": _spec()["components"]})
 
 
 def schema_errors(method, template, body):

@@ -182,6 +182,7 @@ async def test_a_worker_follows_a_reload(tmp_path, slack, postgres):
         assert await until(lambda: slack.said(place)[-1].text == "New.")
 
 
+@pytest.mark.long
 async def test_a_worker_keeps_its_turn_while_it_blocks_and_while_it_shuts_down(tmp_path, slack, postgres, monkeypatch):
     monkeypatch.setattr(jobs, "STALLED_SECONDS", 2)
     monkeypatch.setattr("sayso.memory.queues.job_worker.HEARTBEAT_SECONDS", 0.1)

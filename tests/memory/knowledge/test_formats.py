@@ -90,6 +90,7 @@ def test_what_cannot_be_read_says_why(suffix, data, cause):
         read(suffix, data)
 
 
+@pytest.mark.parser_process
 async def test_a_citation_has_the_page_or_the_heading(harness, help_folder):
     (help_folder / "manual.pdf").write_bytes(pdf("Welcome to the kettle.", "Descale the kettle with vinegar monthly."))
     (help_folder / "terms.docx").write_bytes(docx("Warranty", "The warranty lasts two years."))

@@ -77,6 +77,7 @@ async def test_a_file_saved_on_windows_is_the_same_document(index, help_folder, 
 
 
 @pytest.mark.usefixtures("hashing_embedder")
+@pytest.mark.parser_process
 async def test_each_skipped_file_is_named_with_the_reason(index, help_folder):
     for name, data in {
         "logo.png": b"\x89PNG",

@@ -14,6 +14,7 @@ ALIASES = "\n".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}' if n else 'x'] * 9)}
 
 
 @pytest.mark.usefixtures("hashing_embedder")
+@pytest.mark.parser_process
 async def test_costly_documents_do_not_stop_the_others(tmp_path, help_folder):
     (tmp_path / "config.yaml").write_text("name: x\nrag: {documents: ./help}\nlimits: {document_seconds: 2}\n")
     (help_folder / "aliases.md").write_text(f"---\n{ALIASES}\ntitle: *a11\ndraft: *a11\n---\nWe sell tea.")
