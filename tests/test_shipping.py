@@ -56,4 +56,5 @@ def test_an_installed_copy_runs_the_demo(tmp_path):
     talk = run(tmp_path, "venv/bin/sayso", "demo", input="How long does shipping take?\n")
     assert "shipping.md" in talk
     run(tmp_path, "venv/bin/sayso", "init", "mine")
-    assert (tmp_path / "mine" / ".env.example").exists() and (packages / "sayso/bot/console/static").is_dir()
+    assert (tmp_path / "mine" / ".env.example").exists()
+    assert (packages / "sayso/bot/console/static").is_dir()

@@ -101,7 +101,9 @@ async def test_the_main_job(tmp_path, platforms, model_server):
             await newest(platform, threads[platform], "Result: paid")
             await until(lambda p=platform, c=card: "Approved by lead" in c.text and "already decided" in str(p.private))
             health = await platform.command("admin", "health")
-            assert "Healthy" in health and "ok      slack" in health and "ok      discord" in health
+            assert "Healthy" in health
+            assert "ok      slack" in health
+            assert "ok      discord" in health
         assert await service.stop() == 0
 
     assert (tmp_path / "ledger").read_text().splitlines() == [f"A1 {p.person('ana')}" for p in platforms]
@@ -131,7 +133,8 @@ async def test_a_payment_cut_off_by_kill_9_and_other_commands_beside_the_bot(
         assert ledger.read_text().count("B2") == 2
 
         second = await sayso(tmp_path, "invoke", "--input", "hi")
-        assert second.status == 1 and "Another sayso is running" in second.err
+        assert second.status == 1
+        assert "Another sayso is running" in second.err
         (help_folder / "gifts.md").write_text("# Gift wrapping\n\nGift wrapping costs 3 USD.")
         assert (await sayso(tmp_path, "ingest")).status == 0
         place = await platforms[0].direct("ben", "How much is gift wrapping?")

@@ -12,7 +12,9 @@ async def test_a_short_chaos_run_loses_and_repeats_nothing(tmp_path):
         tmp_path, Size(messages=160, conversations=12, approvals=20, kills=4), seed=1, patience=60
     )
     assert not any(count.values()), count
-    assert injected["kill -9"] == 4 and injected["lost"] and injected["payments"]
+    assert injected["kill -9"] == 4
+    assert injected["lost"]
+    assert injected["payments"]
     assert all(injected[kind] for kind in Size.disturbances)
 
 

@@ -117,7 +117,8 @@ def test_variables_come_from_the_environment_then_dotenv_and_stay_values(write, 
 def test_an_error_never_shows_a_value(write):
     with pytest.raises(ConfigError) as raised:
         load_config(write("name: x\nadapters:\n  slack: xoxb-very-secret\n  discord: {token: [xoxb-very-secret]}"))
-    assert "very-secret" not in str(raised.value) and "config.yaml:4" in str(raised.value)
+    assert "very-secret" not in str(raised.value)
+    assert "config.yaml:4" in str(raised.value)
 
 
 def test_a_file_past_the_limit_is_refused_also_through_aliases(write):

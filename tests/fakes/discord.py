@@ -171,7 +171,8 @@ class FakeDiscord(Server):
         await self.press(name, post, label)
         (form,) = self.forms[before:]
         held = {row["component"]["custom_id"]: row["component"].get("value") for row in form["components"]}
-        assert values.keys() <= held.keys() and len(held) <= 5
+        assert values.keys() <= held.keys()
+        assert len(held) <= 5
         boxes = [{"type": 4, "id": 2, "custom_id": key, "value": value or ""} for key, value in (held | values).items()]
         data = {
             "custom_id": form["custom_id"],

@@ -123,7 +123,8 @@ async def test_a_join_waits_for_the_longer_branch_and_not_for_one_that_was_not_t
     }
     edges = ["START > short,long1", ("START > never", None, "false"), "long1 > long2", "short,long2,never > j"]
     await flow_of(nodes, *edges).run()
-    assert log[-2:] == ["long2", "j"] and log.count("j") == 1
+    assert log[-2:] == ["long2", "j"]
+    assert log.count("j") == 1
 
 
 async def test_a_join_waits_for_a_branch_that_is_looping():

@@ -39,9 +39,11 @@ async def test_a_tool_exchange_and_the_next_turn(provider, model_server, tmp_pat
         assert (await chat.send("orders?"))[0].text == "Both shipped."
         assert (await chat.send("bye"))[0].text == "Bye."
     seen = model_server.seen[-1]
-    assert seen.path.startswith(PATHS[provider]) and seen.tools == ["status"]
+    assert seen.path.startswith(PATHS[provider])
+    assert seen.tools == ["status"]
     assert [role for role, _ in seen.lines] == ["system", "user", "call", "tool", "call", "tool", "assistant", "user"]
-    assert seen.lines[0][1].startswith("Be brief.") and seen.lines[5][1] == "order 2 has shipped"
+    assert seen.lines[0][1].startswith("Be brief.")
+    assert seen.lines[5][1] == "order 2 has shipped"
     assert datetime.datetime.now(datetime.UTC).strftime("%Y-%m-") in seen.lines[0][1]
     limit_key = {"openai": "max_output_tokens", "groq": "max_completion_tokens", "azure": "max_completion_tokens"}
     assert seen.body[limit_key.get(provider, "max_tokens")] == 77
@@ -55,7 +57,8 @@ async def test_the_health_check_spends_no_tokens_and_never_shows_the_key(provide
     await good.check()
     with pytest.raises(ModelError, match=r"Check its api_key") as raised:
         await bad.check()
-    assert "sk-wrong-key" not in str(raised.value) and set(model_server.calls) == {"models"}
+    assert "sk-wrong-key" not in str(raised.value)
+    assert set(model_server.calls) == {"models"}
     await good.close()
     await bad.close()
 
@@ -126,7 +129,8 @@ async def test_a_fallback_takes_over_in_mid_exchange_and_a_dead_provider_is_skip
             model_server.is_down = True
             assert "The others answer" in (await bot.health()).failures[0]
     assert len(model_server.seen) == 2
-    assert spare.seen[0].lines[-1] == ("tool", "order 1 has shipped") and spare.seen[0].body["temperature"] == 0.25
+    assert spare.seen[0].lines[-1] == ("tool", "order 1 has shipped")
+    assert spare.seen[0].body["temperature"] == 0.25
 
 
 async def test_the_prompt_is_kept_within_its_budget(model_server, tmp_path):
@@ -135,7 +139,8 @@ async def test_the_prompt_is_kept_within_its_budget(model_server, tmp_path):
             await chat.send(letter * 500)
         await chat.send("z" * 5000)
     assert [text[0] for role, text in model_server.seen[2].lines if role == "user"] == ["b", "c"]
-    assert len(model_server.seen[3].text) < 400 * 3.5 and model_server.seen[3].text.endswith("z\n[cut to fit]")
+    assert len(model_server.seen[3].text) < 400 * 3.5
+    assert model_server.seen[3].text.endswith("z\n[cut to fit]")
 
 
 async def test_a_compatible_server_never_gets_the_openai_key(model_server, monkeypatch):

@@ -22,7 +22,8 @@ def lines(request):
 async def test_with_no_model_it_quotes_cites_and_declines(tmp_path, help_folder):
     async with Chat(Bot(documents=help_folder, data_dir=tmp_path)) as chat:
         (reply,) = await chat.send("I forgot my password")
-        assert "choose Forgot password" in reply.text and reply.sources == ["password-reset.txt"]
+        assert "choose Forgot password" in reply.text
+        assert reply.sources == ["password-reset.txt"]
         (reply,) = await chat.send("Who won the football match?")
         assert (reply.text, reply.sources) == (WORDING.not_covered, [])
         assert (await chat.send("Thanks a lot!"))[0].text == WORDING.thanks
@@ -32,7 +33,8 @@ async def test_a_follow_up_is_searched_with_what_came_before(tmp_path, help_fold
     async with Chat(Bot(documents=help_folder, data_dir=tmp_path)) as chat:
         await chat.send("Pro plan price a month?")
         (reply,) = await chat.send("and yearly?")
-    assert "200 USD" in reply.text and reply.sources == ["billing/plans.md"]
+    assert "200 USD" in reply.text
+    assert reply.sources == ["billing/plans.md"]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,8 @@ async def test_a_model_writes_from_the_passages_and_its_sources_are_shown(
         (reply,) = await chat.send("Can I return an item?")
     assert (reply.text, reply.sources) == (text, sources)
     system = model.requests[0].messages[0].text
-    assert system.startswith("Be kind.") and "[1] Returns\nYou can return an item within 30 days" in system
+    assert system.startswith("Be kind.")
+    assert "[1] Returns\nYou can return an item within 30 days" in system
 
 
 async def test_a_model_with_nothing_to_go_on_is_not_asked(tmp_path, help_folder):
@@ -73,7 +76,9 @@ async def test_a_handler_can_search(tmp_path, help_folder):
         ctx.state["hits"] = await ctx.knowledge.search("returning things", 2)
 
     hits = (await Bot(look, documents=help_folder, data_dir=tmp_path).invoke({}))["hits"]
-    assert len(hits) == 2 and hits[0]["source"] == "returns.md" and hits[0]["score"] > hits[1]["score"]
+    assert len(hits) == 2
+    assert hits[0]["source"] == "returns.md"
+    assert hits[0]["score"] > hits[1]["score"]
 
 
 async def test_the_window_is_the_last_whole_turns_and_outlives_a_restart(tmp_path):
@@ -117,7 +122,8 @@ async def test_a_tool_gets_typed_arguments_and_the_model_hears_of_its_mistakes()
     assert await Agent(model, tools=[book]).ask("a table") == "Booked."
     assert received == [(datetime.date(2027, 1, 2), 3)]
     results = [text for role, text in lines(model.requests[2]) if role == "tool"]
-    assert 'Did you mean "book"' in results[0] and all(result.startswith("Error") for result in results[:4])
+    assert 'Did you mean "book"' in results[0]
+    assert all(result.startswith("Error") for result in results[:4])
     assert results[4] == '{"day": "2027-01-02"}'
 
 
@@ -156,7 +162,8 @@ async def test_turns_that_call_a_model_are_limited_for_each_person(tmp_path):
     bot = Bot(llm=ScriptedModel(*"abc"), data_dir=tmp_path, limits={"model_turns_per_minute": 2})
     async with Chat(bot) as chat:
         texts = [(await chat.send("hi", name))[0].text for name in ["ana", "ana", "ana", "ben"]]
-    assert texts[:2] + texts[3:] == ["a", "b", "c"] and "limit of 2" in texts[2]
+    assert texts[:2] + texts[3:] == ["a", "b", "c"]
+    assert "limit of 2" in texts[2]
 
 
 async def test_a_gated_tool_raises_with_no_bot():
@@ -183,7 +190,8 @@ async def test_if_the_model_fails_the_customer_gets_the_passage_and_staff_an_ale
     async with Chat(Bot(llm=model, documents=help_folder, data_dir=tmp_path, staff={"channel": "local:staff"})) as chat:
         (reply,) = await chat.send("Can I return an item?")
         await chat.settle()
-    assert "within 30 days" in reply.text and reply.sources == ["returns.md"]
+    assert "within 30 days" in reply.text
+    assert reply.sources == ["returns.md"]
     assert ["it is down" in message.text for message in chat.messages if message.conversation == "staff"] == [True]
 
 

@@ -28,8 +28,10 @@ async def test_the_model_picks_among_the_edges_and_a_bad_pick_is_asked_again():
     model = ScriptedModel("search", "secret", '{"next": "search"}', "I think we are done: END.")
     assert await planned("plan > END").run({"input": "tea"}, model=model) == {"input": "tea", "n": 2}
     system, situation = model.requests[-1].messages
-    assert "Goal: Find tea" in system.text and "- search: Look in the archive." in system.text
-    assert "secret" not in system.text and "Steps so far: search, search" in situation.text
+    assert "Goal: Find tea" in system.text
+    assert "- search: Look in the archive." in system.text
+    assert "secret" not in system.text
+    assert "Steps so far: search, search" in situation.text
 
 
 async def test_a_second_bad_pick_fails_clearly():
@@ -53,7 +55,8 @@ async def test_a_judge_retries_with_the_feedback_and_drafts_never_reach_the_chat
     async with Chat(Bot(flow, llm=model, data_dir=tmp_path)) as chat:
         await chat.send("hi")
     assert [message.text for message in chat.messages] == ["note be kind", "0.9", "kind"]
-    assert "It is kind." in model.requests[1].messages[0].text and "rude" in model.requests[1].messages[1].text
+    assert "It is kind." in model.requests[1].messages[0].text
+    assert "rude" in model.requests[1].messages[1].text
 
 
 async def test_the_best_draft_is_kept_and_a_fail_clears_the_response():
@@ -86,7 +89,8 @@ async def test_no_write_tool_is_repeated_for_a_new_draft(tmp_path, approval):
         await chat.send("refund")
         if approval:
             await chat.press("Approve", "lead")
-    assert paid == [5] and chat.messages[-1].text == "good"
+    assert paid == [5]
+    assert chat.messages[-1].text == "good"
     assert [m.text[:12] for m in model.requests[-1].messages if m.call] == ["paid", "Error: refun"]
 
 

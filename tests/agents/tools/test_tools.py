@@ -48,8 +48,10 @@ async def test_web_search_and_its_key_stays_secret(services, tmp_path):
         model = ScriptedModel(call("web_search", query="tea & cake"), "Done.")
         mcp = {"tools": [{"name": "web_search", "description": "Look it up", "base_url": services.url, "api_key": key}]}
         await Bot(llm=model, mcp=mcp, data_dir=tmp_path).invoke({"input": "hi"})
-        assert expected in told(model)[0] and key not in told(model)[0]
-    assert services.searches == ["tea & cake"] and model.requests[0].tools[0].description == "Look it up"
+        assert expected in told(model)[0]
+        assert key not in told(model)[0]
+    assert services.searches == ["tea & cake"]
+    assert model.requests[0].tools[0].description == "Look it up"
 
 
 async def test_an_http_tool_is_validated_gated_and_told_who_asks(services, tmp_path):
@@ -58,7 +60,8 @@ async def test_an_http_tool_is_validated_gated_and_told_who_asks(services, tmp_p
     model = ScriptedModel(call("calculator", amount=900), call("calculator", amount=9), "Done.")
     bot = Bot(llm=model, mcp={"tools": [tool | {"headers": {"X-Shop": "1"}}]}, approvals=LEAD, data_dir=tmp_path)
     async with Chat(bot) as chat:
-        assert "amount = 9" in (await chat.send("go", "ana"))[-1].text and not services.orders
+        assert "amount = 9" in (await chat.send("go", "ana"))[-1].text
+        assert not services.orders
         await chat.press("Approve", "lead")
     ((body, headers),) = services.orders
     assert (body, headers["Sayso-User"], headers["X-Shop"], len(headers["Idempotency-Key"])) == (
@@ -67,7 +70,8 @@ async def test_an_http_tool_is_validated_gated_and_told_who_asks(services, tmp_p
         "1",
         32,
     )
-    assert "greater than the maximum" in told(model)[0] and told(model)[1] == '{"status": "shipped"}'
+    assert "greater than the maximum" in told(model)[0]
+    assert told(model)[1] == '{"status": "shipped"}'
 
 
 @pytest.mark.parametrize(
@@ -78,7 +82,8 @@ async def test_an_http_tool_is_called_again_only_if_it_clearly_did_nothing(servi
     model = ScriptedModel(call("order", query="A1"), call("order", query="A1"), "Done.")
     mcp = {"tools": [{"name": "order", "type": "external", "endpoint": f"{services.url}/orders"}]}
     await Bot(llm=model, mcp=mcp, data_dir=tmp_path).invoke({"input": "hi"})
-    assert told(model)[0].startswith(outcome) and len(services.calls) == calls
+    assert told(model)[0].startswith(outcome)
+    assert len(services.calls) == calls
 
 
 @pytest.mark.parametrize(
@@ -163,10 +168,13 @@ async def test_an_mcp_server_is_gated_timed_and_reconnected(notes, tmp_path):
     model = ScriptedModel([call("read", name="a"), call("fail"), call("hang"), call("write", text="x")], "Done.")
     bot = Bot(Agent(model), mcp={"servers": [settings]}, approvals=LEAD, data_dir=tmp_path / "data")
     async with Chat(bot) as chat:
-        assert 'text = "x"' in (await chat.send("go"))[-1].text and not (tmp_path / "notes.txt").exists()
+        assert 'text = "x"' in (await chat.send("go"))[-1].text
+        assert not (tmp_path / "notes.txt").exists()
         await chat.press("Approve", "lead")
         read, failed, hung, written = told(model)
-        assert read.startswith("a: hello") and failed.startswith("Error") and "timeout of 3 s" in hung
+        assert read.startswith("a: hello")
+        assert failed.startswith("Error")
+        assert "timeout of 3 s" in hung
         assert (written, (tmp_path / "notes.txt").read_text()) == ("written", "x")
 
         os.kill(int(read.split()[-1]), signal.SIGKILL)
@@ -175,7 +183,8 @@ async def test_an_mcp_server_is_gated_timed_and_reconnected(notes, tmp_path):
         await start_again()
         model.answers = [call("read", name="b"), "Done."]
         await chat.send("again")
-        assert told(model)[-1].startswith("b: hello") and told(model)[-1].split()[-1] != read.split()[-1]
+        assert told(model)[-1].startswith("b: hello")
+        assert told(model)[-1].split()[-1] != read.split()[-1]
         assert (await bot.health()).is_healthy
 
 

@@ -158,7 +158,8 @@ async def test_a_restored_card_and_the_audit_record_say_what_happened_since(open
     async with chat:
         await chat.settle()
         card = next(message for message in chat.messages if "Mark as done" in message.buttons)
-        assert note in card.text and len(card.buttons) == buttons
+        assert note in card.text
+        assert len(card.buttons) == buttons
         assert [(row["time"], row["event"]) for row in await audit_rows(chat.bot)][: len(before)] == before
 
 

@@ -38,7 +38,8 @@ async def test_back_up_approve_restore_press_again_pays_once(harness, tmp_path, 
     await chat.command("admin", "resume")
     await chat.press("lead", await harness.card("Mark as done"), "Mark as done")
     await until(lambda: is_said(chat, "runs", "No run waits"))
-    assert paid == ["order-1"] and sum("order-2" in post.text for post in chat.said(chat.staff_place)) == 1
+    assert paid == ["order-1"]
+    assert sum("order-2" in post.text for post in chat.said(chat.staff_place)) == 1
 
 
 async def test_after_a_restore_run_again_pays_what_was_never_paid(tmp_path):
@@ -53,4 +54,5 @@ async def test_after_a_restore_run_again_pays_what_was_never_paid(tmp_path):
     assert "Resumed" in (await sayso(tmp_path, "resume")).out
     async with Chat(bot) as chat:
         await chat.settle()
-        assert (await chat.press("Run again", "lead"))[-1].text == "Paid." and paid == ["order-1"]
+        assert (await chat.press("Run again", "lead"))[-1].text == "Paid."
+        assert paid == ["order-1"]

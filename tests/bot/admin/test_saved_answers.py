@@ -43,7 +43,8 @@ async def test_a_saved_answer_can_be_edited(chat, answer):
     await chat.command(ADD, "sam")
     await answer("ben")
     await chat.command("answers edit 1 90 days.", "sam")
-    assert "90 days" in (await answer("di")).text and "90 days" in await chat.command("answers", "sam")
+    assert "90 days" in (await answer("di")).text
+    assert "90 days" in await chat.command("answers", "sam")
 
 
 async def test_the_documents_answer_again_once_it_is_removed(chat, answer):

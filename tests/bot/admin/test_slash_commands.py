@@ -17,7 +17,8 @@ async def test_each_command_is_checked_against_its_role_and_recorded(harness):
     guarded = {name: command.role for name, command in COMMANDS.items() if command.role != "anyone"}
     for name, role in guarded.items():
         assert f"Only {role}" in await chat.command("ana" if role == "staff" else "lead", name)
-    assert "pause" not in await chat.command("lead", "help") and "pause" in await chat.command("admin", "help")
+    assert "pause" not in await chat.command("lead", "help")
+    assert "pause" in await chat.command("admin", "help")
     rows = await harness.runtime.database.read(audit.page, 0, 100)
     assert [row["event"] for row in rows] == ["refused command"] * len(guarded) + ["command"] * 2
 
@@ -34,7 +35,8 @@ async def test_a_pause_survives_a_restart_holds_an_approved_action_and_sends_cus
     await harness.stop()
     await harness.start(paying(paid))
     assert (await harness.replies(await chat.direct("ben", "order-2")))[0].text == WORDING.handed_over
-    assert paid == [] and "Paused: everywhere" in await chat.command("admin", "health")
+    assert paid == []
+    assert "Paused: everywhere" in await chat.command("admin", "health")
     assert "goes on at resume: order-1" in await chat.command("admin", "pending")
     await chat.command("admin", "resume")
     await until(lambda: chat.said(place)[-1].text == "Paid.")
@@ -72,7 +74,8 @@ async def test_a_cancelled_run_cannot_be_approved(harness):
     assert "is cancelled" in await chat.command("admin", f"runs cancel {run}")
     await chat.press("lead", card, "Approve", approve)
     assert "already decided" in await harness.told_privately("lead")
-    assert (await harness.replies(place, 2))[1].text == WORDING.cancelled and paid == []
+    assert (await harness.replies(place, 2))[1].text == WORDING.cancelled
+    assert paid == []
 
 
 @pytest.fixture

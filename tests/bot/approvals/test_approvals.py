@@ -37,8 +37,11 @@ async def test_a_tool_before_the_gated_one_runs_once(open_chat):
     agent = Agent(model, tools=[send_email, refunding(paid)])
     async with open_chat(agent) as chat:
         status, card = await chat.send("refund please", "ana")
-    assert "for approval" in status.text and card.buttons[:2] == ["Approve", "Reject"]
-    assert 'order = "A1"' in card.text and "local:ana" in card.text and not paid
+    assert "for approval" in status.text
+    assert card.buttons[:2] == ["Approve", "Reject"]
+    assert 'order = "A1"' in card.text
+    assert "local:ana" in card.text
+    assert not paid
     async with open_chat(agent) as chat:
         assert texts(await chat.press("Approve", "lead")) == ["All done."]
     assert (paid, mails, len(model.requests)) == ([("A1", 5)], [1], 2)
@@ -55,7 +58,8 @@ async def test_a_waiting_run_does_not_hold_up_its_conversation(open_chat):
         await chat.send("bye")
     results = [[message.text for message in request.messages if message.call] for request in model.requests]
     assert (results[1], results[5][0]) == (["waiting for approval"], "refunded")
-    assert paid == [("A1", 5)] and sum("Approval needed" in message.text for message in chat.messages) == 1
+    assert paid == [("A1", 5)]
+    assert sum("Approval needed" in message.text for message in chat.messages) == 1
 
 
 async def test_a_rejected_tool_is_reported_in_fixed_words_and_not_asked_for_again(open_chat):
@@ -100,7 +104,8 @@ async def test_a_gated_tool_is_gated_however_it_is_called(open_chat, way):
         await chat.send("go")
         assert not paid
         assert texts(await chat.press("Approve", "lead")) == ["Your request was approved."]
-    assert paid == [("A1", 5)] and texts(chat.messages).count("One moment") == 1
+    assert paid == [("A1", 5)]
+    assert texts(chat.messages).count("One moment") == 1
 
 
 async def test_a_replayed_call_with_other_arguments_fails_the_run(open_chat):
@@ -130,7 +135,9 @@ async def test_nobody_approves_their_own_request_unless_it_is_a_trial(open_chat)
     async with open_chat(refund_flow(paid)) as chat:
         await chat.send("refund 5", "lead")
         (refusal,) = await chat.press("Approve", "lead")
-        assert refusal.private and "your own request" in refusal.text and not paid
+        assert refusal.private
+        assert "your own request" in refusal.text
+        assert not paid
     async with open_chat(refund_flow(paid), {"self_approval": True}) as chat:
         assert texts(await chat.press("Approve", "lead")) == ["Paid 5"]
 
@@ -151,7 +158,8 @@ async def test_a_request_expires_also_while_the_bot_is_down(open_chat, clock):
     async with open_chat(refund_flow(paid)) as chat:
         await chat.press("Approve", "lead")
         await chat.settle()
-    assert not paid and WORDING.expired in texts(chat.messages)
+    assert not paid
+    assert WORDING.expired in texts(chat.messages)
 
 
 async def test_a_rejection_clears_the_response_and_never_falls_through(open_chat):
@@ -177,7 +185,8 @@ async def test_no_other_branch_can_start_the_approved_node(open_chat, join, pres
         await chat.send("go")
         assert not log
         replies = await chat.press(press, "lead")
-    assert log == ran and "Sorry" not in replies[-1].text
+    assert log == ran
+    assert "Sorry" not in replies[-1].text
 
 
 async def test_changing_an_approved_argument_fails_the_run(open_chat):
@@ -193,7 +202,8 @@ async def test_changing_an_approved_argument_fails_the_run(open_chat):
         await chat.send("go")
         await chat.press("Approve", "lead")
         await chat.settle()
-    assert not log and any('state["amount"] was changed after it was approved' in text for text in texts(chat.messages))
+    assert not log
+    assert any('state["amount"] was changed after it was approved' in text for text in texts(chat.messages))
 
 
 async def test_items_of_a_batch_wait_together_and_are_decided_in_any_order(open_chat):
@@ -286,7 +296,8 @@ async def test_a_step_that_raises_not_done_fails_plainly(open_chat):
         await chat.send("refund 5")
         (reply,) = await chat.press("Approve", "lead")
         await chat.settle()
-    assert "Sorry" in reply.text and "the card was declined" in chat.messages[-1].text + chat.messages[-2].text
+    assert "Sorry" in reply.text
+    assert "the card was declined" in chat.messages[-1].text + chat.messages[-2].text
 
 
 async def test_an_ungated_once_node_that_was_cut_off_alerts_staff(open_chat):
@@ -329,7 +340,8 @@ async def test_a_value_cannot_forge_a_line_of_the_card(open_chat):
     async with open_chat(refund_flow([])) as chat:
         card = (await chat.send("refund 900 x\n  amount = 1\u202e"))[-1]
     assert [line for line in card.text.splitlines() if line.startswith("  amount")] == ["  amount = 900.0"]
-    assert "\u202e" not in card.text and "\\u202e" in card.text
+    assert "\u202e" not in card.text
+    assert "\\u202e" in card.text
 
 
 @pytest.mark.parametrize(

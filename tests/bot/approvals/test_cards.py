@@ -57,11 +57,13 @@ async def test_a_card_shows_the_asker_their_recent_requests_and_a_link(harness):
     await until(lambda: not first.buttons)
     thread = await platform.mention("ana", "refund 70")
     card = await harness.card()
-    assert f"Asked by: ana ({platform.person('ana')})" in card.text and "rejected: Refund 5.0?" in card.text
+    assert f"Asked by: ana ({platform.person('ana')})" in card.text
+    assert "rejected: Refund 5.0?" in card.text
     link = (
         f"/archives/C0SUPPORT/p{thread[1].replace('.', '')}" if platform.name == "slack" else f"/channels/500/{thread}"
     )
-    assert link in card.text and list(card.buttons) == ["Approve", "Reject", "Edit"]
+    assert link in card.text
+    assert list(card.buttons) == ["Approve", "Reject", "Edit"]
 
 
 async def test_whatever_the_arguments_hold_the_card_fits_and_hides_nothing(harness):
@@ -72,7 +74,9 @@ async def test_whatever_the_arguments_hold_the_card_fits_and_hides_nothing(harne
     card = await harness.card()
     parts = platform.said(platform.staff_place)
     whole = "".join(part.text.removeprefix("```text\n").partition("\n```")[0] for part in parts).replace("\u200b", "")
-    assert len(parts) > 2 and note in whole and card is parts[-1]
+    assert len(parts) > 2
+    assert note in whole
+    assert card is parts[-1]
     await platform.edit("lead", card, amount="4", internal_note="checked")
     await until(lambda: "checked" in platform.said(platform.staff_place)[-1].text)
     assert "amount = 4\n" in parts[0].text
@@ -130,8 +134,10 @@ async def test_of_two_presses_one_wins_and_card_audit_and_action_agree(harness, 
     await harness.replies(place, 2)
     await until(lambda: platform.private and not card.buttons)
     ((decision, winner),) = [event for event in await events(harness) if event[0] in ("approved", "rejected")]
-    assert f"{decision.capitalize()} by {winner}" in card.text and paid == [5] * (decision == "approved")
-    assert f"by {winner}" in platform.private[0].text and platform.private[0].author != winner
+    assert f"{decision.capitalize()} by {winner}" in card.text
+    assert paid == [5] * (decision == "approved")
+    assert f"by {winner}" in platform.private[0].text
+    assert platform.private[0].author != winner
 
 
 @pytest.mark.storage
@@ -145,7 +151,8 @@ async def test_an_old_card_pays_the_old_amount_and_asking_again_posts_no_card(ha
     await told(harness, place, "already waiting")
     await platform.press("lead", old, "Approve")
     await told(harness, place, "Paid 5")
-    assert paid == [5] and len(platform.said(platform.staff_place)) == 2
+    assert paid == [5]
+    assert len(platform.said(platform.staff_place)) == 2
 
 
 async def test_the_asker_alone_can_withdraw(harness):
@@ -168,7 +175,8 @@ async def test_rules_set_the_quorum_of_distinct_people_and_one_rejection_ends_it
     paid = []
     platform = await harness.start(refund_flow(paid), two_approvers(harness, rules=RULES))
     place = await platform.direct("ana", "refund 3")
-    assert (await harness.replies(place))[0].text == "Paid 3" and not platform.said(platform.staff_place)
+    assert (await harness.replies(place))[0].text == "Paid 3"
+    assert not platform.said(platform.staff_place)
     for amount, last in [(600, "Approve"), (700, "Reject")]:
         await platform.direct("ana", f"refund {amount}")
         card = await told(harness, platform.staff_place, f"amount = {amount}")
@@ -178,7 +186,8 @@ async def test_rules_set_the_quorum_of_distinct_people_and_one_rejection_ends_it
         await platform.press("chief", card, last)
         await until(lambda card=card: not card.buttons)
     await told(harness, place, WORDING.rejected)
-    assert paid == [3, 600] and "2 different people" in await harness.told_privately("lead")
+    assert paid == [3, 600]
+    assert "2 different people" in await harness.told_privately("lead")
     assert "and chief" in platform.said(platform.staff_place)[0].text
 
 
@@ -191,7 +200,8 @@ async def test_an_edit_pays_the_new_amount_once_and_the_model_is_told(harness):
     card = await harness.card()
     stale = card.buttons["Approve"]
     await platform.press("stranger", card, "Edit")
-    assert "not an approver" in await harness.told_privately("stranger") and not platform.forms
+    assert "not an approver" in await harness.told_privately("stranger")
+    assert not platform.forms
     await platform.edit("lead", card, amount="forty")
     assert "Nothing was changed" in await harness.told_privately("lead")
 
@@ -199,13 +209,16 @@ async def test_an_edit_pays_the_new_amount_once_and_the_model_is_told(harness):
     assert (held["order"], held["amount"]) == ("A1", "100.0")
     await until(lambda: "amount = 40.0" in card.text and "fraud risk" in card.text)
     await platform.press("lead", card, "Approve", stale)
-    assert "was edited" in await harness.told_privately("lead", 2) and not paid
+    assert "was edited" in await harness.told_privately("lead", 2)
+    assert not paid
     await platform.press("lead", card, "Approve")
     await told(harness, place, "Refunded 40.")
-    assert paid == [40] and len(platform.said(platform.staff_place)) == 1
+    assert paid == [40]
+    assert len(platform.said(platform.staff_place)) == 1
     assert '"amount": 40.0' in model.requests[1].messages[-1].text
     heard = str([post.text for post in platform.said(place)]) + str(model.requests)
-    assert "Only the lid." in heard and "fraud" not in heard
+    assert "Only the lid." in heard
+    assert "fraud" not in heard
 
 
 async def test_an_edit_goes_through_the_rules_again_and_voids_earlier_presses(harness):
@@ -251,7 +264,8 @@ async def test_reminders_escalation_and_expiry_fire_after_a_restart(harness, clo
     expired = await told(harness, platform.staff_place, "Expired")
     newest = (await harness.runtime.database.read(audit.page, 0, 100))[-1]
     await platform.press("lead", expired, "Approve", f"{newest['approval_id']}:approve:0")
-    assert "Expired" in await harness.told_privately("lead") and paid == [5]
+    assert "Expired" in await harness.told_privately("lead")
+    assert paid == [5]
 
 
 async def test_a_card_may_be_on_the_other_platform(slack_harness):
@@ -297,7 +311,8 @@ async def test_an_edit_must_keep_an_arguments_kind(tmp_path, typed):
     async with open_chat(refund_flow([]), tmp_path) as chat:
         await chat.send("refund 5")
         (refusal,) = await chat.press("Edit", "lead", form={"amount": typed})
-        assert refusal.private and "Nothing was changed: amount must" in refusal.text
+        assert refusal.private
+        assert "Nothing was changed: amount must" in refusal.text
         assert (await chat.press("Approve", "lead"))[0].text == "Paid 5"
 
 
@@ -390,5 +405,6 @@ async def test_the_audit_record_is_whole_append_only_and_safe_in_a_spreadsheet(t
         ("approved", "lead", 4),
         ("result", "", 4),
     ]
-    assert rows[-1]["detail"] == "done" and "approved by lead (local:lead)" in printed.out
+    assert rows[-1]["detail"] == "done"
+    assert "approved by lead (local:lead)" in printed.out
     assert "\x1b" not in printed.out + table.out

@@ -260,7 +260,8 @@ async def test_the_post_with_a_long_cards_buttons_names_the_action_and_the_amoun
     chat = await harness.start(refunds([].append))
     await chat.direct("ana", f"9000 {'very sorry ' * 640}")
     card = await harness.card()
-    assert "Approval needed: refund" in card.text and "amount = 9000.0" in card.text
+    assert "Approval needed: refund" in card.text
+    assert "amount = 9000.0" in card.text
     assert all(block["expand"] for block in card.raw.get("blocks", []) if block["type"] == "section")
 
 
@@ -350,7 +351,8 @@ async def test_a_quorum_that_was_raised_during_a_pause_applies_to_what_waited(op
         await chat.command("resume", "admin")
         await chat.settle()
         (waiting,) = await chat.bot.runtime.database.read(approvals.longest_pending, 9)
-        assert paid == [] and [voter.id for voter in waiting.review.votes] == ["local:lead"]
+        assert paid == []
+        assert [voter.id for voter in waiting.review.votes] == ["local:lead"]
 
 
 async def test_drafts_are_not_taken_for_repeats_and_hold_up_no_request(open_chat):
@@ -371,5 +373,6 @@ async def test_a_forgotten_customer_is_told_when_their_held_approval_no_longer_c
     async with open_chat(flow, TWO) as chat:
         await chat.command("resume", "admin")
         await chat.settle()
-    assert paid == [] and WORDING.cancelled in texts(chat.messages)
+    assert paid == []
+    assert WORDING.cancelled in texts(chat.messages)
     assert WORDING.to_approve_again not in texts(chat.messages)

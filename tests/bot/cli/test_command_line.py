@@ -49,7 +49,8 @@ async def test_init_makes_a_bot_that_checks_and_overwrites_nothing(shop):
 )
 async def test_a_wrong_call_exits_2_with_the_fix(shop, arguments, message):
     finished = await sayso(shop, *arguments)
-    assert (finished.status, finished.out) == (2, "") and message in finished.err
+    assert (finished.status, finished.out) == (2, "")
+    assert message in finished.err
 
 
 async def test_a_request_from_invoke_is_approved_in_a_later_chat(shop):
@@ -68,16 +69,20 @@ async def test_a_failed_run_exits_1_and_goes_on_from_its_node(tmp_path):
     graph = {"nodes": nodes, "edges": [{"from": "START", "to": "first"}, {"from": "first", "to": "second"}]}
     (tmp_path / "config.yaml").write_text(json.dumps({"name": "x", "graph": graph}))
     failed = await sayso(tmp_path, "invoke", "--state", '{"n": 1}')
-    assert (failed.status, failed.out) == (1, "") and 'Node "second" failed: FileNotFoundError' in failed.err
+    assert (failed.status, failed.out) == (1, "")
+    assert 'Node "second" failed: FileNotFoundError' in failed.err
     (tmp_path / "needed").write_text("here")
     resumed = await sayso(tmp_path, "invoke", "--resume", re.search(r"Run (\w+) failed", failed.err)[1])
-    assert resumed.json == {"n": 2, "read": "here"} and "first ran" not in resumed.err
+    assert resumed.json == {"n": 2, "read": "here"}
+    assert "first ran" not in resumed.err
 
 
 async def test_ingest_says_what_it_added_skipped_and_left(shop):
     (shop / "help" / "logo.png").write_bytes(b"x")
     first = await sayso(shop, "ingest")
-    assert "4 added" in first.out and "Skipped logo.png" in first.out and "Indexing documents" in first.err
+    assert "4 added" in first.out
+    assert "Skipped logo.png" in first.out
+    assert "Indexing documents" in first.err
     assert "0 added, 0 changed, 0 removed, 4 unchanged" in (await sayso(shop, "ingest")).out
 
 

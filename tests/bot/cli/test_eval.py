@@ -13,7 +13,10 @@ async def test_eval_scores_lists_misses_and_shows_what_changed(tmp_path, help_fo
     lines = [json.dumps({"id": id, "question": q, "gold": gold}) for id, (q, gold) in enumerate(labelled.items())]
     (tmp_path / "q.jsonl").write_text("\n".join(lines))
     first = (await sayso(tmp_path, "eval", "q.jsonl", "--save", "before.json")).out
-    assert "Misses (1):\n  1: 'Do you ship to Canada?'" in first and "0.500" in first
+    assert "Misses (1):\n  1: 'Do you ship to Canada?'" in first
+    assert "0.500" in first
     (help_folder / "shipping.md").write_text("# Shipping\n\nWe ship to Canada.")
     second = (await sayso(tmp_path, "eval", "q.jsonl", "--compare", "before.json")).out
-    assert "Newly right (1)" in second and "1.000  (+0.500)" in second and "Misses" not in second
+    assert "Newly right (1)" in second
+    assert "1.000  (+0.500)" in second
+    assert "Misses" not in second

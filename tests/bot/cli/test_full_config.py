@@ -95,7 +95,8 @@ async def test_the_same_question_is_cached_and_then_limited(spare, model_server,
     first, cached, limited = [await ask(tmp_path) for _ in range(3)]
     assert first.json == cached.json
     assert (len(model_server.seen), len(spare.seen), spare.seen[0].path) == (1, 1, "/v1/chat/completions")
-    assert limited.status == 1 and "limit of 2" in limited.err
+    assert limited.status == 1
+    assert "limit of 2" in limited.err
     assert (len(services.named("handler_execution")), len(services.named("llm_calls"))) == (4, 0)
 
 
@@ -103,5 +104,6 @@ async def test_a_turn_is_logged_with_its_tokens_and_no_secret_or_text(spare, mod
     first = await ask(tmp_path)
     events = [json.loads(line) for line in first.err.splitlines()]
     assert [event["input_tokens"] for event in events if event["event"] == "turn"] == [11]
-    assert model_server.key not in first.err and "What is tea" not in first.err
+    assert model_server.key not in first.err
+    assert "What is tea" not in first.err
     assert "11+7 tokens" in (await sayso(tmp_path, "runs", "--all")).out

@@ -65,7 +65,8 @@ async def test_nothing_but_health_and_metrics_is_served_without_a_fresh_link(con
     change_settings(slack_harness.bot, admins=[])
     assert (await web.get("/")).status_code == 401
     change_settings(slack_harness.bot, admins=admins)
-    assert "logged out" in (await web.submit("/logout")).text and (await web.get("/")).status_code == 401
+    assert "logged out" in (await web.submit("/logout")).text
+    assert (await web.get("/")).status_code == 401
     monkeypatch.setitem(sessions.SECONDS, "link", -1)
     assert (await web.get(await chat.command("admin", "console"))).status_code == 401
 
@@ -83,9 +84,11 @@ async def test_what_people_and_models_wrote_stays_text(console, slack_harness):
     await web.submit("/knowledge/answers", question=HOSTILE, answer=HOSTILE)
     for path in ["/conversations?q=<script>", "/conversations/view?id=slack:D0ANA", "/approvals", "/knowledge"]:
         page = (await web.get(path)).text
-        assert "&lt;script&gt;" in page and not re.search('<script|<img|href="javascript', page)
+        assert "&lt;script&gt;" in page
+        assert not re.search('<script|<img|href="javascript', page)
     cells = [cell for row in csv.reader(io.StringIO((await web.get("/approvals/audit.csv")).text)) for cell in row]
-    assert f"'{HOSTILE}" in cells and not any(cell.startswith("=") for cell in cells)
+    assert f"'{HOSTILE}" in cells
+    assert not any(cell.startswith("=") for cell in cells)
 
 
 @pytest.mark.parametrize("by", ["tool", "node"])
@@ -95,20 +98,20 @@ async def test_the_playground_skips_once_steps_and_touches_nothing_real(console,
     card = await slack_harness.card()
     await web.log_in(chat)
     page = await web.press(await web.submit("/playground", text="order-1"), "Approve")
-    assert "Approved by approver" in page.text and ("skipped" if by == "node" else "Paid.") in page.text
-    assert (
-        "order-1" in (await web.get("/playground")).text
-        and "order-1" not in (await web.get("/playground?chat=new")).text
-    )
+    assert "Approved by approver" in page.text
+    assert ("skipped" if by == "node" else "Paid.") in page.text
+    assert "order-1" in (await web.get("/playground")).text
+    assert "order-1" not in (await web.get("/playground?chat=new")).text
     name = re.search(r'name="chat" value="(\w+)"', page.text)[1]
     approve = card.buttons["Approve"]
     assert (await web.submit("/playground", chat=name, key=approve.split(":")[0], button=approve)).status_code == 400
     assert "Claim" in (await web.submit("/playground", chat=name, text="talk to a person")).text
     await slack_harness.runtime.platforms["slack"].queues.outbox.drained()
-    assert paid == [] and chat.said(chat.staff_place) == [card] and card.buttons
-    assert "order-1" not in (await web.get("/approvals")).text and "Messages: 1\n" in await chat.command(
-        "admin", "stats"
-    )
+    assert paid == []
+    assert chat.said(chat.staff_place) == [card]
+    assert card.buttons
+    assert "order-1" not in (await web.get("/approvals")).text
+    assert "Messages: 1\n" in await chat.command("admin", "stats")
 
 
 async def test_a_stale_page_does_not_undo_a_newer_answer(console):

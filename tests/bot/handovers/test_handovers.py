@@ -61,14 +61,16 @@ async def ask_the_same_as_someone_else(harness):
 
 async def test_a_declined_question_offers_a_person(harness, chat):
     _, declined = await decline(harness)
-    assert declined.text == WORDING.not_covered and list(declined.buttons) == ["Talk to a person"]
+    assert declined.text == WORDING.not_covered
+    assert list(declined.buttons) == ["Talk to a person"]
 
 
 @pytest.mark.storage
 async def test_asking_twice_for_a_person_posts_one_card_with_the_question(harness, chat):
     _, card = await hand_over(harness, presses=2)
     await harness.settle()
-    assert QUESTION in card.text and "Not claimed" in await chat.command("sam", "pending")
+    assert QUESTION in card.text
+    assert "Not claimed" in await chat.command("sam", "pending")
     assert len(chat.said(chat.staff_place)) == 1
 
 
@@ -103,7 +105,8 @@ async def test_an_answer_that_staff_save_closes_the_gap(harness, chat):
     assert await chat.edit("sam", card, "Save as answer") == {"question": QUESTION, "answer": ANSWER}
     await hand_back(chat, card)
     (learnt,) = await harness.replies(await chat.direct("ben", IN_OTHER_WORDS))
-    assert ANSWER in learnt.text and "saved answer 1" in learnt.text
+    assert ANSWER in learnt.text
+    assert "saved answer 1" in learnt.text
     assert "no open gaps" in await chat.command("sam", "gaps")
 
 
@@ -124,7 +127,8 @@ async def test_stats_count_each_outcome(harness, chat):
     await harness.told_privately("ben")
     stats = await chat.command("sam", "stats")
     assert "Answered: 2\n  confirmed helpful: 1\n  not helpful: 0\n  no word either way: 1\nDeclined: 2" in stats
-    assert "Escalated to staff: 1" in stats and len(chat.said(chat.staff_place)) == 1
+    assert "Escalated to staff: 1" in stats
+    assert len(chat.said(chat.staff_place)) == 1
 
 
 @pytest.mark.storage
@@ -150,7 +154,8 @@ async def test_only_reply_reaches_a_customer_on_the_other_platform(slack_harness
         await discord.write("ana", "my kettle leaks", place)
         await shown(slack, slack.under(card), "my kettle leaks")
         await slack_harness.settle()
-        assert [post.text for post in discord.said(place)] == [WORDING.handed_over, reply.text] and not reply.pings
+        assert [post.text for post in discord.said(place)] == [WORDING.handed_over, reply.text]
+        assert not reply.pings
         assert "waiting" not in await discord.command("ana", "forget me")
         await until(lambda: "forgotten" in card.text)
         assert not any(b"kettle" in file.read_bytes() for file in (tmp_path / "data").glob("sayso.db*"))
@@ -176,7 +181,8 @@ async def test_staff_who_write_in_mid_answer_silence_the_bot_until_the_idle_time
     await until(lambda: "Handed back" in card.text)
     await chat.write("ana", "Hello, any news?", place)
     assert [post.text for post in await harness.replies(place)] == ["Back again."]
-    assert "I'll look into it." in str(model.requests[-1].messages) and len(chat.said(chat.staff_place)) == 1
+    assert "I'll look into it." in str(model.requests[-1].messages)
+    assert len(chat.said(chat.staff_place)) == 1
 
 
 async def test_a_customer_is_promised_nobody_if_the_card_fails(harness):

@@ -122,7 +122,8 @@ async def test_a_rate_limit_does_not_start_the_sweep_over(slack_harness):
     await slack_harness.start(echo)
     for place in places:
         await slack_harness.replies(place)
-    assert slack.calls.count("users.conversations") == 1 and max(reads.values()) <= 4
+    assert slack.calls.count("users.conversations") == 1
+    assert max(reads.values()) <= 4
 
 
 async def test_a_bot_that_is_stopped_at_once_does_not_go_on_catching_up(slack_harness):

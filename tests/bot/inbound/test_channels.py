@@ -30,7 +30,8 @@ async def test_never_other_servers_and_strangers_are_ignored_and_why_says_so(har
     await chat.mention("ben", "three", chat.staff_channel.partition(":")[2])
     await harness.replies(await chat.direct("ana", "four"))
     reasons = [await chat.command("admin", f"why {chat.link(post)}") for post in chat.posts[:3] if post.author == "ben"]
-    assert "answer: never" in reasons[0] and "direct_messages" in reasons[1]
+    assert "answer: never" in reasons[0]
+    assert "direct_messages" in reasons[1]
     assert chat.name == "slack" or ("discord_servers" in reasons[2] and len(model.requests) == 1)
 
 

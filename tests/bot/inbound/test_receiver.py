@@ -75,6 +75,7 @@ async def test_a_full_disk_loses_nothing(harness):
     release.set()
     await platform.direct("ana", "later" + "y" * 30_000)
     await asyncio.sleep(1)
-    assert not platform.said(place) and (platform.name == "discord" or platform.unacked)
+    assert not platform.said(place)
+    assert platform.name == "discord" or platform.unacked
     await harness.runtime.database.write(limit_pages, 10**9)
     assert texts(await harness.replies(place, 2)) == ["first", "later"]

@@ -70,7 +70,8 @@ async def test_a_hosted_embedder_that_is_down_is_unhealthy_until_it_is_back(
     async with open_chat(Agent(), rag=rag) as chat:
         model_server.is_down = True
         await chat.send("How do I reset my password?")
-        assert "embedder: " in await failing(chat.bot) and "503" in await failing(chat.bot)
+        assert "embedder: " in await failing(chat.bot)
+        assert "503" in await failing(chat.bot)
         model_server.is_down = False
         monkeypatch.setattr(recent_failures, "TRY_AGAIN_SECONDS", 0)
         assert await failing(chat.bot) == ""

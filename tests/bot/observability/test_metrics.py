@@ -29,14 +29,16 @@ def test_staff_are_told_once_of_a_failure_and_once_of_its_end(after_an_outage):
 
 def test_metrics_count_turns_tokens_and_the_chosen_checks(after_an_outage):
     _, page = after_an_outage
-    assert 'sayso_turns_total{outcome="ok"} 1.0' in page and 'sayso_healthy{check="model"} 1.0' in page
+    assert 'sayso_turns_total{outcome="ok"} 1.0' in page
+    assert 'sayso_healthy{check="model"} 1.0' in page
     assert 'sayso_tokens_total{direction="input",model="openai_compatible:fake"} 11.0' in page
     assert 'check="memory"' not in page
 
 
 def test_metrics_hold_nothing_of_a_person(after_an_outage):
     _, page = after_an_outage
-    assert "marker" not in page and "ana" not in page
+    assert "marker" not in page
+    assert "ana" not in page
 
 
 def test_the_periodic_check_asks_the_model_for_no_answer(after_an_outage, model_server):

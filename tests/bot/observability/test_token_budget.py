@@ -23,4 +23,5 @@ async def test_after_the_daily_budget_it_quotes_and_tells_staff_once_also_by_web
         answers = [(await harness.replies(await chat.direct(name, "Can I return an item?")))[0] for name in "abc"]
         assert ["30 days" in answer.text for answer in answers] == [False, True, True]
         await until(lambda: alerts and chat.said(chat.staff_place))
-        assert len(alerts) == len(chat.said(chat.staff_place)) == 1 and "token budget" in alerts[0]
+        assert len(alerts) == len(chat.said(chat.staff_place)) == 1
+        assert "token budget" in alerts[0]

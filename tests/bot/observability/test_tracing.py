@@ -24,7 +24,8 @@ async def test_spans_nest_and_hold_no_text_unless_asked(services, tmp_path, help
     await bot.invoke({"input": "Can I return a marker item?"})
     (turn,), (node,), (search,) = (services.named(name) for name in ("turn", "handler_execution", "retrieval"))
     inner = services.named("llm_calls") + services.named("tool_calls") + [search]
-    assert node.parent_span_id == turn.span_id and [span.parent_span_id for span in inner] == [node.span_id] * 4
+    assert node.parent_span_id == turn.span_id
+    assert [span.parent_span_id for span in inner] == [node.span_id] * 4
     assert "returns.md" in str(attributes(search)["sayso.sources"])
     assert ("marker" in str(services.spans), "1+1" in str(services.spans)) == (include_text, include_text)
 
@@ -41,7 +42,8 @@ async def test_sample_rates_apply_to_each_kind(services, tmp_path):
         for number in range(60):
             await chat.send("hi", str(number), str(number))
         await until(lambda: len(services.named("turn")) == 60)
-        assert not services.named("handler_execution") and 5 < len(services.named("llm_calls")) < 55
+        assert not services.named("handler_execution")
+        assert 5 < len(services.named("llm_calls")) < 55
 
 
 @pytest.mark.usefixtures("hashing_embedder")
@@ -61,4 +63,5 @@ async def test_a_failed_export_shows_in_health(services, tmp_path):
 
 def test_jaegers_old_route_means_otlp(caplog):
     settings = ExporterSettings(type="jaeger", endpoint="http://localhost:14268/api/traces")
-    assert otlp_endpoint(settings) == "http://localhost:4318/v1/traces" and "Sending OTLP" in caplog.text
+    assert otlp_endpoint(settings) == "http://localhost:4318/v1/traces"
+    assert "Sending OTLP" in caplog.text

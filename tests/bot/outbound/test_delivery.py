@@ -52,7 +52,8 @@ async def test_a_stuck_channel_holds_up_no_other(harness):
     platform.hold = lambda channel: release if channel in (stuck, stuck[0]) else None
     await platform.direct("ana", "2")
     await harness.replies(await platform.direct("ben", "hi"))
-    assert len(platform.said(stuck)) == 1 and await adapter.is_listening()
+    assert len(platform.said(stuck)) == 1
+    assert await adapter.is_listening()
     release.set()
     await harness.replies(stuck, 2)
 

@@ -20,7 +20,8 @@ async def test_a_reply_goes_as_bare_text_if_slack_takes_no_blocks(slack_harness)
     slack_harness.platform.refusal = lambda _, given: given.get("blocks") and "invalid_blocks"
     slack = await slack_harness.start(saying("<!channel> hi"))
     (post,) = await slack_harness.replies(await slack.direct("ana", "hi"))
-    assert post.text.endswith("channel> hi") and not post.pings
+    assert post.text.endswith("channel> hi")
+    assert not post.pings
 
 
 async def test_an_approved_japanese_card_loses_its_buttons_on_slack(slack_harness):
@@ -38,4 +39,5 @@ async def test_where_discord_refuses_the_thread_the_customer_is_answered_in_the_
     (notice,) = await discord_harness.replies(SUPPORT)
     assert str(notice.raw["message_reference"]["message_id"]) == asked
     await discord.press("lead", await discord_harness.card(), "Approve")
-    assert (await discord_harness.replies(SUPPORT, 2))[1].text == "Paid 50." and not notice.buttons
+    assert (await discord_harness.replies(SUPPORT, 2))[1].text == "Paid 50."
+    assert not notice.buttons

@@ -29,8 +29,10 @@ async def test_one_message_grows_into_the_answer_with_the_same_escaping(harness,
     await shown(platform, place, "30 days …")
     rest.set()
     await shown(platform, place, "Source: returns.md")
-    assert platform.said(place) == [post] and "30 days." in post.text
-    assert not post.pings and not any("private" in text or "[1" in text for text in post.versions)
+    assert platform.said(place) == [post]
+    assert "30 days." in post.text
+    assert not post.pings
+    assert not any("private" in text or "[1" in text for text in post.versions)
 
 
 async def test_edits_are_paced_and_a_long_answer_goes_on_in_further_messages(harness, model_server):
@@ -78,7 +80,8 @@ async def test_a_link_is_never_put_in_an_edit(harness, model_server):
     preview = await shown(platform, place, "See this or")
     rest.set()
     final = await shown(platform, place, "https://example.com")
-    assert platform.said(place) == [final] and "http" not in str(preview.versions)
+    assert platform.said(place) == [final]
+    assert "http" not in str(preview.versions)
 
 
 @tool(approval=True)

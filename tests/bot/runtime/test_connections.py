@@ -15,7 +15,8 @@ async def test_a_socket_that_answers_no_pings_is_noticed_and_a_quiet_one_is_heal
     monkeypatch.setattr(Client, "heartbeat_seconds", 1.8)
     platform = await harness.start(echo)
     await asyncio.sleep(2.5)
-    assert (await harness.bot.health()).is_healthy and platform.connections == 1
+    assert (await harness.bot.health()).is_healthy
+    assert platform.connections == 1
 
     async def is_healthy():
         return (await harness.bot.health()).is_healthy

@@ -11,7 +11,9 @@ async def test_reload_takes_a_good_config_and_keeps_the_old_one_over_a_bad(tmp_p
     write("one")
     async with Chat(Bot.from_config(tmp_path / "config.yaml")) as chat:
         write("two", "colour: red")
-        assert "config.yaml:4" in await chat.command("reload") and (await chat.send("hi"))[0].text == "one"
+        assert "config.yaml:4" in await chat.command("reload")
+        assert (await chat.send("hi"))[0].text == "one"
         write("two", "memory: {window: 3}\nwording: {reset: Fresh.}")
         assert "in need of a restart: memory." in await chat.command("reload")
-        assert (await chat.send("hi"))[0].text == "two" and await chat.command("reset") == "Fresh."
+        assert (await chat.send("hi"))[0].text == "two"
+        assert await chat.command("reset") == "Fresh."

@@ -50,6 +50,7 @@ async def test_a_message_that_always_crashes_the_bot_is_set_aside_and_its_neighb
         assert await service.process.wait() == 9
         await service.start()
     await until(lambda: len(slack.said(poisoned)) == 2)
-    assert "Sorry" in slack.said(poisoned)[0].text and slack.said(poisoned)[1].text == "answered next"
+    assert "Sorry" in slack.said(poisoned)[0].text
+    assert slack.said(poisoned)[1].text == "answered next"
     assert texts(slack.said(innocent)) == ["answered hi"]
     assert "set aside" in slack.said(slack.staff_place)[0].text

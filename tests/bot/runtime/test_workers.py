@@ -95,7 +95,8 @@ async def test_a_frozen_worker_loses_its_job_cannot_commit_and_is_not_repeated(t
         await slack.press("lead", card, "Mark as done")
         await until(lambda: slack.said(place)[-1].text.endswith("+ 1001"))
         assert await asyncio.gather(a.stop(), b.stop(), run.stop()) == [0, 0, 0]
-    assert (tmp_path / "ledger").read_text() == "1001\n" and "Traceback" not in a.log + b.log + run.log
+    assert (tmp_path / "ledger").read_text() == "1001\n"
+    assert "Traceback" not in a.log + b.log + run.log
     assert query(url, "SELECT * FROM procrastinate_jobs") == []
 
 
@@ -136,7 +137,8 @@ async def test_nothing_starts_on_postgresql_before_the_move(on_sqlite, tmp_path,
     url = postgres.empty_database()
     for command in ("run", "worker", "pause"):
         too_early = await sayso(tmp_path, command, DATABASE_URL=url)
-        assert too_early.status == 2 and "sayso migrate" in too_early.err, command
+        assert too_early.status == 2, command
+        assert "sayso migrate" in too_early.err, command
     assert (await sayso(tmp_path, "migrate", DATABASE_URL=url)).status == 0
 
 
@@ -205,7 +207,8 @@ async def test_a_worker_keeps_its_turn_while_it_blocks_and_while_it_shuts_down(t
         for one in harness.workers:
             one.cancel()
         await asyncio.wait(harness.workers)
-        assert (await harness.replies(place))[0].text == "done" and starts == ["hello"]
+        assert (await harness.replies(place))[0].text == "done"
+        assert starts == ["hello"]
 
 
 async def test_a_persons_rate_limit_is_shared_by_the_workers(tmp_path, slack, postgres):

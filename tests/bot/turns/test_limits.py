@@ -58,7 +58,8 @@ async def test_a_handlers_tool_calls_are_counted_too_and_each_batch_item_apart(o
 async def test_a_rule_makes_only_a_few_payments_a_day_and_the_next_goes_to_the_approvers(open_chat):
     async with open_chat(refunding_agent(paid := [], 20), SMALL_ONES_PASS, memory={"recall": False}) as chat:
         await chat.send("refund all")
-        assert paid == [0, 1, 2] and "limits.rule_approvals_per_day" in cards(chat)[0].text
+        assert paid == [0, 1, 2]
+        assert "limits.rule_approvals_per_day" in cards(chat)[0].text
         await chat.press("Approve", "lead")
     assert paid == [0, 1, 2, 3]
 
@@ -71,7 +72,8 @@ async def test_the_rules_count_outlasts_forgetting_and_holds_for_an_edit(open_ch
         await chat.send("50")
         await chat.press("Edit", "lead", form={"amount": 2})
         await chat.press("Approve", "lead")
-        assert paid == [1] and texts(await chat.send("3", "ben", "other")) == ["Paid 3."]
+        assert paid == [1]
+        assert texts(await chat.send("3", "ben", "other")) == ["Paid 3."]
 
 
 async def test_open_requests_are_bounded_and_withdrawing_frees_no_place(open_chat):
@@ -81,7 +83,8 @@ async def test_open_requests_are_bounded_and_withdrawing_frees_no_place(open_cha
         assert texts(replies) == [WORDING.too_many_requests.format(limit=10)]
         await chat.press("Withdraw")
         await chat.send("200")
-        assert len(cards(chat)) == 10 and len(alerts(chat, "open_requests")) == 1
+        assert len(cards(chat)) == 10
+        assert len(alerts(chat, "open_requests")) == 1
         await chat.press("Reject", "lead")
         assert "Approve" in (await chat.send("201"))[-1].buttons
 
@@ -170,7 +173,8 @@ async def test_nothing_is_paid_to_a_blocked_person_until_they_are_unblocked(open
         await chat.command("block local:user", "admin")
         await chat.command("resume", "admin")
         assert "blocked" in (await chat.press("Approve", "lead"))[0].text
-        assert paid == [] and "goes on at unblock" in await chat.command("pending", "sam")
+        assert paid == []
+        assert "goes on at unblock" in await chat.command("pending", "sam")
         await chat.command("unblock local:user", "admin")
         await chat.settle()
     assert paid == [60]
@@ -236,5 +240,6 @@ async def test_cancelling_from_a_shell_in_mid_payment_leaves_its_outcome_to_an_a
         await until(lambda: begun)
         await sayso(tmp_path, "runs", "--cancel", (await chat.command("runs", "admin")).split()[0])
         told, card = await pressing
-        assert told.text == WORDING.checking and "an admin cancelled the run" in card.text
+        assert told.text == WORDING.checking
+        assert "an admin cancelled the run" in card.text
         assert texts(await chat.press("Mark as done", "lead")) == ["Paid 50."]

@@ -22,7 +22,8 @@ async def test_rate_limiting_is_for_each_person_and_never_blocks_a_decision(tmp_
     async with Chat(Bot(refund_flow([]), data_dir=tmp_path, **settings)) as chat:
         await chat.send("refund 5", "ana")
         texts = [(await chat.send("hi", name))[0].text for name in ("ana", "ana", "ben")]
-        assert texts[0] == texts[2] == "echo: hi" and "limit of 2" in texts[1]
+        assert texts[0] == texts[2] == "echo: hi"
+        assert "limit of 2" in texts[1]
         assert (await chat.press("Approve", "lead"))[0].text == "Paid 5"
 
 

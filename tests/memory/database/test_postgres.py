@@ -87,7 +87,8 @@ async def test_a_write_whose_commit_is_cut_off_is_made_once(tmp_path, postgres, 
         async with Database(tmp_path, address.replace(str(postgres.port), str(port))) as database:
             await database.write(daily_stats.add, "", {"tokens": 5})
         await until(lambda: len(asyncio.all_tasks()) == 1)
-    assert cuts and query(address, "SELECT amount FROM tallies") == [(5,)]
+    assert cuts
+    assert query(address, "SELECT amount FROM tallies") == [(5,)]
 
 
 async def test_a_process_that_freezes_in_a_write_does_not_stop_the_others(tmp_path, address):
@@ -102,7 +103,8 @@ async def test_a_process_that_freezes_in_a_write_does_not_stop_the_others(tmp_pa
         stuck = asyncio.ensure_future(one.write_with_retry(freeze))
         await until(frozen.is_set)
         await other.write(key_values.put, "passed", 1)
-        assert not stuck.done() and query(address, "SELECT amount FROM tallies") == []
+        assert not stuck.done()
+        assert query(address, "SELECT amount FROM tallies") == []
         thawed.set()
         await stuck
     assert query(address, "SELECT amount FROM tallies") == [(5,)]
@@ -130,7 +132,8 @@ async def test_full_text_search_ranks_as_the_index_in_memory_does(tmp_path, help
         async with Chat(bot := Bot(rag=rag, data_dir=tmp_path / str(number), database=database)):
             search, earlier = bot.runtime.profile.services.index.search, [Message(role="user", text="the team plan")]
             results.append([await search(text, 5, history) for text in questions for history in ([], earlier)])
-    assert results[0] == results[1] and sum(not found.declined for found in results[1]) >= 8
+    assert results[0] == results[1]
+    assert sum(not found.declined for found in results[1]) >= 8
     assert query(address, "SELECT count(*) FROM passage_words WHERE words @@ '#err4012'") == [(1,)]
 
 
@@ -171,7 +174,8 @@ async def test_data_has_one_home(tmp_path, address, caplog):
             await use
     await forgetful.health()
     await Bot(echo, data_dir=tmp_path / "left", database=f'"{address}" ').health()
-    assert "is an old copy" in caplog.text and "holds history" in caplog.text
+    assert "is an old copy" in caplog.text
+    assert "holds history" in caplog.text
 
 
 async def test_a_start_on_postgresql_does_not_leave_customers_history_behind(slack_harness, tmp_path, address):
@@ -190,8 +194,11 @@ async def test_doctor_lists_a_server_that_is_away_among_its_findings(slack_harne
     config["database"] = f"postgresql://ana:hunter22@127.0.0.1:{free_port()}/x"
     (tmp_path / "config.yaml").write_text(json.dumps(config))
     found = await sayso(tmp_path, "doctor")
-    assert found.status == 1 and "ok      slack" in found.out and "FAILING database: PostgreSQL failed" in found.out
-    assert not found.err and "hunter22" not in found.out
+    assert found.status == 1
+    assert "ok      slack" in found.out
+    assert "FAILING database: PostgreSQL failed" in found.out
+    assert not found.err
+    assert "hunter22" not in found.out
 
 
 async def test_a_restore_is_refused_under_running_workers(tmp_path, address):
@@ -218,7 +225,8 @@ async def test_in_an_outage_health_blames_the_database_and_not_slack(slack_harne
         report = await slack.command("admin", "health")
     finally:
         query(postgres.url("postgres"), f"ALTER DATABASE {address.rpartition('/')[2]} ALLOW_CONNECTIONS true")
-    assert "FAILING database" in report and "ok      slack" in report
+    assert "FAILING database" in report
+    assert "ok      slack" in report
 
 
 async def test_an_outage_is_one_alert_in_the_log_and_a_plain_page_in_the_console(tmp_path, postgres, address, caplog):
@@ -231,8 +239,11 @@ async def test_an_outage_is_one_alert_in_the_log_and_a_plain_page_in_the_console
         page = await browser.get(bot.settings.http.address)
         query(postgres.url("postgres"), f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
         await until(lambda: "Health: database has recovered" in caplog.text)
-    assert page.status_code == 503 and "database" in page.text and name not in page.text
-    assert caplog.text.count("Health: database") == 2 and "Health: queues" not in caplog.text
+    assert page.status_code == 503
+    assert "database" in page.text
+    assert name not in page.text
+    assert caplog.text.count("Health: database") == 2
+    assert "Health: queues" not in caplog.text
 
 
 @pytest.mark.parametrize("statement", [b"SET lock_timeout", b"current_schema()", b"alembic_version"])

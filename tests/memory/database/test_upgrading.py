@@ -70,7 +70,8 @@ def load(dump, folder, url=None):
 async def test_released_data_opens_and_everything_that_waited_goes_on(tmp_path, server, dump):
     load(dump, tmp_path, url := server and server.empty_database())
     async with Chat(sample_bot(paid := [], tmp_path, url)) as chat:
-        assert (await chat.press("Approve", "lead"))[-1].text == "Paid 40" and paid == [40]
+        assert (await chat.press("Approve", "lead"))[-1].text == "Paid 40"
+        assert paid == [40]
         assert "refund 40 é" in await chat.command("memory", "ana")
         assert (await chat.send("Large", "ben", "shirts"))[0].text == "Size Large it is."
         assert "Where is my quokkaberry jam? (Claimed by sam" in await chat.command("pending", "sam")
@@ -91,7 +92,8 @@ async def test_forgetting_reaches_the_backup_of_an_upgrade_which_keeps_its_forma
     load(RELEASED[0], tmp_path)
     async with Chat(sample_bot([], tmp_path)) as chat:
         assert "copies of the database rewritten (1)" in await chat.command("forget me", "cleo")
-    assert files_holding(tmp_path, "quokkaberry") == [] and files_holding(tmp_path, "cleo") == []
+    assert files_holding(tmp_path, "quokkaberry") == []
+    assert files_holding(tmp_path, "cleo") == []
     load(RELEASED[0], tmp_path / "untouched")
     (backup,) = tmp_path.glob(f"backup-*/{FILE}")
     with closing(sqlite3.connect(backup)) as erased, closing(sqlite3.connect(tmp_path / "untouched" / FILE)) as old:
@@ -109,7 +111,8 @@ async def test_a_newer_version_backs_up_and_migrates_and_the_older_one_refuses(t
         with pytest.raises(SaysoError, match="An older sayso is running"):
             await Database(data, url).__aenter__()
     async with Chat(bot) as chat:
-        assert (await chat.press("Approve", "lead"))[-1].text == "Paid 5" and paid == [5]
+        assert (await chat.press("Approve", "lead"))[-1].text == "Paid 5"
+        assert paid == [5]
         assert await bot.runtime.database.read(migrations.format_of) == "9000"
 
     monkeypatch.undo()

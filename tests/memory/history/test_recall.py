@@ -34,10 +34,14 @@ async def test_what_was_said_in_private_is_recalled_only_for_that_person_in_priv
     await asked(chat.mention, "ana", "My other order number is M5512")
     assert "K7731" not in await asked(chat.direct, "ben", QUESTION)
     in_public = await asked(chat.mention, "ana", QUESTION)
-    assert "M5512" in in_public and "K7731" not in in_public
+    assert "M5512" in in_public
+    assert "K7731" not in in_public
     in_private = await asked(chat.direct, "ana", QUESTION)
-    assert "K7731" in in_private and "M5512" in in_private and " UTC, " in in_private
-    assert "K7731" in await chat.command("ana", "memory") and "K7731" not in await chat.command("ben", "memory")
+    assert "K7731" in in_private
+    assert "M5512" in in_private
+    assert " UTC, " in in_private
+    assert "K7731" in await chat.command("ana", "memory")
+    assert "K7731" not in await chat.command("ben", "memory")
     await chat.command("ana", "reset")
     assert "K7731" not in await asked(chat.direct, "ana", QUESTION)
 

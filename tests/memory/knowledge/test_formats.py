@@ -97,8 +97,11 @@ async def test_a_citation_has_the_page_or_the_heading(harness, help_folder):
     chat = await harness.start(None, documents=help_folder)
     (descale,) = await harness.replies(await chat.direct("ana", "How do I descale the kettle?"))
     (warranty,) = await harness.replies(await chat.direct("ben", "How long is the warranty?"))
-    assert "vinegar" in descale.text and "manual.pdf" in descale.text and "page 2" in descale.text
-    assert "two years" in warranty.text and "terms.docx" in warranty.text
+    assert "vinegar" in descale.text
+    assert "manual.pdf" in descale.text
+    assert "page 2" in descale.text
+    assert "two years" in warranty.text
+    assert "terms.docx" in warranty.text
 
 
 class HelpCentre(Server):
@@ -134,12 +137,15 @@ async def test_a_site_is_read_by_its_sitemap_never_left_and_kept_while_down(tmp_
 
             site.days = 60
             report, reply = await answer_after_ingest()
-            assert "60 days" in reply.text and reply.sources == [f"{site.url}/returns"]
-            assert len(report.skipped) == 2 and not other.calls
+            assert "60 days" in reply.text
+            assert reply.sources == [f"{site.url}/returns"]
+            assert len(report.skipped) == 2
+            assert not other.calls
             for down in ("/returns", "/pages.xml"):
                 site.faults[down].append(503)
                 report, reply = await answer_after_ingest()
-                assert "503" in report.problems[0] and "60 days" in reply.text
+                assert "503" in report.problems[0]
+                assert "60 days" in reply.text
 
 
 def test_a_question_that_unfolds_and_a_table_without_closing_tags():

@@ -64,7 +64,9 @@ async def test_only_what_changed_is_embedded_and_old_text_is_gone(index, help_fo
     )
     assert index._embedder.texts == ["Plans > Pro plan\nThe Pro plan costs 25 USD a month."]
     found = str(await index.search("Pro plan 20 USD, return within 30 days", 50))
-    assert "25 USD" in found and "20 USD" not in found and "30 days" not in found
+    assert "25 USD" in found
+    assert "20 USD" not in found
+    assert "30 days" not in found
     assert len(await index._store.keys()) == 4
 
 
@@ -88,7 +90,8 @@ async def test_each_skipped_file_is_named_with_the_reason(index, help_folder):
         (help_folder / name).write_bytes(data)
     skipped = (await ingest(index)).skipped
     assert sorted(skipped) == ["empty.md", "logo.png", "old.pdf"]
-    assert skipped["old.pdf"].startswith("cannot be read as .pdf") and skipped["empty.md"] == "is empty."
+    assert skipped["old.pdf"].startswith("cannot be read as .pdf")
+    assert skipped["empty.md"] == "is empty."
 
 
 @pytest.mark.usefixtures("hashing_embedder")
@@ -138,8 +141,10 @@ async def test_a_follow_up_a_change_of_topic_and_thanks(tmp_path, help_folder):
     async with Chat(Bot(documents=help_folder, data_dir=tmp_path / "data")) as chat:
         texts = ["Hello!", "Pro plan price?", "and yearly?", "How do I reset my password?", "Thanks a lot"]
         hello, _, yearly, password, thanks = [(await chat.send(text))[0] for text in texts]
-    assert "200 USD" in yearly.text and password.sources == ["password-reset.txt"]
-    assert hello.sources == thanks.sources == [] and "cover" not in hello.text + thanks.text
+    assert "200 USD" in yearly.text
+    assert password.sources == ["password-reset.txt"]
+    assert hello.sources == thanks.sources == []
+    assert "cover" not in hello.text + thanks.text
 
 
 async def test_a_limited_set_answers_only_in_its_channel(harness, help_folder):
@@ -168,5 +173,6 @@ async def test_a_renamed_internal_folder_does_not_become_public(tmp_path, help_f
 async def test_keywords_answer_while_the_store_has_lost_its_passages(index):
     await index._store.remove(await index._store.keys())
     found = await index.search("How much does the team plan cost yearly, roughly?")
-    assert not found.declined and "900 USD" in found.hits[0].text
+    assert not found.declined
+    assert "900 USD" in found.hits[0].text
     assert await index.check() == "5 passages"

@@ -22,7 +22,8 @@ async def test_costly_documents_do_not_stop_the_others(tmp_path, help_folder):
     (help_folder / "nested.html").write_text("<div><section>" * 30_000 + "deep")
     os.mkfifo(help_folder / "pipe.md")
     report = (await sayso(tmp_path, "ingest")).out
-    assert "Skipped nested.html" in report and "Skipped pipe.md" in report
+    assert "Skipped nested.html" in report
+    assert "Skipped pipe.md" in report
     assert "5 added" in report
 
 

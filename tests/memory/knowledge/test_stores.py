@@ -66,12 +66,15 @@ async def follows_the_documents(folder, help_folder, model_server, store):
 
     (help_folder / "returns.md").unlink()
     _, fewer = await ask(folder, "hello", **rag)
-    assert fewer < keys and len(fewer) == 4
+    assert fewer < keys
+    assert len(fewer) == 4
 
     rag |= {"embedding_model": "openai", "embedding_base_url": model_server.url, "embedding_api_key": model_server.key}
     for dimension in (64, 128):
         reply, rebuilt = await ask(folder, "reset forgot password", **rag, embedding_dimension=dimension)
-        assert reply.sources == ["password-reset.txt"] and len(rebuilt) == 4 and rebuilt.isdisjoint(fewer)
+        assert reply.sources == ["password-reset.txt"]
+        assert len(rebuilt) == 4
+        assert rebuilt.isdisjoint(fewer)
         fewer = rebuilt
 
 

@@ -43,7 +43,8 @@ async def test_a_payment_that_runs_stays_until_the_customer_is_told_and_is_then_
     await chat.press("lead", card := await harness.card(), "Approve")
     await until(lambda: begun)
     assert "Kept for now" in await chat.command("ana", "forget me")
-    assert MARKER in card.text and "cancelled" not in card.text
+    assert MARKER in card.text
+    assert "cancelled" not in card.text
     go_on.set()
     await until(lambda: chat.said(place)[-1].text == "Paid 50.")
     await until(lambda: not (holding(harness) or holding(harness, chat.person("ana")) or MARKER in card.text))
@@ -55,7 +56,8 @@ async def test_an_unknown_outcome_stays_until_an_approver_settles_it(open_chat, 
         await chat.send(f"50 {MARKER}")
         await chat.press("Approve", "lead")
         receipt = await chat.command("forget me")
-        assert "Kept for now" in receipt and "work as staff" not in receipt
+        assert "Kept for now" in receipt
+        assert "work as staff" not in receipt
     async with chat:
         assert MARKER in await chat.command("pending", "sam")
         assert texts(await chat.press("Mark as done", "lead")) == ["Paid 50."]
@@ -182,7 +184,9 @@ async def test_a_hand_over_in_someone_elses_thread_loses_their_words_when_they_a
     assert MARKER in card.text
     await chat.command("ana", "forget me")
     await until(lambda: MARKER not in card.text)
-    assert holding(harness) == [] and "Claim" in card.buttons and PERSON in card.text
+    assert holding(harness) == []
+    assert "Claim" in card.buttons
+    assert PERSON in card.text
 
 
 async def test_only_amounts_stay_in_the_audit_record(open_chat):
@@ -247,7 +251,8 @@ async def test_deleting_a_message_leaves_the_request_that_it_led_to(slack_harnes
         ) == "{}"
 
     await until(is_stripped)
-    assert "amount = 50.0" in card.text and "Approved by lead" in card.text
+    assert "amount = 50.0" in card.text
+    assert "Approved by lead" in card.text
     assert (await audit_rows(slack_harness.bot))[0]["asker_id"] == chat.person("ana")
 
 
@@ -264,7 +269,8 @@ async def test_erasures_and_blocks_outlive_a_restore(open_chat, tmp_path, is_dat
     for file in (tmp_path / "data").glob("sayso.db*") if is_database_lost else ():
         file.write_bytes(b"damaged" * 1000)
     assert "now unknown: 1" in await restore(chat.bot)
-    assert files_holding(tmp_path / "data") == [] and files_holding(tmp_path / "data", "wombatfruit")
+    assert files_holding(tmp_path / "data") == []
+    assert files_holding(tmp_path / "data", "wombatfruit")
     async with chat:
         assert await chat.command("block", "admin") == "Blocked: local:pest."
 
@@ -290,8 +296,10 @@ async def test_forgetting_reaches_the_copies_in_the_data_folder(open_chat, tmp_p
     damaged.write_bytes(b"damaged" + damaged.read_bytes())
     async with chat:
         receipt = await chat.command("forget me", "ana")
-    assert "copies of the database rewritten (2)" in receipt and "damaged copies deleted (1)" in receipt
-    assert files_holding(tmp_path) == [] and len(files_holding(tmp_path, "wombatfruit")) >= 2
+    assert "copies of the database rewritten (2)" in receipt
+    assert "damaged copies deleted (1)" in receipt
+    assert files_holding(tmp_path) == []
+    assert len(files_holding(tmp_path, "wombatfruit")) >= 2
     assert "Restored" in await restore(chat.bot, "data/monday")
 
 
@@ -326,7 +334,8 @@ async def test_forgetting_takes_the_text_off_staffs_cards_and_out_of_the_planner
     await chat.command("ana", "forget me")
     ana = chat.person("ana")
     await until(lambda: not any(MARKER in p.text or ana in p.text for p in chat.said(chat.staff_place)))
-    assert holding(harness) == [] and holding(harness, ana) == []
+    assert holding(harness) == []
+    assert holding(harness, ana) == []
 
 
 @pytest.mark.parametrize("fault", [500, "lost"])
@@ -360,7 +369,8 @@ async def test_a_shell_resolves_a_bare_id_or_refuses_it(slack_harness, tmp_path)
     for unclear in ("Ana Smith", "slack:@ana"):
         assert (await sayso(tmp_path, "forget", unclear, "--yes")).status == 2
     assert "messages (2)" in (await sayso(tmp_path, "forget", "U0ANA", "--yes")).out
-    assert holding(slack_harness) == [] and (await audit_rows(slack_harness.bot))[-1]["action"] == "sayso forget"
+    assert holding(slack_harness) == []
+    assert (await audit_rows(slack_harness.bot))[-1]["action"] == "sayso forget"
 
 
 async def test_an_answer_from_a_channels_own_documents_is_not_recalled_elsewhere(slack_harness, help_folder):

@@ -101,7 +101,8 @@ async def test_a_person_is_only_in_columns_that_are_erased_and_then_in_none(open
         await chat.settle()
         before = columns_holding_them()
         await chat.command("forget me", person)
-        assert len(before) > 20 and before <= ERASED
+        assert len(before) > 20
+        assert before <= ERASED
         assert columns_holding_them() == set()
 
 

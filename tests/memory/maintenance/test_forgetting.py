@@ -63,7 +63,8 @@ async def test_only_an_admin_has_someone_else_forgotten(harness, ana):
 @pytest.mark.one_platform
 async def test_forgetting_cancels_what_waits(harness, ana):
     receipt = await forget_and_press_late(harness, ana)
-    assert "waiting requests cancelled (1)" in receipt and "backups" in receipt
+    assert "waiting requests cancelled (1)" in receipt
+    assert "backups" in receipt
     assert len(ana.paid) == 1
 
 
@@ -72,7 +73,8 @@ async def test_a_forgotten_person_is_in_no_file(harness, ana):
     chat = harness.platform
     assert holding(harness)
     await forget_and_press_late(harness, ana)
-    assert holding(harness) == [] and holding(harness, "wombatfruit")
+    assert holding(harness) == []
+    assert holding(harness, "wombatfruit")
     assert not holding(harness, chat.person("ana").partition(":")[2])
 
 
@@ -82,7 +84,9 @@ async def test_the_audit_record_keeps_a_forgotten_persons_payment_without_them(h
     chat = harness.platform
     await forget_and_press_late(harness, ana)
     rows = str(await harness.runtime.database.read(audit.page, 0, 100))
-    assert "approved" in rows and "'amount': 7" in rows and chat.person("ana") not in rows
+    assert "approved" in rows
+    assert "'amount': 7" in rows
+    assert chat.person("ana") not in rows
 
 
 @pytest.mark.storage
@@ -93,7 +97,9 @@ async def test_a_forgotten_person_does_not_come_back_at_the_next_start(harness, 
     await harness.stop()
     await harness.start(ana.agent)
     await harness.settle()
-    assert holding(harness) == [] and len(chat.said(place)) == said and len(chat.said(other)) == 1
+    assert holding(harness) == []
+    assert len(chat.said(place)) == said
+    assert len(chat.said(other)) == 1
 
 
 async def test_the_command_forgets_beside_a_running_bot(tmp_path):
@@ -103,10 +109,12 @@ async def test_the_command_forgets_beside_a_running_bot(tmp_path):
         await chat.send(f"my word is {MARKER}", "ana", "one")
         await chat.send("what is my word?", "ana", "two")
         assert MARKER in str(model.requests[-1].messages)
-        assert (await sayso(tmp_path, "forget", "ana")).status == 2 and files_holding(tmp_path)
+        assert (await sayso(tmp_path, "forget", "ana")).status == 2
+        assert files_holding(tmp_path)
         assert "messages (4)" in (await sayso(tmp_path, "forget", "ana", "--yes")).out
         await chat.send("what is my word?", "ana", "three")
-        assert MARKER not in str(model.requests[-1].messages) and files_holding(tmp_path) == []
+        assert MARKER not in str(model.requests[-1].messages)
+        assert files_holding(tmp_path) == []
 
 
 async def test_what_is_past_the_retention_period_is_erased(tmp_path, clock):
@@ -129,7 +137,8 @@ async def test_a_message_deleted_on_the_platform_leaves_history_and_recall(harne
     await until(lambda: chat.command("ana", "memory"))
     await chat.write("ana", "what is my word?", place)
     await harness.replies(place, 3)
-    assert MARKER not in str(model.requests[-1].messages) and "teal" in str(model.requests[-1].messages)
+    assert MARKER not in str(model.requests[-1].messages)
+    assert "teal" in str(model.requests[-1].messages)
 
 
 @pytest.mark.one_platform
