@@ -14,6 +14,9 @@ from sayso.bot.testing import Chat, ScriptedModel
 from tests.chatting import WORDING
 from tests.fakes.model import CUT, DROP, Call, FakeModel
 
+# On one worker, since each that takes some of them spends seconds on importing the SDKs.
+pytestmark = pytest.mark.xdist_group("providers")
+
 CHAT = "/v1/chat/completions"
 PATHS = {"openai": "/v1/responses", "anthropic": "/v1/messages"}
 PATHS |= {"azure": "/v1/openai/deployments/fake/chat/completions?api-version=2024-10-21"}
