@@ -8,6 +8,7 @@ import signal
 import time
 from contextlib import AsyncExitStack, suppress
 
+from tests.fakes.server import until
 from tests.process import sayso
 
 PRESS_AGAIN_SECONDS = 8
@@ -117,6 +118,9 @@ class Operator:
         return self.random.choice([talk for talk in self.plan.conversations if not talk.is_forgotten and is_fit(talk)])
 
     async def _pause(self):
+        """After the first payment: an early pause can send every customer to staff, so that nobody is ever paid."""
+        with suppress(TimeoutError):
+            await until(lambda: self.plan.payments, 30)
         await self._command("pause", "Paused")
         await asyncio.sleep(self.random.uniform(0.5, 3))
         await self._command("resume", "Resumed|no such pause")
