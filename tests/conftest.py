@@ -24,7 +24,6 @@ from tests.fakes.model import FakeModel
 from tests.fakes.server import free_port
 from tests.fakes.services import FakeServices
 from tests.fakes.slack import FakeSlack
-from tests.fakes.terminal import Screen
 from tests.harness import BotHarness
 from tests.postgres import MISSING, PROGRAMS, Postgres
 from tests.sqlite import SqliteTemplate
@@ -32,7 +31,7 @@ from tests.sqlite import SqliteTemplate
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
-PLATFORMS = {"slack": FakeSlack, "discord": FakeDiscord, "terminal": Screen}
+PLATFORMS = {"slack": FakeSlack, "discord": FakeDiscord}
 
 
 def pytest_configure(config):
@@ -113,12 +112,6 @@ def open_harness(tmp_path, empty_tables):
             yield harness
 
     return open_harness
-
-
-@pytest.fixture(params=["slack", "discord", "terminal"])
-async def any_harness(request, open_harness):
-    async with open_harness(request.param) as harness:
-        yield harness
 
 
 def pytest_generate_tests(metafunc):

@@ -31,8 +31,6 @@ class BotHarness:
         await self.stop()
 
     def adapter(self, **overrides):
-        if self.platform.name == "local":
-            return self.platform
         return {"slack": Slack, "discord": Discord}[self.platform.name](**self.platform.settings() | overrides)
 
     async def start(self, node, approvals=(), adapters=None, staff=(), gather=0, **settings):

@@ -2,17 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from sayso.bot import testing
+
 
 @dataclass
-class Post:
-    """`text` is all that a reader sees. `buttons` maps labels to ids. `place` is the fake's own handle."""
+class Post(testing.Post):
+    """The contract suite's Post, with its earlier versions and the platform's own form of it."""
 
-    id: str
-    place: object
-    author: str
-    text: str = ""
-    buttons: dict = field(default_factory=dict)
-    pings: bool = False
     edits: int = 0
     versions: list = field(default_factory=list)
     raw: dict = field(default_factory=dict)

@@ -1,3 +1,7 @@
+import json
+
+import pytest
+
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
 
@@ -17,3 +21,16 @@ async def test_reload_takes_a_good_config_and_keeps_the_old_one_over_a_bad(tmp_p
         assert "in need of a restart: memory." in await chat.command("reload")
         assert (await chat.send("hi"))[0].text == "two"
         assert await chat.command("reset") == "Fresh."
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_a_reload_that_adds_a_model_turns_recall_on(tmp_path, help_folder, model_server):
+    path = tmp_path / "config.yaml"
+    config = {"name": "x", "admins": "local:user", "rag": {"documents": str(help_folder)}}
+    path.write_text(json.dumps(config))
+    async with Chat(Bot.from_config(path)) as chat:
+        await chat.send("My order number is K7731", conversation="monday")
+        path.write_text(json.dumps(config | {"llm": model_server.settings()}))
+        assert "Reloaded" in await chat.command("reload")
+        await chat.send("What is my order number?", conversation="tuesday")
+    assert "K7731" in model_server.seen[-1].text
