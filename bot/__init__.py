@@ -31,7 +31,7 @@ __all__ = ["Bot"]
 
 
 def __getattr__(name: str) -> Any:
-    # On first use, so that `sayso --help` loads no engine and no database.
+    # Bot is imported on first use, so that `sayso --help` loads no engine and no database.
     if name != "Bot":
         raise AttributeError(name)
     from .bot import Bot

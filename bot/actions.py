@@ -1,4 +1,4 @@
-"""What a run has really done, read from its saved steps. An action is a `once` step or a gated tool."""
+"""Works out from a run's saved steps which actions it has taken. An action is a `once` step or a gated tool."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,13 +17,15 @@ from ..memory.checkpoints import (
 from ..memory.records import runs
 
 State = Literal["done", "running", "unknown"]
-"""`running` is an attempt with no end: it is at work, or was cut off and has not been looked at since."""
+"""An attempt is `running` if it has no saved end: it is in progress, or was cut off and has not been checked since."""
 
 MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
 class Action:
+    """An action that a run has taken or may have taken. `key` is the key of its step."""
+
     key: str
     name: str
     arguments: dict[str, Any]
@@ -31,9 +33,10 @@ class Action:
     state: State
 
     def __str__(self) -> str:
-        """For the customer. It shows only amounts, since other arguments may be internal."""
+        """Describe the action for the customer. It shows only amounts, since other arguments may be internal."""
         amounts = ", ".join(f"{name} {value}" for name, value in amounts_in(self.arguments).items())
-        return (f"{self.name} ({amounts})" if amounts else self.name).replace("_", " ")
+        text = f"{self.name} ({amounts})" if amounts else self.name
+        return text.replace("_", " ")
 
 
 def of_run(connection: Connection, run_id: str) -> list[Action]:
@@ -48,18 +51,23 @@ def of_run(connection: Connection, run_id: str) -> list[Action]:
     for key, attempt in latest_attempts.items():
         state = _state(attempt, steps)
         if state:
-            about = checkpoints.ATTEMPT.find(steps, attempt) or _as_format_0001_has_it(key, steps)
-            found.append(Action(key, about["name"], about["arguments"], about["is_gated"], state))
-    # A node that did its work through tools adds nothing to those.
-    return [a for a in found if a.state != "done" or not any(other.key.startswith(f"{a.key}/") for other in found)]
+            details = checkpoints.ATTEMPT.find(steps, attempt) or _legacy_attempt(key, steps)
+            found.append(Action(key, details["name"], details["arguments"], details["is_gated"], state))
+
+    def contains_others(action: Action) -> bool:
+        return any(other.key.startswith(f"{action.key}/") for other in found)
+
+    # A finished node that did its work through tools is left out, because those tools are listed.
+    return [action for action in found if action.state != "done" or not contains_others(action)]
 
 
 def gated_of_run(connection: Connection, run_id: str) -> list[Action]:
+    """Those of the run's actions that needed an approval."""
     return [action for action in of_run(connection, run_id) if action.is_gated]
 
 
 def _state(attempt: str, steps: dict[str, Checkpoint]) -> State | None:
-    """How an attempt stands. None if it had no effect."""
+    """The state of an attempt, or None if it had no effect."""
     decided = checkpoints.DECISION.find(steps, checkpoints.UNKNOWN_OUTCOME.key(attempt))
     if decided is not None:
         return "done" if decided.get("action") == "done" else None
@@ -71,19 +79,22 @@ def _state(attempt: str, steps: dict[str, Checkpoint]) -> State | None:
     return "done" if "result" in end else None
 
 
-def _as_format_0001_has_it(key: str, steps: dict[str, Checkpoint]) -> Attempt:
-    """What can be worked out about an attempt that was saved without a value."""
+def _legacy_attempt(key: str, steps: dict[str, Checkpoint]) -> Attempt:
+    """Reconstruct what is known of an attempt in format 0001, which saved attempts without a value."""
     call = checkpoints.TOOL_BINDING.find(steps, key)
     name = call["name"] if call else checkpoints.node_path(key).rpartition("/")[2]
     return {"name": name, "arguments": {}, "is_gated": bool(checkpoints.APPROVAL.values(steps.values()))}
 
 
 def account(wording: Wording, actions: Sequence[Action]) -> str:
-    """What to tell the customer of a run that cannot tell them itself. Empty if it did nothing."""
+    """Sentences that tell the customer what a run did or may have done. Empty if it did nothing.
+
+    They are for a run that cannot tell the customer itself.
+    """
     done = [action for action in actions if action.state == "done"]
     in_doubt = [action for action in actions if action.state != "done"]
     sentences = [(wording.already_done, done), (wording.maybe_done, in_doubt)]
-    return "\n".join(filled(sentence, actions=_listed(own)) for sentence, own in sentences if own)
+    return "\n".join(filled(sentence, actions=_listed(group)) for sentence, group in sentences if group)
 
 
 def after_failure(wording: Wording, actions: Sequence[Action], reason: str = "") -> str:
@@ -94,5 +105,6 @@ def after_failure(wording: Wording, actions: Sequence[Action], reason: str = "")
 
 
 def _listed(actions: Sequence[Action]) -> str:
+    """The actions on one line. Those past MOST_NAMED are only counted."""
     more = f"; +{len(actions) - MOST_NAMED}" if len(actions) > MOST_NAMED else ""
     return "; ".join(map(str, actions[:MOST_NAMED])) + more

@@ -27,20 +27,32 @@ def to_staff(
     owner: Owner = NOBODY,
     level: int = logging.ERROR,
 ) -> None:
-    """`place` is the place concerned, if any. A trial in the terminal or a test never reaches real staff."""
+    """Log an alert, and queue it for the staff channel and the webhook.
+
+    `place` is the place concerned, if any. An alert from the terminal or a test never reaches real staff.
+    """
     log.log(level, "%s", text)
-    text = text if len(text) <= LONGEST else f"{text[: LONGEST - 300]} … {text[-297:]}"
-    whole = f"{text}\nIn: {place}" if place else text
+    if len(text) > LONGEST:
+        text = f"{text[: LONGEST - 300]} … {text[-297:]}"
+    full_text = f"{text}\nIn: {place}" if place else text
     channel = settings.staff.channel or settings.approvals.channel
     is_real = place is None or not is_local(place)
-    if channel and (place is None or (platform_of(place) == platform_of(channel) if is_local(channel) else is_real)):
-        outbox.alert(connection, channel, whole, owner)
+    if channel:
+        belongs_in_channel = is_real
+        if place is not None and is_local(channel):
+            belongs_in_channel = platform_of(place) == platform_of(channel)
+        if belongs_in_channel:
+            outbox.alert(connection, channel, full_text, owner)
     if settings.staff.webhook and is_real and place != webhook.PLACE:
-        outbox.alert(connection, webhook.PLACE, f"{settings.name}: {whole}", owner)
+        outbox.alert(connection, webhook.PLACE, f"{settings.name}: {full_text}", owner)
 
 
 def about_run(connection: Connection, settings: Settings, run: StoredRun, text: str, is_urgent: bool = False) -> None:
-    """Past the asker's limit of posts it is only logged, unless it `is_urgent`, as an action in doubt is."""
+    """Alert staff about a run, and name its asker.
+
+    Past the asker's limit of staff posts the alert is only logged, unless it `is_urgent`, as one about an action with
+    an unknown outcome is.
+    """
     if is_urgent or may_post_for(connection, settings, run.user, run.conversation):
         to_staff(connection, settings, run.conversation, f"{text}\nAsked by: {visible(run.user.label)}", run.owner)
     else:
@@ -57,7 +69,10 @@ def may_post_for(connection: Connection, settings: Settings, person: User, place
 
 
 def limit_reached(connection: Connection, settings: Settings, person: User, place: str, limit: str, then: str) -> None:
-    """Name the setting to staff, once an hour for each person and limit."""
+    """Tell staff that a person has reached a limit, at most once an hour for each person and limit.
+
+    `limit` is the name of the setting, and `then` is a sentence that says what follows from it.
+    """
     if usage.admit(connection, f"told of {limit}", person.id, new_id(), 1, usage.HOUR):
         text = f"{visible(person.label)} has reached limits.{limit} ({getattr(settings.limits, limit)}). {then}"
         to_staff(connection, settings, place, text, Owner(person.id), logging.WARNING)

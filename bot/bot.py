@@ -75,7 +75,8 @@ class Bot:
         settings = validated(Settings, {"name": "sayso", **keys})
         location = location or ConfigLocation(None, {})
         flow = Flow.of(Agent() if node is None else node, uses_mcp=True)
-        flow.declare({key: DeclaredKey.of(key, value) for key, value in (state_schema or {}).items()})
+        schema = state_schema or {}
+        flow.declare({key: DeclaredKey.of(key, value) for key, value in schema.items()})
         flow.check()
         registry = ToolRegistry(settings.mcp, location / "mcp", bool(settings.approvals.approvers))
         services = Services(
@@ -151,7 +152,7 @@ class Bot:
         _until_signalled(partial(serve_as_worker, self._profile, adapters, GRACE_SECONDS, metrics_port))
 
     def _all_adapters(self) -> list[Adapter]:
-        """Those that were given as objects, and one for each key under `adapters`."""
+        """The adapters that were given as objects, and a new one for each key under `adapters`."""
         configured = self.settings.adapters
         made = [
             platform.adapter(configured[platform.name]) for platform in all_platforms() if platform.name in configured
@@ -204,8 +205,10 @@ class Bot:
 
 
 def _until_signalled(serve: Callable[[Callable[[], None]], Coroutine[Any, Any, None]]) -> None:
+    """Run `serve` in a new event loop until SIGTERM or SIGINT. It is passed a function to call when it is ready."""
+
     async def wait() -> None:
-        # Unless what has been loaded is frozen, each full collection walks it all, and holds up every turn.
+        # Without gc.freeze, each full garbage collection walks all that was loaded, and holds up every turn.
         serving = asyncio.create_task(serve(gc.freeze))
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, serving.cancel)

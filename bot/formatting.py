@@ -7,26 +7,37 @@ from typing import Any
 
 
 def visible(text: str) -> str:
-    """Line breaks, and characters that hide or reorder text, written out as escapes."""
+    """Write out line breaks, and characters that hide or reorder text, as escapes."""
     if text.isprintable():
         return text
-    hidden = ("Cc", "Cf", "Zl", "Zp", "Cs", "Co")
-    return "".join(json.dumps(char)[1:-1] if unicodedata.category(char) in hidden else char for char in text)
+    return "".join(map(_escape_if_hidden, text))
+
+
+def _escape_if_hidden(char: str) -> str:
+    if unicodedata.category(char) in ("Cc", "Cf", "Zl", "Zp", "Cs", "Co"):
+        return json.dumps(char)[1:-1]
+    return char
 
 
 def as_shown(value: Any) -> str:
+    """The value as one line of JSON, with hidden characters escaped."""
     return visible(json.dumps(value, ensure_ascii=False))
 
 
 def shortened(text: str, limit: int) -> str:
-    return visible(text if len(text) <= limit else f"{text[:limit]}…")
+    """The text cut to `limit` characters and an ellipsis, with hidden characters escaped."""
+    if len(text) > limit:
+        text = f"{text[:limit]}…"
+    return visible(text)
 
 
 def clock(seconds: float) -> str:
+    """Format a Unix time as a date and time in UTC."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
 def duration(seconds: float) -> str:
+    """Format a length of time in the largest unit that fits twice, such as `90 s` or `3 h`."""
     for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"

@@ -32,7 +32,7 @@ class Profile:
     registry: ToolRegistry
     platforms: Sequence[str]
     location: ConfigLocation
-    """Where the settings stand in the config file, for error messages."""
+    """Where the settings are in the config file, for error messages."""
     read_again: "Callable[[], Profile] | None"
     """Loads the config file afresh. None for a bot that was built in Python."""
 
@@ -67,7 +67,7 @@ class Profile:
 
     @cached_property
     def widest_window(self) -> int:
-        """The most earlier turns that any node sees."""
+        """The largest number of earlier turns that any node sees."""
         return max([self.settings.memory.window, *(agent.settings.memory_steps or 0 for agent in self.agents)])
 
     @cached_property
@@ -90,7 +90,7 @@ class Profile:
         return next(filter(None, models), None)
 
     async def identify(self, adapter: Adapter, user: User) -> User:
-        """The person with their name, and with those of their groups that the settings mention."""
+        """Look up a person's name, and which of the groups that the settings mention they are in."""
         may_write = self.settings.access.direct_messages
         groups = self.team if isinstance(may_write, bool) else {*self.team, *may_write}
         return await identify(adapter, user, groups)

@@ -26,7 +26,7 @@ async def until_it_works(
     except gives_up_on:
         raise
     except Exception as error:
-        first_error = [error]
+        first_error = [error]  # `attempt` raises it again, so that tenacity counts it as the first attempt
 
     async def attempt() -> T:
         if first_error:

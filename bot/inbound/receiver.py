@@ -1,4 +1,4 @@
-"""Takes in what adapters receive."""
+"""Filters, masks and stores the events that adapters receive, and routes button presses and commands."""
 
 import asyncio
 import re
@@ -70,7 +70,7 @@ class EventReceiver:
                     backfill.let_through(event)
             else:
                 await self.store(event)
-        except StorageError:  # it is not acknowledged, and is fetched from the platform once there is room
+        except StorageError:  # it is not acknowledged, and the backfill fetches it once the database works again
             self.on_reconnect(platform_of(event.place))
             raise
 
@@ -90,7 +90,10 @@ class EventReceiver:
         return await self._database.read(wait.form_for, profile, press.model_copy(update={"user": user}))
 
     async def store(self, event: Incoming | ButtonPress, **extras: Any) -> int | None:
-        """The event's number, which for a message is that of its turn. None if it is ignored."""
+        """Put an event in the inbox, and return its number, or None if it is ignored.
+
+        A message's number is also that of its turn. `extras` are stored in the message's row.
+        """
         patterns = self._settings.memory.mask
         if isinstance(event, ButtonPress):
             values = event.values
@@ -109,14 +112,18 @@ class EventReceiver:
         return await self._database.write(self._admit, message, is_too_long, extras)
 
     async def _if_for_the_bot(self, message: Incoming) -> Incoming | None:
-        """Talk in a channel is dropped here, unwritten. A person is looked up only where a setting needs it."""
-        is_talk = message.opens and not message.addressed
+        """Return the message if it may be meant for the bot, or else None.
+
+        Other talk in a channel is dropped here, and never stored. Its author is looked up only if a setting needs that.
+        """
+        is_channel_talk = message.opens and not message.addressed
         answers_questions = self._settings.for_place(message.place).answer == "questions"
-        if is_talk and not (answers_questions and intents.is_question(message.text)):
+        if is_channel_talk and not (answers_questions and intents.is_question(message.text)):
             return None
-        if is_talk or (message.audience is None and isinstance(self._settings.access.direct_messages, list)):
+        is_restricted_direct = message.audience is None and isinstance(self._settings.access.direct_messages, list)
+        if is_channel_talk or is_restricted_direct:
             user = await self._profile.identify(self._adapters[platform_of(message.place)], message.user)
-            if is_talk and user.is_among(self._settings.staff.members):
+            if is_channel_talk and user.is_among(self._settings.staff.members):
                 return None
             return message.model_copy(update={"user": user, "addressed": True})
         return message
@@ -124,6 +131,7 @@ class EventReceiver:
     def _admit(
         self, connection: Connection, message: Incoming, is_too_long: bool, extras: dict[str, Any]
     ) -> int | None:
+        """Add a message to the inbox, unless it is erased or refused. Returns the number of its turn, if it has one."""
         if self._is_from_before_erasure(connection, message):
             inbox.add_bare_id(connection, message.id)
             return None
@@ -143,15 +151,19 @@ class EventReceiver:
         return turn
 
     def _is_from_before_erasure(self, connection: Connection, message: Incoming) -> bool:
-        """Only a message that comes late can be, as one does that is redelivered or fetched after an outage."""
+        """Whether a message was written before its author was forgotten.
+
+        Only a late message can be, such as one that is redelivered or fetched after an outage.
+        """
         if message.sent is None:
             return False
         adapter = self._adapters[platform_of(message.place)]
         offset = adapter.clock_offset() if isinstance(adapter, CanReadHistory) else 0
-        return message.sent - offset < time.time() - LATE_SECONDS and screening.is_erased(connection, message, offset)
+        is_late = message.sent - offset < time.time() - LATE_SECONDS
+        return is_late and screening.is_erased(connection, message, offset)
 
     async def command(self, user: User, text: str) -> str:
-        """Not through the inbox, because health must answer when the database is what is wrong."""
+        """Run `/sayso TEXT`. It bypasses the inbox, because `health` must answer even when the database is down."""
         adapter = self._adapters.get(platform_of(user.id))
         if adapter:
             user = await self._profile.identify(adapter, user)
@@ -161,18 +173,20 @@ class EventReceiver:
         return {name: command.description for name, command in COMMANDS.items()}
 
     async def take_bystander_message(self, adapter: Adapter, event: Event) -> None:
+        """Handle a bystander's message in a customer's thread. It is a takeover by staff, or else it is ignored."""
         message = Incoming.model_validate(event.body)
-        message = message.model_copy(update={"user": await self._profile.identify(adapter, message.user)})
+        user = await self._profile.identify(adapter, message.user)
+        message = message.model_copy(update={"user": user})
         await self._database.write(self._apply_bystander_message, event, message)
 
     def _apply_bystander_message(self, connection: Connection, event: Event, message: Incoming) -> None:
-        if inbox.is_pending(connection, event.id) and not screening.is_takeover(
-            connection, self._settings, message, event.id
-        ):
+        if not inbox.is_pending(connection, event.id):
+            return
+        if not screening.is_takeover(connection, self._settings, message, event.id):
             inbox.finish(connection, event.id, ignored="it is not from the asker, and does not mention the bot")
 
     async def take_press(self, adapter: Adapter, event: Event) -> None:
-        """Pass a stored press to whatever its button belongs to."""
+        """Pass a stored press to the feature that owns its button."""
         press = ButtonPress.model_validate(event.body)
         wait = waits.owner_of(press.button_id)
         identified = IdentifiedPress(press)

@@ -33,7 +33,7 @@ class IdentifiedPress:
 
 
 class Wait(ABC):
-    """One kind of thing that has buttons. The choice in a button's id says which kind it belongs to."""
+    """A feature that has buttons, and perhaps deadlines. The choice in a button's id says which feature owns it."""
 
     form_choices: Collection[str] = ()
     """The choices that open a form."""
@@ -41,7 +41,8 @@ class Wait(ABC):
     """Whether secrets are masked in all that its forms send back."""
 
     @abstractmethod
-    def has_choice(self, choice: str) -> bool: ...
+    def has_choice(self, choice: str) -> bool:
+        """Whether a button with this choice belongs to this feature."""
 
     @abstractmethod
     def take_press(self, connection: Connection, profile: Profile, identified: IdentifiedPress, event: Event) -> bool:
@@ -59,10 +60,11 @@ class Wait(ABC):
         return None
 
     def is_due(self, connection: Connection, platforms: Collection[str]) -> bool:
-        """Whether a reminder, an escalation or an expiry has come on these platforms."""
+        """Whether a reminder, an escalation or an expiry is due on these platforms."""
         return False
 
     def act_on_due(self, connection: Connection, profile: Profile, platforms: Collection[str]) -> None:
+        """Carry out the reminders, escalations and expiries that are due on these platforms."""
         return
 
 
@@ -75,15 +77,18 @@ class _Approvals(Wait):
     async def identify(
         self, database: Database, profile: Profile, adapter: Adapter, press: ButtonPress
     ) -> IdentifiedPress:
-        """An approver's groups, and those of earlier voters, are never taken from a cache."""
+        """Look up the person who pressed, and the earlier voters. Their groups are never taken from a cache."""
         approval = await database.read(approvals.find, press.button_id.subject)
         if approval is None or press.button_id.choice == "withdraw":
             return await super().identify(database, profile, adapter, press)
         groups = profile.policies.everyone_for(approval.request)
         user = await identify(adapter, press.user, groups, is_fresh=True)
-        voters = [
-            user if voter.id == user.id else await look_up(adapter, voter, groups) for voter in approval.review.votes
-        ]
+        voters: list[User] = []
+        for voter in approval.review.votes:
+            if voter.id == user.id:
+                voters.append(user)
+            else:
+                voters.append(await look_up(adapter, voter, groups))
         return IdentifiedPress(press.model_copy(update={"user": user}), voters)
 
     def take_press(self, connection: Connection, profile: Profile, identified: IdentifiedPress, event: Event) -> bool:
@@ -166,6 +171,7 @@ WAITS: tuple[Wait, ...] = (_Approvals(), _Questions(), _Handovers(), _Feedback()
 
 
 def owner_of(button: ButtonId) -> Wait | None:
+    """The feature that handles this button, or None if no feature does."""
     return next((wait for wait in WAITS if wait.has_choice(button.choice)), None)
 
 

@@ -1,4 +1,4 @@
-"""Says things to the asker of a run, inside a transaction."""
+"""Stores a run's messages to its asker, in the outbox and in the history, inside the caller's transaction."""
 
 from sqlalchemy import Connection
 
@@ -13,7 +13,10 @@ from . import streaming
 
 
 def to_customer(connection: Connection, run: StoredRun, turn: int, message: Outgoing, key: str | None = None) -> bool:
-    """False while staff have the conversation. An answer is then dropped, but news of an action goes to them."""
+    """Queue a message to the asker, and add it to the history. Returns False while staff have the conversation.
+
+    An answer is then dropped, but news of an action goes to the staff.
+    """
     if run.is_muted:
         return True
     handover = handovers.silencing(connection, run.conversation)
@@ -28,10 +31,12 @@ def to_customer(connection: Connection, run: StoredRun, turn: int, message: Outg
 
 
 def end_turn(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> bool:
-    """The last word of a turn, which takes the place of its preview. False if staff have silenced it."""
+    """Queue a turn's final reply, which replaces its preview. Returns False if staff have silenced the bot."""
     if run.is_muted:  # its preview has become the reply that the customer got, and must stay
         return True
-    is_on_its_way = streaming.finish(connection, run, turn, reply)
-    if reply and is_on_its_way:
+    is_queued = streaming.finish(connection, run, turn, reply)
+    if reply and is_queued:
         transcript.add(connection, run, turn, Message(role="assistant", text=reply.text))
-    return is_on_its_way or reply is None or to_customer(connection, run, turn, reply)
+    if is_queued or reply is None:
+        return True
+    return to_customer(connection, run, turn, reply)

@@ -26,7 +26,7 @@ from ..retrying import until_it_works
 MOST_LANES = 500  # places that are sent to at the same time
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30
-QUIET_FAILURES = 1  # a single dropped connection is no news for health
+QUIET_FAILURES = 1  # health does not report a single dropped connection
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ class OutboxSender:
         """Make one attempt. Returns False if the entry has been erased since the last one."""
         progress.attempts += 1
         if progress.attempts > 1:
-            current = await self._as_it_is_now(progress.entry, progress.posted, progress.may_have_arrived)
+            current = await self._reread(progress.entry, progress.posted, progress.may_have_arrived)
             if current is None:
                 return False
             progress.entry = current
@@ -95,27 +95,37 @@ class OutboxSender:
             problem = f"sending to {place} keeps failing ({describe(error)[:200]})"
             self.outcomes.failed(place, f"{problem}. It is being tried again. Check the platform's status")
 
-    async def _as_it_is_now(self, entry: OutboxEntry, posted: list[str], may_have_arrived: bool) -> OutboxEntry | None:
-        """It may have been erased while it waited. If its old text has arrived all the same, that is noted in `posted`,
-        so that the edit which follows an erasure finds it.
+    async def _reread(self, entry: OutboxEntry, posted: list[str], may_have_arrived: bool) -> OutboxEntry | None:
+        """Read an entry again, since it may have been erased while it waited. Returns None if it is gone.
+
+        If its old text has arrived all the same, that is noted in `posted`, so that the edit which follows an erasure
+        finds it.
         """
         current = await self._database.read(outbox.find, entry.key)
         if current and current.message != entry.message and may_have_arrived:
-            for part in split(self.poster, entry.message)[len(posted) : len(posted) + 1]:
-                posted += filter(None, [await self._find(entry, part, f"{entry.key}-{len(posted)}")])
+            unsent = split(self.poster, entry.message)[len(posted) :]
+            if unsent:
+                found = await self._find(entry, unsent[0], f"{entry.key}-{len(posted)}")
+                if found:
+                    posted.append(found)
         return current
 
     def _record_sent(self, connection: Connection, entry: OutboxEntry, posted: list[str]) -> None:
         outbox.record(connection, entry.id, posted, "sent")
-        if entry.kind == "post" and entry.message.verbatim and (handover := handovers.find(connection, entry.key)):
-            handover_lifecycle.card_arrived(connection, self._current_settings(), handover, posted[-1])
+        if entry.kind == "post" and entry.message.verbatim:
+            handover = handovers.find(connection, entry.key)
+            if handover:
+                handover_lifecycle.card_arrived(connection, self._current_settings(), handover, posted[-1])
 
     async def _send(self, entry: OutboxEntry, posted: list[str], may_have_arrived: bool) -> None:
+        """Edit or post each part of an entry that has not arrived yet. The ids of new posts are added to `posted`."""
         if entry.kind == "private" and isinstance(self.poster, Adapter):
             return await self.poster.answer_privately(ButtonPress.model_validate(entry.target), entry.message.text)
         parts = split(self.poster, entry.message) if entry.message.text else []
         if may_have_arrived and not (parts or entry.target):  # erased while a crash hid whether it had arrived
-            posted += filter(None, [await self._find(entry, entry.message, f"{entry.key}-{len(posted)}")])
+            found = await self._find(entry, entry.message, f"{entry.key}-{len(posted)}")
+            if found:
+                posted.append(found)
         target = await self._database.read(outbox.find, entry.target) if entry.target else None
         kept: list[str] = []
         if target and isinstance(self.poster, CanEdit):
@@ -130,10 +140,10 @@ class OutboxSender:
             if len(kept + posted) < len(parts):
                 await self._database.write_with_retry(outbox.record, entry.id, list(posted), "pending")
         if target and kept + posted != target.posted:
-            await self._database.write_with_retry(self._reshape, entry, target, kept, list(posted))
+            await self._database.write_with_retry(self._record_edited_parts, entry, target, kept, list(posted))
 
     async def _is_posted_again(self, edit: OutboxEntry, target: OutboxEntry | None) -> bool:
-        """Whether an edit becomes a new post. It does on a platform that cannot edit, if it brings any news."""
+        """Whether an edit becomes a new post. It does on a platform that cannot edit, if it shows anything new."""
         if isinstance(self.poster, CanEdit) or not (target and target.posted and edit.message.text):
             return False
         shown = await self._database.read(outbox.as_shown, target)
@@ -143,7 +153,7 @@ class OutboxSender:
     async def _rewrite(
         self, editor: CanEdit, entry: OutboxEntry, target: OutboxEntry, parts: list[Outgoing]
     ) -> list[str]:
-        """Edit a post's messages into the first of these parts, and remove those left over. Returns those that stay.
+        """Edit a post's messages into the first of these parts, and remove any left over. Returns the ids that stay.
 
         A card is always edited, because after an erasure what is stored of it is not what the platform shows.
         """
@@ -161,13 +171,15 @@ class OutboxSender:
                     return []  # someone has deleted the preview, so the reply is posted anew
         return target.posted[: len(parts)]
 
-    def _reshape(
+    def _record_edited_parts(
         self, connection: Connection, entry: OutboxEntry, target: OutboxEntry, kept: list[str], added: list[str]
     ) -> None:
+        """Record which messages make up an edited post, after parts of it were added or removed."""
         outbox.set_posted(connection, target.id, kept + added)
         outbox.record(connection, entry.id, added, "sent")
 
     async def _find(self, entry: OutboxEntry, part: Outgoing, key: str) -> str | None:
+        """Look for a part on the platform. Returns its id, or None if it is not there or cannot be looked for."""
         if not isinstance(self.poster, CanFindPosts):
             return None
         after = await self._database.read(outbox.posted_before, entry)
@@ -177,6 +189,7 @@ class OutboxSender:
             return None
 
     def _give_up(self, connection: Connection, entry: OutboxEntry, posted: list[str], reason: str) -> None:
+        """Mark a refused entry as failed. The first time, alert staff or log the refusal."""
         is_first = outbox.fail(connection, entry.id, posted, reason)
         handover = handovers.find(connection, entry.key)
         if handover:

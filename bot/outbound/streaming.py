@@ -20,7 +20,7 @@ LINK = re.compile(r"\[([^\[\]]*)\]\([^)]*\)?|<?\b(?:\w+://|www\.)\S*")
 
 
 def key_of(run: StoredRun, turn: int) -> str:
-    """The same after a crash, so that the message is found again."""
+    """The outbox key of a turn's preview. It is the same after a crash, so that the message is found again."""
     return f"{run.id[:8]}{turn:08x}"
 
 
@@ -33,12 +33,15 @@ class Pace:
         self._last = 0.0
 
     async def wait(self) -> None:
+        """Wait until the next edit is allowed."""
         async with self._queue:
             await asyncio.sleep(self._last + self._seconds - time.monotonic())
             self._last = time.monotonic()
 
 
 class Preview:
+    """The message that shows a turn's answer while it is being written."""
+
     def __init__(self, database: Database, adapter: Adapter, pace: Pace, run: StoredRun, turn: int) -> None:
         self._database = database
         self._adapter = adapter
@@ -50,30 +53,33 @@ class Preview:
         self._task: asyncio.Task[None] | None = None
 
     def show(self, author: str, text: str) -> None:
-        """Of agents that answer side by side, the first is shown."""
+        """Show the text so far, as soon as the pace allows. If agents answer side by side, only the first is shown."""
         self._author = self._author or author
         if author == self._author and text:
             self._text = text
             if self._task is None or self._task.done():
-                self._task = asyncio.create_task(self._catch_up())
+                self._task = asyncio.create_task(self._show_latest())
 
     def stop(self) -> None:
         if self._task:
             self._task.cancel()
 
-    async def _catch_up(self) -> None:
+    async def _show_latest(self) -> None:
+        """Update the message until it shows the latest text."""
         while self._shown != self._text:
             await self._pace.wait()
             text = self._text
-            first = split(self._adapter, Outgoing(text=LINK.sub(lambda link: link[1] or "…", text) + " …"))[0]
+            without_links = LINK.sub(lambda link: link[1] or "…", text)
+            first = split(self._adapter, Outgoing(text=without_links + " …"))[0]
             with suppress(StorageError):
                 await self._database.write(self._store, first)
             self._shown = text
 
     def _store(self, connection: Connection, part: Outgoing) -> None:
+        """Queue the preview's first post, or else an edit. An edit is skipped while the place has unsent entries."""
         place = self._run.place
         owner = self._run.owner
-        if not runs.exists(connection, self._run.id):  # they have been forgotten
+        if not runs.exists(connection, self._run.id):  # its asker has been forgotten
             return
         if handovers.silencing(connection, self._run.conversation):
             return
@@ -84,8 +90,9 @@ class Preview:
 
 
 def finish(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | None) -> bool:
-    """Rewrite the turn's preview into its reply, or remove it. True if the reply is thereby on its way."""
-    if not outbox.has(connection, key := key_of(run, turn)):
+    """Rewrite the turn's preview into its reply, or remove it. Returns True if that has queued the reply."""
+    key = key_of(run, turn)
+    if not outbox.has(connection, key):
         return False
     if reply and not LINK.search(reply.text) and not handovers.silencing(connection, run.conversation):
         outbox.replace(connection, run.place, key, reply, run.owner, turn)
@@ -95,5 +102,7 @@ def finish(connection: Connection, run: StoredRun, turn: int, reply: Outgoing | 
 
 
 def remove_preview(connection: Connection, run: StoredRun, turn: int) -> None:
-    if outbox.has(connection, key := key_of(run, turn)):
+    """Queue the removal of the turn's preview, if it has one."""
+    key = key_of(run, turn)
+    if outbox.has(connection, key):
         outbox.edit(connection, run.place, key, Outgoing(text=""), outbox.NOBODY)

@@ -14,7 +14,7 @@ from ..outbound import replies
 
 
 def cancel(connection: Connection, wording: Wording, run_id: str) -> str:
-    """Returns what to tell the admin."""
+    """Cancel a run, or mark it to be stopped if a turn of it is queued or running. Returns what to tell the admin."""
     run = runs.find(connection, id=run_id)
     if run is None or run.status == "done":
         raise ConfigError(f"there is no unfinished run {run_id}. `sayso runs` lists them.")
@@ -31,7 +31,7 @@ def cancel(connection: Connection, wording: Wording, run_id: str) -> str:
 
 
 def close(connection: Connection, wording: Wording, run: StoredRun, turn: int) -> None:
-    """Close its cards and questions, and tell the customer what was done and what was not."""
+    """Close a cancelled run's cards and questions, and tell the customer what was done and what was not."""
     for approval in approvals.of_run(connection, run.id):
         if approval.status == "pending":
             requests.close(connection, approval, "cancel", None)

@@ -1,4 +1,4 @@
-"""Takes an event to its work, and sets aside one that keeps crashing the bot."""
+"""Runs the handler of an inbox event, and dead-letters an event that keeps crashing the bot."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -22,18 +22,22 @@ SET_ASIDE_AFTER = 4  # restarts with no progress
 
 
 class CrashGuard:
+    """Counts the crashes during each event, and sets the event aside after too many."""
+
     def __init__(self, database: Database, current_settings: Callable[[], Settings]) -> None:
         self._database = database
         self._current_settings = current_settings
-        self._suspects = asyncio.Lock()
+        self._retry_lock = asyncio.Lock()
 
     async def run(self, event: Event, was_begun: bool, work: Callable[[Event], Awaitable[None]]) -> None:
+        """Call `work` on an event, or set the event aside. `was_begun` says that an earlier try may have crashed."""
         if event.attempts >= SET_ASIDE_AFTER:
             return await self._database.write(self._set_aside, event)
-        # A suspect waits, and then runs apart from other suspects, so that it is not blamed for another's crashes.
+        # Events that have crashed before wait, and run one at a time, so that none is blamed for another's crash.
         if event.attempts:
             await asyncio.sleep(2 ** (event.attempts - 1))
-        async with self._suspects if event.attempts else nullcontext():
+        lock = self._retry_lock if event.attempts else nullcontext()
+        async with lock:
             if was_begun:
                 await self._database.write(inbox.count_attempt, event.id)
             try:
@@ -44,6 +48,7 @@ class CrashGuard:
                 raise
 
     def _set_aside(self, connection: Connection, event: Event) -> None:
+        """Dead-letter an event, fail its run if it has one, and tell the customer and staff."""
         wording = self._current_settings().wording
         inbox.set_aside(connection, event.id)
         problem = f"A turn was set aside, because the bot crashed in it {event.attempts + 1} times in a row."
@@ -52,9 +57,11 @@ class CrashGuard:
             runs.note(connection, run.id, status="failed", error=problem)
             requests.void(connection, run)
             questions.void(connection, wording, run)
-            done = actions.of_run(connection, run.id)
-            replies.end_turn(connection, run, event.id, Outgoing(text=actions.after_failure(wording, done)))
-            problem += "".join(f" Check whether {one.name} took effect." for one in done if one.state != "done")
+            taken = actions.of_run(connection, run.id)
+            replies.end_turn(connection, run, event.id, Outgoing(text=actions.after_failure(wording, taken)))
+            problem += "".join(
+                f" Check whether {action.name} took effect." for action in taken if action.state != "done"
+            )
             problem += f" `sayso runs --retry {run.id}` tries it again."
         elif event.kind == "message":
             owner = Owner(event.body["user"]["id"])

@@ -24,17 +24,14 @@ def under_answer(wording: Wording, run_id: str, outcome: str, has_staff: bool) -
 
 
 def on_answer(connection: Connection, settings: Settings, run: StoredRun, press: ButtonPress) -> None:
+    """Handle a press of a button under an answer. Only the asker's press counts."""
     if press.user.id != run.user.id:
         outbox.answer_privately(connection, press, settings.wording.not_your_question)
     elif flags.is_blocked(connection, press.user.id):
         return
     elif press.button_id.choice != "person":
-        runs.note(
-            connection,
-            run.id,
-            is_helpful=(is_helpful := press.button_id.choice == "helpful"),
-            is_gap=not is_helpful,
-        )
+        is_helpful = press.button_id.choice == "helpful"
+        runs.note(connection, run.id, is_helpful=is_helpful, is_gap=not is_helpful)
         outbox.answer_privately(connection, press, settings.wording.feedback_thanks)
     elif settings.staff.channel:
         handover_lifecycle.request(connection, settings, run, run.turn, "the customer asks for a person")

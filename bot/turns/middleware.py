@@ -1,4 +1,4 @@
-"""The `middleware` section and the limit on model turns, as hooks."""
+"""Implements the `middleware` section of the config as hooks, and the limit on model turns."""
 
 import hashlib
 import json
@@ -15,18 +15,24 @@ from ...memory.records import usage
 
 
 class TooFast(LimitExceeded):
-    pass
+    """A person is over a rate limit. The message is for the customer."""
 
 
 async def admit(database: Database, limit_name: str, per_minute: int, run: Run) -> None:
-    """A run that a decision resumes is never held back, or an approved refund could fail."""
-    if not run.conversation.is_resumed and not await database.write(
-        usage.admit, limit_name, run.user.id, run.id, per_minute
-    ):
+    """Count a run towards its asker's rate limit, and raise TooFast if they are over it.
+
+    A run that a decision resumes is never held back, or an approved refund could fail.
+    """
+    if run.conversation.is_resumed:
+        return
+    is_admitted = await database.write(usage.admit, limit_name, run.user.id, run.id, per_minute)
+    if not is_admitted:
         raise TooFast(filled(run.services.wording.too_fast, limit=per_minute))
 
 
 def rate_limiting(database: Database, per_minute: int) -> Hooks:
+    """A turn hook that limits how many messages a person may send in a minute."""
+
     async def limit(ctx: Context, call_next: Any) -> Any:
         await admit(database, "messages", per_minute, ctx.run)
         return await call_next()
@@ -35,10 +41,12 @@ def rate_limiting(database: Database, per_minute: int) -> Hooks:
 
 
 def cache(database: Database, seconds: float) -> Hooks:
+    """A model hook that reuses the answer to the same request by the same person. Tool calls are not cached."""
+
     async def cached(ctx: Context, call_next: Any) -> Answer:
         messages = [(m.role, m.text, m.call and (m.call.name, m.call.arguments)) for m in ctx.request.messages]
-        whole = [ctx.user.id, ctx.model_name, messages, [asdict(tool) for tool in ctx.request.tools]]
-        key = hashlib.sha256(json.dumps(whole).encode()).hexdigest()
+        key_parts = [ctx.user.id, ctx.model_name, messages, [asdict(tool) for tool in ctx.request.tools]]
+        key = hashlib.sha256(json.dumps(key_parts).encode()).hexdigest()
         text = await database.read(usage.cached_answer, key, ctx.run.id)
         if text is not None:
             return Answer(text, model="cache")

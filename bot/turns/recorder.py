@@ -32,6 +32,12 @@ from . import cancel, debounce, screening
 
 @dataclass(frozen=True)
 class TurnInput:
+    """What the flow needs for a turn: the run, its saved steps, and the context of its conversation.
+
+    `turns` are the latest turns of the history. `awaiting` has the titles of the asker's pending requests from other
+    runs in this conversation.
+    """
+
     run: StoredRun
     steps: list[Checkpoint]
     turns: list[list[Message]]
@@ -58,6 +64,8 @@ class TurnResult:
 
 
 class Recorder:
+    """The transactions of a turn: `begin`, then `save` for each batch of steps, and then `end`."""
+
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._settings = profile.settings
@@ -70,13 +78,16 @@ class Recorder:
         earlier: Sequence[Incoming],
         waited: Sequence[recheck.Waited],
     ) -> TurnInput | None:
-        """None if there is nothing left to do, as when one turn took up two decisions."""
+        """Begin a turn: screen the message, create or find its run, and load what the flow needs.
+
+        Returns None if the flow is not to run, as when an earlier turn has already acted on this event's decision.
+        """
         if not inbox.is_pending(connection, event.id):  # erased, or an earlier message has been put before it
             return None
         quoted = None
         if message and "state" not in event.body:
             reason = screening.refusal(connection, self._settings, message)
-            if reason:  # a block, say, since it was stored
+            if reason:  # for example, its author has been blocked since it was stored
                 inbox.finish(connection, event.id, ignored=reason)
                 return None
             if self.debounces(message):
@@ -90,9 +101,11 @@ class Recorder:
         if message is None and self._must_wait(connection, run, event):
             self._hold(connection, run, event)
             return None
-        for one in waited:
-            recheck.reopen_unless_enough(connection, self._settings.wording, self._profile.policies, run, one)
-        decided = _approval_behind(connection, event)
+        for waited_approval in waited:
+            recheck.reopen_unless_enough(
+                connection, self._settings.wording, self._profile.policies, run, waited_approval
+            )
+        decided = _approval_of(connection, event)
         if decided and decided.status == "pending":
             inbox.finish(connection, event.id)
             return None
@@ -112,29 +125,46 @@ class Recorder:
             if message and not transcript.has_said(connection, run.conversation, notice):
                 replies.to_customer(connection, run, event.id, Outgoing(text=notice))
         pending = approvals.pending_of_asker(connection, run.user.id)
-        awaiting = [a.request.title for a in pending if a.conversation == run.conversation and a.run_id != run.id]
+        awaiting = [
+            approval.request.title
+            for approval in pending
+            if approval.conversation == run.conversation and approval.run_id != run.id
+        ]
         is_new = message and run.turn == event.id and inbox.RESTORED not in event.body
         steps = [] if is_new else runs.saved_steps(connection, run.id)
-        return TurnInput(run, steps, turns, awaiting, run.turn != event.id, summary, instructions)
+        is_resumed = run.turn != event.id
+        return TurnInput(run, steps, turns, awaiting, is_resumed, summary, instructions)
 
     def debounces(self, message: Incoming) -> bool:
-        """A flow of one's own may want each message by itself, and in the terminal one waits for the answer."""
+        """Whether to wait for further messages that continue this one.
+
+        Only a bot that is a single agent does, because a custom flow may want each message by itself. A local message
+        is never debounced, because in the terminal a person waits for each answer.
+        """
         return bool(self._settings.gather and message.sent and self._profile.is_one_agent)
 
     def _must_wait(self, connection: Connection, run: StoredRun, event: Event) -> bool:
-        """Nothing goes on during a pause. For a person who is blocked, only a refusal does."""
+        """Whether a resume event must be held.
+
+        No run goes on during a pause. The run of a blocked person goes on after a refusal, but not after an approval.
+        """
         if flags.is_paused(connection, run.place):
             return True
         return event.body.get("decided") in ("approve", "again") and flags.is_blocked(connection, run.user.id)
 
     def _hold(self, connection: Connection, run: StoredRun, event: Event) -> None:
-        decided = None if inbox.WAS_HELD in event.body else _approval_behind(connection, event)
+        """Hold an event until the pause or block ends. If it brings an approval, tell the customer, but only once."""
+        decided = None if inbox.WAS_HELD in event.body else _approval_of(connection, event)
         if decided and decided.status == "approve" and not draft_mode.is_draft(decided.step):
             replies.to_customer(connection, run, run.turn, Outgoing(text=self._settings.wording.approved_during_pause))
         inbox.hold(connection, event)
 
     def _closes_cancelled(self, connection: Connection, run: StoredRun, event: Event) -> bool:
-        """False if an approved action was cut off. The run then goes on to its card, for an approver to settle."""
+        """Close a cancelled run and finish its event. Returns whether it did so.
+
+        If an approved action was cut off, the cancellation is withdrawn instead. The run then goes on to the card on
+        which an approver settles the outcome.
+        """
         if any(action.state != "done" for action in actions.gated_of_run(connection, run.id)):
             runs.note(connection, run.id, is_cancelled=None)
             return False
@@ -143,14 +173,17 @@ class Recorder:
         return True
 
     def _run_of(self, connection: Connection, event: Event, message: Incoming | None, quoted: int | None) -> StoredRun:
+        """Find the run that an event resumes or answers, or else create one. A message is added to the history."""
         if message is None:
             return runs.get(connection, event.body["run"])
-        if quoted is None and (
-            ask := questions.answer_with(connection, self._settings.wording, message, event.created)
-        ):
+        ask = None
+        if quoted is None:
+            ask = questions.answer_with(connection, self._settings.wording, message, event.created)
+        if ask:
             run = runs.get(connection, ask.run_id)
         else:
-            run = runs.create(connection, event.id, message, event.body.get("state", {"input": message.text}), quoted)
+            state = event.body.get("state", {"input": message.text})
+            run = runs.create(connection, event.id, message, state, quoted)
         if inbox.RESTORED in event.body:
             runs.append(connection, run.id, [checkpoints.RESTORED.at()])
         screening.add_to_history(connection, run, event.id, message, quoted)
@@ -166,7 +199,10 @@ class Recorder:
         steps: list[Checkpoint],
         is_taken_up_again: bool = False,
     ) -> list[Checkpoint]:
-        """Returns the decisions that could be made at once."""
+        """Save steps together with their effects. Returns the decisions that could be made at once.
+
+        In a turn that `is_taken_up_again`, a step that shows progress resets the event's count of crashes.
+        """
         stored: list[Checkpoint] = []
         decisions: list[Checkpoint] = []
         for step in steps:
@@ -183,12 +219,12 @@ class Recorder:
         return decisions
 
     def _take_effect(self, connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> Checkpoint | None:
+        """Store the effect of a step, such as a message or a card. Returns its decision, if that is made at once."""
         match step.kind:
             case "say":
                 label = self._settings.wording.own_source_label
-                replies.to_customer(
-                    connection, run, turn, Outgoing.model_validate(step.value | {"sources_label": label})
-                )
+                outgoing = Outgoing.model_validate(step.value | {"sources_label": label})
+                replies.to_customer(connection, run, turn, outgoing)
             case "exchange":
                 message = Message.model_validate(step.value)
                 assert message.call is not None
@@ -213,27 +249,37 @@ class Recorder:
     def end(
         self, connection: Connection, event: Event, run: StoredRun, steps: list[Checkpoint], result: TurnResult
     ) -> None:
-        now = runs.find(connection, id=run.id)
-        if now is None:  # its asker has been forgotten meanwhile
+        """End a turn: save its last steps and its reply, and mark its event as done."""
+        current = runs.find(connection, id=run.id)
+        if current is None:  # its asker has been forgotten meanwhile
             return
         self.save(connection, run, event.id, steps)
-        if not (now.is_cancelled and result.status != "done" and self._closes_cancelled(connection, run, event)):
+        was_interrupted = current.is_cancelled and result.status != "done"
+        is_closed = was_interrupted and self._closes_cancelled(connection, run, event)
+        if not is_closed:
             self._end(connection, event, run, result)
-        if now.to_erase:  # the next turn must not see it, though the run stays until its reply is sent
+        if current.to_erase:  # the next turn must not see it, though the run stays until its reply is sent
             Erasure(connection).of_lines_of([run.id])
 
     def _end(self, connection: Connection, event: Event, run: StoredRun, result: TurnResult) -> None:
-        reply = _with_what_was_done(connection, self._settings.wording, run, result)
+        reply = _reply_with_actions(connection, self._settings.wording, run, result)
         decided = event.body.get("decided")
-        notes = bool(event.body.get("notes") or event.body.get("has_notes"))
-        if reply is None and transcript.count_spoken(connection, run.conversation, event.id) <= notes:
+        note_count = 1 if event.body.get("notes") or event.body.get("has_notes") else 0  # all are in one message
+        if reply is None and transcript.count_spoken(connection, run.conversation, event.id) <= note_count:
             if decided:
                 rest = f" {self._settings.wording.more_to_come}" if result.status == "waiting" else ""
                 reply = Outgoing(text=self._settings.wording.decision(decided) + rest)
             elif questions.is_held_up(connection, run):
                 reply = Outgoing(text=self._settings.wording.one_at_a_time)
-        outcome = result.outcome if replies.end_turn(connection, run, event.id, reply) else "with staff"
-        outcome = outcome or ("replied" if result.status == "done" else result.status)
+        is_silenced = not replies.end_turn(connection, run, event.id, reply)
+        if is_silenced:
+            outcome = "with staff"
+        elif result.outcome:
+            outcome = result.outcome
+        elif result.status == "done":
+            outcome = "replied"
+        else:
+            outcome = result.status
         runs.note(
             connection,
             run.id,
@@ -254,24 +300,24 @@ class Recorder:
         inbox.finish(connection, event.id)
 
 
-def _approval_behind(connection: Connection, event: Event) -> ApprovalRecord | None:
-    """The request whose decision this event takes up."""
+def _approval_of(connection: Connection, event: Event) -> ApprovalRecord | None:
+    """The request whose decision this event brings, if there is one."""
     if "approval" in event.body:
         return approvals.find(connection, event.body["approval"])
     return None
 
 
-def _with_what_was_done(
+def _reply_with_actions(
     connection: Connection, wording: Wording, run: StoredRun, result: TurnResult
 ) -> Outgoing | None:
-    """The reply. Where the run could not give its own, it also says which actions took effect all the same."""
+    """The turn's reply. If the run failed or was cut short, it also says which actions took effect all the same."""
     reply = result.reply
     if result.status == "failed":
         return Outgoing(text=actions.after_failure(wording, actions.of_run(connection, run.id), result.reason))
     is_cut_short = result.outcome in ("declined", "unavailable") or result.has_refusal
     if result.status != "done" or not is_cut_short:
         return reply
-    # Not the others, which may be mere look-ups: a tool is an action unless it is declared repeatable.
+    # Only gated actions are listed. Others may be mere look-ups, since any tool not declared repeatable is an action.
     account = actions.account(wording, actions.gated_of_run(connection, run.id))
     if not account:
         return reply

@@ -1,4 +1,4 @@
-"""Takes one event of a conversation through the flow."""
+"""Runs a turn: takes one inbox event of a conversation through the flow."""
 
 import asyncio
 import logging
@@ -40,18 +40,20 @@ from .feedback import under_answer
 from .middleware import TooFast
 from .recorder import Recorder, TurnInput, TurnResult
 
-RECALLED = 6
+RECALLED = 6  # the most older messages that one search of the history returns
 LONGEST_RECALLED = 500
-EARLIER_LINES = 20
+EARLIER_LINES = 20  # the most messages that are read from a thread before the bot's first mention
 LONGEST_EARLIER_LINE = 2000
 THREAD_SECONDS = 20
-LOOK_FOR_CANCELLED_SECONDS = 0.5
+CANCEL_POLL_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class InvokeResult:
+    """What `invoke` gets from a turn: the state and whether the run is waiting, or else the error."""
+
     state: State
     is_waiting: bool = False
     error: Exception | None = None
@@ -74,23 +76,27 @@ class TurnRunner:
         self._recall = recall
         self._on_turn_end = on_turn_end
         self._running: dict[str, Run] = {}
-        self._sharers = 1
+        self._process_count = 1
         self._paces: dict[str, Pace] = {}
         self._awaited: dict[str, asyncio.Future[InvokeResult]] = {}
 
     def next_result(self, conversation: str) -> asyncio.Future[InvokeResult]:
-        """The result of the conversation's next turn, for `invoke`."""
+        """A future for the result of the conversation's next turn, which `invoke` awaits."""
         return self._awaited.setdefault(conversation, asyncio.get_running_loop().create_future())
 
     def share_edits_among(self, processes: int) -> None:
-        if self._sharers != max(processes, 1):
-            self._sharers = max(processes, 1)
+        """Slow down streaming edits, so that this many processes together keep within a platform's limit."""
+        if self._process_count != max(processes, 1):
+            self._process_count = max(processes, 1)
             self._paces = {}
 
     async def stop_cancelled_runs(self) -> None:
-        """Until cancelled. A run is cancelled or erased in the database, by any process."""
+        """Stop each run of this process that has been cancelled or erased. It polls until it is cancelled itself.
+
+        It has to poll, because any process can cancel or erase a run in the database.
+        """
         while True:
-            await asyncio.sleep(LOOK_FOR_CANCELLED_SECONDS)
+            await asyncio.sleep(CANCEL_POLL_SECONDS)
             running = dict(self._running)
             if running:
                 with suppress(StorageError):
@@ -102,7 +108,10 @@ class TurnRunner:
         profile = self._current_profile()
         recorder = Recorder(profile)
         message = Incoming.model_validate(event.body) if event.kind == "message" else None
-        async with adapter.working(message) if message and isinstance(adapter, CanShowWorking) else nullcontext():
+        working_indicator = nullcontext()
+        if message and isinstance(adapter, CanShowWorking):
+            working_indicator = adapter.working(message)
+        async with working_indicator:
             earlier: list[Incoming] = []
             if message:
                 user = await profile.identify(adapter, message.user)
@@ -140,11 +149,12 @@ class TurnRunner:
             log.warning("Cannot read what came before in %s: %s", message.place, describe(error))
             return []
         before = [line for line in thread if line.text and (line.sent or 0) < (message.sent or 0)][-EARLIER_LINES:]
-        return [
-            line.model_copy(update={"text": masked(line.text, profile.services.mask)[:LONGEST_EARLIER_LINE]})
-            for line in before
-            if not await self._database.read(inbox.find, line.id)
-        ]
+        unseen: list[Incoming] = []
+        for line in before:
+            if not await self._database.read(inbox.find, line.id):
+                text = masked(line.text, profile.services.mask)[:LONGEST_EARLIER_LINE]
+                unseen.append(line.model_copy(update={"text": text}))
+        return unseen
 
     async def _execute(
         self, profile: Profile, recorder: Recorder, adapter: Adapter, event: Event, turn_input: TurnInput
@@ -192,27 +202,30 @@ class TurnRunner:
         return invoke_result
 
     async def _recalled(self, run: StoredRun, turn: int, question: str, shown: Collection[int]) -> list[dict[str, str]]:
-        """In the terminal and in tests, a conversation that nobody else has joined is a direct message."""
+        """Search the history for older messages that relate to the question, and return them oldest first.
+
+        In the terminal and in tests, a conversation that nobody else has joined counts as a direct message.
+        """
         is_alone = is_local(run.place) and await self._database.read(long_term.is_alone, run.place, run.user.id)
         audience = None if is_alone else run.audience
         leaving_out = {*shown, run.turn, turn}
         found = await self._recall.search(run.user.id, question, RECALLED, audience, leaving_out, run.place)
-        said = sorted((one.said for one in found if one.is_related), key=lambda line: line.created)
+        lines = sorted((hit.said for hit in found if hit.is_related), key=lambda line: line.created)
         return [
             {"date": clock(line.created), "by": line.author or line.role, "text": line.text[:LONGEST_RECALLED]}
-            for line in said
+            for line in lines
         ]
 
     def _preview(self, adapter: Adapter, run: StoredRun, turn: int) -> Preview | None:
         """The message in which this turn's answer can be streamed, if the platform allows one."""
         if not isinstance(adapter, CanEdit) or adapter.seconds_between_edits is None or run.is_muted:
             return None
-        pace = self._paces.setdefault(adapter.platform, Pace(adapter.seconds_between_edits * self._sharers))
+        pace = self._paces.setdefault(adapter.platform, Pace(adapter.seconds_between_edits * self._process_count))
         return Preview(self._database, adapter, pace, run, turn)
 
 
 async def _turn_result(profile: Profile, run: Run, state: State) -> TurnResult:
-    """How a turn ends whose flow has finished with this state. In draft mode it raises Paused until staff decide."""
+    """The result of a turn whose flow has finished. In draft mode it raises Paused until staff have decided."""
     text = "" if state.get("response") is None else as_text(state["response"])
     if not text.strip():
         last_visits = checkpoints.NODE.values(run.journal)[-1:]
@@ -225,7 +238,8 @@ async def _turn_result(profile: Profile, run: Run, state: State) -> TurnResult:
             reply = replace(reply, text=text, sources=sources_for(run.journal, text))
     except Refused as refusal:
         if refusal.reason != "draft":
-            return TurnResult("done", Outgoing(text=str(refusal)) if str(refusal) else None, has_refusal=True)
+            explanation = Outgoing(text=str(refusal)) if str(refusal) else None
+            return TurnResult("done", explanation, has_refusal=True)
         reply = Reply.fixed(str(refusal), "declined")
     buttons = under_answer(wording, run.id, reply.outcome, bool(profile.settings.staff.channel))
     message = Outgoing(text=reply.text, sources=reply.sources, sources_label=wording.own_source_label, buttons=buttons)
@@ -233,6 +247,7 @@ async def _turn_result(profile: Profile, run: Run, state: State) -> TurnResult:
 
 
 def _failure(wording: Wording, error: Exception) -> TurnResult:
+    """The result of a turn whose flow has raised this error."""
     cause = error.cause if isinstance(error, NodeFailed) else error
     if isinstance(cause, TooFast):  # no alert, or a flood of messages would become a flood for staff
         return TurnResult("failed", reason=str(cause))

@@ -1,4 +1,4 @@
-"""What happens to a message before the flow, and in its place."""
+"""Screens a message before the flow runs, and handles those that must not reach the flow."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ from ..handovers import lifecycle as handover_lifecycle
 
 
 def refusal(connection: Connection, settings: Settings, message: Incoming) -> str | None:
-    """Why the bot stays out of it."""
+    """The reason why the bot must ignore this message, or None if it may answer."""
     access = settings.access
     servers = [server.removeprefix("discord:") for server in access.discord_servers]
     people = access.direct_messages
@@ -29,15 +29,20 @@ def refusal(connection: Connection, settings: Settings, message: Incoming) -> st
         return "this channel is set to answer: never"
     if message.server and servers and message.server not in servers:
         return "this server is not in access.discord_servers"
-    if message.audience is None and not (people if isinstance(people, bool) else message.user.is_among(people)):
-        return "this person is not in access.direct_messages"
+    if message.audience is None:
+        is_allowed = people if isinstance(people, bool) else message.user.is_among(people)
+        if not is_allowed:
+            return "this person is not in access.direct_messages"
     if not flags.is_blocked(connection, message.user.id):
         return None
     return "this person is blocked"
 
 
 def is_takeover(connection: Connection, settings: Settings, message: Incoming, turn: int) -> bool:
-    """Whether staff have written to a customer, which is then recorded. With a mention, they are asking the bot."""
+    """Whether this message is from staff to a customer. If so, record the takeover and finish the event.
+
+    A message that mentions the bot is not one, because staff are then asking the bot.
+    """
     staff = settings.staff
     members = [*staff.members, *staff.escalate_to]
     is_internal = channel_of(message.place) in (staff.channel, settings.approvals.channel)
@@ -47,10 +52,9 @@ def is_takeover(connection: Connection, settings: Settings, message: Incoming, t
     asker = inbox.first_asker(connection, message.place)
     if asker in (None, message.user.id):
         return False
-    theirs = [
-        row for row in transcript.latest(connection, message.conversation, 20) if row.user_id == asker and row.run_id
-    ]
-    run = runs.find(connection, id=theirs[-1].run_id) if theirs else None
+    latest = transcript.latest(connection, message.conversation, 20)
+    asker_lines = [row for row in latest if row.user_id == asker and row.run_id]
+    run = runs.find(connection, id=asker_lines[-1].run_id) if asker_lines else None
     origin = run or message.model_copy(update={"user": User(id=asker or "")})
     if origin.user.is_among(members):
         return False
@@ -62,19 +66,26 @@ def is_takeover(connection: Connection, settings: Settings, message: Incoming, t
 def handle_before_flow(
     connection: Connection, settings: Settings, event: Event, message: Incoming, quoted: int | None
 ) -> bool:
-    """True if the message has been dealt with, and the flow is not to run."""
+    """Handle a message that must not reach the flow. Returns True if it did, and the flow is not to run.
+
+    The cases are a takeover, a conversation that staff have, a pause, a request for a person, and an attachment with no
+    text.
+    """
     if is_takeover(connection, settings, message, event.id):
         return True
     handover = handovers.open_in(connection, message.conversation)
-    outcome = _outcome(connection, settings, event, message, bool(handover and handover.silences_bot))
+    is_silenced = bool(handover and handover.silences_bot)
+    outcome = _outcome(connection, settings, event, message, is_silenced)
     if outcome is None:
         if message.has_attachments:
             _say(connection, message, event.id, settings.wording.attachment)
         return False
     run = runs.create(connection, event.id, message, {"input": message.text}, quoted)
-    if handover is None and (limit := _exceeded_rate(connection, settings, run)):
-        outcome = "failed"
-        _say(connection, message, event.id, filled(settings.wording.too_fast, limit=limit))
+    if handover is None:
+        limit = _exceeded_rate(connection, settings, run)
+        if limit:
+            outcome = "failed"
+            _say(connection, message, event.id, filled(settings.wording.too_fast, limit=limit))
     runs.note(connection, run.id, status="done", outcome=outcome)
     add_to_history(connection, run, event.id, message, quoted)
     inbox.finish(connection, event.id)
@@ -92,13 +103,16 @@ def handle_before_flow(
 
 
 def add_to_history(connection: Connection, run: StoredRun, turn: int, message: Incoming, quoted: int | None) -> None:
-    """A message that was `quoted` is there already, under its author."""
+    """Add the asker's message to the history, unless it is `quoted`, and so is there already under its author."""
     if quoted is None:
         transcript.add(connection, run, turn, Message(role="user", text=message.text))
 
 
 def _exceeded_rate(connection: Connection, settings: Settings, run: StoredRun) -> int | None:
-    """The `rate_limiting` middleware wraps the flow. This counts the messages that never reach the flow."""
+    """Count a message towards the rate limit. Returns the limit if it is exceeded, and otherwise None.
+
+    The `rate_limiting` middleware wraps the flow, so it cannot count the messages that never reach the flow.
+    """
     layer = settings.enabled_middleware("rate_limiting")
     if layer is None or usage.admit(connection, "messages", run.user.id, run.id, layer.rpm):
         return None
@@ -108,6 +122,7 @@ def _exceeded_rate(connection: Connection, settings: Settings, run: StoredRun) -
 def _outcome(
     connection: Connection, settings: Settings, event: Event, message: Incoming, is_silenced: bool
 ) -> str | None:
+    """The outcome to record for a message that is handled without the flow. None if the flow is to run."""
     if is_silenced:
         return "with staff"
     if flags.is_paused(connection, message.place):
@@ -118,6 +133,7 @@ def _outcome(
 
 
 def _wants_person(connection: Connection, settings: Settings, event: Event, message: Incoming) -> bool:
+    """Whether the message asks for a person, or accepts the offer of one, and does not answer an open question."""
     if intents.asks_for_person(message.text, settings.wording.person_label):
         question = questions.question_answered_by(connection, message, event.created)
         return not (question and (question.choices or intents.could_name_a_department(message.text)))
@@ -139,23 +155,26 @@ def _say(connection: Connection, message: Incoming, turn: int, text: str) -> Non
 
 
 def with_thread(connection: Connection, message: Incoming, earlier: Sequence[Incoming]) -> tuple[Incoming, int | None]:
-    """Put what stood in the thread into its history, each line under its author.
+    """Add a thread's earlier messages to the history, each under its author. Returns the message and a line's id.
 
-    A bare mention means the message before it. It is returned with that text, and with that line's id.
+    A bare mention stands for the message before it, so it is returned with that text, and with the id of that line in
+    the history. For any other message the id is None.
     """
     quoted = None
     text = message.text
     for line in earlier:
         if is_erased(connection, line) or flags.is_blocked(connection, line.user.id):
             continue
-        said = {"user_id": line.user.id, "author": line.user.name, "text": line.text, "external_id": line.id}
+        fields = {"user_id": line.user.id, "author": line.user.name, "text": line.text, "external_id": line.id}
         line_id = transcript.add_outside_runs(
-            connection, message.conversation, message.audience, turn=0, role="user", **said
+            connection, message.conversation, message.audience, turn=0, role="user", **fields
         )
         if not message.text:
             quoted = line_id
             text = line.text
-    return (message.model_copy(update={"text": text}) if quoted else message), quoted
+    if quoted:
+        message = message.model_copy(update={"text": text})
+    return message, quoted
 
 
 def is_erased(connection: Connection, message: Incoming, clock_offset: float = 0) -> bool:
