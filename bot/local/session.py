@@ -22,6 +22,8 @@ from ..turns.runner import InvokeResult, TurnRunner
 
 
 class LocalSession:
+    """Sends messages, presses and commands to a running bot on a local platform, and waits for their effects."""
+
     def __init__(
         self,
         platform: str,
@@ -43,7 +45,7 @@ class LocalSession:
         return self._current_profile()
 
     async def command(self, user: User, text: str) -> str:
-        """The answer to `/sayso TEXT`."""
+        """Run `/sayso TEXT`, and return the answer."""
         return await self._receiver.command(user, text)
 
     async def posts_with_buttons(self) -> list[tuple[OutboxEntry, bool]]:
@@ -51,7 +53,7 @@ class LocalSession:
         return await self._database.read(outbox.with_buttons, LOCAL)
 
     async def send(self, text: str, user: str | User, conversation: str) -> list[OutboxEntry]:
-        """The turn's replies, once it has finished or paused and they are out."""
+        """Send a message. Returns the turn's replies, once it has finished or paused and they have been sent."""
         message = local_message(text, user, conversation, self._platform)
         turn = await self._receiver.store(message) or 0
         await self._queues.turns.worked_off(message.conversation, turn)
@@ -66,11 +68,15 @@ class LocalSession:
             for button in entry.message.buttons
             if button.label == label and conversation in (None, entry.lane.partition(":")[2])
         ]
-        return max(found, key=lambda entry: entry[:2])[2:] if found else None
+        if not found:
+            return None
+        _, _, entry, button = max(found, key=lambda match: match[:2])
+        return entry, button
 
     async def press(
         self, entry: OutboxEntry, button: Button, user: str | User, values: dict[str, str] | None = None
     ) -> None:
+        """Press a button, or submit its form with `values`. Returns when the turns and posts that follow are done."""
         press = local_press(button.id, user, entry.lane)
         await self._receiver.store(press.model_copy(update={"values": values}))
         await self._queues.presses.drained()
@@ -79,7 +85,10 @@ class LocalSession:
         await self._queues.outbox.drained(outbox.private_lane(press))
 
     async def stand_in(self, entry: OutboxEntry, customer: User) -> User:
-        """Where one person plays every part: an approver for a card, a member of staff for a hand-over."""
+        """Choose who presses a post's button, when one person plays every part.
+
+        That is an approver for a request, a member of staff for a hand-over, and otherwise the customer.
+        """
         if await self._database.read(handovers.find, entry.key):
             return User(id=f"{self._platform}:staff", name="staff", roles=tuple(self.profile.team))
         approval = await self._database.read(approvals.find, entry.key)
@@ -87,6 +96,7 @@ class LocalSession:
             return customer
         named = self.profile.policies.for_card(approval.request).approvers
         voted = {name for person in approval.review.votes for name in (person.id, *person.roles)}
+        # Prefer someone who is not the asker, then someone who has not voted, and then a local person.
         approver = min(
             named, key=lambda person: (person == approval.asker.id, person in voted, not person.startswith(LOCAL))
         )
@@ -95,13 +105,16 @@ class LocalSession:
         return User(id=f"{LOCAL}:approver{len(approval.review.votes) + 1}", name="approver", roles=(approver,))
 
     async def form_for(self, entry: OutboxEntry, button: Button, user: str | User) -> Form | None:
+        """The form that this person's press of the button would open, if any."""
         return await self._receiver.form_for(local_press(button.id, user, entry.lane))
 
     async def settle(self) -> None:
+        """Wait until the platform's queues are empty."""
         for consumer in self._queues:
             await consumer.drained()
 
     async def invoke(self, state: State, user: str, conversation: str | None) -> State:
+        """Run one turn from this state, and return its final state. Raises the turn's error if it fails."""
         limits = self.profile.settings.limits
         message = local_message(as_text(state.get("input", "")), user, conversation or new_id())
         if len(message.text) > limits.message_characters:
@@ -113,6 +126,7 @@ class LocalSession:
         return await self._outcome(next_result, message.place)
 
     async def retry(self, run_id: str) -> State:
+        """Retry a failed local run, and return its final state."""
         run = await self._database.read(runs.find, id=run_id)
         if run is None or platform_of(run.place) != LOCAL:
             raise ConfigError(f"no run {run_id} was started here. For one from a chat, use `sayso runs --retry`.")
@@ -121,14 +135,17 @@ class LocalSession:
         return await self._outcome(next_result, run.place)
 
     async def _watch(self, conversation: str) -> asyncio.Future[InvokeResult]:
+        """Let the conversation's queued turns finish, and return a future for the result of its next turn."""
         if await self._database.read(flags.is_paused, conversation):
             raise SaysoError("The bot is paused. `sayso resume` ends that.")
         await self._queues.turns.drained(conversation)
         return self._turns.next_result(conversation)
 
     async def _outcome(self, next_result: asyncio.Future[InvokeResult], place: str) -> State:
+        """Wait for a turn and its posts. Return its state, or raise its error."""
         result = await next_result
         await self._queues.outbox.drained(place)
         if result.error:
             raise result.error
-        return result.state | ({"waiting": True} if result.is_waiting else {})
+        waiting = {"waiting": True} if result.is_waiting else {}
+        return result.state | waiting

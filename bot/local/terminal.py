@@ -14,6 +14,8 @@ HELP = "/approve and the like press a button · /as NAME plays someone else · /
 
 
 class TerminalChat:
+    """An interactive chat with the bot. Until `/as` is used, the person at the keyboard also plays the approvers."""
+
     def __init__(
         self, terminal: Terminal, session: LocalSession, user: str = "you", conversation: str = "terminal"
     ) -> None:
@@ -24,8 +26,9 @@ class TerminalChat:
         self._plays_approver = True
 
     async def talk(self) -> None:
-        """Until the input ends. A piped line is read only when the one before it has been answered."""
-        self._terminal.note("\n".join(filter(None, [self._session.profile.settings.description, HELP])) + "\n")
+        """Read and handle lines until the input ends. A piped line is read only when the one before it is answered."""
+        greeting = filter(None, [self._session.profile.settings.description, HELP])
+        self._terminal.note("\n".join(greeting) + "\n")
         for entry, is_shown in await self._session.posts_with_buttons():
             if is_shown and ButtonId.parse(entry.message.buttons[0].id).choice not in feedback.CHOICES:
                 self._terminal.show(entry.lane, entry.message, entry.key)
@@ -36,9 +39,14 @@ class TerminalChat:
     async def _fill_in(self, form: Form) -> dict[str, str]:
         self._terminal.note("An empty line leaves a field as it is.")
         prompts = {field: printable(f"{field.label} [{' '.join(field.value.split())}]: ") for field in form.fields}
-        return {field.name: await threads.call(self._read, prompt) or field.value for field, prompt in prompts.items()}
+        values: dict[str, str] = {}
+        for field, prompt in prompts.items():
+            typed = await threads.call(self._read, prompt)
+            values[field.name] = typed or field.value
+        return values
 
     def _read(self, prompt: str) -> str | None:
+        """Read one line from standard input, blocking. Returns None at the end of the input."""
         if sys.stdin.isatty():
             print(prompt, end="", flush=True)
         # Unbuffered, because Python cannot exit while a thread waits inside a buffered reader.
@@ -50,23 +58,34 @@ class TerminalChat:
         return line if data else None
 
     async def enter(self, line: str) -> None:
+        """Handle one typed line, which is a command, the name of a button, or a message."""
         word, _, rest = line.partition(" ")
         if word == "/as" and rest.strip():
             self._user = local_user(rest.strip())
             self._plays_approver = False
-        elif word == "/sayso":
-            self._terminal.note(await self._session.command(self._user, rest) + "\n")
-        elif found := await self._button(line):
-            presser = await self._session.stand_in(found[0], self._user) if self._plays_approver else self._user
-            form = await self._session.form_for(*found, presser)
-            await self._session.press(*found, presser, form and await self._fill_in(form))
+            return
+        if word == "/sayso":
+            answer = await self._session.command(self._user, rest)
+            self._terminal.note(answer + "\n")
+            return
+        found = await self._button(line)
+        if found:
+            await self._press(*found)
         elif word.startswith("/"):
             self._terminal.note(HELP if word == "/help" else f"There is no such button or command.\n{HELP}")
         elif line:
             await self._session.send(line, self._user, self._conversation)
 
+    async def _press(self, entry: OutboxEntry, button: Button) -> None:
+        presser = self._user
+        if self._plays_approver:
+            presser = await self._session.stand_in(entry, self._user)
+        form = await self._session.form_for(entry, button, presser)
+        values = await self._fill_in(form) if form else None
+        await self._session.press(entry, button, presser, values)
+
     async def _button(self, line: str) -> tuple[OutboxEntry, Button] | None:
-        """The slash may be left out for a button that is still shown."""
+        """The button that a line names, and its post. The slash may be left out for a button that is still shown."""
         typed = button_command(line.removeprefix("/"))
         for entry, is_shown in await self._session.posts_with_buttons():
             for button in entry.message.buttons:

@@ -1,4 +1,4 @@
-"""Health: each part is really tried, side by side, within a time limit. Its recent real failures count too."""
+"""The health checks. Each part is tried for real, in parallel and with a time limit. Recent failures count too."""
 
 import asyncio
 import shutil
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 CHECK_SECONDS = 5
 LATE_SECONDS = 120
 _QUEUES: dict[Purpose, str] = {"turns": "message", "presses": "press", "letters": "reply"}
+# The names by which the setting `health.checks` turns a check on or off.
 CONFIG_NAMES = {
     "model": "llm_connectivity",
     "index": "rag_availability",
@@ -38,10 +39,13 @@ CONFIG_NAMES = {
 }
 
 Probe = Callable[[], Awaitable[str]]
+"""Checks one part. It returns a description if the part is healthy, and raises if it is not."""
 
 
 @dataclass(frozen=True)
 class Check:
+    """The result of one health check."""
+
     name: str
     ok: bool
     detail: str
@@ -51,24 +55,33 @@ class Check:
 
 @dataclass(frozen=True)
 class Health:
+    """The results of all health checks."""
+
     checks: list[Check]
 
     @property
     def failures(self) -> list[str]:
-        """Each ends with the check's name in `health.checks`, where it has one."""
-        return [
-            f"{check.name}: {check.detail}" + (f" [{CONFIG_NAMES[check.name]}]" if check.name in CONFIG_NAMES else "")
-            for check in self.checks
-            if not check.ok
-        ]
+        """A line for each failed check. It ends with the check's name in `health.checks`, if it has one."""
+        lines: list[str] = []
+        for check in self.checks:
+            if check.ok:
+                continue
+            line = f"{check.name}: {check.detail}"
+            if check.name in CONFIG_NAMES:
+                line += f" [{CONFIG_NAMES[check.name]}]"
+            lines.append(line)
+        return lines
 
     @property
     def is_healthy(self) -> bool:
         return not self.failures
 
     def __str__(self) -> str:
-        lines = [f"{'ok' if check.ok else 'FAILING':<8}{check.name}: {check.detail}" for check in self.checks]
-        return "\n".join(["Healthy" if self.is_healthy else "Degraded", *lines])
+        lines = ["Healthy" if self.is_healthy else "Degraded"]
+        for check in self.checks:
+            status = "ok" if check.ok else "FAILING"
+            lines.append(f"{status:<8}{check.name}: {check.detail}")
+        return "\n".join(lines)
 
 
 def is_wanted(name: str, chosen: Collection[str] | None) -> bool:
@@ -77,6 +90,8 @@ def is_wanted(name: str, chosen: Collection[str] | None) -> bool:
 
 
 async def examine(probes: Mapping[str, Probe]) -> Health:
+    """Run the probes in parallel. One that raises or times out becomes a failed check."""
+
     async def run(name: str, probe: Probe) -> Check:
         try:
             async with asyncio.timeout(CHECK_SECONDS):
@@ -86,18 +101,21 @@ async def examine(probes: Mapping[str, Probe]) -> Health:
         except Exception as error:
             return Check(name, False, describe(error), isinstance(error, StorageError))
 
-    return Health(list(await asyncio.gather(*(run(name, probe) for name, probe in probes.items()))))
+    checks = await asyncio.gather(*(run(name, probe) for name, probe in probes.items()))
+    return Health(list(checks))
 
 
 async def monitor(
     health: Callable[[], Awaitable[Health]], interval: float, tell: Callable[[str], Awaitable[None]]
 ) -> None:
-    """Staff hear once when a check fails, and once when it recovers."""
+    """Check health at each interval until cancelled. Call `tell` once when a check fails, and once when it recovers."""
     failing: set[str] = set()
     while True:
-        checks = [check for check in (await health()).checks if check.name == "database" or not check.is_from_database]
+        report = await health()
+        checks = [check for check in report.checks if check.name == "database" or not check.is_from_database]
         # Most checks read the database, so while that fails they say nothing of their own parts.
-        for check in [check for check in checks if check.name == "database" and not check.ok] or checks:
+        database_failures = [check for check in checks if check.name == "database" and not check.ok]
+        for check in database_failures or checks:
             if check.ok and check.name in failing:
                 failing.remove(check.name)
                 await tell(f"Health: {check.name} has recovered: {check.detail}")
@@ -108,12 +126,14 @@ async def monitor(
 
 
 async def check_database(database: Database) -> str:
+    """Check that the database takes a write, and say how long that took."""
     began = time.monotonic()
     await database.write(key_values.put, "health_checked", time.time())
     return f"wrote in {(time.monotonic() - began) * 1000:.0f} ms"
 
 
 async def check_models(models: list[Model], failures: RecentFailures, database: Database, settings: Settings) -> str:
+    """Check that the models are reachable, that none has failed recently, and that the token budget is not spent."""
     if not models:
         return "none set; answers are quoted"
     members = {member.name: member for model in models for member in model.members()}
@@ -130,16 +150,19 @@ async def check_models(models: list[Model], failures: RecentFailures, database: 
 
 
 async def check_embedder(embedder: "Embedder", failures: RecentFailures) -> str:
+    """Check that the embedder has not failed recently."""
     await failures.require_none("embedder", [embedder.name], lambda _: embedder.embed(["health"]))
     return "no recent failure"
 
 
 async def check_recent(failures: RecentFailures, part: str) -> str:
+    """Check that a part, such as `sends`, has not failed recently."""
     await failures.require_none(part)
     return "no recent failure"
 
 
 async def check_memory(most_percent: float) -> str:
+    """Check that this process uses at most this share of the machine's memory."""
     import psutil
 
     process = psutil.Process()
@@ -150,13 +173,16 @@ async def check_memory(most_percent: float) -> str:
 
 
 async def check_disk(data_dir: Path, least_megabytes: float) -> str:
-    free = f"{(megabytes := shutil.disk_usage(data_dir).free / 1e6):,.0f} MB free"
+    """Check that the disk of the data folder has enough free space."""
+    megabytes = shutil.disk_usage(data_dir).free / 1e6
+    free = f"{megabytes:,.0f} MB free"
     if megabytes < least_megabytes:
         raise SaysoError(f"{free}, which is under health.min_free_disk_mb. Make room where data_dir is")
     return free
 
 
 def check_workers(connection: Connection) -> str:
+    """Check that at least one worker is running."""
     from ...memory.database.postgres.jobs import count_workers
 
     count = count_workers(connection)
@@ -166,19 +192,21 @@ def check_workers(connection: Connection) -> str:
 
 
 def check_queues(connection: Connection, platforms: Iterable[str]) -> str:
-    """Also says whether the bot is paused, which is no fault."""
+    """Check that no queued row has waited too long. Failed sends and pauses are reported, but are no fault."""
     notes = list[str]()
     is_late = False
     for platform in platforms:
         for purpose, what in _QUEUES.items():
             oldest = lanes.oldest_pending(connection, queue_name(platform, purpose))
             if oldest:
-                notes.append(f"a {platform} {what} has waited {duration(waited := time.time() - oldest[1])}")
+                waited = time.time() - oldest[1]
+                notes.append(f"a {platform} {what} has waited {duration(waited)}")
                 is_late |= waited > LATE_SECONDS
         failed = outbox.count_failed(connection, queue_name(platform, "letters"), time.time() - 86400)
         if failed:
             notes.append(f"failed sends to {platform} in the last day: {failed}")
-    found = f"{'; '.join(notes) or 'empty, and no failed sends'}. {describe_pauses(connection)}".strip()
+    summary = "; ".join(notes) or "empty, and no failed sends"
+    found = f"{summary}. {describe_pauses(connection)}".strip()
     if is_late:
         raise SaysoError(found)
     return found

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from ...config.secrets import redact
 
-# Their debug lines hold tokens and customers' text, and their notes are of no use to an operator.
+# These libraries' debug lines hold tokens and customers' text, and their other notes are of no use to an operator.
 _QUIET = {
     "discord.client": logging.ERROR,
     "httpx": logging.WARNING,
@@ -20,6 +20,8 @@ _QUIET = {
 
 
 class _Redacting(logging.Formatter):
+    """Formats a record as text or JSON, with secrets removed. Tracebacks are kept only at the debug level."""
+
     is_json = False
 
     def format(self, record: logging.LogRecord) -> str:
@@ -35,7 +37,7 @@ class _Redacting(logging.Formatter):
 
 
 class _CurrentStderr(logging.Handler):
-    """Looks the stream up each time, because a progress bar replaces it while it is shown."""
+    """Writes to `sys.stderr`, which it looks up each time, because a progress bar replaces it while it is shown."""
 
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(OSError):  # the log may be on the disk that is full
@@ -43,7 +45,10 @@ class _CurrentStderr(logging.Handler):
 
 
 def set_up(level: int) -> None:
-    """Leaves alone a program that has set up its own logging. SAYSO_LOG=debug adds tracebacks."""
+    """Log to standard error at this level, unless the program has set up its own logging.
+
+    The variable SAYSO_LOG overrides the level, and SAYSO_LOG=debug adds tracebacks.
+    """
     root = logging.getLogger()
     if root.handlers:
         return
@@ -51,15 +56,16 @@ def set_up(level: int) -> None:
     handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     root.addHandler(handler)
     logging.captureWarnings(True)
-    chosen = logging.getLevelNamesMapping().get(os.environ.get("SAYSO_LOG", "").upper(), level)
+    level_name = os.environ.get("SAYSO_LOG", "").upper()
+    chosen = logging.getLevelNamesMapping().get(level_name, level)
     logging.getLogger("sayso").setLevel(chosen)
     for name, least in _QUIET.items():
         logging.getLogger(name).setLevel(least)
 
 
 def use_json() -> None:
-    """For the `logging` middleware."""
+    """Switch the log to JSON lines, and turn on the event log. The `logging` middleware does this."""
     set_up(logging.WARNING)
     _Redacting.is_json = True
     logging.getLogger("sayso.events").setLevel(logging.INFO)
-    logging.getLogger("sayso.adapters.local").setLevel(logging.WARNING)  # these logs hold nobody's words
+    logging.getLogger("sayso.adapters.local").setLevel(logging.WARNING)  # JSON logs must hold no message text

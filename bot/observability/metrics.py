@@ -22,6 +22,8 @@ BUCKETS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
 class Metrics(Observer):
+    """Counts turns and tokens, times steps, and records the results of health checks, for Prometheus."""
+
     def __init__(self) -> None:
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -49,13 +51,15 @@ class Metrics(Observer):
             self._healthy.labels(check.name).set(check.ok)
 
     def page(self) -> bytes:
+        """The metrics in Prometheus's text format."""
         return generate_latest(self._registry)
 
     @contextmanager
     def served(self, http: HttpSettings | None, port: int) -> Generator[None]:
-        """For a worker, which has no console."""
+        """Serve the metrics on their own port, for the length of a `with`. It is for a worker, which has no console."""
+        host = http.host if http else "127.0.0.1"
         try:
-            server, _ = start_http_server(port, http.host if http else "127.0.0.1", self._registry)
+            server, _ = start_http_server(port, host, self._registry)
         except OSError as error:
             raise SaysoError(f"Cannot listen on port {port} ({error.strerror}). Name another.") from None
         with server:

@@ -1,4 +1,4 @@
-"""What logs, metrics and traces all see of a turn, a node, a model call, a tool call or a search."""
+"""Observes each turn, node, model call, tool call and search, for the logs, the metrics and the traces."""
 
 import logging
 import time
@@ -22,7 +22,10 @@ log = logging.getLogger("sayso.events")
 
 @dataclass
 class Observation:
-    """`facts` hold nothing that anyone wrote, `details` are for debugging, and `texts` are private."""
+    """What is recorded of one turn, node, model call, tool call or search.
+
+    `facts` hold nothing that anyone wrote, `details` are for debugging, and `texts` are private.
+    """
 
     kind: str
     name: str
@@ -34,10 +37,14 @@ class Observation:
 
 
 class Observer:
+    """The base class of what receives observations. Both methods do nothing unless they are overridden."""
+
     def during(self, seen: Observation) -> AbstractContextManager[object]:
+        """A context manager that is entered for as long as the observed work runs."""
         return nullcontext()
 
     def ended(self, seen: Observation) -> None:
+        """Take the complete observation, when the work has ended in any way."""
         return
 
 
@@ -50,7 +57,10 @@ class EventLog(Observer):
 
 
 def hooks_of(observers: Sequence[Observer]) -> Hooks:
-    return {kind: (_hook(kind, observers),) for kind in KINDS} if observers else {}
+    """The hooks that report to these observers. There are none if there is no observer."""
+    if not observers:
+        return {}
+    return {kind: (_hook(kind, observers),) for kind in KINDS}
 
 
 def _hook(kind: str, observers: Sequence[Observer]) -> Hook:
@@ -71,7 +81,8 @@ def _hook(kind: str, observers: Sequence[Observer]) -> Hook:
             except Exception as error:
                 seen.outcome = "error"
                 seen.texts["error"] = describe(error)
-                seen.facts["error"] = type(error.cause if isinstance(error, NodeFailed) else error).__name__
+                cause = error.cause if isinstance(error, NodeFailed) else error
+                seen.facts["error"] = type(cause).__name__
                 raise
             finally:
                 seen.seconds = time.monotonic() - began
@@ -80,14 +91,17 @@ def _hook(kind: str, observers: Sequence[Observer]) -> Hook:
 
 
 def _begin(kind: str, ctx: Context) -> Observation:
-    facts = {"run": ctx.run.id} | ({"user": ctx.user.id} if kind == "turn" else {"node": ctx.node})
+    facts = {"run": ctx.run.id}
+    if kind == "turn":
+        facts["user"] = ctx.user.id
+    else:
+        facts["node"] = ctx.node
     match kind:
         case "model":
             return Observation(kind, ctx.model_name, facts, texts={"input": ctx.request.messages[-1].text})
         case "tool":
-            return Observation(
-                kind, ctx.call.name, facts | {"tool": ctx.call.name}, texts={"input": as_text(ctx.call.arguments)}
-            )
+            facts["tool"] = ctx.call.name
+            return Observation(kind, ctx.call.name, facts, texts={"input": as_text(ctx.call.arguments)})
         case "retrieval":
             return Observation(kind, "", facts, texts={"input": ctx.query})
         case _:
@@ -103,7 +117,8 @@ def _note_result(seen: Observation, ctx: Context, result: Any) -> None:
             seen.details["action"] = result
         if seen.kind == "turn":
             used = [call["tokens"] for call in checkpoints.USAGE.values(ctx.run.journal)]
-            seen.facts |= {"input_tokens": sum(t[0] for t in used), "output_tokens": sum(t[1] for t in used)}
+            seen.facts["input_tokens"] = sum(tokens[0] for tokens in used)
+            seen.facts["output_tokens"] = sum(tokens[1] for tokens in used)
     elif seen.kind == "retrieval":
         seen.facts |= {"results": len(result["hits"]), "declined": result["declined"]}
         seen.details["sources"] = [hit["source"] for hit in result["hits"]]

@@ -1,4 +1,4 @@
-"""Collects what has really failed in this process, and reports for health what has failed in any."""
+"""Stores the failures of this process's real requests, so that health can report those of every process."""
 
 import asyncio
 import time
@@ -12,14 +12,16 @@ from ...memory.records.failures import Key, ServiceOutcome, ServiceOutcomes
 from ..formatting import duration
 
 STORE_EVERY_SECONDS = 1
-TRY_AGAIN_SECONDS = 30  # with no customer's request since, after which health itself tries a service that was down
+TRY_AGAIN_SECONDS = 30  # health itself tries a service that was down, if no request has done so for this long
 MOST_NAMED = 3
 
 Sources = Callable[[], Iterable[tuple[str, ServiceOutcomes]]]
-"""Each with the part of health that it belongs to."""
+"""Returns the outcomes of some services, each with the name of the health check that reports it."""
 
 
 class RecentFailures:
+    """Copies the outcomes of calls to services into the database, and reads the recent failures back."""
+
     def __init__(self, database: Database, sources: Sources) -> None:
         self._database = database
         self._sources = [sources]
@@ -27,10 +29,11 @@ class RecentFailures:
         self._storing = asyncio.Lock()
 
     def watch(self, part: str, outcomes: ServiceOutcomes) -> None:
+        """Also store these outcomes, for the health check that is named `part`."""
         self._sources.append(lambda: [(part, outcomes)])
 
     async def run(self) -> None:
-        """Until cancelled."""
+        """Store new outcomes every second, until cancelled."""
         while True:
             await asyncio.sleep(STORE_EVERY_SECONDS)
             with suppress(StorageError):
@@ -42,32 +45,44 @@ class RecentFailures:
         subjects: Iterable[str] | None = None,
         try_again: Callable[[str], Awaitable[object]] | None = None,
     ) -> None:
-        """Raise with the part's recent failures, if any. `subjects` leaves out what the bot no longer uses."""
+        """Raise SaysoError with the part's recent failures, if there are any.
+
+        `subjects` leaves out what the bot no longer uses. `try_again` is first called for each subject whose outage is
+        stale, to see whether it has ended.
+        """
         wanted = None if subjects is None else set(subjects)
         found = await self._of(part, wanted)
-        stale = [name for name, one in found.items() if one.is_outage and one.created < time.time() - TRY_AGAIN_SECONDS]
+        stale_before = time.time() - TRY_AGAIN_SECONDS
+        stale = [name for name, failure in found.items() if failure.is_outage and failure.created < stale_before]
         if stale and try_again:
             await asyncio.gather(*map(try_again, stale), return_exceptions=True)
             found = await self._of(part, wanted)
-        problems = [f"{duration(time.time() - one.created)} ago, {one.problem}" for one in found.values()]
+        problems = [f"{duration(time.time() - failure.created)} ago, {failure.problem}" for failure in found.values()]
         if problems:
             more = f" And {len(problems) - MOST_NAMED} more." if len(problems) > MOST_NAMED else ""
-            raise SaysoError(" ".join(f"{problem.rstrip('.')}." for problem in problems[-MOST_NAMED:]) + more)
+            sentences = [f"{problem.rstrip('.')}." for problem in problems[-MOST_NAMED:]]
+            raise SaysoError(" ".join(sentences) + more)
 
     async def _of(self, part: str, wanted: set[str] | None) -> dict[str, ServiceOutcome]:
+        """The part's recent failures in any process, by subject."""
         await self._store()
         recent = await self._database.read(failures.recent)
-        return {name: one for (own, name), one in recent.items() if own == part and (wanted is None or name in wanted)}
+        return {
+            name: failure
+            for (its_part, name), failure in recent.items()
+            if its_part == part and (wanted is None or name in wanted)
+        }
 
     async def _store(self) -> None:
-        """A success is written only if it ends a failure, so that a healthy bot writes nothing."""
+        """Store new outcomes. A success is written only if it ends a failure, so that a healthy bot writes nothing."""
         async with self._storing:
-            for part, outcomes in (pair for source in self._sources for pair in source()):
-                self._unstored |= {(part, subject): one for subject, one in outcomes.take().items()}
+            for source in self._sources:
+                for part, outcomes in source():
+                    self._unstored |= {(part, subject): outcome for subject, outcome in outcomes.take().items()}
             if not self._unstored:
                 return
             known = await self._database.read(failures.recent)
-            changes = {key: one for key, one in self._unstored.items() if one.problem or key in known}
+            changes = {key: outcome for key, outcome in self._unstored.items() if outcome.problem or key in known}
             if changes:
                 await self._database.write(failures.store, changes)
             self._unstored = {}

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Telemetry:
-    """`hooks` report each step to the event log, the metrics and the tracing, as far as those are on."""
+    """The observers that are in use. `hooks` report each step to the event log, metrics and tracing that are on."""
 
     hooks: Hooks
     metrics: "Metrics | None"
@@ -24,7 +24,10 @@ class Telemetry:
 
 
 def open_telemetry(settings: Settings, has_metrics: bool, stack: AsyncExitStack) -> Telemetry:
-    """Prometheus and OpenTelemetry are imported only if they are used. `stack` closes the exporters."""
+    """Make the observers that the settings ask for. `stack` closes the exporters.
+
+    Prometheus and OpenTelemetry are imported only if they are used.
+    """
     event_log = metrics = tracing = None
     if settings.enabled_middleware("logging"):
         logs.use_json()

@@ -1,4 +1,4 @@
-"""The daily token budget."""
+"""Checks the daily token budget, `limits.daily_tokens`."""
 
 from sqlalchemy import Connection
 
@@ -11,14 +11,18 @@ SPENT = "Today's token budget is spent. Until 00:00 UTC, agents only quote the d
 
 
 def spent_day(connection: Connection, settings: Settings) -> int | None:
-    """Today's number, if its budget is spent."""
+    """The number of the current day if its budget is spent, and otherwise None."""
     ((today, counts),) = daily_stats.by_day(connection, 1).items()
     budget = settings.limits.daily_tokens
     return today if budget and counts["tokens"] >= budget else None
 
 
 async def is_spent(database: Database, settings: Settings) -> bool:
-    if not settings.limits.daily_tokens or (today := await database.read(spent_day, settings)) is None:
+    """Whether today's budget is spent. The first time on a day that it is, staff are alerted."""
+    if not settings.limits.daily_tokens:
+        return False
+    today = await database.read(spent_day, settings)
+    if today is None:
         return False
     await database.write(_tell_staff_once, settings, today)
     return True

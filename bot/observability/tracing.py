@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 
 
 def otlp_endpoint(settings: ExporterSettings) -> str:
+    """The URL to export to. A bare host gets the standard path, and Jaeger's old Thrift route becomes OTLP."""
     endpoint = settings.endpoint.rstrip("/")
     if settings.type == "jaeger" and endpoint.endswith(":14268/api/traces"):
         endpoint = endpoint.removesuffix("14268/api/traces") + "4318/v1/traces"
@@ -41,6 +42,8 @@ def otlp_endpoint(settings: ExporterSettings) -> str:
 
 
 class _Exporter(OTLPSpanExporter):
+    """An OTLP exporter that remembers whether its last export failed, and can send only the spans that failed."""
+
     def __init__(self, settings: ExporterSettings, only_failures: bool) -> None:
         self.address = otlp_endpoint(settings)
         self.is_failing = False
@@ -60,6 +63,8 @@ class _Exporter(OTLPSpanExporter):
 
 
 class Tracing(Observer):
+    """Makes an OpenTelemetry span of each observation."""
+
     def __init__(self, name: str, settings: ObservabilitySettings) -> None:
         self._settings = settings
         self._rates: dict[str, float] = {span.name: span.sample_rate for span in settings.spans}
@@ -72,7 +77,7 @@ class Tracing(Observer):
 
     @contextmanager
     def during(self, seen: Observation) -> Generator[None]:
-        """A span that is not sampled is never made, so its children hang from the one above it."""
+        """Wrap the work in a span. One that is not sampled is never made, so its children attach to the one above."""
         name = SPAN_NAMES[seen.kind]
         if random.random() >= self._rates.get(name, 1):
             yield
@@ -91,6 +96,7 @@ class Tracing(Observer):
                     span.set_status(trace.StatusCode.ERROR)
 
     async def check(self) -> str:
+        """The health check of tracing. It raises if an exporter's last export failed."""
         failing = [exporter.address for exporter in self._exporters if exporter.is_failing]
         if failing:
             raise SaysoError(f"the last export to {', '.join(failing)} failed. Check observability.exporters")

@@ -53,7 +53,8 @@ def check(profile: Profile, needs_documents: bool = True) -> None:
             _check_search(profile)
     if profile.registry.servers and settings.approvals.approvers:
         with (location / "mcp" / "servers").locate_errors():
-            profile.policies.of(ApprovalRequest(action=f"tool:{profile.registry.servers[0].settings.name}", title=""))
+            server_name = profile.registry.servers[0].settings.name
+            profile.policies.of(ApprovalRequest(action=f"tool:{server_name}", title=""))
     if not profile.services.model and any(agent.tools and not agent.model for agent in profile.agents):
         log.warning("An agent has tools and no model, so it only quotes the documents. Add llm to use them.")
     _check_staff_channel(profile)
@@ -70,6 +71,7 @@ def _check_search(profile: Profile) -> None:
 
 
 def _check_staff_channel(profile: Profile) -> None:
+    """Raise ConfigError if the staff channel is on a platform that has no adapter."""
     channel = profile.settings.staff.channel
     has_chat_platform = bool(set(profile.platforms) - {LOCAL})
     if channel and has_chat_platform and platform_of(channel) not in profile.platforms:

@@ -1,4 +1,4 @@
-"""The work on memory that is done behind the turns: vectors for recall, and running summaries."""
+"""Background work on long-term memory: embeddings for recall, and running summaries of conversations."""
 
 import asyncio
 import logging
@@ -39,7 +39,7 @@ class MemoryJobs:
         self._active: set[str] = set()
 
     def note_turn(self, conversation: str) -> None:
-        """Have the conversation's summary looked at."""
+        """Note that a conversation has had a turn, so that its summary is updated if that is due."""
         if self._current_profile().summariser:
             self._active.add(conversation)
 
@@ -58,19 +58,21 @@ class MemoryJobs:
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def _summarise(self, settings: Settings, model: Model, conversation: str) -> None:
-        said = await self._database.read(long_term.unsummarised, conversation, settings.memory.window, MOST_TURNS)
-        if len({line.turn for line in said}) < FEWEST_TURNS or await token_budget.is_spent(self._database, settings):
+        """Add the turns that have left the window to the conversation's summary, if there are enough of them."""
+        new_lines = await self._database.read(long_term.unsummarised, conversation, settings.memory.window, MOST_TURNS)
+        if len({line.turn for line in new_lines}) < FEWEST_TURNS or await token_budget.is_spent(
+            self._database, settings
+        ):
             return
-        before = await self._database.read(long_term.summary, conversation)
-        lines = "\n".join(f"{line.author or line.role}: {line.text}" for line in said)
-        material = Message(role="user", text=f"Summary so far: {before or 'none'}\n\nNew messages:\n{lines}")
+        old_summary = await self._database.read(long_term.summary, conversation)
+        new_text = "\n".join(f"{line.author or line.role}: {line.text}" for line in new_lines)
+        material = Message(role="user", text=f"Summary so far: {old_summary or 'none'}\n\nNew messages:\n{new_text}")
         answer = await model.watched_request(ModelRequest([Message(role="system", text=SUMMARISE), material]))
 
         def store(connection: Connection) -> None:
-            long_term.put_summary(connection, conversation, before, said, answer.text[:LONGEST_SUMMARY])
-            usage.record_tokens(
-                connection, said[-1].turn, "", answer.model, (answer.input_tokens, answer.output_tokens)
-            )
+            long_term.put_summary(connection, conversation, old_summary, new_lines, answer.text[:LONGEST_SUMMARY])
+            tokens = (answer.input_tokens, answer.output_tokens)
+            usage.record_tokens(connection, new_lines[-1].turn, "", answer.model, tokens)
 
         await self._database.write(store)
         self._active.add(conversation)

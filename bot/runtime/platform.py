@@ -1,4 +1,4 @@
-"""One platform at work: its adapter, and the queues of its turns, presses and outgoing messages."""
+"""Runs one platform: its adapter, and the queues of its turns, presses and outgoing messages."""
 
 import asyncio
 import logging
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 class PlatformRuntime:
-    """One platform at work: its adapter, and the consumers of its turns, presses and outgoing messages."""
+    """Connects one adapter, and owns the consumers of its turns, presses and outgoing messages."""
 
     def __init__(
         self,
@@ -69,11 +69,15 @@ class PlatformRuntime:
         return self._problem is None
 
     def start_turns(self) -> None:
+        """Begin to take turns in this process, unless workers take them."""
         if not self._database.has_workers_for(self.adapter.platform):
             self.queues.turns.start()
 
     async def run(self) -> None:
-        """Raises only for a mistake in the settings. An outage is waited out."""
+        """Connect, and then run the backfill and retry refused cards until cancelled.
+
+        It raises only for a mistake in the settings. An outage is waited out.
+        """
         first_start = f"{key_values.FIRST_START}{self.adapter.platform}"
         is_first_start = await self._database.write_with_retry(key_values.put_if_missing, first_start, time.time())
         if self._backfill:
@@ -101,7 +105,7 @@ class PlatformRuntime:
         self.has_tried.set()
 
     async def _keep_posting_cards(self) -> None:
-        """A card that was refused, say because nobody has invited the bot, is tried while its request waits."""
+        """Retry each refused card while its request waits. A card is refused if, say, nobody has invited the bot."""
         while True:
             with suppress(StorageError):
                 if await self._database.read(outbox.problem_with_cards, self.queues.outbox.queue):
@@ -109,6 +113,7 @@ class PlatformRuntime:
             await asyncio.sleep(RETRY_CARDS_SECONDS)
 
     async def check(self) -> str:
+        """The platform's health check. It describes the connection, or raises if that is down or a card is refused."""
         if self._problem:
             raise SaysoError(self._problem)
         with suppress(StorageError):  # the database has a check of its own
@@ -120,8 +125,10 @@ class PlatformRuntime:
         return await self.adapter.check()
 
     async def disconnect(self) -> None:
+        """Give running presses and unsent messages a few seconds, and then stop the adapter."""
         await self.queues.presses.stop(FLUSH_SECONDS)
-        await self.queues.outbox.flush_and_stop(FLUSH_SECONDS if self.is_connected else 0)
+        flush_seconds = FLUSH_SECONDS if self.is_connected else 0
+        await self.queues.outbox.flush_and_stop(flush_seconds)
         await self.adapter.stop()
 
     async def _take(self, event: Event, was_begun: bool) -> None:

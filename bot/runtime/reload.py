@@ -5,12 +5,12 @@ from ...config.schema.settings import Settings
 from ..profile import RELOADABLE, Profile
 from . import checks
 
-MARK = "reloaded"  # the time of the latest reload, by which workers know to reload too
-_PYTHON_STAYS = "Python files are read only at a restart."
+MARK = "reloaded"  # the key for the time of the latest reload, by which workers know to reload too
+_PYTHON_NOT_RELOADED = "Python files are read only at a restart."
 
 
 def reloaded(profile: Profile, needs_documents: bool) -> tuple[Profile, str]:
-    """The new profile, and a report for the admin. Raises if the file has a mistake."""
+    """Read the config file again. Returns the new profile and a report for the admin, or raises for a mistake."""
     if profile.read_again is None:
         raise SaysoError("This bot was built in Python, and has no config file to read.")
     try:
@@ -19,7 +19,7 @@ def reloaded(profile: Profile, needs_documents: bool) -> tuple[Profile, str]:
         return profile.reloaded_from(fresh), _report(profile.settings, fresh.settings)
     except SaysoError as error:
         problem = f"Nothing was changed, and the old config keeps running. {describe(error)}"
-        raise SaysoError(f"{problem}\n{_PYTHON_STAYS}") from None
+        raise SaysoError(f"{problem}\n{_PYTHON_NOT_RELOADED}") from None
 
 
 def _report(old: Settings, new: Settings) -> str:
@@ -31,4 +31,4 @@ def _report(old: Settings, new: Settings) -> str:
     lines = [f"Reloaded: {', '.join(applied)}."]
     if in_need_of_restart:
         lines.append(f"Changed, and in need of a restart: {', '.join(in_need_of_restart)}.")
-    return "\n".join([*lines, _PYTHON_STAYS])
+    return "\n".join([*lines, _PYTHON_NOT_RELOADED])

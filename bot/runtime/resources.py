@@ -41,6 +41,7 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def open_resources(profile: Profile, role: Role, has_metrics: bool = False) -> AsyncGenerator["Resources"]:
+    """Open the database, models, embedder, telemetry, tool servers and index, for the length of an `async with`."""
     settings = profile.settings
     async with AsyncExitStack() as stack:
         database = Database.of(settings, is_exclusive=role == "bot", waits_out_outages=role == "worker")
@@ -139,14 +140,19 @@ class Resources:
         return report
 
     def _saved_answers(self, profile: Profile) -> "SavedAnswers | None":
-        """The search of saved answers. It takes staff or the console to save one, so other bots load nothing."""
-        if not ((profile.team or profile.settings.http) and profile.agents):
+        """Make the search of saved answers, or return None if the bot can have no use for it.
+
+        Only staff or the console can save an answer, and only an agent reads one, so other bots load nothing.
+        """
+        can_save = profile.team or profile.settings.http
+        if not (can_save and profile.agents):
             return None
         from ...memory.knowledge.saved_answer_search import SavedAnswers
 
         return SavedAnswers(self.database, self._embedder, profile.settings.rag)
 
     async def _admit_model_turn(self, run: Run) -> None:
+        """Raise if the asker is over the limit on model turns, or if today's token budget is spent."""
         settings = self.current_settings()
         await middleware.admit(self.database, "model", settings.limits.model_turns_per_minute, run)
         if not run.conversation.is_resumed and await token_budget.is_spent(self.database, settings):
@@ -198,6 +204,7 @@ class Resources:
 
 
 def _own_documents(index: "Searchable | None") -> "Index | None":
+    """The index if sayso builds it from documents. None if it is external, or if there is none."""
     if index is None:
         return None
     from ...memory.knowledge.index import Index

@@ -68,7 +68,7 @@ async def open_runtime(
 
 
 class Runtime:
-    """Joins the receiver, the turn runner and a Station for each platform. `open_runtime` makes one."""
+    """Joins the receiver, the turn runner and a PlatformRuntime for each platform. `open_runtime` makes one."""
 
     def __init__(self, resources: Resources, adapters: Sequence[Adapter], is_service: bool) -> None:
         self.resources = resources
@@ -163,11 +163,13 @@ class Runtime:
         self._supervise(self.eraser.run(lambda: self.profile.policies, list(self.platforms)))
 
     async def _connect(self) -> None:
+        """Start each platform, and wait a limited time for its first try to connect. Raises if one has a fault."""
         for platform in self.platforms.values():
             self._supervise(platform.run())
         tried = asyncio.gather(*(platform.has_tried.wait() for platform in self.platforms.values()))
         first: list[asyncio.Future[Any]] = [tried, self.fault]
         await asyncio.wait(first, timeout=FIRST_TRY_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        # Retrieve the exception, or asyncio logs that nobody did.
         tried.add_done_callback(lambda done: done.cancelled() or done.exception())
         tried.cancel()
         if self.fault.done():
@@ -188,8 +190,13 @@ class Runtime:
             self.fault.set_exception(error)
 
     def _supervise(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run `work` in the background. If it raises, the error becomes the bot's `fault`."""
+
         def report(task: asyncio.Task[None]) -> None:
-            if not task.cancelled() and (error := task.exception()):
+            if task.cancelled():
+                return
+            error = task.exception()
+            if error:
                 self._fail(error)
 
         self._background.start(work, quietly=True).add_done_callback(report)
@@ -202,7 +209,10 @@ class Runtime:
         await health.monitor(self.health, interval, self._tell_staff)
 
     async def _keep_time(self) -> None:
-        """One loop for all deadlines. They are rows, so a thousand cost no more than one, and outlive a restart."""
+        """Act on the deadlines that are due, and wake the queue consumers, until cancelled.
+
+        One loop serves all deadlines. They are rows, so a thousand cost no more than one, and they outlive a restart.
+        """
         while True:
             try:
                 if await self.database.read(waits.is_anything_due, self.platform_names):
@@ -222,6 +232,7 @@ class Runtime:
         return report
 
     async def health(self) -> Health:
+        """Run the health checks, including one for each platform, and update their metrics."""
         probes: dict[str, Probe] = {
             name: platform.check for name, platform in self.platforms.items() if not is_playground(name)
         }
@@ -233,6 +244,7 @@ class Runtime:
         return found
 
     async def _tell_staff(self, text: str) -> None:
+        """Alert staff through the outbox. If the database is down, post to the webhook directly."""
         try:
             async with asyncio.timeout(health.CHECK_SECONDS):
                 await self.database.write(alerts.to_staff, self.profile.settings, None, text)
@@ -240,6 +252,5 @@ class Runtime:
             log.error("%s", text)
             if self._webhook:
                 with suppress(Exception):
-                    await self._webhook.poster.post(
-                        WEBHOOK, Outgoing(text=f"{self.profile.settings.name}: {text}"), new_id()
-                    )
+                    alert = Outgoing(text=f"{self.profile.settings.name}: {text}")
+                    await self._webhook.poster.post(WEBHOOK, alert, new_id())

@@ -22,9 +22,9 @@ from ..turns.runner import TurnRunner
 from . import checks, reload
 from .resources import Resources, open_resources
 
-FOLLOW_SECONDS = 1
+POLL_SECONDS = 1
 LONGEST_LOG_IN_WAIT_SECONDS = 5
-PUT_BACK_SECONDS = 5
+PUT_BACK_SECONDS = 5  # after the grace period, for returning unfinished jobs to the queue
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +51,8 @@ async def serve_as_worker(
 
 
 async def _log_in(adapter: Adapter, log_in: Callable[[], Awaitable[None]]) -> None:
+    """Log an adapter in, and retry until that works. Only a ConfigError is raised."""
+
     async def attempt() -> None:
         try:
             await log_in()
@@ -65,6 +67,8 @@ async def _log_in(adapter: Adapter, log_in: Callable[[], Awaitable[None]]) -> No
 
 
 class _Worker:
+    """Runs the turns of the jobs that it takes from PostgreSQL."""
+
     def __init__(self, resources: Resources, adapters: Sequence[Adapter]) -> None:
         self._resources = resources
         self._database = resources.database
@@ -99,7 +103,7 @@ class _Worker:
     async def _follow(self, last_reload: float | None) -> None:
         """Reload whenever `sayso run` has, and keep count of the workers that share a platform's limit on edits."""
         while True:
-            await asyncio.sleep(FOLLOW_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
             self._turns.share_edits_among(await self._database.read(jobs.count_workers))
             reloaded = await self._database.read(key_values.get, reload.MARK)
             if reloaded == last_reload:
@@ -111,14 +115,20 @@ class _Worker:
                 log.error("%s", describe(error))
 
     async def _work(self, queue: str, lane: str, was_begun: bool) -> bool:
-        """A message that is early gets a new job when it is let through."""
+        """Run a conversation's waiting turns in order. Returns False if the worker is stopping and left some undone.
+
+        It stops at a message that is marked as early, which gets a new job when the backfill lets it through.
+        """
         run_turn = partial(self._turns.run, self._adapters[platform_of(queue)])
-        while (waiting := await self._database.read(inbox.waiting_in, lane, 1)) and inbox.EARLY not in waiting[0].body:
+        while waiting := await self._database.read(inbox.waiting_in, lane, 1):
+            event = waiting[0]
+            if inbox.EARLY in event.body:
+                break
             if self._is_stopping:
                 return False
             if self._resources.documents and not await self._database.read(key_values.get, key_values.INDEX_READY):
-                await asyncio.sleep(FOLLOW_SECONDS)
+                await asyncio.sleep(POLL_SECONDS)
                 continue
-            await self._crash_guard.run(waiting[0], was_begun, run_turn)
+            await self._crash_guard.run(event, was_begun, run_turn)
             was_begun = False
         return True
