@@ -1,6 +1,6 @@
 """Connections to chat platforms. An adapter translates and sends; it decides nothing.
 
-adapter.py     the Adapter seam: what every adapter must do, and the optional abilities
+adapter.py     the Adapter interface: what every adapter must do, and the optional abilities
 slack/         Slack
 discord/       Discord
 local.py       the platform inside this process, for the terminal, tests and the playground

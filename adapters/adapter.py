@@ -1,4 +1,4 @@
-"""The Adapter seam: the four methods that a platform needs, and the abilities that it may add as base classes."""
+"""The Adapter interface: the four methods that a platform needs, and the abilities that it may add as base classes."""
 
 import time
 from abc import ABC, abstractmethod
@@ -11,15 +11,15 @@ from ..config.errors import SaysoError
 from ..memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, User
 
 CLOCK_SKEW_SECONDS = 300  # how far a platform's clock may be from ours
-CLOCK_TOLERANCE_SECONDS = 5  # less is not measured, since a Date header tells the time only to the second
+CLOCK_TOLERANCE_SECONDS = 5  # a smaller offset counts as none, since a Date header is only exact to the second
 
 
 class Undeliverable(SaysoError):
-    """The platform refused for good, as when the channel is gone. Any other error is tried again."""
+    """The platform refused for good, as when the channel is gone. After any other error the call is retried."""
 
 
 class TryLater(SaysoError):
-    """The platform took nothing, and asks for a pause."""
+    """The platform accepted nothing, and asks for a pause of `seconds`, as under a rate limit."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__(f"rate limited for {seconds:g} s")
@@ -28,7 +28,9 @@ class TryLater(SaysoError):
 
 def clock_offset_of(date_header: str | None) -> float:
     """How far a server's clock is ahead of ours, by the Date header of a response that has just arrived."""
-    offset = parsedate_to_datetime(date_header).timestamp() - time.time() if date_header else 0
+    if not date_header:
+        return 0
+    offset = parsedate_to_datetime(date_header).timestamp() - time.time()
     return offset if abs(offset) > CLOCK_TOLERANCE_SECONDS else 0
 
 
@@ -86,7 +88,10 @@ class Adapter(Poster):
 
 
 class CanEdit(ABC):
-    """Without this ability, a message that changes is posted again, and answers are not streamed."""
+    """The ability to edit and delete posts.
+
+    Without it, a message that changes is posted again, and answers are not streamed.
+    """
 
     seconds_between_edits: float | None = None
     """How often a streamed answer may be rewritten. With None, answers are shown only when they are complete."""
@@ -101,7 +106,7 @@ class CanEdit(ABC):
 
 
 class CanSplit(ABC):
-    """Without this ability, each message is one post, however long it is."""
+    """The ability to cut a long message into several posts. Without it, each message is one post, however long."""
 
     @abstractmethod
     def split(self, message: Outgoing) -> list[Outgoing]:
@@ -109,7 +114,10 @@ class CanSplit(ABC):
 
 
 class CanFindPosts(ABC):
-    """Without this ability, a post whose result is unknown is sent again, with the same `key`."""
+    """The ability to check whether a post has arrived.
+
+    Without it, a post whose result is unknown is sent again, with the same `key`.
+    """
 
     @abstractmethod
     async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
@@ -117,7 +125,10 @@ class CanFindPosts(ABC):
 
 
 class CanReadHistory(ABC):
-    """Without this ability there is no backfill, so what is written while the bot is down goes unanswered."""
+    """The ability to read earlier messages.
+
+    Without it there is no backfill, so what is written while the bot is down goes unanswered.
+    """
 
     def clock_offset(self) -> float:
         """How far the platform's clock was ahead of ours at the login, in seconds."""
@@ -145,7 +156,10 @@ class CanReadHistory(ABC):
 
 
 class CanLookUpPeople(ABC):
-    """Without this ability, a person's groups count only for the event that carries them."""
+    """The ability to look up a person's name and groups.
+
+    Without it, a person's groups count only for the event that carries them.
+    """
 
     async def identify(self, user: User, groups: Collection[str], is_fresh: bool = False) -> User:
         """Fill in what an event leaves out, such as the name. `roles` must hold each of `groups` that they are in.
@@ -156,11 +170,14 @@ class CanLookUpPeople(ABC):
 
     @abstractmethod
     async def look_up(self, user: User, groups: Collection[str]) -> User:
-        """The person with `roles` set to those of `groups` that they are in now. If that is unknown, to none."""
+        """The person with `roles` set to those of `groups` that they are in now. It is empty if that is unknown."""
 
 
 class CanLogIn(ABC):
-    """For workers, which never call `start`. Without this ability they use the adapter as it was made."""
+    """The ability to log in without receiving events. It is for workers, which never call `start`.
+
+    Without it, they use the adapter as it was made.
+    """
 
     @abstractmethod
     async def log_in(self) -> None:
@@ -168,7 +185,7 @@ class CanLogIn(ABC):
 
 
 class CanCheck(ABC):
-    """Without this ability, health only says whether `start` has worked."""
+    """The ability to check the connection for health. Without it, health only says whether `start` has worked."""
 
     @abstractmethod
     async def check(self) -> str:
@@ -176,6 +193,8 @@ class CanCheck(ABC):
 
 
 class CanShowWorking(ABC):
+    """The ability to show that an answer is on its way, as with a typing indicator."""
+
     @abstractmethod
     def working(self, message: Incoming) -> AbstractAsyncContextManager[object]:
         """Show that the bot is answering this message, for the length of an `async with`."""
@@ -196,4 +215,5 @@ async def look_up(adapter: Adapter, user: User, groups: Collection[str]) -> User
 
 
 def split(poster: Poster, message: Outgoing) -> list[Outgoing]:
+    """Cut a message into the parts to post. It stays whole if the poster cannot split."""
     return poster.split(message) if isinstance(poster, CanSplit) else [message]

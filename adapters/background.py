@@ -1,4 +1,4 @@
-"""Tasks that nobody waits for."""
+"""Runs background tasks, which nobody awaits."""
 
 import asyncio
 import logging
@@ -11,16 +11,22 @@ log = logging.getLogger(__name__)
 
 
 class Background:
+    """A set of background tasks. It logs their errors, and cancels them all on `stop`."""
+
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def start(self, work: Coroutine[Any, Any, Any], quietly: bool = False) -> asyncio.Task[Any]:
-        """`quietly` is for niceties, such as a typing sign, whose failure needs nobody's attention."""
+        """Start a task. With `quietly` its failure is logged only for debugging, as suits a typing indicator."""
 
         def finished(task: asyncio.Task[Any]) -> None:
             self._tasks.discard(task)
-            if not task.cancelled() and (error := task.exception()):
-                log.log(logging.DEBUG if quietly else logging.ERROR, "%s: %s", work.__qualname__, describe(error))
+            if task.cancelled():
+                return
+            error = task.exception()
+            if error:
+                level = logging.DEBUG if quietly else logging.ERROR
+                log.log(level, "%s: %s", work.__qualname__, describe(error))
 
         task = asyncio.create_task(work)
         self._tasks.add(task)
@@ -28,6 +34,7 @@ class Background:
         return task
 
     async def stop(self) -> None:
+        """Cancel all tasks, repeatedly if need be, and wait until they have ended."""
         while self._tasks:
             for task in self._tasks:
                 task.cancel()

@@ -1,4 +1,4 @@
-"""What the terminal, the testing kit and `invoke` share: a platform that lives in this process."""
+"""The platform that lives in this process, which the terminal, the testing kit and `invoke` share."""
 
 import logging
 from collections.abc import Collection
@@ -11,10 +11,11 @@ log = logging.getLogger(__name__)
 
 
 def local_user(name: str | User) -> User:
-    """`ana` is `local:ana`. A full id, such as `slack:U0LEAD`, is taken as it is."""
+    """Make a user from a name: `ana` becomes `local:ana`. A full id, such as `slack:U0LEAD`, is taken as it is."""
     if isinstance(name, User):
         return name
-    return User(id=name if ":" in name else f"{LOCAL}:{name}", name=name.rpartition(":")[2])
+    user_id = name if ":" in name else f"{LOCAL}:{name}"
+    return User(id=user_id, name=name.rpartition(":")[2])
 
 
 def local_message(text: str, user: str | User, conversation: str, platform: str = LOCAL) -> Incoming:
@@ -28,7 +29,7 @@ def local_press(button: str, user: str | User, place: str) -> ButtonPress:
 
 
 class LocalAdapter(Adapter, CanCheck, CanEdit, CanLookUpPeople):
-    """Shows nothing. A subclass says what it means to show a message."""
+    """The adapter of the local platform. It shows nothing, unless a subclass overrides the `show` methods."""
 
     platform = LOCAL
 
@@ -68,13 +69,13 @@ class LocalAdapter(Adapter, CanCheck, CanEdit, CanLookUpPeople):
 
 
 class PlaygroundAdapter(LocalAdapter):
-    """The console reads its messages from the outbox."""
+    """The adapter of the playground. It shows nothing, because the console reads its messages from the outbox."""
 
     platform = PLAYGROUND
 
 
 class LoggingAdapter(LocalAdapter):
-    """For `invoke`, whose result is the state. What that cannot show goes to the log."""
+    """A local adapter that logs each message. It is for `invoke`, whose result is only the state."""
 
     def show(self, place: str, message: Outgoing, key: str) -> None:
         sources = f" Sources: {'; '.join(map(str, message.sources))}" if message.sources else ""

@@ -13,12 +13,12 @@ LONGEST_REOPENER = 60  # a longer first line of a code block is not repeated who
 
 
 def length(text: str) -> int:
-    """In UTF-16 units, the strictest way in which a platform may count."""
+    """The text's length in UTF-16 units, which is the strictest way in which a platform may count."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def cut(text: str, limit: int) -> list[str]:
-    """Pieces that join to the text again, ended at a line or a space where there is one."""
+    """Cut text into pieces of at most `limit`, at a line break or a space if possible. No character is lost."""
     pieces: list[str] = []
     start = 0
     while start < len(text):
@@ -34,11 +34,15 @@ def cut(text: str, limit: int) -> list[str]:
 
 
 def split_markdown(text: str, limit: int, most_blocks: int | None = None) -> list[str]:
-    """A code block that is cut is closed, and opened again in the next part."""
+    """Cut Markdown into parts of at most `limit`, each with at most `most_blocks` of Slack's blocks.
+
+    A code block that is cut is closed, and opened again in the next part.
+    """
     parts: list[str] = []
     blocks = 0
     for piece, weight in _pieces(text, limit):
-        if parts and length(parts[-1] + piece) <= limit and blocks + weight <= (most_blocks or blocks + weight):
+        has_room_for_blocks = not most_blocks or blocks + weight <= most_blocks
+        if parts and length(parts[-1] + piece) <= limit and has_room_for_blocks:
             parts[-1] += piece
             blocks += weight
         else:
@@ -48,26 +52,28 @@ def split_markdown(text: str, limit: int, most_blocks: int | None = None) -> lis
 
 
 def _pieces(text: str, limit: int) -> Iterator[tuple[str, int]]:
-    """Runs of text that each fit a part, and how many blocks Slack may make of each."""
+    """Yield stretches of text that each fit a part, with the number of blocks that Slack may make of each."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = [f"{line}\n" for line in text.split("\n")]
-    at = 0
+    next_line = 0
     for token in _PARSER.parse(text):
-        if token.map and token.map[0] >= at and token.type in ("fence", "heading_open", "hr", "table_open"):
+        if token.map and token.map[0] >= next_line and token.type in ("fence", "heading_open", "hr", "table_open"):
             first, end = token.map
-            yield from ((piece, 0) for piece in _prose("".join(lines[at:first]), limit))
+            yield from ((piece, 0) for piece in _prose("".join(lines[next_line:first]), limit))
             block = lines[first:end]
             pieces = _code(block, limit) if token.type == "fence" else cut("".join(block), limit)
             yield from ((piece, 2) for piece in pieces)
-            at = end
-    yield from ((piece, 0) for piece in _prose("".join(lines[at:]), limit))
+            next_line = end
+    yield from ((piece, 0) for piece in _prose("".join(lines[next_line:]), limit))
 
 
 def _prose(text: str, limit: int) -> list[str]:
+    """Cut ordinary text into paragraphs, and cut those that are too long."""
     return [piece for paragraph in re.split(r"(?<=\n\n)", text) for piece in cut(paragraph, limit)]
 
 
 def _code(lines: list[str], limit: int) -> list[str]:
+    """Cut the lines of a fenced code block into pieces that are each a complete code block, if the fence allows."""
     opening, *body = lines
     fence = _FENCE.search(opening)
     assert fence is not None
@@ -84,13 +90,18 @@ def _code(lines: list[str], limit: int) -> list[str]:
         opening, body = closing, [opening[fence.end() :], *body]
     reopening = indent + opening[fence.start() :]
     pieces = cut("".join(body), limit - length(opening + closing) - 1)
-    return [
-        (reopening if index else opening) + piece.removesuffix("\n") + "\n" + closing
-        for index, piece in enumerate(pieces)
-    ]
+    blocks: list[str] = []
+    for piece in pieces:
+        first_line = reopening if blocks else opening
+        blocks.append(first_line + piece.removesuffix("\n") + "\n" + closing)
+    return blocks
 
 
 def parts_of(message: Outgoing, split: Callable[[str], list[str]]) -> list[Outgoing]:
+    """Cut a message into parts, using `split` on its text. The last part has the sources, status and buttons.
+
+    If there are several parts, the message's recap is added at the end.
+    """
     texts = split(message.text) or ["…"]
     if len(texts) > 1 and message.recap:
         texts += split(message.recap)

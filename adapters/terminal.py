@@ -14,15 +14,18 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """Without the escape codes by which text could take over the screen."""
+    """Remove the control characters with which text could take over the screen."""
     return _CONTROL.sub("", text)
 
 
 def button_command(label: str) -> str:
+    """What to type to press a button: `Not helpful` becomes `/not-helpful`."""
     return "/" + "-".join(label.lower().split())
 
 
 class Terminal(LocalAdapter, CanShowWorking):
+    """A local adapter that prints the bot's messages, as Markdown if the output is a terminal."""
+
     def __init__(self, output: IO[str] | None = None) -> None:
         from rich.console import Console
 
@@ -61,6 +64,7 @@ class Terminal(LocalAdapter, CanShowWorking):
         self.note(f"Only {press.user.name} sees this: {text}")
 
     def note(self, text: str) -> None:
+        """Print a dim line that is not a message, such as a footer or a hint. Empty text prints nothing."""
         if text:
             self.console.print(printable(text), style="dim")
 

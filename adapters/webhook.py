@@ -1,4 +1,4 @@
-"""Alerts to an address of the operator's, for when the chat is what is down."""
+"""Posts alerts to the operator's webhook, which still works when the chat platform is down."""
 
 from ..config.errors import SaysoError
 from ..memory.http import http_client
@@ -11,7 +11,7 @@ LONGEST = 1900
 
 
 class Webhook(Poster):
-    """The body suits Slack's and Discord's incoming webhooks as well as one's own."""
+    """Posts each alert as JSON. The body suits Slack's and Discord's incoming webhooks, as well as custom ones."""
 
     platform = "webhook"
 
@@ -20,7 +20,7 @@ class Webhook(Poster):
 
     @staticmethod
     async def describe() -> str:
-        """Its line in health. A failure to post shows there under `sends`."""
+        """The webhook's line in the health report. A failure to post shows there under `sends`."""
         return "takes alerts"
 
     async def post(self, place: str, part: Outgoing, key: str) -> str:
@@ -29,5 +29,6 @@ class Webhook(Poster):
             response = await client.post(self._address, json={"text": text, "content": text})
         if response.is_success:
             return key
-        is_passing = response.is_server_error or response.status_code == 429
-        raise (SaysoError if is_passing else Undeliverable)(f"It answered {response.status_code}. Check staff.webhook.")
+        is_transient = response.is_server_error or response.status_code == 429
+        error_class = SaysoError if is_transient else Undeliverable
+        raise error_class(f"It answered {response.status_code}. Check staff.webhook.")

@@ -1,4 +1,4 @@
-"""The connection to Discord."""
+"""The Discord adapter."""
 
 import asyncio
 import logging
@@ -42,8 +42,10 @@ LOOK_UP_SECONDS = 10
 LONGEST_BACKOFF_SECONDS = 300  # Discord resets the token after 1,000 new sessions in a day
 THREAD_NAME_LIMIT = 80
 
+# Discord's error codes.
 THREAD_ARCHIVED = 50083
 THREAD_EXISTS = 160004
+
 BAD_TOKEN = "Discord refused adapters.discord.token. Reset it on the application's Bot page, and copy it again."
 NO_INTENT = "Discord needs the Message Content intent. Turn it on under Privileged Gateway Intents on the Bot page."
 
@@ -53,6 +55,8 @@ log = logging.getLogger(__name__)
 class DiscordAdapter(
     Adapter, CanCheck, CanEdit, CanFindPosts, CanLogIn, CanLookUpPeople, CanReadHistory, CanShowWorking, CanSplit
 ):
+    """Receives Discord's events over its gateway, and posts through its REST API."""
+
     platform = "discord"
     seconds_between_edits = 1.2  # a channel is allowed about five in five seconds
 
@@ -64,7 +68,7 @@ class DiscordAdapter(
         self._problem = "the gateway is down, and is being reopened"
 
     def _set_addresses(self) -> None:
-        """Process-wide, and discord.py has no other way."""
+        """Point discord.py at the configured addresses. This affects the whole process, as it has no other way."""
         Route.BASE = self._settings.base_url.rstrip("/")
         DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(self._settings.gateway_url)
 
@@ -94,7 +98,7 @@ class DiscordAdapter(
         return self.client.clock_offset
 
     async def _connect(self, receiver: Receiver) -> asyncio.Task[None]:
-        """Returns when Discord is ready, with the task that runs until the session ends for good."""
+        """Log in, and wait until the gateway is ready. Returns the task that runs until the session ends for good."""
         client = self._client = Client(receiver)
         with _operator_errors():
             await client.login(self._settings.token.get_secret_value())
@@ -109,13 +113,18 @@ class DiscordAdapter(
         return session
 
     async def _supervise(self, receiver: Receiver, session: asyncio.Task[None] | None) -> None:
-        """discord.py resumes by itself after most faults, and gives up after the rest."""
+        """Start a new session, with back-off, whenever one ends. Only a ConfigError stops this.
+
+        discord.py resumes by itself after most faults, and gives up after the rest.
+        """
         wait = 1.0
         while True:
             began = time.monotonic()
             try:
                 with _operator_errors():
-                    await (session or await self._connect(receiver))
+                    if session is None:
+                        session = await self._connect(receiver)
+                    await session
             except ConfigError as error:
                 self._problem = str(error)
                 log.error("%s", error)
@@ -127,7 +136,8 @@ class DiscordAdapter(
                 self.client.is_online = False
             await self.client.close()
             is_flapping = time.monotonic() - began < LONGEST_BACKOFF_SECONDS
-            await asyncio.sleep(wait := min(wait * 2, LONGEST_BACKOFF_SECONDS) if is_flapping else 1)
+            wait = min(wait * 2, LONGEST_BACKOFF_SECONDS) if is_flapping else 1
+            await asyncio.sleep(wait)
 
     async def stop(self) -> None:
         await self._background.stop()
@@ -139,7 +149,7 @@ class DiscordAdapter(
         return self.client.is_online
 
     async def _until_ready(self) -> None:
-        """Not the client's own wait, which never ends if that client is replaced."""
+        """Wait until the client is online. It polls, because a client's own wait never ends if it is replaced."""
         while not self.client.is_online:
             await asyncio.sleep(0.05)
 
@@ -174,13 +184,14 @@ class DiscordAdapter(
             async with asyncio.timeout(LOOK_UP_SECONDS):
                 for guild in await self._servers_with(role_ids):
                     with suppress(discord.NotFound):
-                        roles += events.user_from(await guild.fetch_member(events.destination(user.id))).roles
+                        member = await guild.fetch_member(events.destination(user.id))
+                        roles += events.user_from(member).roles
         except Exception as error:
             log.warning("Cannot look up the roles of %s: %s", user.id, describe(error))
         return user.model_copy(update={"roles": tuple(roles)})
 
     async def _servers_with(self, role_ids: Sequence[int]) -> list[discord.Guild]:
-        """A worker has no gateway to tell it which server has a role, so it gets them all."""
+        """The servers that have any of these roles. A worker has no gateway to tell it which, so it gets them all."""
         if role_ids and not self.client.guilds:
             return [guild async for guild in self.client.fetch_guilds(limit=None, with_counts=False)]
         return [guild for guild in self.client.guilds if any(map(guild.get_role, role_ids))]
@@ -189,15 +200,17 @@ class DiscordAdapter(
         return rendering.split(message)
 
     async def post(self, place: str, part: Outgoing, key: str) -> str:
-        """Where Discord allows no thread, or no post in it, this replies to the message in its channel."""
+        """Post in the place's thread, and create that thread if need be.
+
+        Where Discord allows no thread, or no post in it, this replies to the message in its channel.
+        """
         parent, thread = events.channel_and_thread(place)
         options: dict[str, Any] = {"view": rendering.buttons(part), "nonce": key, "suppress_embeds": True}
         with _delivery_errors():
             try:
                 await self._open_thread(place, "Support")
-                sent = await self.client.get_partial_messageable(thread or parent).send(
-                    rendering.content(part), **options
-                )
+                channel = self.client.get_partial_messageable(thread or parent)
+                sent = await channel.send(rendering.content(part), **options)
             except discord.HTTPException as error:
                 if thread is None or not _is_refusal(error) or not await self._began_in_channel(parent, thread):
                     raise
@@ -210,15 +223,18 @@ class DiscordAdapter(
         return str(sent.id)
 
     async def _began_in_channel(self, parent: int, thread: int) -> bool:
-        """True of a thread that is made from a message, and so is as public as its channel. A private one never is."""
+        """Whether a thread is made from a message, and so is as public as its channel. A private one never is."""
         try:
             await self.client.get_partial_messageable(parent).fetch_message(thread)
         except (discord.NotFound, discord.Forbidden):
             return False
         return True
 
-    async def _where_it_is(self, place: str, work: Callable[[int], Awaitable[T]]) -> T:
-        """Act on a posted message, which is in the place's thread, or else in its channel."""
+    async def _in_thread_or_channel(self, place: str, work: Callable[[int], Awaitable[T]]) -> T:
+        """Call `work` with the id of the place's thread. If that is missing or forbidden, call it with the channel's.
+
+        A posted message may be in either.
+        """
         parent, thread = events.channel_and_thread(place)
         with _delivery_errors():
             if thread:
@@ -227,6 +243,7 @@ class DiscordAdapter(
             return await work(parent)
 
     async def _open_thread(self, place: str, name: str) -> None:
+        """Create the place's thread, unless it is known to exist. Concurrent callers share one request."""
         parent, thread = events.channel_and_thread(place)
         if thread is None or self.client.get_channel(thread):
             return
@@ -248,7 +265,7 @@ class DiscordAdapter(
                     raise error from None
 
     async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
-        """By content, because history does not show the nonce, which covers only the first few minutes."""
+        """Find a post by its content, because history does not show the nonce, which covers only a few minutes."""
         parent, thread = events.channel_and_thread(place)
         start = discord.Object(int(after)) if after else datetime.fromtimestamp(since - CLOCK_SKEW_SECONDS, UTC)
         wanted = (rendering.content(part).strip(), [button.id for button in part.buttons])
@@ -257,14 +274,13 @@ class DiscordAdapter(
             async for message in self.client.get_partial_messageable(channel).history(limit=None, after=start):
                 rows: list[Any] = message.components
                 button_ids = [button.custom_id for row in rows for button in getattr(row, "children", ())]
-                is_here = channel == (thread or parent) or (
-                    message.reference and message.reference.message_id == thread
-                )
+                replies_to_root = message.reference and message.reference.message_id == thread
+                is_here = channel == (thread or parent) or replies_to_root
                 if is_here and message.author == self.client.user and (message.content.strip(), button_ids) == wanted:
                     return str(message.id)
             return None
 
-        return await self._where_it_is(place, look_in)
+        return await self._in_thread_or_channel(place, look_in)
 
     async def edit(self, place: str, message_id: str, part: Outgoing) -> None:
         async def edit_in(channel: int) -> None:
@@ -277,10 +293,12 @@ class DiscordAdapter(
                 await self.client.http.edit_channel(channel, archived=False)
                 await message.edit(content=rendering.content(part), view=rendering.buttons(part))
 
-        await self._where_it_is(place, edit_in)
+        await self._in_thread_or_channel(place, edit_in)
 
     async def remove(self, place: str, message_id: str) -> None:
-        await self._where_it_is(place, lambda channel: self.client.http.delete_message(channel, int(message_id)))
+        await self._in_thread_or_channel(
+            place, lambda channel: self.client.http.delete_message(channel, int(message_id))
+        )
 
     async def answer_privately(self, press: ButtonPress, text: str) -> None:
         with _delivery_errors():
@@ -307,6 +325,7 @@ def _is_refusal(error: discord.HTTPException) -> bool:
 
 @contextmanager
 def _operator_errors() -> Generator[None]:
+    """Turn the errors that only the operator can fix, a bad token or a missing intent, into ConfigError."""
     try:
         yield
     except discord.LoginFailure:
@@ -314,11 +333,14 @@ def _operator_errors() -> Generator[None]:
     except discord.PrivilegedIntentsRequired:
         raise ConfigError(NO_INTENT) from None
     except discord.ConnectionClosed as error:
-        raise (ConfigError(BAD_TOKEN) if error.code == 4004 else error) from None
+        if error.code == 4004:  # authentication failed
+            raise ConfigError(BAD_TOKEN) from None
+        raise error from None
 
 
 @contextmanager
 def _delivery_errors() -> Generator[None]:
+    """Turn Discord's HTTP errors into TryLater, Undeliverable, or a SaysoError that is worth a retry."""
     try:
         yield
     except discord.RateLimited as error:

@@ -21,11 +21,13 @@ log = logging.getLogger(__name__)
 
 
 class Client(discord.Client):
+    """A discord.py client that passes messages, deletions, presses and commands to the bot's receiver."""
+
     heartbeat_seconds: float = 60
     """A socket that is silent for this long is reopened."""
 
     def __init__(self, receiver: Receiver | None) -> None:
-        """With no receiver it only logs in, and never connects to the gateway."""
+        """Make a client. With no receiver it only logs in, and never connects to the gateway."""
         self.clock_offset = 0.0
         trace = aiohttp.TraceConfig()
         trace.on_request_end.append(self._note_clock)
@@ -45,8 +47,9 @@ class Client(discord.Client):
         self.is_online = False
         self.tree = app_commands.CommandTree(self)
         group = app_commands.Group(name="sayso", description="Ask about the support bot")
-        for name, description in receiver.commands().items() if receiver else ():
-            group.command(name=name, description=description)(self._command(name))
+        if receiver:
+            for name, description in receiver.commands().items():
+                group.command(name=name, description=description)(self._command(name))
         self.tree.add_command(group)
 
     async def _note_clock(self, _session: object, _context: object, ended: aiohttp.TraceRequestEndParams) -> None:
@@ -79,13 +82,15 @@ class Client(discord.Client):
         self.is_online = False
 
     async def on_message(self, message: discord.Message) -> None:
-        if self.user and (incoming := events.message_from(message, self.user.id)):
+        if not self.user:
+            return
+        incoming = events.message_from(message, self.user.id)
+        if incoming:
             await self._receiver.receive(incoming)
 
     async def on_raw_message_delete(self, deleted: discord.RawMessageDeleteEvent) -> None:
-        await self._receiver.receive(
-            Deletion(id=f"discord:{deleted.message_id}", place=f"discord:{deleted.channel_id}")
-        )
+        deletion = Deletion(id=f"discord:{deleted.message_id}", place=f"discord:{deleted.channel_id}")
+        await self._receiver.receive(deletion)
 
     async def on_raw_bulk_message_delete(self, deleted: discord.RawBulkMessageDeleteEvent) -> None:
         for message_id in deleted.message_ids:
@@ -108,18 +113,20 @@ class Client(discord.Client):
             self._acknowledging.pop(interaction.token, None)
 
     def _command(self, name: str) -> Any:
+        """Make the callback for one subcommand of `/sayso`."""
+
         @app_commands.describe(text="What follows the command, if anything")
         async def answer(interaction: discord.Interaction, text: str = "") -> None:
             await interaction.response.defer(ephemeral=True, thinking=True)
-            said = await self._receiver.command(events.user_from(interaction.user), f"{name} {text}")
-            await self.follow_up(interaction.token, said)
+            reply = await self._receiver.command(events.user_from(interaction.user), f"{name} {text}")
+            await self.follow_up(interaction.token, reply)
 
         return answer
 
     async def follow_up(self, token: str, text: str) -> None:
-        """A private answer to an interaction, which needs only its token and so works after a restart."""
+        """Answer an interaction privately. That needs only its token, and so works after a restart."""
         acknowledged = self._acknowledging.get(token)
-        if acknowledged:  # Discord takes no answer before that
+        if acknowledged:  # Discord takes no answer until the interaction has been acknowledged
             await acknowledged.wait()
         data: Any = {"id": self.application_id, "type": discord.WebhookType.application.value, "token": token}
         webhook = discord.Webhook.from_state(data, self._connection)

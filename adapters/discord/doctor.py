@@ -22,6 +22,7 @@ _NEEDED_IN_A_FORUM = ("read_message_history", "send_messages_in_threads")
 
 
 async def examine(settings: DiscordSettings, channels: Collection[str]) -> AsyncGenerator[Finding]:
+    """Check the token, the Message Content intent, that these channels are visible, and the bot's permissions."""
     Route.BASE = settings.base_url.rstrip("/")
     async with discord.Client(intents=discord.Intents(guilds=True)) as client:
         try:
@@ -43,13 +44,15 @@ async def examine(settings: DiscordSettings, channels: Collection[str]) -> Async
         async for listed in client.fetch_guilds(limit=MOST_SERVERS):
             lacking = await _lacking_permissions(client, listed.id, channels)
             fix = f"it lacks {'; '.join(lacking)}. Give its role those there, or hide the channel from it."
-            yield Finding(
-                f"permissions in {listed.name}", not lacking, fix if lacking else "it can answer wherever it can post"
-            )
+            detail = fix if lacking else "it can answer wherever it can post"
+            yield Finding(f"permissions in {listed.name}", not lacking, detail)
 
 
 async def _lacking_permissions(client: discord.Client, guild_id: int, named: Collection[str]) -> list[str]:
-    """In the channels that the config names, and those in which the bot can post. Others are read-only on purpose."""
+    """Describe the permissions that the bot lacks in a server, with one entry for each channel.
+
+    Only channels that the config names, or in which the bot can post, count. Others are read-only on purpose.
+    """
     assert client.user is not None
     guild = await client.fetch_guild(guild_id)
     member = await guild.fetch_member(client.user.id)

@@ -1,4 +1,4 @@
-"""Discord's messages and interactions as plain messages."""
+"""Converts Discord's messages and interactions to sayso's messages and presses."""
 
 import re
 from typing import Any
@@ -11,11 +11,13 @@ _WRITTEN_BY_A_PERSON = (discord.MessageType.default, discord.MessageType.reply)
 
 
 def channel_and_thread(place: str) -> tuple[int, int | None]:
+    """Split a place into the ids of its channel and its thread. The latter is None outside a thread."""
     _, channel, *thread = place.split(":")
     return int(channel), int(thread[0]) if thread else None
 
 
 def destination(place: str) -> int:
+    """The Discord id at the end of a place, which is its thread or else its channel. It also reads other ids."""
     return int(place.rpartition(":")[2])
 
 
@@ -36,11 +38,12 @@ def user_from(person: discord.User | discord.Member) -> User:
 
 
 def message_from(message: discord.Message, bot_id: int) -> Incoming | None:
+    """Convert a message that came over the gateway. Returns None for notices and the messages of bots."""
     return message_in(place_of(message.channel), message.channel, message, bot_id)
 
 
 def message_in(place: str, channel: object, message: discord.Message, bot_id: int) -> Incoming | None:
-    """None for bots and notices.
+    """Convert a message that was written in `place`. Returns None for notices and the messages of bots.
 
     `channel` is the place's channel, or its thread. A message from history does not say which it is in.
     """
@@ -48,7 +51,9 @@ def message_in(place: str, channel: object, message: discord.Message, bot_id: in
         return None
     guild: discord.Guild | None = getattr(channel, "guild", None)
     is_in_thread = channel_and_thread(place)[1] is not None
-    mention = rf"<@!?{bot_id}>" + (rf"|<@&{guild.self_role.id}>" if guild and guild.self_role else "")
+    mention = rf"<@!?{bot_id}>"
+    if guild and guild.self_role:
+        mention += rf"|<@&{guild.self_role.id}>"
     text, mentions = re.subn(rf"(?:{mention})[ ,:]*", "", message.content)
     is_direct = guild is None and not is_in_thread
     addressed = is_direct or bool(mentions) or any(user.id == bot_id for user in message.mentions)
@@ -58,6 +63,8 @@ def message_in(place: str, channel: object, message: discord.Message, bot_id: in
     audience = None if is_direct else _audience(place, guild)
     if isinstance(channel, discord.TextChannel) and not is_in_thread:
         place += f":{message.id}"  # the thread that is made from a message takes its id
+    # The counter in the id's lowest 12 bits orders the messages of one millisecond.
+    sent = message.created_at.timestamp() + min(message.id % 4096, 999) / 1e6
     return Incoming(
         id=f"discord:{message.id}",
         conversation=place,
@@ -69,13 +76,13 @@ def message_in(place: str, channel: object, message: discord.Message, bot_id: in
         server=str(guild.id) if guild else "",
         has_attachments=bool(message.attachments),
         audience=audience,
-        sent=message.created_at.timestamp() + min(message.id % 4096, 999) / 1e6,  # the counter orders a millisecond
+        sent=sent,
         link=f"https://discord.com/channels/{guild.id}/{destination(place)}" if guild else "",
     )
 
 
 def _audience(place: str, guild: discord.Guild | None) -> str:
-    """The channel, unless the thread is private or may be."""
+    """The audience of a message in this place: the channel, or the thread itself if that is or may be private."""
     channel, thread = channel_and_thread(place)
     known = guild.get_thread(thread) if guild and thread else None
     if thread and (known is None or known.is_private()):
@@ -84,6 +91,7 @@ def _audience(place: str, guild: discord.Guild | None) -> str:
 
 
 def press_from(interaction: discord.Interaction) -> ButtonPress:
+    """Convert a press of a button, or a submitted form with its values, to a button press."""
     data: Any = interaction.data or {}
     values = None
     if interaction.type is discord.InteractionType.modal_submit:

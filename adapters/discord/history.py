@@ -1,4 +1,4 @@
-"""Reads what was written on Discord while the bot was away."""
+"""Reads Discord's message history, for the backfill and for a thread's earlier messages."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,20 +11,24 @@ from . import events
 
 
 def places_to_read(client: discord.Client, known: Sequence[str], since: float) -> list[str]:
-    """Channels before threads, since a thread may start with a mention in its channel.
+    """The places that may have messages since then, followed by the `known` ones.
 
-    Discord does not list a bot's direct messages, so only those that it has had before can be read.
+    Channels come before threads, since a thread may start with a mention in its channel. Discord does not list a bot's
+    direct messages, so only those that it has had before can be read.
     """
     places = [events.place_of(channel) for guild in client.guilds for channel in (*guild.text_channels, *guild.threads)]
-    return list(dict.fromkeys([*(place for place in places if _may_have_news(client, place, since)), *known]))
+    active = [place for place in places if _may_have_news(client, place, since)]
+    return list(dict.fromkeys([*active, *known]))
 
 
 def _may_have_news(client: discord.Client, place: str, since: float) -> bool:
+    """Whether a place may have a message since then. It is False only if the cache shows an older last message."""
     latest: int | None = getattr(client.get_channel(events.destination(place)), "last_message_id", None)
     return latest is None or discord.utils.snowflake_time(latest).timestamp() >= since
 
 
 async def messages_since(client: discord.Client, place: str, since: float) -> list[Incoming]:
+    """What people have written in a place since then, oldest first, with each author's roles."""
     if client.user is None or not _may_have_news(client, place, since):
         return []
     parent = client.get_channel(events.channel_and_thread(place)[0])
@@ -40,14 +44,16 @@ async def messages_since(client: discord.Client, place: str, since: float) -> li
             members[message.author.id] = message.author
             with suppress(discord.NotFound, discord.Forbidden):
                 members[message.author.id] = await guild.fetch_member(message.author.id)
-        found.append(
-            incoming.model_copy(update={"user": events.user_from(members.get(message.author.id, message.author))})
-        )
+        author = members.get(message.author.id, message.author)
+        found.append(incoming.model_copy(update={"user": events.user_from(author)}))
     return found
 
 
 async def thread_of(client: discord.Client, message: Incoming) -> list[Incoming]:
-    """With the message that the thread was made from, which stands in the channel."""
+    """Up to 100 earlier messages of a message's thread, oldest first.
+
+    The message that the thread was made from is added, although it is in the channel.
+    """
     parent, thread = events.channel_and_thread(message.place)
     if client.user is None or thread is None:
         return []
@@ -55,5 +61,5 @@ async def thread_of(client: discord.Client, message: Incoming) -> list[Incoming]
     found = [item async for item in client.get_partial_messageable(thread).history(limit=100, before=before)]
     with suppress(discord.HTTPException):
         found.append(await client.get_partial_messageable(parent).fetch_message(thread))
-    read = (events.message_in(message.place, client.get_channel(parent), item, client.user.id) for item in found)
-    return sorted(filter(None, read), key=lambda item: item.sent or 0)
+    converted = (events.message_in(message.place, client.get_channel(parent), item, client.user.id) for item in found)
+    return sorted(filter(None, converted), key=lambda item: item.sent or 0)

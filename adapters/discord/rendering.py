@@ -1,4 +1,4 @@
-"""Messages in Discord's Markdown and within its limits. Pings are turned off on the client itself."""
+"""Renders messages in Discord's Markdown and within its limits. Pings are turned off on the client itself."""
 
 import re
 
@@ -22,21 +22,27 @@ _STYLES = {
 
 
 def split(message: Outgoing) -> list[Outgoing]:
+    """Cut a message into parts that each fit one Discord post."""
+    room = MESSAGE_LIMIT - 20
     # Room is kept for a card's status, so that the edit that adds it cuts the text in the same places.
-    room = MESSAGE_LIMIT - 20 - (FOOTER_LIMIT if message.verbatim or message.buttons or message.status else 0)
+    if message.verbatim or message.buttons or message.status:
+        room -= FOOTER_LIMIT
     room -= length(_links(message))
     if message.verbatim:
         return parts_of(message, lambda text: cut(_without_fences(text), room))
-    room -= length(_footer(message)) if message.sources else 0
+    if message.sources:
+        room -= length(_footer(message))
     return parts_of(message, lambda text: split_markdown(_in_discords_dialect(text), room))
 
 
 def content(part: Outgoing) -> str:
+    """The text of a post, with its footer and links. Verbatim text goes in a code block."""
     text = f"```text\n{part.text}\n```" if part.verbatim else part.text
     return "\n".join(filter(None, [text, _footer(part), _links(part)]))
 
 
 def buttons(part: Outgoing) -> discord.ui.View | None:
+    """The view that holds a post's buttons, or None if it has none."""
     if not part.buttons:
         return None
     view = discord.ui.View(timeout=None)
@@ -48,6 +54,7 @@ def buttons(part: Outgoing) -> discord.ui.View | None:
 
 
 def modal(form: Form) -> discord.ui.Modal:
+    """Render a form as a Discord modal."""
     shown = discord.ui.Modal(title=form.title, custom_id=form.id, timeout=None)
     for field in form.fields:
         style = discord.TextStyle.paragraph if field.is_long else discord.TextStyle.short
@@ -64,17 +71,18 @@ def _links(part: Outgoing) -> str:
 
 
 def _footer(part: Outgoing) -> str:
-    """As inline code, in which a name or a file's name cannot become a link or a mention."""
+    """Render the footer as inline code, in which a name or a file's name cannot become a link or a mention."""
     line = footer(part, FOOTER_LIMIT - 10).replace("`", "'").replace("\n", " ")
     return f"-# `{line}`" if line else ""
 
 
 def _without_fences(text: str) -> str:
+    """Put a zero-width space between backticks, so that the text cannot close a code block."""
     return re.sub(r"`(?=`)", "`\u200b", text)
 
 
 def _in_discords_dialect(text: str) -> str:
-    """Discord has no tables, images, rules, tilde fences, or headings below the third level."""
+    """Rewrite the Markdown that Discord lacks: tables, images, rules, tilde fences, and headings below level three."""
     lines: list[str | None] = list(text.split("\n"))
     tokens = _PARSER.parse(text.replace("\r", " "))
     for index, token in enumerate(tokens):
@@ -96,5 +104,6 @@ def _in_discords_dialect(text: str) -> str:
             block = _CODE_OR_IMAGE.sub(lambda match: match[1] or "", block)
         else:
             continue
+        # Pad with None, so that the line numbers of later tokens stay right.
         lines[first:end] = [block, *[None] * (len(lines[first:end]) - 1)]
     return "\n".join(line for line in lines if line is not None)

@@ -33,7 +33,7 @@ from .api import Api, BadBlocks
 from .connection import SocketConnection
 from .people import People
 
-MARKER = "sayso_message"
+MARKER = "sayso_message"  # the type of the metadata that holds a post's key, by which `find` recognises it
 WORKING_EMOJI = "eyes"
 OLDEST_THREAD_SECONDS = 7 * 86400  # how far back a channel is read for threads that have new replies
 
@@ -45,6 +45,8 @@ _sdk_log.setLevel(logging.ERROR)  # below this it advises on OAuth, and prints w
 class SlackAdapter(
     Adapter, CanCheck, CanEdit, CanFindPosts, CanLogIn, CanLookUpPeople, CanReadHistory, CanShowWorking, CanSplit
 ):
+    """Receives Slack's events over Socket Mode, and posts through its Web API."""
+
     platform = "slack"
     seconds_between_edits = 1.5  # 40 of the 50 updates a minute that a workspace is allowed
 
@@ -75,6 +77,8 @@ class SlackAdapter(
         log.info("Slack: connected to %s as @%s", self._identity.get("team"), self._identity.get("user"))
 
     def _app(self, receiver: Receiver) -> AsyncApp:
+        """Make the Bolt app that passes each payload to the receiver."""
+
         async def authorize() -> AuthorizeResult:
             return AuthorizeResult(
                 enterprise_id=self._identity.get("enterprise_id"),
@@ -91,8 +95,11 @@ class SlackAdapter(
                 await self._take_press(receiver, events.press_from(body), body.get("trigger_id"))
             elif body.get("type") == "view_submission":
                 await receiver.receive(events.submission_from(body))
-            elif event := events.deletion_from(body.get("event", {})) or self._message_from(body.get("event", {})):
-                await receiver.receive(event)
+            else:
+                payload = body.get("event", {})
+                event = events.deletion_from(payload) or self._message_from(payload)
+                if event:
+                    await receiver.receive(event)
             return await ack()
 
         # A middleware sees every payload, and Bolt acknowledges only when it has returned without an error.
@@ -110,15 +117,17 @@ class SlackAdapter(
         return events.message_from(event, self._identity["user_id"], self._identity.get("url") or "https://slack.com/")
 
     async def _take_press(self, receiver: Receiver, press: ButtonPress, trigger: str | None) -> None:
+        """Open the form that a press asks for, or else pass the press to the receiver."""
         form = await receiver.form_for(press)
         if form:
-            with suppress(SaysoError):  # the press then takes the usual way, and is told to try again
+            with suppress(SaysoError):  # the press is then stored as usual, and its person is told to try again
                 view = blocks.modal(form) | {"private_metadata": json.dumps({"place": press.place})}
                 return await self._api.call("views_open", trigger_id=trigger, view=view)
         await receiver.receive(press)
 
     async def _answer_command(self, receiver: Receiver, body: dict[str, Any], respond: Any) -> None:
-        text = await receiver.command(User(id=f"slack:{body['user_id']}", name=body.get("user_name", "")), body["text"])
+        user = User(id=f"slack:{body['user_id']}", name=body.get("user_name", ""))
+        text = await receiver.command(user, body["text"])
         for part in blocks.split(Outgoing(text=text, verbatim=True)):
             await respond(response_type="ephemeral", **blocks.content(part))
 
@@ -158,8 +167,8 @@ class SlackAdapter(
         channel, thread = events.channel_and_thread(place)
         if thread or channel.startswith("D"):
             return []
-        openings = await self._api.history(place, since - OLDEST_THREAD_SECONDS)
-        return [events.place_of(channel, one["ts"]) for one in openings if float(one.get("latest_reply", 0)) > since]
+        roots = await self._api.history(place, since - OLDEST_THREAD_SECONDS)
+        return [events.place_of(channel, root["ts"]) for root in roots if float(root.get("latest_reply", 0)) > since]
 
     async def messages_since(self, place: str, since: float) -> list[Incoming]:
         channel, _ = events.channel_and_thread(place)
@@ -186,6 +195,7 @@ class SlackAdapter(
         return posted["ts"]
 
     async def _send(self, method: str, part: Outgoing, **arguments: Any) -> Any:
+        """Post or update a message. If Slack refuses its blocks, try ever plainer forms of it."""
         *forms, plainest = blocks.forms_of(part)
         for form in forms:
             try:
@@ -195,7 +205,8 @@ class SlackAdapter(
         return await self._api.call(method, **arguments, **plainest)
 
     async def find(self, place: str, part: Outgoing, key: str, after: str | None, since: float) -> str | None:
-        for message in await self._api.history(place, float(after or 0) or since - CLOCK_SKEW_SECONDS):
+        oldest = float(after or 0) or since - CLOCK_SKEW_SECONDS
+        for message in await self._api.history(place, oldest):
             if message.get("metadata", {}).get("event_payload", {}).get("key") == key:
                 return message["ts"]
         return None

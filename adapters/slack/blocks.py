@@ -1,11 +1,11 @@
-"""Messages as Block Kit, within Slack's limits and unable to notify anyone."""
+"""Renders messages as Block Kit, within Slack's limits, and so that they notify nobody."""
 
 import html
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...memory.messages import Form, Outgoing
+from ...memory.messages import Button, Field, Form, Outgoing
 from ..splitting import cut, footer, parts_of, split_markdown
 
 MARKDOWN_LIMIT = 11_000  # of 12,000, which leaves room for the footer in the limit on all blocks together
@@ -21,11 +21,12 @@ _MENTION = re.compile(
 
 
 def defused(text: str) -> str:
-    """A zero-width space in each mention, so that it reads the same and notifies nobody."""
+    """Put a zero-width space in each mention, so that it reads the same and notifies nobody."""
     return _MENTION.sub("\\g<0>\u200b", text)
 
 
 def split(message: Outgoing) -> list[Outgoing]:
+    """Cut a message into parts that each fit one Slack post."""
     if message.verbatim:
         return parts_of(message, lambda text: cut(defused(text), PLAIN_LIMIT))
     return parts_of(message, lambda text: split_markdown(defused(text), MARKDOWN_LIMIT, MOST_BLOCKS))
@@ -44,7 +45,7 @@ def _section(text: str) -> dict[str, Any]:
 
 
 def forms_of(part: Outgoing) -> Iterator[dict[str, Any]]:
-    """The best form of a message, and then ever plainer ones for when Slack refuses that."""
+    """Yield the best rendering of a message, and then ever plainer ones for when Slack refuses that."""
     yield content(part)
     if not part.verbatim:
         yield content(part, is_plain=True)
@@ -65,34 +66,37 @@ def content(part: Outgoing, is_plain: bool = False) -> dict[str, Any]:
     if links:
         blocks.append({"type": "context", "elements": links})
     if part.buttons:
-        buttons = [
-            {
-                "type": "button",
-                "text": _plain(button.label[: LABEL_LIMIT - 10]),
-                "action_id": button.id,
-                "value": button.id,
-            }
-            | ({} if button.style == "plain" else {"style": button.style})
-            for button in part.buttons
-        ]
+        buttons = [_button(button) for button in part.buttons]
         blocks.append({"type": "actions", "elements": buttons})
-    fallback = html.escape(defused("\n".join(filter(None, [part.text, line]))), quote=False)
-    fallback = fallback.replace("://", ":\u200b//") if part.verbatim else fallback  # an edit may fetch a link
+    fallback = "\n".join(filter(None, [part.text, line]))
+    fallback = html.escape(defused(fallback), quote=False)
+    if part.verbatim:  # break its links, because Slack may fetch them on an edit
+        fallback = fallback.replace("://", ":\u200b//")
     return {"text": _cut_to_bytes(fallback, FALLBACK_BYTES), "blocks": blocks}
 
 
+def _button(button: Button) -> dict[str, Any]:
+    element: dict[str, Any] = {
+        "type": "button",
+        "text": _plain(button.label[: LABEL_LIMIT - 10]),
+        "action_id": button.id,
+        "value": button.id,
+    }
+    if button.style != "plain":
+        element["style"] = button.style
+    return element
+
+
+def _input(field: Field) -> dict[str, Any]:
+    element: dict[str, Any] = {"type": "plain_text_input", "action_id": field.name, "multiline": field.is_long}
+    if field.value:
+        element["initial_value"] = field.value
+    return {"type": "input", "block_id": field.name, "optional": True, "label": _plain(field.label), "element": element}
+
+
 def modal(form: Form) -> dict[str, Any]:
-    inputs = [
-        {
-            "type": "input",
-            "block_id": field.name,
-            "optional": True,
-            "label": _plain(field.label),
-            "element": {"type": "plain_text_input", "action_id": field.name, "multiline": field.is_long}
-            | ({"initial_value": field.value} if field.value else {}),
-        }
-        for field in form.fields
-    ]
+    """Render a form as a Slack modal view."""
+    inputs = [_input(field) for field in form.fields]
     return {
         "type": "modal",
         "callback_id": form.id,

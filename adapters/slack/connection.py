@@ -1,4 +1,4 @@
-"""The Socket Mode connection: kept open, with back-off."""
+"""Keeps the Socket Mode connection open, and reopens it with back-off."""
 
 import asyncio
 import logging
@@ -13,13 +13,15 @@ from ...config.errors import describe
 from .api import Api
 
 CONNECT_SECONDS = 10
-LOOK_EVERY_SECONDS = 0.2
+POLL_SECONDS = 0.2
 LONGEST_BACKOFF_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
 
 class SocketConnection:
+    """The websocket on which Slack sends events. `on_hello` is called each time Slack greets a new connection."""
+
     ping_seconds: float = 10
 
     def __init__(self, api: Api, app: AsyncApp, app_token: str, on_hello: Callable[[], None]) -> None:
@@ -35,8 +37,8 @@ class SocketConnection:
         opened = await self._api.prove("app_token", "apps_connections_open", app_token=self._app_token)
         self._handler = AsyncSocketModeHandler(self._app, self._app_token, ping_interval=self.ping_seconds)
         client = self._handler.client
-        # Its own reconnection waits a whole ping interval, and never longer.
         client.wss_uri = opened["url"]
+        # The SDK's own reconnection always waits one ping interval, and never backs off.
         client.default_auto_reconnect_enabled = False
         client.message_listeners.append(self._notice_hello)
         async with asyncio.timeout(CONNECT_SECONDS):
@@ -56,12 +58,14 @@ class SocketConnection:
             await handler.close_async()
 
     async def keep_open(self) -> None:
+        """Reopen the socket whenever it closes, until cancelled. The wait doubles while connections keep failing."""
         wait = 0.0
         while True:
             began = time.monotonic()
             while await self.is_open():
-                await asyncio.sleep(LOOK_EVERY_SECONDS)
-            wait = min(wait * 2 or 0.25, LONGEST_BACKOFF_SECONDS) if time.monotonic() - began < 5 else 0.25
+                await asyncio.sleep(POLL_SECONDS)
+            is_flapping = time.monotonic() - began < 5
+            wait = min(wait * 2, LONGEST_BACKOFF_SECONDS) if wait and is_flapping else 0.25
             await asyncio.sleep(wait)
             if await self.is_open():  # Slack asked for a refresh, which the SDK does by itself
                 continue

@@ -14,6 +14,7 @@ SCOPES = (
 
 
 async def examine(settings: SlackSettings, channels: Collection[str]) -> AsyncGenerator[Finding]:
+    """Check both tokens, the scopes, and that the bot is a member of these channels."""
     api = Api(settings)
     try:
         try:
@@ -32,11 +33,13 @@ async def examine(settings: SlackSettings, channels: Collection[str]) -> AsyncGe
         )
         joined = {f"slack:{channel['id']}" async for channel in listed}
         for channel in channels:
-            yield Finding(
-                channel, channel in joined, "is a member" if channel in joined else "not a member. /invite the bot."
-            )
-        yield Finding(
-            "channels", bool(joined), f"in {len(joined)}" if joined else "it is in none. /invite the bot to one."
-        )
+            if channel in joined:
+                yield Finding(channel, True, "is a member")
+            else:
+                yield Finding(channel, False, "not a member. /invite the bot.")
+        if joined:
+            yield Finding("channels", True, f"in {len(joined)}")
+        else:
+            yield Finding("channels", False, "it is in none. /invite the bot to one.")
     finally:
         await api.close()

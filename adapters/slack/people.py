@@ -1,4 +1,4 @@
-"""Names and user groups, which Slack's events leave out."""
+"""Looks up names and user groups, which Slack's events leave out."""
 
 import asyncio
 import logging
@@ -22,14 +22,23 @@ log = logging.getLogger(__name__)
 
 
 class People:
+    """Looks up Slack profiles and the members of user groups, and caches both."""
+
     def __init__(self, api: Api) -> None:
         self._api = api
         self._profiles = TTLCache[str, dict[str, Any]](10_000, PROFILE_SECONDS)
         self._members = TTLCache[str, list[str]](1000, GROUP_SECONDS)
 
     async def identify(self, user: User, groups: Collection[str], is_fresh: bool) -> User:
+        """The person with their name, email, and those of `groups` that they are in.
+
+        With `is_fresh`, the cache of groups is not used.
+        """
         slack_id = user.id.removeprefix("slack:")
-        roles = [g for g in groups if g.startswith(GROUP_PREFIX) and slack_id in await self._members_of(g, is_fresh)]
+        roles: list[str] = []
+        for group in groups:
+            if group.startswith(GROUP_PREFIX) and slack_id in await self._members_of(group, is_fresh):
+                roles.append(group)
         profile = await self._profile(slack_id)
         name = profile.get("real_name") or profile.get("display_name") or profile.get("name") or user.name
         return User(id=user.id, name=name, roles=tuple(roles), email=profile.get("email"))
@@ -45,20 +54,23 @@ class People:
         return profile or {}
 
     async def _members_of(self, group: str, is_fresh: bool) -> list[str]:
-        """Nobody, if Slack cannot say: a failed check is a no."""
+        """The ids of a group's members. It is empty if Slack cannot say, so that a failed check grants nothing."""
         if is_fresh:
             self._members.pop(group, None)
         members = self._members.get(group)
         if members is None:
+            tries = FRESH_TRIES if is_fresh else 1
             try:
-                members = self._members[group] = await self._list(group, FRESH_TRIES if is_fresh else 1)
+                members = self._members[group] = await self._list(group, tries)
             except Exception as error:
                 log.warning("Cannot list the members of %s: %s", group, describe(error))
         return members or []
 
     async def _list(self, group: str, tries: int) -> list[str]:
+        """Fetch a group's members. It waits out a rate limit, for at most `tries` calls in all."""
         try:
-            return (await self._api.call("usergroups_users_list", usergroup=group.removeprefix(GROUP_PREFIX)))["users"]
+            response = await self._api.call("usergroups_users_list", usergroup=group.removeprefix(GROUP_PREFIX))
+            return response["users"]
         except TryLater as error:
             if tries == 1:
                 raise
