@@ -1,4 +1,4 @@
-"""The engine.
+"""The engine that defines, checks and runs flows.
 
 A run is never kept in memory while it waits. To resume it, the flow is walked again from START. A step that the
 journal holds gives its saved result, and the first steps that it lacks are run.
@@ -25,7 +25,7 @@ threads.py    runs users' functions, whether async or plain
 
 What a node works with:
 
-context.py    `ctx`
+context.py    `ctx`, which each node, tool and hook is given
 scope.py      what a node inherits from the flows around it
 state.py      the state as JSON, and its schema
 reply.py      a reply, with its origin, outcome and sources

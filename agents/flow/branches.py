@@ -1,4 +1,4 @@
-"""The state of one branch, and how branches merge."""
+"""The state of one branch of a run, and how parallel branches join and merge."""
 
 import json
 from collections.abc import Callable, Collection, Sequence
@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 @dataclass(slots=True, eq=False)
 class Write:
-    """One visit's change to one key. None is absent. `after` are the visits that this one came after."""
+    """One visit's change to one key of the state.
+
+    `old` and `new` are JSON text, or None if the key is absent. `after` holds the visits that came before this one on
+    its branch. `is_answer` is true if a node that `answers` set `response`, or if any node removed it.
+    """
 
     key: str
     old: str | None
@@ -25,12 +29,15 @@ class Write:
 
 
 class Branch(NamedTuple):
+    """The state along one path through a flow, with the writes and the visits that produced it."""
+
     values: Encoded
     writes: tuple[Write, ...] = ()
     visits: frozenset[str] = frozenset()
 
     def advanced(self, visit: str, changed: State, removed: Sequence[str], answers: bool = False) -> "Branch":
-        news: dict[str, str | None] = {**encode(changed), **dict.fromkeys(removed)}
+        """Return the branch as it is after a visit has made these changes."""
+        new_values: dict[str, str | None] = {**encode(changed), **dict.fromkeys(removed)}
         writes = tuple(
             Write(
                 key,
@@ -40,9 +47,9 @@ class Branch(NamedTuple):
                 self.visits,
                 key == "response" and (answers or new is None),
             )
-            for key, new in news.items()
+            for key, new in new_values.items()
         )
-        return Branch(_present(self.values | news), self.writes + writes, self.visits | {visit})
+        return Branch(_present(self.values | new_values), self.writes + writes, self.visits | {visit})
 
 
 def _present(values: dict[str, str | None]) -> Encoded:
@@ -50,7 +57,11 @@ def _present(values: dict[str, str | None]) -> Encoded:
 
 
 def merged(branches: Sequence[Branch], schema: Schema, losers: Sequence[Branch] = ()) -> Branch:
-    """`losers` came late to a `join: any`: their changes count where no other branch changed the key."""
+    """Merge parallel branches into one. Raises FlowError if their writes conflict.
+
+    `losers` came late to a `join: any`. Their changes count where no other branch changed the key, or where the key has
+    a merge rule.
+    """
     if len(branches) == 1 and not losers:
         return branches[0]
     writes = dict.fromkeys(write for branch in branches for write in branch.writes)
@@ -60,7 +71,7 @@ def merged(branches: Sequence[Branch], schema: Schema, losers: Sequence[Branch] 
     by_key: dict[str, list[Write]] = {}
     for write in writes:
         by_key.setdefault(write.key, []).append(write)
-    values = {key: _value(key, its_writes, schema) for key, its_writes in by_key.items()}
+    values = {key: _merged_value(key, its_writes, schema) for key, its_writes in by_key.items()}
     visits = frozenset[str]().union(*(branch.visits for branch in [*branches, *losers]))
     return Branch(_present(branches[0].values | values), tuple(writes), visits)
 
@@ -69,18 +80,19 @@ def _rule(schema: Schema, key: str) -> str | None:
     return schema[key].settings.merge if key in schema else None
 
 
-def _value(key: str, writes: list[Write], schema: Schema) -> str | None:
+def _merged_value(key: str, writes: list[Write], schema: Schema) -> str | None:
+    """Return a key's JSON text after a merge of these writes, or None if the key ends up absent."""
     superseded = frozenset[str]().union(*(write.after for write in writes))
-    rivals = [write for write in writes if write.visit not in superseded]
-    if len(rivals) == 1:
-        return rivals[0].new
+    concurrent = [write for write in writes if write.visit not in superseded]
+    if len(concurrent) == 1:
+        return concurrent[0].new
     rule = _rule(schema, key)
     if rule:
         return _combined(rule, writes)
-    kept = [write for write in rivals if not (write.is_answer and write.new is None)]
+    kept = [write for write in concurrent if not (write.is_answer and write.new is None)]
     if len(kept) <= 1:
         return kept[0].new if kept else None
-    if all(write.is_answer for write in kept):  # agents that answer side by side are all heard
+    if all(write.is_answer for write in kept):  # the answers of parallel agents are joined
         return json.dumps("\n\n".join(str(_loaded(write.new)) for write in kept), ensure_ascii=False)
     names = " and ".join(f'"{write.visit.rpartition("/")[2].rpartition("#")[0]}"' for write in kept)
     if key == "response":
@@ -93,14 +105,16 @@ def _value(key: str, writes: list[Write], schema: Schema) -> str | None:
 
 
 def _combined(rule: str, writes: list[Write]) -> str:
+    """Apply the writes in order, by a merge rule. A write with none in parallel replaces the value."""
     value = _loaded(writes[0].old)
     for write in writes:
-        is_alone = all(
+        is_sequential = all(
             write.visit in other.after or other.visit in write.after for other in writes if other is not write
         )
-        value = (
-            _loaded(write.new) if is_alone else combine(rule, write.key, value, _loaded(write.old), _loaded(write.new))
-        )
+        if is_sequential:
+            value = _loaded(write.new)
+        else:
+            value = combine(rule, write.key, value, _loaded(write.old), _loaded(write.new))
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -109,18 +123,22 @@ def _loaded(text: str | None) -> Any:
 
 
 def combine(rule: str, key: str, value: Any, old: Any, new: Any) -> Any:
-    """`value`, with one branch's change from `old` to `new` applied to it."""
+    """Return `value` with one branch's change from `old` to `new` applied to it, by the merge rule."""
     if value is None:
         return new
+    if new is None:
+        return value
     try:
-        return value if new is None else _RULES[rule](value, old, new)
+        return _RULES[rule](value, old, new)
     except (TypeError, AttributeError):
         raise FlowError(f'state["{key}"] cannot merge by {rule}: the values are of the wrong type.') from None
 
 
 def _append(value: list[Any], old: list[Any] | None, new: list[Any]) -> list[Any]:
     old = old or []
-    return value + (new[len(old) :] if new[: len(old)] == old else new)
+    if new[: len(old)] == old:
+        return value + new[len(old) :]
+    return value + new
 
 
 def _update(value: State, old: State | None, new: State) -> State:
@@ -144,12 +162,16 @@ _RULES: dict[str, Callable[[Any, Any, Any], Any]] = {
 
 
 class Arrival(NamedTuple):
+    """A branch that has left the node `source` by an edge, with the approvals that it carries."""
+
     source: str
     branch: Branch
     grants: tuple[dict[str, Any], ...] = ()
 
 
 class Joins:
+    """Holds the branches that wait at each node, and decides when a node is ready to run."""
+
     def __init__(self, flow: "Flow") -> None:
         self._flow = flow
         self._order = flow.order
@@ -159,7 +181,7 @@ class Joins:
         self.latest_visit: dict[str, str] = {}
 
     def in_order(self, arrivals: list[Arrival]) -> list[Arrival]:
-        """The order of the nodes in the flow, so that a merge never depends on which branch was faster."""
+        """Sort arrivals by their sources' order in the flow, so that a merge never depends on which was faster."""
         if len(arrivals) < 2:
             return arrivals
         return sorted(arrivals, key=lambda arrival: self._order.get(arrival.source, -1))
@@ -171,39 +193,42 @@ class Joins:
         return bool(entry and entry.options.join == "any" and visit and visit not in arrival.branch.visits)
 
     def is_barred(self, target: str) -> bool:
+        """Whether the node must not run, because an approval in front of it was refused."""
         return bool(self.refused) and not self.refused.isdisjoint(self._flow.approvers_of(target))
 
     def next_ready(self, live: Collection[str]) -> str | None:
-        """A node that may run now. `live` are those that are running, paused or failed."""
+        """Return a node that is ready to run, if any. `live` names the nodes that are running, paused or failed."""
         if not live and len(self.waiting) == 1:
             (name,) = self.waiting
             return name if self._is_ready(name, set()) else None
-        candidates = [name for name in self.waiting if name not in live]
-        if not candidates:
+        idle = [name for name in self.waiting if name not in live]
+        if not idle:
             return None
-        candidates.sort(key=lambda name: self._order.get(name, -1))
-        for name in candidates:
+        idle.sort(key=lambda name: self._order.get(name, -1))
+        for name in idle:
             if self._is_ready(name, {*live, *self.waiting} - {name}):
                 return name
-        # Nodes that each wait for the other, in a loop with two entries: the first in the flow goes.
-        stuck = [] if live else [name for name in candidates if self._is_ready(name, set())]
+        # In a loop with two entries, nodes can wait for each other. The first in the flow then runs.
+        stuck = [] if live else [name for name in idle if self._is_ready(name, set())]
         ungated = [name for name in stuck if self.waiting.keys().isdisjoint(self._flow.approvers_of(name))]
         return next(iter(ungated or stuck), None)
 
     def _is_ready(self, name: str, others: set[str]) -> bool:
+        """Whether a node need wait no longer. `others` are the nodes from which a branch may still come."""
         if name not in self._flow.nodes:  # removed since the run paused; the scheduler deals with it
             return True
         topology = self._flow.topology
         join = self._flow.nodes[name].options.join
         if join is None:
             return others.isdisjoint(topology.upstream(name))
-        for _, bearer in self._flow.gates_of(name):
-            arrived = any(arrival.source == bearer for arrival in self.waiting[name])
-            if not arrived and not others.isdisjoint({bearer, *topology.upstream(bearer)}):
+        for _, gate_source in self._flow.gates_of(name):
+            arrived = any(arrival.source == gate_source for arrival in self.waiting[name])
+            if not arrived and not others.isdisjoint({gate_source, *topology.upstream(gate_source)}):
                 return False
         return join == "any" or not self._missing(name) or self.is_barred(name)
 
     def _missing(self, name: str) -> list[str]:
+        """Return the sources that a `join: all` still waits for in this round."""
         topology = self._flow.topology
         arrived = {arrival.source for arrival in self.waiting[name]}
         is_new_round = any(topology.is_back_edge(source, name) for source in arrived)
@@ -211,7 +236,10 @@ class Joins:
         return [s for s in sources if s not in arrived and topology.is_back_edge(s, name) == is_new_round]
 
     def check_none_stranded(self) -> None:
-        """When nothing more can run. A refusal may leave a `join: all` unfinished, and nothing else may."""
+        """Raise FlowError if a `join: all` still waits, unless a refusal before it is the cause.
+
+        Call this when nothing more can run.
+        """
         for name in self.waiting:
             if self.refused.isdisjoint(self._flow.topology.upstream(name)):
                 missing = ", ".join(f'"{source}"' for source in self._missing(name))

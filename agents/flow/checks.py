@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 
 
 def check_flow(flow: "Flow", around: tuple["Flow", ...] = (), is_once: bool = False) -> None:
+    """Raise ConfigError at the first mistake in a flow or in one inside it.
+
+    `around` holds the flows that contain it, and `is_once` says whether it is inside a `once` node.
+    """
     if flow in around:
         raise ConfigError("this flow holds itself. For a loop, add an edge back to an earlier node.", flow.where)
     for edge in flow.edges:
@@ -47,14 +51,18 @@ def _check_ends(flow: "Flow", edge: Edge) -> None:
 
 
 def possible_actions(entry: "NodeEntry") -> frozenset[str | None] | None:
+    """Return every action by which a node can leave, or None if they are not known."""
     inner = entry.node.inner()
-    actions = _last_actions(inner) if inner and inner is entry.node else entry.node.actions
+    actions = entry.node.actions
+    if inner and inner is entry.node:  # the node is itself a flow
+        actions = _last_actions(inner)
     if actions is None or not entry.options.max_visits:
         return actions
     return actions | {"exhausted"}
 
 
 def _last_actions(flow: "Flow") -> frozenset[str | None] | None:
+    """Return the actions with which a flow can end, or None if they are not known."""
     last: set[str | None] = {None for edge in flow.edges_from(START) if edge.target == END}
     for entry in flow.nodes.values():
         own = possible_actions(entry)
@@ -69,6 +77,7 @@ def _last_actions(flow: "Flow") -> frozenset[str | None] | None:
 
 
 def _check_actions(flow: "Flow", edge: Edge) -> None:
+    """Raise ConfigError if an edge can never be followed, given the actions of its source."""
     if edge.source == START:
         if edge.actions:
             raise ConfigError("START has no actions. Use a condition on this edge.", edge.where)
@@ -81,7 +90,8 @@ def _check_actions(flow: "Flow", edge: Edge) -> None:
         return
     named = sorted(action for action in possible if action)
     # A handler's gated tool may be refused, whatever its annotation says.
-    allowed = [*named, "reject", "timeout"] if entry.node.is_handler or entry.node.passes_refusals_on else named
+    may_be_refused = entry.node.is_handler or entry.node.passes_refusals_on
+    allowed = [*named, "reject", "timeout"] if may_be_refused else named
     for action in edge.actions:
         if action not in allowed:
             fix = suggest(action, named) if named else "It has no actions: remove this one from the edge."
@@ -103,6 +113,7 @@ def _check_actions(flow: "Flow", edge: Edge) -> None:
 
 
 def _check_way_out(flow: "Flow", entry: "NodeEntry") -> None:
+    """Raise ConfigError if the node is in a loop that can never end."""
     edges = flow.edges_from(entry.name)
     ahead = flow.topology.reachable([edge.target for edge in edges])
     if entry.name not in ahead:
@@ -116,8 +127,8 @@ def _check_way_out(flow: "Flow", entry: "NodeEntry") -> None:
         )
     # An edge that always fires keeps a loop going even if another edge leaves it each time round.
     certain = [e for e in flow.edges if _always_fires(flow, e)]
-    spins = entry.name in Topology(certain).reachable([e.target for e in certain if e.source == entry.name])
-    if spins or not (has_exit or any(flow.nodes[name].options.max_visits for name in ahead)):
+    loops_forever = entry.name in Topology(certain).reachable([e.target for e in certain if e.source == entry.name])
+    if loops_forever or not (has_exit or any(flow.nodes[name].options.max_visits for name in ahead)):
         raise ConfigError(
             f'the loop through "{entry.name}" has no way out. Add an edge to END, with a condition on the '
             "edge that goes back, or give a node max_visits and an exhausted edge.",

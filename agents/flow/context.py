@@ -38,17 +38,19 @@ current: ContextVar["Context | None"] = ContextVar("current", default=None)
 
 
 class Activity:
-    """The steps in flight in one attempt at a node."""
+    """The steps that are running in one attempt at a node, and whether that attempt has paused or is over."""
 
     paused = over = False
 
     def __init__(self) -> None:
         self.tasks: set[asyncio.Task[Any]] = set()
         self.cut_off: list[Callable[[str], Awaitable[Any]]] = []
-        """For each `once` step that was cancelled, what reports its outcome as unknown, given the reason."""
+        """A function for each cancelled `once` step, which takes the reason and reports the outcome as unknown."""
 
 
 class Context:
+    """Gives a node, a tool or a hook the state, the asker, the model, the tools and the documents."""
+
     request: "ModelRequest"
     """In a `model` hook: the prompt and tools about to be sent."""
     model_name: str
@@ -63,7 +65,7 @@ class Context:
         self.path = path
         self.given = given
         self.visits = visits
-        """Numbers all the visits that count towards one `nodes_per_run`."""
+        """A counter shared by all the visits that count towards one `nodes_per_run` limit."""
         self.activity = Activity()
         self._state = decode(given)
         self._steps: dict[str, int] = {}
@@ -84,6 +86,7 @@ class Context:
 
     @property
     def history(self) -> list[Message]:
+        """The messages of the conversation's latest turns, oldest first."""
         return self.run.window(self.run.services.window)
 
     @property
@@ -101,7 +104,10 @@ class Context:
 
     @property
     def key(self) -> str:
-        """The same on a retry or a resume, and different for each visit, tool call and batch item."""
+        """An idempotency key for this step.
+
+        It is the same on a retry or a resume, and different for each visit, tool call and batch item.
+        """
         return hashlib.sha256(f"{self.run.id}{self.path}".encode()).hexdigest()[:32]
 
     @property
@@ -123,23 +129,24 @@ class Context:
         return Knowledge(self)
 
     def say(self, text: object) -> Coroutine[Any, Any, None]:
-        """Send a message to the asker now. Under a Judge or in draft mode, it is sent once it has passed."""
+        """Send a message to the asker at once. Under a Judge or in draft mode, it is held until it is accepted."""
 
         async def say(key: str) -> None:
             if self.scope.is_candidate:
                 await self.say_at(checkpoints.HELD, key, str(text))
             elif self.run.journal.get(key) is None:
-                await self.say_at(checkpoints.SAY, key, await self.reviewed(key, str(text)))
+                reviewed = await self.reviewed(key, str(text))
+                await self.say_at(checkpoints.SAY, key, reviewed)
 
         return self.step("say", say)
 
     def say_fixed(self, text: str) -> Coroutine[Any, Any, None]:
-        """Like `say`, for text that no model can have had a part in. Draft mode does not hold it."""
+        """Send a message like `say`, for text that no model can have had a part in. Draft mode does not hold it."""
         sort = checkpoints.HELD if self.scope.is_candidate else checkpoints.SAY
         return self.step("say", lambda key: self.say_at(sort, key, text))
 
     async def reviewed(self, key: str, text: str) -> str:
-        """The text that may be sent. In draft mode this waits for staff, and the text then has their edits."""
+        """Return the text that may be sent. In draft mode this waits for staff, and includes their edits."""
         if self.run.conversation.review is None or not text.strip():
             return text
         return await self._noting_pause(self.run.conversation.review(self.run, key, text))
@@ -176,7 +183,7 @@ class Context:
         return await self._noting_pause(self.run.journal.wait_for_person(asked))
 
     async def _noting_pause(self, waiting: Awaitable[T]) -> T:
-        """Remember a pause, so that a handler that catches it still cannot finish its node."""
+        """Await `waiting` and record any pause, so that a handler that catches it still cannot finish its node."""
         try:
             return await waiting
         except Paused:
@@ -184,7 +191,10 @@ class Context:
             raise
 
     def step(self, kind: str, work: Callable[[str], Coroutine[Any, Any, T]]) -> Coroutine[Any, Any, T]:
-        """Number a step by the order of the calls, and keep track of it while it runs."""
+        """Run `work` as a step of this node, and keep track of it while it runs.
+
+        `work` is given the step's journal key. Steps of one kind are numbered in the order of the calls.
+        """
         self._steps[kind] = self._steps.get(kind, 0) + 1
         key = f"{self.path}/{kind}#{self._steps[kind]}"
 
@@ -224,7 +234,10 @@ class Context:
                 self.state.pop(name, None)
 
     def below(self, path: str, without_hooks: str = "", **attributes: Any) -> Self:
-        """The same node and state, for code whose steps are numbered under `path`."""
+        """Return a context with the same node and state, whose steps are numbered under `path`.
+
+        `without_hooks` names a kind of hook to turn off in it, and `attributes` are set on it.
+        """
         child = object.__new__(type(self))
         vars(child).update(vars(self) | attributes, path=path, _steps={})
         if without_hooks in self.scope.hooks:
@@ -232,13 +245,13 @@ class Context:
         return child
 
     def copy_for(self, part: str, scope: Scope, given: Encoded, visits: Iterator[int]) -> "Context":
-        """A context with a state of its own, for one batch item or one draft."""
+        """Return a context with a state of its own, for one batch item or one of a Judge's candidates."""
         copy = Context(self.run, scope, f"{self.path}/{part}", given, visits)
         copy.activity.cut_off = self.activity.cut_off
         return copy
 
     async def guarded(self, work: Awaitable[T]) -> T:
-        """Run a node's code. It is not over until its steps are, and it cannot swallow a pause."""
+        """Run a node's code, and wait for the steps that it started. A pause is raised even if the code caught it."""
         token = current.set(self)
         try:
             result = await work
@@ -254,6 +267,7 @@ class Context:
         return result
 
     async def _let_steps_end(self) -> None:
+        """Wait for the node's other steps, and then raise Paused if any step has paused."""
         while self.activity.tasks and (others := self.activity.tasks - {asyncio.current_task()}):
             await asyncio.wait(others)
         if self.activity.paused:
@@ -261,7 +275,7 @@ class Context:
 
 
 def _storable(state: State) -> Encoded:
-    """While a node runs, its state may hold values that are not JSON."""
+    """Encode the values that JSON can hold, and skip the others, which a state may have while its node runs."""
     encoded: Encoded = {}
     for key, value in list(state.items()):
         with suppress(FlowError):

@@ -1,4 +1,4 @@
-"""The deadlines of what a run is doing now. Cancelling the run makes them all pass at once."""
+"""Timeouts for the work that a run has in progress. Cancelling the run makes them all expire at once."""
 
 import asyncio
 from collections.abc import Generator
@@ -10,11 +10,14 @@ from .errors import Cancelled
 
 
 class TimedOut(SaysoError):
-    pass
+    """Work took longer than its deadline allowed."""
 
 
 class Deadline:
-    """Like `asyncio.timeout`, with an error that names the setting. It raises Cancelled if the run was cancelled."""
+    """A timeout for a `with` block, like `asyncio.timeout`, whose error names the setting.
+
+    It raises TimedOut when it expires, or Cancelled if the run was cancelled.
+    """
 
     def __init__(self, owner: "Deadlines", seconds: float | None, what: str, is_default: bool) -> None:
         self._owner = owner
@@ -41,7 +44,7 @@ class Deadline:
 
     @contextmanager
     def suspended(self) -> Generator[None]:
-        """The time inside does not count, and the deadline starts afresh after it."""
+        """Stop the timer inside the block. The deadline starts afresh after it."""
         self._suspensions += 1
         self._stop()
         try:
@@ -52,6 +55,7 @@ class Deadline:
                 self._start()
 
     def expire(self) -> None:
+        """Mark the deadline as passed, and cancel the task that is under it."""
         if not self.has_passed:
             self.has_passed = True
             self._task.cancel()
@@ -70,15 +74,21 @@ class Deadline:
 
 
 class Deadlines:
+    """The active deadlines of one run."""
+
     def __init__(self) -> None:
         self.running: set[Deadline] = set()
         self.is_cancelled = False
 
     def after(self, seconds: float | None, what: str = "it", is_default: bool = False) -> Deadline:
-        """With no `seconds`, it passes only if the run is cancelled."""
+        """Return a deadline for a `with` block. With no `seconds`, it expires only if the run is cancelled.
+
+        `what` names the work in the error. `is_default` says that the time comes from `limits.node_seconds`.
+        """
         return Deadline(self, seconds, what, is_default)
 
     def cancel(self) -> None:
+        """Cancel the run: each active deadline expires, and entering a new one raises Cancelled."""
         self.is_cancelled = True
         for deadline in self.running:
             deadline.expire()

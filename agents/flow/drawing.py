@@ -1,4 +1,4 @@
-"""A flow's structure as JSON, as an adjacency list and as Mermaid."""
+"""Renders a flow's structure as JSON, as an adjacency list and as Mermaid."""
 
 import re
 from typing import TYPE_CHECKING, Any
@@ -10,16 +10,23 @@ if TYPE_CHECKING:
 
 
 def _subflow(entry: "NodeEntry") -> "Flow | None":
-    """The flow to draw inside a node. A batch of a single function has none."""
+    """Return the flow to draw inside a node, if any. A batch of a single function has none."""
     inner = entry.node.inner()
-    return _subflow(inner.nodes[""]) if inner and "" in inner.nodes else inner
+    if inner and "" in inner.nodes:
+        return _subflow(inner.nodes[""])
+    return inner
 
 
 def structure(flow: "Flow") -> dict[str, Any]:
+    """Return the flow's nodes and edges as JSON data, with each inner flow under its node."""
+
     def node(entry: "NodeEntry") -> dict[str, Any]:
         options = entry.options.model_dump(exclude_defaults=True, exclude={"params"})
         inner = _subflow(entry)
-        return {"name": entry.name, "kind": entry.node.kind, **options} | ({"flow": structure(inner)} if inner else {})
+        described = {"name": entry.name, "kind": entry.node.kind, **options}
+        if inner:
+            described["flow"] = structure(inner)
+        return described
 
     edges = [
         {
@@ -34,18 +41,21 @@ def structure(flow: "Flow") -> dict[str, Any]:
 
 
 def adjacency_list(flow: "Flow", indent: str = "") -> str:
+    """Return a line for each node and its targets, with inner flows indented."""
     lines: list[str] = []
     for name in [START, *flow.nodes]:
         entry = flow.nodes.get(name)
         targets = [f"{edge.target} [{edge.label}]" if edge.label else edge.target for edge in flow.edges_from(name)]
         kind = f" ({entry.node.kind})" if entry else ""
         lines.append(f"{indent}{name}{kind} -> {', '.join(targets) or END}")
-        if entry and (inner := _subflow(entry)):
+        inner = _subflow(entry) if entry else None
+        if inner:
             lines.append(adjacency_list(inner, indent + "    "))
     return "\n".join(lines)
 
 
 def mermaid(flow: "Flow") -> str:
+    """Return the source of a Mermaid flowchart of the flow."""
     return "\n".join(["flowchart TD", *_mermaid_lines(flow, "n", "    ")])
 
 
@@ -71,4 +81,5 @@ def _mermaid_lines(flow: "Flow", prefix: str, indent: str) -> list[str]:
 
 
 def _quoted(text: str) -> str:
+    """Quote a label, and escape the characters that Mermaid would interpret."""
     return '"' + re.sub(r'["#<>|&`\n]', lambda match: f"#{ord(match[0])};", text) + '"'

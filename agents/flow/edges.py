@@ -1,4 +1,7 @@
-"""Conditions on edges: functions of the state, or expressions that can only read it."""
+"""A flow's edges, their conditions, and which nodes they connect.
+
+A condition is a function of the state, or an expression that can only read it.
+"""
 
 import ast
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -23,7 +26,7 @@ _ALLOWED = (
 
 
 class _KeysForAttributes(ast.NodeTransformer):
-    """`order.total` reads a key, and never an attribute of a Python object."""
+    """Rewrites `order.total` as `order["total"]`, so that it never reads an attribute of a Python object."""
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         return ast.Subscript(self.visit(node.value), ast.Constant(node.attr), ast.Load())
@@ -50,6 +53,8 @@ _STRICT_OPERATORS: dict[type, Callable[[Any, Any], bool]] = {
 
 
 class Expression:
+    """A condition that is written as text, such as `amount < 5`. It may compare and do arithmetic, but not call."""
+
     def __init__(self, text: str) -> None:
         self.__name__ = text = text.strip()
         try:
@@ -70,7 +75,10 @@ class Expression:
         return self.holds(state)
 
     def holds(self, state: State, is_strict: bool = False) -> bool:
-        """Raises FlowError if it cannot be worked out. If `is_strict`, that includes `"5" != 5`."""
+        """Whether the condition is true of the state. Raises FlowError if it cannot be evaluated.
+
+        If `is_strict`, comparing text with a number, as in `"5" != 5`, raises too.
+        """
         library = cast(Any, simpleeval)
         evaluator = library.EvalWithCompoundTypes(names={"state": state} | state | _CONSTANTS)
         if is_strict:
@@ -92,6 +100,8 @@ END = "END"
 
 @dataclass(frozen=True)
 class Edge:
+    """An edge from one node to another. `where` is the file and line that declared it, for errors."""
+
     source: str
     target: str
     actions: tuple[str, ...]
@@ -99,6 +109,10 @@ class Edge:
     where: str
 
     def takes(self, action: str | None) -> bool:
+        """Whether the edge matches this action, whatever its condition says.
+
+        An edge that lists no actions matches None, and the name of its target.
+        """
         if self.actions:
             return action in self.actions
         return action in (None, self.target)
@@ -111,11 +125,13 @@ class Edge:
 
     @property
     def label(self) -> str:
+        """The edge's actions and condition, as a drawing shows them."""
         condition = f"if {self.condition_name}" if self.condition else ""
         return " ".join(filter(None, [", ".join(self.actions), condition]))
 
 
 def closure(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    """Return `starts` and all that can be reached from them by following `neighbours`."""
     found = set(starts)
     queue = list(starts)
     while queue:
@@ -126,6 +142,8 @@ def closure(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -
 
 
 class Topology:
+    """Answers questions about how a flow's edges connect its nodes, and caches the costly answers."""
+
     def __init__(self, edges: Sequence[Edge]) -> None:
         self._out: dict[str, list[Edge]] = {}
         self._in: dict[str, list[Edge]] = {}
@@ -144,13 +162,14 @@ class Topology:
         return self._in.get(node, [])
 
     def _sure_targets(self, node: str, action: str | None) -> tuple[str, ...]:
-        """Where an action leads, if no condition has a say in that."""
+        """Return the nodes that an action leads to, or none if a condition must be evaluated first."""
         taken = [edge for edge in self.leaving(node) if edge.takes(action)]
         if any(edge.condition for edge in taken):
             return ()
         return tuple(dict.fromkeys(edge.target for edge in taken))
 
     def reachable(self, starts: Collection[str], avoiding: str | None = None) -> set[str]:
+        """Return `starts` and the nodes that edges lead to from them, without ever entering `avoiding`."""
         return closure(starts, lambda node: [e.target for e in self.leaving(node) if e.target != avoiding])
 
     def is_back_edge(self, source: str, target: str) -> bool:
@@ -158,7 +177,7 @@ class Topology:
         return source not in self._reached_without(target)
 
     def _may_run_together(self, one: str, other: str) -> bool:
-        """Whether some node has two edges that can both fire, and that lead to the two."""
+        """Whether the two nodes can run in parallel: some node has two edges that can both fire, one towards each."""
         return any(
             first is not second
             and (set(first.actions) & set(second.actions) or not (first.actions or second.actions))
@@ -170,7 +189,7 @@ class Topology:
         )
 
     def _upstream(self, node: str) -> set[str]:
-        """The nodes from which a branch can still reach this one, without a new round of a loop around it."""
+        """Return the nodes from which a branch can reach this one, without a new round of a loop around it."""
 
         def sources(target: str) -> list[str]:
             all_sources = [edge.source for edge in self.entering(target)]

@@ -1,4 +1,4 @@
-"""How a step can end other than with a result."""
+"""The exceptions by which a step ends without a result."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -27,10 +27,10 @@ class OutcomeUnknown(SaysoError):
 
 
 class Refused(SaysoError):
-    """A gated step did not run. `action` is `reject`, `timeout` or `waiting`; the message is for the asker.
+    """A gated step did not run. `action` is `reject`, `timeout` or `waiting`, and the message is for the asker.
 
-    `reason` is the action, or more exactly `withdrawn`, `limit`, or `candidate` for a text that staff did not let out.
-    After an unknown outcome it is `cancelled`, or `checking` for an equal request while that is open.
+    `reason` is the action, or more exactly `withdrawn`, `limit`, or `draft` for a text that staff did not approve.
+    After an unknown outcome it is `cancelled`, or `checking` for an equal request while the first is still open.
     """
 
     def __init__(self, action: str, notice: str, reason: str = "") -> None:
@@ -40,7 +40,7 @@ class Refused(SaysoError):
 
     @classmethod
     def by(cls, decided: Decision, wording: Wording) -> "Refused":
-        """The refusal that an approval's decision stands for."""
+        """Build the refusal that matches an approval's decision."""
         action = decided.get("action", "reject")
         if decided.get("limit"):  # the asker has been told already
             return cls(action, "", "limit")
@@ -61,13 +61,15 @@ class Cancelled(FlowError):
 
 
 class TooManyToolCalls(LimitExceeded):
+    """A turn needs more tool calls than `limits.tool_calls` allows."""
+
     def __init__(self, limit: int) -> None:
         super().__init__(f"This needs more than the limit of {limit} tool calls in one turn (limits.tool_calls).")
         self.limit = limit
 
 
 class NodeFailed(SaysoError):
-    """A run stopped at `node`, which was given `state`. `flow.resume(error)` goes on from there."""
+    """A run failed at `node`, which was given `state`. `flow.resume(error)` continues from there."""
 
     def __init__(self, node: str, cause: BaseException, state: dict[str, Any], run: "Run") -> None:
         super().__init__(f'Node "{node}" failed: {describe(cause)}')

@@ -32,7 +32,10 @@ Names = str | Sequence[str]
 
 @dataclass(frozen=True)
 class NodeEntry:
-    """A node in its flow. The one node of a batch item has no name of its own."""
+    """A node with the name, options, tools and hooks that its flow gives it.
+
+    The single node that a Batch runs for each item has an empty name.
+    """
 
     name: str
     node: Node
@@ -43,13 +46,15 @@ class NodeEntry:
 
 
 def _caller() -> str:
-    """The file and line that called the Flow's method."""
+    """Return the file and line that called the Flow's method."""
     frame: Any = inspect.currentframe()
     frame = frame.f_back.f_back
     return f"{frame.f_code.co_filename}:{frame.f_lineno}"
 
 
 class Flow(Node):
+    """A graph of named nodes and the edges between them. A flow is itself a node, so flows can be nested."""
+
     kind = "flow"
     passes_refusals_on = True
     may_be_exhausted = True
@@ -73,7 +78,7 @@ class Flow(Node):
 
     @classmethod
     def of(cls, node: Any, name: str | None = None, **options: Any) -> "Flow":
-        """A flow of this one node."""
+        """Return a flow that runs only this node. A Flow that is given no name is returned as it is."""
         made = as_node(node)
         if isinstance(made, Flow) and name is None:
             return made
@@ -124,7 +129,7 @@ class Flow(Node):
         return self._changed()
 
     def hook(self, on: str) -> Callable[[Hook], Hook]:
-        """A decorator that adds a hook for `turn`, `node`, `model`, `tool` or a trigger's name."""
+        """Return a decorator that adds a hook for `turn`, `node`, `model`, `tool` or a trigger's name."""
 
         def add(function: Hook) -> Hook:
             self.hooks = nested(self.hooks, as_hooks({on: function}))
@@ -150,7 +155,7 @@ class Flow(Node):
         return await self._execute(Run(dict(state or {}), Services(model=as_model(model))))
 
     async def resume(self, failure: NodeFailed) -> State:
-        """Go on from the node that failed. Nothing that finished runs again."""
+        """Continue a run from the node that failed, and return the final state. Nothing that finished runs again."""
         return await self._execute(failure.run)
 
     async def _execute(self, run: Run) -> State:
@@ -160,19 +165,20 @@ class Flow(Node):
             return await run.execute(self)
 
     def all_tools(self) -> Iterator[tuple[Tool, str]]:
-        """Each tool that this flow or a node in it is given, with where."""
+        """Yield each tool of this flow or of a node in it, with the file and line where it was given."""
         yield from ((tool, self.where) for tool in self.tools.values())
         for _, entry in self.descendants():
             yield from ((tool, entry.where) for tool in [*entry.tools.values(), *entry.node.tools.values()])
 
     def models(self) -> "list[Model]":
-        """Those that nodes have of their own."""
+        """Return the models that nodes at any depth have of their own."""
         return [entry.node.model for _, entry in self.descendants() if entry.node.model]
 
     async def __call__(self, ctx: Context) -> NodeExit:
         return await self.walk(ctx.below(ctx.path, scope=ctx.scope.inside(self)))
 
     def walk(self, ctx: Context) -> Awaitable[NodeExit]:
+        """Run the nodes from START in `ctx`, whose scope must already include this flow's."""
         return Scheduler(self, ctx).run()
 
     def inner(self) -> "Flow":
@@ -188,7 +194,7 @@ class Flow(Node):
         return drawing.adjacency_list(self)
 
     def descendants(self, prefix: str = "") -> Iterator[tuple[str, NodeEntry]]:
-        """Every node at any depth, with its path."""
+        """Yield every node at any depth, with its path."""
         for entry in self.nodes.values():
             path = f"{prefix}/{entry.name}".strip("/")
             yield path, entry
@@ -197,6 +203,7 @@ class Flow(Node):
                 yield from inner.descendants(path)
 
     def all_outputs(self) -> frozenset[str]:
+        """Return the state keys that nodes at any depth write for later agents to read."""
         nodes = self.descendants()
         return frozenset(key for path, entry in nodes for key in entry.node.outputs(path.rpartition("/")[2]))
 
@@ -204,15 +211,20 @@ class Flow(Node):
         return self.topology.leaving(name)
 
     def gates_of(self, name: str) -> list[tuple[str, str]]:
-        """Each node whose `approve` edge leads to this one, with the node by which the approval arrives.
+        """Return a pair for each `approve` edge that leads to this node.
 
-        `say` nodes may stand between, unless a refusal leads here too, as it does to a closing step.
+        A pair holds the node that approves, and the node from which the approval arrives. They differ if `say` nodes
+        stand between. That counts only if no refusal leads here too, as one does to a shared closing node.
         """
         gates: list[tuple[str, str]] = []
-        for edge in self.topology.entering(name) if name != END else ():
+        if name == END:
+            return gates
+        for edge in self.topology.entering(name):
             if edge.takes("approve"):
                 gates.append((edge.source, edge.source))
-            for say in closure([edge.source], self._says_before) if self._is_say(edge.source) else ():
+            if not self._is_say(edge.source):
+                continue
+            for say in closure([edge.source], self._says_before):
                 approvals = [before.source for before in self.topology.entering(say) if before.takes("approve")]
                 gates += [(node, edge.source) for node in approvals if name not in self._after_refusal(node)]
         return gates
@@ -224,6 +236,7 @@ class Flow(Node):
         return [edge.source for edge in self.topology.entering(name) if self._is_say(edge.source)]
 
     def _after_refusal(self, name: str) -> set[str]:
+        """Return the nodes that can run after this one has left by any edge but `approve`."""
         targets = [edge.target for edge in self.edges_from(name) if not edge.takes("approve")]
         return self.topology.reachable(targets, avoiding=name)
 
@@ -237,14 +250,17 @@ class Flow(Node):
         return outer.at(self, self.nodes[name])
 
     def is_once(self, name: str) -> bool:
+        """Whether the node is a `once` step, because it is marked so or is behind an `approve` edge."""
         return self.nodes[name].options.once or bool(self.approvers_of(name))
 
     def description_of(self, name: str) -> str:
         entry = self.nodes.get(name)
-        return (entry.options.description or entry.node.description) if entry else ""
+        if not entry:
+            return ""
+        return entry.options.description or entry.node.description
 
     def is_last(self, name: str) -> bool:
-        """Nothing follows this node, and no approval can be running beside it."""
+        """Whether nothing follows this node, and no approval can be running in parallel with it."""
         if any(edge.target != END for edge in self.edges_from(name)):
             return False
         for other in self.nodes.keys() - self.topology.upstream(name) - {name}:
@@ -254,10 +270,11 @@ class Flow(Node):
 
     @property
     def singles_out_rag(self) -> bool:
+        """Whether some node sets `uses_rag: true`. The flow's other agents then do not search the documents."""
         return any(entry.options.uses_rag for entry in self.nodes.values())
 
     def _changed(self) -> Self:
-        """Work out again all that follows from the nodes and edges. What each run asks for is memoised."""
+        """Rebuild all that is derived from the nodes and edges. The look-ups that each run makes are memoised."""
         self.topology = Topology(self.edges)
         self.order = {name: index for index, name in enumerate([START, *self.nodes])}
         self.approvers_of = cache(self._approvers_of)

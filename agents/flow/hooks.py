@@ -24,13 +24,16 @@ log = logging.getLogger(__name__)
 
 
 def as_hooks(given: Mapping[str, Any] | None) -> Hooks:
+    """Check the hooks that a user gave, and return a tuple of functions for each kind or trigger."""
     hooks = {on: tuple(as_list(functions)) for on, functions in (given or {}).items()}
     for on, functions in hooks.items():
         meant = _MISTAKEN_NAMES.get(on)
         if meant:
             raise ConfigError(f'hooks for "{on}" would wait for a trigger of that name. Did you mean "{meant}"?')
-        if on not in _KINDS and (near := difflib.get_close_matches(on.lower(), _KINDS, 1, cutoff=0.75)):
-            log.warning('Hooks for "%s" run only at a trigger of that name. Did you mean "%s"?', on, near[0])
+        if on not in _KINDS:
+            near = difflib.get_close_matches(on.lower(), _KINDS, 1, cutoff=0.75)
+            if near:
+                log.warning('Hooks for "%s" run only at a trigger of that name. Did you mean "%s"?', on, near[0])
         for function in functions:
             if not callable(function) or len(inspect.signature(function).parameters) not in (1, 2):
                 raise ConfigError(f'a hook for "{on}" must be a function of (ctx, call_next), or of ctx alone.')
@@ -38,13 +41,18 @@ def as_hooks(given: Mapping[str, Any] | None) -> Hooks:
 
 
 def nested(outer: Hooks, inner: Hooks) -> Hooks:
+    """Combine two sets of hooks, so that those of `outer` wrap those of `inner`."""
     if inner:
         return {on: (*outer.get(on, ()), *inner.get(on, ())) for on in {*outer, *inner}}
     return outer
 
 
 def hooks_for(ctx: "Context", on: str) -> tuple[Hook, ...]:
-    """Middleware that watches is outermost. The cache is innermost, so it sees the prompt as hooks left it."""
+    """Return the hooks that apply to `on`, outermost first.
+
+    Middleware that observes, such as telemetry, is outermost. The cache is innermost, so that it sees the prompt as the
+    user's hooks left it.
+    """
     services = ctx.run.services
     return (*services.outer_hooks.get(on, ()), *ctx.scope.hooks.get(on, ()), *services.inner_hooks.get(on, ()))
 
@@ -52,7 +60,7 @@ def hooks_for(ctx: "Context", on: str) -> tuple[Hook, ...]:
 async def around(ctx: "Context", on: str, key: str, work: Callable[["Context"], Awaitable[T]], **subject: Any) -> T:
     """Run `work` inside the hooks for `on`. Both get a context that holds `subject`, which hooks may change."""
     hooks = hooks_for(ctx, on)
-    # The hooks' own steps are numbered apart, and their own model and tool calls do not fire them again.
+    # A hook's own steps are numbered separately, and its own model and tool calls do not fire it again.
     hooked = ctx.below(f"{key}/hook", without_hooks=on, **subject)
     if not hooks:
         return await work(hooked)
@@ -73,6 +81,8 @@ async def around(ctx: "Context", on: str, key: str, work: Callable[["Context"], 
             return threads.awaited_or_blocking(inner())
 
         returned = await threads.call(hooks[index], hooked, call_next)
-        return results[-1] if returned is None and results else returned
+        if returned is None and results:
+            return results[-1]
+        return returned
 
     return await from_hook(0)

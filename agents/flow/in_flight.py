@@ -23,7 +23,7 @@ _watched_loops: WeakSet[asyncio.AbstractEventLoop] = WeakSet()
 
 @dataclass(frozen=True)
 class LateResult:
-    """How work ended after its attempt was given up. `is_done` if the step's own function returned."""
+    """How work ended after its attempt was given up. `is_done` is true if the step's own function returned."""
 
     text: str
     is_done: bool
@@ -34,7 +34,10 @@ class LateResult:
 
 
 class Attempt:
-    """One attempt, from its start until `close`. `function` is the step's own function, if it has one."""
+    """Tracks the threads and tasks of one attempt, from its start until `close`.
+
+    `function` is the step's own function, if it has one.
+    """
 
     def __init__(self, run_id: str, key: str, function: object) -> None:
         self.run_id = run_id
@@ -51,13 +54,14 @@ class Attempt:
         _open[self.name] = self
 
     def track(self, work: asyncio.Future[Any], function: object = None) -> None:
+        """Count a future as work of this attempt, and of any attempt around it. `function` is what it runs."""
         self._work[work] = function
         work.add_done_callback(self._note_end)
         if self._outer:
             self._outer.track(work)
 
     def give_up(self) -> None:
-        """From now on, each piece of work that ends is a late result."""
+        """Stop waiting for the attempt. Each piece of work that ends after this is a late result."""
         self._has_given_up = True
 
     def _note_end(self, work: asyncio.Future[Any]) -> None:
@@ -75,19 +79,22 @@ class Attempt:
 
     @property
     def has_work(self) -> bool:
+        """Whether tracked work is still running while the attempt's outcome is not settled."""
         return bool(self._work) and not self.is_settled
 
     async def wait_for_work(self) -> None:
         while self.has_work:
             await asyncio.wait(list(self._work))
-            await asyncio.sleep(0)  # for the callbacks of what has just ended
+            await asyncio.sleep(0)  # lets the callbacks of the finished work run
 
     def close(self) -> None:
+        """Remove the attempt from those that `is_open` reports."""
         if _open.get(self.name) is self:
             del _open[self.name]
 
 
 def name_of(run_id: str, key: str) -> str:
+    """Return the name that identifies an attempt among those of all runs."""
     return f"sayso {run_id}{key}"
 
 
@@ -97,7 +104,10 @@ def is_open(name: str) -> bool:
 
 
 def protected(work: asyncio.Future[Any], function: object) -> asyncio.Future[Any]:
-    """For a thread's future. Inside an attempt, cancelling what is returned does not hide when the thread ends."""
+    """Track a thread's future in the current attempt, if there is one, and return the future to await.
+
+    Inside an attempt the future is shielded, so that cancelling the wait does not hide when the thread ends.
+    """
     attempt = current.get()
     if attempt is None:
         return work

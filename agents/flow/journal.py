@@ -12,7 +12,7 @@ from ...memory.checkpoints import (
 from .errors import FlowError, Paused
 
 Write = Callable[[list[Checkpoint]], Awaitable[list[Checkpoint]]]
-"""Once it has begun it stores the steps, even if its caller is cancelled."""
+"""Stores steps, and returns any that the store adds. Once begun it finishes, even if its caller is cancelled."""
 
 
 class Journal:
@@ -30,14 +30,15 @@ class Journal:
         return self._steps.get(key)
 
     def position(self, key: str) -> int:
+        """Return a number that sorts a step by when it was first recorded."""
         return self._positions[key]
 
     def below(self, path: str) -> list[Checkpoint]:
-        """The steps inside a visit, in order."""
+        """Return the steps inside the visit at `path`, in order."""
         return [step for key, step in self._steps.items() if key.startswith(f"{path}/")]
 
     def unused_approvals(self, visit: str) -> list[str]:
-        """The actions that were approved while a visit was paused, and that it has not come back to."""
+        """Return the actions that were approved while a visit was paused, and that it has not asked for again."""
         if checkpoints.PAUSED_KIND.find(self, visit) is None:
             return []
         unused: list[str] = []
@@ -75,15 +76,19 @@ class Journal:
         self._unwritten.append(step)
 
     async def save(self, *steps: Checkpoint) -> None:
-        """Returns once the steps are durable. The store may answer with further steps, such as a decision."""
+        """Write these steps and any noted ones, and return once they are durable.
+
+        The store may answer with further steps, such as a decision.
+        """
         self._apply(steps)
         batch = [*self.take_unwritten(), *steps]
         if steps[-1].kind == "node":
             await self._write(batch)
-        else:  # a node's timeout must not lose the answer
+        else:  # shielded, so that a node's timeout cannot lose the steps that the store returns
             await asyncio.shield(self._store(batch))
 
     def take_unwritten(self) -> list[Checkpoint]:
+        """Return the steps that were noted and not yet written. The caller must store them."""
         steps = self._unwritten
         self._unwritten = []
         return steps

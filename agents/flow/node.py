@@ -1,4 +1,4 @@
-"""What the engine runs."""
+"""Node, the base class of all that a flow runs, and the wrapper that makes a node of a function."""
 
 import inspect
 import types
@@ -67,19 +67,20 @@ class Node(ABC):
         return self.kind == "handler"
 
     @abstractmethod
-    async def __call__(self, ctx: "Context") -> NodeExit | str | None: ...
+    async def __call__(self, ctx: "Context") -> NodeExit | str | None:
+        """Do the node's work on `ctx.state`, and return the action by which it leaves, if any."""
 
     def inner(self) -> "Flow | None":
-        """The flow that it runs, if it wraps one."""
+        """Return the flow that this node runs, if it wraps one."""
         return None
 
     def outputs(self, name: str) -> list[str]:
-        """The state keys that it writes for later agents to read."""
+        """Return the state keys that this node writes for later agents to read. `name` is its name in the flow."""
         return []
 
 
 class FunctionNode(Node):
-    """A function that takes `ctx`, `state` or both, by name."""
+    """A node made of a user's function, which takes `ctx`, `state` or both, by name."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
@@ -97,12 +98,15 @@ class FunctionNode(Node):
     async def __call__(self, ctx: "Context") -> NodeExit | str | None:
         available = {"ctx": ctx, "state": ctx.state}
         given = {name: available[name] for name in self._wanted}
-        return interpret(
-            ctx, await (self.function(**given) if self._is_async else threads.call(self.function, **given))
-        )
+        if self._is_async:
+            returned = await self.function(**given)
+        else:
+            returned = await threads.call(self.function, **given)
+        return interpret(ctx, returned)
 
 
 def interpret(ctx: "Context", returned: Any) -> NodeExit | str | None:
+    """Turn what a user's function returned into an action. A mapping updates the state, and gives no action."""
     if returned is None or isinstance(returned, str | NodeExit):
         return returned
     if isinstance(returned, Mapping):
@@ -112,6 +116,7 @@ def interpret(ctx: "Context", returned: Any) -> NodeExit | str | None:
 
 
 def as_node(thing: Any) -> Node:
+    """Return a Node for a function, a subclass of Node or a Node. Raises ConfigError for anything else."""
     if inspect.isclass(thing) and issubclass(thing, Node):
         try:
             return thing()
@@ -125,6 +130,7 @@ def as_node(thing: Any) -> Node:
 
 
 def _annotated_actions(function: Callable[..., Any]) -> frozenset[str | None] | None:
+    """Return the actions that a function's return annotation allows, or None if it does not say."""
     try:
         return _actions_of(inspect.signature(function, eval_str=True).return_annotation)
     except NameError:  # an annotation that only a type checker can see

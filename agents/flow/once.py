@@ -1,9 +1,9 @@
-"""Steps that must not happen twice. An attempt is saved before it starts, and again when it ends."""
+"""Guards the steps that must not happen twice. An attempt is saved before it starts, and again when it ends."""
 
 import asyncio
 import itertools
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,9 +29,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class OnceStep:
-    """`grant` is the approval behind the step, if there is one. `if_done` is its result when marked as done.
+    """Describes a tool call or a node whose effect must not repeat.
 
-    `name` and `arguments` are those of the tool or node, and `function` is the user's function behind it.
+    `grant` is the approval behind the step, if there is one. `if_done` is its result when staff mark it as done. `name`
+    and `arguments` are those of the tool or node, and `function` is the user's function behind it.
     """
 
     key: str
@@ -44,15 +45,16 @@ class OnceStep:
 
     @property
     def asked_at(self) -> str:
+        """The journal key of the step's approval, or "" if it has none."""
         return self.grant["step"] if self.grant else ""
 
     def begun(self, attempt: str) -> Checkpoint:
-        """The checkpoint that is saved before an attempt starts."""
+        """Return the checkpoint that is saved before an attempt starts."""
         is_gated = self.grant is not None
         return checkpoints.ATTEMPT.at(attempt, {"name": self.name, "arguments": self.arguments, "is_gated": is_gated})
 
     def audited(self, key: str, result: str) -> list[Checkpoint]:
-        """The checkpoint that tells the audit record what came of the step's approval, if it has one."""
+        """Return the checkpoint that puts the step's result in the audit record, or none if it has no approval."""
         if self.grant is None:
             return []
         return [checkpoints.RESULT.at(key, {"approval": self.asked_at, "result": result})]
@@ -69,7 +71,10 @@ async def granted(ctx: Context, key: str, request: ApprovalRequest) -> ApprovalR
 
 
 def is_skipped(ctx: Context, step: OnceStep) -> bool:
-    """Whether the step is left out: in a dry run, or because staff have found after a restore that it was done."""
+    """Whether the step is left out: in a dry run, or because staff have found after a restore that it was done.
+
+    If it is left out, this notes that in the journal.
+    """
     if ctx.run.conversation.is_dry_run:
         ctx.run.journal.note(checkpoints.SKIPPED.at(step.key))
         return True
@@ -80,6 +85,7 @@ def is_skipped(ctx: Context, step: OnceStep) -> bool:
 
 
 def result_if_skipped(ctx: Context, step: OnceStep) -> Any:
+    """Return the value that stands in for the result of a skipped step."""
     if ctx.run.conversation.is_dry_run and isinstance(step.if_done, str):
         return SKIPPED
     return step.if_done
@@ -95,7 +101,10 @@ def note_done(ctx: Context, step: OnceStep, result: str = DONE) -> None:
 
 
 async def once(ctx: Context, step: OnceStep, work: Callable[[], Awaitable[Any]]) -> Any:
-    """Run `work` at most once, and return its result. It runs again only after it had no effect, or if told to."""
+    """Run `work` at most once, and return its result.
+
+    It runs again only after an attempt that had no effect, or if an approver says so after an unknown outcome.
+    """
     journal = ctx.run.journal
     if is_skipped(ctx, step):
         return result_if_skipped(ctx, step)
@@ -134,7 +143,9 @@ async def _attempt(
     attempt = tracked.key
 
     async def end(how: AttemptEnd) -> None:
-        audited = [] if ctx.activity.paused else step.audited(attempt, _for_the_audit(how))
+        audited: Sequence[Checkpoint] = ()
+        if not ctx.activity.paused:
+            audited = step.audited(attempt, _audit_result(how))
         await ctx.run.journal.save(*audited, checkpoints.ATTEMPT_END.at(attempt, how))
         tracked.is_settled = "unknown" not in how
 
@@ -164,12 +175,13 @@ async def _attempt(
     except asyncio.CancelledError:
         ctx.activity.cut_off.append(report_cut_off)
         raise
-    # If the result cannot be saved, because another worker has taken the turn over, it is a late one.
+    # The save fails if another worker has taken the turn over. The result is then reported as a late result.
     tracked.late_result = in_flight.LateResult.returned(result, is_done=True)
     await end({"result": result})
 
 
-def _for_the_audit(end: AttemptEnd) -> str:
+def _audit_result(end: AttemptEnd) -> str:
+    """Describe the end of an attempt for the audit record."""
     if "result" in end:
         return DONE
     if "unknown" in end:

@@ -21,6 +21,8 @@ Outcome = Literal["answered", "declined", "unavailable", "replied"]
 
 @dataclass(frozen=True)
 class Reply:
+    """What a run tells its asker in the end, with its origin, outcome and sources."""
+
     text: str
     origin: Origin
     outcome: Outcome
@@ -28,42 +30,44 @@ class Reply:
 
     @classmethod
     def answer(cls, text: str, origin: Origin, passages: Sequence[Mapping[str, Any]] = ()) -> "Reply":
-        """An answer that cites these search results."""
+        """Build an answer that cites these search results."""
         sources = [{key: passage[key] for key in Source.model_fields if passage.get(key)} for passage in passages]
         return cls(text, origin, "answered", tuple(map(Source.model_validate, sources)))
 
     @classmethod
     def fixed(cls, sentence: str, outcome: Outcome = "replied") -> "Reply":
+        """Build a reply from one of sayso's fixed sentences."""
         return cls(sentence, "fixed", outcome)
 
     @classmethod
     def from_stored(cls, saved: SavedReply) -> "Reply":
-        """Data from earlier releases may lack `outcome` and `origin`."""
+        """Rebuild a saved reply. Data from earlier releases may lack `outcome` and `origin`."""
         outcome = cast(Outcome, saved.get("outcome", "answered"))
-        origin = cast(Origin, saved.get("origin", "model" if outcome == "answered" else "fixed"))
+        default_origin = "model" if outcome == "answered" else "fixed"
+        origin = cast(Origin, saved.get("origin", default_origin))
         return cls(saved["text"], origin, outcome, tuple(map(Source.model_validate, saved["sources"])))
 
     def saved_at(self, path: str) -> Checkpoint:
-        """The checkpoint that records it as the reply of the visit at `path`."""
+        """Return the checkpoint that records this as the reply of the visit at `path`."""
         sources = [source.stored() for source in self.sources]
         value: SavedReply = {"text": self.text, "sources": sources, "outcome": self.outcome, "origin": self.origin}
         return checkpoints.REPLY.at(path, value)
 
 
 def recorded_replies(steps: Iterable[Checkpoint]) -> list[Reply]:
-    """The replies that agents have recorded among these steps, oldest first."""
+    """Return the replies that agents have recorded among these steps, oldest first."""
     return [Reply.from_stored(saved) for saved in checkpoints.REPLY.values(steps)]
 
 
 def final_reply(journal: Journal, text: str) -> Reply:
-    """The reply that a run gives by ending with this `response`.
+    """Return the reply that a run gives by ending with this `response`.
 
     If an agent wrote the response last, the reply has that agent's origin and outcome, even after a hook has edited
-    it. A response that a handler or a merge has put together has those of the replies that it passes on.
+    it. A response that a handler or a merge has put together has those of the replies that it repeats in full.
     """
     if not checkpoints.REPLY.values(journal):
         return Reply(text, "handler", "replied")
-    replies = _passed_on(journal, text)
+    replies = _replies_repeated_in(journal, text)
     if not replies:
         edited = _reply_of_last_writer(journal)
         if edited:
@@ -74,17 +78,17 @@ def final_reply(journal: Journal, text: str) -> Reply:
 
 
 def sources_for(journal: Journal, text: str) -> tuple[Source, ...]:
-    """What a message with this text may cite."""
-    return _sources(_passed_on(journal, text))
+    """Return the sources that a message with this text may cite."""
+    return _sources(_replies_repeated_in(journal, text))
 
 
-def _passed_on(journal: Journal, text: str) -> list[Reply]:
-    """The recorded replies that a text repeats in full. The sources back those words, and no others."""
+def _replies_repeated_in(journal: Journal, text: str) -> list[Reply]:
+    """Return the recorded replies that a text repeats in full. Their sources support those words, and no others."""
     return [reply for reply in recorded_replies(journal) if reply.text and reply.text in text]
 
 
 def _reply_of_last_writer(journal: Journal) -> Reply | None:
-    """The reply of the node that last set `response`. None if that node was no agent."""
+    """Return the reply of the node that last set `response`, or None if that node was not an agent."""
     changes = {visit: record.get("changed", {}) for visit, record in checkpoints.NODE.by_key(journal).items()}
     writes = [(visit, changed["response"]) for visit, changed in changes.items() if "response" in changed]
     # A flow around the writer reports the same change again, so the first visit with the last value is the writer.
@@ -94,7 +98,7 @@ def _reply_of_last_writer(journal: Journal) -> Reply | None:
 
 
 def _sources(replies: Sequence[Reply]) -> tuple[Source, ...]:
-    """Each document or page once, as it was first cited."""
+    """Return the replies' sources, with each document or page once, as it was first cited."""
     cited = [source for reply in replies for source in reply.sources]
     first: dict[tuple[str, int | None], Source] = {}
     for source in cited:

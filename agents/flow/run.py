@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 @asynccontextmanager
 async def _unwatched(attempt: Attempt) -> AsyncGenerator[None]:
+    """Close the attempt as soon as its block ends. This is for scripts, where nothing awaits late results."""
     try:
         yield
     finally:
@@ -44,7 +45,7 @@ async def _unwatched(attempt: Attempt) -> AsyncGenerator[None]:
 
 @dataclass(frozen=True, eq=False)
 class Services:
-    """What a Bot lends to each of its runs. The defaults are those of a plain script."""
+    """The model, documents, tools and settings that a Bot gives its runs. The defaults suit a plain script."""
 
     model: "Model | None" = None
     index: "Searchable | None" = None
@@ -59,30 +60,37 @@ class Services:
     limits: Limits = field(default_factory=Limits)
     wording: Wording = field(default_factory=Wording)
     window: int = 10
+    """How many earlier turns `ctx.history` holds."""
     serves_customers: bool = False
-    """Then an agent whose model fails apologises and alerts staff. In a script it raises."""
+    """If true, an agent whose model fails apologises and alerts staff. Otherwise, as in a script, it raises."""
     attempting: Callable[[Attempt], AbstractAsyncContextManager[object]] = _unwatched
     """Surrounds each attempt at a `once` step, and closes it when its work has ended."""
     admit_model_turn: Callable[["Run"], Awaitable[None]] = lambda _: asyncio.sleep(0)
+    """Called before a turn's first model call. It raises if a limit on model use is reached."""
 
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
     ) -> "SearchResult":
-        """The saved answers, and then the documents."""
+        """Search the documents and the saved answers. A saved answer that matches comes first."""
         from ...memory.knowledge.search.hybrid import SearchResult
 
-        found = await self.index.search(text, top_k, history, place) if self.index else SearchResult([], True)
+        if self.index:
+            found = await self.index.search(text, top_k, history, place)
+        else:
+            found = SearchResult([], declined=True)
         if self.saved_answers:
             return await self.saved_answers.before(found, text, top_k)
         return found
 
     def embedder_in_use(self) -> "Embedder":
+        """Return the bot's embedder, or else the default local one."""
         from ...memory.knowledge.embedder import LocalEmbedder
 
         return self.embedder or LocalEmbedder()
 
 
 async def _keep_nothing(steps: list[Checkpoint]) -> list[Checkpoint]:
+    """Stand in for the journal's store in a run with no Bot. Such a run cannot wait for a person."""
     for step in steps:
         if step.kind in ("approval", "ask"):
             raise FlowError("it waits for a person, which needs a Bot. Use Bot(flow), and Chat in tests.")
@@ -116,7 +124,7 @@ class Conversation:
 
 @dataclass
 class Run:
-    """One execution of a flow, from its first `state`."""
+    """One execution of a flow. `state` is the state that it starts from."""
 
     state: State
     services: Services = field(default_factory=Services)
@@ -131,10 +139,13 @@ class Run:
     _may_call_model: bool = False
     deadlines: Deadlines = field(default_factory=Deadlines)
     tool_calls: Counter[object] = field(default_factory=Counter[object])
-    """Those of this turn, counted apart for each batch item."""
+    """The number of tool calls in this turn, counted separately for each batch item."""
 
     async def execute(self, flow: "Flow") -> State:
-        """The final state. Raises Paused or NodeFailed, and may then be called again."""
+        """Run the flow inside its `turn` hooks, and return the final state.
+
+        Raises Paused or NodeFailed, and may then be called again to continue.
+        """
         given = encode(self.state)
         check_size(given, self.services.limits.state_bytes)
         scope = flow.outermost_scope(self.services)
@@ -153,7 +164,9 @@ class Run:
 
         with self.deadlines.after(seconds, "a turn hook", is_default=True) as deadline:
             returned: Any = await around(ctx, "turn", "", walk)
-        interpret(ctx, {"response": returned} if isinstance(returned, str) else returned)
+        if isinstance(returned, str):
+            returned = {"response": returned}
+        interpret(ctx, returned)
         return decode(encode(ctx.state))
 
     async def admit_model_call(self) -> None:
@@ -163,12 +176,12 @@ class Run:
             self._may_call_model = True
 
     def note_model_text(self) -> None:
-        """Record that a model's words may now be in anything that the run says, for draft mode."""
+        """Record, for draft mode, that anything the run says from here on may contain a model's words."""
         if self.conversation.review and not checkpoints.MODEL_TEXT.is_set(self.journal):
             self.journal.note(checkpoints.MODEL_TEXT.at())
 
     def window(self, turns: int) -> list[Message]:
-        """The messages of the conversation's last `turns` turns."""
+        """Return the messages of the conversation's last `turns` turns."""
         if not turns:
             return []
         return [message for turn in self.conversation.turns[-turns:] for message in turn]

@@ -26,7 +26,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class _Visit:
-    """Live from when its node is ready until its edges are followed. A paused or failed one stays live."""
+    """A visit that is live, which it is from when its node is ready until its edges are followed.
+
+    A visit that has paused or failed is `stopped`, and stays live.
+    """
 
     name: str
     number: int
@@ -39,6 +42,8 @@ class _Visit:
 
 
 class Scheduler:
+    """Runs one flow from START until every branch has ended, paused or failed."""
+
     def __init__(self, flow: "Flow", ctx: Context) -> None:
         self._flow = flow
         self._ctx = ctx
@@ -53,6 +58,10 @@ class Scheduler:
         self._loop = asyncio.get_running_loop()
 
     async def run(self) -> NodeExit:
+        """Walk the flow, leave its merged state in the context, and return how it ended.
+
+        Raises NodeFailed if a node failed, and otherwise Paused if one waits for a person.
+        """
         current = self._live[START] = _Visit(START, 1, f"{self._ctx.path}/{START}", Branch(self._ctx.given))
         try:
             while current:
@@ -74,18 +83,28 @@ class Scheduler:
         return self._end()
 
     def _start(self) -> NodeResult:
-        """START is saved like a node, with what hooks have changed, so that a resume takes the same way."""
+        """Return START's result, which holds what hooks have changed in the state.
+
+        It is saved like a node's, so that a resume takes the same path.
+        """
         check_types(self._flow.schema, self._ctx.state)
         return NodeResult.between(self._ctx.given, encode(self._ctx.state), NodeExit())
 
     async def _next_to_finish(self) -> _Visit | None:
-        """Saved visits come first, in the order in which they finished, so that a replay takes the same turns."""
+        """Start the visits that are ready, and return the next one to finish, or None if none is running.
+
+        Saved visits come first, in the order in which they finished, so that a replay takes the same path.
+        """
         self._claim_ready()
         saved: list[_Visit] = []
         unsaved: list[_Visit] = []
         for live in self._live.values():
-            if not live.stopped:
-                (saved if self._journal.get(live.key) else unsaved).append(live)
+            if live.stopped:
+                continue
+            if self._journal.get(live.key):
+                saved.append(live)
+            else:
+                unsaved.append(live)
         if saved:
             return min(saved, key=lambda live: self._journal.position(live.key))
         running: dict[asyncio.Task[NodeResult], _Visit] = {}
@@ -100,6 +119,7 @@ class Scheduler:
         return next(live for task, live in running.items() if task in done)
 
     def _claim_ready(self) -> None:
+        """Make a live visit for each node that is ready, from the merge of the branches that wait at it."""
         while self._joins.waiting and (name := self._joins.next_ready(self._live)) is not None:
             arrivals = self._joins.in_order(self._joins.waiting.pop(name))
             if self._joins.is_barred(name):
@@ -117,7 +137,8 @@ class Scheduler:
                 self._fail(live, error)
 
     def _check_count(self, count: int) -> None:
-        if count > (limit := self._ctx.run.services.limits.nodes_per_run):
+        limit = self._ctx.run.services.limits.nodes_per_run
+        if count > limit:
             raise LimitExceeded(f"the run is over the limit of {limit} nodes (limits.nodes_per_run).")
 
     async def _visit(self, live: _Visit) -> NodeResult:
@@ -136,6 +157,7 @@ class Scheduler:
         return outcome
 
     async def _finish(self, live: _Visit) -> None:
+        """Take a visit's result, save it if it is new, and pass its branch on to the next nodes."""
         saved = checkpoints.NODE.find(self._journal, live.key)
         if saved is not None:
             outcome = NodeResult(**saved)
@@ -154,16 +176,20 @@ class Scheduler:
         if outcome.notice:
             outcome = await self._tell_if_refused(live, outcome)
         del self._live[live.name]
-        (self._joins.refused.add if outcome.refused else self._joins.refused.discard)(live.name)
+        if outcome.refused:
+            self._joins.refused.add(live.name)
+        else:
+            self._joins.refused.discard(live.name)
         # An approval still covers the node after a message such as "Paying now".
         grants = live.grants if entry and entry.node.passes_approval_on else ()
-        arrival = Arrival(live.name, branch, (outcome.grant,) if outcome.grant else grants)
+        if outcome.grant:
+            grants = (outcome.grant,)
+        arrival = Arrival(live.name, branch, grants)
         for target in outcome.to or [END]:
             if target == END:
                 self._ended.append(arrival)
-                self._exits[live.name] = NodeExit(
-                    None if outcome.action == END else outcome.action, outcome.grant, outcome.refused, outcome.notice
-                )
+                action = None if outcome.action == END else outcome.action
+                self._exits[live.name] = NodeExit(action, outcome.grant, outcome.refused, outcome.notice)
             elif self._joins.is_late(target, arrival):
                 self._late.append(arrival)
             else:
@@ -178,11 +204,12 @@ class Scheduler:
             await self._journal.save(step)
 
     def _is_followed_only_by_the_end(self, outcome: NodeResult) -> bool:
-        """Then no code runs before the turn's end is saved, and the two can share a commit."""
+        """Whether no code runs between this visit and the save of the turn's end, so the two can share a commit."""
         is_alone = outcome.to in ([], [END]) and len(self._live) == 1 and not self._joins.waiting
         return is_alone and self._ctx.run.saves_its_end and not self._ctx.path and not hooks_for(self._ctx, "turn")
 
     async def _route(self, name: str, outcome: NodeResult, branch: Branch) -> list[str]:
+        """Return the targets of the edges that fire. Raises FlowError if one should have fired, and none did."""
         targets = self._flow.topology.sure_targets(name, outcome.action)
         if targets:
             return list(targets)
@@ -210,6 +237,7 @@ class Scheduler:
             return await threads.call(edge.condition, decode(branch.values))
 
     async def _tell_if_refused(self, live: _Visit, outcome: NodeResult) -> NodeResult:
+        """Send a refusal's notice to the asker, unless an edge here or in an outer flow handles the refusal."""
         if (outcome.to or [END]) != [END] or outcome.action in self._ctx.scope.outer_actions:
             return outcome
         await self._ctx.say_at(checkpoints.NOTICE, live.key, outcome.notice)
@@ -217,22 +245,23 @@ class Scheduler:
 
     def _fail(self, live: _Visit, error: Exception) -> None:
         live.stopped = True
-        self._failure = self._failure or self._failed(live.name, error, live.branch)
+        self._failure = self._failure or self._as_node_failed(live.name, error, live.branch)
 
-    def _failed(self, name: str, error: Exception, branch: Branch) -> NodeFailed:
+    def _as_node_failed(self, name: str, error: Exception, branch: Branch) -> NodeFailed:
         if isinstance(error, NodeFailed) and error.run is self._ctx.run:
             return error
         path = "/".join(filter(None, [*self._ctx.scope.names, name]))
         return NodeFailed(path, error, decode(branch.values), self._ctx.run)
 
     def _end(self) -> NodeExit:
+        """Merge the finished branches into the context's state, and return how the flow ended."""
         stranded = [arrival for arrivals in self._joins.waiting.values() for arrival in arrivals]
         ended, late = (
             [arrival.branch for arrival in self._joins.in_order(arrivals)]
             for arrivals in (self._ended + stranded, self._late)
         )
         exits = [self._exits[a.source] for a in self._joins.in_order(self._ended) if a.source in self._exits]
-        # Of several endings a refusal counts first, so that it never falls through in the flow outside.
+        # Among several exits a refusal wins, so that the outer flow never continues as if there had been none.
         last = max(reversed(exits), key=lambda how: (how.refused, how.action is not None), default=NodeExit())
         try:
             self._joins.check_none_stranded()
@@ -240,7 +269,7 @@ class Scheduler:
             if not last.refused:
                 check_required(self._flow.schema, self._ctx.state)
         except FlowError as error:
-            raise self._failed(END, error, ended[-1]) from error
+            raise self._as_node_failed(END, error, ended[-1]) from error
         return last
 
 

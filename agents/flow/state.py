@@ -1,4 +1,4 @@
-"""The state as JSON, and its schema."""
+"""Encodes a run's state as JSON, and checks it against the flow's schema."""
 
 import difflib
 import json
@@ -15,7 +15,7 @@ from .errors import FlowError
 
 State = dict[str, Any]
 Encoded = dict[str, str]
-"""Each value as JSON text: immutable, cheap to copy, and a change anywhere inside shows."""
+"""A state with each value as JSON text. Text is immutable and cheap to copy, and shows a change at any depth."""
 Check = Callable[[Any], bool]
 
 # Made once, because `json.dumps` with options makes a new encoder for each value.
@@ -24,6 +24,7 @@ _from_text = json.JSONDecoder().raw_decode
 
 
 def encode(state: Mapping[Any, Any]) -> Encoded:
+    """Turn each value into JSON text. Raises FlowError for a key or a value that JSON cannot hold."""
     encoded: Encoded = {}
     for key, value in state.items():
         if not isinstance(key, str):
@@ -42,6 +43,7 @@ def decode(encoded: Encoded) -> State:
 
 
 def check_size(encoded: Encoded, limit: int) -> None:
+    """Raise LimitExceeded if the keys and values together take more than `limit` bytes."""
     if len("".join([*encoded, *encoded.values()]).encode(errors="replace")) > limit:
         raise LimitExceeded(f"the state is over the limit of {limit:,} bytes (limits.state_bytes).")
 
@@ -63,6 +65,7 @@ _MERGE_SAMPLES: dict[str, Any] = {"append": [], "sum": 0, "update": {}}
 
 
 def _type_check(name: str) -> Check:
+    """Return the check for a type's name in `state_schema`, such as `number` or `list[str]`."""
     name = name.strip()
     match = re.fullmatch(r"(?:array|list|vec)\s*[<\[](.+)[>\]]|(.+)\[\]", name, re.IGNORECASE)
     if match:
@@ -75,20 +78,22 @@ def _type_check(name: str) -> Check:
     if check:
         return check
     is_misspelt = difflib.get_close_matches(name.lower(), _TYPES, cutoff=0.85)
-    if (
-        re.fullmatch(r"[A-Z]\w*", name) and not is_misspelt
-    ):  # a name of the user's own, such as Document, only documents
+    # A type name of the user's own, such as Document, serves as documentation and is not checked.
+    if re.fullmatch(r"[A-Z]\w*", name) and not is_misspelt:
         return _TYPES["any"]
     raise ConfigError(f'"{name}" is not a type. {suggest(name.lower(), _TYPES)}')
 
 
 @dataclass(frozen=True)
 class DeclaredKey:
+    """One key of `state_schema`: its settings, and the check for its type."""
+
     settings: StateKey
     accepts: Check
 
     @classmethod
     def of(cls, name: str, declaration: Any) -> "DeclaredKey":
+        """Parse a key's declaration. Raises ConfigError if its type is unknown, or does not suit its merge rule."""
         settings = validated(StateKey, declaration)
         accepts = _type_check(settings.type)
         if settings.merge in _MERGE_SAMPLES and not accepts(_MERGE_SAMPLES[settings.merge]):
@@ -100,22 +105,24 @@ Schema = Mapping[str, DeclaredKey]
 
 
 def check_types(schema: Schema, written: State) -> None:
-    """null stands for absent, and fits every type."""
+    """Raise FlowError if a written value is not of its declared type. None means absent, and fits every type."""
     for key, value in written.items():
         if key in schema and value is not None and not schema[key].accepts(value):
             raise FlowError(
-                f'state["{key}"] must be {schema[key].settings.type}, not {_sketch(value)}. '
+                f'state["{key}"] must be {schema[key].settings.type}, not {_describe_type(value)}. '
                 "Change the value, or state_schema."
             )
 
 
-def _sketch(value: Any) -> str:
+def _describe_type(value: Any) -> str:
     if type(value) is not list:
         return f"this {type(value).__name__}"
-    return f"a list of {' and '.join(sorted({type(item).__name__ for item in cast(list[Any], value)})) or 'nothing'}"
+    item_types = sorted({type(item).__name__ for item in cast(list[Any], value)})
+    return f"a list of {' and '.join(item_types) or 'nothing'}"
 
 
 def check_required(schema: Schema, state: State) -> None:
+    """Raise FlowError if the state lacks a key that the schema requires."""
     for key, declared in schema.items():
         if declared.settings.required and state.get(key) is None:
             raise FlowError(f'the flow ended without state["{key}"], which state_schema requires.')

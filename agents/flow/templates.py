@@ -1,4 +1,4 @@
-"""Text with `{key}` from the state. Values are put in once, so a value that holds braces stays text."""
+"""Fills `{key}` in a text from the state. Values are put in once, so a value that holds braces stays text."""
 
 import json
 import re
@@ -11,17 +11,22 @@ _FIELD = re.compile(r"\{\{|\}\}|\{([^\W\d][\w-]*)((?:\.[\w-]+)*)(?::([,_]?(?:\.\
 
 
 def keys_in(template: str) -> list[str]:
+    """Return the top-level state keys that a template uses, in order and without repeats."""
     return list(dict.fromkeys(match[1] for match in _FIELD.finditer(template) if match[1]))
 
 
 def as_text(value: Any) -> str:
+    """Return text as it is, and any other value as JSON."""
     if isinstance(value, str):
         return value
     return json.dumps(value, ensure_ascii=False)
 
 
 def fill(template: str, state: State) -> str:
-    """Also `{order.total}`, `{amount:.2f}`, and `{{` for a brace."""
+    """Replace each `{key}` with its value from the state. Raises FlowError if a key is missing.
+
+    A template may also use `{order.total}`, `{amount:.2f}`, and `{{` for a brace.
+    """
 
     def value_of(match: re.Match[str]) -> str:
         if not match[1]:

@@ -15,11 +15,11 @@ T = TypeVar("T")
 _loop: contextvars.ContextVar[asyncio.AbstractEventLoop] = contextvars.ContextVar("loop")
 
 EXITS = (SystemExit, KeyboardInterrupt, asyncio.CancelledError)
-"""What a user's code may raise that is no Exception, and that must fail only its own step."""
+"""Errors outside `Exception` that a user's code may raise. They must fail only the step that raised them."""
 
 
 def as_failure(error: BaseException) -> BaseException:
-    """An ordinary error in place of one of EXITS, unless this task is really being cancelled."""
+    """Return an ordinary error to raise in place of one of EXITS, unless this task is really being cancelled."""
     task = asyncio.current_task()
     if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
         return error
@@ -27,17 +27,23 @@ def as_failure(error: BaseException) -> BaseException:
 
 
 async def call(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Call a user's function and return its result. A plain function runs in a thread of its own."""
     try:
         if inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__):
             return await function(*args, **kwargs)
         result = await in_flight.protected(_in_thread(lambda: function(*args, **kwargs)), function)
-        return await result if inspect.isawaitable(result) else result
+        if inspect.isawaitable(result):
+            return await result
+        return result
     except EXITS as error:
         raise as_failure(error) from None
 
 
 def _in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
-    """Not a pool: a hook's thread waits for its node's thread, and a hung one must not block the exit."""
+    """Run `work` in a new daemon thread, and return a future for its result.
+
+    A pool would not do: a hook's thread waits for its node's thread, and a hung thread must not block the exit.
+    """
     future: concurrent.futures.Future[T] = concurrent.futures.Future()
     future.set_running_or_notify_cancel()
 
@@ -56,7 +62,11 @@ def _in_thread(work: Callable[[], T]) -> asyncio.Future[T]:
 
 
 def awaited_or_blocking(work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:
-    """In async code, the coroutine itself. In a plain function's thread, its result."""
+    """Let both async and plain functions use a coroutine.
+
+    In async code this returns the coroutine, to be awaited. In a plain function's thread it runs the coroutine on the
+    event loop, blocks, and returns the result.
+    """
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -1,4 +1,4 @@
-"""One visit to one node: its hooks, timeout, retries and `once`."""
+"""Runs one visit to a node, with its hooks, timeout, retries and `once` guard."""
 
 import asyncio
 import logging
@@ -26,14 +26,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 LONGEST_BACKOFF_SECONDS = 60
-UNWIND_SECONDS = 5  # for a step that ignores its cancellation
+UNWIND_SECONDS = 5  # the longest wait for a cancelled step, which may ignore its cancellation
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class NodeResult(NodeExit):
-    """What is saved of a visit. `to` are the nodes that its edges led to, once those are known, and `ms` its time."""
+    """What is saved of a visit: how it ended, and what it changed in the state.
+
+    `to` lists the nodes that its edges led to, once those are known. `ms` is how long it took.
+    """
 
     changed: State = field(default_factory=State)
     removed: list[str] = field(default_factory=list[str])
@@ -41,7 +44,7 @@ class NodeResult(NodeExit):
     ms: int = field(default=0, compare=False)
 
     def stored(self) -> NodeRecord:
-        """Its fields that are not empty. An empty `to` is kept, since it says that the edges have been followed."""
+        """Return the fields that are not empty. An empty `to` is kept: it says that the edges have been followed."""
         record = {key: value for key, value in vars(self).items() if value}
         if self.to is not None:
             record["to"] = self.to
@@ -50,6 +53,7 @@ class NodeResult(NodeExit):
 
     @classmethod
     def between(cls, before: Encoded, after: Encoded, how: NodeExit) -> "NodeResult":
+        """Build a result from the state before and after a visit, and from how the node ended."""
         changed = decode({key: value for key, value in after.items() if before.get(key) != value})
         return cls(
             how.action,
@@ -62,6 +66,7 @@ class NodeResult(NodeExit):
 
 
 async def visit(outer: Context, entry: "NodeEntry", scope: Scope, key: str, given: Encoded) -> NodeResult:
+    """Run a node on the state `given`, with the retries that it is allowed. `key` is the visit's journal key."""
     is_once = scope.once and not entry.node.replays
     retries = 0 if is_once or entry.node.retries_itself else entry.options.retries
     journal = outer.run.journal
@@ -93,26 +98,33 @@ async def visit(outer: Context, entry: "NodeEntry", scope: Scope, key: str, give
 
 
 def is_worth_retrying(error: BaseException) -> bool:
+    """Whether a retry can help. It cannot after a broken rule, an unknown outcome, a limit or a refusal."""
     cause = error.cause if isinstance(error, NodeFailed) else error
     return not isinstance(cause, FlowError | OutcomeUnknown | LimitExceeded | Refused)
 
 
 async def back_off(ctx: Context, attempt: int) -> None:
+    """Sleep before a retry, twice as long for each attempt, up to a cap. Cancelling the run ends the sleep."""
     first_wait = ctx.scope.options.backoff
     with ctx.run.deadlines.after(None):
-        await asyncio.sleep(min(first_wait * 2 ** min(attempt, 30), max(first_wait, LONGEST_BACKOFF_SECONDS)))
+        doubled = first_wait * 2 ** min(attempt, 30)
+        longest = max(first_wait, LONGEST_BACKOFF_SECONDS)
+        await asyncio.sleep(min(doubled, longest))
 
 
 async def _attempt(ctx: Context, entry: "NodeEntry", is_once: bool) -> NodeResult:
+    """Try the node one time, under its deadline, and cancel any steps that it leaves running."""
     timeout = entry.options.timeout
     # A node that wraps others lasts as long as they do, and a Step times its own parts.
     is_timed_inside = (timeout is None and entry.node.inner()) or (entry.node.retries_itself and not is_once)
     try:
         if is_timed_inside:
-            return await _hooked(ctx, entry)
-        return await timed(ctx, timeout, lambda: _once(ctx, entry) if is_once else _hooked(ctx, entry), True)
+            return await _run_with_hooks(ctx, entry)
+        run = _run_once if is_once else _run_with_hooks
+        return await timed(ctx, timeout, lambda: run(ctx, entry), is_whole_node=True)
     except Refused as refusal:
-        return _outcome(Context(ctx.run, ctx.scope, ctx.path, ctx.given, ctx.visits), _refused(refusal))
+        unchanged = Context(ctx.run, ctx.scope, ctx.path, ctx.given, ctx.visits)
+        return _node_result(unchanged, _refused(refusal))
     finally:
         await _cancel_steps(ctx)
 
@@ -127,12 +139,16 @@ async def timed(ctx: Context, timeout: float | None, work: Callable[[], Awaitabl
         if deadline.has_passed:
             ctx.activity.over |= is_whole_node
             await _stop_running_steps(ctx)
-            await _report_cut_off(ctx, "an admin cancelled the run" if isinstance(error, Cancelled) else "it timed out")
+            reason = "an admin cancelled the run" if isinstance(error, Cancelled) else "it timed out"
+            await _report_cut_off(ctx, reason)
         raise
 
 
 async def _report_cut_off(ctx: Context, reason: str) -> None:
-    """Each report ends by pausing the run or by failing it, and none may keep the next from being made."""
+    """Report the outcome of each cancelled `once` step as unknown.
+
+    A report may pause the run or fail it, and that must not prevent the next report. A pause wins over a failure.
+    """
     reports = list(ctx.activity.cut_off)
     stops = list[BaseException]()
     ctx.activity.cut_off.clear()
@@ -158,9 +174,11 @@ async def _stop_running_steps(ctx: Context) -> None:
         await asyncio.wait(tasks, timeout=UNWIND_SECONDS)
 
 
-async def _once(ctx: Context, entry: "NodeEntry") -> NodeResult:
+async def _run_once(ctx: Context, entry: "NodeEntry") -> NodeResult:
+    """Run the whole node as a `once` step."""
+
     async def stored_outcome() -> NodeRecord:
-        return (await _hooked(ctx, entry)).stored()
+        return (await _run_with_hooks(ctx, entry)).stored()
 
     grant = ctx.scope.grants[-1] if ctx.scope.grants else None
     arguments: dict[str, Any] = grant.get("arguments", {}) if grant else {}
@@ -170,21 +188,24 @@ async def _once(ctx: Context, entry: "NodeEntry") -> NodeResult:
     return NodeResult(**await once(ctx, step, stored_outcome))
 
 
-async def _hooked(ctx: Context, entry: "NodeEntry") -> NodeResult:
+async def _run_with_hooks(ctx: Context, entry: "NodeEntry") -> NodeResult:
+    """Run the node inside its `node` hooks, which may replace its action."""
     if not entry.name or not hooks_for(ctx, "node"):
-        return _outcome(ctx, await _run_node(ctx, entry))
+        return _node_result(ctx, await _run_node(ctx, entry))
     exits = [NodeExit()]
 
     async def run_node(_: Context) -> str | None:
         exits.append(await _run_node(ctx, entry))
         return exits[-1].action
 
-    action = interpret(ctx, await ctx.guarded(around(ctx, "node", ctx.path, run_node)))
+    returned = await ctx.guarded(around(ctx, "node", ctx.path, run_node))
+    action = interpret(ctx, returned)
     if isinstance(action, str):
         if action == "approve" and not entry.node.is_handler and exits[-1].action != action:
             raise FlowError("a hook cannot approve in an approver's place.")
-        exits.append(exits[-1] if action == exits[-1].action else NodeExit(action))
-    return _outcome(ctx, exits[-1])
+        if action != exits[-1].action:
+            exits.append(NodeExit(action))
+    return _node_result(ctx, exits[-1])
 
 
 async def _run_node(ctx: Context, entry: "NodeEntry") -> NodeExit:
@@ -202,7 +223,8 @@ def _refused(refusal: Refused) -> NodeExit:
     return NodeExit(refusal.action, refused=True, notice=str(refusal))
 
 
-def _outcome(ctx: Context, how: NodeExit) -> NodeResult:
+def _node_result(ctx: Context, how: NodeExit) -> NodeResult:
+    """Build the visit's result from the state as it stands. A refused node loses its `response`."""
     if how.refused:
         ctx.state.pop("response", None)
     after = encode(ctx.state)
@@ -211,6 +233,7 @@ def _outcome(ctx: Context, how: NodeExit) -> NodeResult:
 
 
 def _check_grants(ctx: Context) -> None:
+    """Raise NotDone if a value in the state differs from the one that was approved."""
     for grant in ctx.scope.grants:
         for key, approved in grant.get("arguments", {}).items():
             if ctx.state.get(key) != approved:
