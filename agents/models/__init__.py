@@ -1,6 +1,6 @@
-"""Language models, behind one seam.
+"""Language models, behind one interface.
 
-model.py               the Model seam, with ModelRequest and Answer
+model.py               the Model interface, with ModelRequest and Answer
 calls.py               `ctx.model`. Each call is a saved step.
 stream.py              a streamed answer, as a handler reads it
 factory.py             makes a Model from the `llm` settings

@@ -1,4 +1,4 @@
-"""`ctx.model`. Each call is a saved step, inside the `model` hooks."""
+"""`ctx.model`: calls a language model. Each call is a saved step, and runs inside the `model` hooks."""
 
 import json
 from collections.abc import Callable, Coroutine, Mapping, Sequence
@@ -28,7 +28,7 @@ Prompt = str | Sequence[Message | Mapping[str, str] | str]
 
 
 def as_messages(prompt: Prompt) -> list[Message]:
-    """Takes text, Messages, or dicts with `role` and `text` (or `content`)."""
+    """Turn a prompt into new Messages. It may be text, Messages, or dicts with `role` and `text` (or `content`)."""
 
     def as_message(item: Message | Mapping[str, str] | str) -> Message:
         if isinstance(item, Message):
@@ -37,30 +37,41 @@ def as_messages(prompt: Prompt) -> list[Message]:
             return Message(role="user", text=item)
         return Message.model_validate({"role": item["role"], "text": item.get("text", item.get("content"))})
 
-    return [as_message(item) for item in ([prompt] if isinstance(prompt, str) else prompt)]
+    items = [prompt] if isinstance(prompt, str) else prompt
+    return [as_message(item) for item in items]
+
+
+def _spec_of(tool: Any) -> ToolSpec:
+    if isinstance(tool, ToolSpec):
+        return tool
+    (made,) = as_tools([tool]).values()
+    return made.spec
 
 
 class ModelCalls:
+    """Calls a model on behalf of one node. On a replay, a call returns its saved answer."""
+
     def __init__(self, ctx: Context, model: Model | None) -> None:
         self._ctx = ctx
         self._model = model
 
     def chat(self, messages: Prompt, tools: Sequence[Any] = ()) -> Coroutine[Any, Any, Answer]:
-        """`tools` are offered and not run: the answer's `tool_calls` say what the model wants."""
-        specs = [tool if isinstance(tool, ToolSpec) else next(iter(as_tools([tool]).values())).spec for tool in tools]
+        """Return the model's answer. `tools` are offered and not run: `tool_calls` says what the model wants."""
+        specs = [_spec_of(tool) for tool in tools]
         self._ctx.run.note_model_text()
         return self.send(ModelRequest(as_messages(messages), specs))
 
     def send(self, request: ModelRequest) -> Coroutine[Any, Any, Answer]:
+        """Send a prepared request as a saved step. Unlike `chat`, this does not make draft mode hold a reply."""
         return self._ctx.step("model", lambda key: self._answer(key, request))
 
     def stream(self, messages: Prompt) -> TextStream:
-        """The answer's text in pieces, for `async for`, or `for` in a plain function."""
+        """Return the answer's text in pieces, for `async for`, or for `for` in a plain function."""
         self._ctx.run.note_model_text()
         return TextStream(lambda on_text: self.send(ModelRequest(as_messages(messages), on_text=on_text)))
 
     def typed(self, messages: Prompt, schema: type[T]) -> Coroutine[Any, Any, T]:
-        """The answer as a pydantic model, or any other type that pydantic can check."""
+        """Return the answer as a pydantic model, or as any other type that pydantic can check."""
         self._ctx.run.note_model_text()
         return self.typed_and_never_sent(messages, schema)
 
@@ -72,7 +83,10 @@ class ModelCalls:
         return self.parsed(prompt, lambda answer: adapter.validate_json(_json_in(answer)))
 
     def parsed(self, messages: Prompt, parse: Callable[[Answer], T]) -> Coroutine[Any, Any, T]:
-        """If `parse` raises ValueError, the model is told why, and asked once more."""
+        """Return what `parse` makes of the answer. If it raises ValueError, the model is told why and asked again.
+
+        Raises ModelError if the second answer cannot be used either.
+        """
 
         async def ask() -> T:
             prompt = as_messages(messages)
@@ -90,7 +104,7 @@ class ModelCalls:
         return threads.awaited_or_blocking(ask())
 
     def embed(self, texts: str | Sequence[str]) -> Coroutine[Any, Any, Any]:
-        """A vector for a text, or a list of them for a list, by `rag.embedding_model`."""
+        """Return a vector for a text, or a list of vectors for a list, by `rag.embedding_model`."""
 
         async def vectors() -> Any:
             embedder = self._ctx.run.services.embedder_in_use()
@@ -107,7 +121,9 @@ class ModelCalls:
             self._ctx.replay_state(key)
             return Answer.from_stored(saved)
         name = self._model.name if self._model else ""
-        with self._ctx.recording_state(key) if self._ctx.scope.hooks.get("model") else nullcontext():
+        has_hooks = self._ctx.scope.hooks.get("model")
+        recording = self._ctx.recording_state(key) if has_hooks else nullcontext()
+        with recording:
             returned: Any = await around(self._ctx, "model", key, self._request, request=request, model_name=name)
         if not isinstance(returned, str):
             raise FlowError("a model hook must call call_next, or return text in its place.")
@@ -119,15 +135,16 @@ class ModelCalls:
         if self._model is None:
             raise FlowError("it calls a model, and there is none. Add llm to the config.")
         await ctx.run.admit_model_call()
-        answer = await self._model.watched_request(replace(ctx.request, messages=as_messages(ctx.request.messages)))
-        # Here and not with the saved answer, because a hook may ask several times and keep one.
+        request = replace(ctx.request, messages=as_messages(ctx.request.messages))
+        answer = await self._model.watched_request(request)
+        # Usage is recorded for each request, because a hook may ask several times and keep only one answer.
         used: Usage = {"model": answer.model or self._model.name, "tokens": [answer.input_tokens, answer.output_tokens]}
         ctx.run.journal.note(checkpoints.USAGE.at(f"usage:{new_id()}", used))
         return answer
 
 
 def _json_in(answer: Answer) -> str:
-    """Models wrap JSON in code fences, and in sentences."""
+    """Return the JSON part of an answer. Models wrap JSON in code fences, and in sentences."""
     spans = [(answer.find(opening), answer.rfind(closing)) for opening, closing in ("{}", "[]")]
     start, end = min((span for span in spans if 0 <= span[0] < span[1]), default=(0, len(answer)))
     return answer[start : end + 1]

@@ -8,12 +8,14 @@ from dataclasses import replace
 
 from .model import Answer, Model, ModelError, ModelRequest
 
-SKIP_SECONDS = 60  # so that only one customer in a while waits out a dead provider's timeout
+SKIP_SECONDS = 60  # how long a model that is down is tried last, so that few customers wait for its timeout
 
 log = logging.getLogger(__name__)
 
 
 class FallbackModel(Model):
+    """Tries several models in order, until one answers."""
+
     def __init__(self, models: Sequence[Model]) -> None:
         self.models = list(models)
         self.name = " or ".join(model.name for model in models)
@@ -21,7 +23,7 @@ class FallbackModel(Model):
         self._skipped_until = [0.0] * len(models)
 
     async def request(self, request: ModelRequest) -> Answer:
-        """A model that is known to be down is tried last."""
+        """Return the first answer that a model gives. A model that is known to be down is tried last."""
         problems: list[str] = []
         shown: list[str] = []
 
@@ -31,7 +33,8 @@ class FallbackModel(Model):
                 request.on_text(text)
 
         now = time.monotonic()
-        for index in sorted(range(len(self.models)), key=lambda index: self._skipped_until[index] > now):
+        order = sorted(range(len(self.models)), key=lambda index: self._skipped_until[index] > now)
+        for index in order:
             try:
                 answer = await self.models[index].watched_request(replace(request, on_text=request.on_text and on_text))
             except ModelError as error:
@@ -61,7 +64,10 @@ class FallbackModel(Model):
         results = await asyncio.gather(*(model.check() for model in self.models), return_exceptions=True)
         problems = [str(result) for result in results if result]
         if problems:
-            raise ModelError(" ".join(problems) + (" The others answer." if len(problems) < len(results) else ""))
+            message = " ".join(problems)
+            if len(problems) < len(results):
+                message += " The others answer."
+            raise ModelError(message)
 
     async def close(self) -> None:
         for model in self.models:

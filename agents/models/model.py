@@ -1,4 +1,4 @@
-"""The Model seam."""
+"""Model, the interface to a language model, with its request, its answer and its errors."""
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Sequence
@@ -15,9 +15,9 @@ from ...memory.records.failures import ServiceOutcomes
 
 
 class ModelError(SaysoError):
-    """The model gave no usable answer. `is_outage` if the next request would probably fail too.
+    """The model gave no usable answer. `is_outage` is true if the next request would probably fail too.
 
-    `summary` is for health. It leaves out the provider's own message, which may quote the prompt.
+    `summary` is for health reports. It leaves out the provider's own message, which may quote the prompt.
     """
 
     def __init__(self, problem: str, is_outage: bool = False, summary: str = "") -> None:
@@ -27,11 +27,13 @@ class ModelError(SaysoError):
 
 
 class BudgetSpent(ModelError):
-    pass
+    """The model was not called, because the budget for model use is spent."""
 
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """A tool as a model sees it. `parameters` is a JSON Schema."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -39,9 +41,10 @@ class ToolSpec:
 
 @dataclass
 class ModelRequest:
-    """With `on_text` the answer is streamed, and that gets all of its text so far, each time it grows.
+    """The messages and tools to send to a model.
 
-    If `may_start_over`, the text may also begin afresh, as when a fallback takes over.
+    With `on_text` the answer is streamed: each time it grows, that function gets all of the text so far. If
+    `may_start_over`, the text may also begin afresh, as when a fallback takes over.
     """
 
     messages: list[Message]
@@ -93,7 +96,7 @@ class Answer(str):
 
 
 class Model(ABC):
-    """Subclass this for a model of your own. Only `request` is required."""
+    """A language model. Subclass this for a model of your own. Only `request` is required."""
 
     name = "model"
     _users = 0
@@ -104,18 +107,19 @@ class Model(ABC):
 
     @abstractmethod
     async def request(self, request: ModelRequest) -> Answer:
-        """Raises ModelError, and nothing else, if there is no answer."""
+        """Return the model's answer. Raises ModelError, and nothing else, if there is no answer."""
 
     @cached_property
     def outcomes(self) -> ServiceOutcomes:
+        """The record of this model's successes and failures, for health reports."""
         return ServiceOutcomes()
 
     def members(self) -> "Sequence[Model]":
-        """The models that answer for this one."""
+        """Return the models that answer for this one: itself, or those of a fallback chain."""
         return [self]
 
     async def watched_request(self, request: ModelRequest) -> Answer:
-        """`request`, with its outcome noted for health."""
+        """Call `request`, and record its success or failure for health reports."""
         try:
             answer = await self.request(request)
         except Exception as error:
@@ -126,12 +130,12 @@ class Model(ABC):
         return answer
 
     def check_settings(self) -> None:
-        """Raises ConfigError, with no network, if it cannot work as it is set up."""
+        """Raise ConfigError if the model cannot work as it is set up. This does not use the network."""
         return
 
     @asynccontextmanager
     async def in_use(self) -> AsyncGenerator[None]:
-        """Closes the model when the last bot or script that uses it is done."""
+        """Count a bot or script as a user of the model, and close the model when the last user is done."""
         self._users += 1
         try:
             yield
@@ -145,7 +149,7 @@ class Model(ABC):
         return
 
     async def check(self) -> None:
-        """Raises ModelError if the model cannot be reached."""
+        """Contact the model, and raise ModelError if it cannot be reached."""
         return
 
     async def close(self) -> None:

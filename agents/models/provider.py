@@ -1,4 +1,4 @@
-"""A model served over HTTP. The providers' dialects are left to pydantic-ai, imported on first use."""
+"""A model that is served over HTTP. pydantic-ai handles each provider's API, and is imported on first use."""
 
 import asyncio
 import re
@@ -31,7 +31,7 @@ _FAULTS_OF_THE_REQUEST = (400, 413, 422)
 
 
 class ProviderModel(Model):
-    """`retries` are the SDK's own, which honour Retry-After."""
+    """One model of one provider. `retries` is the number of the SDK's own retries, which honour Retry-After."""
 
     def __init__(self, settings: ProviderSettings, streams: bool = False, retries: int = 1) -> None:
         self.settings = settings
@@ -58,8 +58,10 @@ class ProviderModel(Model):
                 raise self._failure(f"streamed over {LONGEST_STREAM:,} characters. Set llm.max_tokens.")
             if not deadline.expired():
                 deadline.reschedule(min(loop.time() + self.settings.timeout, stream_ends))
-            if show and (visible := _UNFINISHED_TAG.sub("", _without_reasoning(text)).strip()):
-                show(visible)
+            if show:
+                visible = _UNFINISHED_TAG.sub("", _without_reasoning(text)).strip()
+                if visible:
+                    show(visible)
 
         try:
             async with deadline:
@@ -97,7 +99,7 @@ class ProviderModel(Model):
     async def _connect(self) -> "ProviderConnection":
         # A script may call asyncio.run more than once, and connections belong to one loop.
         if self._opening is None or self._opening.get_loop() is not asyncio.get_running_loop():
-            # In a thread, because the import takes seconds and platforms want their acknowledgements.
+            # The import takes seconds. It runs in a thread, so that platforms' events are still acknowledged in time.
             self._opening = asyncio.ensure_future(asyncio.to_thread(self._open, self._api_key()))
         return await asyncio.shield(self._opening)
 
@@ -110,6 +112,7 @@ class ProviderModel(Model):
         return ModelError(f"{self.name} {what}", is_outage, f"{self.name} {what}")
 
     def _error(self, error: Exception) -> ModelError:
+        """Turn an SDK's error or a timeout into a ModelError that says what to check."""
         if isinstance(error, TimeoutError):
             seconds = self.settings.timeout
             return self._failure(f"did not answer within its timeout of {seconds:g} s, or is rate limited.", True)
@@ -123,6 +126,7 @@ class ProviderModel(Model):
 
 
 def _without_reasoning(text: str) -> str:
+    """Remove the reasoning that some models write in `<think>` tags."""
     if "<think" in text or "</think" in text:
         return _REASONING.sub("", text)
     return str(text)

@@ -20,10 +20,12 @@ log = logging.getLogger(__name__)
 
 
 class ProviderConnection:
+    """A provider's SDK client, and the pydantic-ai model that sends requests through it."""
+
     def __init__(self, settings: ProviderSettings, api_key: str, retries: int) -> None:
         self._client, self._model = open_client(settings, api_key, retries)
         chosen = settings.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
-        if settings.provider == "openai":  # or the Responses API keeps each conversation for 30 days
+        if settings.provider == "openai":  # without this, the Responses API keeps each conversation for 30 days
             chosen["openai_store"] = False
         self._settings = WireSettings(**chosen)
 
@@ -41,12 +43,15 @@ class ProviderConnection:
             async for _ in stream:
                 request.on_text(_text_of(stream.get()))
                 await asyncio.sleep(0)  # pieces that are already buffered must not hold up the event loop
-            if not (stream.provider_details or {}).get("finish_reason"):  # a proxy can end a cut stream cleanly
+            if not (stream.provider_details or {}).get("finish_reason"):  # a proxy may hide a broken stream
                 raise ConnectionError("the stream ended before the answer did")
             return _from_wire(stream.get())
 
     async def check(self) -> None:
-        """Lists the models, which costs no tokens. A server with no list is asked for one token instead."""
+        """Check that the provider answers, by listing its models, which costs no tokens.
+
+        A server that has no such list is asked for a very short answer instead.
+        """
         try:
             await self._client.models.list()
         except Exception as error:
@@ -60,17 +65,20 @@ class ProviderConnection:
 
 
 def _to_wire(messages: list[Message]) -> list[wire.ModelMessage]:
+    """Convert messages to pydantic-ai's, and group neighbouring parts from the same side into one message."""
     system = "\n\n".join(message.text for message in messages if message.role == "system")
     result: list[wire.ModelMessage] = []
 
     def ask(part: wire.ModelRequestPart) -> None:
-        if result and isinstance(last := result[-1], wire.ModelRequest):
+        last = result[-1] if result else None
+        if isinstance(last, wire.ModelRequest):
             last.parts = [*last.parts, part]
         else:
             result.append(wire.ModelRequest([part]))
 
     def answer(part: wire.ModelResponsePart) -> None:
-        if result and isinstance(last := result[-1], wire.ModelResponse):
+        last = result[-1] if result else None
+        if isinstance(last, wire.ModelResponse):
             last.parts = [*last.parts, part]
         else:
             result.append(wire.ModelResponse([part]))
@@ -95,7 +103,7 @@ def _text_of(response: wire.ModelResponse) -> str:
 
 
 def _from_wire(response: wire.ModelResponse) -> Answer:
-    # Ids of our own: some servers repeat theirs or give none, and providers refuse each other's.
+    # Each call gets a new id, because some servers repeat ids or give none, and providers refuse each other's.
     calls = [ToolCall(name=call.tool_name, arguments=_arguments(call.args)) for call in response.tool_calls]
     text = _text_of(response)
     if response.finish_reason == "length" and text:
@@ -105,6 +113,7 @@ def _from_wire(response: wire.ModelResponse) -> Answer:
 
 
 def _arguments(given: str | dict[str, Any] | None) -> dict[str, Any] | str:
+    """Return a tool call's arguments as a dict, or as the original text if that is not a JSON object."""
     if not isinstance(given, str):
         return given or {}
     try:
@@ -119,6 +128,7 @@ _KEEP_TAGS: Any = {"thinking_tags": ("<sayso:none>", "</sayso:none>")}
 
 
 def open_client(settings: ProviderSettings, api_key: str, retries: int) -> tuple[Any, Model]:
+    """Return the provider's SDK client, and the pydantic-ai model that uses it."""
     base_url = PROVIDERS[settings.provider].base_url(settings.base_url)
     if settings.provider == "anthropic":
         return _anthropic(settings, base_url, api_key, retries)
@@ -140,10 +150,9 @@ def open_client(settings: ProviderSettings, api_key: str, retries: int) -> tuple
     client = AsyncOpenAI(api_key=api_key, base_url=base_url, max_retries=retries)
     if settings.provider == "openai":  # newer models refuse tools with reasoning over Chat Completions
         return client, OpenAIResponsesModel(settings.model, provider=OpenAIProvider(openai_client=client))
-    client.organization = client.project = None  # OpenAI's, from the environment
-    return client, OpenAIChatModel(
-        settings.model, provider=_chat_provider(settings.provider, client), profile=_KEEP_TAGS
-    )
+    client.organization = client.project = None  # the SDK read these from the environment, and they are for OpenAI
+    provider = _chat_provider(settings.provider, client)
+    return client, OpenAIChatModel(settings.model, provider=provider, profile=_KEEP_TAGS)
 
 
 def _chat_provider(name: str, client: Any) -> Any:

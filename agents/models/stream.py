@@ -9,13 +9,16 @@ from .model import Answer
 
 
 class TextStream:
-    """The pieces join to the answer. One that was saved, or came from the cache, is a single piece."""
+    """Yields a model's answer in pieces, for `async for` or `for`.
+
+    Joined together, the pieces are the answer. An answer that was saved, or came from the cache, is a single piece.
+    """
 
     def __init__(self, ask: Callable[[Callable[[str], None]], Awaitable[Answer]]) -> None:
         self._ask = ask
         self._asking: asyncio.Future[Answer] | None = None
         self._grown = asyncio.Event()
-        self._text = self._given = ""
+        self._text = self._yielded = ""
 
     def __aiter__(self) -> AsyncIterator[str]:
         return self
@@ -31,15 +34,16 @@ class TextStream:
             yield piece
 
     async def _next(self) -> str:
+        """Wait for more text and return it, or "" at the end. The first call starts the request."""
         if self._asking is None:
             self._asking = asyncio.ensure_future(self._ask(self._on_text))
             self._asking.add_done_callback(lambda _: self._grown.set())
-        while len(self._text) <= len(self._given) and not self._asking.done():
+        while len(self._text) <= len(self._yielded) and not self._asking.done():
             await self._grown.wait()
             self._grown.clear()
         text = self._asking.result().text if self._asking.done() else self._text
-        piece = text[len(self._given) :]
-        self._given = text
+        piece = text[len(self._yielded) :]
+        self._yielded = text
         return piece
 
     def _on_text(self, text: str) -> None:

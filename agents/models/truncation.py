@@ -16,7 +16,11 @@ def _size(message: Message) -> int:
 
 
 def fitted(request: ModelRequest, tokens: int) -> ModelRequest:
-    """First the oldest whole turns go. Then the longest texts lose their ends, which for passages are the worst."""
+    """Return the request, cut down to about `tokens` tokens.
+
+    The oldest whole turns are dropped first. Then the longest texts lose their ends, which is where the lowest-ranked
+    passages are.
+    """
     tools = len(json.dumps([asdict(tool) for tool in request.tools]))
     room = max(int(tokens * BYTES_PER_TOKEN) - tools, tokens)
     messages = list(request.messages)
@@ -24,7 +28,8 @@ def fitted(request: ModelRequest, tokens: int) -> ModelRequest:
         messages = [message for message in messages if message.run != oldest]
     sizes = sorted(map(_size, messages))
     for index, size in enumerate(sizes):
-        if size > (share := room // (len(sizes) - index)):
+        share = room // (len(sizes) - index)
+        if size > share:
             return replace(request, messages=[_shortened(message, share) for message in messages])
         room -= size
     return replace(request, messages=messages)

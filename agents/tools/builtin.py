@@ -1,4 +1,4 @@
-"""The built-in tools, and the single tools of the `mcp` section."""
+"""The built-in tools, and how an entry of `mcp.tools` becomes a tool."""
 
 import ast
 import math
@@ -29,7 +29,7 @@ def _round(number: float, digits: int = 0) -> float:
 async def calculator(expression: str) -> float | int:
     """Work out an arithmetic expression, such as (12.5 * 3) ** 2 / sqrt(16)."""
     library = cast(Any, simpleeval)
-    # Powers in floating point, where 9 ** 9 ** 9 overflows at once instead of filling the memory.
+    # Powers use floating point, where 9 ** 9 ** 9 overflows at once instead of filling the memory.
     operators = {kind: library.DEFAULT_OPERATORS[kind] for kind in _OPERATORS} | {ast.Pow: math.pow}
     evaluator = library.SimpleEval(operators, _FUNCTIONS | {"round": _round}, {"pi": math.pi, "e": math.e})
     try:
@@ -37,7 +37,7 @@ async def calculator(expression: str) -> float | int:
             raise ValueError(f"use only numbers and operators, in {LONGEST_EXPRESSION} characters at most")
         result = evaluator.eval(expression.replace("^", "**"))
         if isinstance(result, float):
-            result = float(f"{result:.15g}")  # 0.1 + 0.2 is 0.3
+            result = float(f"{result:.15g}")  # so that 0.1 + 0.2 gives 0.3
         return int(result) if result == int(result) else result
     except Exception as error:
         raise NotDone(f"that cannot be worked out ({describe(error)})") from None
@@ -71,6 +71,7 @@ BUILT_IN: dict[str, Callable[[ToolSettings], Callable[..., Any]]] = {
 
 
 def configured_tool(settings: ToolSettings) -> Tool:
+    """Build the tool for an entry of `mcp.tools`: an HTTP tool if it has an endpoint, or else a built-in one."""
     if settings.endpoint:
         return HttpTool(settings)
     if settings.name not in BUILT_IN:
@@ -86,4 +87,5 @@ def configured_tool(settings: ToolSettings) -> Tool:
 
 
 def default_tool(name: str) -> Tool:
+    """Build the built-in tool of this name, with its default settings."""
     return configured_tool(ToolSettings(name=name))

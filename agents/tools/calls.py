@@ -1,4 +1,4 @@
-"""`ctx.tools`. Every call of a tool comes through here: checked, gated, run once, and saved."""
+"""`ctx.tools`: calls tools. Every call comes through here to be checked, gated, run once and saved."""
 
 import asyncio
 import json
@@ -13,6 +13,7 @@ from ...config.unicode import well_formed
 from ...memory import checkpoints
 from ...memory.checkpoints import (
     Checkpoint,
+    ToolError,
     ToolIdentity,
 )
 from ...memory.masking import each_text, masked_by_shape
@@ -42,10 +43,13 @@ _SAVED_ERRORS: tuple[type[SaysoError], ...] = (BadArguments, NotDone, ToolFailed
 
 
 class ToolCalls:
+    """Lists and calls the tools that one node may use."""
+
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
 
     def available(self, own: Mapping[str, Tool] | None = None) -> dict[str, Tool]:
+        """Return the node's tools by name: the `mcp` tools that it may use, those of its scope, and `own`."""
         scope = self._ctx.scope
         shared = self._ctx.run.services.mcp_tools()
         allowed = [name for name in shared if scope.uses_mcp and (scope.mcp_tools is None or name in scope.mcp_tools)]
@@ -56,20 +60,26 @@ class ToolCalls:
         return [tool.spec for tool in self.available().values()]
 
     def call(self, name: str, /, **arguments: Any) -> Coroutine[Any, Any, Any]:
-        """Raises Refused if the tool needed an approval that it did not get."""
-        if name in (tools := self.available()):
+        """Call a tool by name, and return its result. Raises Refused if it needed an approval and did not get one."""
+        tools = self.available()
+        if name in tools:
             return self.use(tools[name], arguments)
         if name in self._ctx.run.services.mcp_tools():
             raise FlowError(f'it may not call "{name}". Give the node uses_mcp: true, or add it to its mcp_tools.')
         raise FlowError(f'it has no tool "{name}". {suggest(name, tools)}')
 
     def use(self, tool: Tool, arguments: dict[str, Any], asked_as: ToolCall | None = None) -> Coroutine[Any, Any, Any]:
-        """`asked_as` is the model's call, which is then kept in the conversation's history."""
+        """Call a tool as a saved step, and return its result.
+
+        `asked_as` is the model's call, if a model asked for it. It is then kept in the conversation's history.
+        """
         given = to_jsonable_python(well_formed(arguments))
         return self._ctx.step("tool", lambda key: _Call(self._ctx, key, tool, given, asked_as).result())
 
 
 class _Call:
+    """One call of a tool, which is saved under the journal key `key`."""
+
     def __init__(
         self, ctx: Context, key: str, tool: Tool, arguments: dict[str, Any], asked_as: ToolCall | None
     ) -> None:
@@ -110,6 +120,7 @@ class _Call:
             raise TooManyToolCalls(run.services.limits.tool_calls)
 
     def _require_same(self, saved: ToolIdentity) -> None:
+        """Raise FlowError if a replay makes a different call from the one that was saved."""
         if (saved["name"], saved["arguments"]) != (self._identity["name"], self._identity["arguments"]):
             raise FlowError(
                 f"it started again and called {self._tool.name} in another way than before. A node must make "
@@ -117,29 +128,32 @@ class _Call:
             )
 
     async def _perform(self) -> Checkpoint:
+        """Make the call inside the `tool` hooks, and return the checkpoint with its result or its error."""
         call = ToolCall.model_validate(json.loads(json.dumps(self._identity)))
         try:
-            result = await around(self._ctx, "tool", self._key, self._gated, call=call)
+            result = await around(self._ctx, "tool", self._key, self._approve_and_run, call=call)
         except _SAVED_ERRORS as error:
             journal = self._ctx.run.journal
             if checkpoints.TOOL_BINDING.find(journal, self._key):  # nothing happened, so a retry may call differently
                 journal.note(checkpoints.void(checkpoints.TOOL_BINDING.key(self._key)))
             kind = next(kind for kind in _SAVED_ERRORS if isinstance(error, kind))
-            return checkpoints.TOOL_ERROR.at(
-                self._key, {**self._identity, "error": kind.__name__, "message": describe(error)}
-            )
+            failure: ToolError = {**self._identity, "error": kind.__name__, "message": describe(error)}
+            return checkpoints.TOOL_ERROR.at(self._key, failure)
         return checkpoints.TOOL.at(self._key, {**self._identity, "result": _as_json(result), "edited": self._edited})
 
-    async def _gated(self, hooked: Context) -> Any:
+    async def _approve_and_run(self, hooked: Context) -> Any:
+        """Check the arguments, wait for any approval, and run the tool, at most once unless it is repeatable."""
         tool = self._tool
         ctx = self._ctx
         assert isinstance(hooked.call.arguments, dict)
         arguments = tool.checked(hooked.call.arguments)
-        acts = tool.policy or not tool.repeatable
-        if acts and (earlier := judge_guard.earlier_result(ctx, tool.name, self._identity["arguments"])):
-            earlier_key, earlier_call = earlier
-            ctx.replay_state(earlier_key)
-            return earlier_call["result"]
+        has_effects = tool.policy or not tool.repeatable
+        if has_effects:
+            earlier = judge_guard.earlier_result(ctx, tool.name, self._identity["arguments"])
+            if earlier:
+                earlier_key, earlier_call = earlier
+                ctx.replay_state(earlier_key)
+                return earlier_call["result"]
         grant = None
         if tool.policy:
             request = ApprovalRequest(
@@ -153,15 +167,15 @@ class _Call:
             if approved.arguments != arguments:
                 arguments = self._edited = tool.checked(approved.arguments)
             grant = approved.stored()
-        if not acts:
-            return await self._repeatably(arguments)
+        if not has_effects:
+            return await self._execute_repeatable(arguments)
         title = f"{tool.name}({json.dumps(arguments, ensure_ascii=False)})"
         grant = grant or next(reversed(ctx.scope.grants), None)
         step = OnceStep(self._key, title, grant, MARKED_DONE, tool.name, arguments, tool.function)
         if tool.repeatable:
             if is_skipped(ctx, step):
                 return result_if_skipped(ctx, step)
-            result = await self._repeatably(arguments)
+            result = await self._execute_repeatable(arguments)
             note_done(ctx, step)
             return result
         self._bind_attempts()
@@ -176,7 +190,10 @@ class _Call:
             return await self._execute(arguments)
 
     def _bind_attempts(self) -> None:
-        """So that a replay with other arguments cannot be handed the result of an earlier attempt."""
+        """Record which call the step's attempts belong to.
+
+        A replay with other arguments then cannot be handed the result of an earlier attempt.
+        """
         journal = self._ctx.run.journal
         bound = checkpoints.TOOL_BINDING.find(journal, self._key)
         if bound:
@@ -184,7 +201,8 @@ class _Call:
         else:
             journal.note(checkpoints.TOOL_BINDING.at(self._key, self._identity))
 
-    async def _repeatably(self, arguments: dict[str, Any]) -> Any:
+    async def _execute_repeatable(self, arguments: dict[str, Any]) -> Any:
+        """Run a repeatable tool, and turn an unexpected error into ToolFailed."""
         try:
             return await self._execute(arguments)
         except (NotDone, FlowError, OutcomeUnknown, Refused, TooManyToolCalls):
@@ -194,6 +212,7 @@ class _Call:
             raise ToolFailed(f"the tool {self._tool.name} failed: {describe(error)}") from error
 
     async def _execute(self, arguments: dict[str, Any]) -> Any:
+        """Run the tool under its timeout, and return its result as JSON data."""
         inside = self._ctx.below(self._key)
         current.set(inside)  # each step is a task, so this stays inside it
         await self._tool.connect()
@@ -207,9 +226,10 @@ class _Call:
             raise
         except threads.EXITS as error:
             raise threads.as_failure(error) from None
-        if self._asked_as:  # a model will read it
+        if self._asked_as:  # a model will read the result, so secrets in it are masked
             result = each_text(result, lambda text: masked_by_shape(text, self._ctx.run.services.mask))
-        if len(json.dumps(result)) > (limit := self._ctx.run.services.limits.state_bytes):
+        limit = self._ctx.run.services.limits.state_bytes
+        if len(json.dumps(result)) > limit:
             raise LimitExceeded(f"its result is over the limit of {limit:,} bytes (limits.state_bytes)")
         return result
 

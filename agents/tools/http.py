@@ -1,4 +1,4 @@
-"""Tools that live elsewhere: described by a JSON Schema, and called over HTTP."""
+"""Remote tools, which are described by a JSON Schema and called over HTTP."""
 
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
@@ -21,6 +21,8 @@ _MOVED = (301, 307, 308)
 
 
 class SchemaTool(Tool):
+    """A tool whose arguments are checked against a JSON Schema."""
+
     def __init__(self, spec: ToolSpec, **options: Any) -> None:
         import jsonschema
         import referencing
@@ -45,7 +47,7 @@ class SchemaTool(Tool):
 
 
 class HttpTool(SchemaTool):
-    """POSTs its arguments as JSON."""
+    """A tool that POSTs its arguments to an endpoint, as JSON."""
 
     def __init__(self, settings: ToolSettings) -> None:
         parameters = {"type": "object", "additionalProperties": False} | (settings.parameters or ONE_QUERY)
@@ -76,12 +78,15 @@ _SCHEMA_KEYS = {
 
 
 def _result_of(name: str, response: "httpx.Response") -> Any:
+    """Return the response's body, or raise for an error status. NotDone means that the call had no effect."""
     if not response.is_success:
         problem = redact(f"{name} answered {response.status_code}: {response.text[:500]}")
         if response.status_code in _MOVED:
             raise NotDone(f"{name} has moved to {response.headers.get('location')}. Correct its endpoint")
         is_refusal = response.is_client_error and response.status_code not in _MAY_HAVE_ACTED
-        raise NotDone(problem) if is_refusal else SaysoError(problem)
+        if is_refusal:
+            raise NotDone(problem)
+        raise SaysoError(problem)
     try:
         return response.json()
     except ValueError:

@@ -1,4 +1,4 @@
-"""Under a Judge a node runs several times, and its actions must not."""
+"""Keeps a tool's action from being repeated when a Judge runs its node several times."""
 
 import json
 from typing import Any
@@ -12,7 +12,11 @@ from ..flow.errors import NotDone, OutcomeUnknown, Refused
 
 
 def earlier_result(ctx: Context, name: str, arguments: dict[str, Any]) -> tuple[str, ToolResult] | None:
-    """The key and the result of the same call by an earlier candidate. Raises if one used the tool in another way."""
+    """Return the key and the result of the same call by an earlier candidate, or None if the tool may run.
+
+    Raises NotDone if a candidate used the tool with other arguments, OutcomeUnknown if its call has no known result,
+    and Refused if it did not get its approval.
+    """
     journal = ctx.run.journal
     steps = [step for candidate in ctx.scope.earlier_candidates for step in journal.below(candidate)]
     done = [(key, call) for key, call in checkpoints.TOOL.by_key(steps).items() if call["name"] == name]
@@ -26,7 +30,8 @@ def earlier_result(ctx: Context, name: str, arguments: dict[str, Any]) -> tuple[
     if any(begun["name"] == name for begun in checkpoints.TOOL_BINDING.values(steps)):
         raise OutcomeUnknown(f"an earlier draft called {name}, and its outcome is unknown")
     for key, request in checkpoints.APPROVAL.by_key(steps).items():
-        action = (checkpoints.DECISION.find(journal, key) or {}).get("action")
+        decision = checkpoints.DECISION.find(journal, key) or {}
+        action = decision.get("action")
         if request["action"] == f"tool:{name}" and action in ("reject", "timeout", "waiting"):
             raise Refused(action, "")
     return None

@@ -1,4 +1,4 @@
-"""The tools of an MCP server."""
+"""Connects to an MCP server, and offers its tools."""
 
 import asyncio
 import logging
@@ -23,13 +23,15 @@ log = logging.getLogger(__name__)
 
 
 class McpTool(SchemaTool):
-    """Only the config makes a tool read-only. What a server says of itself is not trusted."""
+    """One tool of an MCP server. It needs approval unless the config lists it as read-only.
+
+    What a server says about its own tools being read-only is not trusted.
+    """
 
     def __init__(self, server: "McpServer", listed: Any, name: str) -> None:
         is_read_only = listed.name in server.settings.read_only
-        spec = ToolSpec(
-            re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64], listed.description or name, listed.input_schema
-        )
+        valid_name = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64]
+        spec = ToolSpec(valid_name, listed.description or name, listed.input_schema)
         super().__init__(spec, approval=not is_read_only, repeatable=is_read_only, timeout=server.settings.timeout)
         self._server = server
         self._remote_name = listed.name
@@ -38,9 +40,8 @@ class McpTool(SchemaTool):
         await self._server.ensure_connected()
 
     async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
-        result = await self._server.call(
-            self._remote_name, arguments, {"sayso/key": ctx.key, "sayso/user": ctx.user.id}
-        )
+        meta = {"sayso/key": ctx.key, "sayso/user": ctx.user.id}
+        result = await self._server.call(self._remote_name, arguments, meta)
         text = "\n".join(getattr(part, "text", f"[{part.type}]") for part in result.content)
         if result.is_error:
             raise SaysoError(text)
@@ -48,7 +49,10 @@ class McpTool(SchemaTool):
 
 
 class McpServer:
-    """One task owns the connection, because the SDK cannot close it from another, and opens it again if it dies."""
+    """The connection to one MCP server, which is opened again if it dies.
+
+    One task owns the connection, because the SDK cannot close it from another task.
+    """
 
     def __init__(self, settings: ServerSettings, folder: Path) -> None:
         self.settings = settings
@@ -60,12 +64,12 @@ class McpServer:
         self._owner: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
-        """Returns after the first try, also if that failed."""
+        """Start connecting, and return after the first try, even if that failed."""
         self._changed = asyncio.Condition()
         self._is_broken = asyncio.Event()
         self._is_wanted = asyncio.Event()
         async with self._changed:
-            self._owner = asyncio.create_task(self._own())
+            self._owner = asyncio.create_task(self._keep_connected())
             await self._changed.wait()
 
     async def close(self) -> None:
@@ -78,7 +82,7 @@ class McpServer:
             await asyncio.wait([owner])
 
     def tools(self, taken: Collection[str]) -> dict[str, Tool]:
-        """As last listed. A name that is taken gets the server's name in front."""
+        """Return the tools that the server last listed. A name that is `taken` gets the server's name in front."""
         key = frozenset(taken)
         if key not in self._tools:
             made: list[Tool] = []
@@ -92,11 +96,13 @@ class McpServer:
         return self._tools[key]
 
     async def call(self, name: str, arguments: dict[str, Any], meta: dict[str, str]) -> Any:
+        """Call a tool by the server's name for it. Raises NotDone if the server is down."""
         if self._client is None:
             raise self._outage()
         return await self._client.call_tool(name, arguments, meta=meta)
 
     async def check(self) -> str:
+        """Test the connection, and return a line that says how many tools there are. Raises NotDone if it is down."""
         await self.ensure_connected()
         return f"{self.settings.name} has {len(self._listed)} tools"
 
@@ -104,7 +110,10 @@ class McpServer:
         return NotDone(f"the MCP server {self.settings.name} is down ({self._problem})")
 
     async def ensure_connected(self) -> None:
-        """Try the connection, and open it again if it has died. A call that follows then has a known outcome."""
+        """Test the connection, and open it again if it has died. Raises NotDone if that fails.
+
+        Doing this before a call gives the call a known outcome when the server is down.
+        """
         client = self._client
         if client:
             with suppress(Exception):
@@ -119,33 +128,36 @@ class McpServer:
         if self._client is None:
             raise self._outage()
 
-    async def _own(self) -> None:
+    async def _keep_connected(self) -> None:
+        """Hold the connection until `close`. Reconnect with back-off, or at once when a call needs the server."""
         wait = 1
         while self._owner:
             try:
                 async with AsyncExitStack() as stack:
                     await self._connect(stack)
                     wait = 1
-                    await self._announce()
+                    await self._notify_waiters()
                     await self._is_broken.wait()
                     self._client = None
             except Exception as error:
                 while isinstance(error, ExceptionGroup):
                     error = error.exceptions[0]  # pyright: ignore[reportUnknownVariableType, reportUnknownMemberType]
-                self._problem, was_connected, self._client = describe(error), self._client, None  # pyright: ignore[reportUnknownArgumentType]
+                self._problem = describe(error)  # pyright: ignore[reportUnknownArgumentType]
+                was_connected = self._client
+                self._client = None
                 if wait == 1:
                     log.warning(
                         "The MCP server %s is down, and will be tried again: %s", self.settings.name, self._problem
                     )
                 if not was_connected and self._owner:
                     self._is_wanted.clear()
-                    await self._announce()
+                    await self._notify_waiters()
                     wait = min(wait * 2, LONGEST_RECONNECT_SECONDS)
                     with suppress(TimeoutError):
                         async with asyncio.timeout(wait):
                             await self._is_wanted.wait()
 
-    async def _announce(self) -> None:
+    async def _notify_waiters(self) -> None:
         async with self._changed:
             self._changed.notify_all()
 
@@ -176,10 +188,11 @@ class McpServer:
             http = await stack.enter_async_context(httpx2.AsyncClient(headers=settings.headers, timeout=timeout))
             return streamable_http_client(settings.url, http_client=http)
         # Docker takes the values from its own environment, which keeps them out of the process list.
-        passed = [part for name in settings.env for part in ("-e", name)]
-        command = (
-            [settings.command] if settings.command else ["docker", "run", "-i", "--rm", *passed, settings.image or ""]
-        )
+        env_flags = [part for name in settings.env for part in ("-e", name)]
+        if settings.command:
+            command = [settings.command]
+        else:
+            command = ["docker", "run", "-i", "--rm", *env_flags, settings.image or ""]
         return mcp.StdioServerParameters(
             command=command[0], args=command[1:] + settings.args, env=settings.env, cwd=self._folder
         )

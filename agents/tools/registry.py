@@ -11,6 +11,8 @@ from .tool import Tool
 
 
 class ToolRegistry:
+    """Holds the tools of `mcp.tools` in `singles`, and the connections to `mcp.servers` in `servers`."""
+
     def __init__(self, settings: McpSettings, location: ConfigLocation, has_approvers: bool) -> None:
         self.singles: dict[str, Tool] = {}
         self.servers: list[McpServer] = []
@@ -30,7 +32,10 @@ class ToolRegistry:
             self.servers.append(McpServer(server, location.folder))
 
     def tools(self) -> dict[str, Tool]:
-        """With no approvers, a server's other tools could never run, and are not offered."""
+        """Return the tools on offer, by name.
+
+        With no approvers, a server's tools that need approval could never run, so they are left out.
+        """
         tools = dict(self.singles)
         for server in self.servers:
             tools |= {
@@ -42,6 +47,7 @@ class ToolRegistry:
         await asyncio.gather(*(server.open() for server in self.servers))
 
     async def check(self) -> str:
+        """Test each server's connection, and return a line that says how many tools each has."""
         return ", ".join(await asyncio.gather(*(server.check() for server in self.servers)))
 
     async def close(self) -> None:

@@ -27,7 +27,11 @@ class BadArguments(NotDone):
 
 
 class Tool(ABC):
-    """`approval` is True, or keys of `approvals` that differ for this tool."""
+    """The base class of all that a model or a handler can call.
+
+    `approval` is True to gate the tool, or a mapping of the `approvals` keys that differ for it. A tool that is not
+    `repeatable` runs as a `once` step.
+    """
 
     function: Callable[..., Any] | None = None
 
@@ -43,16 +47,19 @@ class Tool(ABC):
             raise ConfigError(f'"{spec.name}" cannot name a tool. Use up to 64 letters, digits, _ and -.')
         self.spec = spec
         self.name = spec.name
-        self.policy = None if approval is False else validated(ApprovalSettings, {} if approval is True else approval)
+        self.policy: ApprovalSettings | None = None
+        if approval is not False:
+            overrides: Mapping[str, Any] = {} if approval is True else approval
+            self.policy = validated(ApprovalSettings, overrides)
         self.repeatable = repeatable
         self.timeout = seconds(timeout)
 
     @abstractmethod
     def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """The arguments exactly as the tool will get them, as JSON. Raises BadArguments."""
+        """Validate the arguments, and return them as JSON, exactly as the tool will get them. Raises BadArguments."""
 
     def for_rules(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Checked arguments as an approval rule reads them."""
+        """Return checked arguments in the form that an approval rule reads."""
         return arguments
 
     async def connect(self) -> None:  # noqa: B027
@@ -60,16 +67,17 @@ class Tool(ABC):
 
     @abstractmethod
     async def execute(self, ctx: Context, arguments: dict[str, Any]) -> Any:
-        """Only ToolCalls calls this, after the gate."""
+        """Do the tool's work, and return its result. Only ToolCalls calls this, after any approval."""
 
 
 class ToolName(Tool):
-    """Stands for the tool of this name in `mcp.tools`, with all its settings, or else the built-in."""
+    """Stands for the tool of this name in `mcp.tools`, with all its settings, or else for the built-in one."""
 
     def __init__(self, name: str) -> None:
         super().__init__(ToolSpec(name, "", {}))
 
     def resolved(self, configured: Mapping[str, Tool]) -> Tool:
+        """Return the tool that the name stands for."""
         from .builtin import default_tool
 
         return configured.get(self.name) or default_tool(self.name)
@@ -82,6 +90,8 @@ class ToolName(Tool):
 
 
 class FunctionTool(Tool):
+    """A tool made of a typed function. The signature gives its parameters, and the docstring its description."""
+
     def __init__(
         self, function: Callable[..., Any], name: str | None = None, description: str = "", **options: Any
     ) -> None:
@@ -117,7 +127,11 @@ class FunctionTool(Tool):
         return await threads.call(self._function, **values)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """Inside a run this is `ctx.tools.call`, gate and all. Outside one it is the bare function."""
+        """Call the tool like a function.
+
+        Inside a run this is `ctx.tools.call`, with any approval. Outside a run it calls the bare function, and raises
+        FlowError if the tool needs approval.
+        """
         ctx = current.get()
         if ctx is None:
             if self.policy:
@@ -125,7 +139,8 @@ class FunctionTool(Tool):
             return self._function(*args, **kwargs)
         given = [value for value in args if not isinstance(value, Context)]
         kwargs.pop("ctx", None)
-        return ctx.tools.use(self, dict(self._signature.bind_partial(*given, **kwargs).arguments))
+        bound = self._signature.bind_partial(*given, **kwargs)
+        return ctx.tools.use(self, dict(bound.arguments))
 
     def _parsed(self, arguments: dict[str, Any]) -> BaseModel:
         try:
@@ -136,7 +151,7 @@ class FunctionTool(Tool):
 
 
 def _with_numbers(as_json: Any, parsed: Any) -> Any:
-    """JSON holds a Decimal as text. This puts a number in the place of each."""
+    """Return `as_json` with a number in place of each Decimal, which JSON holds as text."""
     if isinstance(parsed, Decimal):
         return float(parsed)
     if isinstance(as_json, dict) and isinstance(parsed, dict):
@@ -148,13 +163,14 @@ def _with_numbers(as_json: Any, parsed: Any) -> Any:
 
 
 def _arguments_model(name: str, parameters: list[inspect.Parameter]) -> type[BaseModel]:
+    """Build the pydantic model that validates a function's arguments."""
     fields: dict[str, Any] = {}
     for index, parameter in enumerate(parameters):
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             raise ConfigError(f'the tool {name} takes "{parameter}". Give it plain named parameters.')
         annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
         default = ... if parameter.default is parameter.empty else parameter.default
-        # By alias, because a parameter may be called `json` or `schema`, as BaseModel's methods are.
+        # Fields use aliases, because a parameter may be called `json` or `schema`, as BaseModel's methods are.
         fields[f"field{index}"] = (annotation, Field(default, alias=parameter.name))
     return create_model(name, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
 
@@ -177,6 +193,7 @@ def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
 
 def as_tools(given: Sequence[Any]) -> dict[str, Tool]:
+    """Turn Tools, functions and tools' names into Tools by name. Raises ConfigError if two share a name."""
     tools: dict[str, Tool] = {}
     for item in given:
         if isinstance(item, str):
