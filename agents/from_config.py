@@ -1,4 +1,4 @@
-"""Builds from a config the same objects that Python code builds."""
+"""Builds flows, tools and hooks from a config. They are the same objects that Python code would build."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -24,6 +24,7 @@ CONDITIONS_MODULE = "handlers"
 
 
 def build_flow(config: Config, location: ConfigLocation) -> Flow:
+    """Build and check the config's `graph`, or a flow of one agent if it has none."""
     use_folder(location.folder.absolute())
     if config.graph:
         flow = _GraphBuilder(config.graph, location / "graph", config.state_schema, ()).build()
@@ -40,16 +41,18 @@ def build_flow(config: Config, location: ConfigLocation) -> Flow:
 
 
 def build_tools(references: Sequence[str], location: ConfigLocation) -> list[Tool]:
+    """Build the tools that a config lists. Each entry is a reference to a function, or a tool's name."""
     tools: list[Tool] = []
     for index, reference in enumerate(references):
         with (location / index).locate_errors():
-            tools = list(
-                as_tools([*tools, resolve(reference) if ":" in reference or "." in reference else reference]).values()
-            )
+            is_function = ":" in reference or "." in reference
+            given = resolve(reference) if is_function else reference
+            tools = list(as_tools([*tools, given]).values())
     return tools
 
 
 def build_hooks(references: Mapping[str, Sequence[str]], location: ConfigLocation) -> Hooks:
+    """Import the functions that a `hooks` section names, and check them."""
     hooks: dict[str, Any] = {}
     for on, names in references.items():
         with (location / on).locate_errors():
@@ -72,11 +75,15 @@ def _agent(settings: AgentSettings, location: ConfigLocation) -> Agent:
 
 
 def _redirected(edge: EdgeSettings, judged: str | None, judge: str) -> EdgeSettings:
+    """Return the edge with the judged node removed from its sources, and replaced by the judge in its targets."""
     sources = [name for name in edge.sources if name != judged]
-    return edge.model_copy(update={"sources": sources, "to": [judge if name == judged else name for name in edge.to]})
+    targets = [judge if name == judged else name for name in edge.to]
+    return edge.model_copy(update={"sources": sources, "to": targets})
 
 
 class _GraphBuilder:
+    """Builds a Flow from one `graph` section. `files` are the files that include it, to detect a cycle."""
+
     def __init__(
         self, graph: GraphSettings, location: ConfigLocation, declared: Mapping[str, StateKey], files: tuple[Path, ...]
     ) -> None:
@@ -115,10 +122,16 @@ class _GraphBuilder:
         return flow
 
     def _edges_with_judged_nodes_folded(self) -> list[EdgeSettings]:
-        """`draft → judge` means the same as the judge alone, which runs each of the drafts itself."""
+        """Return the edges, with each judged node replaced by its judge.
+
+        `write → judge` means the same as the judge alone, which runs `write` itself for each candidate.
+        """
         edges: list[EdgeSettings] = self._graph.edges
         for index, judge in enumerate(self._graph.nodes):
-            if not judge.judge or (judged := judge.judge.node.handler) not in self._wrapped:
+            if not judge.judge:
+                continue
+            judged = judge.judge.node.handler
+            if judged not in self._wrapped:
                 continue
             if any(judged in edge.sources and edge.to != [judge.name] for edge in edges):
                 problem = f'"{judged}" is judged, so its only edge may lead to "{judge.name}". Start the others there.'
@@ -127,6 +140,7 @@ class _GraphBuilder:
         return edges
 
     def _condition(self, text: str) -> Condition | str:
+        """Return the function that a condition names, or the text itself if it is an expression."""
         if text.isidentifier() and text not in (*self._declared, "true", "false"):
             try:
                 return resolve(f"{CONDITIONS_MODULE}::{text}")
@@ -135,7 +149,7 @@ class _GraphBuilder:
         return resolve(text) if REFERENCE.fullmatch(text) else text
 
     def _node(self, body: NodeBody, location: ConfigLocation) -> tuple[Any, dict[str, Any]]:
-        """The node, and the keywords with which a flow takes it."""
+        """Build a node, and return it with the keyword arguments for `Flow.node`."""
         options = body.model_dump(include=set(NodeOptions.model_fields), exclude_unset=True)
         options["tools"] = build_tools(body.tools, location / "tools")
         options["hooks"] = build_hooks(body.hooks, location / "hooks")
@@ -158,10 +172,13 @@ class _GraphBuilder:
             return Planner(**body.planner.model_dump())
         if body.judge:
             node, options = self._inner(body.judge.node, location / "judge" / "node")
-            scorer = body.judge.scorer or (body.judge.rubric if REFERENCE.fullmatch(body.judge.rubric) else None)
+            reference = body.judge.scorer
+            if not reference and REFERENCE.fullmatch(body.judge.rubric):
+                reference = body.judge.rubric
             name = body.judge.node.handler if body.judge.node.handler in self._wrapped else ""
             settings = body.judge.model_dump(exclude={"node", "scorer"})
-            return Judge(node, scorer=resolve(scorer) if scorer else None, name=name or "", **settings, **options)
+            scorer = resolve(reference) if reference else None
+            return Judge(node, scorer=scorer, name=name or "", **settings, **options)
         if body.flow:
             return _GraphBuilder(body.flow, location / "flow", self._declared, self._files).build()
         if body.batch:
@@ -170,7 +187,7 @@ class _GraphBuilder:
         return Say(body.say or "")
 
     def _inner(self, body: NodeBody, location: ConfigLocation) -> tuple[Any, dict[str, Any]]:
-        """A wrapped node is written in place, or is the name of another node of this graph."""
+        """Build the node that a Judge or a Batch wraps. It is written in place, or names a node of this graph."""
         for index, sibling in enumerate(self._graph.nodes):
             if sibling.name and sibling.name == body.handler:
                 if self._wrapped.count(sibling.name) > len(self._graph.nodes):

@@ -1,4 +1,4 @@
-"""Tells a question from a greeting or a thank-you, with no model."""
+"""Recognises greetings, thanks, questions and requests for a person, by patterns and with no model."""
 
 import re
 
@@ -30,17 +30,21 @@ _AGREES = re.compile(r"(yes|yeah|yep|sure|please)( (please|do|thanks|thank you))
 
 
 def _words(text: str) -> str:
+    """Return the text's words in lower case, without punctuation."""
     return " ".join(re.findall(r"\w+", text.lower()))
 
 
 def asks_for_person(text: str, label: str = "") -> bool:
-    """By a whole sentence, so that "how do I speak to someone at the bank?" stays a question."""
+    """Whether the message asks to talk to a person, or is just `label`, the text of the button for that.
+
+    A whole sentence must match, so that "how do I speak to someone at the bank?" stays a question.
+    """
     sentences = [_words(sentence[:200]) for sentence in re.split(r"[.!?,\n]", text)[-20:]]
     # "Agent" alone asks for a person. "Hi team" before a question does not.
-    wishes = [
+    possible_requests = [
         words for words in sentences if len(words.split()) > 2 or (words == _words(text) and not is_smalltalk(text))
     ]
-    return any(map(_WANTS_PERSON.fullmatch, wishes)) or bool(label and _words(label) == _words(text))
+    return any(map(_WANTS_PERSON.fullmatch, possible_requests)) or bool(label and _words(label) == _words(text))
 
 
 def could_name_a_department(text: str) -> bool:
@@ -49,10 +53,12 @@ def could_name_a_department(text: str) -> bool:
 
 
 def agrees(text: str) -> bool:
+    """Whether the message is only a yes, such as "sure" or "yes please"."""
     return bool(_AGREES.fullmatch(_words(text)))
 
 
 def is_greeting(text: str) -> bool:
+    """Whether the message is only a greeting, or has no words at all."""
     return bool(_GREETING.fullmatch(_words(text)))
 
 
@@ -62,8 +68,10 @@ def is_smalltalk(text: str) -> bool:
 
 
 def asks_for_status(text: str) -> bool:
+    """Whether the message asks how a request is going, as "any news?" does."""
     return bool(_STATUS.search(text))
 
 
 def is_question(text: str) -> bool:
+    """Whether the message has a question mark, or starts as a question does."""
     return bool(_QUESTION.search(text))

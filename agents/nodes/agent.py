@@ -24,7 +24,10 @@ GROUNDED = (
 
 
 class Agent(Node):
-    """With no model, here or on the bot, it quotes the best passage and writes nothing of its own."""
+    """Answers the asker's message with a model, from the conversation, the documents and its tools.
+
+    With no model, here or on the bot, it quotes the best passage and writes nothing of its own.
+    """
 
     kind = "agent"
     replays = True
@@ -43,7 +46,7 @@ class Agent(Node):
         return [name]
 
     async def ask(self, text: str) -> str:
-        """One question, with no bot, documents or history."""
+        """Answer one question, with no bot, documents or history."""
         return (await Flow.of(self).run({"input": text}))["response"]
 
     async def __call__(self, ctx: Context) -> str | None:
@@ -72,7 +75,7 @@ class Agent(Node):
 
 
 def _reply_of(ctx: Context, best: Candidate) -> Reply:
-    """The reply that the inner agent recorded for the candidate that passed."""
+    """Return the reply that the inner agent recorded for the candidate that passed."""
     text = best.state["response"]
     recorded = recorded_replies(ctx.run.journal.below(best.path))
     if not recorded:

@@ -18,6 +18,8 @@ from ..flow.templates import fill, keys_in
 
 
 class Say(Node):
+    """Sends the asker a message, with each `{key}` filled in from the state."""
+
     kind = "say"
     passes_approval_on = True
     actions = frozenset([None])
@@ -32,7 +34,7 @@ class Say(Node):
 
 
 class Ask(Node):
-    """Waits for the asker's next message, or their choice, and puts it in `state[into]`."""
+    """Asks a question, waits for the asker's next message or their choice, and puts it in `state[into]`."""
 
     kind = "ask"
     waits_for_person = True
@@ -68,7 +70,7 @@ class Ask(Node):
 
 
 class Approval(Node):
-    """Posts a card and waits. What is approved is the value of each state key in `ask`."""
+    """Posts a card and waits for an approver. What is approved is the value of each state key in `ask`."""
 
     kind = "approval"
     waits_for_person = True

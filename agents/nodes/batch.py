@@ -16,9 +16,10 @@ from ..flow.state import State, decode, encode
 
 
 class Batch(Node):
-    """Each copy reads `state["item"]` and sets `state["result"]`. `options` are the inner node's.
+    """Runs a node for each item of `state[over]`, and lists the results in `state[into]`.
 
-    A copy's other changes are dropped, unless the key declares how it merges.
+    Each item gets a copy of the state, in which the node reads `state["item"]` and sets `state["result"]`. Its other
+    changes are dropped, unless the key declares how it merges. `options` are the inner node's.
     """
 
     kind = "batch"
@@ -61,17 +62,21 @@ class Batch(Node):
         self._collect(ctx, decode(shared), [finished[index] for index in sorted(finished)])
 
     async def _run_item(self, ctx: Context, index: int, given: dict[str, str]) -> State:
+        """Run the node for one item, and return its `result` with the keys that have a merge rule."""
         scope = replace(ctx.scope, outer_actions=frozenset[str](), is_last=False)
         copy = ctx.copy_for(str(index), scope, given, itertools.count(1))
         ended = await self._flow.walk(copy)
-        result = None if ended.refused else copy.state.get("result", copy.state.get("response"))
-        return {key: copy.state.get(key) for key in self._merging(ctx)} | {"result": result}
+        result = None
+        if not ended.refused:
+            result = copy.state.get("result", copy.state.get("response"))
+        return {key: copy.state.get(key) for key in self._merge_rules(ctx)} | {"result": result}
 
-    def _merging(self, ctx: Context) -> dict[str, str]:
-        return {key: rule for key, declared in ctx.scope.schema.items() if (rule := declared.settings.merge)}
+    def _merge_rules(self, ctx: Context) -> dict[str, str]:
+        return {key: declared.settings.merge for key, declared in ctx.scope.schema.items() if declared.settings.merge}
 
     def _collect(self, ctx: Context, before: State, copies: list[State]) -> None:
-        for key, rule in self._merging(ctx).items():
+        """Merge the items' changes into the state, and store their results in the order of the items."""
+        for key, rule in self._merge_rules(ctx).items():
             for copy in copies:
                 if copy[key] != before.get(key):
                     ctx.state[key] = combine(rule, key, ctx.state.get(key), before.get(key), copy[key])

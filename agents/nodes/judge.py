@@ -39,6 +39,8 @@ class Verdict(BaseModel):
 
 @dataclass(frozen=True)
 class Candidate:
+    """One output of the judged node: the path of its steps, its state, how it ended, and its verdict."""
+
     path: str
     state: State
     ended: NodeExit
@@ -46,9 +48,12 @@ class Candidate:
 
 
 class Judge(Node):
-    """`scorer` takes `state`, `ctx` or both, and returns a score or (score, feedback). `options` are the node's.
+    """Runs a node and scores its output, until one passes or the attempts are used up.
 
-    A retry finds `state["feedback"]` and `state["previous_draft"]`. An agent reads them by itself.
+    A model scores by `rubric`, unless there is a `scorer`. That takes `state`, `ctx` or both, and returns a score or
+    (score, feedback). `options` are the inner node's.
+
+    On a retry the node finds `state["feedback"]` and `state["previous_draft"]`. An agent reads them by itself.
     """
 
     kind = "judge"
@@ -95,21 +100,23 @@ class Judge(Node):
         return "pass"
 
     async def best_candidate(self, ctx: Context, model: Model | None) -> Candidate:
+        """Return the first candidate that passes or is refused, or else the one with the highest score."""
         candidates: list[Candidate] = []
         # Behind an approve edge, a handler may run only once.
         may_repeat = not ctx.scope.once or all(entry.node.replays for _, entry in self._flow.descendants())
-        for number in range(1, (self.settings.attempts if may_repeat else 1) + 1):
+        attempts = self.settings.attempts if may_repeat else 1
+        for number in range(1, attempts + 1):
             candidates.append(await self._candidate(ctx, number, candidates, model))
             if candidates[-1].ended.refused or candidates[-1].verdict.score >= self.settings.threshold:
                 return candidates[-1]
         return max(candidates, key=lambda candidate: candidate.verdict.score)
 
     async def _candidate(self, ctx: Context, number: int, earlier: list[Candidate], model: Model | None) -> Candidate:
-        hints = (
-            {"previous_draft": _output(ctx.state, earlier[-1].state), "feedback": earlier[-1].verdict.feedback}
-            if earlier
-            else {}
-        )
+        """Run the node on a copy of the state, with the feedback on the previous candidate, and score it."""
+        hints: dict[str, str] = {}
+        if earlier:
+            previous = earlier[-1]
+            hints = {"previous_draft": _output(ctx.state, previous.state), "feedback": previous.verdict.feedback}
         scope = replace(
             ctx.scope,
             is_candidate=True,
@@ -121,12 +128,14 @@ class Judge(Node):
         ended = await self._flow.walk(copy)
         verdict = Verdict(score=0) if ended.refused else await self._score(ctx, copy, model)
         state = {key: value for key, value in copy.state.items() if key not in hints}
-        return Candidate(copy.path, state | {key: ctx.state[key] for key in hints if key in ctx.state}, ended, verdict)
+        hidden_by_hints = {key: ctx.state[key] for key in hints if key in ctx.state}
+        return Candidate(copy.path, state | hidden_by_hints, ended, verdict)
 
     async def _score(self, ctx: Context, candidate: Context, model: Model | None) -> Verdict:
         scoring = ctx.below(checkpoints.scoring_path(candidate.path), _state=candidate.state)
         if self._scorer:
-            return Verdict.model_validate(await scoring.remember(checkpoints.SCORE, lambda: self._run_scorer(scoring)))
+            saved = await scoring.remember(checkpoints.SCORE, lambda: self._run_scorer(scoring))
+            return Verdict.model_validate(saved)
         steps = ctx.run.journal.below(candidate.path)
         passages = [[hit["text"] for hit in hits] for hits in checkpoints.LOOKUP.values(steps)]
         results = [{"tool": call["name"], "result": call["result"]} for call in checkpoints.TOOL.values(steps)]
@@ -142,23 +151,22 @@ class Judge(Node):
             Message(role="system", text=instruction),
             Message(role="user", text=json.dumps(case, ensure_ascii=False)),
         ]
-        return await ModelCalls(scoring, model or next(iter(self._flow.models()), None)).typed_and_never_sent(
-            prompt, Verdict
-        )
+        scoring_model = model or next(iter(self._flow.models()), None)
+        return await ModelCalls(scoring, scoring_model).typed_and_never_sent(prompt, Verdict)
 
     async def _run_scorer(self, ctx: Context) -> dict[str, Any]:
         assert self._scorer is not None
         offered = {"ctx": ctx.below(f"{ctx.path}/scorer"), "state": ctx.state}
         wanted = inspect.signature(self._scorer).parameters
         try:
-            return Verdict.model_validate(
-                await threads.call(self._scorer, **{n: offered[n] for n in wanted})
-            ).model_dump()
+            returned = await threads.call(self._scorer, **{name: offered[name] for name in wanted})
+            return Verdict.model_validate(returned).model_dump()
         except ValidationError:
             raise FlowError("its scorer must return a score from 0 to 1, or (score, feedback).") from None
 
 
 def _output(before: State, after: State) -> str:
+    """Return the text to score: a changed `response`, or else all that changed, or else the old `response`."""
     changed = {
         key: value
         for key, value in after.items()

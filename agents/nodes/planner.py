@@ -18,7 +18,11 @@ from ..models.model import Answer
 
 
 class Planner(Node):
-    """Lead each step's edge back to it. It reads each choice's `description`, or its function's docstring."""
+    """Has the model pick which of this node's edges to follow, towards a goal.
+
+    Give each node that it can pick an edge back to the planner. The model reads each choice's `description`, or its
+    function's docstring.
+    """
 
     kind = "planner"
     may_be_exhausted = True
@@ -30,7 +34,7 @@ class Planner(Node):
     async def __call__(self, ctx: Context) -> str:
         base, _, number = ctx.path.rpartition("#")
         if int(number) > self.settings.max_steps:
-            return self._way_out(ctx)
+            return self._exit_action(ctx)
         choices = await _choices(ctx)
         earlier = [checkpoints.NODE.find(ctx.run.journal, f"{base}#{visit}") for visit in range(1, int(number))]
         taken = ", ".join(record.get("action", "") for record in earlier if record) or "none"
@@ -41,7 +45,8 @@ class Planner(Node):
         prompt = [Message(role="system", text=instruction), Message(role="user", text=situation)]
         return await ctx.model.parsed(prompt, lambda answer: _pick(answer, list(choices)))
 
-    def _way_out(self, ctx: Context) -> str:
+    def _exit_action(self, ctx: Context) -> str:
+        """Return the action to leave by after `max_steps`: `exhausted` if an edge takes it, or else one to END."""
         for edge in sorted(ctx.scope.edges, key=lambda edge: "exhausted" not in edge.actions):
             if "exhausted" in edge.actions or edge.target == END:
                 if "exhausted" in edge.actions:
@@ -53,10 +58,13 @@ class Planner(Node):
 
 
 async def _choices(ctx: Context) -> dict[str, str]:
+    """Return the actions that the model may pick, each with its description."""
     choices: dict[str, str] = {}
     for edge in ctx.scope.edges:
         if not edge.condition or await threads.call(edge.condition, dict(ctx.state)):
-            about = "finish, as the goal is reached" if edge.target == END else ctx.scope.descriptions[edge.target]
+            about = "finish, as the goal is reached"
+            if edge.target != END:
+                about = ctx.scope.descriptions[edge.target]
             choices |= {name: about for name in edge.actions or [edge.target] if name != "exhausted"}
     if not choices:
         raise FlowError("it has no edge to pick. Add edges from it to the steps.")
@@ -64,9 +72,14 @@ async def _choices(ctx: Context) -> dict[str, str]:
 
 
 def _pick(answer: Answer, names: list[str]) -> str:
-    """The whole answer, the value in its JSON, or the only name that it mentions."""
+    """Return the name that the model chose. Raises ValueError if that is not clear.
+
+    The name is the whole answer, a value in its JSON, or the only name that it mentions.
+    """
     by_spelling = {name.casefold(): name for name in names}
-    for value in [answer.strip(" \n`'\".*"), *re.findall(r'"(?:next|step|node|action)\w*":\s*"([^"]*)"', answer)]:
+    whole = answer.strip(" \n`'\".*")
+    json_values = re.findall(r'"(?:next|step|node|action)\w*":\s*"([^"]*)"', answer)
+    for value in [whole, *json_values]:
         if value.casefold() in by_spelling:
             return by_spelling[value.casefold()]
     mentioned = [name for name in names if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", answer)]

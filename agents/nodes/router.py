@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Router(Node):
+    """Leaves by the route whose example phrase is nearest to the message, or by no action if none is near enough."""
+
     kind = "router"
     replays = True
 
@@ -27,7 +29,8 @@ class Router(Node):
         embedder = ctx.run.services.embedder_in_use()
         if embedder.name not in self._vectors:
             self._vectors[embedder.name] = await embedder.embed([phrase for _, phrase in self._examples])
-        message = await embedder.embed_question(as_text(ctx.state.get("item", ctx.state.get("input", ""))))
+        text = as_text(ctx.state.get("item", ctx.state.get("input", "")))
+        message = await embedder.embed_question(text)
         similarities = self._vectors[embedder.name] @ message
         nearest = int(similarities.argmax())
         if similarities[nearest] >= self.settings.threshold:

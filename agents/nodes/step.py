@@ -12,7 +12,9 @@ from ..flow.visit import back_off, is_worth_retrying, timed
 
 
 class Step(Node):
-    """Subclass it, with plain or async methods. Each takes what it needs, and any may also take `ctx`.
+    """A node in three parts, which a subclass writes as plain or async methods.
+
+    Each method takes only the parameters that it needs, and any may also take `ctx`.
 
     prep(state, params)           reads the state
     exec(prepared)                does the work, with the node's `retries` and `timeout`
@@ -22,9 +24,9 @@ class Step(Node):
     retries_itself = True
 
     async def __call__(self, ctx: Context) -> NodeExit | str | None:
-        prepared = await _timed(ctx, None, lambda: self._part("prep", ctx, state=ctx.state, params=ctx.params))
+        prepared = await _timed(ctx, None, lambda: self._call_part("prep", ctx, state=ctx.state, params=ctx.params))
         result = await self._exec(ctx, prepared)
-        post = partial(self._part, "post", ctx, state=ctx.state, prepared=prepared, result=result)
+        post = partial(self._call_part, "post", ctx, state=ctx.state, prepared=prepared, result=result)
         return interpret(ctx, await _timed(ctx, None, post))
 
     async def _exec(self, ctx: Context, prepared: Any) -> Any:
@@ -33,7 +35,7 @@ class Step(Node):
 
         def execute() -> Awaitable[Any]:
             inside = ctx.below(key)
-            return inside.guarded(self._part("exec", inside, prepared=prepared))
+            return inside.guarded(self._call_part("exec", inside, prepared=prepared))
 
         attempt = 0
         while True:
@@ -46,20 +48,30 @@ class Step(Node):
             await back_off(ctx, attempt)
             attempt += 1
 
-    async def _part(self, name: str, ctx: Context, **offered: Any) -> Any:
-        """A parameter gets the value of its name. Those with other names get the rest, in order."""
+    async def _call_part(self, name: str, ctx: Context, **offered: Any) -> Any:
+        """Call `prep`, `exec` or `post`, if the subclass has it.
+
+        A parameter gets the offered value of its name. Parameters with other names get the remaining values, in order.
+        """
         method: Callable[..., Any] | None = getattr(self, name, None)
         if method is None:
             return None
         parameters = list(inspect.signature(method).parameters)
         named = {"ctx": ctx, **offered}
         has_state_in_ctx = "ctx" in parameters and "state" not in parameters
-        rest = iter(v for k, v in offered.items() if k not in parameters and not (k == "state" and has_state_in_ctx))
-        return await threads.call(method, *(named[p] if p in named else next(rest, None) for p in parameters))
+        unclaimed = {key: value for key, value in offered.items() if key not in parameters}
+        if has_state_in_ctx:
+            unclaimed.pop("state", None)
+        rest = iter(unclaimed.values())
+        arguments = [named[parameter] if parameter in named else next(rest, None) for parameter in parameters]
+        return await threads.call(method, *arguments)
 
 
 def _timed(ctx: Context, timeout: float | None, work: Callable[[], Awaitable[Any]]) -> Awaitable[Any]:
-    """A `once` step is timed as a whole, so that a timeout leaves its outcome unknown."""
+    """Run one part of a Step under a deadline of its own.
+
+    A `once` step is timed as a whole instead, so that a timeout leaves its outcome unknown.
+    """
     if ctx.scope.once:
         return work()
     return timed(ctx, timeout, work, is_whole_node=False)

@@ -26,43 +26,47 @@ _REFUSALS = {
 
 
 class ToolRunner:
+    """Runs the tool calls of one answer, and collects their results in `exchange` for the model to read."""
+
     def __init__(self, ctx: Context, tools: Mapping[str, Tool], offered: list[str]) -> None:
         self._offered = offered
         self._ctx = ctx
         self._tools = tools
-        self._barred: list[tuple[str, object, str]] = []
+        self._not_to_repeat: list[tuple[str, object, str]] = []
         """Calls that must not be made again in this answer, each with what the model was told."""
         self.exchange: list[Message] = []
         self.has_acted = False
+        """True once a tool that is gated or not repeatable has run, or may have."""
         self.was_refused = False
         self.not_done: list[str] = []
         """The names of the gated tools that reported that nothing happened."""
 
     @classmethod
     async def opened(cls, ctx: Context, tools: Mapping[str, Tool]) -> Self:
-        """Saves which tools there were, to tell on a resume one that is gone from one that the model made up."""
+        """Make a runner, and save the names of the tools on offer.
+
+        With those, a resumed run can tell a tool that has been removed from one that the model made up.
+        """
 
         async def names() -> list[str]:
             return list(tools)
 
-        return cls(
-            ctx,
-            tools,
-            await ctx.remember(checkpoints.OFFERED_TOOLS, names)
-            if tools or ctx.run.journal.get(f"{ctx.path}/tools#1")
-            else [],
-        )
+        offered: list[str] = []
+        if tools or ctx.run.journal.get(f"{ctx.path}/tools#1"):
+            offered = await ctx.remember(checkpoints.OFFERED_TOOLS, names)
+        return cls(ctx, tools, offered)
 
     async def carry_out(self, call: ToolCall) -> None:
+        """Make one call, and add it with its result to `exchange` and to the journal."""
         result = await self._result(call)
         self.exchange.append(Message(role="tool", text=result, call=call))
-        record = checkpoints.EXCHANGE.at(
-            f"{self._ctx.path}/exchange#{len(self.exchange)}", self.exchange[-1].model_dump()
-        )
+        key = f"{self._ctx.path}/exchange#{len(self.exchange)}"
+        record = checkpoints.EXCHANGE.at(key, self.exchange[-1].model_dump())
         if self._ctx.run.journal.get(record.key) is None:
             self._ctx.run.journal.note(record)
 
     async def _result(self, call: ToolCall) -> str:
+        """Make the call if it is allowed, and return the text that tells the model how it went."""
         tool = self._tools.get(call.name)
         if tool is None:
             if call.name in self._offered:
@@ -74,9 +78,9 @@ class ToolRunner:
             arguments = tool.checked(call.arguments)
         except BadArguments as error:
             return f"Error: {error}"
-        for name, barred_arguments, told in self._barred:
-            if (name, barred_arguments) == (tool.name, arguments):
-                return told
+        for name, earlier_arguments, earlier_result in self._not_to_repeat:
+            if (name, earlier_arguments) == (tool.name, arguments):
+                return earlier_result
         try:
             result = as_text(await self._ctx.tools.use(tool, call.arguments, asked_as=call))
         except (NotDone, ToolFailed) as error:
@@ -94,5 +98,5 @@ class ToolRunner:
             self.has_acted |= bool(tool.policy) or not tool.repeatable
             if not tool.policy:
                 return result
-        self._barred.append((tool.name, arguments, result))
+        self._not_to_repeat.append((tool.name, arguments, result))
         return result
