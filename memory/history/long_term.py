@@ -1,4 +1,4 @@
-"""A person's past beyond the window: what can be recalled, imported chats, summaries, and starting afresh."""
+"""Queries for history beyond the window of recent turns: messages for recall, imported chats, summaries and resets."""
 
 import hashlib
 import json
@@ -15,13 +15,15 @@ from ..database.tables import askers, memories, messages, resets, summaries
 from ..queues import inbox
 
 IMPORTED = "imported"  # the audience of an imported chat, which no channel has
-RETRACTED = "retracted"  # a mark: the time at which an answer was last rewritten
+RETRACTED = "retracted"  # a name in `key_values`: the time at which an answer was last rewritten
 LOOKED_AT_A_TIME = 2000
 MOST_RECALLED_FROM = 20_000  # a person's newest messages
 
 
 @dataclass(frozen=True)
 class HistoryLine:
+    """One stored message, as recall and summaries read it."""
+
     id: int
     external_id: str | None
     conversation: str
@@ -32,12 +34,13 @@ class HistoryLine:
     created: float
 
 
-_SAID = [
+_LINE_COLUMNS = [
     messages.c[name] for name in ("id", "external_id", "conversation", "turn", "role", "author", "text", "created")
 ]
 
 
 def since_reset(user_id: str | ColumnElement[str]) -> ColumnElement[bool]:
+    """Return the SQL condition that a message is newer than this person's last reset."""
     return messages.c.id > func.coalesce(select(resets.c.message_id).filter_by(user_id=user_id).scalar_subquery(), 0)
 
 
@@ -48,48 +51,61 @@ _REVISION = Prepared(
 
 
 def recallable(connection: Connection, user_id: str, audience: str | None) -> list[HistoryLine]:
-    """With no audience, as in a direct message, all of a person's own turns. In order within each conversation."""
-    query = select(*_SAID).where(messages.c.user_id == user_id, messages.c.role != "tool", since_reset(user_id))
+    """Return the messages of a person's turns that may be recalled to this audience.
+
+    With no audience, as in a direct message, that is all of them. They are in order within each conversation.
+    """
+    query = select(*_LINE_COLUMNS).where(messages.c.user_id == user_id, messages.c.role != "tool", since_reset(user_id))
     if audience:
         query = query.where(messages.c.audience == audience)
     rows = connection.execute(query.order_by(messages.c.id.desc()).limit(MOST_RECALLED_FROM))
-    return sorted((HistoryLine(*row) for row in rows), key=lambda said: (said.conversation, said.created, said.id))
+    return sorted((HistoryLine(*row) for row in rows), key=lambda line: (line.conversation, line.created, line.id))
 
 
 def revision(connection: Connection, user_id: str) -> tuple[Any, ...]:
-    """Changes whenever what can be recalled of a person does."""
+    """Return a value that changes whenever a person's recallable messages do."""
     return (*_REVISION(connection, {"person": user_id})[0], key_values.get(connection, RETRACTED))
 
 
 def is_alone(connection: Connection, place: str, user_id: str) -> bool:
+    """Whether nobody but this person has addressed the bot in this place."""
     return not connection.scalar(select(exists().where(askers.c.place == place, askers.c.user_id != user_id)))
 
 
 def unembedded(connection: Connection, embedder: str, after: int, count: int) -> tuple[list[HistoryLine], int]:
-    """And the id up to which there are no others. Only so many are looked at, as other reads wait meanwhile."""
+    """Return messages after the id `after` that lack a vector, and the id up to which there are no others.
+
+    One call looks at a limited number of messages, because other reads wait meanwhile.
+    """
     later = select(messages.c.id).where(messages.c.id > after).order_by(messages.c.id).limit(LOOKED_AT_A_TIME)
     last = connection.scalar(select(func.max(later.subquery().c.id))) or after
     has_vector = exists().where(memories.c.message_id == messages.c.id, memories.c.embedder == embedder)
-    query = select(*_SAID).where(messages.c.id > after, messages.c.id <= last, messages.c.role != "tool", ~has_vector)
+    query = select(*_LINE_COLUMNS).where(
+        messages.c.id > after, messages.c.id <= last, messages.c.role != "tool", ~has_vector
+    )
     found = [HistoryLine(*row) for row in connection.execute(query.order_by(messages.c.id).limit(count))]
-    return found, found[-1].id if len(found) == count else last
+    through = found[-1].id if len(found) == count else last
+    return found, through
 
 
 def put_vectors(connection: Connection, embedder: str, vectors: dict[int, bytes]) -> None:
-    """Not for a message that has been erased meanwhile."""
+    """Store vectors by message id. A message that has been erased meanwhile is skipped."""
     still_there = connection.scalars(select(messages.c.id).where(messages.c.id.in_(vectors)))
     for message_id in still_there.all():
         put_row(connection, memories, {"message_id": message_id, "embedder": embedder, "vector": vectors[message_id]})
 
 
 def vectors_of(connection: Connection, user_id: str, embedder: str, after: int) -> dict[int, bytes]:
+    """Return the vectors of a person's messages after the id `after`, by message id."""
     query = select(memories.c.message_id, memories.c.vector).join(messages, messages.c.id == memories.c.message_id)
     query = query.where(messages.c.user_id == user_id, memories.c.embedder == embedder, messages.c.id > after)
     return {row.message_id: row.vector for row in connection.execute(query)}
 
 
 def add_imported(connection: Connection, rows: Sequence[dict[str, Any]]) -> int:
-    """How many were new. They are in no window, since no conversation of the bot's has their name.
+    """Store imported messages, and return how many were new.
+
+    They are in no window, since none of the bot's conversations has their name.
 
     Each leaves a bare id in the inbox, as a live message does, so that what was erased is not imported again.
     """
@@ -107,12 +123,15 @@ def add_imported(connection: Connection, rows: Sequence[dict[str, Any]]) -> int:
 
 
 def everything_of(connection: Connection, user_id: str) -> list[dict[str, Any]]:
-    query = select(*_SAID, messages.c.call).filter_by(user_id=user_id).order_by(messages.c.created, messages.c.id)
+    """Return every stored message of a person's turns, oldest first."""
+    query = (
+        select(*_LINE_COLUMNS, messages.c.call).filter_by(user_id=user_id).order_by(messages.c.created, messages.c.id)
+    )
     return [dict(row) for row in connection.execute(query).mappings()]
 
 
 def reset(connection: Connection, user_id: str) -> None:
-    """Nothing is deleted but summaries: the window and recall start after this point."""
+    """Make a person's window and recall start after this point. Only summaries are deleted."""
     newest = {"message_id": connection.scalar(select(func.max(messages.c.id))) or 0}
     put_row(connection, resets, newest | {"user_id": user_id})
     theirs = select(messages.c.conversation).filter_by(user_id=user_id)
@@ -120,28 +139,35 @@ def reset(connection: Connection, user_id: str) -> None:
 
 
 def summary(connection: Connection, conversation: str) -> str:
+    """Return the summary of a conversation's older turns, or an empty string."""
     return "".join(row.text for row in rows_with(connection, summaries, conversation=conversation))
 
 
 def unsummarised(connection: Connection, conversation: str, window: int, most_turns: int) -> list[HistoryLine]:
-    """The oldest turns that have left the window and are not in the summary, without anyone's tool results."""
+    """Return the messages of the oldest turns that have left the window and are not in the summary yet.
+
+    Tool results are left out.
+    """
     here = messages.c.conversation == conversation
     through = connection.scalar(select(summaries.c.through_turn).filter_by(conversation=conversation)) or 0
     people = select(messages.c.user_id).where(here, messages.c.turn > through)
-    fresh = messages.c.id > (
-        connection.scalar(select(func.max(resets.c.message_id)).where(resets.c.user_id.in_(people))) or 0
-    )
+    last_reset = connection.scalar(select(func.max(resets.c.message_id)).where(resets.c.user_id.in_(people))) or 0
+    fresh = messages.c.id > last_reset
     turns = connection.scalars(
         select(messages.c.turn).where(here, fresh, messages.c.turn > through).distinct().order_by(messages.c.turn)
     ).all()
     leaving = turns[: max(0, len(turns) - window)][:most_turns]
-    query = select(*_SAID).where(here, fresh, messages.c.turn.in_(leaving), messages.c.role != "tool")
+    query = select(*_LINE_COLUMNS).where(here, fresh, messages.c.turn.in_(leaving), messages.c.role != "tool")
     return [HistoryLine(*row) for row in connection.execute(query.order_by(messages.c.turn, messages.c.id))]
 
 
 def put_summary(connection: Connection, conversation: str, before: str, said: Sequence[HistoryLine], text: str) -> None:
-    """Dropped if anything that it was made from has been erased or reset while the model wrote."""
-    unchanged = unsummarised(connection, conversation, 0, len({line.turn for line in said})) == list(said)
+    """Store the summary `text`, which was made from the earlier summary `before` and the messages `said`.
+
+    It is dropped if any of that was erased or reset while the model wrote.
+    """
+    turn_count = len({line.turn for line in said})
+    unchanged = unsummarised(connection, conversation, 0, turn_count) == list(said)
     if unchanged and summary(connection, conversation) == before:
         row = {"text": text, "through_turn": said[-1].turn, "written": time.time()}
         put_row(connection, summaries, row | {"conversation": conversation})

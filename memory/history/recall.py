@@ -27,6 +27,8 @@ RELATED = 0.3  # the cosine from which a line with none of the question's keywor
 
 @dataclass(frozen=True)
 class Recalled:
+    """A message that recall has found. `is_related` means that it shares a keyword or is close in meaning."""
+
     said: HistoryLine
     score: float
     is_related: bool
@@ -34,18 +36,24 @@ class Recalled:
 
 @dataclass
 class _Person:
+    """One person's recallable messages, indexed in memory. `revision` tells when they are out of date."""
+
     revision: Any
     said: list[HistoryLine]
     keywords: KeywordIndex
     vectors: dict[int, bytes] = field(default_factory=dict[int, bytes])
 
 
-def _spoken(said: HistoryLine) -> str:
-    return f"{said.author}: {said.text}" if said.author else said.text
+def _with_author(line: HistoryLine) -> str:
+    return f"{line.author}: {line.text}" if line.author else line.text
 
 
 class Recall:
-    """The bot's answers in the channels `with_own_documents` may quote those, and are recalled only there."""
+    """Searches a person's older messages, and embeds new ones.
+
+    `with_own_documents` are the channels that have documents of their own. The bot's answers there may quote those
+    documents, so they are recalled only in the same channel.
+    """
 
     def __init__(self, database: Database, embedder: Embedder, with_own_documents: Collection[str] = ()) -> None:
         self._with_own_documents = with_own_documents
@@ -55,17 +63,16 @@ class Recall:
         self._embedded_through = 0
 
     async def embed_new(self) -> int:
-        """Embed some messages that have no vector yet, and say how many. Until then keywords find them."""
+        """Embed some messages that have no vector yet, and return how many. Until then, only keywords find them."""
         name = self._embedder.name
         while True:
             new, through = await self._database.read(
                 long_term.unembedded, name, self._embedded_through, EMBEDDING_GROUP
             )
             if new:
-                vectors = await self._embedder.embed([_spoken(said) for said in new])
-                await self._database.write(
-                    long_term.put_vectors, name, {s.id: v.tobytes() for s, v in zip(new, vectors, strict=True)}
-                )
+                vectors = await self._embedder.embed([_with_author(said) for said in new])
+                by_id = {line.id: vector.tobytes() for line, vector in zip(new, vectors, strict=True)}
+                await self._database.write(long_term.put_vectors, name, by_id)
             is_at_end = through == self._embedded_through
             self._embedded_through = through
             if new or is_at_end:
@@ -83,7 +90,10 @@ class Recall:
         leaving_out: Collection[int] = (),
         place: str = "",
     ) -> list[Recalled]:
-        """`leaving_out` are the turns that the window already shows, and `place` is where the question was asked."""
+        """Return the `count` older messages of a person that best match the question.
+
+        `leaving_out` are the turns that the window already shows, and `place` is where the question was asked.
+        """
         import numpy as np
 
         person = await self._person(user_id, audience, leaving_out)
@@ -105,13 +115,16 @@ class Recall:
             is_confined = said.role == "assistant" and channel_of(said.conversation) in elsewhere
             return said.turn not in leaving_out and not is_confined
 
-        best = list(islice((at for at in ranked if may_be_shown(person.said[at])), count))
-        return [
-            Recalled(person.said[at], round(float(scores[at]), 4), bool(by_terms[at] > 0 or by_meaning[at] >= RELATED))
-            for at in best
-        ]
+        allowed = (at for at in ranked if may_be_shown(person.said[at]))
+        recalled: list[Recalled] = []
+        for at in islice(allowed, count):
+            score = round(float(scores[at]), 4)
+            is_related = bool(by_terms[at] > 0 or by_meaning[at] >= RELATED)
+            recalled.append(Recalled(person.said[at], score, is_related))
+        return recalled
 
     async def _person(self, user_id: str, audience: str | None, leaving_out: Collection[int]) -> _Person | None:
+        """Load a person's messages, or take them from the cache. None if loading finds none outside the window."""
         revision = await self._database.read(long_term.revision, user_id)
         person = self._people.get((user_id, audience))
         if person is None or person.revision != revision:
@@ -119,11 +132,11 @@ class Recall:
             if all(line.turn in leaving_out for line in said):
                 return None
             # The date counts as text, for questions such as "what did I order in May?".
-            dated = [f"{_spoken(line)} {datetime.fromtimestamp(line.created, UTC):%-d %B %Y}" for line in said]
+            dated = [f"{_with_author(line)} {datetime.fromtimestamp(line.created, UTC):%-d %B %Y}" for line in said]
             keywords = await asyncio.to_thread(KeywordIndex, dated)
-            person = self._people[user_id, audience] = _Person(
-                revision, said, keywords, person.vectors if person else {}
-            )
+            known_vectors = person.vectors if person else {}
+            person = _Person(revision, said, keywords, known_vectors)
+            self._people[user_id, audience] = person
         lacking = [line.id for line in person.said if line.id not in person.vectors]
         if lacking:
             person.vectors |= await self._database.read(
@@ -136,14 +149,14 @@ class Recall:
 
         if person.vectors:
             with suppress(ServiceError):  # keywords still answer
-                asked = await self._embedder.embed_question(question)
-                rows = b"".join(person.vectors.get(said.id) or bytes(asked.nbytes) for said in person.said)
-                return np.frombuffer(rows, np.float32).reshape(len(person.said), -1) @ asked
+                question_vector = await self._embedder.embed_question(question)
+                rows = b"".join(person.vectors.get(said.id) or bytes(question_vector.nbytes) for said in person.said)
+                return np.frombuffer(rows, np.float32).reshape(len(person.said), -1) @ question_vector
         return np.zeros(len(person.said), np.float32)
 
 
 def _scaled(scores: Vectors) -> Vectors:
-    """To 0..1, from the hundredth best."""
+    """Scale scores to 0..1, where the hundredth best is 0."""
     ranked = sorted(scores.tolist(), reverse=True)
     low = ranked[99] if len(ranked) >= 100 else 0
     return ((scores - low) / ((ranked[0] - low) or 1)).clip(0, 1)

@@ -1,4 +1,4 @@
-"""What was said in each conversation. The window is chosen when reading, and nothing is deleted."""
+"""Stores each conversation's messages. The window of recent turns is chosen when reading, so nothing is deleted."""
 
 import time
 from typing import Any
@@ -15,6 +15,7 @@ from .long_term import RETRACTED, since_reset
 
 
 def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> None:
+    """Add one of a run's messages to its conversation's history."""
     owner = {"conversation": run.conversation, "turn": turn, "run_id": run.id, "user_id": run.user.id}
     call, call_id = (message.call.stored(), message.call.id) if message.call else (None, None)
     content = {
@@ -29,13 +30,16 @@ def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> 
 
 
 def add_outside_runs(connection: Connection, conversation: str, audience: str | None, **line: Any) -> int:
-    """What staff said, or what stood in a thread before the bot was called. `line` has the other columns."""
+    """Add a message that belongs to no run, and return its id.
+
+    That is what staff wrote, or what was in a thread before the bot was called. `line` has the other columns.
+    """
     row = {"conversation": conversation, "audience": audience or conversation, "run_id": "", "created": time.time()}
     return connection.execute(insert(messages).returning(messages.c.id), row | line).scalar_one()
 
 
 def latest(connection: Connection, conversation: str, count: int) -> list[Row[*tuple[Any, ...]]]:
-    """Oldest first, without tool results."""
+    """Return a conversation's last `count` messages, oldest first, without tool results."""
     query = select(messages).filter_by(conversation=conversation).where(messages.c.role != "tool")
     return list(connection.execute(query.order_by(messages.c.turn.desc(), messages.c.id.desc()).limit(count)))[::-1]
 
@@ -43,18 +47,20 @@ def latest(connection: Connection, conversation: str, count: int) -> list[Row[*t
 def written_after(
     connection: Connection, conversation: str, message_id: int, count: int
 ) -> list[Row[*tuple[Any, ...]]]:
-    """The first of what customers have written to the bot since that message."""
+    """Return the first `count` messages that customers have written to the bot since that message."""
     query = select(messages).filter_by(conversation=conversation, role="user")
     query = query.where(messages.c.id > message_id, messages.c.turn > 0)
     return list(connection.execute(query.order_by(messages.c.id).limit(count)))
 
 
 def has_said(connection: Connection, conversation: str, text: str) -> bool:
+    """Whether the bot has sent exactly this text in the conversation."""
     query = select(messages.c.id).filter_by(conversation=conversation, role="assistant", text=text)
     return connection.scalar(query.limit(1)) is not None
 
 
 def retract(connection: Connection, conversation: str, turn: int, text: str) -> None:
+    """Replace the bot's messages in a turn with `text`, and delete their vectors and the conversation's summary."""
     said = {"conversation": conversation, "turn": turn, "role": "assistant"}
     connection.execute(delete(memories).where(memories.c.message_id.in_(select(messages.c.id).filter_by(**said))))
     connection.execute(delete(summaries).filter_by(conversation=conversation))
@@ -63,7 +69,7 @@ def retract(connection: Connection, conversation: str, turn: int, text: str) -> 
 
 
 def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: ToolCall, result: str) -> None:
-    """A call that waited for approval keeps its place, and gets its real result there."""
+    """Store a tool call's result. A call that waited for approval keeps its position, and gets its result there."""
     earlier = update(messages).where(messages.c.conversation == run.conversation, messages.c.turn >= run.turn)
     statement = earlier.filter_by(run_id=run.id, call_id=call.id).values(text=result, call=call.stored())
     if not connection.execute(statement).rowcount:
@@ -100,6 +106,7 @@ def window(connection: Connection, conversation: str, before: int, turns: int, r
 
 
 def count_spoken(connection: Connection, conversation: str, turn: int) -> int:
+    """Count the messages that the bot has sent in this turn."""
     query = select(func.count()).select_from(messages).filter_by(conversation=conversation, turn=turn, role="assistant")
     return connection.scalar(query) or 0
 

@@ -1,4 +1,4 @@
-"""Documents: reading, indexing and searching them. SQL holds the truth, and the vector store can be rebuilt.
+"""Documents: reading, indexing and searching them. The vector store can always be rebuilt from SQL.
 
 index.py                Index: a bot's documents as one object, kept current and searchable
 external_index.py       searches an index that the user already has

@@ -38,35 +38,44 @@ def _stem(word: str) -> str:
 
 
 def codes(text: str) -> list[str]:
-    """Without their punctuation, so that `err 4012` is not found but `ERR4012` is. `1st` and `30-day` are none."""
+    """Return the codes in a text, such as error codes, as terms that start with `#`.
+
+    Punctuation is dropped, so `ERR4012` matches `ERR-4012`, but `err 4012` does not. `1st` and `30-day` are not codes.
+    """
     return ["#" + re.sub(r"[-_./]", "", code) for code in _CODE.findall(text.casefold())]
 
 
 def terms(text: str) -> list[str]:
+    """Return the stems of a text's words, without stop words."""
     return [_stem(word) for word in _WORD.findall(text.casefold()) if word not in _STOP_WORDS]
 
 
 def query_terms(text: str) -> list[str]:
+    """Return a question's distinct codes and stems, at most MOST_TERMS of them."""
     return list(dict.fromkeys(all_terms(text)))[:MOST_TERMS]
 
 
 def all_terms(text: str) -> list[str]:
+    """Return a text's codes and stems, with repeats."""
     return codes(text) + terms(text)
 
 
 class Keywords(ABC):
+    """Scores a fixed list of texts against search terms."""
+
     @abstractmethod
     def scores(self, wanted: Sequence[str]) -> "NDArray[np.float32]":
-        """One for each text. 0 where it holds none of the terms."""
+        """Return a score for each text, which is 0 if it holds none of the terms."""
 
     def best(self, wanted: Sequence[str], limit: int) -> dict[int, float]:
+        """Return the scores of up to `limit` best matches, by their positions in the list."""
         scores = self.scores(wanted)
         top = scores.argpartition(-limit)[-limit:] if len(scores) > limit else range(len(scores))
         return {int(at): float(scores[at]) for at in top if scores[at] > 0}
 
 
 class KeywordIndex(Keywords):
-    """In memory."""
+    """A BM25 index in memory."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         import bm25s  # pyright: ignore[reportMissingTypeStubs]
@@ -74,7 +83,8 @@ class KeywordIndex(Keywords):
         logging.getLogger("bm25s").setLevel(logging.WARNING)  # importing it turns on its debug log
         self._count = len(texts)
         self._bm25: Any = bm25s.BM25(k1=SATURATION, b=LENGTH_WEIGHT)
-        self._bm25.index([all_terms(text) or ["-"] for text in texts] or [["-"]], show_progress=False)
+        term_lists = [all_terms(text) or ["-"] for text in texts]  # "-" is a filler that no search asks for
+        self._bm25.index(term_lists or [["-"]], show_progress=False)
 
     def scores(self, wanted: Sequence[str]) -> "NDArray[np.float32]":
         return self._bm25.get_scores([*wanted, "\0"])[: self._count]
@@ -84,4 +94,5 @@ HEADING_WEIGHT = 3
 
 
 def searched_text(heading: str, text: str) -> str:
+    """Return the text to index for a passage. Its heading is repeated, so that it weighs more."""
     return f"{heading}\n" * HEADING_WEIGHT + text

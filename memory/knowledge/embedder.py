@@ -42,26 +42,31 @@ _loading = threading.Lock()
 
 
 class Embedder(ABC):
+    """Turns texts into vectors. A subclass sets `name` and implements `vectors`."""
+
     name: str
     """Stored with each vector, so that those of two embedders never mix."""
     dimension: int | None = None
 
     @abstractmethod
     async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
-        """One for each text, of any length."""
+        """Return a vector for each text. They need not be normalised."""
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
-        """One row of length 1 for each text."""
+        """Return a matrix with a unit vector for each text."""
         import numpy as np
 
-        rows = np.array(
-            await self._watched_vectors(list(texts)) if texts else np.zeros((0, self.dimension or 1)), np.float32
-        )
+        if texts:
+            vectors = await self._vectors_with_outcome(list(texts))
+        else:
+            vectors = np.zeros((0, self.dimension or 1))
+        rows = np.array(vectors, np.float32)
         if self.dimension and rows.shape[1] != self.dimension:
             raise ConfigError(f"{self.name} gives {rows.shape[1]} dimensions. Correct rag.embedding_dimension.")
         return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
 
-    async def _watched_vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
+    async def _vectors_with_outcome(self, texts: list[str]) -> Sequence[Sequence[float]]:
+        """Call `vectors`, and record its success or failure for the health report."""
         try:
             vectors = await self.vectors(texts)
         except Exception as error:
@@ -78,8 +83,12 @@ class Embedder(ABC):
         return ServiceOutcomes()
 
     async def embed_question(self, text: str) -> Vectors:
-        """In one turn the documents, the saved answers and recall all ask for the same one."""
-        vector = self._recent.get(key := hashlib.sha256(text.encode(errors="replace")).digest())
+        """Embed one question, and cache its vector briefly.
+
+        In one turn, the documents, the saved answers and recall all need the same one.
+        """
+        key = hashlib.sha256(text.encode(errors="replace")).digest()
+        vector = self._recent.get(key)
         if vector is None:
             vector = self._recent[key] = (await self.embed([text]))[0]
         return vector
@@ -101,7 +110,7 @@ class LocalEmbedder(Embedder):
         self.name = f"local:{model}"
 
     async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
-        """One text at a time on each core: padding a batch, or sharing out one text, costs more than it saves."""
+        """Embed one text at a time on each core. Padding a batch, or splitting one text, costs more than it saves."""
 
         def embed(text: str) -> Any:
             with _loading:
@@ -112,11 +121,12 @@ class LocalEmbedder(Embedder):
             async with cores:
                 return await asyncio.to_thread(embed, text)
 
-        cores = asyncio.Semaphore(os.cpu_count() or 1)  # for each call, so that a question passes a batch of documents
+        cores = asyncio.Semaphore(os.cpu_count() or 1)  # one per call, so a question never queues behind documents
         return await asyncio.gather(*map(on_a_core, texts))
 
 
 def models_folder() -> Path:
+    """Return the folder in which downloaded models are kept."""
     cache_home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     return Path(os.environ.get("SAYSO_MODELS") or Path(cache_home, "sayso", "models"))
 
@@ -141,7 +151,7 @@ def _load(name: str) -> Any:
 
 
 class TorchEmbedder(Embedder):
-    """Any model of the sentence-transformers library, by its name or folder."""
+    """Embeds with any model of the sentence-transformers library, given by its name or folder."""
 
     def __init__(self, model: str, dimension: int | None) -> None:
         if importlib.util.find_spec("sentence_transformers") is None:
@@ -157,9 +167,9 @@ class TorchEmbedder(Embedder):
         def embed() -> Any:
             with _loading:
                 try:
-                    self._model = self._model or importlib.import_module("sentence_transformers").SentenceTransformer(
-                        self._name
-                    )
+                    if not self._model:
+                        library = importlib.import_module("sentence_transformers")
+                        self._model = library.SentenceTransformer(self._name)
                 except OSError as error:
                     raise SaysoError(f"Cannot load the embedding model {self._name} ({describe(error)}).") from error
                 return self._model.encode(texts, show_progress_bar=False)
@@ -168,11 +178,13 @@ class TorchEmbedder(Embedder):
 
 
 class ProviderEmbedder(Embedder):
-    """Any server with OpenAI's `/embeddings`."""
+    """Embeds through any server that has OpenAI's `/embeddings` route."""
 
     def __init__(self, settings: ProviderSettings, dimension: int | None) -> None:
         provider = PROVIDERS[settings.provider]
-        self.name = f"{settings.provider}:{settings.model}" + (f":{dimension}" if dimension else "")
+        self.name = f"{settings.provider}:{settings.model}"
+        if dimension:
+            self.name += f":{dimension}"
         self.dimension = dimension
         key = provider.key(settings.api_key, "rag.embedding_model")
         base = provider.base_url(settings.base_url)
@@ -186,7 +198,9 @@ class ProviderEmbedder(Embedder):
             headers = {"api-key": key}
         # Mistral's and OpenAI's older models have one size, and refuse to be told it.
         can_shorten = dimension and settings.provider != "mistral" and "ada" not in settings.model
-        self._body = {"model": settings.model} | ({"dimensions": dimension} if can_shorten else {})
+        self._body: dict[str, Any] = {"model": settings.model}
+        if can_shorten:
+            self._body["dimensions"] = dimension
         self._service = JsonService(self.name, headers, "rag.embedding_model and its key", 30)
 
     async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
@@ -207,23 +221,19 @@ class ProviderEmbedder(Embedder):
 
 
 def embedder_for(settings: Settings) -> Embedder:
+    """Make the embedder that `rag.embedding_model` names. It may share the key of a chat model at the same provider."""
     rag = settings.rag
     provider, _, model = rag.embedding_model.partition(":")
     if provider == "local":
         return LocalEmbedder(model or LOCAL_MODEL, rag.embedding_dimension)
     if provider == "sentence-transformers":
         return TorchEmbedder(model, rag.embedding_dimension)
-    chat = [
-        member
-        for member in ([settings.llm, *settings.llm.fallbacks] if settings.llm else [])
-        if member.provider == provider
-    ]
+    chat_models = [settings.llm, *settings.llm.fallbacks] if settings.llm else []
+    same_provider = [member for member in chat_models if member.provider == provider]
     # The chat model's key goes only to the chat model's address.
-    shared = (
-        chat[0].model_dump(include={"api_key", "base_url", "api_version"})
-        if chat and not rag.embedding_base_url
-        else {}
-    )
+    shared: dict[str, Any] = {}
+    if same_provider and not rag.embedding_base_url:
+        shared = same_provider[0].model_dump(include={"api_key", "base_url", "api_version"})
     own = {"api_key": rag.embedding_api_key, "base_url": rag.embedding_base_url}
     given = shared | {key: value for key, value in own.items() if value}
     if not (given.get("base_url") or PROVIDERS[provider].address):

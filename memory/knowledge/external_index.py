@@ -1,4 +1,4 @@
-"""An index that the user already has, searched as it is and never written."""
+"""Searches a vector index that the user already has, and never writes to it."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,8 @@ SHORT_FOLLOW_UP = 4  # words: a longer message that matches nothing is more like
 
 
 class ExternalIndex:
+    """A Searchable over the user's own index in a vector store."""
+
     def __init__(self, embedder: Embedder, store: RemoteStore, settings: RagSettings) -> None:
         self._embedder = embedder
         self._store = store
@@ -24,7 +26,7 @@ class ExternalIndex:
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
     ) -> SearchResult:
-        """A message that finds nothing by itself is tried with the question before it."""
+        """Search the index. A short message that finds nothing is tried again with the question before it."""
         found = await self._find(text, top_k)
         earlier = [message.text for message in history if message.role == "user"]
         if found.declined and earlier and len(text.split()) <= SHORT_FOLLOW_UP:
@@ -40,7 +42,8 @@ class ExternalIndex:
         vector = await self._embedder.embed_question(text)
         records = await self._store.records(vector, top_k or self._settings.top_k)
         hits = sorted((self._hit(record, vector) for record in records), key=lambda hit: -hit.score)
-        return SearchResult(hits, declined=not hits or hits[0].score < self._settings.similarity_needed)
+        declined = not hits or hits[0].score < self._settings.similarity_needed
+        return SearchResult(hits, declined=declined)
 
     def _hit(self, record: Record, vector: Vectors) -> Hit:
         store = self._settings.vector_store
@@ -48,7 +51,8 @@ class ExternalIndex:
         if not isinstance(text, str):
             fields = ", ".join(name for name, value in record.fields.items() if isinstance(value, str))
             raise SaysoError(f'your index has no text in "{store.text_field}". Set text_field to one of: {fields}.')
-        # Worked out here, because each index has a measure of its own.
+        # The cosine is computed here, because each index has its own distance metric.
         values = np.asarray(record.vector, np.float32)
         cosine = float(values @ vector / (np.linalg.norm(values) or 1))
-        return Hit(str(record.fields.get(store.source_field) or record.id), "", text, text, round(cosine, 4))
+        source = str(record.fields.get(store.source_field) or record.id)
+        return Hit(source, "", text, text, round(cosine, 4))

@@ -24,13 +24,16 @@ SYNC_GROUP = 500
 SKIP_SECONDS = 30  # so that not every customer waits out a dead store's timeout
 
 CorpusFor = Callable[[str, Sequence[Message]], Awaitable[Corpus]]
-"""The shelf, ready for a question and its history."""
+"""Returns the corpus, with the keyword scores that a question and its history need."""
 
 log = logging.getLogger(__name__)
 
 
 class Index:
-    """Only what everyone may see goes into `store`. A set that is limited to channels has a store of its own."""
+    """Ingests a bot's documents, keeps the vector stores in step with SQL, and searches them.
+
+    Only what everyone may see goes into `store`. A set that is limited to channels has a store of its own.
+    """
 
     def __init__(
         self, database: Database, embedder: Embedder, store: VectorStore, settings: Settings, fills_store: bool = True
@@ -55,7 +58,7 @@ class Index:
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
     ) -> SearchResult:
-        """If the vector store or the embedder is down, keywords still answer."""
+        """Search the documents that are visible in `place`. If the vector store or embedder is down, use keywords."""
         rag = self._settings.rag
         visible = self._visible_in(place)
         vector_scores = None
@@ -68,12 +71,11 @@ class Index:
                 self._synced_version = None
         if vector_scores is None:
             await self._load()
-        corpus = await (await self._corpus(visible))(text, history)
+        corpus_for = await self._corpus(visible)
+        corpus = await corpus_for(text, history)
         if vector_scores:
-            vector_scores = VectorScores(
-                {key: score for key, score in vector_scores.nearest.items() if key in corpus.sources},
-                vector_scores.similarity_to,
-            )
+            nearest = {key: score for key, score in vector_scores.nearest.items() if key in corpus.sources}
+            vector_scores = VectorScores(nearest, vector_scores.similarity_to)
         return await Searcher(corpus, rag, text, vector_scores).search(top_k or rag.top_k, history)
 
     def _visible_in(self, place: str) -> tuple[str, ...]:
@@ -82,7 +84,8 @@ class Index:
     async def _vector_scores(self, text: str, visible: tuple[str, ...]) -> VectorScores:
         vector, _ = await asyncio.gather(self._embedder.embed_question(text), self.sync())
         nearest: dict[str, float] = {}
-        for store in [self._store, *(self._limited[name] for name in visible if name in self._limited)]:
+        limited_stores = [self._limited[name] for name in visible if name in self._limited]
+        for store in [self._store, *limited_stores]:
             nearest |= await store.nearest(vector, CANDIDATES)
         if not nearest and any(name in self._collections for name in visible):
             raise ServiceError("the vector store has lost its passages.")
@@ -115,11 +118,13 @@ class Index:
 
         async def with_found_words(question: str, history: Sequence[Message]) -> Corpus:
             needed = terms_needed(question, history)
-            return corpus.scored_by(await self._database.read(postgres_fts.FoundWords, needed, corpus.numbers, lengths))
+            keywords = await self._database.read(postgres_fts.FoundWords, needed, corpus.numbers, lengths)
+            return corpus.scored_by(keywords)
 
         return with_found_words
 
     async def _load(self) -> float:
+        """Read the passages from SQL if they have changed, and return their version."""
         if self._ingesting.locked() and self._loaded_version:  # or each search would index every passage anew
             return self._loaded_version
         version = await self._database.read(passages.version)
@@ -130,6 +135,7 @@ class Index:
         return version
 
     async def ingest(self, progress: Progress, only_watched: bool = False) -> Report:
+        """Bring the passages in SQL up to date. With `only_watched`, read only watched sources, such as folders."""
         self._fingerprint = await asyncio.to_thread(self._fingerprints)
         try:
             async with self._ingesting:
@@ -145,12 +151,14 @@ class Index:
         return not any(each.name in self._collections for each in self._settings.rag.documents)
 
     async def is_stale(self) -> bool:
+        """Whether a watched source has changed since the last ingest."""
         return await asyncio.to_thread(self._fingerprints) != self._fingerprint
 
     def _fingerprints(self) -> list[object]:
         return [source.fingerprint() for source in sources_of(self._settings) if source.is_watched]
 
     async def warm_up(self) -> None:
+        """Fill the vector stores and build the public corpus, so that the first question need not wait for that."""
         await self.sync()
         await self._corpus(self._visible_in(""))
 
@@ -178,18 +186,19 @@ class Index:
                 await store.add(found)
 
     async def check(self) -> str:
+        """Query each set of documents, and describe the index. Raises if a set is empty or has lost its vectors."""
         await self.sync()
-        held = {each: self._collections.get(each.name, []) for each in self._settings.rag.documents}
-        empty = [each.location for each, its in held.items() if not its]
+        by_entry = {entry: self._collections.get(entry.name, []) for entry in self._settings.rag.documents}
+        empty = [entry.location for entry, indexed in by_entry.items() if not indexed]
         if empty:
             raise SaysoError(f"nothing is indexed from {empty[0]}. `sayso ingest` says why")
-        for each, its in held.items():
+        for entry, indexed in by_entry.items():
             # A stored vector, so that the check costs nothing at an embedding provider.
-            for vector in (await self._database.read(passages.vectors_of, [its[0].key])).values():
-                if not await self._limited.get(each.name, self._store).nearest(vector, 1):
+            for vector in (await self._database.read(passages.vectors_of, [indexed[0].key])).values():
+                if not await self._limited.get(entry.name, self._store).nearest(vector, 1):
                     self._synced_version = None
                     raise SaysoError("the vector store has lost its passages, and is being filled again")
-        return f"{sum(map(len, held.values())):,} passages"
+        return f"{sum(map(len, by_entry.values())):,} passages"
 
 
 def _groups(keys: set[str]) -> list[list[str]]:

@@ -17,7 +17,10 @@ VERSION = "index_version"
 
 @dataclass(frozen=True)
 class StoredDocument:
-    """`collection` is the entry of `rag.documents` that it came from. An unchanged `stamp` saves reading it."""
+    """An indexed document. `collection` is the entry of `rag.documents` that it came from.
+
+    While its `stamp` is unchanged, it need not be read again.
+    """
 
     source: str
     collection: str
@@ -30,6 +33,8 @@ class StoredDocument:
 
 @dataclass(frozen=True)
 class Passage:
+    """A piece of a document that search ranks. `key` is also its id in the vector store."""
+
     key: str
     source: str
     heading: str
@@ -39,11 +44,15 @@ class Passage:
 
 
 def digest(*parts: object) -> str:
+    """Return a short hash of these values."""
     return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:32]
 
 
 def version(connection: Connection) -> float:
-    """Rises with each change, which tells a running bot that another process has ingested."""
+    """Return the index's version.
+
+    It rises with each change, so a running bot sees that another process has ingested.
+    """
     return key_values.get(connection, VERSION) or 0
 
 
@@ -52,6 +61,7 @@ def stored_documents(connection: Connection) -> dict[str, StoredDocument]:
 
 
 def restamp(connection: Connection, source: str, stamp: str) -> None:
+    """Store a new stamp for a document whose content has not changed."""
     connection.execute(update(documents).filter_by(source=source).values(stamp=stamp))
 
 
@@ -84,7 +94,7 @@ def replace_document(
 
 
 def by_collection(connection: Connection, embedder: str) -> dict[str, list[Passage]]:
-    """In the order of their documents."""
+    """Return this embedder's passages by collection, in the order of their documents."""
     columns = (
         passages.c.key,
         passages.c.source,
@@ -94,10 +104,9 @@ def by_collection(connection: Connection, embedder: str) -> dict[str, list[Passa
         documents.c.link,
     )
     query = select(documents.c.collection, *columns).join(documents, documents.c.source == passages.c.source)
+    query = query.where(passages.c.embedder == embedder).order_by(passages.c.source, passages.c.position)
     found: dict[str, list[Passage]] = {}
-    for row in connection.execute(
-        query.where(passages.c.embedder == embedder).order_by(passages.c.source, passages.c.position)
-    ):
+    for row in connection.execute(query):
         found.setdefault(row[0], []).append(Passage(*row[1:]))
     return found
 

@@ -1,6 +1,6 @@
-"""Passages' keywords in PostgreSQL's full-text search.
+"""Keyword search over passages, with PostgreSQL's full-text search.
 
-Its own ranking takes no account of how rare a word is. So it finds and counts the words, and BM25 scores them.
+PostgreSQL's own ranking ignores how rare a word is. So it only finds and counts the words, and BM25 scores them.
 """
 
 import hashlib
@@ -31,7 +31,10 @@ def _lexeme(term: str) -> str:
 
 
 def add(connection: Connection, source: str) -> None:
-    """Terms hold only letters, digits and #, so none needs escaping. Positions serve only to count repeats."""
+    """Index the keywords of a document's passages.
+
+    Terms hold only letters, digits and #, so none needs escaping. Positions serve only to count repeats.
+    """
     driver = driver_of(connection)
     passages = driver.execute("SELECT key, heading, text FROM passages WHERE source = %s", [source]).fetchall()
     for key, heading, text in passages:
@@ -44,14 +47,17 @@ def add(connection: Connection, source: str) -> None:
 
 
 def lengths(connection: Connection, keys: Sequence[str]) -> NDArray[np.float32]:
-    """Of each passage, as a share of their mean."""
+    """Return the length of each passage, divided by their mean length."""
     known = dict(driver_of(connection).execute("SELECT key, length FROM passage_words").fetchall())
     found = np.array([known.get(key, 1) for key in keys], np.float32)
     return found / found.mean() if keys else found
 
 
 class FoundWords(Keywords):
-    """Scores the terms of one search. `numbers` are the places of the passages that its audience may see."""
+    """The BM25 scores for the terms of one search.
+
+    `numbers` gives the position of each passage that the audience may see, by its key. `shares` comes from `lengths`.
+    """
 
     def __init__(
         self, connection: Connection, terms: Sequence[str], numbers: Mapping[str, int], shares: NDArray[np.float32]
@@ -60,16 +66,21 @@ class FoundWords(Keywords):
         self._scores: dict[str, tuple[list[int], NDArray[np.float32]]] = {}
         wanted = list(dict.fromkeys(map(_lexeme, terms)))
         query = " | ".join(f"'{term}'" for term in wanted)
-        for term, keys, counts in driver_of(connection).execute(_MATCHES, [wanted, query]) if wanted else ():
+        if not wanted:
+            return
+        for term, keys, counts in driver_of(connection).execute(_MATCHES, [wanted, query]):
             found = {numbers[key]: count for key, count in zip(keys, counts, strict=True) if key in numbers}
-            places = list(found)
+            positions = list(found)
             repeats = np.array(list(found.values()), np.float32)
             rarity = math.log(1 + (self._count - len(found) + 0.5) / (len(found) + 0.5))
-            damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * shares[places])
-            self._scores[term] = places, (rarity * repeats / (repeats + damping)).astype(np.float32)
+            damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * shares[positions])
+            self._scores[term] = positions, (rarity * repeats / (repeats + damping)).astype(np.float32)
 
     def scores(self, wanted: Sequence[str]) -> NDArray[np.float32]:
         total = np.zeros(self._count, np.float32)
-        for places, scores in filter(None, (self._scores.get(_lexeme(term)) for term in wanted)):
-            total[places] += scores
+        for term in wanted:
+            found = self._scores.get(_lexeme(term))
+            if found:
+                positions, scores = found
+                total[positions] += scores
         return total

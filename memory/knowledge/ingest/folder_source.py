@@ -15,6 +15,8 @@ from .source import DocumentRef, DocumentSource
 
 
 class FolderSource(DocumentSource):
+    """The files in a local folder and its subfolders."""
+
     is_watched = True
 
     def check(self) -> None:
@@ -70,6 +72,7 @@ def _refuse(error: OSError) -> None:
 
 
 def _stamp(path: Path) -> str:
+    """Return a value that changes when the file does, or an empty string if the file cannot be examined."""
     with suppress(OSError):
         stat = path.stat()
         return f"{stat.st_mtime_ns}:{stat.st_ctime_ns}:{stat.st_size}"

@@ -25,7 +25,10 @@ _OUT_OF_MEMORY = 3  # the child's exit status
 
 
 class ParserProcess:
-    """Starts its process on first use, and again after a document has used up the budget. Call `aclose` at the end."""
+    """Runs parsers in a child process. Call `aclose` at the end.
+
+    The process is started on first use, and again after a document has used up the budget.
+    """
 
     def __init__(self, seconds_per_megabyte: float, memory_bytes: int) -> None:
         self._seconds_per_megabyte = seconds_per_megabyte
@@ -33,7 +36,10 @@ class ParserProcess:
         self._process: asyncio.subprocess.Process | None = None
 
     async def run(self, size: int, function: Callable[..., T], *arguments: Any) -> T:
-        """Call a module's function there, for input of `size` bytes. Raises UnreadableFile if that fails."""
+        """Call a module-level function in the child, with the time budget for `size` bytes of input.
+
+        Raises UnreadableFile if the function fails.
+        """
         seconds = self._seconds_per_megabyte * max(1, math.ceil(size / MEGABYTE))
         process = self._process = self._process or await self._start()
         assert process.stdin and process.stdout
@@ -79,6 +85,7 @@ class ParserProcess:
 
 
 def _serve(memory_bytes: int, requests: IO[bytes], results: IO[bytes]) -> None:
+    """Answer the parent's requests until it closes the pipe. This is the child's main loop."""
     with suppress(ValueError):  # macOS has no such limit
         resource.setrlimit(resource.RLIMIT_AS, (memory_bytes, memory_bytes))
     while header := requests.read(_LENGTH.size):

@@ -17,20 +17,20 @@ from ....config.textfiles import UnreadableFile, decode_text
 from .chunking import Chunk, chunk_document
 
 _FRONT_MATTER = re.compile(r"\A\s*+(---|\+\+\+)[ \t]*\n(.*?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_FURNITURE = (
+_BOILERPLATE = (
     "script, style, noscript, template, svg, iframe, nav, footer, button, select, [hidden], [aria-hidden=true], "
     "[role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog]"
 )
-_FURNITURE_NAME = re.compile(
+_BOILERPLATE_NAME = re.compile(
     r"(site-|main-|top-|page-)?(nav|navbar|navigation|menu|footer|sidebar|breadcrumbs?|cookie.*)", re.I
 )
 
-logging.getLogger("pypdf").setLevel(logging.ERROR)  # it remarks on every flaw that it reads past
+logging.getLogger("pypdf").setLevel(logging.ERROR)  # it warns of every flaw that it recovers from
 
 
 @dataclass(frozen=True)
 class Document:
-    """`parts` are Markdown, each with its page number if the kind has pages."""
+    """A parsed document. `parts` are Markdown, each with its page number if the format has pages."""
 
     parts: list[tuple[int | None, str]]
     title: str = ""
@@ -44,7 +44,7 @@ def _web_link(value: object) -> str:
 
 
 def _front_matter(text: str) -> dict[str, str]:
-    """Its keys that have a plain value. Others are not read, since nested aliases can expand without bound."""
+    """Parse front matter. Only plain values are read, since nested aliases can expand without bound."""
     try:
         parsed = cast(Any, YAML(typ="base")).load(text)
     except YAMLError:
@@ -57,7 +57,7 @@ def _front_matter(text: str) -> dict[str, str]:
 
 
 def _without_comments(text: str) -> str:
-    """One that is never closed stays, with the text after it."""
+    """Remove HTML comments. One that is never closed stays, with the text after it."""
     end = text.rfind("-->") + len("-->")
     return re.sub(r"<!--.*?-->", "", text[:end], flags=re.DOTALL) + text[end:]
 
@@ -65,17 +65,20 @@ def _without_comments(text: str) -> str:
 def _markdown(data: bytes, _: int) -> Document:
     # After a no-break space, as pasted from a web page, "##" would be no heading.
     text = decode_text(data).replace("\u00a0", " ")
-    about = dict[str, str]()
+    metadata = dict[str, str]()
     front = _FRONT_MATTER.match(text)
-    if front and (about := _front_matter(front[2])):
-        text = text[front.end() :]
-    if about.get("draft", "").lower() == "true":
+    if front:
+        metadata = _front_matter(front[2])
+        if metadata:
+            text = text[front.end() :]
+    if metadata.get("draft", "").lower() == "true":
         raise UnreadableFile("is marked as a draft.")
-    link = _web_link(about.get("url") or about.get("link"))
-    return Document([(None, _without_comments(text))], about.get("title", ""), link)
+    link = _web_link(metadata.get("url") or metadata.get("link"))
+    return Document([(None, _without_comments(text))], metadata.get("title", ""), link)
 
 
 def _html(data: bytes | str, _: int = 0) -> Document:
+    """Convert a page's main content to Markdown, without navigation and other boilerplate."""
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
@@ -83,18 +86,27 @@ def _html(data: bytes | str, _: int = 0) -> Document:
     title = page.title.get_text(" ", strip=True) if page.title else ""
     canonical = page.select_one("link[rel=canonical]")
     articles = page.select("article")
-    body = page.select_one("main, [role=main]") or (articles[0] if len(articles) == 1 else page.body or page)
-    for tag in body.select(f"head, title, header, aside, div, ul, section, {_FURNITURE}"):
-        names = [str(tag.get("id")), *tag.get_attribute_list("class")] if not tag.decomposed else None
-        if names is None:
+    body = page.select_one("main, [role=main]")
+    if not body and len(articles) == 1:
+        body = articles[0]
+    if not body:
+        body = page.body or page
+    for tag in body.select(f"head, title, header, aside, div, ul, section, {_BOILERPLATE}"):
+        if tag.decomposed:  # it was inside a tag that has been removed
             continue
+        names = [str(tag.get("id")), *tag.get_attribute_list("class")]
         is_frame = (
             tag.name in ("header", "aside") and body.name not in ("main", "article") and not tag.find_parent("article")
         )
-        is_named_so = any(_FURNITURE_NAME.fullmatch(name or "") for name in names) and not tag.h1
+        has_boilerplate_name = any(_BOILERPLATE_NAME.fullmatch(name or "") for name in names) and not tag.h1
         if tag.name == "button" and tag.find_parent(["h2", "h3", "h4", "summary", "dt"]):  # a question that unfolds
             tag.unwrap()
-        elif tag.name in ("head", "title") or (is_frame and not tag.h1) or is_named_so or tag.css.match(_FURNITURE):
+        elif (
+            tag.name in ("head", "title")
+            or (is_frame and not tag.h1)
+            or has_boilerplate_name
+            or tag.css.match(_BOILERPLATE)
+        ):
             tag.decompose()
     for question in body.select("details > summary"):
         question.name = "div" if question.find(re.compile(r"h\d")) else "h4"
@@ -105,7 +117,8 @@ def _html(data: bytes | str, _: int = 0) -> Document:
         if not _web_link(link["href"]):  # a relative address leads nowhere from a chat
             link.unwrap()
     text = converter.convert_soup(body)
-    return Document([(None, text)], "" if body.h1 else title, _web_link(canonical and canonical.get("href")))
+    address = _web_link(canonical and canonical.get("href"))
+    return Document([(None, text)], "" if body.h1 else title, address)
 
 
 def _pdf(data: bytes, _: int) -> Document:
@@ -117,14 +130,16 @@ def _pdf(data: bytes, _: int) -> Document:
     pages = [(number, page.extract_text().replace("\0", "")) for number, page in enumerate(reader.pages, 1)]
     if not any(text.strip() for _, text in pages):
         raise UnreadableFile("has no text, as a scan has none. Run it through OCR.")
-    return Document([(number, text) for number, text in pages], str((reader.metadata and reader.metadata.title) or ""))
+    title = reader.metadata and reader.metadata.title
+    return Document([(number, text) for number, text in pages], str(title or ""))
 
 
 def _docx(data: bytes, limit: int) -> Document:
     import mammoth  # pyright: ignore[reportMissingTypeStubs]
 
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(item.file_size for item in archive.infolist() if item.filename.endswith((".xml", ".rels"))) > limit:
+        xml_files = [item for item in archive.infolist() if item.filename.endswith((".xml", ".rels"))]
+        if sum(item.file_size for item in xml_files) > limit:
             raise UnreadableFile(
                 f"unpacks to over the limit of {limit:,} bytes. Split it, or raise limits.document_bytes."
             )
@@ -151,6 +166,7 @@ _PARSERS: dict[str, Callable[[bytes, int], Document]] = {
 
 
 def require_known(suffix: str) -> None:
+    """Raise UnreadableFile unless there is a parser for this file suffix."""
     if suffix.lower() not in _PARSERS:
         raise UnreadableFile(f"is not a kind that sayso reads. Save it as one of {', '.join(_PARSERS)}.")
 
@@ -162,7 +178,7 @@ def parse(suffix: str, data: bytes, limit: int) -> Document:
         document = _PARSERS[suffix.lower()](data, limit)
     except (UnreadableFile, MemoryError, RecursionError):
         raise
-    except Exception as error:  # each library has its own for a damaged file
+    except Exception as error:  # each library has its own exception for a damaged file
         raise UnreadableFile(f"cannot be read as {suffix} ({describe(error)[:100]}). Save it again.") from error
     if not any(text.strip() for _, text in document.parts):
         raise UnreadableFile("is empty.")
@@ -185,17 +201,20 @@ _ROWS_ABOVE_HEADER = 20
 
 
 def answers_in(text: str) -> list[tuple[str, str]]:
-    """The header tells the separator, and may stand under a title."""
+    """Return the questions and answers in CSV text.
+
+    The separator is found from the header row, which may have other rows, such as a title, above it.
+    """
     csv.field_size_limit(sys.maxsize >> 32)
     for separator in ",;\t|":
         rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         for _, header in zip(range(_ROWS_ABOVE_HEADER), rows, strict=False):
             names = [" ".join(re.findall(r"[^\W_]+", name.casefold())) for name in header]
-            columns = [[at for at, name in enumerate(names) if kind.fullmatch(name)] for kind in (_QUESTION, _ANSWER)]
-            if all(columns):
-                pairs = [
-                    _pair(row, header, columns[0][0], columns[1][0], rows.line_num) for row in rows if row != header
-                ]
+            question_columns = [at for at, name in enumerate(names) if _QUESTION.fullmatch(name)]
+            answer_columns = [at for at, name in enumerate(names) if _ANSWER.fullmatch(name)]
+            if question_columns and answer_columns:
+                question_at, answer_at = question_columns[0], answer_columns[0]
+                pairs = [_pair(row, header, question_at, answer_at, rows.line_num) for row in rows if row != header]
                 return [(" ".join(question.split()), answer.strip()) for question, answer in pairs if answer.strip()]
     raise UnreadableFile('has no row of headings with "question" and "answer". Add one.')
 

@@ -27,6 +27,8 @@ Progress = Callable[[int, int], None]
 
 @dataclass
 class Report:
+    """What an ingest did with each document, by its source. `skipped` gives the reason for each."""
+
     added: list[str] = field(default_factory=list[str])
     changed: list[str] = field(default_factory=list[str])
     removed: list[str] = field(default_factory=list[str])
@@ -46,9 +48,10 @@ class Report:
 
 
 class Ingest:
-    """Each document is committed by itself, so an interrupted run loses only the one in hand.
+    """One pass over all sources. Each document is committed by itself, so an interruption loses only the current one.
 
-    `over_budget` is kept by the caller from run to run: why each such document was skipped, by its source and stamp.
+    The caller keeps `over_budget` between passes. It says why each document that took too much time or memory was
+    skipped, by its source and stamp.
     """
 
     def __init__(
@@ -71,7 +74,10 @@ class Ingest:
         self._kept: set[str] = set()
 
     async def run(self, only_watched: bool) -> Report:
-        """With `only_watched`, sources such as sites are not read, and keep what was indexed of them."""
+        """Index new and changed documents, and remove those that are gone.
+
+        With `only_watched`, sources such as sites are not read, and keep what was indexed of them.
+        """
         self._known = await self._database.read(passages.stored_documents)
         async with aclosing(self._parser), AsyncExitStack() as stack:
             listed: dict[str, tuple[DocumentSet, DocumentRef]] = {}
@@ -85,8 +91,8 @@ class Ingest:
                     while source in listed or source in self._kept:
                         source = f"{PurePosixPath(origin.entry.location).name}/{source}"
                     listed[source] = (origin.entry, item)
-            for done, (source, (each, item)) in enumerate(listed.items()):
-                await self._take(source, each, item, lambda done=done: self._progress(done, len(listed)))
+            for done, (source, (entry, item)) in enumerate(listed.items()):
+                await self._index_or_skip(source, entry, item, lambda done=done: self._progress(done, len(listed)))
         self._report.removed = sorted(self._known.keys() - self._kept)
         for source in self._report.removed:
             await self._database.write(passages.remove_document, source)
@@ -110,13 +116,15 @@ class Ingest:
             return []
         return found
 
-    async def _take(self, source: str, each: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]) -> None:
+    async def _index_or_skip(
+        self, source: str, entry: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]
+    ) -> None:
         why = self._over_budget.get((source, item.stamp))
         if why:
             self._report.skipped[source] = why
             return
         try:
-            await self._index(source, each, item, show_progress)
+            await self._index(source, entry, item, show_progress)
         except UnreadableFile as error:
             self._report.skipped[source] = str(error)
             if isinstance(error, OverBudget) and item.stamp:
@@ -125,14 +133,15 @@ class Ingest:
             self._kept.add(source)
 
     async def _index(
-        self, source: str, each: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]
+        self, source: str, entry: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]
     ) -> None:
         report = self._report
         known = self._known.get(source)
-        shape = (each.name, self._rag.chunk_size, self._embedder.name)
+        shape = (entry.name, self._rag.chunk_size, self._embedder.name)
         stamp = item.stamp and passages.digest(item.stamp, *shape)
+        has_same_stamp = known and stamp and known.stamp == stamp
         try:
-            document = None if known and stamp and known.stamp == stamp else await item.read()
+            document = None if has_same_stamp else await item.read()
         except ServiceError as error:
             report.problems.append(f"{source} {error} What was indexed of it is kept.")
             return
@@ -143,14 +152,16 @@ class Ingest:
                 await self._database.write(passages.restamp, source, stamp)
             return
         show_progress()
-        title, parts = await self._cut(source, document)
-        stored = StoredDocument(source, each.name, title, document.link, stamp, digest, time.time())
-        await self._database.write(
-            passages.replace_document, stored, self._embedder.name, parts, await self._vectors(parts)
-        )
-        (report.changed if known else report.added).append(source)
+        title, parts = await self._passages_of(source, document)
+        stored = StoredDocument(source, entry.name, title, document.link, stamp, digest, time.time())
+        vectors = await self._vectors(parts)
+        await self._database.write(passages.replace_document, stored, self._embedder.name, parts, vectors)
+        if known:
+            report.changed.append(source)
+        else:
+            report.added.append(source)
 
-    async def _cut(self, source: str, document: Document) -> tuple[str, list[Passage]]:
+    async def _passages_of(self, source: str, document: Document) -> tuple[str, list[Passage]]:
         name = PurePosixPath(source).stem.replace("-", " ").replace("_", " ")
         size = sum(len(text) for _, text in document.parts)
         title, chunks = await self._parser.run(size, chunks_of, document, name, self._rag.chunk_size)
@@ -161,11 +172,13 @@ class Ingest:
         return title, list(parts.values())
 
     async def _vectors(self, parts: list[Passage]) -> dict[str, Vectors]:
+        """Return each passage's vector by its key. Only those that are not stored yet are embedded."""
         vectors: dict[str, Vectors] = {}
         for start in range(0, len(parts), EMBEDDING_GROUP):
             group = parts[start : start + EMBEDDING_GROUP]
             vectors |= await self._database.read(passages.vectors_of, [part.key for part in group])
             new = {part.key: f"{part.heading}\n{part.text}" for part in group if part.key not in vectors}
             if new:
-                vectors.update(zip(new, await self._embedder.embed(list(new.values())), strict=True))
+                embedded = await self._embedder.embed(list(new.values()))
+                vectors.update(zip(new, embedded, strict=True))
         return vectors

@@ -32,20 +32,24 @@ _SUFFIXES = {
 
 
 def _read_sitemap(data: bytes, limit: int, address: str) -> tuple[bool, list[tuple[str, str]]]:
-    """Whether it lists other sitemaps, and each address in it with the time of its last change."""
+    """Parse a sitemap. Returns whether it lists other sitemaps, and each address with the time of its last change."""
     if data.startswith(b"\x1f\x8b"):
         data = zlib.decompressobj(31).decompress(data, limit)
     root: Any = ElementTree.fromstring(data.lstrip())
     entries = [(entry.findtext("{*}loc", "").strip(), entry.findtext("{*}lastmod", "")) for entry in root]
-    # A date with no time does not show a second change on the same day.
-    return root.tag.endswith("sitemapindex"), [
-        (str(httpx.URL(address).join(url).copy_with(fragment=None)), changed if "T" in changed else "")
-        for url, changed in entries
-        if url
-    ]
+    is_index = root.tag.endswith("sitemapindex")
+    found: list[tuple[str, str]] = []
+    for url, changed in entries:
+        if url:
+            absolute = httpx.URL(address).join(url).copy_with(fragment=None)
+            stamp = changed if "T" in changed else ""  # a date with no time hides a second change on the same day
+            found.append((str(absolute), stamp))
+    return is_index, found
 
 
 class SiteSource(DocumentSource):
+    """The pages that a web site's sitemap lists."""
+
     _client: httpx.AsyncClient | None = None
 
     async def documents(self, parser: ParserProcess) -> list[DocumentRef]:
@@ -68,7 +72,7 @@ class _Site:
         self._under = "/" if is_sitemap else given.path
 
     async def pages(self) -> list[DocumentRef]:
-        """Raises if any sitemap cannot be read, because its pages would otherwise look removed."""
+        """List the pages. Raises if any sitemap cannot be read, because its pages would otherwise look removed."""
         sitemaps = [self._sitemap]
         stamps = dict[str, str]()
         for sitemap in sitemaps:
@@ -92,18 +96,21 @@ class _Site:
 
     def _is_own(self, url: httpx.URL) -> bool:
         own = self._sitemap
-        return url.scheme in ("http", "https") and (url.host.removeprefix("www."), url.port) == (
-            own.host.removeprefix("www."),
-            own.port,
-        )
+        if url.scheme not in ("http", "https"):
+            return False
+        return url.host.removeprefix("www.") == own.host.removeprefix("www.") and url.port == own.port
 
     async def _page(self, url: httpx.URL) -> Document:
         data, kind = await self._fetch(url)
         suffix = _SUFFIXES.get(kind) or PurePosixPath(url.path).suffix
-        return replace(await self._parser.run(len(data), parse, suffix, data, self._limit), link=str(url))
+        document = await self._parser.run(len(data), parse, suffix, data, self._limit)
+        return replace(document, link=str(url))
 
     async def _fetch(self, url: httpx.URL) -> tuple[bytes, str]:
-        """UnreadableFile means that the page is gone. After a ServiceError, what was indexed of it stays."""
+        """Return a page's bytes and content type, following redirects within the site.
+
+        UnreadableFile means that the page is to be dropped. After a ServiceError, what was indexed of it stays.
+        """
         for _ in range(MOST_REDIRECTS):
             if not self._is_own(url):
                 raise UnreadableFile(f"leads to another site, {url.host}.")

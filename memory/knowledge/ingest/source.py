@@ -23,7 +23,10 @@ class DocumentRef:
 
 
 class DocumentSource(ABC):
-    """Only `documents` is required. `sources.py` says which subclass reads which kind of address."""
+    """Lists the documents of one entry of `rag.documents`.
+
+    A subclass needs only `documents`. `sources.py` says which subclass reads which kind of address.
+    """
 
     is_watched = False
     """True if `fingerprint` is cheap enough to call every few seconds. Other sources are read every `rag.refresh`."""

@@ -11,6 +11,7 @@ SOURCES: dict[str, type[DocumentSource]] = {"": FolderSource, "http": SiteSource
 
 
 def sources_of(settings: Settings) -> list[DocumentSource]:
+    """Make a DocumentSource for each entry of `rag.documents`. Raises ConfigError for an unknown scheme."""
     for entry in settings.rag.documents:
         if entry.scheme not in SOURCES:
             known = ", ".join(f"{scheme}://" for scheme in SOURCES if scheme)

@@ -1,4 +1,4 @@
-"""The passages that one audience may see, held in memory, and what keywords say of them."""
+"""The passages that one audience may see, held in memory, with their keyword scores."""
 
 import copy
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from ..passages import Passage
 
 
 class Corpus:
-    """`passages` are in the order of their documents."""
+    """The passages that a search can find. They must be given in the order of their documents."""
 
     _keywords: Keywords
 
@@ -22,14 +22,17 @@ class Corpus:
             self._spans[passage.source] = slice(first, number + 1)
 
     def scored_by(self, keywords: Keywords) -> "Corpus":
+        """Return a copy that takes its keyword scores from `keywords`. The methods that take terms need one."""
         corpus = copy.copy(self)
         corpus._keywords = keywords
         return corpus
 
     def by_terms(self, terms: Sequence[str], limit: int) -> dict[str, float]:
+        """Return the keyword scores of the best passages, by key."""
         return {self.passages[number].key: score for number, score in self._keywords.best(terms, limit).items()}
 
     def holding_all(self, terms: Sequence[str], keys: Sequence[str]) -> list[str]:
+        """Return those of `keys` whose passages hold every term. With no terms, return none."""
         for term in terms:
             scores = self._keywords.scores([term])
             keys = [key for key in keys if scores[self.numbers[key]] > 0]
@@ -38,13 +41,13 @@ class Corpus:
         return list(keys) if terms else []
 
     def share_in(self, source: str, terms: Sequence[str]) -> float:
-        """How many of the terms this document holds. All, of none."""
+        """Return the fraction of the terms that this document holds, which is 1 if there are no terms."""
         if not terms:
             return 1
         return sum(bool(self._keywords.scores([term])[self._spans[source]].any()) for term in terms) / len(terms)
 
     def neighbour(self, passage: Passage, step: int) -> Passage | None:
-        """On the same page, so that a citation stays true."""
+        """Return the passage `step` positions away, if it is on the same page, so that a citation stays true."""
         number = self.numbers[passage.key] + step
         other = self.passages[number] if 0 <= number < len(self.passages) else None
         if other and (other.source, other.page) == (passage.source, passage.page):

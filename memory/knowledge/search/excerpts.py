@@ -1,4 +1,4 @@
-"""Passages are ranked small, and returned with the text around them."""
+"""Picks the best passages, which are kept small for ranking, and widens each with the text around it."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,13 +8,16 @@ from ..passages import Passage
 from .corpus import Corpus
 from .ranking import SAME_DOCUMENT, Scores, best_first
 
-SHORTEST_PIECE = 120  # less of a neighbour than this says nothing
-CONTENDERS = 10  # for each result
+SHORTEST_PIECE = 120  # characters: a shorter part of a neighbour is of no use
+CONTENDERS = 10  # passages that are considered for each result
 
 
 @dataclass(frozen=True)
 class Hit:
-    """`quote` is the passage that matched, and `text` is that with what stands around it, from `first_heading`."""
+    """One search result. `quote` is the passage that matched, and `text` is that with the text around it.
+
+    `first_heading` is the heading under which `text` starts, if that is not `heading`.
+    """
 
     source: str
     heading: str
@@ -27,6 +30,7 @@ class Hit:
 
 
 def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit]:
+    """Return up to `count` hits, widened to at most `size` characters. Each lowers the rest of its document."""
     hits: list[Hit] = []
     left = best_first(scores)[: count * CONTENDERS]
     taken = Counter[str]()
@@ -35,9 +39,14 @@ def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit
     def worth(key: str) -> float:
         return scores[key] * SAME_DOCUMENT ** taken[corpus.sources[key]]
 
-    while len(hits) < count and (left := [key for key in left if key not in used]):
-        core = corpus.passages[corpus.numbers[max(left, key=worth)]]
-        (text, first), score = _widened(corpus, core, scores, size, used), round(worth(core.key), 4)
+    while len(hits) < count:
+        left = [key for key in left if key not in used]
+        if not left:
+            break
+        best_key = max(left, key=worth)
+        core = corpus.passages[corpus.numbers[best_key]]
+        text, first = _widened(corpus, core, scores, size, used)
+        score = round(worth(core.key), 4)
         above = "" if first.heading == core.heading else first.heading
         hits.append(Hit(core.source, core.heading, core.text, text, score, core.page, core.link, above))
         taken[core.source] += 1
@@ -45,12 +54,19 @@ def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit
 
 
 def _widened(corpus: Corpus, core: Passage, scores: Scores, size: int, used: set[str]) -> tuple[str, Passage]:
-    """Whole neighbours while they fit, the better first, and then a part of the better one that does not."""
+    """Widen a passage with its neighbours, and return the text and the passage with which it starts.
+
+    Whole neighbours are added while they fit, the better first, and then a part of the better one that does not.
+    """
     ends = {1: core, -1: core}
     text = core.text
     used.add(core.key)
     while True:
-        sides = [(step, side) for step in ends if (side := corpus.neighbour(ends[step], step)) and side.key not in used]
+        sides: list[tuple[int, Passage]] = []
+        for step in ends:
+            side = corpus.neighbour(ends[step], step)
+            if side and side.key not in used:
+                sides.append((step, side))
         sides.sort(key=lambda option: -scores.get(option[1].key, 0))
         for step, side in sides:
             wider = _joined(text, ends[step], side, side.text, step)
@@ -64,19 +80,24 @@ def _widened(corpus: Corpus, core: Passage, scores: Scores, size: int, used: set
     for step, side in sides[:1]:
         room = size - len(_joined(text, ends[step], side, "", step))
         if room >= SHORTEST_PIECE:
-            piece = (
-                cut_at_boundaries(side.text, room)[0]
-                if step > 0
-                else "…" + cut_at_boundaries(side.text[::-1], room - 1)[0][::-1]
-            )
+            if step > 0:
+                piece = cut_at_boundaries(side.text, room)[0]
+            else:  # the end of the text is wanted, so it is cut in reverse
+                reversed_end = cut_at_boundaries(side.text[::-1], room - 1)[0]
+                piece = "…" + reversed_end[::-1]
             text = _joined(text, ends[step], side, piece, step)
             ends[step] = side
     return text, ends[-1]
 
 
 def _joined(text: str, end: Passage, side: Passage, piece: str, step: int) -> str:
-    """A new section keeps its heading, so that its facts are not read as the previous one's."""
+    """Add `piece` after the text, or before it if `step` is negative.
+
+    A new section keeps its heading, so that its facts are not read as the previous one's.
+    """
     if end.heading == side.heading:
         return f"{text}\n\n{piece}" if step > 0 else f"{piece}\n\n{text}"
-    joint = f"\n\n## {(side if step > 0 else end).heading.rpartition(' > ')[2]}\n"
+    later = side if step > 0 else end
+    section_name = later.heading.rpartition(" > ")[2]
+    joint = f"\n\n## {section_name}\n"
     return text + joint + piece if step > 0 else piece + joint + text

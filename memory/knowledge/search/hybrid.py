@@ -1,4 +1,4 @@
-"""Finds passages by keywords and vectors together, in the light of the conversation."""
+"""Hybrid search: finds passages by keywords and vectors together, and takes earlier messages into account."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from .ranking import Scores
 CANDIDATES = 100
 CONTEXT_MESSAGES = 4
 CONTEXT_CHARACTERS = 300  # of each earlier message, so that one long answer does not drown the rest
-PASSAGE_HISTORY_SHARE = 0.35  # within a document the message itself leads: "and yearly?"
+PASSAGE_HISTORY_SHARE = 0.35  # within a document, the message ("and yearly?") counts more than the history
 MOST_KEYWORDS = 0.65  # with no vectors, the share of a question's keywords that its best document must hold
 FOLLOW_UP_KEYWORDS = 0.5
 FOLLOW_UP_TERMS = 20
@@ -28,21 +28,23 @@ STILL_ON_TOPIC = 0.5
 
 @dataclass(frozen=True)
 class SearchResult:
-    """`declined` means that no passage is close enough to answer from."""
+    """The hits of a search. `declined` means that no passage is close enough to answer from."""
 
     hits: list[Hit]
     declined: bool
 
 
 class Searchable(Protocol):
+    """An index of documents that can be searched: sayso's own, or the user's."""
+
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
     ) -> SearchResult:
-        """`place` is where the question was asked, which decides what it may find."""
+        """Search for a question. `place` is where the question was asked, which decides what it may find."""
         ...
 
     async def check(self) -> str:
-        """Runs a real query, and describes the index."""
+        """Run a real query, and describe the index."""
         ...
 
 
@@ -64,7 +66,7 @@ def _earlier_terms(history: Sequence[Message]) -> list[str]:
 
 
 def terms_needed(question: str, history: Sequence[Message]) -> list[str]:
-    """All that a Searcher may ask its shelf about."""
+    """Return every term that a Searcher may look up in its corpus for this question."""
     return [*codes(question), *query_terms(question), *terms(question)[:FOLLOW_UP_TERMS], *_earlier_terms(history)]
 
 
@@ -81,6 +83,7 @@ class Searcher:
     vector_scores: VectorScores | None
 
     async def search(self, top_k: int, history: Sequence[Message]) -> SearchResult:
+        """Rank the passages, with extra weight for the document under discussion, and decide whether to decline."""
         scores = self._hybrid_scores()
         documents = ranking.of_documents(scores, self.corpus.sources)
         is_covered = self._is_covered(documents)
@@ -89,7 +92,8 @@ class Searcher:
             discussed = ranking.of_documents(earlier, self.corpus.sources)
             topic = ranking.best_first(discussed)[0]
             on_topic = await self._similarity_to(topic, earlier)
-            weight = ranking.weight_of_history(self._lead(documents, topic, on_topic) if is_covered else 0)
+            lead = self._lead(documents, topic, on_topic) if is_covered else 0
+            weight = ranking.weight_of_history(lead)
             documents = ranking.blended((1, documents), (weight, discussed))
             scores = ranking.blended((1, scores), (weight * PASSAGE_HISTORY_SHARE, earlier))
             is_covered = is_covered or self._follows_up(topic, on_topic)
@@ -101,7 +105,7 @@ class Searcher:
     def _uses_keywords(self) -> bool:
         return self.vector_scores is None or self.settings.retrieval_strategy != "semantic"
 
-    def _share(self, share: float) -> float:
+    def _threshold(self, share: float) -> float:
         return self.settings.similarity_needed * share
 
     def _by_terms(self, wanted: list[str]) -> Scores:
@@ -110,7 +114,7 @@ class Searcher:
         return ranking.scaled(self.corpus.by_terms(wanted, CANDIDATES), CANDIDATES)
 
     def _exact_matches(self) -> Scores:
-        """An embedder makes little of ERR-4012, and cannot tell it from ERR-4013."""
+        """Score the passages that hold the question's codes. An embedder cannot tell ERR-4012 from ERR-4013."""
         return self._by_terms(codes(self.question)) if self._uses_keywords else {}
 
     def _hybrid_scores(self) -> Scores:
@@ -122,23 +126,29 @@ class Searcher:
         return scores
 
     def _is_covered(self, documents: Scores) -> bool:
-        if self._exact_matches() or (self.vector_scores and self.vector_scores.best >= self._share(1)):
+        """Whether the question by itself matches the documents well enough to be answered from them."""
+        if self._exact_matches() or (self.vector_scores and self.vector_scores.best >= self._threshold(1)):
             return True
         wanted = query_terms(self.question)
         if self.vector_scores is None:
-            return bool(documents) and self.corpus.share_in(ranking.best_first(documents)[0], wanted) >= MOST_KEYWORDS
-        near = [key for key, score in self.vector_scores.nearest.items() if score >= self._share(WITH_EVERY_KEYWORD)]
+            if not documents:
+                return False
+            best_document = ranking.best_first(documents)[0]
+            return self.corpus.share_in(best_document, wanted) >= MOST_KEYWORDS
+        threshold = self._threshold(WITH_EVERY_KEYWORD)
+        near = [key for key, score in self.vector_scores.nearest.items() if score >= threshold]
         return self._uses_keywords and bool(self.corpus.holding_all(wanted, near))
 
     def _lead(self, documents: Scores, topic: str, on_topic: float) -> float:
         """How much better the message matches elsewhere than in the document under discussion."""
         if self.vector_scores is None or self._exact_matches():
             return 1 - documents.get(topic, 0)
-        if self.vector_scores.best >= self._share(STANDS_ALONE):
+        if self.vector_scores.best >= self._threshold(STANDS_ALONE):
             return self.vector_scores.best - on_topic
         return 0
 
     async def _similarity_to(self, source: str, earlier: Scores) -> float:
+        """Return the question's cosine similarity to a document, or 0 with no vectors."""
         if self.vector_scores is None:
             return 0
         near = [score for key, score in self.vector_scores.nearest.items() if self.corpus.sources[key] == source]
@@ -147,8 +157,11 @@ class Searcher:
         return await self.vector_scores.similarity_to([k for k in earlier if self.corpus.sources[k] == source])
 
     def _follows_up(self, topic: str, on_topic: float) -> bool:
-        """True too of a message with no keywords at all, such as "yes, I do"."""
+        """Whether the message is still about the document under discussion.
+
+        That is also true of a message with no keywords at all, such as "yes, I do".
+        """
         return (
-            on_topic >= self._share(STILL_ON_TOPIC)
+            on_topic >= self._threshold(STILL_ON_TOPIC)
             or self.corpus.share_in(topic, terms(self.question)[:FOLLOW_UP_TERMS]) >= FOLLOW_UP_KEYWORDS
         )

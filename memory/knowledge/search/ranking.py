@@ -6,7 +6,7 @@ from collections.abc import Mapping
 Scores = dict[str, float]
 
 VECTOR_SHARE = 0.45
-FURTHER_PASSAGE = 0.4  # what each further matching passage adds to its document, of the one before
+FURTHER_PASSAGE = 0.4  # in a document's score, each further passage weighs this much of the one before
 SAME_DOCUMENT = 0.75  # each result lowers its document's other passages, so that five are not all from one
 FOLLOW_UP_WEIGHT = 1.5
 NEW_TOPIC_WEIGHT = 0.1
@@ -18,13 +18,16 @@ def best_first(scores: Mapping[str, float]) -> list[str]:
 
 
 def scaled(scores: Scores, candidates: int) -> Scores:
-    """To 0..1. A full list is measured from its last entry, and a shorter one from zero."""
+    """Scale scores to 0..1. With a full list of `candidates` its lowest score becomes 0, and otherwise 0 stays 0."""
     low = min(scores.values()) if len(scores) >= candidates else 0
     span = max(scores.values(), default=0) - low
-    return {key: max(score - low, 0) / span if span > 0 else 1 for key, score in scores.items()}
+    if span > 0:
+        return {key: max(score - low, 0) / span for key, score in scores.items()}
+    return dict.fromkeys(scores, 1)
 
 
 def blended(*weighted: tuple[float, Scores]) -> Scores:
+    """Return the weighted mean of several sets of scores. A missing score counts as 0."""
     total = sum(weight for weight, _ in weighted)
     blend: Scores = {}
     for weight, scores in weighted:
@@ -34,6 +37,7 @@ def blended(*weighted: tuple[float, Scores]) -> Scores:
 
 
 def of_documents(passages: Scores, sources: Mapping[str, str]) -> Scores:
+    """Score each document from the scores of its passages, scaled so that the best has 1."""
     totals: Scores = {}
     seen = Counter[str]()
     for key in best_first(passages):
@@ -45,12 +49,15 @@ def of_documents(passages: Scores, sources: Mapping[str, str]) -> Scores:
 
 
 def weight_of_history(lead: float) -> float:
-    """`lead` is how much better the message matches elsewhere than in the document under discussion."""
+    """Return how much the earlier messages count, where the message itself counts 1.
+
+    `lead` is how much better the message matches elsewhere than in the document under discussion.
+    """
     return max(NEW_TOPIC_WEIGHT, FOLLOW_UP_WEIGHT * (1 - lead / NEW_TOPIC_LEAD))
 
 
 def of_results(documents: Scores, passages: Scores, sources: Mapping[str, str]) -> Scores:
-    """The document decides most, and the passage decides within it."""
+    """Return each passage's final score. Its document's score counts most, and its own ranks it within the document."""
     best: Scores = {}
     for key, score in passages.items():
         best[sources[key]] = max(best.get(sources[key], 0), score)

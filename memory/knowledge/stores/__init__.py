@@ -15,7 +15,10 @@ __all__ = ["ArrayStore", "RemoteStore", "VectorStore", "make_store"]
 
 
 def make_store(settings: VectorStoreSettings, folder: Path, owner: str, embedder: str) -> RemoteStore:
-    """`owner` is unique to one database, so that two bots on one server never touch each other's vectors."""
+    """Make the vector store that the settings name.
+
+    `owner` is unique to one database, so that two bots on one server never touch each other's vectors.
+    """
     if settings.type == "pinecone":
         from .pinecone import PineconeStore
 

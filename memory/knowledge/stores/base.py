@@ -1,4 +1,4 @@
-"""The VectorStore seam, and the store that commands use beside a running bot."""
+"""The VectorStore interface, and a store in memory, which commands can use beside a running bot."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,8 +10,10 @@ from ..embedder import Vectors
 
 
 class VectorStore(Protocol):
+    """Holds passages' vectors by key, and finds those nearest to a question's."""
+
     async def keys(self) -> set[str]:
-        """The passages that sayso has written here."""
+        """Return the keys of the passages that sayso has written here."""
         ...
 
     async def add(self, vectors: Mapping[str, Vectors]) -> None: ...
@@ -27,19 +29,26 @@ class VectorStore(Protocol):
 
 @dataclass(frozen=True)
 class Record:
+    """An entry of the user's own index."""
+
     id: str
     fields: dict[str, Any]
     vector: Sequence[float]
 
 
 class RemoteStore(VectorStore, Protocol):
+    """A VectorStore in a vector database, which can also search an index that the user has filled."""
+
     async def records(self, vector: Vectors, limit: int) -> list[Record]:
         """The closest entries of the user's own index."""
         ...
 
 
 class ArrayStore:
-    """Exact search in memory. Embedded Chroma is not safe across processes, so only the bot opens it."""
+    """A VectorStore in memory, with exact search.
+
+    Embedded Chroma is not safe across processes, so only the bot opens that, and commands use this.
+    """
 
     def __init__(self) -> None:
         self._vectors: dict[str, Vectors] = {}

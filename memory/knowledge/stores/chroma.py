@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class ChromaStore:
+    """A RemoteStore on Chroma. Each owner and embedder has a collection of its own."""
+
     def __init__(self, settings: VectorStoreSettings, folder: Path, owner: str, embedder: str) -> None:
         self._settings = settings
         self._folder = folder
@@ -34,18 +36,22 @@ class ChromaStore:
 
     async def keys(self) -> set[str]:
         keys: set[str] = set()
-        while page := await self._run(lambda: self._own().get(include=[], limit=PAGE, offset=len(keys))["ids"]):
+
+        def next_page() -> list[str]:
+            return self._own_collection().get(include=[], limit=PAGE, offset=len(keys))["ids"]
+
+        while page := await self._run(next_page):
             keys.update(page)
         return keys
 
     async def add(self, vectors: Mapping[str, Vectors]) -> None:
-        await self._run(lambda: self._own().upsert(ids=list(vectors), embeddings=list(vectors.values())))
+        await self._run(lambda: self._own_collection().upsert(ids=list(vectors), embeddings=list(vectors.values())))
 
     async def remove(self, keys: Collection[str]) -> None:
-        await self._run(lambda: self._own().delete(ids=list(keys)))
+        await self._run(lambda: self._own_collection().delete(ids=list(keys)))
 
     async def nearest(self, vector: Vectors, limit: int) -> dict[str, float]:
-        found = await self._run(lambda: self._own().query([vector], n_results=limit, include=["distances"]))
+        found = await self._run(lambda: self._own_collection().query([vector], n_results=limit, include=["distances"]))
         return {key: 1 - distance for key, distance in zip(found["ids"][0], found["distances"][0], strict=True)}
 
     async def records(self, vector: Vectors, limit: int) -> list[Record]:
@@ -85,14 +91,15 @@ class ChromaStore:
                 url = self._settings.url
                 key = self._settings.api_key
                 headers = {"x-chroma-token": key.get_secret_value()} if key else None
-                self._client = (
-                    chromadb.HttpClient(url, ssl=url.startswith("https"), headers=headers, settings=quiet)
-                    if url
-                    else chromadb.PersistentClient(self._folder, quiet)
-                )
+                if url:
+                    uses_ssl = url.startswith("https")
+                    self._client = chromadb.HttpClient(url, ssl=uses_ssl, headers=headers, settings=quiet)
+                else:
+                    self._client = chromadb.PersistentClient(self._folder, quiet)
             return self._client
 
-    def _own(self) -> Any:
+    def _own_collection(self) -> Any:
+        """Return sayso's collection, and open it on first use. A damaged local folder is discarded and made anew."""
         with self._opening:
             if self._collection is None:
                 try:
@@ -106,6 +113,7 @@ class ChromaStore:
             return self._collection
 
     def _open_own(self) -> Any:
+        """Open or create sayso's collection, and delete its stale ones, such as those of other embedders."""
         client = self._connected()
         for other in client.list_collections():
             if other.name != self._name and (other.name.startswith(self._prefix) or not self._settings.url):

@@ -16,6 +16,8 @@ UPSERT_VALUES = 60_000  # as JSON, under the limit of 2 MB for a request
 
 
 class PineconeStore:
+    """A RemoteStore on a Pinecone index. With no `url`, the index's host is looked up on first use."""
+
     def __init__(self, settings: VectorStoreSettings, owner: str) -> None:
         given = settings.api_key.get_secret_value() if settings.api_key else None
         key = given or required_variable("PINECONE_API_KEY", "Pinecone needs an api_key")
@@ -25,13 +27,13 @@ class PineconeStore:
         )
         self._settings = settings
         self._host = settings.url
-        self._own = {"namespace": f"sayso-{owner}"}
+        self._own_namespace = {"namespace": f"sayso-{owner}"}
 
     async def keys(self) -> set[str]:
         keys: set[str] = set()
         paging: dict[str, str] = {}
         while True:
-            page = await self._call("GET", "/vectors/list", params=self._own | paging)
+            page = await self._call("GET", "/vectors/list", params=self._own_namespace | paging)
             keys.update(vector["id"] for vector in page.get("vectors", []))
             token = page.get("pagination", {}).get("next")
             if not token:
@@ -42,13 +44,17 @@ class PineconeStore:
         rows = [{"id": key, "values": vector.tolist()} for key, vector in vectors.items()]
         size = max(1, UPSERT_VALUES // len(rows[0]["values"]))
         for start in range(0, len(rows), size):
-            await self._call("POST", "/vectors/upsert", json={"vectors": rows[start : start + size], **self._own})
+            await self._call(
+                "POST", "/vectors/upsert", json={"vectors": rows[start : start + size], **self._own_namespace}
+            )
 
     async def remove(self, keys: Collection[str]) -> None:
-        await self._call("POST", "/vectors/delete", json={"ids": list(keys), **self._own})
+        await self._call("POST", "/vectors/delete", json={"ids": list(keys), **self._own_namespace})
 
     async def nearest(self, vector: Vectors, limit: int) -> dict[str, float]:
-        found = await self._call("POST", "/query", json={"vector": vector.tolist(), "topK": limit, **self._own})
+        found = await self._call(
+            "POST", "/query", json={"vector": vector.tolist(), "topK": limit, **self._own_namespace}
+        )
         return {match["id"]: match["score"] for match in found["matches"]}
 
     async def records(self, vector: Vectors, limit: int) -> list[Record]:

@@ -17,6 +17,8 @@ PAGE = 1000
 
 
 class WeaviateStore:
+    """A RemoteStore on Weaviate. Each owner and embedder has a collection of its own."""
+
     def __init__(self, settings: VectorStoreSettings, owner: str, embedder: str) -> None:
         name = settings.index_name or "Sayso"
         if not all(re.fullmatch(r"[A-Za-z_]\w*", part) for part in (name, settings.text_field, settings.source_field)):
@@ -24,46 +26,54 @@ class WeaviateStore:
         headers = {"Authorization": f"Bearer {settings.api_key.get_secret_value()}"} if settings.api_key else {}
         self._service = JsonService("Weaviate", headers, "rag.vector_store")
         self._settings = settings
-        self._named = name[0].upper() + name[1:]
-        self._prefix = f"{self._named}_{owner}_"
-        self._own = self._prefix + digest(embedder)[:8]
+        self._index_name = name[0].upper() + name[1:]
+        self._prefix = f"{self._index_name}_{owner}_"
+        self._own_collection = self._prefix + digest(embedder)[:8]
 
     async def keys(self) -> set[str]:
         await self._prepare()
         ids: list[str] = []
         while True:
-            paging = {"class": self._own, "limit": PAGE} | ({"after": ids[-1]} if ids else {})
+            paging = {"class": self._own_collection, "limit": PAGE}
+            if ids:
+                paging["after"] = ids[-1]
             page = (await self._call("GET", "/objects", params=paging)).get("objects")
             if not page:
                 return {UUID(id).hex for id in ids}
             ids += [item["id"] for item in page]
 
     async def _prepare(self) -> None:
-        """A collection keeps the dimension of its first vector, so each embedder has its own."""
+        """Create this embedder's collection, and delete those of other embedders.
+
+        A collection keeps the dimension of its first vector, so each embedder has its own.
+        """
         listed: list[Any] = (await self._call("GET", "/schema")).get("classes") or []
         names = [collection["class"] for collection in listed]
         for name in names:
-            if name.startswith(self._prefix) and name != self._own:
+            if name.startswith(self._prefix) and name != self._own_collection:
                 await self._call("DELETE", f"/schema/{name}")
-        if self._own not in names:
-            await self._call("POST", "/schema", json={"class": self._own, "vectorizer": "none"})
+        if self._own_collection not in names:
+            await self._call("POST", "/schema", json={"class": self._own_collection, "vectorizer": "none"})
 
     async def add(self, vectors: Mapping[str, Vectors]) -> None:
-        objects = [{"class": self._own, "id": str(UUID(key)), "vector": row.tolist()} for key, row in vectors.items()]
+        objects = [
+            {"class": self._own_collection, "id": str(UUID(key)), "vector": row.tolist()}
+            for key, row in vectors.items()
+        ]
         for result in await self._call("POST", "/batch/objects", json={"objects": objects}):
             _raise_for(result.get("result", {}).get("errors"))
 
     async def remove(self, keys: Collection[str]) -> None:
         where = {"path": ["id"], "operator": "ContainsAny", "valueTextArray": [str(UUID(key)) for key in keys]}
-        await self._call("DELETE", "/batch/objects", json={"match": {"class": self._own, "where": where}})
+        await self._call("DELETE", "/batch/objects", json={"match": {"class": self._own_collection, "where": where}})
 
     async def nearest(self, vector: Vectors, limit: int) -> dict[str, float]:
-        found = await self._near(self._own, vector, limit, "_additional { id distance }")
+        found = await self._near(self._own_collection, vector, limit, "_additional { id distance }")
         return {UUID(item["_additional"]["id"]).hex: 1 - item["_additional"]["distance"] for item in found}
 
     async def records(self, vector: Vectors, limit: int) -> list[Record]:
         fields = f"{self._settings.text_field} {self._settings.source_field} _additional {{ id vector }}"
-        found = await self._near(self._named, vector, limit, fields)
+        found = await self._near(self._index_name, vector, limit, fields)
         return [Record(item["_additional"]["id"], item, item["_additional"]["vector"]) for item in found]
 
     async def close(self) -> None:
@@ -83,6 +93,6 @@ class WeaviateStore:
 
 
 def _raise_for(errors: Any) -> None:
-    """Weaviate answers 200 to a batch or a query that failed."""
+    """Raise ServiceError if an answer lists errors. Weaviate answers 200 even to a batch or a query that failed."""
     if errors:
         raise ServiceError(f"Weaviate refused it ({json.dumps(errors)[:200]}). Check rag.vector_store.")
