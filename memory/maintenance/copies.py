@@ -16,14 +16,18 @@ from ..database.upgrade import UNFINISHED
 
 
 def in_folder(data_dir: Path, is_on_postgres: bool) -> list[Path]:
-    """Not in a subfolder that is the data folder of another bot, which has a lock file."""
+    """List the copies in a data folder. Another bot's data folder, which has a lock file, is left out."""
     found = [*data_dir.glob(f"*/**/{FILE}"), *data_dir.glob(f"backup-*/{UNFINISHED}")]
-    old_home = [data_dir / FILE] if is_on_postgres and (data_dir / FILE).exists() else []
-    return old_home + sorted(file for file in found if not file.with_name("sayso.lock").exists())
+    copies: list[Path] = []
+    if is_on_postgres and (data_dir / FILE).exists():  # left from before the move to PostgreSQL
+        copies.append(data_dir / FILE)
+    return copies + sorted(file for file in found if not file.with_name("sayso.lock").exists())
 
 
 @dataclass(frozen=True)
 class Copy:
+    """An open copy, inside a transaction. `own_format` is the revision that its file has."""
+
     connection: Connection
     own_format: str
 
@@ -37,7 +41,7 @@ class Copy:
 
 @contextmanager
 def opened(file: Path) -> Generator[Copy]:
-    """As if it had today's format. The file is unchanged unless `rewrite` is called."""
+    """Open a copy, migrated to the newest format. The file is unchanged unless `rewrite` is called."""
     address = f"{file.absolute().as_uri()}?mode=rw"
     with (
         closing(sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, uri=True)) as driver,
@@ -53,7 +57,10 @@ def opened(file: Path) -> Generator[Copy]:
 
 
 def remove_if_holding(file: Path, text: str) -> bool:
-    """For a copy that does not open, so that nothing can be erased from it but the whole. True if it was removed."""
+    """Delete a copy and its side files if their bytes hold `text`, and return whether it was deleted.
+
+    This is for a copy that does not open, so that single rows cannot be erased from it.
+    """
     parts = list(file.parent.glob(f"{file.name}*"))
     if not any(_holds(part, text) for part in parts):
         return False

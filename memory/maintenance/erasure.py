@@ -45,7 +45,10 @@ Ids = Select[Any]
 
 
 class Erasure:
-    """Counts what it removes, and notes the cards of other people that have to be written again without it."""
+    """Erases rows through one connection, and counts what it removes.
+
+    `changed_approvals` and `changed_handovers` collect the ids of the cards that must be written again without it.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -55,6 +58,7 @@ class Erasure:
 
     @property
     def counts(self) -> Counter[str]:
+        """How many rows were erased, by a label for people to read. Changes with an empty label are left out."""
         return Counter({what: count for what, count in self._counts.items() if what and count})
 
     @property
@@ -65,12 +69,8 @@ class Erasure:
         self._blank("", runs, runs.c.user_id == user_id, to_erase="person")
 
     def mark_runs_before(self, moment: float) -> None:
-        self._blank(
-            "",
-            runs,
-            (runs.c.created < moment) & (runs.c.to_erase.is_(None) | (runs.c.to_erase == "message")),
-            to_erase="age",
-        )
+        may_be_marked = runs.c.to_erase.is_(None) | (runs.c.to_erase == "message")
+        self._blank("", runs, (runs.c.created < moment) & may_be_marked, to_erase="age")
 
     def of_person(self, user_id: str, kept: Collection[str], customer_commands: Collection[str]) -> None:
         """Erase all of a person but their runs, and what the runs in `kept` still need.
@@ -80,8 +80,8 @@ class Erasure:
         self._messages(messages.c.user_id == user_id)
         self._blank("", inbox, (inbox.c.user_id == user_id) & _is_unfinished_resume(), user_id=None)
         self._events(inbox.c.user_id == user_id)
-        self._outbox_rows((outbox.c.user_id == user_id) & _is_of_none(kept), from_platform=True)
-        # What a late press was told, such as "Withdrawn by Ana (slack:U1).", or with no name "Withdrawn by slack:U1."
+        self._outbox_rows((outbox.c.user_id == user_id) & _is_outside_runs(kept), from_platform=True)
+        # The answer to a late press may name them: "Withdrawn by Ana (slack:U1)." or "Withdrawn by slack:U1."
         names_them = _holds(outbox.c.body, f"({user_id})") | _holds(outbox.c.body, f" {user_id}.")
         self._delete("sent messages", outbox, (outbox.c.kind == "private") & names_them)
         for table in (askers, resets, handovers, logins):
@@ -94,7 +94,7 @@ class Erasure:
         self._blank("", audit, is_refused & (audit.c.asker_id != user_id), person_id="", person_name="")
 
     def of_staff_work(self, user_id: str) -> None:
-        """Their decisions on other people's requests, their commands, and what they wrote to customers."""
+        """Erase a person's staff work: their decisions on others' requests, commands, and messages to customers."""
         label = f"({user_id})"
         written = messages.c.author_id == user_id
         self._outbox_of_turns(select(messages.c.turn).where(written))
@@ -107,20 +107,23 @@ class Erasure:
         )
         self._as_approver(user_id, label)
         for row in self._rows(handovers, _holds(handovers.c.body, user_id)):
-            if (row.body.get("owner") or ERASED_PERSON)["id"] == user_id:
-                self._blank(
-                    "other records", handovers, handovers.c.id == row.id, body=row.body | {"owner": ERASED_PERSON}
-                )
+            owner = row.body.get("owner") or ERASED_PERSON
+            if owner["id"] == user_id:
+                body = row.body | {"owner": ERASED_PERSON}
+                self._blank("other records", handovers, handovers.c.id == row.id, body=body)
                 self.changed_handovers.add(row.id)
         self._outbox_rows(outbox.c.kind.in_(["alert", "private"]) & _holds(outbox.c.body, label), from_platform=True)
 
     def before(self, moment: float, kept: Collection[str]) -> None:
-        """All that is older but the runs, what the runs in `kept` still need, and what has yet to be answered."""
+        """Erase all that is older than `moment`.
+
+        Runs stay, as do what the runs in `kept` still need, and what has yet to be answered.
+        """
         self._messages(messages.c.created < moment)
         is_finished = inbox.c.status.not_in(["pending", "held"])
         self._events((inbox.c.created < moment) & inbox.c.user_id.is_not(None) & is_finished)
         self._delete("other records", handovers, (handovers.c.created < moment) & ~handovers.c.is_open)
-        is_old = (outbox.c.created < moment) & (outbox.c.status != "pending") & _is_of_none(kept)
+        is_old = (outbox.c.created < moment) & (outbox.c.status != "pending") & _is_outside_runs(kept)
         self._outbox_rows(is_old & outbox.c.key.not_in(select(handovers.c.id)), from_platform=False)
         self._delete("other records", askers, askers.c.last_seen < moment)
         self._delete("other records", logins, logins.c.expires < moment)
@@ -129,7 +132,7 @@ class Erasure:
         self._blank("", audit, is_old & (audit.c.person_id != ""), person_id="", person_name="")
 
     def of_message(self, platform_id: str) -> bool:
-        """With its turn, whose answer may repeat it. False if the message was never stored."""
+        """Erase a deleted message with its turn, whose answer may repeat it. Returns False if it was never stored."""
         events = rows_with(self._connection, inbox, key=platform_id)
         copies = rows_with(self._connection, messages, external_id=platform_id)
         for event in events:
@@ -145,17 +148,21 @@ class Erasure:
         return bool(events or copies)
 
     def of_audit_of(self, approval_ids: Collection[str]) -> None:
+        """Blank the personal data in these requests' audit rows."""
         self._audit(audit.c.approval_id.in_(approval_ids))
 
     def of_outbox_of(self, run_id: str) -> None:
+        """Erase a run's outbox entries, and take what staff were shown out of the chat."""
         self._outbox_rows(outbox.c.run_id == run_id, from_platform=True)
 
     def of_lines_of(self, run_ids: Ids | list[str]) -> None:
-        """What these runs have added to the history."""
+        """Erase the messages that these runs have added to the history."""
         conversations = select(runs.c.conversation).where(runs.c.id.in_(run_ids))
         self._messages(messages.c.conversation.in_(conversations) & messages.c.run_id.in_(run_ids))
 
     def of_marked_runs(self, kept: Collection[str]) -> None:
+        """Erase the runs that are marked for erasure, with all that belongs to them, except those in `kept`."""
+
         def marked(*reasons: str) -> Ids:
             return select(runs.c.id).where(runs.c.to_erase.in_(reasons), runs.c.id.not_in(kept)).correlate(None)
 
@@ -177,7 +184,10 @@ class Erasure:
         self._delete("runs", runs, runs.c.id.in_(all_marked))
 
     def _strip_runs_with_requests(self, run_ids: Ids) -> None:
-        """Deleting a message does not delete a request that it led to, or its card. The run loses only its text."""
+        """Erase only the text of those runs that have made a request.
+
+        Deleting a message does not delete a request that it led to, or its card.
+        """
         requests = select(approvals.c.id).where(
             approvals.c.run_id.in_(run_ids), ~approvals.c.step.endswith(DRAFT.suffix)
         )
@@ -211,14 +221,16 @@ class Erasure:
         self._blank("", inbox, is_there & (inbox.c.status == "done") & inbox.c.user_id.is_(None), lane="")
 
     def _messages(self, condition: ColumnElement[bool]) -> None:
-        """With everything that was made from them, in anyone's name."""
+        """Erase these messages and everything that was made from them, whoever it belongs to."""
         ids = select(messages.c.id).where(condition)
         conversations = select(messages.c.conversation).where(condition)
         self._mark_for_message(runs.c.quoted_message.in_(ids))
         for row in self._rows(handovers, handovers.c.conversation.in_(conversations)):
             gone = {None, *self._connection.scalars(ids.where(messages.c.conversation == row.conversation))}
             quotes: dict[str, list[Any]] = {name: row.body[name] for name in _QUOTING_FIELDS if name in row.body}
-            left = {name: [q for q in own if q.get("message_id") not in gone] for name, own in quotes.items()}
+            left: dict[str, list[Any]] = {}
+            for name, own in quotes.items():
+                left[name] = [quote for quote in own if quote.get("message_id") not in gone]
             if left != quotes:
                 self._blank("", handovers, handovers.c.id == row.id, body=row.body | left)
                 self.changed_handovers.add(row.id)
@@ -227,28 +239,30 @@ class Erasure:
         self._delete("messages", messages, condition)
 
     def _events(self, condition: ColumnElement[bool]) -> None:
-        """An event's bare id stays, so that catching up does not bring its message back."""
+        """Blank these events. Each one's key stays, so that backfill does not bring its message back."""
         self._blank("received events", inbox, condition, status="done", body={}, user_id=None, lane="")
 
     def _outbox_of_turns(self, turns: Ids | list[int]) -> None:
-        """Those that belong to no run, such as a message that was forwarded to staff. A card has its own life."""
+        """Erase these turns' outbox entries that belong to no run, such as a message that was forwarded to staff.
+
+        Cards are left, because they are erased with their request or hand-over.
+        """
         is_card = outbox.c.key.in_(select(handovers.c.id)) | outbox.c.key.in_(select(approvals.c.id))
         self._outbox_rows(outbox.c.turn.in_(turns) & outbox.c.run_id.is_(None) & ~is_card, from_platform=True)
 
     def _outbox_rows(self, condition: ColumnElement[bool], from_platform: bool) -> None:
-        """With `from_platform`, what staff were shown is taken out of the chat too: a card's text, or a whole alert."""
+        """Erase these outbox entries.
+
+        With `from_platform`, what staff were shown is taken out of the chat too: a card's text, or a whole alert.
+        """
         is_anonymous_edit = (outbox.c.kind == "edit") & outbox.c.user_id.is_(None) & outbox.c.run_id.is_(None)
         edits = select(outbox.c.target).where(is_anonymous_edit, outbox.c.status == "pending")
         to_be_edited = set(self._connection.scalars(edits))
-        for row in self._rows(outbox, condition & outbox_queue.is_for_staff() if from_platform else false()):
+        needs_edit = (condition & outbox_queue.is_for_staff()) if from_platform else false()
+        for row in self._rows(outbox, needs_edit):
             if row.key not in to_be_edited:
-                outbox_queue.edit(
-                    self._connection,
-                    row.lane,
-                    row.key,
-                    ERASED_CARD if row.kind == "post" else _NOTHING,
-                    outbox_queue.NOBODY,
-                )
+                replacement = ERASED_CARD if row.kind == "post" else _NOTHING
+                outbox_queue.edit(self._connection, row.lane, row.key, replacement, outbox_queue.NOBODY)
                 to_be_edited.add(row.key)
         # An edit needs the ids that the platform gave the post. So the post's row stays, with nothing else in it.
         emptied: dict[str, Any] = {"body": _NOTHING.stored(), "user_id": None, "run_id": None, "turn": None}
@@ -258,11 +272,11 @@ class Erasure:
             self._blank("", outbox, is_needed & (outbox.c.status == "failed"), status="sent", problem=None)
             self._blank("sent messages", outbox, is_needed, **emptied)
         is_emptied = cast(outbox.c.body, Text) == '{"text":""}'
-        is_needed_later = is_emptied & outbox.c.user_id.is_(None) if to_be_edited else false()
+        is_needed_later = (is_emptied & outbox.c.user_id.is_(None)) if to_be_edited else false()
         self._delete("sent messages", outbox, condition & ~is_needed_later)
 
     def _audit(self, condition: ColumnElement[bool]) -> None:
-        """Times, actions and amounts stay, and so does whoever else decided."""
+        """Blank the personal data in these audit rows. Times, actions and amounts stay, and so do other deciders."""
         for row in self._rows(audit, condition):
             amounts = dict.fromkeys(row.arguments, "") | amounts_in(row.arguments)
             person = {"person_id": "", "person_name": ""} if row.person_id == row.asker_id else {}
@@ -270,14 +284,17 @@ class Erasure:
             self._blank(what, audit, audit.c.id == row.id, arguments=amounts, detail="", asker_id="", **person)
 
     def _drop_earlier_requests(self, condition: ColumnElement[bool]) -> None:
-        """A card lists its asker's earlier requests."""
+        """Remove the list of the asker's earlier requests from these cards."""
         for row in self._rows(approvals, condition):
             if row.review.get("recent"):
                 self._blank("", approvals, approvals.c.id == row.id, review=row.review | {"recent": []})
                 self.changed_approvals.add(row.id)
 
     def _as_approver(self, user_id: str, label: str) -> None:
-        """A vote on a request that still waits is withdrawn. One that has counted stays, without the person."""
+        """Erase a person from the requests that they have voted on, decided or added notes to.
+
+        A vote on a request that still waits is withdrawn. One that has counted stays, without the person.
+        """
         for row in self._rows(approvals, _holds(approvals.c.review, user_id) | _holds(approvals.c.decided_by, user_id)):
             votes: list[Any] = row.review.get("votes", [])
             if row.status == "pending":
@@ -286,7 +303,8 @@ class Erasure:
                 "votes": [ERASED_PERSON if vote["id"] == user_id else vote for vote in votes],
                 "notes": [note for note in row.review.get("notes", []) if label not in note],
             }
-            by = ERASED_PERSON if row.decided_by and row.decided_by["id"] == user_id else row.decided_by
+            is_decider = row.decided_by and row.decided_by["id"] == user_id
+            by = ERASED_PERSON if is_decider else row.decided_by
             self._blank("other records", approvals, approvals.c.id == row.id, review=review, decided_by=by)
             self.changed_approvals.add(row.id)
 
@@ -299,7 +317,7 @@ def _is_unfinished_resume() -> ColumnElement[bool]:
     return (inbox.c.kind == "resume") & inbox.c.status.in_(["pending", "held"])
 
 
-def _is_of_none(run_ids: Collection[str]) -> ColumnElement[bool]:
+def _is_outside_runs(run_ids: Collection[str]) -> ColumnElement[bool]:
     return outbox.c.run_id.is_(None) | outbox.c.run_id.not_in(run_ids)
 
 

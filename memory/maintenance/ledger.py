@@ -1,4 +1,7 @@
-"""What must outlive a restore: erasures, blocks and rate limits. A file has it too, in case the database is lost."""
+"""The ledger of what must outlive a restore: erasures, blocks and rate limits.
+
+All but the rate limits are also kept in a file, in case the database is lost.
+"""
 
 import json
 import os
@@ -19,7 +22,10 @@ FILE = "erasures.json"
 
 
 class Ledger(BaseModel):
-    """`kept` are the runs that are to be erased, and are not yet settled."""
+    """The erasures, blocks and rate limits of a database.
+
+    `keys` are the keys of the tombstones' hashes. `kept` are the runs that are to be erased, and are not yet settled.
+    """
 
     keys: list[str] = []
     tombstones: list[tuple[str, str, float]] = []
@@ -33,6 +39,7 @@ def _rows(connection: Connection, table: Table) -> list[Any]:
 
 
 def read(connection: Connection) -> Ledger:
+    """Read the ledger from the database."""
     return Ledger(
         keys=tombstones.keys(connection),
         tombstones=_rows(connection, tables.tombstones),
@@ -43,7 +50,7 @@ def read(connection: Connection) -> Ledger:
 
 
 def save(data_dir: Path, ledger: Ledger) -> None:
-    """All or nothing, also in a crash."""
+    """Write the ledger's file atomically, so that a crash leaves either the old one or the new one."""
     with tempfile.NamedTemporaryFile("w", dir=data_dir, prefix=f".{FILE}", delete=False) as file:
         file.write(json.dumps(ledger.model_dump(exclude={"admissions"})))
         file.flush()
@@ -52,6 +59,7 @@ def save(data_dir: Path, ledger: Ledger) -> None:
 
 
 def load(data_dir: Path) -> Ledger:
+    """Read the ledger's file, or return an empty ledger if there is none. Raises if the file is damaged."""
     file = data_dir / FILE
     try:
         if file.exists():
@@ -65,7 +73,7 @@ def load(data_dir: Path) -> Ledger:
 
 
 class Comparison:
-    """Sets a ledger beside another copy of the data, to find the erasures that the copy has not had."""
+    """Compares a ledger with another copy of the data, to find the erasures that the copy has missed."""
 
     def __init__(self, connection: Connection, ledger: Ledger) -> None:
         self._connection = connection
@@ -80,9 +88,11 @@ class Comparison:
             yield from (user_id for user_id in everyone(self._connection) if self._has(self._all, "person", user_id))
 
     def has_missed(self, kind: tombstones.Kind, user_id: str) -> bool:
+        """Whether the ledger has a tombstone of this kind for the person, which the copy lacks or has only older."""
         return self._has(self._missed, kind, user_id)
 
     def missed_messages(self) -> list[str]:
+        """Return the ids of the deleted messages whose erasure the copy has missed."""
         return [key for kind, key in self._missed if kind == "message"]
 
     def _has(self, known: dict[tuple[str, str], float], kind: str, user_id: str) -> bool:

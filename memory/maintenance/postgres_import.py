@@ -14,15 +14,17 @@ from ..database.prepared import driver_of
 from ..knowledge import postgres_fts
 from ..queues import inbox
 
+# A worker or a command that has merely started leaves these tables empty.
 _SIGNS_OF_USE = ("inbox", "messages", "runs", "answers")
 
 
 def holds_data(connection: Connection) -> bool:
+    """Whether a bot has used this database."""
     return any(driver_of(connection).execute(f"SELECT 1 FROM {table} LIMIT 1").fetchone() for table in _SIGNS_OF_USE)
 
 
 def from_sqlite(connection: Connection, path: Path) -> dict[str, int]:
-    """In a write. Replaces everything, and returns how many rows each table has."""
+    """Replace all data with that of a SQLite file, and return how many rows each table has. Call it in a write."""
     driver = driver_of(connection)
     counts = dict[str, int]()
     driver.execute(NO_HURRY)

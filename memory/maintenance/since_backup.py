@@ -1,4 +1,7 @@
-"""What the data that a restore replaces knows of the time since the backup, where that data can still be read."""
+"""Carries what has happened since a backup into the restored data.
+
+It is read from the data that the restore replaces, where that can still be read.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -14,14 +17,14 @@ from ..queues import inbox
 from ..queues.outbox import is_for_staff
 from ..records import runs
 
-MARGIN_SECONDS = 3600  # a backup takes time, and its mark is written first
+MARGIN_SECONDS = 3600  # a backup takes time, and its timestamp is written first
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Traffic:
-    """`taken_up` are the keys of the events that are finished or begun.
+    """The messages that came and went since a backup. `taken_up` are the keys of the events that are finished or begun.
 
     `entries` are outbox rows: those that are pending, and the posts to staff, which an erasure has to find.
     """
@@ -42,7 +45,7 @@ class UnderWay:
 
 @dataclass(frozen=True)
 class Progress:
-    """How far that has got since: the ids of the runs that have ended, and each message's ids on the platform."""
+    """How far the unfinished work has got since: the runs that have ended, and each message's ids on the platform."""
 
     ended_runs: list[str]
     posted: dict[str, list[str]]
@@ -58,25 +61,23 @@ class WholeRun:
 
 
 def read(connection: Connection, backed_up: float) -> Traffic:
+    """Read the traffic since the time `backed_up` from the data that is being replaced."""
     events = tables.inbox.c
     is_untouched = (events.status == "pending") & events.kind.in_(["message", "remark"])
-    is_about_catching_up = tables.marks.c.name.startswith(key_values.FIRST_START) | tables.marks.c.name.startswith(
-        key_values.HEARD
-    )
-    times = {row.name: row.value for row in connection.execute(select(tables.marks).where(is_about_catching_up))}
+    name_column = tables.marks.c.name
+    is_for_backfill = name_column.startswith(key_values.FIRST_START) | name_column.startswith(key_values.HEARD)
+    times = {row.name: row.value for row in connection.execute(select(tables.marks).where(is_for_backfill))}
+    # Backfill is set back to before the messages that nothing has touched, so that it fetches them again.
     for row in connection.execute(select(events.queue, events.sent).where(is_untouched, events.sent.is_not(None))):
-        heard = f"{key_values.HEARD}{row.queue.partition(':')[0]}"  # so that they are fetched again
-        times[heard] = min(times.get(heard, 0), row.sent)
-    since = min([backed_up, *(at for name, at in times.items() if name.startswith(key_values.HEARD))]) - MARGIN_SECONDS
-    return Traffic(
-        times,
-        list(connection.scalars(select(events.key).where(events.created > since, ~is_untouched))),
-        [
-            dict(row)
-            for row in connection.execute(select(tables.askers).where(tables.askers.c.last_seen > since)).mappings()
-        ],
-        _outbox_rows(connection, since),
-    )
+        platform = row.queue.partition(":")[0]
+        key = f"{key_values.HEARD}{platform}"
+        times[key] = min(times.get(key, 0), row.sent)
+    backfill_starts = [at for name, at in times.items() if name.startswith(key_values.HEARD)]
+    since = min([backed_up, *backfill_starts]) - MARGIN_SECONDS
+    taken_up = list(connection.scalars(select(events.key).where(events.created > since, ~is_untouched)))
+    recent_askers = select(tables.askers).where(tables.askers.c.last_seen > since)
+    askers = [dict(row) for row in connection.execute(recent_askers).mappings()]
+    return Traffic(times, taken_up, askers, _outbox_rows(connection, since))
 
 
 def _outbox_rows(connection: Connection, since: float) -> list[Row]:
@@ -89,9 +90,10 @@ def _outbox_rows(connection: Connection, since: float) -> list[Row]:
 
 
 def carry_over(connection: Connection, traffic: Traffic, going_on: Collection[str]) -> None:
-    """So that the restored bot answers what was missed and nothing else, and sends what was still to be sent.
+    """Write the traffic into the restored data.
 
-    `going_on` are the newer runs that will be adopted.
+    The restored bot then answers what was missed and nothing else, and sends what was still to be sent. `going_on` are
+    the newer runs that will be adopted.
     """
     for name, value in traffic.key_values.items():
         key_values.put(connection, name, value)
@@ -114,9 +116,10 @@ def carry_over(connection: Connection, traffic: Traffic, going_on: Collection[st
 
 
 def _body_without_its_run(row: Row) -> Row:
-    """A reply loses its buttons, and a card is closed by the edit that follows it.
+    """Return the body to store for an outbox entry whose run is not carried over.
 
-    What staff have been sent may quote other people, whose erasure would not find it here.
+    A reply loses its buttons, and a card is closed by the edit that follows it. What staff have already been sent is
+    replaced, because it may quote other people, whose erasure would not find it here.
     """
     if not row["body"].get("verbatim"):
         return row["body"] | {"buttons": []}
@@ -126,11 +129,13 @@ def _body_without_its_run(row: Row) -> Row:
 
 
 def under_way(connection: Connection) -> UnderWay:
+    """List the unfinished runs and the unsent outbox entries."""
     unsent = select(tables.outbox.c.key).filter_by(status="pending")
     return UnderWay([run.id for run in runs.unfinished(connection)], list(connection.scalars(unsent)))
 
 
 def progress(connection: Connection, begun: UnderWay) -> Progress:
+    """Look up, in the newer data, what has become of the work that was unfinished in the backup."""
     ended = select(tables.runs.c.id).filter_by(status="done").where(tables.runs.c.id.in_(begun.runs))
     entries = _rows(connection, tables.outbox, tables.outbox.c.key.in_(begun.entries))
     posted = {row["key"]: row["posted"] for row in entries if row["posted"]}
@@ -144,10 +149,12 @@ def skip_what_was_posted(connection: Connection, made: Progress) -> None:
 
 
 def audit_since(connection: Connection, backed_up: float) -> list[Row]:
+    """Return the audit rows since the backup, starting MARGIN_SECONDS before it."""
     return _rows(connection, tables.audit, tables.audit.c.time > backed_up - MARGIN_SECONDS)
 
 
 def last_audited(connection: Connection) -> float:
+    """Return the time of the newest audit row, or 0."""
     return connection.scalar(select(func.max(tables.audit.c.time))) or 0
 
 
@@ -165,7 +172,7 @@ def read_run(connection: Connection, run_id: str) -> WholeRun:
 
 
 def adopt_run(connection: Connection, whole: WholeRun) -> None:
-    """It gets a turn of this data, in which its own number may belong to another."""
+    """Insert a run from other data. It gets a new turn number, because its own may belong to another turn here."""
     turn = inbox.add_bare_id(connection, f"resume:{new_id()}")
     connection.execute(insert(tables.runs), whole.run | {"turn": turn, "quoted_message": None})
     for step in whole.steps:

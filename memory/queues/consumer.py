@@ -1,4 +1,4 @@
-"""Works off one queue: each lane in order, and the lanes side by side."""
+"""Processes one queue: the items of each lane in order, and the lanes side by side."""
 
 import asyncio
 import logging
@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 
 class Item(Protocol):
+    """A row of a queue: an inbox event or an outbox entry."""
+
     @property
     def id(self) -> int: ...
     @property
@@ -31,7 +33,10 @@ R = TypeVar("R")
 
 
 class QueueConsumer(Generic[T]):
-    """`work` must take its item out of the queue. It is told whether the item may have been begun before."""
+    """Calls `work` for the oldest pending item of each lane, in up to `limit` lanes at once.
+
+    `work` must take its item out of the queue. It is told whether the item may have been begun before.
+    """
 
     def __init__(
         self,
@@ -49,29 +54,30 @@ class QueueConsumer(Generic[T]):
         self._busy: dict[str, asyncio.Task[None]] = {}
         self._begun: set[int] = set()
         self._woken = asyncio.Event()
-        self._has_looked = asyncio.Event()
-        self._has_looked.set()
+        self._heads_fetched = asyncio.Event()
+        self._heads_fetched.set()
         self._waiting: dict[str | None, list[asyncio.Future[int | None]]] = {}
-        self._pump: asyncio.Task[None] | None = None
+        self._main_task: asyncio.Task[None] | None = None
         self._interrupted: set[int] = set()
         database.subscribe(queue, self.wake)
 
     async def note_inherited(self) -> None:
-        """Call before anything is added: what now heads a lane, an earlier process may have begun."""
+        """Note that an earlier process may have begun the first item of each lane. Call it before anything is added."""
         self._interrupted = await self._database.read(lanes.head_ids, self.queue)
 
     def start(self) -> None:
-        self._pump = asyncio.create_task(self._run())
+        self._main_task = asyncio.create_task(self._run())
         self.wake()
 
     def wake(self) -> None:
+        """Make the consumer look for new items."""
         self._woken.set()
 
     async def stop(self, grace: float) -> None:
         """Start nothing new, give what is running some seconds, and leave the rest for the next start."""
-        if self._pump:
-            self._pump.cancel()
-            await asyncio.wait([self._pump])
+        if self._main_task:
+            self._main_task.cancel()
+            await asyncio.wait([self._main_task])
         if self._busy and grace:
             await asyncio.wait(self._busy.values(), timeout=grace)
         for task in self._busy.values():
@@ -80,7 +86,7 @@ class QueueConsumer(Generic[T]):
             await asyncio.wait(self._busy.values(), timeout=5)
 
     async def flush_and_stop(self, seconds: float) -> None:
-        """Work the queue off for at most this long, and then stop. What is left waits for the next start."""
+        """Process the queue for at most this long, and then stop. What is left waits for the next start."""
         if seconds:
             with suppress(TimeoutError, StorageError):
                 async with asyncio.timeout(seconds):
@@ -92,22 +98,26 @@ class QueueConsumer(Generic[T]):
         await self.read_when_drained(lambda _: None, lane)
 
     async def read_when_drained(self, job: Callable[[Connection], R], lane: str | None) -> R:
+        """Wait as `drained` does, and run `job` in the same read that finds nothing pending."""
+
         def look(connection: Connection) -> list[R]:
             if lanes.oldest_pending(connection, self.queue, lane):
                 return []
             return [job(connection)]
 
         while True:
-            await self._has_looked.wait()
+            await self._heads_fetched.wait()
             with self._next_end(lane) as ended:
-                if lane not in self._busy and (found := await self._database.read(look)):
-                    return found[0]
+                if lane not in self._busy:
+                    found = await self._database.read(look)
+                    if found:
+                        return found[0]
                 await ended
 
     async def worked_off(self, lane: str, item_id: int) -> None:
         """Wait until the lane has nothing pending up to this item."""
         while True:
-            await self._has_looked.wait()
+            await self._heads_fetched.wait()
             with self._next_end(lane) as ended:
                 if item_id not in self._begun:
                     oldest = await self._database.read(lanes.oldest_pending, self.queue, lane)
@@ -118,7 +128,7 @@ class QueueConsumer(Generic[T]):
 
     @contextmanager
     def _next_end(self, lane: str | None) -> Generator[asyncio.Future[int | None]]:
-        """Gives the id of the lane's next item to be done, or None if work on it has failed."""
+        """Yield a future for the id of the lane's next item to end. Its result is None if the work failed."""
         ended = asyncio.get_running_loop().create_future()
         waiting = self._waiting.setdefault(lane, [])
         waiting.append(ended)
@@ -135,23 +145,24 @@ class QueueConsumer(Generic[T]):
             free = self._limit - len(self._busy)
             if free <= 0:
                 continue
-            self._has_looked.clear()  # whoever waits for a lane is about to find it busy, and so need not read
+            self._heads_fetched.clear()  # whoever waits for a lane is about to find it busy, and so need not read
             try:
                 items = await self._database.read(self._heads, self.queue, set(self._busy), free)
             except StorageError as error:
                 self._database.log_outage(error)
                 continue
             finally:
-                self._has_looked.set()
+                self._heads_fetched.set()
             for item in items:
                 self._begun.add(item.id)
-                self._busy[item.lane] = asyncio.create_task(self._take(item))
+                self._busy[item.lane] = asyncio.create_task(self._process(item))
 
-    async def _take(self, item: T) -> None:
+    async def _process(self, item: T) -> None:
         done: int | None = None
         try:
             await self._work(item, item.id in self._interrupted)
-            self._interrupted.discard(done := item.id)
+            done = item.id
+            self._interrupted.discard(done)
         except Exception as error:
             log.error("Work in %s failed, and will be tried again: %s", item.lane, describe(error))
             log.debug("Its traceback", exc_info=error)

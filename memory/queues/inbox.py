@@ -1,4 +1,4 @@
-"""Events that are stored before they are acknowledged, and stay pending until their work is saved."""
+"""The inbox: events that are stored before they are acknowledged, and stay pending until their work is saved."""
 
 import hashlib
 import time
@@ -49,6 +49,8 @@ def _note_asker(insert: Any) -> ClauseElement:
 
 @dataclass(frozen=True)
 class Event:
+    """A row of the inbox: a message, a button press, a bystander's message (`remark`), or a reason to resume a run."""
+
     id: int
     lane: str
     kind: Kind
@@ -62,12 +64,14 @@ def _event(row: Row) -> Event:
 
 
 def add_message(connection: Connection, message: Incoming, **extras: Any) -> int | None:
-    """The new row's id. None for a duplicate, or for a message that is not meant for the bot."""
+    """Store a message, and return its event's id. None for a duplicate, or if it is not meant for the bot."""
     asker = {"place": message.place, "user_id": message.user.id}
     now = time.time()
     sent = message.sent or now
-    if not message.addressed and ((known := row_with(connection, askers, **asker)) is None or sent < known.since):
-        return None
+    if not message.addressed:
+        known = row_with(connection, askers, **asker)
+        if known is None or sent < known.since:
+            return None
     event_id = _add(
         connection,
         message.id,
@@ -85,7 +89,10 @@ def add_message(connection: Connection, message: Incoming, **extras: Any) -> int
 
 
 def _move_later_messages_behind(connection: Connection, lane: str, sent: float) -> None:
-    """A message that was redelivered or fetched late goes before those written after it, unless they have begun."""
+    """Give new ids to the lane's waiting messages that were written after `sent`.
+
+    So a message that was redelivered or fetched late goes before those written after it, unless they have begun.
+    """
     for (event_id,) in _LATER(connection, {"queue": queue_name(lane, "turns"), "lane": lane, "sent": sent}):
         after_all = select(func.max(inbox.alias().c.id) + 1).scalar_subquery()
         newest = func.nextval("inbox_id_seq") if is_postgres(connection) else after_all
@@ -93,7 +100,10 @@ def _move_later_messages_behind(connection: Connection, lane: str, sent: float) 
 
 
 def take_over_early(connection: Connection, platform: str) -> list[Incoming]:
-    """At a start: those that the last process did not let through. What waited behind a deleted one goes on."""
+    """Return the EARLY messages that the last process did not let through. Call it at the start.
+
+    It also signals all pending lanes, so that what waited behind a deleted one goes on.
+    """
     signal_pending(connection)
     is_early = cast(inbox.c.body, Text).contains(f'"{EARLY}":true')
     query = select(inbox.c.body).where(lanes.is_pending(inbox, queue_name(platform, "turns")), is_early)
@@ -101,7 +111,10 @@ def take_over_early(connection: Connection, platform: str) -> list[Incoming]:
 
 
 def let_through(connection: Connection, message: Incoming) -> None:
-    """Also if it has been deleted meanwhile, since later messages have waited behind it."""
+    """Clear a message's EARLY flag, and signal its lane.
+
+    The lane is signalled even if the message has been deleted meanwhile, since later ones have waited behind it.
+    """
     signal(connection, queue_name(message.conversation, "turns"), message.conversation)
     row = row_with(connection, inbox, key=message.id)
     if row and row.body.pop(EARLY, None):
@@ -109,6 +122,7 @@ def let_through(connection: Connection, message: Incoming) -> None:
 
 
 def unknown(connection: Connection, messages: Sequence[Incoming]) -> list[Incoming]:
+    """Return those of the messages that are not in the inbox."""
     return [message for message in messages if not has_row(connection, inbox, key=message.id)]
 
 
@@ -117,7 +131,11 @@ def is_pending(connection: Connection, event_id: int) -> bool:
 
 
 def known_places(connection: Connection, platform: str, since: float, most_direct: int) -> list[str]:
-    """Those used since then or with something open, the latest first. Then direct messages, however old."""
+    """List the places to backfill.
+
+    First come those that were used since `since` or have an open hand-over or question, the latest first. Then come up
+    to `most_direct` direct messages, however old.
+    """
     ours = select(askers.c.place).where(askers.c.place.startswith(f"{platform}:")).order_by(askers.c.last_seen.desc())
     is_open = or_(
         askers.c.place.in_(select(handovers.c.conversation).filter_by(is_open=True)),
@@ -129,34 +147,41 @@ def known_places(connection: Connection, platform: str, since: float, most_direc
 
 
 def add_press(connection: Connection, press: ButtonPress) -> int | None:
+    """Store a button press, and return its event's id, or None for a duplicate."""
     # A lane for each card, so that a press never waits behind a slow turn.
     lane = f"{platform_of(press.place)}:{press.button_id.subject}"
-    key = hashlib.sha256(press.id.encode()).hexdigest()[:32]  # the id names its person, and the key outlasts forgetting
+    key = hashlib.sha256(press.id.encode()).hexdigest()[:32]  # the id names its person, and the key outlasts erasure
     return _add(connection, key, lane, "press", press.stored(), press.user.id)
 
 
 def first_asker(connection: Connection, place: str) -> str | None:
+    """Return the id of the person who first addressed the bot in this place."""
     return connection.scalar(select(askers.c.user_id).filter_by(place=place).order_by(askers.c.since).limit(1))
 
 
 def has_been_asked_in(connection: Connection, channel: str) -> bool:
+    """Whether anyone has addressed the bot in this channel, or in one of its threads."""
     is_there = (askers.c.place == channel) | askers.c.place.startswith(f"{channel}:", autoescape=True)
     return connection.scalar(select(askers.c.place).where(is_there).limit(1)) is not None
 
 
 def add_bystander_message(connection: Connection, message: Incoming) -> None:
-    """Someone else has written in a customer's thread. It must not wait behind the turn that it may interrupt."""
+    """Store what someone else has written in a customer's thread.
+
+    It joins the queue of presses, so that it does not wait behind the turn that it may interrupt.
+    """
     _add(connection, message.id, message.conversation, "remark", message.stored(), message.user.id)
 
 
 def add_ignored(connection: Connection, message: Incoming, reason: str) -> None:
+    """Record that a message was ignored, and why, without its text."""
     event_id = _add(connection, message.id, "", "message", {}, message.user.id)
     if event_id:
         finish(connection, event_id, ignored=reason)
 
 
 def add_bare_id(connection: Connection, key: str) -> int | None:
-    """None if it was there."""
+    """Store only a key, as a finished event, so that it counts as seen. Returns its id, or None if it was there."""
     event_id = _add(connection, key, "", "message", {}, None)
     if event_id:
         finish(connection, event_id)
@@ -169,15 +194,18 @@ def find(connection: Connection, key: str) -> Event | None:
 
 
 def waiting_in(connection: Connection, lane: str, limit: int) -> list[Event]:
+    """Return a conversation's pending messages and resumes, oldest first."""
     values = {"queue": queue_name(lane, "turns"), "lane": lane, "most": limit}
     return [_event(row) for row in _WAITING(connection, values)]
 
 
 def hold(connection: Connection, event: Event) -> None:
+    """Take an event out of its queue until a pause or a block ends."""
     change_row(connection, inbox, event.id, status="held", body=event.body | {WAS_HELD: True})
 
 
 def held(connection: Connection, limit: int) -> list[Event]:
+    """Return the events that wait for a pause or a block to end, oldest first."""
     rows = connection.execute(
         select(inbox).where(inbox.c.status == literal_column("'held'")).order_by(inbox.c.id).limit(limit)
     )
@@ -193,24 +221,26 @@ def unfinished_of_run(connection: Connection, conversation: str, run_id: str) ->
 
 
 def doubt_all_pending(connection: Connection) -> None:
-    """After a restore, each waiting message may have been acted on since."""
+    """Flag each pending message as RESTORED, because it may have been acted on since the backup."""
     for row in connection.execute(select(inbox).filter_by(status="pending", kind="message")).all():
         change_row(connection, inbox, row.id, body=row.body | {RESTORED: True})
 
 
 def release_held(connection: Connection) -> None:
-    """Those that another pause covers are held again."""
+    """Make all held events pending again. Those that another pause covers will be held again."""
     connection.execute(update(inbox).filter_by(status="held").values(status="pending"))
     signal_pending(connection)
 
 
 def signal_pending(connection: Connection) -> None:
+    """Signal every lane that has a pending event, oldest first."""
     waiting = select(inbox.c.queue, inbox.c.lane).where(inbox.c.status == literal_column("'pending'"))
     for row in connection.execute(waiting.group_by(inbox.c.queue, inbox.c.lane).order_by(func.min(inbox.c.id))):
         signal(connection, row.queue, row.lane)
 
 
 def add_resume(connection: Connection, conversation: str, run_id: str, **extras: Any) -> int:
+    """Queue a turn that resumes a run, and return its number."""
     return _add(connection, f"resume:{new_id()}", conversation, "resume", {"run": run_id, **extras}, None) or 0
 
 
@@ -223,7 +253,8 @@ def _add(
     user_id: str | None,
     sent: float | None = None,
 ) -> int | None:
-    queue = queue_name(lane or key, "presses" if kind in ("press", "remark") else "turns")
+    purpose = "presses" if kind in ("press", "remark") else "turns"
+    queue = queue_name(lane or key, purpose)
     row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent, "user_id": user_id}
     added = _insert_if_new(connection, row | {"status": "pending", "attempts": 0, "created": time.time()})
     if not added:
@@ -234,6 +265,7 @@ def _add(
 
 
 def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Event]:
+    """Return the oldest pending event of each lane that is not busy."""
     rows = lanes.heads(connection, queue, busy, limit)
     return [_event(row) for row in rows]
 
@@ -243,7 +275,7 @@ def count_attempt(connection: Connection, event_id: int) -> None:
 
 
 def forget_attempts(connection: Connection, event_id: int) -> None:
-    """For a turn that got further than before, or that the bot itself stopped."""
+    """Reset the count of attempts, for a turn that got further than before, or that the bot itself stopped."""
     connection.execute(update(inbox).filter_by(id=event_id).where(inbox.c.attempts > 0).values(attempts=0))
 
 
@@ -252,9 +284,13 @@ def rewrite(connection: Connection, event_id: int, kind: Kind, body: dict[str, A
 
 
 def finish(connection: Connection, event_id: int, **facts: str | int) -> None:
-    """Only the key stays, to recognise a redelivery, and any facts for `why`. The text is in the history."""
+    """Mark an event as done, and replace its body with `facts`, which the command `why` reads.
+
+    Its key stays, to recognise a redelivery. Its text is in the history.
+    """
     change_row(connection, inbox, event_id, status="done", body=facts)
 
 
 def set_aside(connection: Connection, event_id: int) -> None:
+    """Take an event that keeps crashing the bot out of its queue."""
     connection.execute(update(inbox).filter_by(id=event_id).values(status="set aside"))

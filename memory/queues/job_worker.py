@@ -1,4 +1,4 @@
-"""Procrastinate's worker, made safe against an outage of PostgreSQL and against its own late words."""
+"""Runs Procrastinate's worker so that it survives an outage of PostgreSQL, and its late writes are fenced."""
 
 import asyncio
 import logging
@@ -34,7 +34,10 @@ log = logging.getLogger(__name__)
 
 
 class _Manager(JobManager):
-    """A worker that froze and woke would otherwise finish or retry a job that another one holds by now."""
+    """A JobManager that finishes or retries a job only while this worker still holds it.
+
+    A worker that froze and woke would otherwise do so to a job that another one has taken over.
+    """
 
     def __init__(self, connector: PsycopgConnector, database: Database) -> None:
         super().__init__(connector)
@@ -93,11 +96,14 @@ class _Manager(JobManager):
 
 
 class _Unfinished(Exception):
-    """Has Procrastinate put the job back."""
+    """Raised to make Procrastinate put the job back in its queue."""
 
 
 async def work_off(database: Database, queues: Sequence[str], work: Work, concurrency: int, grace: float) -> None:
-    """Until cancelled. Jobs in hand then get `grace` seconds, and go back to the queue if that is not enough."""
+    """Call `work` for the jobs in these queues, until cancelled.
+
+    Running jobs then get `grace` seconds, and go back to the queue if that is not enough.
+    """
     url = database.url
     assert url
     pool: dict[str, Any] = {"min_size": 1, "max_size": 1, "timeout": 2, "reconnect_timeout": 2}
@@ -123,8 +129,8 @@ async def work_off(database: Database, queues: Sequence[str], work: Work, concur
             raise _Unfinished
 
     async with app.open_async():
-        beside = [_rescue_stalled(manager, database), beat(url, lambda: manager.worker_id)]
-        tasks = [asyncio.create_task(one) for one in beside]
+        background = [_rescue_stalled(manager, database), beat(url, lambda: manager.worker_id)]
+        tasks = [asyncio.create_task(one) for one in background]
         try:
             while True:
                 try:
@@ -148,13 +154,16 @@ async def work_off(database: Database, queues: Sequence[str], work: Work, concur
 
 
 async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
-    """With no open transaction, a frozen worker holds no job's row."""
+    """Set up a pooled connection. It autocommits, so that a frozen worker holds no lock on a job's row."""
     await connection.set_autocommit(True)
     await connection.execute(connections.SESSION.encode())
 
 
 async def _rescue_stalled(manager: JobManager, database: Database) -> None:
-    """A job must look stalled twice in a row, since after an outage or a freeze nobody has had time to beat."""
+    """Put the jobs of workers with no heartbeat back in the queue, until cancelled.
+
+    A job must look stalled twice in a row, since after an outage or a freeze no worker has had time for a heartbeat.
+    """
     suspects: set[tuple[int | None, int]] = set()
     while True:
         try:
@@ -175,7 +184,7 @@ HUNG_SECONDS = 60  # a worker whose event loop stands still for this long gives 
 
 
 async def beat(url: str, worker_id: Callable[[], int | None]) -> None:
-    """Until cancelled."""
+    """Send the worker's heartbeat until cancelled. A thread sends it, so that a busy event loop does not delay it."""
     stopped = threading.Event()
     loop_seen = time.monotonic()
 

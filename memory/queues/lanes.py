@@ -1,4 +1,4 @@
-"""What the inbox and the outbox share: rows that are worked off in order within each lane.
+"""What the inbox and the outbox share: rows that are processed in order within each lane.
 
 Each platform has three queues, so that a backlog in one holds up no other.
 """
@@ -13,6 +13,7 @@ from ..database.tables import inbox, outbox
 
 
 def is_pending(table: Table, queue: str | ColumnElement[str]) -> ColumnElement[bool]:
+    """Return the SQL condition that a row is pending in this queue."""
     # SQLite uses a partial index only when the value is in the statement itself.
     return (table.c.status == literal_column("'pending'")) & (table.c.queue == queue)
 
@@ -37,7 +38,10 @@ def heads(connection: Connection, queue: str, busy: Collection[str], limit: int)
 
 
 def head_ids(connection: Connection, queue: str) -> set[int]:
-    """Also each row that was refused before: it may have been tried again out of its order."""
+    """Return the id of each lane's oldest pending row.
+
+    In the outbox, also that of each pending row that was refused before, as it may have been retried out of order.
+    """
     table = _table(queue)
     firsts = select(func.min(table.c.id)).where(is_pending(table, queue))
     if table is outbox:

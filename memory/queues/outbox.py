@@ -1,4 +1,4 @@
-"""Messages that are stored with the step that produced them, and sent afterwards."""
+"""The outbox: messages that are stored with the step that produced them, and sent afterwards."""
 
 import dataclasses
 import time
@@ -20,7 +20,10 @@ Kind = Literal["post", "edit", "replace", "private", "alert"]
 
 @dataclass(frozen=True)
 class OutboxEntry:
-    """`lane` is the place. `target` is the press for a private answer, or else the key of the post that is changed."""
+    """A row of the outbox. `lane` is the place, and `posted` has the platform's id of each part that has arrived.
+
+    `target` is the press for a private answer, or else the key of the post that is changed.
+    """
 
     id: int
     key: str
@@ -45,26 +48,28 @@ NOBODY = Owner(None)
 def post(
     connection: Connection, place: str, message: Outgoing, owner: Owner, turn: int | None, key: str | None = None
 ) -> None:
+    """Queue a new message for a place. A later edit can refer to it by its `key`."""
     _add(connection, place, "post", message, key, turn=turn, **owner._asdict())
 
 
 def alert(connection: Connection, place: str, text: str, owner: Owner, turn: int | None = None) -> None:
+    """Queue a plain-text alert for staff."""
     _add(connection, place, "alert", Outgoing(text=text, verbatim=True), turn=turn, **owner._asdict())
 
 
 def edit(connection: Connection, place: str, key: str, message: Outgoing, owner: Owner) -> None:
-    """Make the post that has this key read as this message, if it was ever sent. With no text, remove it."""
+    """Queue an edit of the post that has this key, if that was ever sent. A message with no text removes the post."""
     _add(connection, place, "edit", message, target=key, **owner._asdict())
 
 
 def replace(connection: Connection, place: str, key: str, message: Outgoing, owner: Owner, turn: int) -> None:
-    """The same for a reply, which is posted anew if there is nothing to rewrite."""
+    """Like `edit`, but for a reply, which is posted anew if there is nothing to edit."""
     _add(connection, place, "replace", message, target=key, turn=turn, **owner._asdict())
 
 
 def rewrite(connection: Connection, place: str, key: str, message: Outgoing, owner: Owner, on_platform: bool) -> None:
     """Replace every stored version of a post, after something in it has been erased."""
-    versions = delete(outbox).where(_changes(place, key)).returning(outbox.c.status)
+    versions = delete(outbox).where(_is_change_to(place, key)).returning(outbox.c.status)
     has_unsent_edit = "pending" in connection.scalars(versions).all()
     stored = message
     if on_platform or has_unsent_edit:
@@ -77,12 +82,13 @@ def rewrite(connection: Connection, place: str, key: str, message: Outgoing, own
 
 
 def answer_privately(connection: Connection, press: ButtonPress, text: str) -> None:
+    """Queue an answer that only the person who pressed the button sees."""
     message = Outgoing(text=text, verbatim=True)
     _add(connection, private_lane(press), "private", message, target=press.stored(), user_id=press.user.id)
 
 
 def private_lane(press: ButtonPress) -> str:
-    """Apart from the place's own lane, so that answers to many presses hold up no card."""
+    """Return the lane for private answers to a press. It is not the place's own, so many presses delay no card."""
     return f"{press.place} for {press.user.id}"
 
 
@@ -108,15 +114,18 @@ def _entry(row: Row) -> OutboxEntry:
 
 
 def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[OutboxEntry]:
+    """Return the oldest pending entry of each lane that is not busy."""
     return [_entry(row) for row in lanes.heads(connection, queue, busy, limit)]
 
 
 def is_sending_for(connection: Connection, run_id: str) -> bool:
+    """Whether any of this run's entries is still pending."""
     is_pending = outbox.c.status == literal_column("'pending'")
     return bool(connection.scalar(select(exists().where(is_pending, outbox.c.run_id == run_id))))
 
 
 def has(connection: Connection, key: str) -> bool:
+    """Whether there is an entry with this key."""
     return has_row(connection, outbox, key=key)
 
 
@@ -125,13 +134,13 @@ def find(connection: Connection, key: str) -> OutboxEntry | None:
     return _entry(row) if row else None
 
 
-def _changes(lane: str, key: str) -> ColumnElement[bool]:
+def _is_change_to(lane: str, key: str) -> ColumnElement[bool]:
     return (outbox.c.lane == lane) & (cast(outbox.c.target, Text) == to_json(key))
 
 
 def as_shown(connection: Connection, post: OutboxEntry) -> Outgoing:
-    """The post with the edits that have been sent."""
-    edits = select(outbox).filter_by(status="sent").where(_changes(post.lane, post.key), outbox.c.id > post.id)
+    """Return the post as the platform shows it, after the edits that have been sent."""
+    edits = select(outbox).filter_by(status="sent").where(_is_change_to(post.lane, post.key), outbox.c.id > post.id)
     row = connection.execute(edits.order_by(outbox.c.id.desc()).limit(1)).first()
     return _entry(row).message if row else post.message
 
@@ -146,11 +155,11 @@ def turn_of_post(connection: Connection, message_id: str) -> int | None:
     post = connection.execute(select(outbox).where(is_it).order_by(outbox.c.id.desc())).first()
     if post is None:
         return None
-    return post.turn or connection.scalar(select(func.max(outbox.c.turn)).where(_changes(post.lane, post.key)))
+    return post.turn or connection.scalar(select(func.max(outbox.c.turn)).where(_is_change_to(post.lane, post.key)))
 
 
 def latest_in(connection: Connection, place: str, count: int) -> list[OutboxEntry]:
-    """With the private answers given there, and without edits."""
+    """Return a place's last `count` entries, newest first, with the private answers given there and without edits."""
     is_here = (outbox.c.lane == place) | outbox.c.lane.between(f"{place} for ", f"{place} for~")
     query = select(outbox).where(is_here, outbox.c.kind != "edit").order_by(outbox.c.id.desc()).limit(count)
     return [_entry(row) for row in connection.execute(query)]
@@ -162,7 +171,7 @@ def count_failed(connection: Connection, queue: str, since: float) -> int:
 
 
 def posted_before(connection: Connection, entry: OutboxEntry) -> str | None:
-    """The platform's id of the last message known to have arrived in this letter's lane."""
+    """The platform's id of the last message known to have arrived in this entry's lane."""
     query = (
         select(outbox.c.posted)
         .where(
@@ -178,6 +187,7 @@ def posted_before(connection: Connection, entry: OutboxEntry) -> str | None:
 
 
 def record(connection: Connection, entry_id: int, posted: list[str], status: Literal["pending", "sent"]) -> None:
+    """Store an entry's status, and the platform's ids of the parts that have arrived."""
     change_row(connection, outbox, entry_id, posted=posted, status=status)
 
 
@@ -186,7 +196,7 @@ def set_posted(connection: Connection, entry_id: int, posted: list[str]) -> None
 
 
 def fail(connection: Connection, entry_id: int, posted: list[str], problem: str) -> bool:
-    """True the first time."""
+    """Mark an entry as failed, and return whether this is its first failure."""
     is_first = connection.scalar(select(outbox.c.problem).filter_by(id=entry_id)) in (None, "restored")
     connection.execute(update(outbox).filter_by(id=entry_id).values(posted=posted, status="failed", problem=problem))
     return is_first
@@ -204,16 +214,17 @@ def problem_with_cards(connection: Connection, queue: str) -> str | None:
 
 
 def is_for_staff() -> ColumnElement[bool]:
-    """Cards, alerts and forwarded messages."""
+    """Return the SQL condition that an entry is for staff: a card, an alert or a forwarded message."""
     return outbox.c.kind.in_(["post", "alert"]) & cast(outbox.c.body, Text).contains('"verbatim":true')
 
 
 def doubt_all_pending(connection: Connection) -> None:
-    """After a restore, each waiting message may have been sent since, and is looked for first."""
+    """Flag each pending entry after a restore. It may have been sent since, so the sender looks for it first."""
     connection.execute(update(outbox).filter_by(status="pending").values(problem="restored"))
 
 
 def retry_cards(connection: Connection, queue: str) -> None:
+    """Queue again the cards that could not be posted, if their requests still wait."""
     signal(connection, queue)
     connection.execute(update(outbox).where(_refused_cards(queue)).values(status="pending"))
 
@@ -229,11 +240,10 @@ def with_buttons(connection: Connection, platform: str) -> list[tuple[OutboxEntr
     latest = {entry.target: entry.message for entry in entries if entry.kind == "edit"}
     # A card that an edit has given new buttons has those, also once they are gone.
     had = {entry.target: entry.message for entry in entries if entry.kind == "edit" and entry.message.buttons}
-    return [
-        (
-            dataclasses.replace(entry, message=had.get(entry.key, entry.message)),
-            bool(latest.get(entry.key, entry.message).buttons),
-        )
-        for entry in entries
-        if entry.kind == "post"
-    ]
+    posts: list[tuple[OutboxEntry, bool]] = []
+    for entry in entries:
+        if entry.kind == "post":
+            with_last_buttons = dataclasses.replace(entry, message=had.get(entry.key, entry.message))
+            still_has_buttons = bool(latest.get(entry.key, entry.message).buttons)
+            posts.append((with_last_buttons, still_has_buttons))
+    return posts

@@ -36,7 +36,7 @@ class ApprovalRequest(Value):
 
     @property
     def is_restored(self) -> bool:
-        """It waited when a backup was made, so nobody knows whether it was approved."""
+        """Whether it was waiting when a backup was made, so that nobody knows whether it was approved."""
         return bool(self.unknown) and not self.step
 
 
@@ -61,6 +61,8 @@ class Review(Value):
 
 @dataclass(frozen=True)
 class ApprovalRecord:
+    """A stored request, with its run's conversation and asker. `place` is where its card is posted."""
+
     id: str
     run_id: str
     step: str
@@ -78,11 +80,12 @@ class ApprovalRecord:
 
     @property
     def request(self) -> ApprovalRequest:
+        """The request with an approver's edits, if there are any."""
         return self.review.edited or self.original
 
     @property
     def awaits_approval(self) -> bool:
-        """Pending, and not about an unknown outcome. Only such a request can expire or be withdrawn."""
+        """Whether it is pending, and not about an unknown outcome. Only such a request can expire or be withdrawn."""
         return self.status == "pending" and not self.request.unknown
 
     @property
@@ -109,7 +112,7 @@ def create(
 
 
 def _where(connection: Connection, *conditions: ColumnElement[bool], newest: int | None = None) -> list[ApprovalRecord]:
-    """Oldest first."""
+    """Return the matching requests, oldest first. `newest` keeps only that many of the newest."""
     query = (
         select(approvals, runs.c.conversation, runs.c.user, runs.c.link)
         .join(runs, runs.c.id == approvals.c.run_id)
@@ -148,12 +151,13 @@ def pending_of_asker(connection: Connection, asker_id: str) -> list[ApprovalReco
 
 
 def longest_pending(connection: Connection, count: int) -> list[ApprovalRecord]:
-    """Not those of the playground."""
+    """Return the requests that have waited longest, without those of the playground."""
     waiting = select(approvals.c.id).filter_by(status="pending").where(approvals.c.platform != PLAYGROUND)
     return _where(connection, approvals.c.id.in_(waiting.order_by(approvals.c.created).limit(count).correlate(None)))
 
 
 def carried_out_for(connection: Connection, asker_id: str, newest: int | None = None) -> list[ApprovalRecord]:
+    """Return this asker's requests whose action was carried out, oldest first."""
     return _where(connection, approvals.c.asker_id == asker_id, approvals.c.carried_out.is_not(None), newest=newest)
 
 
@@ -162,7 +166,7 @@ def carried_out_since(connection: Connection, moment: float) -> list[ApprovalRec
 
 
 def carried_out_of_erased(connection: Connection, kept: Collection[str]) -> list[ApprovalRecord]:
-    """Those whose asker has been forgotten, and whose run is about to be erased."""
+    """Return the carried-out requests whose asker has been forgotten, and whose run is about to be erased."""
     return _where(connection, runs.c.to_erase == "person", runs.c.id.not_in(kept), approvals.c.carried_out.is_not(None))
 
 
@@ -172,6 +176,7 @@ def count_withdrawn(connection: Connection, asker_id: str, since: float) -> int:
 
 
 def note_carried_out(connection: Connection, approval_id: str) -> None:
+    """Record the time at which a request's action was carried out, unless it has one."""
     connection.execute(update(approvals).filter_by(id=approval_id, carried_out=None).values(carried_out=time.time()))
 
 
@@ -189,10 +194,12 @@ def due(connection: Connection, platforms: Collection[str], count: int) -> list[
 
 
 def revise(connection: Connection, approval_id: str, review: Review, due: float | None) -> ApprovalRecord:
+    """Store a pending request's review and next deadline. Raises if it is no longer pending."""
     return _change(connection, approval_id, review=review.stored(), due=due)
 
 
 def settle(connection: Connection, approval_id: str, status: Status, by: User | None) -> ApprovalRecord:
+    """Store the decision on a pending request. Raises if it is no longer pending."""
     return _change(connection, approval_id, status=status, decided_by=by and by.stored(), due=None)
 
 
@@ -205,14 +212,17 @@ def reopen(connection: Connection, approval: ApprovalRecord, review: Review, tim
 
 
 def set_notes(connection: Connection, approval: ApprovalRecord, notes: Sequence[str]) -> ApprovalRecord:
-    """Also for a request that is decided."""
+    """Replace a request's notes, even if it has been decided."""
     review = approval.review.model_copy(update={"notes": tuple(notes)})
     connection.execute(update(approvals).filter_by(id=approval.id).values(review=review.stored()))
     return replace(approval, review=review)
 
 
 def _change(connection: Connection, approval_id: str, **columns: Any) -> ApprovalRecord:
-    """Only one caller can take a request out of `pending`. For any other, the whole transaction fails."""
+    """Update a pending request, and return it.
+
+    Only one caller can take a request out of `pending`. For any other, the whole transaction fails.
+    """
     statement = update(approvals).filter_by(id=approval_id, status="pending").returning(approvals.c.id)
     connection.execute(statement.values(**columns)).one()
     return _where(connection, approvals.c.id == approval_id)[0]

@@ -17,7 +17,10 @@ from .runs import StoredRun, append
 
 
 class Question(Value):
-    """`about` is a hash of the state, by which the same question for the same reason is recognised."""
+    """A question that a run asks.
+
+    `about` is a hash of the state, to recognise the same question for the same reason.
+    """
 
     text: str
     about: str = ""
@@ -27,6 +30,8 @@ class Question(Value):
 
 @dataclass(frozen=True)
 class StoredAsk:
+    """A stored question. A conversation has one `open` at a time, and the others are `queued` behind it."""
+
     id: str
     run_id: str
     step: str
@@ -41,6 +46,7 @@ class StoredAsk:
 
 
 def enqueue(connection: Connection, run: StoredRun, step: str, question: Question) -> None:
+    """Store a question as `queued`. It is not shown yet."""
     owner = {"run_id": run.id, "step": step, "conversation": run.conversation, "asker_id": run.user.id}
     content = {"id": new_id(), "question": question.stored(), "status": "queued", "created": time.time()}
     connection.execute(insert(asks), owner | content | {"platform": platform_of(run.conversation)})
@@ -75,7 +81,7 @@ def find(connection: Connection, ask_id: str) -> StoredAsk | None:
 
 
 def unanswered(connection: Connection, conversation: str) -> list[StoredAsk]:
-    """Oldest first, which puts the open one at the front."""
+    """Return a conversation's open and queued questions, oldest first, which puts the open one at the front."""
     return [_ask(row) for row in _UNANSWERED(connection, {"conversation": conversation})]
 
 
@@ -84,6 +90,7 @@ def unanswered_of(connection: Connection, run: StoredRun) -> list[StoredAsk]:
 
 
 def overdue(connection: Connection, platforms: Collection[str]) -> list[StoredAsk]:
+    """Return the open questions on these platforms that have expired."""
     return _where(connection, asks.c.status == "open", asks.c.expires <= time.time(), asks.c.platform.in_(platforms))
 
 
@@ -96,6 +103,7 @@ def held_up(connection: Connection) -> list[tuple[str, int]]:
 
 
 def mark_open(connection: Connection, ask: StoredAsk) -> None:
+    """Make a question the open one, and start its timeout."""
     expires = time.time() + ask.question.timeout
     connection.execute(update(asks).filter_by(id=ask.id).values(status="open", expires=expires))
 
@@ -112,7 +120,10 @@ def drop(connection: Connection, ask: StoredAsk) -> None:
 
 
 def drop_if_any_text_answers(connection: Connection, conversation: str) -> None:
-    """Once staff and the customer have talked, the customer's next message is no answer to the bot's question."""
+    """Drop the open question if it has no choices, so that any text would answer it.
+
+    Once staff and the customer have talked, the customer's next message is no answer to the bot's question.
+    """
     for ask in unanswered(connection, conversation):
         if ask.status == "open" and not ask.question.choices:
             drop(connection, ask)

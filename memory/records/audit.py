@@ -12,6 +12,7 @@ from .approvals import ApprovalRecord
 
 
 def record(connection: Connection, approval: ApprovalRecord, event: str, person: User | None, detail: str = "") -> None:
+    """Add an audit row about a request. Requests in the playground are not recorded."""
     if is_playground(approval.place):
         return
     who = {"person_id": person.id if person else "", "person_name": person.name if person else ""}
@@ -23,22 +24,28 @@ def record(connection: Connection, approval: ApprovalRecord, event: str, person:
 def record_act(
     connection: Connection, event: str, person: User, action: str, detail: str = "", about: str = ""
 ) -> None:
-    """A command, or a press on a hand-over. `about` is the customer concerned, with whom it is blanked."""
+    """Add an audit row for a command, or for a press on a hand-over.
+
+    `about` is the customer concerned, whose erasure blanks the row.
+    """
     who = {"person_id": person.id, "person_name": person.name, "asker_id": about or person.id}
     what: dict[str, Any] = {"event": event, "action": action, "arguments": {}, "detail": detail, "approval_id": ""}
     connection.execute(insert(audit), who | what | {"time": time.time()})
 
 
 def has_work_of(connection: Connection, user_id: str) -> bool:
+    """Whether this person has acted in the audit record, other than on their own requests."""
     is_own_request = (audit.c.asker_id == user_id) & (audit.c.approval_id != "")
     return bool(connection.scalar(select(audit.c.id).filter_by(person_id=user_id).where(~is_own_request).limit(1)))
 
 
 def page(connection: Connection, after: int, count: int) -> list[dict[str, Any]]:
+    """Return the `count` rows after the id `after`, oldest first."""
     rows = connection.execute(select(audit).where(audit.c.id > after).order_by(audit.c.id).limit(count))
     return [dict(row) for row in rows.mappings()]
 
 
 def newest(connection: Connection, before: int, count: int) -> list[dict[str, Any]]:
+    """Return the `count` rows before the id `before`, newest first."""
     rows = connection.execute(select(audit).where(audit.c.id < before).order_by(audit.c.id.desc()).limit(count))
     return [dict(row) for row in rows.mappings()]

@@ -17,7 +17,7 @@ DAY = 86400
 
 @cache
 def _adding(names: tuple[str, ...]) -> Prepared:
-    """One statement for all these counts. Each amount is given under its count's name."""
+    """Build one statement that adds to all these counts. Each amount is passed under its count's name."""
 
     def build(insert: Any) -> ClauseElement:
         rows: list[Any] = [{"day": bindparam("today"), "name": name, "amount": bindparam(name)} for name in names]
@@ -30,12 +30,18 @@ def _adding(names: tuple[str, ...]) -> Prepared:
 
 
 def add(connection: Connection, place: str, amounts: Mapping[str, int], when: float | None = None) -> None:
-    if not is_playground(place) and (changes := {name: amount for name, amount in amounts.items() if amount}):
-        _adding(tuple(changes))(connection, changes | {"today": int((when or time.time()) // DAY)})
+    """Add to the counts of today, or of the day of `when`. The playground is not counted."""
+    if is_playground(place):
+        return
+    changes = {name: amount for name, amount in amounts.items() if amount}
+    if changes:
+        statement = _adding(tuple(changes))
+        day = int((when or time.time()) // DAY)
+        statement(connection, changes | {"today": day})
 
 
 def by_day(connection: Connection, days: int) -> dict[int, Counter[str]]:
-    """Oldest first, up to today."""
+    """Return the counts of the last `days` days, oldest first and up to today, by days since the epoch."""
     today = int(time.time() // DAY)
     found = {day: Counter[str]() for day in range(today - days + 1, today + 1)}
     for row in connection.execute(select(tallies).where(tallies.c.day.between(today - days + 1, today))):

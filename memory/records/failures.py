@@ -13,7 +13,10 @@ RECENT_SECONDS = 600  # with no success since, after which a failure is no longe
 
 @dataclass(frozen=True)
 class ServiceOutcome:
-    """`problem` is None for a success. `is_outage` if any other request would probably have failed too."""
+    """How one call to a service ended. `problem` is None for a success.
+
+    `is_outage` is true if any other request would probably have failed too.
+    """
 
     problem: str | None
     is_outage: bool
@@ -30,10 +33,11 @@ class ServiceOutcomes:
         self._latest[subject] = ServiceOutcome(None, False, time.time())
 
     def failed(self, subject: str, problem: str, is_outage: bool = False) -> None:
-        """`problem` must not hold what a customer wrote, since forgetting does not erase it."""
+        """Note a failure. `problem` must not hold what a customer wrote, since erasure does not cover it."""
         self._latest[subject] = ServiceOutcome(problem, is_outage, time.time())
 
     def take(self) -> dict[str, ServiceOutcome]:
+        """Return the outcomes by subject, and forget them."""
         latest = self._latest
         self._latest = {}
         return latest
@@ -44,7 +48,7 @@ Key = tuple[str, str]
 
 
 def recent(connection: Connection) -> dict[Key, ServiceOutcome]:
-    """Oldest first."""
+    """Return the failures of the last RECENT_SECONDS, oldest first."""
     query = select(failures).where(failures.c.created > time.time() - RECENT_SECONDS).order_by(failures.c.created)
     return {
         (row.part, row.subject): ServiceOutcome(row.problem, row.is_outage, row.created)
@@ -53,6 +57,7 @@ def recent(connection: Connection) -> dict[Key, ServiceOutcome]:
 
 
 def store(connection: Connection, outcomes: dict[Key, ServiceOutcome]) -> None:
+    """Store the failures, and delete those that are old or that a success has followed."""
     connection.execute(delete(failures).where(failures.c.created <= time.time() - RECENT_SECONDS))
     for (part, subject), outcome in outcomes.items():
         if outcome.problem:

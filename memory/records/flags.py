@@ -18,11 +18,12 @@ def turn_on(connection: Connection, kind: Kind, subject: str, text: str = "", ex
 
 
 def turn_off(connection: Connection, kind: Kind, subject: str) -> bool:
+    """Remove a flag, and return whether there was one."""
     return bool(connection.execute(delete(switches).filter_by(kind=kind, subject=subject)).rowcount)
 
 
 def of_kind(connection: Connection, kind: Kind) -> dict[str, str]:
-    """The text of each, by subject."""
+    """Return the text of each flag of this kind that has not expired, by its subject."""
     rows = rows_with(connection, switches, kind=kind)
     return {row.subject: row.text for row in rows if row.expires is None or row.expires > time.time()}
 
@@ -32,5 +33,6 @@ def is_blocked(connection: Connection, user_id: str) -> bool:
 
 
 def is_paused(connection: Connection, place: str) -> bool:
+    """Whether the bot is paused everywhere, or in this place's channel."""
     paused = of_kind(connection, "pause")
     return bool(paused) and (EVERYWHERE in paused or channel_of(place) in paused)

@@ -28,10 +28,12 @@ class Quote(Value):
 
 
 class Handover(Value):
-    """`thread` is the place under the card, and empty until the card has arrived. `answers` are what staff have said.
+    """A conversation that has been passed to staff.
 
-    The customer is owed a word for the turn `to_tell`. `nudges` counts the reminder and the escalation. Staff have
-    been shown the history up to the message `forwarded`, and what is held back follows at `forward_at`.
+    `thread` is the place under the card, and empty until the card has arrived. `answers` are what staff have said.
+    `to_tell` is the turn whose customer has yet to be told of the hand-over. `nudges` counts the reminder and the
+    escalation. Staff have been shown the history up to the message `forwarded`, and what is held back follows at
+    `forward_at`.
     """
 
     id: str
@@ -87,13 +89,14 @@ def create(connection: Connection, handover: Handover) -> None:
 
 
 def change(connection: Connection, handover: Handover, **changes: Any) -> Handover:
+    """Store a hand-over with these fields changed, and return the new value."""
     changed = handover.model_copy(update=changes)
     connection.execute(update(handovers).filter_by(id=handover.id).values(_columns(changed)))
     return changed
 
 
 def where(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Handover]:
-    """Oldest first."""
+    """Return the matching hand-overs, oldest first."""
     query = select(handovers.c.body).where(*conditions).order_by(handovers.c.created).limit(limit)
     return [Handover.model_validate(body) for body in connection.scalars(query)]
 
@@ -108,29 +111,32 @@ def open_in(connection: Connection, conversation: str) -> Handover | None:
 
 
 def silencing(connection: Connection, conversation: str) -> Handover | None:
+    """Return the conversation's hand-over if staff have taken over, so that the bot must stay silent."""
     handover = open_in(connection, conversation)
     return handover if handover and handover.silences_bot else None
 
 
 def all_open(connection: Connection, limit: int | None = None) -> list[Handover]:
-    """Not those of the playground."""
+    """Return the open hand-overs, oldest first, without those of the playground."""
     return where(connection, handovers.c.is_open == true(), handovers.c.platform != PLAYGROUND, limit=limit)
 
 
 def open_of(connection: Connection, user_id: str) -> list[Handover]:
+    """Return a customer's open hand-overs."""
     return where(connection, handovers.c.is_open == true(), handovers.c.user_id == user_id)
 
 
 def closed_since(connection: Connection, moment: float) -> list[Handover]:
-    """Those that began after that moment, and have ended."""
+    """Return the hand-overs that began after that moment, and have ended."""
     return where(connection, ~handovers.c.is_open, handovers.c.created > moment)
 
 
 def silent_since(connection: Connection, moment: float) -> list[Handover]:
-    """Those that are open, and in whose conversation nobody has written since then."""
+    """Return the open hand-overs in whose conversation nobody has written since that moment."""
     has_news = exists().where(messages.c.conversation == handovers.c.conversation, messages.c.created >= moment)
     return where(connection, handovers.c.is_open == true(), handovers.c.created < moment, ~has_news)
 
 
 def due(connection: Connection, platforms: Collection[str]) -> list[Handover]:
+    """Return the hand-overs on these platforms whose next deadline has come."""
     return where(connection, handovers.c.due <= time.time(), handovers.c.platform.in_(platforms))

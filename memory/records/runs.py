@@ -1,4 +1,4 @@
-"""Runs and their checkpoints."""
+"""Queries for runs and their checkpoints."""
 
 import time
 from collections.abc import Collection, Sequence
@@ -24,6 +24,8 @@ _FACTS = Prepared(
 
 @dataclass(frozen=True)
 class StoredRun:
+    """A row of the table `runs`. `turn` is the turn in which the run began, and `state` is its first state."""
+
     id: str
     turn: int
     conversation: str
@@ -88,11 +90,13 @@ def create(
 
 
 def find(connection: Connection, **columns: Any) -> StoredRun | None:
+    """Return a run whose columns have these values, if there is one."""
     row = row_with(connection, runs, **columns)
     return _stored(row) if row else None
 
 
 def get(connection: Connection, run_id: str) -> StoredRun:
+    """Return the run with this id. Raises if there is none."""
     (row,) = rows_with(connection, runs, id=run_id)
     return _stored(row)
 
@@ -102,12 +106,8 @@ def exists(connection: Connection, run_id: str) -> bool:
 
 
 def newest(connection: Connection, limit: int, with_finished: bool) -> list[StoredRun]:
-    query = (
-        select(runs)
-        .where(true() if with_finished else runs.c.status != "done")
-        .order_by(runs.c.turn.desc())
-        .limit(limit)
-    )
+    is_wanted = true() if with_finished else runs.c.status != "done"
+    query = select(runs).where(is_wanted).order_by(runs.c.turn.desc()).limit(limit)
     return [_stored(row) for row in connection.execute(query)]
 
 
@@ -128,7 +128,7 @@ def unfinished(connection: Connection) -> list[StoredRun]:
 
 
 def to_stop(connection: Connection, run_ids: Collection[str]) -> set[str]:
-    """Of runs that are at work, those that have been cancelled or erased."""
+    """Return the ids of those of these runs that have been cancelled or erased."""
     going_on = select(runs.c.id).where(runs.c.id.in_(run_ids), runs.c.is_cancelled.is_not(True))
     return set(run_ids) - set(connection.scalars(going_on))
 
@@ -140,35 +140,41 @@ def marked(connection: Connection, reason: str | None = None, user_id: str | Non
 
 
 def marked_and_active(connection: Connection, since: float) -> list[StoredRun]:
-    """Of those, the ones that are unfinished, have something left to send, or began after `since`."""
+    """Return the runs marked for erasure that are unfinished, have something left to send, or began after `since`."""
     sending = select(outbox.c.run_id).where(outbox.c.status == literal_column("'pending'"))
     is_active = (runs.c.status != "done") | runs.c.id.in_(sending) | (runs.c.created > since)
     return [_stored(row) for row in connection.execute(select(runs).where(runs.c.to_erase.is_not(None), is_active))]
 
 
 def note(connection: Connection, run_id: str, **facts: Any) -> None:
-    """Sets columns, and keeps the day's tallies in step. `seconds` stays the time to the first reply."""
+    """Set columns of a run, and keep the daily counts in step. `seconds` stays the time to the first reply."""
     for row in _FACTS(connection, {"id": run_id}):
         if row.seconds is not None:
             facts |= {"seconds": row.seconds}
         change_row(connection, runs, run_id, **facts)
-        change = _counted((known := row._asdict()) | facts)
+        known = row._asdict()
+        change = _counted(known | facts)
         for name, amount in _counted(known).items():
             change[name] = change.get(name, 0) - amount
         daily_stats.add(connection, row.place, change, row.created)
 
 
 def _counted(facts: dict[str, Any]) -> dict[str, int]:
+    """Return what a run with these columns adds to the daily counts."""
     counts = {} if facts["outcome"] is None else {facts["outcome"]: 1, "messages": 1}
     if facts["is_helpful"] is not None:
         counts["helpful" if facts["is_helpful"] else "not helpful"] = 1
-    return counts | ({} if facts["seconds"] is None else {"timed": 1, "milliseconds": round(facts["seconds"] * 1000)})
+    if facts["seconds"] is not None:
+        counts |= {"timed": 1, "milliseconds": round(facts["seconds"] * 1000)}
+    return counts
 
 
 def append(connection: Connection, run_id: str, steps: Sequence[Checkpoint]) -> None:
+    """Add checkpoints to a run's journal."""
     for key, kind, value in steps:
         add_row(connection, checkpoints, {"run_id": run_id, "key": key, "kind": kind, "value": value})
 
 
 def saved_steps(connection: Connection, run_id: str) -> list[Checkpoint]:
+    """Return a run's checkpoints in the order in which they were saved, with those that were replaced or voided."""
     return [Checkpoint(row.key, row.kind, row.value) for row in rows_with(connection, checkpoints, run_id=run_id)]

@@ -10,6 +10,8 @@ from ..database.tables import answers
 
 @dataclass(frozen=True)
 class SavedAnswer:
+    """A question with the answer that staff have saved for it. `saved` is the time of its last change."""
+
     id: int
     question: str
     answer: str
@@ -25,11 +27,15 @@ def everything(connection: Connection) -> list[SavedAnswer]:
 
 
 def saved_at(connection: Connection, number: int) -> float | None:
+    """Return when this answer was last saved, or None if there is no such answer."""
     return connection.scalar(select(answers.c.saved).filter_by(id=number))
 
 
 def save(connection: Connection, question: str, answer: str) -> int:
-    """A question that is saved again keeps its number, and gets the new answer."""
+    """Save an answer, and return its number.
+
+    A question that is saved again keeps its number, and gets the new answer.
+    """
     question = " ".join(question.split())
     number = connection.scalar(select(answers.c.id).filter_by(question=question))
     if number:
@@ -40,9 +46,13 @@ def save(connection: Connection, question: str, answer: str) -> int:
 
 
 def edit(connection: Connection, number: int, question: str | None, answer: str) -> bool:
-    changes = {"answer": answer, "saved": time.time()} | ({"question": question} if question else {})
+    """Change an answer, and its question if one is given. Returns False if there is no such answer."""
+    changes = {"answer": answer, "saved": time.time()}
+    if question:
+        changes["question"] = question
     return bool(connection.execute(update(answers).filter_by(id=number).values(changes)).rowcount)
 
 
 def remove(connection: Connection, number: int) -> bool:
+    """Delete an answer. Returns False if there is no such answer."""
     return bool(connection.execute(delete(answers).filter_by(id=number)).rowcount)

@@ -1,4 +1,4 @@
-"""The console's links and sessions. Only a hash of each token is stored."""
+"""The console's login links and sessions. Only a hash of each token is stored."""
 
 import hashlib
 import secrets
@@ -19,6 +19,7 @@ def _key(kind: Kind, token: str) -> str:
 
 
 def issue(connection: Connection, kind: Kind, user: User) -> str:
+    """Make a login link or a session for this person, and return its token. Expired ones are deleted."""
     connection.execute(delete(logins).where(logins.c.expires < time.time()))
     token = secrets.token_urlsafe(32)
     row = {"key": _key(kind, token), "user_id": user.id, "user": user.stored(), "expires": time.time() + SECONDS[kind]}
@@ -27,6 +28,7 @@ def issue(connection: Connection, kind: Kind, user: User) -> str:
 
 
 def holder(connection: Connection, kind: Kind, token: str) -> User | None:
+    """Return the person to whom a token was issued, or None if it is unknown or has expired."""
     user = connection.scalar(
         select(logins.c.user).filter_by(key=_key(kind, token)).where(logins.c.expires > time.time())
     )
@@ -42,7 +44,7 @@ def revoke_all(connection: Connection) -> None:
 
 
 def redeem(connection: Connection, link: str) -> str | None:
-    """A session for a link, once."""
+    """Exchange a login link's token for a session's, or return None if it is not valid. A link works only once."""
     user = holder(connection, "link", link)
     revoke(connection, "link", link)
     return user and issue(connection, "session", user)

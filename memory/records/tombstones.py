@@ -18,15 +18,18 @@ was deleted. A message's key is its id, and each other key is a keyed hash."""
 
 
 def keys(connection: Connection) -> list[str]:
+    """Return the secret keys with which subjects are hashed."""
     return list(connection.scalars(select(hash_keys.c.key).order_by(hash_keys.c.key)))
 
 
 def hashes(secret_keys: Sequence[str], subject: Any) -> list[str]:
+    """Return the subject's keyed hash under each of the keys."""
     text = json.dumps(subject, sort_keys=True).encode()
     return [hmac.new(key.encode(), text, "sha256").hexdigest()[:32] for key in secret_keys]
 
 
 def add(connection: Connection, kind: Kind, subject: Any, when: float | None = None) -> None:
+    """Record that this has happened to the subject. The first hash key is made on first use."""
     if not keys(connection):
         connection.execute(insert(hash_keys).values(key=secrets.token_hex(32)))
     key = subject if kind == "message" else hashes(keys(connection), subject)[0]

@@ -28,7 +28,7 @@ def record_tokens(connection: Connection, turn: int, run_id: str, model: str, to
 
 
 def tokens_of(connection: Connection, run_id: str) -> tuple[int, int]:
-    """In and out."""
+    """Return the input and the output tokens that a run has used."""
     totals = select(func.sum(usage.c.input_tokens), func.sum(usage.c.output_tokens)).filter_by(run_id=run_id)
     row = connection.execute(totals).one()
     return int(row[0] or 0), int(row[1] or 0)
@@ -46,12 +46,15 @@ def admit(connection: Connection, limit_name: str, user_id: str, use: str, most:
 
 
 def drop_old_admissions(connection: Connection) -> None:
-    """No limit looks back further than a day."""
+    """Delete the uses that are over a day old, since no rate limit looks back further."""
     connection.execute(delete(admissions).where(admissions.c.created < time.time() - DAY))
 
 
 def cached_answer(connection: Connection, key: str, run_id: str) -> str | None:
-    """Never an answer of the same run, which asks again only because it wants another."""
+    """Return the cached answer for a key, unless it has expired.
+
+    It is never an answer of the same run, which asks again only because it wants another.
+    """
     is_usable = (cached_answers.c.expires > time.time()) & (cached_answers.c.run_id != run_id)
     return connection.scalar(select(cached_answers.c.text).filter_by(key=key).where(is_usable))
 
@@ -63,4 +66,5 @@ def cache_answer(connection: Connection, key: str, user_id: str, run_id: str, te
 
 
 def drop_cached(connection: Connection, user_id: str) -> None:
+    """Delete a person's cached answers."""
     connection.execute(delete(cached_answers).filter_by(user_id=user_id))
