@@ -1,4 +1,4 @@
-"""What a bot keeps. All SQL lives here, in plain functions that take a `Connection`.
+"""Everything that a bot stores. All SQL lives here, in plain functions that take a `Connection`.
 
 Each entry imports only those below it.
 

@@ -11,10 +11,10 @@ _NUMBER = re.compile(r"-?\d{1,9}(?:\.\d{1,20})?")  # a Decimal is text in JSON
 
 
 def amounts_in(arguments: dict[str, Any]) -> dict[str, Any]:
-    """An amount is a number with a name such as `amount`, `refund_total` or `priceCents`."""
-    return {
-        name: value
-        for name, value in arguments.items()
-        if _AMOUNT.fullmatch(re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name[:100]).lower())
-        and _NUMBER.fullmatch(str(value))
-    }
+    """Return the arguments that are amounts: numbers with a name such as `amount`, `refund_total` or `priceCents`."""
+    amounts: dict[str, Any] = {}
+    for name, value in arguments.items():
+        snake_case = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name[:100]).lower()
+        if _AMOUNT.fullmatch(snake_case) and _NUMBER.fullmatch(str(value)):
+            amounts[name] = value
+    return amounts

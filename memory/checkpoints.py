@@ -45,7 +45,7 @@ class Format(Generic[T]):
         return base + self.suffix
 
     def at(self, base: str, value: T) -> Checkpoint:
-        """A new checkpoint of this sort."""
+        """Make a checkpoint of this sort for the base key."""
         return Checkpoint(base + self.suffix, self.kind, value)
 
     def find(self, steps: ByKey, base: str) -> T | None:
@@ -61,6 +61,7 @@ class Format(Generic[T]):
         return [step.value for step in steps if step.kind == self.kind and step.key.endswith(self.suffix)]
 
     def by_key(self, steps: Iterable[Checkpoint]) -> dict[str, T]:
+        """Return the values of all checkpoints of this sort, by their full keys."""
         return {step.key: step.value for step in steps if self.matches(step)}
 
 
@@ -75,6 +76,7 @@ class Flag:
         return base + self.suffix
 
     def at(self, base: str = "") -> Checkpoint:
+        """Make the checkpoint that sets this flag on the base key."""
         return Checkpoint(base + self.suffix, self.kind)
 
     def is_set(self, steps: ByKey, base: str = "") -> bool:
@@ -96,7 +98,7 @@ def as_they_stand(saved: Iterable[Checkpoint]) -> dict[str, Checkpoint]:
 
 
 class NodeRecord(TypedDict, total=False):
-    """The fields of `NodeResult`. Those that are empty are left out."""
+    """A finished visit, as the fields of `NodeResult`. Those that are empty are left out."""
 
     action: str
     grant: Json
@@ -109,6 +111,8 @@ class NodeRecord(TypedDict, total=False):
 
 
 class StateChanges(TypedDict):
+    """The keys of a run's state that a step has set, and those that it has removed."""
+
     changed: Json
     removed: list[str]
 
@@ -124,6 +128,8 @@ STATE_CHANGES = Format[StateChanges]("attempt", "!state")
 
 
 class ModelAnswer(TypedDict):
+    """A model's answer to one call, with the tokens that it used."""
+
     text: str
     tool_calls: list[Json]
     input_tokens: int
@@ -132,21 +138,29 @@ class ModelAnswer(TypedDict):
 
 
 class Usage(TypedDict):
+    """The tokens that one model call used."""
+
     model: str
     tokens: list[int]  # input and output
 
 
 class ToolIdentity(TypedDict):
+    """The name and the arguments that identify a tool call."""
+
     name: str
     arguments: Json
 
 
 class ToolResult(ToolIdentity):
+    """A tool call that returned, with its result."""
+
     result: Any
     edited: Json | None  # the arguments, if an approver changed them
 
 
 class ToolError(ToolIdentity):
+    """A tool call that failed, with its error."""
+
     error: str  # the exception's class name: BadArguments, NotDone or ToolFailed
     message: str
 
@@ -177,15 +191,19 @@ def function_key(tool_step: str) -> str:
     return f"{tool_step}!function"
 
 
-# What is said.
+# Messages that a run sends.
 
 
 class Said(TypedDict):
+    """A message for the asker, with the sources that it cites."""
+
     text: str
     sources: list[Json]
 
 
 class SavedReply(Said):
+    """A run's reply, with its outcome and origin."""
+
     outcome: NotRequired[str]  # these two are missing in data from release 0.2.0
     origin: NotRequired[str]
 
@@ -199,7 +217,7 @@ REPLY = Format[SavedReply]("citation", "!citation")
 ALERT = Format[str]("alert", "!alert")
 """A text for staff."""
 MODEL_TEXT = Flag("attempt", "!model text")
-"""A handler of the run has been given a model's words, so draft mode holds what the run says from then on."""
+"""A handler of the run has been given text from a model, so draft mode holds the run's later messages."""
 
 
 # Waiting for a person.
@@ -219,6 +237,8 @@ class Decision(TypedDict, total=False):
 
 
 class Result(TypedDict):
+    """What came of an approved action."""
+
     approval: str  # the key of the APPROVAL
     result: str
 
@@ -242,19 +262,23 @@ RESULT = Format[Result]("result", "!result")
 
 
 class Attempt(TypedDict):
+    """The start of one try at a `once` step."""
+
     name: str
     arguments: Json
     is_gated: bool
 
 
 class AttemptEnd(TypedDict, total=False):
-    """With neither key, the attempt had no effect."""
+    """How an attempt ended. With neither key, the attempt had no effect."""
 
     result: Any
     unknown: str  # why its outcome is unknown
 
 
 class LateResult(TypedDict):
+    """The result of an attempt that ended after it had been given up."""
+
     note: str
     is_done: bool
 
@@ -269,6 +293,7 @@ SKIPPED = Flag("attempt", "!skipped")
 
 
 def attempt_key(step: str, number: int) -> str:
+    """Return the key of the attempt with this number at a `once` step."""
     return f"{step}!attempt{number}"
 
 
@@ -279,6 +304,7 @@ def step_of_attempt(key: str) -> str | None:
 
 
 def is_about_an_attempt(key: str) -> bool:
+    """Whether this is the key of an attempt, or of a checkpoint about one."""
     return "!attempt" in key
 
 

@@ -1,4 +1,4 @@
-"""sayso's own HTTP calls."""
+"""The HTTP client for the calls that sayso makes without a vendor's SDK."""
 
 import logging
 import ssl
@@ -22,26 +22,29 @@ logging.getLogger("httpx").addFilter(_without_secrets)  # it logs each address, 
 
 
 @cache
-def _trust() -> ssl.SSLContext:
+def _ssl_context() -> ssl.SSLContext:
     import httpx
 
     return httpx.create_ssl_context()  # takes tens of milliseconds, so it is made once
 
 
 def http_client(timeout: float, **options: Any) -> "httpx.AsyncClient":
+    """Make an httpx client. All of them share one SSL context."""
     import httpx
 
-    return httpx.AsyncClient(timeout=timeout, verify=_trust(), **options)
+    return httpx.AsyncClient(timeout=timeout, verify=_ssl_context(), **options)
 
 
 class ServiceError(SaysoError):
+    """A call to an outside service has failed. `status` is the HTTP status, or 0 if there is none."""
+
     def __init__(self, problem: str, status: int = 0) -> None:
         super().__init__(problem)
         self.status = status
 
 
 class JsonService:
-    """A JSON API, whose failures become errors that name it and the settings to check."""
+    """A client for a JSON API. Its errors name the service, and the settings to check."""
 
     def __init__(self, name: str, headers: dict[str, str], settings: str, timeout: float = 10) -> None:
         self._name = name
@@ -51,6 +54,7 @@ class JsonService:
         self._client: httpx.AsyncClient | None = None
 
     async def call(self, method: str, url: str, **options: Any) -> Any:
+        """Send a request, and return its decoded answer, or None for an empty one. Raises ServiceError on failure."""
         import httpx
 
         self._client = self._client or http_client(self._timeout, headers=self._headers)

@@ -97,7 +97,7 @@ log = logging.getLogger(__name__)
 
 
 def masked(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
-    """For what a customer wrote: masks secrets by their shape, and by a label such as `password:`."""
+    """Mask secrets in what a customer wrote: by their shape, and by a label such as `password:`."""
     text = masked_by_shape(text, patterns)
     text = _COOKIES.sub(r"\g<label>[token]", text)
     text = _PASSWORD_IN_COMMAND.sub(_hiding_if(bool, "[password]"), text)
@@ -111,7 +111,10 @@ def masked(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
 
 
 def masked_by_shape(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
-    """For what a tool or staff give a customer. A link with `token=` in it is meant for them, and stays whole."""
+    """Mask only the secrets that their shape gives away, in what a tool or staff give a customer.
+
+    A link with `token=` in it is meant for the customer, and stays whole.
+    """
     text = _TOKEN.sub("[token]", text)
     text = _PASSWORD_IN_ADDRESS.sub(r"\g<label>[password]", text)
     text = _DIGIT_GROUPS.sub(_without_cards, text)
@@ -122,7 +125,7 @@ def masked_by_shape(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
 
 
 def each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """A JSON value with `change` applied to each text in it, but not to its keys."""
+    """Return a copy of a JSON value with `change` applied to each string in it, but not to its keys."""
     if isinstance(value, dict):
         return {key: each_text(item, change) for key, item in cast(dict[str, Any], value).items()}
     if isinstance(value, list):
@@ -130,11 +133,13 @@ def each_text(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
-def _hiding_if(is_secret: Callable[[str], bool], mark: str) -> Callable[[re.Match[str]], str]:
+def _hiding_if(is_secret: Callable[[str], bool], placeholder: str) -> Callable[[re.Match[str]], str]:
+    """Make a replacement function for `re.sub` that masks the group `value` if `is_secret` accepts it."""
+
     def replacement(match: re.Match[str]) -> str:
         is_masked_already = match["value"].strip("\\\"'").startswith(("[token]", "[masked]", "[password]", "[card"))
         if is_secret(match["value"]) and not is_masked_already:
-            return match["label"] + mark
+            return match["label"] + placeholder
         return match[0]
 
     return replacement
@@ -154,7 +159,7 @@ def _is_no_sentence(value: str) -> bool:
 
 
 def _looks_generated(value: str) -> bool:
-    """Whether it has a digit, a sign or a capital inside it, as a word of a sentence does not."""
+    """Whether a value is quoted, or has a digit, a symbol or an inner capital, unlike a word of a sentence."""
     word = value.rstrip(".,?!:)")
     if word.startswith(("'", '"')):
         return True
@@ -163,7 +168,10 @@ def _looks_generated(value: str) -> bool:
 
 
 def _without_cards(run: re.Match[str]) -> str:
-    """A run of digit groups may hold a card anywhere, say after an order number or before an expiry date."""
+    """Mask the card numbers in a series of digit groups.
+
+    A card may be anywhere in it, such as after an order number or before an expiry date.
+    """
     text = run[0]
     groups = list(_DIGITS.finditer(run[0]))
     is_decimal_fraction = len(groups) == 2 and text[groups[0].end()] == "." and len(groups[0][0]) < 4
@@ -188,6 +196,7 @@ def _without_cards(run: re.Match[str]) -> str:
 
 
 def _is_card(digits: str) -> bool:
+    """Whether the digits have a known issuer's prefix and length, and pass the Luhn check."""
     if not _ISSUED.fullmatch(str(int(digits)).zfill(len(digits))):  # through int, for digits of other scripts
         return False
     doubled = sum(sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
@@ -195,11 +204,16 @@ def _is_card(digits: str) -> bool:
 
 
 def _without_own_pattern(text: str, pattern: re.Pattern[str]) -> str:
-    """An operator's pattern may backtrack, and `re` cannot be stopped. Text that it cannot check is masked whole."""
+    """Mask what an operator's own pattern matches. Text that cannot be checked in time is masked whole.
+
+    It uses `regex`, because the pattern may backtrack and `re` has no timeout.
+    """
     import regex
 
     seconds = OWN_PATTERN_SECONDS * (1 + len(text) / 100_000)
-    flags = pattern.flags & ~re.ASCII | (regex.ASCII if pattern.flags & re.ASCII else 0)  # this one flag differs
+    flags = pattern.flags & ~re.ASCII
+    if pattern.flags & re.ASCII:  # this one flag has another value in `regex`
+        flags |= regex.ASCII
     try:
         return regex.sub(pattern.pattern, lambda found: found[0] and "[masked]", text, flags=flags, timeout=seconds)
     except TimeoutError:

@@ -18,12 +18,15 @@ from ..config.unicode import well_formed
 
 
 def new_id() -> str:
-    """Unguessable, and short enough for a Discord nonce with a part number after it."""
+    """Make a random id. It is unguessable, and short enough for a Discord nonce with a part number after it."""
     return secrets.token_hex(8)
 
 
 def ordered_id() -> str:
-    """Sorts beside those made in the same instant, so that a commit changes a few pages of an index, not one a row."""
+    """Make a random id that starts with the time.
+
+    Ids of the same instant sort together, so that a commit changes a few pages of an index, not one for each row.
+    """
     return f"{int(time.time() * 64) % 16**5:05x}{new_id()[5:]}"
 
 
@@ -31,19 +34,25 @@ Text = Annotated[str, BeforeValidator(well_formed)]
 
 
 class Value(BaseModel):
+    """The base class of immutable values that can be stored as JSON."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     def stored(self) -> dict[str, Any]:
+        """Return the value as JSON data, without the fields that have their defaults."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
 class User(Value):
+    """A person on a platform. `id` starts with the platform's name, as in `slack:U1`."""
+
     id: str
     name: Text = ""
     roles: tuple[str, ...] = ()
     email: str | None = None
 
     def is_among(self, people: Iterable[str]) -> bool:
+        """Whether `people` has this person's id, or one of their roles."""
         return not {self.id, *self.roles}.isdisjoint(people)
 
     @property
@@ -118,6 +127,8 @@ class ButtonPress(Value):
 
 
 class Field(Value):
+    """One text input of a Form."""
+
     name: str
     label: str
     value: Text = ""
@@ -128,6 +139,8 @@ class Field(Value):
 
 
 class Form(Value):
+    """A dialog that a person fills in. It comes back as a ButtonPress with `values`."""
+
     id: str
     title: str
     fields: tuple[Field, ...]
@@ -135,13 +148,15 @@ class Form(Value):
 
 
 class Button(Value):
+    """A button under a message. A press of it comes back with its `id`."""
+
     label: str
     id: str
     style: Literal["plain", "primary", "danger"] = "plain"
 
 
 class Source(Value):
-    """`source` is a path under the documents folder, or an address."""
+    """A document that an answer cites. `source` is a path under the documents folder, or an address."""
 
     source: Text
     heading: Text = ""
@@ -149,16 +164,17 @@ class Source(Value):
     link: str = ""
 
     def __str__(self) -> str:
-        where = ", ".join(filter(None, [self.heading, f"page {self.page}" if self.page else ""]))
+        page = f"page {self.page}" if self.page else ""
+        where = ", ".join(filter(None, [self.heading, page]))
         if where and self.source == self.link:
             return where
         return f"{self.source} ({where})" if where else self.source
 
 
 class Outgoing(Value):
-    """A message to post. Its text is Markdown, or shown letter for letter if `verbatim`.
+    """A message to post. Its text is Markdown, or shown exactly as written if `verbatim`.
 
-    If the text takes several posts, `recap` follows as the last, so that the buttons stand under what they decide.
+    If the text takes several posts, `recap` follows as the last, so that the buttons appear under what they decide.
     """
 
     text: Text
@@ -174,27 +190,31 @@ class Outgoing(Value):
         """The plain text under the message: its sources and its status."""
         if not self.sources:
             return self.status
-        label = self.sources_label or ("Sources" if len(self.sources) > 1 else "Source")
+        default_label = "Sources" if len(self.sources) > 1 else "Source"
+        label = self.sources_label or default_label
         sources = f"{label}: {'; '.join(map(str, self.sources))}"
         return "\n".join(filter(None, [sources, self.status]))
 
     @property
     def links(self) -> list[tuple[str, str]]:
-        """Each with its label, and with nothing in it that could end a link's markup."""
+        """Up to two links to show, each as a label and a URL, with nothing in them that could end a link's markup."""
         links = [
             ("Open the conversation", self.link),
             *((source.link.partition("//")[2], source.link) for source in self.sources),
         ]
-        safe = {
-            quote(url, safe=":/?#=&%@+,;~"): re.sub(r"[^\w ./-]", "", label)[:60]
-            for label, url in links
-            if 0 < len(url) < 200
-        }
+        safe: dict[str, str] = {}
+        for label, url in links:
+            if 0 < len(url) < 200:
+                safe_url = quote(url, safe=":/?#=&%@+,;~")
+                safe[safe_url] = re.sub(r"[^\w ./-]", "", label)[:60]
         return [(label, url) for url, label in safe.items() if len(url) < 200][:2]
 
 
 class ToolCall(Value):
-    """`arguments` is a string only when a model wrote something that is not a JSON object."""
+    """A model's request to call a tool.
+
+    `arguments` is a string only when a model wrote something that is not a JSON object.
+    """
 
     name: Text
     arguments: Annotated[dict[str, Any] | str, BeforeValidator(well_formed)] = {}
@@ -204,7 +224,7 @@ class ToolCall(Value):
 class Message(BaseModel):
     """One line of a conversation, or of a prompt.
 
-    A `tool` message holds the call together with its result, so that no window can part the two.
+    A `tool` message holds the call together with its result, so that the history window cannot separate the two.
     """
 
     model_config = ConfigDict(defer_build=True)

@@ -1,4 +1,4 @@
-"""What SQLite and PostgreSQL each provide: one connection, and the thread on which it is used."""
+"""The interface that SQLite and PostgreSQL each implement: one connection, and the thread on which it is used."""
 
 import time
 from abc import ABC, abstractmethod
@@ -23,33 +23,36 @@ class StorageError(SaysoError):
 
 
 class Backend(ABC):
-    """Its plain methods block, and are called through `on_thread`."""
+    """One connection to a database. Its synchronous methods block, so call them through `on_thread`."""
 
     connection: Connection
     is_closing = False
 
     @abstractmethod
-    async def open(self, stack: AsyncExitStack) -> None: ...
+    async def open(self, stack: AsyncExitStack) -> None:
+        """Connect, and leave it to `stack` to close the connection."""
 
     @abstractmethod
-    def on_thread(self, work: Callable[..., T], *args: Any) -> Awaitable[T]: ...
+    def on_thread(self, work: Callable[..., T], *args: Any) -> Awaitable[T]:
+        """Call `work` on the connection's own thread."""
 
     @abstractmethod
-    def read(self, job: DbFunction[T]) -> T: ...
+    def read(self, job: DbFunction[T]) -> T:
+        """Run the job without starting a transaction."""
 
     @abstractmethod
     def write(self, job: DbFunction[T]) -> T:
-        """In one transaction, while no other connection writes."""
+        """Run the job in one transaction, while no other connection writes."""
 
     @abstractmethod
     def storage_error(self, error: Exception) -> StorageError | None:
-        """What to tell an operator, if the database is at fault and not the job."""
+        """Return the error to show an operator if the database is at fault, or None if the job is."""
 
     def migrate(self) -> None:
         self.write(migrations.migrate)
 
     def back_up(self, file: Path) -> None:
-        """With the mark by which `restore` knows a backup."""
+        """Copy the data to a SQLite file. The time is stored first, which is how `restore` recognises a backup."""
         self.write(lambda connection: key_values.put(connection, key_values.BACKED_UP, time.time()))
         self.copy_to(file)
 
@@ -59,10 +62,11 @@ class Backend(ABC):
 
     @abstractmethod
     def take_signalled(self) -> set[str]:
-        """The queues that writes have signalled since the last call. It does not block."""
+        """Return and forget the queues that writes have signalled since the last call. It does not block."""
 
     @abstractmethod
-    def is_used_by_older_version(self) -> bool: ...
+    def is_used_by_older_version(self) -> bool:
+        """Whether an older sayso is running on this data, so that it must not be migrated."""
 
     @abstractmethod
     def scrub(self, rewrites: bool) -> None:

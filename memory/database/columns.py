@@ -16,11 +16,12 @@ _decode = json.JSONDecoder().raw_decode
 
 
 def to_json(value: Any) -> str | None:
+    """Encode a value for a Json column. None is stored as NULL."""
     return None if value is None else _encode(value)
 
 
 def from_json(stored: Any) -> Any:
-    """SQLite stores a bare number as a number."""
+    """Decode a value from a Json column. SQLite returns a bare number as a number, which needs no decoding."""
     return _decode(stored)[0] if isinstance(stored, str) else stored
 
 
@@ -32,7 +33,10 @@ class _DeclaredAsJson(UserDefinedType[str]):
 
 
 class Json(TypeDecorator[Any]):
-    """Text in PostgreSQL, whose JSON types refuse some of what people type and models write, such as \\u0000."""
+    """A column that holds any JSON value.
+
+    It is text in PostgreSQL, whose JSON types refuse some of what people type and models write, such as \\u0000.
+    """
 
     impl = sa.Text
     cache_ok = True
@@ -48,5 +52,5 @@ class Json(TypeDecorator[Any]):
 
 
 def only_where(condition: str) -> dict[str, Any]:
-    """The options of a partial index."""
+    """Return the options that make an index partial, in both databases."""
     return {"sqlite_where": sa.text(condition), "postgresql_where": sa.text(condition)}

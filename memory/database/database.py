@@ -34,11 +34,11 @@ log = logging.getLogger(__name__)
 
 
 class Database:
-    """Runs plain functions of a connection. A function may be run twice, so it only touches the database.
+    """Runs plain functions of a connection. A function may be run twice, so it must only touch the database.
 
-    With a `url` it is on PostgreSQL. One that `is_exclusive` keeps other exclusive ones out, on any machine.
-    With `waits_out_outages`, every read and write is retried until it works. That suits a worker, since nobody waits
-    for its answer.
+    With a `url` it uses PostgreSQL, and otherwise SQLite. With `is_exclusive`, no other exclusive Database can open the
+    same data, on any machine. With `waits_out_outages`, every read and write is retried until it works. That suits a
+    worker, since nobody waits for its answer.
     """
 
     def __init__(
@@ -54,6 +54,7 @@ class Database:
 
     @classmethod
     def of(cls, settings: Settings, is_exclusive: bool = False, waits_out_outages: bool = False) -> Self:
+        """Make the Database that the settings name, after checking that they do not point at a stale copy."""
         location_check.check(settings.data_dir, bool(settings.database), refuses_old_copy=is_exclusive)
         url = settings.database.get_secret_value() if settings.database else None
         return cls(settings.data_dir, url, is_exclusive, waits_out_outages)
@@ -96,7 +97,7 @@ class Database:
         return PostgresBackend(self.url)
 
     async def is_held(self) -> bool:
-        """Whether a bot is running on it."""
+        """Whether a running bot holds the database's lock."""
         if self.url is None:
             return is_in_use(self.data_dir)
         from .postgres.listener import is_held
@@ -104,7 +105,10 @@ class Database:
         return await self.read(is_held)
 
     async def keep_lock(self) -> None:
-        """Run until cancelled. Raises if another bot has taken the database, as can happen after an outage."""
+        """Watch the lock on PostgreSQL until cancelled. With no such lock, return at once.
+
+        Raises if another bot has taken the database, as can happen after an outage.
+        """
         if self._listener:
             await self._listener.until_lock_is_lost()
 
@@ -113,35 +117,45 @@ class Database:
         self._subscribers[queue] = wake
 
     def has_workers_for(self, platform: str) -> bool:
+        """Whether this platform's turns are run by workers, which is only so on PostgreSQL."""
         return self.url is not None and is_for_workers(queue_name(platform, "turns"))
 
     async def read(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call `job` with the reading connection and these arguments, and return its result."""
         return await self._reader.submit(PendingCall(job, args, kwargs, None, self._waits_out_outages))
 
     async def write(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Returns once the job's changes are on disk, all or none. Cancelling the caller does not stop it."""
+        """Call `job` in a transaction, and return its result once its changes are on disk.
+
+        Either all of its changes are saved, or none. Cancelling the caller does not stop it.
+        """
         return await self._writer.submit(PendingCall(job, args, kwargs, fencing_check.get(), self._waits_out_outages))
 
     def write_with_retry(
         self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> Awaitable[T]:
-        """For recording what has already happened: waits out a full disk or an outage instead of failing."""
+        """Like `write`, but wait out a full disk or an outage. Use it to record what has already happened."""
         return self._writer.submit(PendingCall(job, args, kwargs, fencing_check.get(), True))
 
     def log_outage(self, error: StorageError) -> None:
-        """An outage fails everything at once, and is logged only now and then."""
+        """Log that the database is down, but only now and then, because an outage fails every call at once."""
         if time.monotonic() - self._outage_logged > LOG_OUTAGE_EVERY_SECONDS:
             self._outage_logged = time.monotonic()
             log.error("%s Trying again.", error)
 
     async def scrub(self, rewrites: bool) -> None:
-        """With `rewrites`, SQLite keeps no byte of a deleted row afterwards. Writes wait meanwhile."""
+        """Clear away what is left of deleted rows.
+
+        With `rewrites`, SQLite keeps no byte of a deleted row afterwards. Writes wait meanwhile.
+        """
         await self.read(lambda _: self._reading.scrub(rewrites))
 
     async def back_up(self, file: Path) -> None:
         await self.read(lambda _: self._reading.back_up(file))
 
     def _commit(self, calls: list[PendingCall]) -> list[Any]:
+        """Run the calls in one transaction, and return a result or an exception for each."""
+
         def run_all(connection: Connection) -> list[Any]:
             return [call.run(connection) for call in calls]
 

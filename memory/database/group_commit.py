@@ -1,4 +1,4 @@
-"""Takes all the jobs that wait for a connection to its thread at once. So writes share a commit."""
+"""Group commit: sends all the calls that wait for a connection to its thread at once, so writes share a commit."""
 
 import asyncio
 from collections import deque
@@ -16,6 +16,8 @@ CLOSED = "The database is closed: the bot has stopped."
 
 
 class PendingCall(NamedTuple):
+    """A database function with its arguments, waiting to be run."""
+
     job: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
@@ -29,7 +31,11 @@ class PendingCall(NamedTuple):
 
 
 class GroupCommitter:
-    """`run` gives a result or an exception for each call. A cancelled caller never leaves it in mid-statement."""
+    """Queues the calls for one connection, and runs them on its thread in groups.
+
+    `run` returns a result or an exception for each call, and `then` is called after each group. Cancelling a caller
+    never interrupts a statement.
+    """
 
     def __init__(
         self,
@@ -41,13 +47,15 @@ class GroupCommitter:
         self._backend = backend
         self._run = run
         self._log_outage = log_outage
-        self._then = then
+        self._after_group = then
         self._waiting: deque[tuple[PendingCall, asyncio.Future[Any]]] = deque()
         self._loop = asyncio.get_running_loop()
         self._task: asyncio.Task[None] | None = None
 
     def submit(self, call: PendingCall) -> asyncio.Future[Any]:
-        self._add(call, future := self._loop.create_future())
+        """Queue a call, and return the future of its result."""
+        future = self._loop.create_future()
+        self._add(call, future)
         return future
 
     def _add(self, call: PendingCall, future: asyncio.Future[Any]) -> None:
@@ -58,6 +66,7 @@ class GroupCommitter:
             self._task = self._loop.create_task(self._drain())
 
     async def finish(self) -> None:
+        """Refuse new calls, and wait for those that are queued."""
         self._backend.is_closing = True
         if self._task:
             await self._task
@@ -65,9 +74,10 @@ class GroupCommitter:
     async def _drain(self) -> None:
         try:
             while self._waiting:
-                group = [self._waiting.popleft() for _ in range(min(len(self._waiting), LARGEST_GROUP))]
+                size = min(len(self._waiting), LARGEST_GROUP)
+                group = [self._waiting.popleft() for _ in range(size)]
                 results = await self._backend.on_thread(self._run, [call for call, _ in group])
-                self._then()
+                self._after_group()
                 for (call, future), result in zip(group, results, strict=True):
                     if isinstance(result, Exception):
                         self._fail(call, future, self._backend.storage_error(result) or result)

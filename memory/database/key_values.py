@@ -1,4 +1,4 @@
-"""Single named numbers."""
+"""A key-value store for single numbers, such as times and counters, in the table `marks`."""
 
 import secrets
 
@@ -8,7 +8,7 @@ from .prepared import put_row, row_with
 from .tables import marks
 
 BACKED_UP = "backed_up"
-FIRST_START, HEARD = "first_start:", "heard:"  # each with a platform after it
+FIRST_START, HEARD = "first_start:", "heard:"  # prefixes, before a platform's name, of the times that backfill keeps
 RESTORED = "restored"
 INDEX_READY = "index_ready"  # workers wait for it
 
@@ -31,10 +31,11 @@ def remove_all(connection: Connection, prefix: str) -> None:
 
 
 def owner(connection: Connection) -> str:
-    """A random name that this database keeps for good."""
+    """Return the random name that identifies this database. It is made on first use, and never changes."""
     number = get(connection, "owner")
     if number is None:
-        put(connection, "owner", number := secrets.randbits(48))
+        number = secrets.randbits(48)
+        put(connection, "owner", number)
     return f"{int(number):012x}"
 
 

@@ -11,6 +11,7 @@ from ...config.errors import SaysoError
 
 @contextmanager
 def locked(data_dir: Path) -> Generator[None]:
+    """Hold the data folder's lock. Raises SaysoError if another bot has it, or if the folder cannot be written."""
     lock = FileLock(data_dir / "sayso.lock", blocking=False, thread_local=False)
     try:
         data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -28,6 +29,7 @@ def locked(data_dir: Path) -> Generator[None]:
 
 
 def is_in_use(data_dir: Path) -> bool:
+    """Whether a running bot holds the data folder's lock."""
     try:
         with FileLock(data_dir / "sayso.lock", blocking=False):
             return False

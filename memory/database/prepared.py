@@ -1,4 +1,4 @@
-"""The statements that every turn needs. SQLAlchemy writes each once for each database, and the driver runs it.
+"""Fast statements, for those that every turn needs. SQLAlchemy compiles each once, and the driver runs it directly.
 
 Going through `Connection.execute` takes ten times as long as one of these takes in SQLite.
 """
@@ -20,12 +20,15 @@ Row = Any
 
 
 class _Compiled:
+    """A statement's SQL for one dialect, with what is needed to order its parameters and convert its rows."""
+
     def __init__(self, statement: Any, dialect: Dialect) -> None:
         compiled: SQLCompiler = statement.compile(dialect=dialect)
         names = compiled.positiontup or []
         binds: dict[str, Any] = compiled.binds
         self.sql = compiled.string
-        self.constants = {name: bind.value for name in names if not (bind := binds[name]).required}
+        self.constants = {name: binds[name].value for name in names if not binds[name].required}
+        # With one name, `itemgetter` would return the bare value, and the driver needs a sequence.
         self.in_order: Callable[[Any], Any] = itemgetter(*names) if len(names) > 1 else lambda row: [row[names[0]]]
         self.written_as_json = [at for at, name in enumerate(names) if type(binds[name].type) is Json]
         columns: list[Any] = list(statement.exported_columns)
@@ -33,9 +36,11 @@ class _Compiled:
         row_type: Any = namedtuple("Row", [column.key or "_" for column in columns], rename=True)  # pyright: ignore
         self._row: Callable[[Any], Row] = partial(tuple.__new__, row_type)  # pyright: ignore
         readers: dict[Any, Callable[[Any], Any]] = {Json: from_json, Boolean: bool}
-        self._readers = [
-            (at, read) for at, column in enumerate(columns) if (read := readers.get(column.type.__class__))
-        ]
+        self._readers: list[tuple[int, Callable[[Any], Any]]] = []
+        for at, column in enumerate(columns):
+            read = readers.get(column.type.__class__)
+            if read:
+                self._readers.append((at, read))
         self.row = self._converted_row if self._readers else self._row
 
     def _converted_row(self, stored: Sequence[Any]) -> Row:
@@ -47,7 +52,10 @@ class _Compiled:
 
 
 class Prepared:
-    """Takes a statement, or where the databases differ, a function from their own `insert` to one."""
+    """A statement that is compiled once for each dialect. Call it with a connection and its parameters' values.
+
+    Where the databases differ, pass a function that takes the dialect's own `insert` and returns the statement.
+    """
 
     def __init__(self, statement: ClauseElement | Callable[[Any], ClauseElement]) -> None:
         self._statement = statement
@@ -61,7 +69,9 @@ class Prepared:
 
     def __call__(self, connection: Connection, values: dict[str, Any]) -> list[Row]:
         compiled = self._compiled.get(connection.dialect.name) or self._compile(connection.dialect)
-        given = compiled.in_order(values | compiled.constants if compiled.constants else values)
+        if compiled.constants:
+            values = values | compiled.constants
+        given = compiled.in_order(values)
         if compiled.written_as_json:
             given = list(given)
             for at in compiled.written_as_json:
@@ -73,10 +83,12 @@ class Prepared:
 
 
 def driver_of(connection: Connection) -> Any:
+    """Return the sqlite3 or psycopg connection underneath a SQLAlchemy one."""
     return connection.connection.dbapi_connection
 
 
 def parameters(table: Table, names: Sequence[str]) -> dict[str, Any]:
+    """Return a bind parameter for each of these columns, with the column's name and type."""
     return {name: bindparam(name, type_=table.c[name].type) for name in names}
 
 
@@ -121,7 +133,7 @@ def add_row(connection: Connection, table: Table, row: dict[str, Any]) -> None:
 
 
 def put_row(connection: Connection, table: Table, row: dict[str, Any]) -> None:
-    """Add it, or change the row that has its key."""
+    """Insert the row, or update the one that has its primary key."""
     _upsert(table, tuple(row))(connection, row)
 
 
@@ -130,12 +142,15 @@ def change_row(connection: Connection, table: Table, row_id: int | str, **values
 
 
 def rows_with(connection: Connection, table: Table, **values: Any) -> list[Row]:
-    """In the order of their keys."""
+    """Return the rows whose columns have these values, in the order of their primary keys."""
     return _select(table, tuple(values))(connection, values)
 
 
 def rows_among(connection: Connection, table: Table, ids: Sequence[int]) -> list[Row]:
-    """In the order of their ids. The list is padded to a power of two, so that a few statements serve all lengths."""
+    """Return the rows that have these ids, in the order of their ids.
+
+    The list is padded to a power of two, so that a few statements serve all lengths.
+    """
     if not ids:
         return []
     count = 1 << (len(ids) - 1).bit_length()
@@ -143,6 +158,7 @@ def rows_among(connection: Connection, table: Table, ids: Sequence[int]) -> list
 
 
 def row_with(connection: Connection, table: Table, **values: Any) -> Row | None:
+    """Return the first row whose columns have these values, if there is one."""
     rows = _select(table, tuple(values))(connection, values)
     return rows[0] if rows else None
 

@@ -10,11 +10,15 @@ Purpose = Literal["turns", "presses", "letters"]
 
 
 def queue_name(address: str, purpose: Purpose) -> str:
+    """Return the name of a platform's queue, such as `slack:turns`. `letters` is the outbox's stored name."""
     return f"{platform_of(address)}:{purpose}"
 
 
 def is_for_workers(queue: str) -> bool:
-    """On PostgreSQL. The terminal, tests and the playground wait for their own turns, and so run them."""
+    """Whether workers take this queue when the database is PostgreSQL.
+
+    The terminal, tests and the playground wait for their own turns, and so run them themselves.
+    """
     return queue.endswith(":turns") and not is_local(queue)
 
 
@@ -24,5 +28,5 @@ def signal(connection: Connection, queue: str, lane: str = "") -> None:
 
 
 def signals(connection: Connection) -> dict[tuple[str, str], None]:
-    """Of the transaction in hand, in order."""
+    """Return the queues and lanes that the current transaction has signalled, in order, as the keys of a dict."""
     return connection.info.setdefault("signals", {})

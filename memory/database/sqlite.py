@@ -1,4 +1,4 @@
-"""The SQLite file."""
+"""The SQLite backend, which keeps the data in one file in the data folder."""
 
 import sqlite3
 from collections.abc import Awaitable, Callable
@@ -19,7 +19,7 @@ _SETTINGS = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_del
 
 
 def connection_over(driver: sqlite3.Connection) -> Connection:
-    """Transactions are begun by hand, to take the write lock first."""
+    """Wrap a sqlite3 connection for SQLAlchemy. Callers begin their own transactions, to take the write lock first."""
     options = {"poolclass": StaticPool, "isolation_level": "AUTOCOMMIT", "hide_parameters": True}
     return create_engine("sqlite://", creator=lambda: driver, **options).connect()
 
@@ -30,6 +30,8 @@ def is_intact(connection: Connection) -> bool:
 
 
 class SqliteBackend(Backend):
+    """The Backend for SQLite. `holds_lock` says whether this process holds the data folder's lock."""
+
     def __init__(self, data_dir: Path, holds_lock: bool) -> None:
         self._path = data_dir / FILE
         self._holds_lock = holds_lock
@@ -46,7 +48,10 @@ class SqliteBackend(Backend):
             raise StorageError(f"Cannot open {self._path}: {getattr(error, 'orig', error)}. Check data_dir.") from error
 
     def on_thread(self, work: Callable[..., T], *args: Any) -> Awaitable[T]:
-        """aiosqlite's own methods would go there for each statement, which costs more than the statement."""
+        """Call `work` on aiosqlite's thread, in one trip.
+
+        aiosqlite's own methods make a trip for each statement, which costs more than the statement.
+        """
         return self._thread._execute(work, *args)
 
     def read(self, job: DbFunction[T]) -> T:
@@ -64,7 +69,7 @@ class SqliteBackend(Backend):
         return result
 
     def migrate(self) -> None:
-        """To change a table, SQLite drops it and makes it anew, which the keys that refer to it would forbid."""
+        """Migrate with foreign keys off. SQLite changes a table by dropping and recreating it, which they forbid."""
         self._driver.execute("PRAGMA foreign_keys=OFF")
         try:
             super().migrate()

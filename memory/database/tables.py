@@ -117,9 +117,9 @@ checkpoints = Table(
     Index("checkpoints_run", "run_id"),
 )
 
-# A turn is numbered by its inbox row. `user_id` is whose turn it is, on the bot's lines too.
+# A turn is numbered by its inbox row. `user_id` is the turn's asker, also on the bot's own messages.
 # `audience` is the channel, private thread or direct message in which it may be recalled.
-# `author_id` is the member of staff who wrote the line to that person.
+# `author_id` is the member of staff who wrote the message to that person.
 messages = Table(
     "messages",
     metadata,
@@ -161,7 +161,7 @@ summaries = Table(
     Column("written", Float, nullable=False),
 )
 
-# A person's window and recall begin after this message.
+# After a reset, a person's history window and recall begin after this message.
 resets = Table(
     "resets",
     metadata,
@@ -257,7 +257,7 @@ passages = Table(
     Index("passages_source", "source", "position"),
 )
 
-# What each model call of a turn used.
+# The tokens that each model call of a turn used.
 usage = Table(
     "usage",
     metadata,
@@ -271,7 +271,7 @@ usage = Table(
     Index("usage_run", "run_id"),
 )
 
-# What counts towards a person's rate limits. `user_id` is a hash, so that a limit outlasts forgetting.
+# What counts towards a person's rate limits. `user_id` is a hash, so that a limit outlasts the person's erasure.
 admissions = Table(
     "admissions",
     metadata,
@@ -363,10 +363,10 @@ tombstones = Table(
     Column("created", Float, nullable=False),
 )
 
-# The keys of those hashes. A restore can bring two together.
+# The keys of those hashes. There can be several, because a restore merges those of two databases.
 hash_keys = Table("hash_keys", metadata, Column("key", Text, primary_key=True))
 
-# The latest failure of a model, a send or the like, until it works again. It holds nobody's words.
+# The latest failure of a model, a send or the like, until it works again. It holds no customer's text.
 failures = Table(
     "failures",
     metadata,

@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def bring_up_to_date(backend: Backend, data_dir: Path) -> None:
+    """Migrate the database to the newest format, if it is behind. Existing data is backed up first."""
     found = migrations.format_of(backend.connection)
     if found == migrations.newest():
         return
@@ -20,7 +21,8 @@ def bring_up_to_date(backend: Backend, data_dir: Path) -> None:
         if backend.is_used_by_older_version():
             raise SaysoError(f"An older sayso is running on this data (format {found}). Stop it, and try again.")
         folder = Path(tempfile.mkdtemp(prefix=f"backup-{found}-", dir=data_dir))
-        backend.back_up(unfinished := folder / UNFINISHED)
+        unfinished = folder / UNFINISHED
+        backend.back_up(unfinished)
         unfinished.rename(folder / FILE)
         log.warning(
             "Migrating the data from format %s to %s. A backup is in %s. Delete that when you are sure.",

@@ -13,7 +13,7 @@ _alembic = threading.Lock()  # its context is global
 
 
 def revisions() -> list[str]:
-    """Oldest first. Each file's name starts with its revision."""
+    """List the revisions, oldest first. Each migration's file name starts with its revision."""
     return sorted(file.name.partition("_")[0] for file in (FOLDER / "versions").glob("[0-9]*.py"))
 
 
@@ -22,7 +22,7 @@ def newest() -> str:
 
 
 def format_of(connection: Connection) -> str | None:
-    """None for an empty database. Raises for one that this version cannot read."""
+    """Return the database's revision, or None if it is empty. Raises if a newer sayso has written it."""
     if not inspect(connection).has_table("alembic_version"):
         return None
     found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
@@ -32,13 +32,13 @@ def format_of(connection: Connection) -> str | None:
 
 
 def migrate(connection: Connection, to: str = "head") -> None:
-    format_of(connection)  # a newer version may have come first
+    format_of(connection)  # raises if a newer sayso has migrated the data meanwhile
 
     _run("upgrade", connection, to)
 
 
 def migrate_back(connection: Connection, to: str) -> None:
-    """For a SQLite copy that was brought up to date only so that something could be erased from it."""
+    """Downgrade a SQLite copy that was brought up to date only so that something could be erased from it."""
     _run("downgrade", connection, to)
 
 

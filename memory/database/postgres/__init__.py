@@ -2,7 +2,7 @@
 
 backend.py        one connection and its transactions
 connection.py     how every connection is set up
-listener.py       holds the bot's lock, and hears what other processes have queued
+listener.py       holds the bot's lock, and is notified of what other processes have queued
 jobs.py           Procrastinate's jobs, inside sayso's own transactions
 attempt_locks.py  which actions a worker may still be carrying out
 transfer.py       copies the data into a SQLite file, for a backup

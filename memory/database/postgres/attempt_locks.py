@@ -1,4 +1,4 @@
-"""Which actions a worker may still be carrying out, although its turn has gone to another.
+"""Advisory locks that show which actions a worker may still be carrying out, after its turn has gone to another.
 
 A killed worker's connection closes, and frees its locks. A frozen worker's stays open.
 """
@@ -15,4 +15,5 @@ def release(connection: Connection, attempt: str) -> None:
 
 
 def is_held(connection: Connection, attempt: str) -> bool:
+    """Whether another connection holds this attempt's lock."""
     return not connection.scalar(select(func.pg_try_advisory_xact_lock(func.hashtextextended(attempt, 0))))

@@ -1,6 +1,6 @@
 """One connection to PostgreSQL. As in SQLite, one transaction writes at a time, across all processes.
 
-So each job that reads and then writes, such as a rate limit or a press, is right without locks of its own.
+So a job that reads and then writes, such as a rate limit or a button press, needs no locks of its own.
 """
 
 import asyncio
@@ -30,6 +30,8 @@ RECONNECT_SECONDS = 0.2
 
 
 class PostgresBackend(Backend):
+    """The Backend for PostgreSQL. It reconnects by itself, and an advisory lock makes writes run one at a time."""
+
     def __init__(self, url: str) -> None:
         self._url = url
         self._name = new_id()
@@ -73,7 +75,10 @@ class PostgresBackend(Backend):
         return asyncio.wrap_future(self._thread.submit(work, *args))
 
     def read(self, job: DbFunction[T]) -> T:
-        """Once more on a new connection, if this one is lost. The job may itself have replaced it meanwhile."""
+        """Run the job, and run it again on a new connection if this one is lost.
+
+        The job may itself have replaced the connection meanwhile.
+        """
         driver = self._driver
         if not driver.closed:
             try:
@@ -109,12 +114,18 @@ class PostgresBackend(Backend):
         return queues
 
     def _pass_signals_on(self, connection: Connection) -> None:
-        jobs.defer(connection, [(queue, lane) for queue, lane in signals(connection) if is_for_workers(queue)])
-        for queue in {queue for queue, _ in signals(connection) if not is_for_workers(queue)}:
+        """Tell other processes of the transaction's signals: by a job for the workers, or else by NOTIFY."""
+        worker_lanes = [(queue, lane) for queue, lane in signals(connection) if is_for_workers(queue)]
+        jobs.defer(connection, worker_lanes)
+        other_queues = {queue for queue, _ in signals(connection) if not is_for_workers(queue)}
+        for queue in other_queues:
             connection.execute(select(func.pg_notify(CHANNEL, queue)))
 
     def _commit(self) -> None:
-        """If the answer is lost, a numbered receipt tells whether it happened, so that no write is made twice."""
+        """Commit, with a numbered receipt.
+
+        If the server's answer is lost, the receipt tells whether the commit happened, so that no write is made twice.
+        """
         self._commits += 1
         receipt = f"INSERT INTO receipts VALUES ('{self._name}', {self._commits})"
         try:
@@ -128,7 +139,9 @@ class PostgresBackend(Backend):
                 raise
 
     def _last_receipt(self) -> int | None:
-        def look(_: Connection) -> int | None:
+        """Read the number of this writer's last commit, and keep trying until the server answers or the bot stops."""
+
+        def read_receipt(_: Connection) -> int | None:
             with self._driver.transaction():  # with the lock, the lost transaction has surely ended
                 self._driver.execute("SELECT pg_advisory_xact_lock(%s)", [WRITE_LOCK])
                 row = self._driver.execute("SELECT number FROM receipts WHERE writer = %s", [self._name]).fetchone()
@@ -136,16 +149,16 @@ class PostgresBackend(Backend):
 
         while not self.is_closing:
             with suppress(psycopg.Error, DBAPIError):
-                return self.read(look)
+                return self.read(read_receipt)
             time.sleep(RECONNECT_SECONDS)
         raise StorageError("PostgreSQL was out of reach when the bot stopped.")
 
     def migrate(self) -> None:
-        def unhurried(connection: Connection) -> None:
+        def without_idle_timeout(connection: Connection) -> None:
             connection.exec_driver_sql(NO_HURRY)
             migrations.migrate(connection)
 
-        self.write(unhurried)
+        self.write(without_idle_timeout)
 
     def storage_error(self, error: Exception) -> StorageError | None:
         cause = getattr(error, "orig", error)

@@ -1,4 +1,4 @@
-"""Connections to PostgreSQL, all set up in the same way."""
+"""Opens connections to PostgreSQL, all with the same timeouts and settings."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -25,6 +25,7 @@ NO_HURRY = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 
 def options(url: str) -> dict[str, Any]:
+    """Return psycopg's connection options for a URL. The application name shows which data format this sayso uses."""
     try:
         given = conninfo_to_dict(url)
     except psycopg.ProgrammingError as error:
@@ -33,7 +34,7 @@ def options(url: str) -> dict[str, Any]:
 
 
 class _WithoutNul(StrDumperUnknown):
-    """PostgreSQL cannot store this one character, and a person can type it."""
+    """Replaces NUL in text, because PostgreSQL cannot store that character and a person can type it."""
 
     def dump(self, obj: str) -> Any:
         return super().dump(obj.replace("\0", "\ufffd"))
@@ -41,7 +42,7 @@ class _WithoutNul(StrDumperUnknown):
 
 class _Cursor(psycopg.Cursor[Any]):
     def executemany(self, query: Any, params_seq: Iterable[Any], *, returning: bool = False) -> None:
-        """Not as a pipeline, in which the server would wait for a frozen client without any limit."""
+        """Run the statements one by one. In a pipeline, the server would wait without limit for a frozen client."""
         for parameters in params_seq:
             self.execute(query, parameters)
 
@@ -54,6 +55,7 @@ def connect(url: str) -> psycopg.Connection[Any]:
 
 
 def storage_error(error: BaseException) -> StorageError:
+    """Turn a driver's error into one that tells an operator what to check."""
     is_forbidden = isinstance(error, psycopg.errors.InsufficientPrivilege)
     fix = "Make the bot's role the owner of its database" if is_forbidden else "Check the server, and its URL"
     return StorageError(f"PostgreSQL failed: {_first_line(error)}. {fix}.")

@@ -20,35 +20,43 @@ _manager = JobManager(SyncPsycopgConnector())  # never opened: it is lent a conn
 
 
 class JobLost(SaysoError):
+    """Raised by the fencing check, when a worker writes after its job has been given to another."""
+
     def __init__(self) -> None:
         super().__init__("another worker has taken this turn over.")
 
 
 def defer(connection: Connection, lanes: Sequence[tuple[str, str]]) -> None:
-    """Each is a queue and a conversation, which is the job's lock."""
+    """Add a job for each pair of a queue and a conversation. The conversation is the job's lock."""
     jobs = [Job(queue=queue, lock=lane, queueing_lock=None, task_name=TASK) for queue, lane in lanes]
     if jobs:
         _manager.batch_defer_jobs(jobs, connection=driver_of(connection))
 
 
 def is_unchanged(connection: Connection, job: Job) -> bool:
-    """Whether it is still in the attempt that was fetched. Jobs are retried only in writes, which take turns."""
+    """Whether the job is still running in the attempt that was fetched.
+
+    Within a write the answer stays true, because jobs are retried only in writes, and those run one at a time.
+    """
     query = "SELECT 1 FROM procrastinate_jobs WHERE id = %s AND attempts = %s AND status = 'doing'"
     return driver_of(connection).execute(query, [job.id, job.attempts]).fetchone() is not None
 
 
 def require_held(connection: Connection, job: Job) -> None:
+    """Raise JobLost unless this worker still holds the job. This is the fencing check."""
     if not is_unchanged(connection, job):
         raise JobLost
 
 
 def finish(connection: Connection, job: Job) -> None:
+    """Delete a job that is done, unless another worker has taken it over."""
     if is_unchanged(connection, job):
         arguments = {"job_id": job.id, "status": "succeeded", "delete_job": True}
         driver_of(connection).execute(queries["finish_job"], arguments)
 
 
 def retry(connection: Connection, job: Job, at: datetime | None = None) -> bool:
+    """Put a job back in its queue. Returns False if it has been finished or put back since it was fetched."""
     if not is_unchanged(connection, job):
         return False
     arguments: dict[str, Any] = dict.fromkeys(["new_priority", "new_queue_name", "new_lock"])
@@ -58,5 +66,6 @@ def retry(connection: Connection, job: Job, at: datetime | None = None) -> bool:
 
 
 def count_workers(connection: Connection) -> int:
+    """Count the workers that have a recent heartbeat."""
     query = "SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > now() - make_interval(secs => %s)"
     return driver_of(connection).execute(query, [STALLED_SECONDS]).fetchone()[0]

@@ -1,4 +1,4 @@
-"""The connection by which one bot holds the database, and hears of what other processes have queued for it."""
+"""The connection that holds the bot's lock on the database, and is notified of what other processes have queued."""
 
 import asyncio
 from collections.abc import Callable
@@ -17,6 +17,7 @@ RECONNECT_SECONDS = 0.5
 
 
 def is_held(connection: Connection) -> bool:
+    """Whether a bot holds the lock on this database."""
     held = (
         "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database "
         "WHERE locktype = 'advisory' AND classid = 0 AND objid = :lock AND datname = current_database()"
@@ -25,13 +26,15 @@ def is_held(connection: Connection) -> bool:
 
 
 class Listener:
+    """Holds the bot's lock while it is open, and calls `on_signal` with the name of each queue that is signalled."""
+
     def __init__(self, url: str, on_signal: Callable[[str], None]) -> None:
         self._url = url
         self._on_signal = on_signal
 
     async def __aenter__(self) -> Self:
         try:
-            await self._take_hold(wait_seconds=1)  # a process that was just killed may not have been noticed yet
+            await self._connect_and_lock(wait_seconds=1)  # a process that was just killed may not have been noticed yet
         except psycopg.Error as error:
             raise storage_error(error) from None
         self._task = asyncio.create_task(self._listen())
@@ -46,7 +49,7 @@ class Listener:
         """Wait until another bot has taken the lock, and then raise."""
         raise await asyncio.shield(self._task)
 
-    async def _take_hold(self, wait_seconds: int) -> None:
+    async def _connect_and_lock(self, wait_seconds: int) -> None:
         self._connection: Any = await psycopg.AsyncConnection.connect(autocommit=True, **options(self._url))
         try:
             await self._connection.execute(f"{SESSION}; SET lock_timeout = '{wait_seconds}s'")
@@ -65,7 +68,7 @@ class Listener:
             try:
                 with suppress(psycopg.Error):
                     if self._connection.closed:
-                        await self._take_hold(wait_seconds=20)  # the server may still count our old connection
+                        await self._connect_and_lock(wait_seconds=20)  # the server may still count our old connection
                     async for notice in self._connection.notifies():
                         self._on_signal(notice.payload)
             except SaysoError as error:

@@ -1,4 +1,4 @@
-"""Copies all of a bot's data between a SQLite file and PostgreSQL, row for row. Both are in the same format."""
+"""Copies all of a bot's data from PostgreSQL to a SQLite file, row for row. Both are in the same format."""
 
 import sqlite3
 from contextlib import closing
@@ -12,11 +12,9 @@ from ..prepared import driver_of
 from ..sqlite import connection_over
 from .connection import NO_HURRY
 
-# A worker or a command that has merely started leaves these empty.
-
 
 def columns_of(file: sqlite3.Connection) -> dict[str, list[str]]:
-    """Of each table, with those first that others refer to."""
+    """Return each table's quoted column names. Tables that others refer to come first."""
     names = [name for (name,) in file.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
     own = [name for name in names if not name.startswith(("sqlite_", "alembic_"))]
     own.sort(key=lambda name: bool(file.execute(f'PRAGMA foreign_key_list("{name}")').fetchall()))
@@ -24,6 +22,7 @@ def columns_of(file: sqlite3.Connection) -> dict[str, list[str]]:
 
 
 def id_sequence(driver: Any, table: str, columns: list[str]) -> str | None:
+    """Return the name of the PostgreSQL sequence that numbers the table's rows, if it has one."""
     query = "SELECT pg_get_serial_sequence(%s, 'id')"
     if '"id"' in columns:
         return driver.execute(query, [table]).fetchone()[0]
@@ -31,6 +30,7 @@ def id_sequence(driver: Any, table: str, columns: list[str]) -> str | None:
 
 
 def to_sqlite(connection: Connection, path: Path) -> None:
+    """Write a consistent snapshot of the database to a new SQLite file."""
     driver = driver_of(connection)
     with closing(sqlite3.connect(path, isolation_level=None)) as file, connection_over(file) as target:
         file.execute("BEGIN")
@@ -38,11 +38,11 @@ def to_sqlite(connection: Connection, path: Path) -> None:
         with driver.transaction():
             driver.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {NO_HURRY}")
             for table, columns in columns_of(file).items():
+                names = ", ".join(columns)
+                placeholders = ",".join("?" * len(columns))
                 with driver.cursor("everything") as rows:
-                    rows.execute(f"SELECT {', '.join(columns)} FROM {table}")
-                    file.executemany(
-                        f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({','.join('?' * len(columns))})", rows
-                    )
+                    rows.execute(f"SELECT {names} FROM {table}")
+                    file.executemany(f"INSERT INTO {table} ({names}) VALUES ({placeholders})", rows)
                 counter = id_sequence(driver, table, columns)
                 if counter:
                     (issued,) = driver.execute(f"SELECT last_value FROM {counter}").fetchone()
