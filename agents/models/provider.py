@@ -101,7 +101,13 @@ class ProviderModel(Model):
         if self._opening is None or self._opening.get_loop() is not asyncio.get_running_loop():
             # The import takes seconds. It runs in a thread, so that platforms' events are still acknowledged in time.
             self._opening = asyncio.ensure_future(asyncio.to_thread(self._open, self._api_key()))
-        return await asyncio.shield(self._opening)
+        try:
+            return await asyncio.shield(self._opening)
+        except Exception as error:
+            self._opening = None  # so that the next request tries again
+            fix = "Check the proxy and certificate variables in its environment."
+            what = f"{self.name} could not be set up ({type(error).__name__}). {fix}"
+            raise ModelError(f"{self.name} could not be set up ({describe(error)[:300]}). {fix}", True, what) from error
 
     def _open(self, api_key: str) -> "ProviderConnection":
         from .pydantic_ai_bridge import ProviderConnection

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from ...config.errors import SaysoError, describe
 from ...config.schema.settings import Settings
-from ..database import Database, StorageError
+from ..database import Database
 from ..http import ServiceError
 from ..messages import Message
 from . import passages
@@ -102,8 +102,8 @@ class Index:
             self._corpora[visible] = asyncio.ensure_future(self._build_corpus(shown))
         try:
             return await asyncio.shield(self._corpora[visible])
-        except StorageError:
-            self._corpora.pop(visible, None)
+        except Exception:
+            self._corpora.pop(visible, None)  # so that the next search tries again
             raise
 
     async def _build_corpus(self, shown: list[Passage]) -> CorpusFor:

@@ -1,7 +1,8 @@
 """Erases a person, what is old, or one deleted message.
 
 Runs are erased in two steps. `mark_…` says which are to go, and `of_marked_runs` erases all but those that the
-caller keeps because they are not settled. `tests/memory/test_erasure_decisions.py` lists each column's treatment.
+caller keeps because they are not settled.
+`tests/memory/maintenance/test_erasure_decisions.py` lists each column's treatment.
 """
 
 from collections import Counter

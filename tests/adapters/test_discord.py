@@ -73,6 +73,9 @@ async def test_a_refund_and_health_on_simcord(tmp_path):
         def on_reconnect(self, platform):
             """The client connects before the bot exists."""
 
+        def commands(self):
+            return {"health": "The only command that this test uses"}
+
         def __getattr__(self, name):
             return getattr(runtime.receiver, name)
 

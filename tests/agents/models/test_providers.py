@@ -136,6 +136,16 @@ async def test_a_fallback_takes_over_in_mid_exchange_and_a_dead_provider_is_skip
     assert spare.seen[0].body["temperature"] == 0.25
 
 
+async def test_a_client_that_cannot_be_set_up_is_a_model_error_and_is_tried_again(model_server, tmp_path, monkeypatch):
+    model = as_model(model_server.settings())
+    with monkeypatch.context() as environment:
+        environment.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+        with pytest.raises(ModelError, match=r"could not be set up .* certificate"):
+            await model.check()
+    await model.check()
+    await model.close()
+
+
 async def test_the_prompt_is_kept_within_its_budget(model_server, tmp_path):
     async with Chat(Bot(llm=model_server.settings(prompt_tokens=400), data_dir=tmp_path)) as chat:
         for letter in "abc":

@@ -66,6 +66,6 @@ async def test_a_document_that_is_no_longer_listed_is_not_quoted(chat, wiki):
 
 
 async def test_an_unknown_kind_of_address_is_refused_with_the_known_ones(tmp_path):
-    with pytest.raises(ConfigError, match="cannot read notion://. Give a folder, or one of: http://, https://"):
+    with pytest.raises(ConfigError, match=r"cannot read notion://\. Give a folder, or one of: http://, https://"):
         async with Chat(Bot(documents="notion://help", data_dir=tmp_path)):
             pass
