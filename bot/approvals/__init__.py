@@ -1,4 +1,6 @@
-"""What pauses a run for a person. Each change is one transaction, so card, audit record and run always agree.
+"""Approvals and questions, which pause a run until a person answers.
+
+Each change is one transaction, so the card, the audit record and the run always agree.
 
 requests.py       opens a request for approval, keeps its card current, and settles it
 policies.py       who may approve what, and how many of them must
@@ -9,7 +11,7 @@ edit_form.py      the Edit form
 deadlines.py      reminders, escalation and expiry
 recheck.py        applies the gate again to an approval that has had to wait
 late_results.py   follows an action that outlives its timeout
-after_restore.py  puts in doubt the requests that a backup held unfinished
+after_restore.py  marks the outcome as unknown for the requests that were waiting in a restored backup
 draft_mode.py     staff review of answers, as requests for approval
 questions.py      the questions that an Ask node puts to the customer
 """

@@ -1,4 +1,7 @@
-"""After a restore, whatever was unfinished in the backup may have been decided and carried out since."""
+"""Has staff check the requests that were waiting in a restored backup.
+
+Any of them may have been decided and carried out since the backup was made.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,9 +18,10 @@ from . import cards, draft_mode, requests
 
 
 def put_in_doubt(connection: Connection, run: StoredRun, newer: Sequence[ApprovalRecord]) -> int:
-    """No action of the run starts until a person has looked into it. Returns how many requests get a new card.
+    """Replace the run's waiting requests by ones with an unknown outcome, and return how many get a new card.
 
-    `newer` are requests as the replaced data has them.
+    No action of the run starts until a person has looked into it. `newer` holds the requests as they are in the data
+    that the restore replaces.
     """
     findings = (checkpoints.LOOKED_INTO.suffix, checkpoints.RULED_OUT.suffix)
     outdated = [step.key for step in runs.saved_steps(connection, run.id) if step.key.endswith(findings)]
@@ -29,24 +33,24 @@ def put_in_doubt(connection: Connection, run: StoredRun, newer: Sequence[Approva
         requests.close(connection, old, "restored", None)
         doubt = {"unknown": once.RESTORE_REASON}
         edited = old.review.edited and old.review.edited.model_copy(update=doubt)
-        since = [one for one in newer if one.run_id == run.id and _asked_at(one) == _asked_at(old)]
+        since = [one for one in newer if one.run_id == run.id and _original_step(one) == _original_step(old)]
         is_done = old.review.is_known_done or any(one.carried_out or one.review.is_known_done for one in since)
-        notes = dict.fromkeys([*old.review.notes, *_what_is_known(since, old)])
+        notes = dict.fromkeys([*old.review.notes, *_notes_since_backup(since, old)])
         review = Review(edited=edited, notes=tuple(notes), is_known_done=is_done)
-        new = approvals.create(
-            connection, run, old.step, old.original.model_copy(update=doubt), review, old.place, None
-        )
+        request = old.original.model_copy(update=doubt)
+        new = approvals.create(connection, run, old.step, request, review, old.place, None)
         audit.record(connection, new, "outcome unknown", None, once.RESTORE_REASON)
         outbox.post(connection, new.place, cards.card(new), run.owner, None, new.id)
     return len(waiting)
 
 
-def _asked_at(approval: ApprovalRecord) -> str:
-    """The same for a request and for the cards about its unknown outcome."""
+def _original_step(approval: ApprovalRecord) -> str:
+    """Return the step at which the run asked. It is the same for a request and for those about its unknown outcome."""
     return approval.request.step or approval.step
 
 
-def _what_is_known(since: Sequence[ApprovalRecord], old: ApprovalRecord) -> Iterator[str]:
+def _notes_since_backup(since: Sequence[ApprovalRecord], old: ApprovalRecord) -> Iterator[str]:
+    """Yield notes for the new card about what has happened to the request since the backup."""
     for one in since:
         if one.status not in ("pending", "restored") and one.created >= old.created:
             is_edited = one.request.arguments != old.request.arguments

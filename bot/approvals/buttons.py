@@ -1,4 +1,4 @@
-"""What a press on a card does."""
+"""Handles the presses of an approval's buttons."""
 
 from collections.abc import Sequence
 from typing import cast
@@ -26,7 +26,11 @@ def take(
     pressed_at: float,
     voters: Sequence[User],
 ) -> None:
-    """`voters` are those who have pressed before, with the groups that they are in now."""
+    """Apply a press to its request: withdraw, edit, vote or decide.
+
+    A press that does not count is audited and answered privately. `voters` are those who have pressed before, with the
+    groups that they are in now.
+    """
     if approval.status == "pending" and approval.expires and approval.expires <= pressed_at:
         approval = requests.settle(connection, approval, "timeout", None)
     choice = press.button_id.choice
@@ -49,7 +53,10 @@ def take(
 
 
 def form_for(policies: Policies, approval: ApprovalRecord, press: ButtonPress) -> Form | None:
-    """None if this person may not edit. Their press then takes the usual way, and is refused there."""
+    """Return the Edit form for this press, or None if the person may not edit.
+
+    Without a form, the press is handled like any other, and `take` refuses it.
+    """
     try:
         gate.policy_for_press(policies, approval, press)
     except Objection:
@@ -65,6 +72,7 @@ def _vote(
     press: ButtonPress,
     voters: Sequence[User],
 ) -> None:
+    """Count the press as a vote, and decide the request if that completes the quorum."""
     choice = press.button_id.choice
     earlier = gate.votes_that_count(approval, policy, choice, voters)
     others = [person for person in earlier if person.id != press.user.id]
@@ -80,7 +88,7 @@ def _vote(
 
 
 def _withdraw(connection: Connection, wording: Wording, approval: ApprovalRecord, press: ButtonPress) -> None:
-    """One message tells the asker of all that a run waits for, so its button withdraws them all."""
+    """Withdraw every request that the run waits for, because the asker has one message and button for all of them."""
     if press.user.id != approval.asker.id:
         raise Objection(wording.not_your_request)
     waiting = [a for a in approvals.of_run(connection, approval.run_id) if a.awaits_approval]

@@ -1,4 +1,4 @@
-"""What an approval card shows. It is plain text, in which no value can pass for another line."""
+"""Builds approval cards. A card is plain text, escaped so that no value can pass for another line."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
@@ -38,25 +38,35 @@ OUTCOMES = {
 
 
 def choices(approval: ApprovalRecord) -> list[Button]:
+    """Return the buttons that the request's card offers while it is pending."""
     if approval.review.is_known_done:
         return _UNKNOWN_BUTTONS[:1]
     return _UNKNOWN_BUTTONS if approval.request.unknown else _APPROVAL_BUTTONS
 
 
 def outcome(approval: ApprovalRecord) -> str:
+    """Say how the request was decided and by whom, as in "Approved by Ana"."""
     was_voted = approval.status in ("approve", "again") or approval.status == approval.review.voted_for
     deciders = approval.review.votes if was_voted else [approval.decided_by]
     names = " and ".join(visible(person.label) for person in deciders if person)
-    by = f" by {names}" if names else " by a rule" if approval.status == "approve" else ""
+    if names:
+        by = f" by {names}"
+    elif approval.status == "approve":
+        by = " by a rule"
+    else:
+        by = ""
     return OUTCOMES[approval.status].capitalize() + by
 
 
 def summary(approval: ApprovalRecord) -> str:
+    """Describe the request in one short line."""
     request = approval.request
-    return shortened(request.title if request.template else f"{request.title} {as_shown(request.arguments)}", 120)
+    text = request.title if request.template else f"{request.title} {as_shown(request.arguments)}"
+    return shortened(text, 120)
 
 
 def card(approval: ApprovalRecord, quorum: int = 1) -> Outgoing:
+    """Build the request's card: with buttons and votes while it is pending, and afterwards with its outcome."""
     request = approval.request
     review = approval.review
     kind = "Approved, but outcome unknown" if request.unknown else "Approval needed"
@@ -75,7 +85,9 @@ def card(approval: ApprovalRecord, quorum: int = 1) -> Outgoing:
     if review.recent:
         lines += ["Their recent requests:", *(f"  {line}" for line in review.recent)]
     text = "\n".join(lines)
-    recap = _recap(lines[:2], request.arguments, review.notes) if length(text) > LONGEST_RECAP else ""
+    recap = ""
+    if length(text) > LONGEST_RECAP:
+        recap = _recap(lines[:2], request.arguments, review.notes)
     shown = Outgoing(text=text, recap=recap, verbatim=True, link=approval.link)
     if approval.status != "pending":
         return shown.model_copy(update={"status": outcome(approval)})
@@ -88,7 +100,7 @@ def card(approval: ApprovalRecord, quorum: int = 1) -> Outgoing:
 
 
 def _recap(heading: list[str], arguments: dict[str, Any], notes: Sequence[str]) -> str:
-    """For the last post of a long card: the action, each short value, and the notes, as far as they fit."""
+    """Summarise a long card for its last post: the action, each short value, and the notes, as far as they fit."""
     heading = [shortened(line, LONGEST_RECAP // 4) for line in heading]
     values = [f"  {visible(name)} = {as_shown(value)}" for name, value in _short_values(arguments, "")]
     notes = [shortened(note, LONGEST_RECAP // 4) for note in notes]
@@ -103,18 +115,19 @@ def _recap(heading: list[str], arguments: dict[str, Any], notes: Sequence[str]) 
 
 
 def _short_values(arguments: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    """Yield each short value with its dotted name, looking inside the dicts and lists that are too long."""
     for name, value in arguments.items():
         if len(as_shown(value)) <= LONGEST_SHORT_VALUE:
             yield f"{prefix}{name}", value
         elif isinstance(value, dict):
             yield from _short_values(cast(dict[str, Any], value), f"{prefix}{name}.")
         elif isinstance(value, list):
-            yield from _short_values(
-                {str(at): item for at, item in enumerate(cast(list[Any], value))}, f"{prefix}{name}."
-            )
+            by_index = {str(index): item for index, item in enumerate(cast(list[Any], value))}
+            yield from _short_values(by_index, f"{prefix}{name}.")
 
 
 def _progress(approval: ApprovalRecord, quorum: int) -> str:
+    """Build the status line of a pending card: the votes so far, and when it expires."""
     votes = approval.review.votes
     what = "for Mark as done" if approval.review.voted_for else "approvals"
     parts = [f"{len(votes)} of {quorum} {what}"] if quorum > 1 else []

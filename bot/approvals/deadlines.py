@@ -1,4 +1,4 @@
-"""Reminders, escalation and expiry. They are columns of the request, so they fire after a restart too."""
+"""Reminds of, escalates and expires waiting requests. Deadlines are stored, so they fire after a restart too."""
 
 import time
 from collections.abc import Collection
@@ -17,17 +17,19 @@ AT_A_TIME = 200  # keeps the transaction short when many fall due together
 
 
 def act_on_due(connection: Connection, policies: Policies, platforms: Collection[str]) -> None:
+    """Expire, escalate or send a reminder for the requests whose deadline has come."""
     for approval in approvals.due(connection, platforms, AT_A_TIME):
         if approval.expires and approval.expires <= time.time():
             requests.settle(connection, approval, "timeout", None)
             continue
         try:
-            _nudge(connection, policies, approval)
+            _remind_or_escalate(connection, policies, approval)
         except ConfigError:  # its approvers have been removed from the config, so it can only expire
             approvals.revise(connection, approval.id, approval.review, approval.expires)
 
 
-def _nudge(connection: Connection, policies: Policies, approval: ApprovalRecord) -> None:
+def _remind_or_escalate(connection: Connection, policies: Policies, approval: ApprovalRecord) -> None:
+    """Escalate the request or remind its channel, if either is due, and store its next deadline."""
     policy = policies.for_card(approval.request)
     review = approval.review
     now = time.time()

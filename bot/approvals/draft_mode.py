@@ -1,4 +1,4 @@
-"""Draft mode: what a model may have written is a request for approval like any other."""
+"""Draft mode, in which staff review each answer that a model may have written, as an ordinary request for approval."""
 
 from collections.abc import Sequence
 
@@ -8,15 +8,14 @@ from ...agents.flow.run import Run
 from ...agents.flow.templates import as_text
 from ...config.schema.settings import Settings
 from ...memory import checkpoints
-from ...memory.checkpoints import (
-    Checkpoint,
-)
+from ...memory.checkpoints import Checkpoint
 from ...memory.records.approvals import ApprovalRequest
 
 ACTION = "draft:answer"
 
 
 def is_draft(step: str) -> bool:
+    """Whether the step with this key is the review of a draft."""
     return step.endswith(checkpoints.DRAFT.suffix)
 
 
@@ -32,9 +31,10 @@ def are_on(settings: Settings, place: str, saved: Sequence[Checkpoint]) -> bool:
 
 
 async def review(run: Run, key: str, text: str) -> str:
-    """What may be sent at this step. Raises Paused until staff have decided, and Refused unless they approve.
+    """Have staff review the text if it needs that, and return what may be sent at this step.
 
-    A hook or a handler may have changed an answer in any way, so all is held that is said after one was written.
+    Raises Paused until staff have decided, and Refused unless they approve. A hook or a handler may have changed an
+    answer in any way, so once an answer has been written, every later message is reviewed.
     """
     journal = run.journal
     request = checkpoints.DRAFT.find(journal, key)
@@ -42,7 +42,8 @@ async def review(run: Run, key: str, text: str) -> str:
         has_answer = any(reply.origin != "fixed" for reply in recorded_replies(journal))
         if not (has_answer or checkpoints.MODEL_TEXT.is_set(journal)):
             return text
-        title = f"Send this answer to “{as_text(run.state.get('input', ''))[:300]}”?"
+        question = as_text(run.state.get("input", ""))[:300]
+        title = f"Send this answer to “{question}”?"
         request = ApprovalRequest(action=ACTION, title=title, arguments={"answer": text}).stored()
     asked = checkpoints.DRAFT.at(key, request)
     decided = await journal.wait_for_person(asked)

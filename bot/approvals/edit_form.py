@@ -1,4 +1,4 @@
-"""The Edit form: changed arguments, a note for staff, and a note for the customer."""
+"""The Edit form of an approval card, with which staff change arguments and add notes for staff or the customer."""
 
 import json
 from collections.abc import Mapping
@@ -25,10 +25,11 @@ FOR_CUSTOMER = "customer_note"
 
 
 class BadEdit(SaysoError):
-    pass
+    """The submitted form cannot be applied. The message is for the person who edited."""
 
 
 def form(approval: ApprovalRecord, button: str) -> Form:
+    """Build the Edit form for a request. `button` is the id of the pressed button, and becomes the form's id."""
     notes = [
         Field(name=NOTE, label="Note or reason (internal)"),
         Field(name=FOR_CUSTOMER, label="Note or reason for the customer", value=approval.review.for_customer),
@@ -37,19 +38,19 @@ def form(approval: ApprovalRecord, button: str) -> Form:
 
 
 def _is_one_field_each(arguments: Mapping[str, Any]) -> bool:
+    """Whether each argument can have a field of its own. Otherwise they share one field, as JSON."""
     are_plain = all(0 < len(name) <= 45 and name not in (NOTE, FOR_CUSTOMER) for name in arguments)
     return are_plain and len(arguments) <= MOST_FIELDS
 
 
 def _argument_fields(arguments: dict[str, Any]) -> list[Field]:
-    """What is too long for a field is left out, and so stays as it is."""
+    """Build the form's fields for the arguments. A value that is too long is left out, and so stays as it is."""
     if _is_one_field_each(arguments):
         fields = [Field(name=name, label=name, value=as_text(value)) for name, value in arguments.items()]
     else:
         short = {name: value for name, value in arguments.items() if len(as_text(value)) < LONGEST_VALUE // 2}
-        fields = [
-            Field(name=ALL_AS_JSON, label="Arguments, as JSON", value=json.dumps(short, indent=1, ensure_ascii=False))
-        ]
+        as_json = json.dumps(short, indent=1, ensure_ascii=False)
+        fields = [Field(name=ALL_AS_JSON, label="Arguments, as JSON", value=as_json)]
     return [field for field in fields if len(field.value.encode("utf-16-le")) // 2 <= LONGEST_VALUE]
 
 
@@ -61,6 +62,10 @@ def apply(
     editor: User,
     values: Mapping[str, str],
 ) -> None:
+    """Apply a submitted form to the request, and update its card. Raises BadEdit if the values are not valid.
+
+    Changed arguments void the earlier votes. If a `quorum: 0` rule covers the new arguments, the request is approved.
+    """
     before = approval.request
     review = approval.review
     typed_notes = {
@@ -84,7 +89,9 @@ def apply(
     if not notes and for_customer == review.for_customer:
         return
     policy = policies.for_card(after)
-    voiding = {"edited": after, "votes": (), "revision": review.revision + 1} if changes else {}
+    voiding: dict[str, Any] = {}
+    if changes:
+        voiding = {"edited": after, "votes": (), "revision": review.revision + 1}
     approval = requests.revise(
         connection, approval, policy, notes=(*review.notes, *notes), for_customer=for_customer, **voiding
     )
@@ -102,6 +109,7 @@ def apply(
 
 
 def _edited(policies: Policies, request: ApprovalRequest, values: Mapping[str, str]) -> ApprovalRequest:
+    """Return the request with the arguments that were typed into the form, after checking them."""
     arguments = dict(request.arguments)
     for field in _argument_fields(request.arguments):
         # Platforms trim what is typed, which must not count as a change.
@@ -109,18 +117,21 @@ def _edited(policies: Policies, request: ApprovalRequest, values: Mapping[str, s
         if typed == field.value.strip():
             continue
         if _is_one_field_each(request.arguments):
-            arguments[field.name] = typed if isinstance(arguments[field.name], str) else _parsed(field.name, typed)
-        elif isinstance(given := _parsed("the arguments", typed), dict):
-            arguments |= cast(dict[str, Any], given)
+            is_text = isinstance(arguments[field.name], str)
+            arguments[field.name] = typed if is_text else _parsed(field.name, typed)
         else:
-            raise BadEdit("the arguments must be a JSON object")
+            given = _parsed("the arguments", typed)
+            if not isinstance(given, dict):
+                raise BadEdit("the arguments must be a JSON object")
+            arguments |= cast(dict[str, Any], given)
     if arguments == request.arguments:
         return request
     for name, value in arguments.items():
         if name not in request.arguments:
             raise BadEdit(f"there is no argument {name}")
-        if request.template and request.arguments[name] is not None and _kind(value) != _kind(request.arguments[name]):
-            raise BadEdit(f"{name} must be {_kind(request.arguments[name])}")
+        before = request.arguments[name]
+        if request.template and before is not None and _kind(value) != _kind(before):
+            raise BadEdit(f"{name} must be {_kind(before)}")
     arguments = policies.validated(request, arguments)
     title = fill(request.template, arguments) if request.template else request.title
     return request.model_copy(update={"arguments": arguments, "title": title})
@@ -138,5 +149,8 @@ def _parsed(name: str, text: str) -> Any:
 
 
 def _kind(value: Any) -> str:
+    """Name the value's JSON type, in words for an error message."""
     kinds: dict[type, str] = {int: "a number", float: "a number", str: "text", bool: "true or false", list: "a list"}
-    return kinds.get(value.__class__, "an object" if value is not None else "null")
+    if value is None:
+        return "null"
+    return kinds.get(value.__class__, "an object")

@@ -28,11 +28,12 @@ class Objection(SaysoError):
 
 
 def approvers(approval: ApprovalRecord, policy: ApprovalSettings) -> list[str]:
+    """Return the people and groups that may decide the request, including `escalate_to` once it is escalated."""
     return policy.approvers + (policy.escalate_to if approval.review.is_escalated else [])
 
 
 def policy_for_press(policies: Policies, approval: ApprovalRecord, press: ButtonPress) -> ApprovalSettings:
-    """Raises Objection unless this person may press this button of this card now."""
+    """Return the request's policy. Raises Objection unless this person may press this button of this card now."""
     try:
         policy = policies.for_card(approval.request)
     except ConfigError as error:
@@ -44,19 +45,19 @@ def policy_for_press(policies: Policies, approval: ApprovalRecord, press: Button
     if press.user.id == approval.asker.id and not policy.self_approval:
         raise Objection("You cannot decide your own request. Another approver has to.")
     if press.button not in [button.id for button in cards.card(approval).buttons]:
-        change = "The first attempt went on after this card was posted. Check again."
-        change = change if approval.request.unknown else "The request was edited before your press arrived."
+        if approval.request.unknown:
+            change = "The first attempt went on after this card was posted. Check again."
+        else:
+            change = "The request was edited before your press arrived."
         raise Objection(f"{change} Read the card again.")
     return policy
 
 
 def require_possible(connection: Connection, approval: ApprovalRecord, choice: str) -> None:
-    """Raises Objection if the choice could repeat an action, deny one that may still happen, or pass a block."""
+    """Raise Objection if the choice could repeat an action, cancel one that may still happen, or bypass a block."""
     if choice in ("again", "cancel"):
-        _require_attempt_over(
-            connection,
-            in_flight.name_of(approval.run_id, approval.step.removesuffix(checkpoints.UNKNOWN_OUTCOME.suffix)),
-        )
+        step = approval.step.removesuffix(checkpoints.UNKNOWN_OUTCOME.suffix)
+        _require_attempt_over(connection, in_flight.name_of(approval.run_id, step))
     if choice in RUNS_THE_ACTION and flags.is_blocked(connection, approval.asker.id):
         raise Objection("This person is blocked, so nothing is done for them. An admin can unblock them.")
 
@@ -72,19 +73,26 @@ def _require_attempt_over(connection: Connection, attempt: str) -> None:
 
 
 def needs_quorum(approval: ApprovalRecord, choice: str) -> bool:
-    """After a restore, Mark as done lets a run go on past an approval that nobody is known to have given."""
+    """Whether this choice needs the votes of a quorum, and not just one approver's press.
+
+    Running the action does. So does Mark as done after a restore, because it lets a run go on past an approval that
+    nobody is known to have given.
+    """
     return choice in RUNS_THE_ACTION or (choice == "done" and approval.request.is_restored)
 
 
 def voted_for(choice: str) -> str:
-    """The choice as `Review.voted_for` stores it."""
+    """Return the choice as `Review.voted_for` stores it, which is empty for running the action."""
     return "" if choice in RUNS_THE_ACTION else choice
 
 
 def votes_that_count(
     approval: ApprovalRecord, policy: ApprovalSettings, choice: str, voters: Sequence[User]
 ) -> list[User]:
-    """Of the earlier votes, those for this choice by people who are still approvers. `voters` are as they are now."""
+    """Return those who have voted for this choice and are still approvers.
+
+    `voters` are the earlier voters, with the groups that they are in now.
+    """
     if approval.review.voted_for != voted_for(choice):
         return []
     voted = {person.id for person in approval.review.votes}
@@ -94,7 +102,11 @@ def votes_that_count(
 def passes_by_rule(
     connection: Connection, settings: Settings, policies: Policies, approval: ApprovalRecord
 ) -> bool | str:
-    """True if a `quorum: 0` rule approves it, which is then counted. Text says why such a rule does not."""
+    """Check whether a `quorum: 0` rule approves the request, and if so count it against the asker's daily limit.
+
+    Returns True if it is approved, and False if no such rule applies. If one applies but may not be used, returns a
+    note for the card that says why.
+    """
     request = approval.request
     asker = approval.asker
     if request.unknown or policies.of(request).quorum:
@@ -112,5 +124,5 @@ def passes_by_rule(
 
 
 def fingerprint(asker: User, request: ApprovalRequest) -> list[object]:
-    """What makes two requests equal."""
+    """Return the values that make two requests equal: the asker, the action and the arguments."""
     return [asker.id, request.action, request.arguments]

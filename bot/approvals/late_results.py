@@ -19,7 +19,10 @@ from . import requests
 
 
 class LateResults:
-    """On PostgreSQL it also holds a lock for each attempt, by which other processes see that it may still run."""
+    """Waits for attempts that outlive their step, and tells staff how they ended.
+
+    On PostgreSQL it also holds a lock for each attempt, by which other processes see that it may still be running.
+    """
 
     def __init__(self, database: Database, current_settings: Callable[[], Settings]) -> None:
         self._database = database
@@ -28,6 +31,7 @@ class LateResults:
 
     @asynccontextmanager
     async def following(self, attempt: Attempt) -> AsyncGenerator[None]:
+        """Wrap an attempt. After the block, a background task waits for any work that the attempt has left running."""
         try:
             if self._database.url:
                 from ...memory.database.postgres import attempt_locks
@@ -35,7 +39,7 @@ class LateResults:
                 await self._database.read(attempt_locks.hold, attempt.name)
             yield
         finally:
-            # In a context of its own, because a worker that has lost the turn may no longer write in the turn's name.
+            # The task gets an empty context, because fencing refuses writes for a turn that this worker has lost.
             contextvars.Context().run(self._background.start, self._finish(attempt))
 
     async def _finish(self, attempt: Attempt) -> None:
@@ -55,10 +59,14 @@ class LateResults:
         await self._background.stop()
 
     def _record(self, connection: Connection, attempt: Attempt, late: LateResult) -> None:
+        """Save a late result, and add it to the attempt's pending card. Without such a card, alert staff."""
         run = runs.find(connection, id=attempt.run_id)
         steps = checkpoints.as_they_stand(runs.saved_steps(connection, attempt.run_id))
         begun = checkpoints.ATTEMPT.find(steps, attempt.key)
-        if run is None or begun is None or "result" in (checkpoints.ATTEMPT_END.find(steps, attempt.key) or {}):
+        if run is None or begun is None:
+            return
+        ended = checkpoints.ATTEMPT_END.find(steps, attempt.key) or {}
+        if "result" in ended:
             return
         what = "The first attempt has ended after all" if late.is_done else "Work of the first attempt has now ended"
         note = well_formed(masked_by_shape(f"{what}, and {late.text}", self._current_settings().memory.mask))
@@ -68,7 +76,7 @@ class LateResults:
         if card:
             audit.record(connection, card, "late result", None, note)
         if card and card.status == "pending":
-            # A new revision, so that no press counts that was made without knowing this.
+            # The new revision voids any press that was made without knowing this result.
             changes = {"notes": (*card.review.notes, note), "votes": (), "revision": card.review.revision + 1}
             review = card.review.model_copy(update=changes | {"is_known_done": late.is_done})
             requests.show(connection, approvals.revise(connection, card.id, review, None))

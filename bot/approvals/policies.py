@@ -1,4 +1,4 @@
-"""Who may approve what, how many of them, and where the card goes."""
+"""Works out who may approve a request, how many of them must, and where its card goes."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -21,7 +21,11 @@ from . import draft_mode
 
 @dataclass(frozen=True)
 class Gate:
-    """An approval node or a gated tool, as the bot has it now."""
+    """An approval node or a gated tool in the current profile.
+
+    `own` holds the settings that it overrides, `arguments` the names that rules may read, and `where` its file and
+    line.
+    """
 
     own: ApprovalSettings
     arguments: list[str]
@@ -30,6 +34,8 @@ class Gate:
 
 
 class Policies:
+    """The approval settings of every gate in a bot. Creating it checks them, and raises ConfigError for a mistake."""
+
     def __init__(
         self,
         settings: Settings,
@@ -54,10 +60,14 @@ class Policies:
             except ConfigError as error:
                 raise ConfigError(error.problem, gate.where) from None
         known = [name for gates in self._gates.values() for gate in gates for name in gate.arguments]
-        _check_rules(self._defaults.rules, known if known and not registry.servers else None)
+        knows_all_arguments = known and not registry.servers
+        _check_rules(self._defaults.rules, known if knows_all_arguments else None)
 
     def of(self, request: ApprovalRequest, needs_people: bool = False) -> ApprovalSettings:
-        """As the bot is set up now, with the rules applied. With `needs_people`, `quorum: 0` rules are left out."""
+        """Return the request's policy under the current config, with its rules applied.
+
+        With `needs_people`, `quorum: 0` rules are left out.
+        """
         policy = self._defaults.overridden_by(self._own_settings(request))
         self._check(request.action, policy)
         candidates: list[tuple[int, list[str]]] = []
@@ -74,12 +84,18 @@ class Policies:
         return policy.model_copy(update={"quorum": quorum, "approvers": approvers or policy.approvers})
 
     def for_card(self, request: ApprovalRequest) -> ApprovalSettings:
-        """A request that has a card is decided by people. What a rule approved, one of them may run again."""
+        """Return the policy for a request that has a card. People decide it, so its quorum is at least 1.
+
+        If a rule approved an action whose outcome is then unknown, one approver may run it again.
+        """
         policy = self.of(request, needs_people=not request.step)
         return policy if policy.quorum else policy.model_copy(update={"quorum": 1})
 
     def everyone_for(self, request: ApprovalRequest) -> list[str]:
-        """The people and groups that may have a say in the request. None, if nobody can decide it."""
+        """Return the people and groups that may have a say in the request.
+
+        The list is empty if nobody can decide it.
+        """
         try:
             policy = self.for_card(request)
         except ConfigError:
@@ -87,12 +103,13 @@ class Policies:
         return [*policy.approvers, *policy.escalate_to]
 
     def unclear_rules(self, request: ApprovalRequest) -> list[str]:
-        """The conditions that cannot be worked out for these arguments."""
+        """Return the conditions of the rules that cannot be evaluated for the request's arguments."""
         rules = self._defaults.overridden_by(self._own_settings(request)).rules
         arguments = self._for_rules(request)
         return [rule.when for rule in rules if _holds(rule, arguments) is None]
 
     def _own_settings(self, request: ApprovalRequest) -> ApprovalSettings:
+        """Return the settings of the request's gate, or those stored with the request if the gate is gone."""
         if request.action == draft_mode.ACTION:
             platforms = (platform_of(self._staff.channel or ""), LOCAL)
             readers = [person for person in self._staff.members if platform_of(person) in platforms]
@@ -105,7 +122,10 @@ class Policies:
         return gates[0].own if gates else stored
 
     def _gates_of(self, request: ApprovalRequest) -> list[Gate]:
-        """Nodes may have different tools of one name. The request's own is known by its settings."""
+        """Return the gates that the request may have come from.
+
+        Nodes may have different tools of one name, so gates whose settings match the request's are preferred.
+        """
         gates = self._gates.get(request.action, [])
         stored = ApprovalSettings.model_validate(request.policy)
         return [gate for gate in gates if gate.own.model_dump() == stored.model_dump()] or gates
@@ -118,6 +138,7 @@ class Policies:
         return gates[0].tool if gates else self._registry.tools().get(name)
 
     def _for_rules(self, request: ApprovalRequest) -> dict[str, Any]:
+        """Return the request's arguments in the form in which rules read them."""
         tool = self._tool_of(request)
         if tool:
             with suppress(BadArguments):  # the tool has changed since
@@ -125,17 +146,19 @@ class Policies:
         return request.arguments
 
     def validated(self, request: ApprovalRequest, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Edited arguments, checked as the tool or the state would check them."""
+        """Check edited arguments as the tool or the state schema would, and return them."""
         if request.action.startswith("node:"):
             check_types(self._schema, arguments)
         tool = self._tool_of(request)
         return tool.checked(arguments) if tool else arguments
 
     def everyone_named(self) -> set[str]:
+        """Return every person and group that any approval setting names."""
         policies = [self._defaults, *(gate.own for gates in self._gates.values() for gate in gates)]
         return {person for policy in policies for person in policy.everyone}
 
     def _check(self, action: str, policy: ApprovalSettings) -> None:
+        """Raise ConfigError if the policy is incomplete, or could never be met."""
         what = 'the {} "{}"'.format(*action.split(":", 1))
         if not policy.approvers:
             raise ConfigError(
@@ -158,7 +181,9 @@ class Policies:
         if self._platforms and platform not in self._platforms:
             raise ConfigError(f"{cards}. Add adapters.{platform}, or another channel.")
         named = {platform_of(person) for person in policy.everyone}
-        if named - {platform, LOCAL} or (self._platforms and platform not in map(platform_of, policy.approvers)):
+        names_other_platform = bool(named - {platform, LOCAL})
+        has_approver_there = platform in map(platform_of, policy.approvers)
+        if names_other_platform or (self._platforms and not has_approver_there):
             raise ConfigError(f"{cards}, so name its approvers by their {platform} ids.")
 
 
@@ -167,7 +192,7 @@ def _quorum(rule: RuleSettings, policy: ApprovalSettings) -> int:
 
 
 def _holds(rule: RuleSettings, arguments: dict[str, Any]) -> bool | None:
-    """None if that cannot be worked out, as for an amount that is text."""
+    """Whether the rule applies to the arguments. Returns None if it cannot be evaluated, as for an amount in text."""
     expression = Expression(rule.when)
     if expression.names and expression.names.isdisjoint(arguments):
         return False
@@ -178,6 +203,7 @@ def _holds(rule: RuleSettings, arguments: dict[str, Any]) -> bool | None:
 
 
 def _check_rules(rules: list[RuleSettings], arguments: list[str] | None) -> None:
+    """Raise ConfigError if a rule reads a name that is not in `arguments`. None allows any name."""
     for rule in rules:
         for name in Expression(rule.when).names:
             if arguments is not None and name not in arguments:
@@ -187,9 +213,12 @@ def _check_rules(rules: list[RuleSettings], arguments: list[str] | None) -> None
 
 
 def _gates(flow: Flow, bot_tools: Mapping[str, Tool]) -> Iterator[tuple[str, Gate]]:
+    """Yield each approval node and gated tool, with its action: `node:PATH` or `tool:NAME`."""
     for path, entry in flow.descendants():
         if isinstance(entry.node, Approval):
             yield f"node:{path}", Gate(entry.node.settings, keys_in(entry.node.settings.ask), entry.where)
-    for tool, where in (dict.fromkeys(bot_tools.values(), "") | dict(flow.all_tools())).items():
+    where_by_tool = dict.fromkeys(bot_tools.values(), "") | dict(flow.all_tools())
+    for tool, where in where_by_tool.items():
         if tool.policy:
-            yield f"tool:{tool.name}", Gate(tool.policy, list(tool.spec.parameters.get("properties", {})), where, tool)
+            arguments = list(tool.spec.parameters.get("properties", {}))
+            yield f"tool:{tool.name}", Gate(tool.policy, arguments, where, tool)

@@ -1,4 +1,4 @@
-"""The life of an Ask. A conversation shows one at a time."""
+"""Queues, shows and closes the questions of Ask nodes. A conversation shows one question at a time."""
 
 from collections.abc import Collection
 
@@ -6,9 +6,7 @@ from sqlalchemy import Connection
 
 from ...config.wording import Wording
 from ...memory import checkpoints
-from ...memory.checkpoints import (
-    Checkpoint,
-)
+from ...memory.checkpoints import Checkpoint
 from ...memory.history import transcript
 from ...memory.messages import Button, ButtonId, ButtonPress, Incoming, Message, Outgoing
 from ...memory.queues import inbox, outbox
@@ -19,7 +17,11 @@ from ..outbound import replies
 
 
 def enqueue(connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> Checkpoint | None:
-    """Returns a decision instead, if a message that was none of the choices has led to the same question."""
+    """Queue a run's question, show it if it is the first, and return None.
+
+    Returns a decision instead if the run should not wait. That is so if a message that was none of the choices has led
+    to the same question again, if the run is muted, or if staff have taken over.
+    """
     question = Question.model_validate(step.value)
     own = [ask for ask in asks.unanswered(connection, run.conversation) if ask.asker_id == run.user.id]
     if question.choices and any(ask.question == question for ask in own):
@@ -39,6 +41,7 @@ def is_held_up(connection: Connection, run: StoredRun) -> bool:
 
 
 def show_next(connection: Connection, conversation: str, turn: int) -> None:
+    """Post the conversation's oldest unanswered question, unless it is shown already."""
     first = next(iter(asks.unanswered(connection, conversation)), None)
     if first is None or first.status != "queued":
         return
@@ -51,13 +54,14 @@ def show_next(connection: Connection, conversation: str, turn: int) -> None:
 
 
 def _buttons(ask: StoredAsk) -> tuple[Button, ...]:
-    """A button's choice is its position."""
+    """Build a button for each choice. The id of a button holds the position of its choice."""
     return tuple(
         Button(label=label, id=str(ButtonId(ask.id, str(at)))) for at, label in enumerate(ask.question.choices)
     )
 
 
 def _open_for(connection: Connection, message: Incoming, sent_at: float) -> StoredAsk | None:
+    """Return the question that was open for the message's author when it was sent, if any."""
     ask = next(iter(asks.unanswered(connection, message.conversation)), None)
     if ask and ask.is_open_at(sent_at) and ask.asker_id == message.user.id:
         return ask
@@ -65,11 +69,13 @@ def _open_for(connection: Connection, message: Incoming, sent_at: float) -> Stor
 
 
 def _answer_in(ask: StoredAsk, text: str) -> str | None:
-    by_spelling = {_spelling(choice): choice for choice in ask.question.choices}
-    return by_spelling.get(_spelling(text)) if by_spelling else text
+    """Return the answer that the text gives, or None if the question has choices and the text is none of them."""
+    by_normalised = {_normalised(choice): choice for choice in ask.question.choices}
+    return by_normalised.get(_normalised(text)) if by_normalised else text
 
 
 def question_answered_by(connection: Connection, message: Incoming, sent_at: float) -> Question | None:
+    """Return the open question that this message would answer, if any, without closing it."""
     ask = _open_for(connection, message, sent_at)
     if ask and _answer_in(ask, message.text) is not None:
         return ask.question
@@ -77,7 +83,7 @@ def question_answered_by(connection: Connection, message: Incoming, sent_at: flo
 
 
 def answer_with(connection: Connection, wording: Wording, message: Incoming, sent_at: float) -> StoredAsk | None:
-    """The Ask that this message has answered, if it answers one."""
+    """Close the open question with this message as its answer, and return it. Returns None if it answers none."""
     ask = _open_for(connection, message, sent_at)
     answer = ask and _answer_in(ask, message.text)
     if ask is None or answer is None:
@@ -86,11 +92,12 @@ def answer_with(connection: Connection, wording: Wording, message: Incoming, sen
     return ask
 
 
-def _spelling(text: str) -> str:
+def _normalised(text: str) -> str:
     return text.strip().rstrip(".!").casefold()
 
 
 def press(connection: Connection, wording: Wording, ask: StoredAsk, press: ButtonPress, pressed_at: float) -> None:
+    """Answer a question with the pressed choice, and resume its run. Only the asker's press counts."""
     choices = {button.id: button.label for button in _buttons(ask)}
     if flags.is_blocked(connection, press.user.id):
         return
@@ -101,20 +108,18 @@ def press(connection: Connection, wording: Wording, ask: StoredAsk, press: Butto
     else:
         _close(connection, wording, ask, choices[press.button])
         turn = inbox.add_resume(connection, ask.conversation, ask.run_id)
-        transcript.add(
-            connection,
-            runs.get(connection, ask.run_id),
-            turn,
-            Message(role="user", text=choices[press.button]),
-        )
+        run = runs.get(connection, ask.run_id)
+        transcript.add(connection, run, turn, Message(role="user", text=choices[press.button]))
 
 
 def expire(connection: Connection, wording: Wording, platforms: Collection[str]) -> None:
+    """Close the questions that are past their timeout, and resume their runs."""
     for ask in asks.overdue(connection, platforms):
         _expire(connection, wording, ask)
 
 
 def expire_all(connection: Connection, wording: Wording, run: StoredRun) -> None:
+    """Close all of a run's unanswered questions as timed out, and resume the run."""
     for ask in asks.unanswered_of(connection, run):
         _expire(connection, wording, ask)
 
@@ -125,19 +130,20 @@ def _expire(connection: Connection, wording: Wording, ask: StoredAsk) -> None:
 
 
 def void(connection: Connection, wording: Wording, run: StoredRun) -> None:
+    """Close a run's unanswered questions and void their steps, so that a retry asks them again."""
     for ask in asks.unanswered_of(connection, run):
         _close(connection, wording, ask, None)
-        runs.append(
-            connection, run.id, [checkpoints.void(key) for key in (ask.step, checkpoints.DECISION.key(ask.step))]
-        )
+        keys = (ask.step, checkpoints.DECISION.key(ask.step))
+        runs.append(connection, run.id, [checkpoints.void(key) for key in keys])
 
 
 def _close(connection: Connection, wording: Wording, ask: StoredAsk, answer: str | None) -> None:
+    """Save the answer, or None for no answer, as the step's decision, and take the buttons off the question."""
     asks.close(connection, ask.id)
-    runs.append(
-        connection, ask.run_id, [checkpoints.DECISION.at(ask.step, {} if answer is None else {"answer": answer})]
-    )
+    decision: checkpoints.Decision = {} if answer is None else {"answer": answer}
+    runs.append(connection, ask.run_id, [checkpoints.DECISION.at(ask.step, decision)])
     if ask.question.choices and ask.status == "open":
-        closed = Outgoing(text=ask.question.text, status=wording.question_closed if answer is None else answer)
+        status = wording.question_closed if answer is None else answer
+        closed = Outgoing(text=ask.question.text, status=status)
         run = runs.get(connection, ask.run_id)
         outbox.edit(connection, run.place, ask.id, closed, run.owner)

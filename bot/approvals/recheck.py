@@ -1,4 +1,4 @@
-"""An approval that has had to wait, as during a pause, passes the gate again before its action starts."""
+"""Checks an approval again before its action starts, if it has had to wait, as during a pause."""
 
 import time
 from collections.abc import Mapping
@@ -11,9 +11,7 @@ from ...config.addresses import platform_of
 from ...config.errors import ConfigError
 from ...config.wording import Wording
 from ...memory import checkpoints
-from ...memory.checkpoints import (
-    as_they_stand,
-)
+from ...memory.checkpoints import as_they_stand
 from ...memory.database import Database
 from ...memory.messages import Outgoing, User
 from ...memory.queues import outbox
@@ -25,13 +23,13 @@ from ..outbound import replies
 from . import cards, draft_mode, gate, requests
 from .policies import Policies
 
-FRESH_SECONDS = 60  # within which the check at the press still stands
+FRESH_SECONDS = 60  # for this long, the check that was made at the press is still trusted
 REOPENED = "Its first approval no longer counts, because the approvers or the quorum changed while it waited."
 
 
 @dataclass(frozen=True)
 class Waited:
-    """`voters` are those who approved it, with the groups that they are in now."""
+    """An approval that has had to wait. `voters` are those who approved it, with the groups that they are in now."""
 
     approval: ApprovalRecord
     voters: list[User]
@@ -40,7 +38,7 @@ class Waited:
 async def approvals_that_waited(
     database: Database, policies: Policies, adapters: Mapping[str, Adapter], event: Event
 ) -> list[Waited]:
-    """The approvals that this event would act on, unless it comes straight from a press."""
+    """Return the approvals that a resume event would act on, or an empty list if it comes straight from a press."""
     has_waited = WAS_HELD in event.body or "is_retry" in event.body or event.created < time.time() - FRESH_SECONDS
     if event.kind != "resume" or not has_waited:
         return []
@@ -48,10 +46,12 @@ async def approvals_that_waited(
     for approval in await database.read(_granted_and_not_begun, event.body["run"]):
         adapter = adapters.get(platform_of(approval.place))
         groups = policies.everyone_for(approval.request)
-        voters = [
-            await look_up(adapter, voter, groups) if adapter and voter.id not in groups else User(id=voter.id)
-            for voter in approval.review.votes
-        ]
+        voters: list[User] = []
+        for voter in approval.review.votes:
+            if adapter and voter.id not in groups:
+                voters.append(await look_up(adapter, voter, groups))
+            else:
+                voters.append(User(id=voter.id))
         found.append(Waited(approval, voters))
     return found
 
@@ -71,13 +71,16 @@ def _granted_and_not_begun(connection: Connection, run_id: str) -> list[Approval
 def reopen_unless_enough(
     connection: Connection, wording: Wording, policies: Policies, run: StoredRun, waited: Waited
 ) -> None:
-    """The card gets its buttons back, and keeps the votes that still count."""
+    """Make an approved request pending again if its votes no longer meet the current policy.
+
+    The card gets its buttons back, and keeps the votes that still count.
+    """
     approval = waited.approval
     try:
         policy = policies.for_card(approval.request)
         still_counting = {voter.id for voter in gate.votes_that_count(approval, policy, "approve", waited.voters)}
         is_by_rule = not approval.review.votes and not policies.of(approval.request).quorum
-    except ConfigError:  # nobody can decide it until the config is mended
+    except ConfigError:  # nobody can decide it until the config is fixed
         policy = None
         still_counting = set[str]()
         is_by_rule = False
@@ -100,10 +103,12 @@ def reopen_unless_enough(
     if policy:
         approval = requests.revise(connection, approval, policy, reminded=time.time())
     audit.record(connection, approval, "reopened", None, REOPENED)
-    _ask_again(connection, wording, run, approval, policy.quorum if policy else 1)
+    quorum = policy.quorum if policy else 1
+    _ask_again(connection, wording, run, approval, quorum)
 
 
 def _ask_again(connection: Connection, wording: Wording, run: StoredRun, approval: ApprovalRecord, quorum: int) -> None:
+    """Tell staff and the customer that the request has to be decided again."""
     if run.to_erase == "person":  # it was kept only to be carried out, and is now cancelled and erased
         outbox.post(connection, run.place, Outgoing(text=wording.cancelled), outbox.NOBODY, None)
         return

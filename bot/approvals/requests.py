@@ -1,4 +1,4 @@
-"""Opens a request, keeps its card current, and settles it."""
+"""Opens a request for approval, keeps its card current, and settles it."""
 
 import time
 from collections.abc import Sequence
@@ -12,10 +12,7 @@ from ...config.schema.approvals import ApprovalSettings
 from ...config.schema.settings import Settings
 from ...config.wording import Wording, filled
 from ...memory import checkpoints
-from ...memory.checkpoints import (
-    Checkpoint,
-    Decision,
-)
+from ...memory.checkpoints import Checkpoint, Decision
 from ...memory.history import transcript
 from ...memory.messages import Button, ButtonId, Outgoing, User
 from ...memory.queues import inbox, outbox
@@ -30,20 +27,24 @@ from .policies import Policies
 
 NOT_DONE = "It was not carried out: the action reported that nothing happened."
 RECENT_REQUESTS = 5
-EQUAL_AMONG = 200  # a person's latest requests that were carried out
+EQUAL_AMONG = 200  # how many of a person's latest carried-out requests are searched for an equal one
 
 
 def open_request(
     connection: Connection, settings: Settings, policies: Policies, run: StoredRun, turn: int, step: Checkpoint
 ) -> Checkpoint | None:
-    """Post the card. Returns a decision instead, if the request needs no card or may have none."""
+    """Store a request for approval, post its card, tell the customer, and return None.
+
+    Returns a decision instead if the run need not wait: a rule approves the request, an equal one is waiting already,
+    or the person may not ask.
+    """
     request = ApprovalRequest.model_validate(step.value)
     policy = policies.for_card(request)
     pending = approvals.pending_of_asker(connection, run.user.id)
-    if is_playground(run.place):  # each rehearsal starts clean
+    if is_playground(run.place):  # a dry run ignores the requests of other playground chats
         pending = [other for other in pending if other.conversation == run.conversation]
     if not request.unknown:
-        same = next((other for other in pending if _is_same(other, run, request)), None)
+        same = next((other for other in pending if _is_duplicate(other, run, request)), None)
         if same:
             waiting: Decision = {"action": "waiting"}
             if same.request.unknown:
@@ -51,12 +52,12 @@ def open_request(
             return checkpoints.DECISION.at(step.key, waiting)
         if not _may_ask(connection, settings, run, turn, request, pending):
             return checkpoints.DECISION.at(step.key, {"action": "reject", "limit": True})
-    place = run.place if is_local(run.place) else policy.channel or ""
+    place = run.place if is_local(run.place) else (policy.channel or "")
     review = _first_review(connection, policies, run, step.key, request)
-    approval = approvals.create(
-        connection, run, step.key, request, review, place, None if request.unknown else policy.timeout
-    )
-    audit.record(connection, approval, "outcome unknown" if request.unknown else "requested", run.user, request.unknown)
+    timeout = None if request.unknown else policy.timeout
+    approval = approvals.create(connection, run, step.key, request, review, place, timeout)
+    event = "outcome unknown" if request.unknown else "requested"
+    audit.record(connection, approval, event, run.user, request.unknown)
     by_rule = gate.passes_by_rule(connection, settings, policies, approval)
     if by_rule is True:
         return _approve_by_rule(connection, settings, run, turn, approval)
@@ -70,10 +71,10 @@ def open_request(
         replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.drafted))
     elif all(other.run_id != run.id for other in pending):
         withdraw = Button(label=settings.wording.withdraw_label, id=str(ButtonId(approval.id, "withdraw")))
-        replies.to_customer(
-            connection, run, turn, Outgoing(text=settings.wording.waiting, buttons=(withdraw,)), _status_key(approval)
-        )
-    approval = revise(connection, approval, policy, notes=(*review.notes, by_rule) if by_rule else review.notes)
+        notice = Outgoing(text=settings.wording.waiting, buttons=(withdraw,))
+        replies.to_customer(connection, run, turn, notice, _status_key(approval))
+    notes = (*review.notes, by_rule) if by_rule else review.notes
+    approval = revise(connection, approval, policy, notes=notes)
     outbox.post(connection, place, cards.card(approval, policy.quorum), run.owner, turn, approval.id)
     return None
 
@@ -86,18 +87,24 @@ def _may_ask(
     request: ApprovalRequest,
     pending: list[ApprovalRecord],
 ) -> bool:
-    """Not for a person who was blocked or forgotten during the turn, or who has too many requests open."""
+    """Whether the asker may open another request.
+
+    They may not if they were blocked or forgotten during the turn, or have too many requests open. In the last case,
+    they and staff are told.
+    """
     if flags.is_blocked(connection, run.user.id) or runs.get(connection, run.id).to_erase == "person":
         return False
     most = settings.limits.open_requests
-    # Drafts have their own count, so that answers that staff have not read yet hold up no refund.
-    alike = [other for other in pending if draft_mode.is_draft(other.step) == (request.action == draft_mode.ACTION)]
-    if len(alike) + approvals.count_withdrawn(connection, run.user.id, time.time() - usage.HOUR) < most:
+    # Drafts are counted separately, so that answers waiting for review do not block a request such as a refund.
+    is_draft = request.action == draft_mode.ACTION
+    alike = [other for other in pending if draft_mode.is_draft(other.step) == is_draft]
+    withdrawn = approvals.count_withdrawn(connection, run.user.id, time.time() - usage.HOUR)
+    if len(alike) + withdrawn < most:
         return True
-    if not outbox.has(connection, key := f"{streaming.key_of(run, turn)}l"):
-        replies.to_customer(
-            connection, run, turn, Outgoing(text=filled(settings.wording.too_many_requests, limit=most)), key
-        )
+    key = f"{streaming.key_of(run, turn)}l"
+    if not outbox.has(connection, key):
+        refusal = Outgoing(text=filled(settings.wording.too_many_requests, limit=most))
+        replies.to_customer(connection, run, turn, refusal, key)
         if not is_playground(run.place):
             audit.record_act(connection, "refused request", run.user, request.action, "limits.open_requests")
     alerts.limit_reached(connection, settings, run.user, run.place, "open_requests", "Further requests are refused.")
@@ -107,7 +114,9 @@ def _may_ask(
 def _approve_by_rule(
     connection: Connection, settings: Settings, run: StoredRun, turn: int, approval: ApprovalRecord
 ) -> Checkpoint | None:
-    audit.record(connection, approvals.settle(connection, approval.id, "approve", None), "approved", None, "by a rule")
+    """Approve the request without a card, and return the decision. During a pause, hold it and return None."""
+    settled = approvals.settle(connection, approval.id, "approve", None)
+    audit.record(connection, settled, "approved", None, "by a rule")
     decision = checkpoints.DECISION.at(approval.step, {"action": "approve"})
     if not flags.is_paused(connection, run.place):
         return decision
@@ -122,20 +131,28 @@ def _approve_by_rule(
 def _first_review(
     connection: Connection, policies: Policies, run: StoredRun, step: str, request: ApprovalRequest
 ) -> Review:
+    """Collect what a new card shows beside the request: the asker's recent requests, and any warnings."""
     if request.unknown:
-        late = checkpoints.LATE_RESULT.find(checkpoints.as_they_stand(runs.saved_steps(connection, run.id)), step)
-        recent = () if runs.get(connection, run.id).to_erase else _recent(connection, run, request)
-        return Review(
-            recent=recent, notes=(late["note"],) if late else (), is_known_done=bool(late and late["is_done"])
-        )
+        steps = checkpoints.as_they_stand(runs.saved_steps(connection, run.id))
+        late = checkpoints.LATE_RESULT.find(steps, step)
+        is_to_be_erased = runs.get(connection, run.id).to_erase
+        recent = () if is_to_be_erased else _recent(connection, run, request)
+        if late:
+            return Review(recent=recent, notes=(late["note"],), is_known_done=bool(late["is_done"]))
+        return Review(recent=recent, notes=(), is_known_done=False)
     notes = [f'The rule "{when}" cannot be worked out for these arguments.' for when in policies.unclear_rules(request)]
-    if not draft_mode.is_draft(step) and (when := _equal_carried_out(connection, run.user, request)):
-        notes.append(f"An equal request by this person was already carried out, on {clock(when)}.")
+    if not draft_mode.is_draft(step):
+        carried_out = _equal_carried_out(connection, run.user, request)
+        if carried_out:
+            notes.append(f"An equal request by this person was already carried out, on {clock(carried_out)}.")
     return Review(recent=_recent(connection, run, request), notes=tuple(notes))
 
 
 def _equal_carried_out(connection: Connection, asker: User, request: ApprovalRequest) -> float | None:
-    """When, if ever. An erased request is known by its keyed hash."""
+    """Return when an equal request of this person was last carried out, if ever.
+
+    An erased request is recognised by its keyed hash.
+    """
     earlier = approvals.carried_out_for(connection, asker.id, EQUAL_AMONG)
     times = [other.carried_out for other in earlier if _is_equal(other, request)]
     times.append(tombstones.time_of(connection, "carried out", gate.fingerprint(asker, request)))
@@ -147,43 +164,59 @@ def _is_equal(other: ApprovalRecord, request: ApprovalRequest) -> bool:
     return is_same_action and request.arguments in (other.original.arguments, other.request.arguments)
 
 
-def _is_same(other: ApprovalRecord, run: StoredRun, request: ApprovalRequest) -> bool:
-    """Within one run, equal requests are different places in it, such as two items of a batch."""
+def _is_duplicate(other: ApprovalRecord, run: StoredRun, request: ApprovalRequest) -> bool:
+    """Whether the request duplicates one of another run. Drafts never do.
+
+    Within one run, equal requests come from different steps, such as two items of a batch.
+    """
     return other.run_id != run.id and request.action != draft_mode.ACTION and _is_equal(other, request)
 
 
 def _recent(connection: Connection, run: StoredRun, request: ApprovalRequest) -> tuple[str, ...]:
-    """Without the request itself, which on its second card would look like an earlier, equal one."""
-    return tuple(
-        f"{clock(other.created)}, {_how_it_went(other)}: {cards.summary(other)}"
-        for other in reversed(approvals.recent_of_asker(connection, run.user.id, RECENT_REQUESTS))
-        if not (other.request.unknown or draft_mode.is_draft(other.step))
-        and (other.run_id, other.step) != (run.id, request.step)
-    )
+    """Describe the asker's recent requests, newest first.
+
+    The request itself is left out, because on its second card it would look like an earlier, equal one.
+    """
+    lines: list[str] = []
+    for other in reversed(approvals.recent_of_asker(connection, run.user.id, RECENT_REQUESTS)):
+        is_itself = (other.run_id, other.step) == (run.id, request.step)
+        if other.request.unknown or draft_mode.is_draft(other.step) or is_itself:
+            continue
+        lines.append(f"{clock(other.created)}, {_outcome_text(other)}: {cards.summary(other)}")
+    return tuple(lines)
 
 
-def _how_it_went(approval: ApprovalRecord) -> str:
-    return cards.OUTCOMES[approval.status] + (", and not carried out" if NOT_DONE in approval.review.notes else "")
+def _outcome_text(approval: ApprovalRecord) -> str:
+    outcome = cards.OUTCOMES[approval.status]
+    if NOT_DONE in approval.review.notes:
+        return outcome + ", and not carried out"
+    return outcome
 
 
 def _status_key(approval: ApprovalRecord) -> str:
+    """Return the outbox key of the message that tells the customer to wait, and has the Withdraw button."""
     return f"{approval.id}s"
 
 
 def _next_deadline(approval: ApprovalRecord, review: Review, policy: ApprovalSettings) -> float | None:
+    """Return the time of the request's next reminder, escalation or expiry, if it has one."""
     reminder = policy.remind_after and (review.reminded or approval.created) + policy.remind_after
-    escalation = None if review.is_escalated else policy.escalate_after and approval.created + policy.escalate_after
+    escalation = None
+    if policy.escalate_after and not review.is_escalated:
+        escalation = approval.created + policy.escalate_after
     return min(filter(None, [approval.expires, reminder, escalation]), default=None)
 
 
 def revise(
     connection: Connection, approval: ApprovalRecord, policy: ApprovalSettings, **changes: Any
 ) -> ApprovalRecord:
+    """Change fields of a pending request's `Review`, and store its next deadline. The card is not updated."""
     review = approval.review.model_copy(update=changes)
     return approvals.revise(connection, approval.id, review, _next_deadline(approval, review, policy))
 
 
 def show(connection: Connection, approval: ApprovalRecord, quorum: int = 1) -> None:
+    """Update the posted card to show the request as it is now."""
     outbox.edit(connection, approval.place, approval.id, cards.card(approval, quorum), approval.owner)
 
 
@@ -206,10 +239,11 @@ def settle(
     if settled.request.is_restored:
         runs.append(connection, settled.run_id, _findings_after_restore(connection, settled))
     runs.append(connection, settled.run_id, [checkpoints.DECISION.at(settled.step, _decision_for_the_run(settled))])
-    if runs.get(connection, settled.run_id).is_muted and _is_news(connection, settled):
+    if runs.get(connection, settled.run_id).is_muted and _is_new_to_customer(connection, settled):
         runs.note(connection, settled.run_id, is_muted=None)
     # A draft is withdrawn when its question is deleted, which its customer need not be told.
-    to_tell = None if status == "withdraw" and draft_mode.is_draft(settled.step) else status
+    is_withdrawn_draft = status == "withdraw" and draft_mode.is_draft(settled.step)
+    to_tell = None if is_withdrawn_draft else status
     inbox.add_resume(
         connection, settled.conversation, settled.run_id, decided=to_tell, notes=list(notes), approval=settled.id
     )
@@ -217,9 +251,12 @@ def settle(
 
 
 def _decision_for_the_run(settled: ApprovalRecord) -> Decision:
+    """Translate a settled request into the decision that its run reads from the journal."""
     decided: Decision = {"action": settled.status}
     if settled.request.is_restored:  # the run still waits for an ordinary approval at this step
-        decided = {"action": "reject", "cancelled": True} if settled.status == "cancel" else {"action": "approve"}
+        decided = {"action": "approve"}
+        if settled.status == "cancel":
+            decided = {"action": "reject", "cancelled": True}
     elif settled.status == "withdraw":
         decided = {"action": "reject", "withdrawn": True}
     if settled.request.arguments != settled.original.arguments:
@@ -228,7 +265,7 @@ def _decision_for_the_run(settled: ApprovalRecord) -> Decision:
 
 
 def _findings_after_restore(connection: Connection, settled: ApprovalRecord) -> list[Checkpoint]:
-    """What the decision on a restored request says about the time since the backup."""
+    """Return checkpoints for what the decision on a restored request says about the time since the backup."""
     if settled.status == "done":
         return [checkpoints.MARKED_DONE.at(settled.step)]
     findings = [checkpoints.LOOKED_INTO.at(settled.step)]
@@ -237,15 +274,15 @@ def _findings_after_restore(connection: Connection, settled: ApprovalRecord) -> 
     return findings
 
 
-def _is_news(connection: Connection, settled: ApprovalRecord) -> bool:
-    """After a restore: whether the decision brings an action of which the customer has not been told."""
+def _is_new_to_customer(connection: Connection, settled: ApprovalRecord) -> bool:
+    """Whether a decision after a restore brings an action of which the customer has not been told."""
     if settled.status == "done":
         return _equal_carried_out(connection, settled.asker, settled.request) is None
     return settled.status in gate.RUNS_THE_ACTION
 
 
 def void(connection: Connection, run: StoredRun) -> None:
-    """A failed run leaves no card to press. If it is retried, it asks again."""
+    """Close the run's waiting requests, so that a failed run leaves no card to press. A retry asks again."""
     for approval in approvals.of_run(connection, run.id):
         if approval.awaits_approval:
             close(connection, approval, "void", None)
@@ -253,25 +290,26 @@ def void(connection: Connection, run: StoredRun) -> None:
 
 
 def _did_not_go_on(connection: Connection, settled: ApprovalRecord) -> bool:
-    """Whether the run stood still in the backup, and staff have found that none of its requests was carried out."""
+    """Whether the run was idle in the backup, and staff have found that none of its requests was carried out."""
     restored = [other for other in approvals.of_run(connection, settled.run_id) if other.request.is_restored]
     was_at_work = inbox.unfinished_of_run(connection, settled.conversation, settled.run_id)
     return not was_at_work and all(other.status not in ("pending", "done") for other in restored)
 
 
 def expire_all(connection: Connection, run: StoredRun) -> None:
-    """One whose outcome is unknown never expires."""
+    """Expire all of a run's waiting requests. A request about an unknown outcome never expires."""
     for approval in approvals.of_run(connection, run.id):
         if approval.awaits_approval:
             settle(connection, approval, "timeout", None)
 
 
 def has_outcome_unknown(connection: Connection, run_id: str) -> bool:
+    """Whether the run has a pending request about an action whose outcome is unknown."""
     return any(one.status == "pending" and one.request.unknown for one in approvals.of_run(connection, run_id))
 
 
 def record_result(connection: Connection, run: StoredRun, step: str | None, result: str) -> None:
-    """What came of the approval at this step, or with None, of each that the run was given."""
+    """Record what came of the approval at `step`. With None, record it for each approval that the run was given."""
     own = approvals.of_run(connection, run.id)
     granted = {a.step: a for a in own if a.status in ("approve", "again", "done") and not a.request.step}
     for approval in granted.values():
@@ -284,13 +322,22 @@ def record_result(connection: Connection, run: StoredRun, step: str | None, resu
 
 
 def _show_whether_done(connection: Connection, approval: ApprovalRecord, may_be_done: bool) -> None:
-    """A node may have several actions behind one approval, and a failed run may be retried."""
+    """Add or remove the card's note that the action was not carried out.
+
+    This can change, because a node may have several actions behind one approval, and a failed run may be retried.
+    """
     if may_be_done or not approval.carried_out:
-        notes = [note for note in approval.review.notes if note != NOT_DONE] + ([] if may_be_done else [NOT_DONE])
+        notes = [note for note in approval.review.notes if note != NOT_DONE]
+        if not may_be_done:
+            notes.append(NOT_DONE)
         show(connection, approvals.set_notes(connection, approval, notes))
 
 
 def close(connection: Connection, approval: ApprovalRecord, status: Status, by: User | None) -> ApprovalRecord:
+    """Give a request its final status, audit that, and update its card. Unlike `settle`, this resumes no run.
+
+    Once the run waits for no other approval, the customer's Withdraw button is removed.
+    """
     settled = approvals.settle(connection, approval.id, status, by)
     is_by_rule = status == "approve" and not settled.review.votes
     audit.record(connection, settled, cards.OUTCOMES[status], by, "by a rule" if is_by_rule else "")

@@ -1,4 +1,4 @@
-"""Presses on a hand-over's card, and on the buttons under an answer."""
+"""Handles the presses of the buttons on a hand-over's card."""
 
 import time
 from collections.abc import Collection
@@ -17,6 +17,7 @@ from . import cards, lifecycle
 
 
 def form_for(handover: Handover, press: ButtonPress, team: Collection[str]) -> Form | None:
+    """Return the form that this press opens, or None if the button has none or the press would be refused."""
     may_press = press.user.is_among(team) and press.button_id.choice in cards.choices(handover)
     return cards.form(handover, press.button_id.choice) if may_press else None
 
@@ -24,12 +25,15 @@ def form_for(handover: Handover, press: ButtonPress, team: Collection[str]) -> F
 def on_card(
     connection: Connection, settings: Settings, team: Collection[str], handover: Handover, press: ButtonPress, turn: int
 ) -> None:
+    """Apply a press on a hand-over's card, and audit it. A press that is refused gets a private answer."""
     event = "pressed"
     try:
         if not press.user.is_among(team):
             raise SaysoError("Only staff can use this card. An operator can add you to staff.members.")
         if press.button_id.choice not in cards.choices(handover):
-            unsent = f"\nNot sent: {press.values['reply']}" if press.values and "reply" in press.values else ""
+            unsent = ""
+            if press.values and "reply" in press.values:
+                unsent = f"\nNot sent: {press.values['reply']}"
             raise SaysoError(f"That no longer applies. {cards.standing(handover)}.{unsent}")
         _apply(connection, settings, handover, press, turn)
     except SaysoError as objection:
@@ -41,7 +45,8 @@ def on_card(
         )
 
 
-def _typed(press: ButtonPress, name: str) -> str:
+def _required_field(press: ButtonPress, name: str) -> str:
+    """Return what was typed into a field of the form. Raises SaysoError if there is nothing."""
     if press.values is None:
         raise SaysoError("The form did not open. Press again.")
     text = press.values.get(name, "").strip()
@@ -58,7 +63,7 @@ def _apply(connection: Connection, settings: Settings, handover: Handover, press
             until = time.time() + staff.idle
             lifecycle.change(connection, staff, handover, status="taken", owner=member, silent_until=until)
         case "reply":
-            text = _typed(press, "reply")
+            text = _required_field(press, "reply")
             name = member.name or "someone"
             message = Outgoing(text=f"{filled(settings.wording.from_staff, name=name)}\n\n{text}")
             outbox.post(connection, handover.place, message, handover.data_owner, turn)
@@ -72,7 +77,9 @@ def _apply(connection: Connection, settings: Settings, handover: Handover, press
         case "save" if is_playground(handover.place):
             raise SaysoError("This is a rehearsal, so nothing was saved. Use the Knowledge page.")
         case "save":
-            number = saved_answers.save(connection, _typed(press, "question"), _typed(press, "answer"))
+            number = saved_answers.save(
+                connection, _required_field(press, "question"), _required_field(press, "answer")
+            )
             outbox.answer_privately(connection, press, f"Saved as answer {number}. /sayso answers lists them all.")
         case choice:
             status = "resolved" if choice == "resolve" else "handed back"

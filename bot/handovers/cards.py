@@ -1,4 +1,4 @@
-"""What a hand-over's card shows, and the forms that it opens."""
+"""Builds a hand-over's card, and the forms that its buttons open."""
 
 from ...memory.messages import Button, ButtonId, Field, Form, Outgoing
 from ...memory.records.handovers import Handover
@@ -23,10 +23,12 @@ _CHOICES = {
 
 
 def choices(handover: Handover) -> list[str]:
+    """Return the keys of `LABELS` that the card offers now. Save is offered only once staff have answered."""
     return [choice for choice in _CHOICES[handover.status] if choice != "save" or handover.answer]
 
 
 def standing(handover: Handover) -> str:
+    """Describe the hand-over's status in words, as in "Resolved by Ana"."""
     owner = visible(handover.owner.label) if handover.owner else "someone"
     return {
         "waiting": "Not claimed",
@@ -47,6 +49,7 @@ def card(handover: Handover) -> Outgoing:
 
 
 def form(handover: Handover, choice: str) -> Form | None:
+    """Build the form that a choice opens, or return None if it has none."""
     button = str(ButtonId(handover.id, choice))
     if choice == "reply":
         reply = Field(name="reply", label="The customer will read this")

@@ -1,4 +1,4 @@
-"""The life of a hand-over, from its card to the deadlines."""
+"""Opens a hand-over, forwards the customer's messages to staff, and acts on its deadlines."""
 
 import time
 from collections.abc import Collection
@@ -33,7 +33,10 @@ Origin = Incoming | StoredRun
 
 
 def request(connection: Connection, settings: Settings, origin: Origin, turn: int, reason: str) -> None:
-    """The customer is told when the card has arrived, and not before."""
+    """Hand a conversation over to staff, unless they have it already.
+
+    The customer is told of a new hand-over when its card has arrived, and not before.
+    """
     staff = settings.staff
     handover = handovers.open_in(connection, origin.conversation)
     if handover is None:
@@ -41,20 +44,20 @@ def request(connection: Connection, settings: Settings, origin: Origin, turn: in
             _open(connection, staff, origin, reason, to_tell=turn)
     elif handover.status == "handed back":
         handover = change(connection, staff, handover, status="waiting", asked=time.time(), nudges=0, owner=None)
-        text = f"Asks for a person again: {_about(handover)}"
+        text = f"Asks for a person again: {_describe(handover)}"
         outbox.alert(connection, handover.card_place, text, handover.data_owner)
-        _tell(connection, handover, settings.wording.already_handed_over, turn)
+        _tell_customer(connection, handover, settings.wording.already_handed_over, turn)
     elif not handover.silences_bot:
-        _tell(
-            connection,
-            handover,
-            settings.wording.already_handed_over if handover.thread else settings.wording.still_trying,
-            turn,
-        )
+        has_card_arrived = bool(handover.thread)
+        text = settings.wording.already_handed_over if has_card_arrived else settings.wording.still_trying
+        _tell_customer(connection, handover, text, turn)
 
 
 def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: int) -> bool:
-    """One that staff have handed back is not waiting for them, and does not count."""
+    """Whether the customer is under `limits.open_handovers`. If not, they and staff are told.
+
+    A hand-over that staff have handed back is not waiting for them, and does not count.
+    """
     most = settings.limits.open_handovers
     with_staff = [one for one in handovers.open_of(connection, origin.user.id) if one.status != "handed back"]
     if len(with_staff) < most or is_playground(origin.place):
@@ -67,10 +70,12 @@ def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: 
 
 
 def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: str, **known: Any) -> Handover:
+    """Store a new hand-over, and post its card. `known` sets further fields of `Handover`."""
     said = transcript.latest(connection, origin.conversation, SUMMARY_LINES)
     now = time.time()
     own = [row for row in said if row.role == "user" and not intents.asks_for_person(row.text)]
     questions = [row for row in own if intents.is_question(row.text)] or own
+    card_place = origin.place if is_local(origin.place) else (staff.channel or "")
     handover = Handover(
         id=new_id(),
         conversation=origin.conversation,
@@ -78,7 +83,7 @@ def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: 
         audience=origin.audience,
         link=origin.link,
         customer=origin.user,
-        card_place=origin.place if is_local(origin.place) else staff.channel or "",
+        card_place=card_place,
         reason=reason,
         summary=tuple(Quote(text=_summary_line(row, origin.user), message_id=row.id) for row in said),
         questions=tuple(Quote(text=row.text, message_id=row.id) for row in questions[-1:]),
@@ -100,29 +105,35 @@ def _summary_line(row: Any, customer: User) -> str:
 
 
 def card_arrived(connection: Connection, settings: Settings, handover: Handover, message_id: str) -> None:
+    """Store the thread under the posted card, tell the customer, and forward what they have written since."""
     staff = settings.staff
     thread = handover.card_place if is_local(handover.card_place) else f"{handover.card_place}:{message_id}"
     arrived = _store(connection, staff, handover, thread=thread, to_tell=None)
     if handover.to_tell is not None:
         opens = staff.hours and staff.hours.next_opening(datetime.now(UTC))
-        text = (
-            filled(settings.wording.out_of_hours, opens=f"{opens:%Y-%m-%d %H:%M %Z}")
-            if opens
-            else settings.wording.handed_over
-        )
-        _tell(connection, handover, text, handover.to_tell)
+        if opens:
+            text = filled(settings.wording.out_of_hours, opens=f"{opens:%Y-%m-%d %H:%M %Z}")
+        else:
+            text = settings.wording.handed_over
+        _tell_customer(connection, handover, text, handover.to_tell)
     _forward(connection, settings, arrived)
 
 
 def card_refused(connection: Connection, settings: Settings, handover: Handover) -> None:
-    """A takeover needs no card to keep the bot silent."""
+    """Mark a waiting hand-over as failed because its card could not be posted, and tell the customer.
+
+    A takeover is left as it is, because it needs no card to keep the bot silent.
+    """
     if handover.status == "waiting":
         handovers.change(connection, handover, status="failed")
-        _tell(connection, handover, settings.wording.not_handed_over, handover.to_tell)
+        _tell_customer(connection, handover, settings.wording.not_handed_over, handover.to_tell)
 
 
 def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said: Incoming, turn: int) -> None:
-    """`said` is the message of a member of staff to the customer of `origin`."""
+    """Add a staff member's message to the history, and start or extend the takeover.
+
+    `said` is their message to the customer of `origin`.
+    """
     staff = settings.staff
     handover = handovers.open_in(connection, origin.conversation)
     taken = {"status": "taken", "silent_until": time.time() + staff.idle, "asked": 0, "to_tell": None}
@@ -132,13 +143,15 @@ def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said
     line = {"turn": turn, "user_id": origin.user.id, "role": "assistant", "text": text}
     author = {"author": "staff", "author_id": said.user.id, "external_id": said.id or None}
     message_id = transcript.add_outside_runs(connection, origin.conversation, origin.audience, **line, **author)
-    answers = (*handover.answers, Quote(text=text, message_id=message_id)) if text else handover.answers
+    answers = handover.answers
+    if text:
+        answers = (*answers, Quote(text=text, message_id=message_id))
     change(connection, staff, handover, owner=handover.owner or said.user, answers=answers, **taken)
     asks.drop_if_any_text_answers(connection, origin.conversation)
 
 
 def customer_wrote(connection: Connection, settings: Settings, message: Incoming) -> None:
-    """Forward it to staff, if they have the case. Call once the message is in the history."""
+    """Forward a customer's message to staff, if they have the conversation. Call this once it is in the history."""
     handover = handovers.open_in(connection, message.conversation)
     if handover is None:
         return
@@ -152,7 +165,10 @@ def customer_wrote(connection: Connection, settings: Settings, message: Incoming
 
 
 def _forward(connection: Connection, settings: Settings, handover: Handover, is_paced: bool = True) -> Handover:
-    """Post under the card what staff have not seen. What is past its author's limit follows when that allows."""
+    """Post under the card the messages that staff have not seen.
+
+    With `is_paced`, messages past their author's rate limit are held back until the limit allows them.
+    """
     if not handover.thread or is_local(handover.place):
         return handover
     forwarded = handover.forwarded
@@ -176,7 +192,10 @@ def _forward(connection: Connection, settings: Settings, handover: Handover, is_
 
 
 def forward_held_back(connection: Connection, settings: Settings, handover: Handover) -> Handover:
-    """Show staff at once the messages that the customer's limit has held back. Call before their part ends."""
+    """Forward at once the messages that the customer's rate limit has held back.
+
+    Call this before the hand-over is resolved or handed back.
+    """
     if not handover.forward_at:
         return handover
     handover = _forward(connection, settings, handover, is_paced=False)
@@ -187,12 +206,13 @@ def forward_held_back(connection: Connection, settings: Settings, handover: Hand
 
 
 def under_card(connection: Connection, handover: Handover, text: str, owner: Owner, turn: int | None = None) -> None:
-    """Until the card has arrived, this goes to the card's channel."""
+    """Post text in the thread under the card, or in the card's channel until the card has arrived."""
     if not is_local(handover.place):
         outbox.alert(connection, handover.thread or handover.card_place, text, owner, turn)
 
 
 def change(connection: Connection, staff: StaffSettings, handover: Handover, **changes: Any) -> Handover:
+    """Store changes to a hand-over, and update its card if they show there."""
     changed = _store(connection, staff, handover, **changes)
     if cards.card(changed) != cards.card(handover):
         outbox.edit(connection, changed.card_place, changed.id, cards.card(changed), changed.data_owner)
@@ -200,31 +220,43 @@ def change(connection: Connection, staff: StaffSettings, handover: Handover, **c
 
 
 def _store(connection: Connection, staff: StaffSettings, handover: Handover, **changes: Any) -> Handover:
-    return handovers.change(
-        connection, handover, **changes, due=_next_deadline(staff, handover.model_copy(update=changes))
-    )
+    """Store changes to a hand-over, with its next deadline. The card is not updated."""
+    due = _next_deadline(staff, handover.model_copy(update=changes))
+    return handovers.change(connection, handover, **changes, due=due)
 
 
 def _next_nudge(staff: StaffSettings, handover: Handover) -> tuple[float, str] | None:
+    """Return the time and the label of the next reminder or escalation, if there is one."""
     nudges = [(staff.remind_after, "Reminder")]
     if staff.escalate_after:
         nudges.append((staff.escalate_after, f"Escalated to {', '.join(staff.escalate_to)}"))
     left = sorted(nudges)[handover.nudges :]
     if left and handover.asked:
-        return (handover.asked + left[0][0], left[0][1])
+        delay, label = left[0]
+        return handover.asked + delay, label
     return None
 
 
 def _next_deadline(staff: StaffSettings, handover: Handover) -> float | None:
     nudge = _next_nudge(staff, handover)
     slow = handover.created + SLOW_CARD_SECONDS
-    is_untold = handover.to_tell is not None and time.time() < slow
-    deadlines = [nudge and nudge[0], handover.status == "taken" and handover.silent_until, is_untold and slow]
-    deadlines.append(handover.forward_at)
+    is_waiting_for_card = handover.to_tell is not None and time.time() < slow
+    deadlines = [handover.forward_at]
+    if nudge:
+        deadlines.append(nudge[0])
+    if handover.status == "taken":
+        deadlines.append(handover.silent_until)
+    if is_waiting_for_card:
+        deadlines.append(slow)
     return min((deadline for deadline in deadlines if deadline), default=None)
 
 
 def act_on_due(connection: Connection, settings: Settings, platforms: Collection[str]) -> None:
+    """Act on each hand-over whose deadline has come.
+
+    This forwards held-back messages, ends an idle takeover, reminds or escalates, and tells the customer if the card is
+    slow to arrive.
+    """
     staff = settings.staff
     for handover in handovers.due(connection, platforms):
         if handover.forward_at:
@@ -236,17 +268,17 @@ def act_on_due(connection: Connection, settings: Settings, platforms: Collection
         nudge = _next_nudge(staff, handover)
         if nudge and nudge[0] <= time.time():
             changes["nudges"] = handover.nudges + 1
-            text = f"{nudge[1]}: no answer yet for {_about(handover)}"
+            text = f"{nudge[1]}: no answer yet for {_describe(handover)}"
             outbox.alert(connection, handover.card_place, text, handover.data_owner)
         elif handover.to_tell is not None:
-            _tell(connection, handover, settings.wording.still_trying, handover.to_tell)
+            _tell_customer(connection, handover, settings.wording.still_trying, handover.to_tell)
         change(connection, staff, handover, **changes)
 
 
-def _about(handover: Handover) -> str:
+def _describe(handover: Handover) -> str:
     since = clock(handover.asked or handover.created)
     return f"{visible(handover.customer.label)}, since {since}. {cards.standing(handover)}."
 
 
-def _tell(connection: Connection, handover: Handover, text: str, turn: int | None) -> None:
+def _tell_customer(connection: Connection, handover: Handover, text: str, turn: int | None) -> None:
     outbox.post(connection, handover.place, Outgoing(text=text), handover.data_owner, turn)
