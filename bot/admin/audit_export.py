@@ -1,4 +1,4 @@
-"""The audit record as rows of plain text, for a terminal, a page or a spreadsheet."""
+"""Formats the audit record as rows of plain text, for a terminal, a page or a spreadsheet."""
 
 from collections.abc import AsyncGenerator
 from datetime import UTC, datetime
@@ -13,21 +13,25 @@ PAGE = 1000
 
 
 def as_cell(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula."""
+    """Escape text for a CSV cell, because a spreadsheet runs a cell that starts like a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def as_row(record: dict[str, Any]) -> dict[str, str]:
+    """Turn a stored audit row into printable text, by column."""
     time = datetime.fromtimestamp(record["time"], UTC).isoformat(timespec="seconds")
     plain = {key: visible(str(value)) for key, value in record.items()}
-    return plain | {"time": time, "arguments": as_shown(record["arguments"]) if record["arguments"] else ""}
+    arguments = as_shown(record["arguments"]) if record["arguments"] else ""
+    return plain | {"time": time, "arguments": arguments}
 
 
 def as_cells(row: dict[str, str]) -> list[str]:
+    """Return the row's escaped CSV cells, in the order of `COLUMNS`."""
     return [as_cell(row[column]) for column in COLUMNS]
 
 
 async def every_row(database: Database) -> AsyncGenerator[dict[str, str]]:
+    """Yield the whole audit record, oldest first, reading a page at a time."""
     after = 0
     while page := await database.read(audit.page, after, PAGE):
         for record in page:

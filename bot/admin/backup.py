@@ -1,4 +1,4 @@
-"""Copies the data, and puts a copy back in such a way that nothing is done twice."""
+"""Backs up the data, and restores a backup in such a way that nothing is done twice."""
 
 import shutil
 import sqlite3
@@ -27,7 +27,10 @@ from .carry_over import Replaced
 
 
 async def back_up(settings: Settings, folder: Path) -> str:
-    """A backup is a SQLite file, whichever database it is of."""
+    """Write a backup into the folder, and return what to tell the operator.
+
+    A backup is a SQLite file, also when the bot uses PostgreSQL.
+    """
     if not (settings.database or (settings.data_dir / FILE).exists()):
         raise ConfigError(f"{settings.data_dir} holds no data yet. Check data_dir.")
     location_check.check(settings.data_dir, bool(settings.database), refuses_old_copy=True)
@@ -38,7 +41,8 @@ async def back_up(settings: Settings, folder: Path) -> str:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with tempfile.TemporaryDirectory(dir=folder) as unfinished:
             async with Database.of(settings) as database:
-                await database.back_up(copy := Path(unfinished, FILE))
+                copy = Path(unfinished, FILE)
+                await database.back_up(copy)
             copy.chmod(0o600)
             copy.rename(target)
     except OSError as error:
@@ -47,7 +51,10 @@ async def back_up(settings: Settings, folder: Path) -> str:
 
 
 async def restore(settings: Settings, folder: Path) -> str:
-    """The present data is touched only once the copy has opened and been made safe."""
+    """Replace the bot's data by the backup in the folder, and return what to tell the operator.
+
+    The present data is touched only once a copy of the backup has opened and been made safe.
+    """
     data_dir = settings.data_dir
     backup = folder / FILE
     if not backup.is_file() or backup.resolve() == (data_dir / FILE).resolve():
@@ -68,17 +75,20 @@ async def restore(settings: Settings, folder: Path) -> str:
                     read_replaced = partial(
                         carry_over.read, wording=settings.wording, backed_up=backed_up, under_way=under_way
                     )
-                    replaced = (
-                        await server.read(read_replaced) if server else _read_if_possible(data_dir, read_replaced)
-                    )
-                    in_doubt, told = await database.write(
-                        _make_safe, settings.wording, replaced or Replaced(ledger.load(data_dir))
-                    )
+                    if server:
+                        replaced = await server.read(read_replaced)
+                    else:
+                        replaced = _read_if_possible(data_dir, read_replaced)
+                    to_keep = replaced or Replaced(ledger.load(data_dir))
+                    in_doubt, told = await database.write(_make_safe, settings.wording, to_keep)
                     await database.scrub(rewrites=True)
             except (StorageError, DatabaseError):
                 raise SaysoError(f"{backup} is damaged, or the disk is full. Nothing was changed.") from None
             copy = Path(staging, FILE)
-            aside = await _replace_on_server(server, copy) if server else _replace_file(data_dir, copy)
+            if server:
+                aside = await _replace_on_server(server, copy)
+            else:
+                aside = _replace_file(data_dir, copy)
     except OSError as error:
         raise SaysoError(f"Cannot restore into {data_dir}: {error}") from None
     lines = [f"Restored, and paused. Requests whose outcome is now unknown: {in_doubt}."]
@@ -96,30 +106,38 @@ def _new_folder(data_dir: Path) -> Path:
 
 
 def _replace_file(data_dir: Path, copy: Path) -> Path | None:
+    """Put the copy in place of the SQLite file. Returns the folder that holds the old data, if there was any."""
     aside = None
     for file in list(data_dir.glob(f"{FILE}*")):
-        file.rename((aside := aside or _new_folder(data_dir)) / file.name)
+        if aside is None:
+            aside = _new_folder(data_dir)
+        file.rename(aside / file.name)
     copy.rename(data_dir / FILE)
     (data_dir / location_check.MOVED).unlink(missing_ok=True)
     return aside
 
 
 async def _replace_on_server(database: Database, copy: Path) -> Path | None:
+    """Load the copy into PostgreSQL. Returns the folder with a backup of the old data, if there was any."""
     from ...memory.database.postgres import jobs
     from ...memory.maintenance.postgres_import import from_sqlite, holds_data
 
     workers = await database.read(jobs.count_workers)
     if workers:
         raise SaysoError(f"Workers are running on this database ({workers}). Stop them first. Nothing was changed.")
-    aside = _new_folder(database.data_dir) if await database.read(holds_data) else None
-    if aside:
+    aside = None
+    if await database.read(holds_data):
+        aside = _new_folder(database.data_dir)
         await database.back_up(aside / FILE)
     await database.write(from_sqlite, copy)
     return aside
 
 
 def _read_if_possible(data_dir: Path, read: Callable[[Connection], Replaced | None]) -> Replaced | None:
-    """None if the database is lost or damaged, which is often why it is being restored."""
+    """Call `read` on the SQLite database that is being replaced.
+
+    Returns None if that database is lost or damaged, which is often why a backup is being restored.
+    """
     with suppress(sqlite3.Error, DatabaseError, SaysoError), copies.opened(data_dir / FILE) as copy:
         return read(copy.connection)
     return None
@@ -133,7 +151,10 @@ def _time_of_backup(connection: Connection) -> float:
 
 
 def _make_safe(connection: Connection, wording: Wording, replaced: Replaced) -> tuple[int, int]:
-    """Returns how many requests are in doubt, and how many conversations are told of a loss."""
+    """Change the backup's copy so that a bot can start on it without repeating anything.
+
+    Returns how many requests have an unknown outcome, and how many conversations are told of a loss.
+    """
     controls.pause(connection, None)
     key_values.put(connection, key_values.RESTORED, time.time())
     told = carry_over.apply(connection, wording, replaced)

@@ -34,9 +34,10 @@ CLOSED = "Closed: this began after the backup that has been restored."
 
 @dataclass(frozen=True)
 class Open:
-    """A run or a hand-over that had not ended. `cards` are each a place, a key and what that card says once closed.
+    """A run or a hand-over that had not ended in the replaced data.
 
-    `in_doubt` is the whole run, if an approved action of it may or may not have happened.
+    `account` tells the customer what came of the run's actions. `cards` are each a place, a key and what that card says
+    once closed. `in_doubt` is the whole run, if an approved action of it may or may not have happened.
     """
 
     id: str
@@ -49,8 +50,9 @@ class Open:
 
 @dataclass(frozen=True)
 class Replaced:
-    """With no `traffic` the data was lost, and only the ledger's file is known.
+    """What a restore keeps of the data that it replaces.
 
+    If `traffic` is None, that data was lost, and only the ledger's file is known.
     `requests` are those of the runs that are unfinished in the backup.
     `to_erase` has each run that waits to be erased, with the ids of its requests.
     `quoting_others` are ended hand-overs in channels. Their cards may quote people whose erasure would miss them.
@@ -68,30 +70,37 @@ class Replaced:
 
 
 def read(connection: Connection, wording: Wording, backed_up: float, under_way: UnderWay) -> Replaced | None:
-    """None for a database on which no bot has run, which may be a new one in place of one that was lost."""
+    """Collect what must be kept from the database that is being replaced.
+
+    Returns None for a database on which no bot has run, which may be a new one in place of one that was lost.
+    """
     known = ledger.read(connection)
     traffic = since_backup.read(connection, backed_up)
     if not (traffic.key_values or known.keys or known.blocks):
         return None
     unfinished = runs.unfinished(connection)
-    still_open = [
-        one for run in unfinished if (one := _open_run(connection, wording, run)).in_doubt or run.status != "failed"
-    ]
+    still_open: list[Open] = []
+    for run in unfinished:
+        open_run = _open_run(connection, wording, run)
+        if open_run.in_doubt or run.status != "failed":
+            still_open.append(open_run)
     for handover in handovers.all_open(connection):
         still_open.append(_handover(handover))
     ended = handovers.closed_since(connection, backed_up)
     paid = approvals.carried_out_since(connection, backed_up)
     paid += [one for one in _requests_of(connection, [run.id for run in unfinished]) if one.status == "done"]
     return Replaced(
-        known,
-        traffic,
-        still_open,
-        [(gate.fingerprint(one.asker, one.request), one.carried_out) for one in paid],
-        since_backup.audit_since(connection, backed_up),
-        _requests_of(connection, under_way.runs),
-        {run_id: [one.id for one in approvals.of_run(connection, run_id)] for run_id in runs.marked(connection)},
-        [_handover(one) for one in ended if one.audience],
-        since_backup.progress(connection, under_way),
+        ledger=known,
+        traffic=traffic,
+        open=still_open,
+        carried_out=[(gate.fingerprint(one.asker, one.request), one.carried_out) for one in paid],
+        audit=since_backup.audit_since(connection, backed_up),
+        requests=_requests_of(connection, under_way.runs),
+        to_erase={
+            run_id: [one.id for one in approvals.of_run(connection, run_id)] for run_id in runs.marked(connection)
+        },
+        quoting_others=[_handover(one) for one in ended if one.audience],
+        progress=since_backup.progress(connection, under_way),
     )
 
 
@@ -108,24 +117,28 @@ def _open_run(connection: Connection, wording: Wording, run: runs.StoredRun) -> 
     done = actions.gated_of_run(connection, run.id)
     erased = Outgoing(text="A request of an erased person.", verbatim=True)
     closing: dict[str, Any] = {"buttons": (), "status": CLOSED}
-    shown = [
-        (approval.place, approval.id, (erased if run.to_erase else cards.card(approval)).model_copy(update=closing))
-        for approval in approvals.of_run(connection, run.id)
-        if approval.status == "pending" or approval.carried_out is None
-    ]
-    whole = since_backup.read_run(connection, run.id) if any(action.state != "done" for action in done) else None
-    return Open(
-        run.id, run.place, NOBODY if run.to_erase else Owner(run.user.id), actions.account(wording, done), shown, whole
-    )
+    shown: list[tuple[str, str, Outgoing]] = []
+    for approval in approvals.of_run(connection, run.id):
+        if approval.status == "pending" or approval.carried_out is None:
+            card = erased if run.to_erase else cards.card(approval)
+            shown.append((approval.place, approval.id, card.model_copy(update=closing)))
+    is_in_doubt = any(action.state != "done" for action in done)
+    whole = since_backup.read_run(connection, run.id) if is_in_doubt else None
+    owner = NOBODY if run.to_erase else Owner(run.user.id)
+    return Open(run.id, run.place, owner, actions.account(wording, done), shown, whole)
 
 
 def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
-    """Returns how many conversations are told that what they waited for is lost."""
+    """Bring what was kept of the replaced data into the backup's copy.
+
+    Returns how many conversations are told that what they waited for is lost.
+    """
     last_audited = since_backup.last_audited(connection)
     forget.in_copy(connection, wording, customer_commands(), replaced.ledger)
     since_backup.add_to_audit(connection, [row for row in replaced.audit if row["time"] > last_audited])
     key_values.put(connection, forget.TO_FINISH, time.time())
-    key_values.remove_all(connection, key_values.FIRST_START)  # with no better knowledge, nothing old is fetched
+    # Unless the replaced data says what has been answered, older messages are not backfilled.
+    key_values.remove_all(connection, key_values.FIRST_START)
     if replaced.traffic:
         going_on = {one.id for one in _newer_and_in_doubt(connection, replaced)}
         since_backup.carry_over(connection, replaced.traffic, going_on)
@@ -150,7 +163,10 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
 
 
 def _mute(connection: Connection, run_id: str) -> None:
-    """The run goes on, so that staff hear of its actions, but says nothing more. Its questions have been answered."""
+    """Mute a run that has ended since the backup, and drop its questions, which have been answered.
+
+    The run goes on, so that staff hear of its actions, but says nothing more to the customer.
+    """
     run = runs.find(connection, id=run_id)
     if run:
         runs.note(connection, run.id, is_muted=True)
@@ -159,6 +175,7 @@ def _mute(connection: Connection, run_id: str) -> None:
 
 
 def _close_newer_cards(connection: Connection, one: Open) -> None:
+    """Close the posted cards whose request or hand-over is not in the backup."""
     for place, key, card in one.cards:
         if outbox.has(connection, key) and not (approvals.find(connection, key) or handovers.find(connection, key)):
             outbox.edit(connection, place, key, card, one.owner)
@@ -169,7 +186,10 @@ def _newer_and_in_doubt(connection: Connection, replaced: Replaced) -> list[Open
 
 
 def keep_runs_in_doubt(connection: Connection, replaced: Replaced) -> int:
-    """Those that are newer than the backup go on as they stood, so that staff settle them. Returns how many."""
+    """Copy in the runs that are newer than the backup and have an action in doubt, and return how many.
+
+    They go on from where they were, so that staff settle them.
+    """
     kept = [one.in_doubt for one in _newer_and_in_doubt(connection, replaced) if one.in_doubt]
     for whole in kept:
         since_backup.adopt_run(connection, whole)
@@ -179,7 +199,7 @@ def keep_runs_in_doubt(connection: Connection, replaced: Replaced) -> int:
 
 
 def erase_what_has_no_run(connection: Connection, replaced: Replaced) -> None:
-    """Rows that would have been erased with their run, or its request, which this data does not have."""
+    """Erase the rows that were waiting to be erased with a run or a request that the backup does not have."""
     erasure = Erasure(connection)
     for run_id, approval_ids in replaced.to_erase.items():
         erasure.of_audit_of([one for one in approval_ids if not approvals.find(connection, one)])

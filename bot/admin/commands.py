@@ -43,18 +43,19 @@ def command(name: str, role: Role, description: str, **options: Any) -> Callable
 
 
 async def answer_in_chat(bot: RunningBot, user: User, typed: str) -> str:
-    """The private answer to `/sayso TYPED`."""
+    """Run `/sayso TYPED` for a person, and return the private answer. A refusal is returned as text too."""
     name, *rest = typed.split(maxsplit=1) or ["help"]
     if name.lower() not in COMMANDS:
         return f"There is no such command. {suggest(name.lower(), COMMANDS)}"
+    text = "".join(rest).strip()
     try:
-        return await dispatch.run(COMMANDS[name.lower()], Call.in_bot("chat", bot, user, "".join(rest).strip()))
+        return await dispatch.run(COMMANDS[name.lower()], Call.in_bot("chat", bot, user, text))
     except SaysoError as error:
         return describe(error)
 
 
 def customer_commands() -> list[str]:
-    """The audit actions of the commands that anyone may use. Their rows are erased with the customer."""
+    """Return the audit actions of the commands that anyone may use. Their rows are erased with the customer."""
     return [dispatch.audit_action("chat", each) for each in COMMANDS.values() if each.role == "anyone"]
 
 
@@ -180,7 +181,7 @@ async def runs(call: Call) -> str:
 
 
 async def list_runs(call: Call) -> str:
-    """With the text `all`, finished runs are listed too."""
+    """List the runs that are at work, wait or have failed. With the text `all`, finished runs are listed too."""
     return await call.database.read(reports.listed_runs, call.text == "all")
 
 
@@ -215,7 +216,8 @@ async def resume(call: Call) -> str:
 
 @command("block", "admins", "Ignore a person, or list those who are blocked", usage="[USER]", names_person=True)
 async def block(call: Call) -> str:
-    answer = await call.database.write(controls.block, _named_person(call) if call.text else None)
+    person = _named_person(call) if call.text else None
+    answer = await call.database.write(controls.block, person)
     await call.bot.eraser.save_ledger()
     return answer
 
@@ -250,7 +252,7 @@ def _named_channel(call: Call) -> str | None:
 
 
 def _named_person(call: Call) -> str:
-    """For a command to which `me` means nothing."""
+    """Return the id of the person whom the command names. Raises ConfigError for nobody, and for `me`."""
     if not call.person:
         raise ConfigError(NAME_ONE_PERSON)
     return call.person

@@ -1,4 +1,4 @@
-"""What operators change while the bot runs, from the chat or a shell. Each returns what to tell them."""
+"""The controls that operators use on a running bot, from the chat or a shell. Each returns what to tell them."""
 
 import re
 import time
@@ -19,20 +19,28 @@ NOTICE_SECONDS = 4 * 3600
 
 
 def pause(connection: Connection, channel: str | None) -> str:
+    """Pause the bot in one channel, or with None, everywhere."""
     flags.turn_on(connection, "pause", channel or EVERYWHERE)
     is_known = channel is None or inbox.has_been_asked_in(connection, channel)
-    doubt = "" if is_known else f" Nobody has ever asked me anything in {channel}. To pause all, name no channel."
-    return f"{describe_pauses(connection)} There, customers go to staff, and approved actions wait until resume.{doubt}"
+    warning = ""
+    if not is_known:
+        warning = f" Nobody has ever asked me anything in {channel}. To pause all, name no channel."
+    pauses = describe_pauses(connection)
+    return f"{pauses} There, customers go to staff, and approved actions wait until resume.{warning}"
 
 
 def resume(connection: Connection, channel: str | None) -> str:
+    """End a channel's pause, or with None the general one, and release the events that were held."""
     was_paused = flags.turn_off(connection, "pause", channel or EVERYWHERE)
     inbox.release_held(connection)
-    left = describe_pauses(connection) and f" {describe_pauses(connection)} Name a channel to resume it."
-    return ("Resumed." if was_paused else "There was no such pause.") + left
+    answer = "Resumed." if was_paused else "There was no such pause."
+    if describe_pauses(connection):
+        answer += f" {describe_pauses(connection)} Name a channel to resume it."
+    return answer
 
 
 def block(connection: Connection, user_id: str | None) -> str:
+    """Block the person, if one is given, and list everyone who is blocked."""
     if user_id:
         flags.turn_on(connection, "block", user_id)
     return f"Blocked: {', '.join(flags.of_kind(connection, 'block')) or 'nobody'}."
@@ -47,6 +55,7 @@ def unblock(connection: Connection, user_id: str) -> str:
 
 
 def notice(connection: Connection, text: str) -> str:
+    """Set the outage notice from `[DURATION] TEXT`, end it with `off`, or show it if the text is empty."""
     if text.lower() in ("off", "clear"):
         if not flags.turn_off(connection, "notice", EVERYWHERE):
             return "There was no notice."
@@ -56,20 +65,27 @@ def notice(connection: Connection, text: str) -> str:
     timed = re.fullmatch(
         r"(\d+(?:\.\d+)?) ?(?:([smhd])|(s)econds?|(m)in(?:ute)?s?|(h)(?:ou)?rs?|(d)ays?)(?:\s+(.*))?", text, re.DOTALL
     )
-    if timed and not (text := timed[7]):
-        raise ConfigError("give the text after the duration, as in /sayso notice 2h Payments are down.")
-    expires = time.time() + (seconds("".join(filter(None, timed.groups()[:6]))) if timed else NOTICE_SECONDS)
+    duration = NOTICE_SECONDS
+    if timed:
+        text = timed[7]
+        if not text:
+            raise ConfigError("give the text after the duration, as in /sayso notice 2h Payments are down.")
+        number_and_unit = "".join(filter(None, timed.groups()[:6]))
+        duration = seconds(number_and_unit)
+    expires = time.time() + duration
     flags.turn_on(connection, "notice", EVERYWHERE, text, expires)
     return f"Until {clock(expires)}, each conversation gets this before its answer:\n{text}"
 
 
 def console_link(connection: Connection, settings: Settings, user: User) -> str:
+    """Issue a single-use link that logs the person in to the console."""
     if settings.http is None:
         raise ConfigError("the console is off. Add http: {port: 8080} to the config, and restart the bot.")
     return f"{settings.http.address}/login?token={sessions.issue(connection, 'link', user)}"
 
 
 def retry_run(connection: Connection, run_id: str) -> str:
+    """Queue a failed run to go on from the node that failed."""
     run = runs.find(connection, id=run_id)
     if run is None or run.status != "failed":
         raise ConfigError(f"there is no failed run {run_id}. `sayso runs` lists them.")

@@ -70,23 +70,31 @@ class Call:
     def in_bot(
         cls, surface: Surface, bot: RunningBot, user: User, text: str, form: Mapping[str, str] | None = None
     ) -> "Call":
+        """Make a call that runs inside the bot, with its current settings and its database."""
         return cls(surface, user, text, bot.profile.settings, bot.database, bot, form)
 
     @property
     def bot(self) -> RunningBot:
+        """The running bot. Raises SaysoError in a shell, which has none."""
         if self.running_bot is None:
             raise SaysoError("This command needs the running bot. Use it in the chat.")
         return self.running_bot
 
     def has_role(self, role: Role) -> bool:
-        """Whoever has a shell on the bot's machine has every role, also after logging in to the console from there."""
+        """Whether the caller has this role.
+
+        Whoever has a shell on the bot's machine has every role, also after logging in to the console from there.
+        """
         if role == "anyone" or (self.surface != "chat" and platform_of(self.user.id) == "shell"):
             return True
-        return self.user.is_among(self.settings.admins if role == "admins" else self.bot.profile.team)
+        people = self.settings.admins if role == "admins" else self.bot.profile.team
+        return self.user.is_among(people)
 
 
 @dataclass(frozen=True)
 class Command:
+    """A command's function, who may use it, and how it is listed and audited."""
+
     name: str
     role: Role
     function: Callable[[Call], Awaitable[str]]
@@ -103,7 +111,7 @@ class Command:
 
 
 class NotAllowed(SaysoError):
-    pass
+    """The caller does not have the role that the command needs."""
 
 
 async def run(command: Command, call: Call) -> str:
@@ -120,20 +128,25 @@ async def run(command: Command, call: Call) -> str:
     if command.has_free_text:
         call = replace(call, text=masked_by_shape(call.text, call.settings.memory.mask))
     if names_other_person:
-        call = replace(call, person=await person_id(call.surface, call.database, call.user, call.text))
+        person = await person_id(call.surface, call.database, call.user, call.text)
+        call = replace(call, person=person)
     if not (command.is_read_only and call.surface == "shell"):
         await _audit(command, call, "command")
     return await command.function(call)
 
 
 async def person_id(surface: Surface, database: Database, caller: User, typed: str) -> str:
-    """The full id for what was typed. A bare id is of the caller's platform, or in a shell, of someone known."""
+    """Return the full id of the person who was named.
+
+    In the chat, a bare id belongs to the caller's platform. Elsewhere, it must match someone who is stored.
+    """
     if surface == "chat" or ":" in typed:
         return as_person_id(typed, caller.id)
     return among_known(typed, await database.read(ledger.everyone))
 
 
 def audit_action(surface: Surface, command: Command) -> str:
+    """Return the command's name in the audit record, such as `/sayso pause` or `sayso pause`."""
     return f"{AUDIT_PREFIXES[surface]} {command.name}"
 
 

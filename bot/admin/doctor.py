@@ -10,20 +10,22 @@ from ..observability.health import Check, Health
 
 
 async def examine(settings: Settings, health: Callable[[], Awaitable[Health]]) -> Health:
-    """The findings of each platform's own doctor, followed by the bot's `health`."""
+    """Return the findings of each platform's own doctor, followed by the checks of the bot's `health`."""
     named = dict.fromkeys(filter(None, [settings.staff.channel, settings.approvals.channel, *settings.channels]))
     checks: list[Check] = []
     for platform in all_platforms():
         if platform.doctor and platform.name in settings.adapters:
             channels = [channel for channel in named if platform_of(channel) == platform.name]
-            checks += await _as_checks(platform.name, platform.doctor(settings.adapters[platform.name], channels))
+            findings = platform.doctor(settings.adapters[platform.name], channels)
+            checks += await _as_checks(platform.name, findings)
     if not settings.adapters:
         checks.append(Check("adapters", True, "none set, so it talks only in the terminal"))
-    return Health([*checks, *(await health()).checks])
+    bot_health = await health()
+    return Health([*checks, *bot_health.checks])
 
 
 async def _as_checks(platform: str, findings: AsyncIterator[Finding]) -> list[Check]:
-    """An error ends the findings, and is the last check."""
+    """Turn a platform's findings into checks. An error ends the findings, and becomes the last check."""
     checks: list[Check] = []
     try:
         async for name, is_ok, detail in findings:

@@ -20,7 +20,7 @@ from ...memory.records import usage
 from ..approvals.policies import Policies
 from . import forget
 
-LOOK_SECONDS = 0.5
+POLL_SECONDS = 0.5
 RETRY_SECONDS = 30
 LONGEST_PAUSE_SECONDS = 6 * 3600  # rewriting the file is not worth doing more often
 
@@ -78,13 +78,14 @@ class Eraser:
         return current
 
     async def run(self, policies: Callable[[], Policies], platforms: Collection[str]) -> None:
-        """In a running bot, until cancelled."""
+        """Apply `retention`, erase the runs that had to wait, and follow erasures up. Runs until it is cancelled."""
         next_retention = 0.0
         while True:
             try:
                 if time.monotonic() >= next_retention:
                     await self._erase_old(policies(), platforms)
-                    next_retention = time.monotonic() + min((self._retention or usage.DAY) / 4, LONGEST_PAUSE_SECONDS)
+                    interval = min((self._retention or usage.DAY) / 4, LONGEST_PAUSE_SECONDS)
+                    next_retention = time.monotonic() + interval
                 if await self._database.read(forget.is_any_settled, platforms):
                     await self._database.write(forget.settled_runs, policies(), platforms)
                 if await self._database.read(key_values.get, forget.TO_FINISH):
@@ -95,7 +96,7 @@ class Eraser:
             except Exception as error:
                 log.error("An erasure is not finished, and will be tried again: %s", describe(error), exc_info=error)
                 await asyncio.sleep(RETRY_SECONDS)
-            await asyncio.sleep(LOOK_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
 
     async def _erase_old(self, policies: Policies, platforms: Collection[str]) -> None:
         await self._database.write(usage.drop_old_admissions)
@@ -107,10 +108,14 @@ class Eraser:
             if count:
                 log.info("Past the retention period, and erased: %d messages", count)
             async with self._finishing:
-                await self._erase_in_copies(await self._database.read(ledger.read), moment, None)
+                current = await self._database.read(ledger.read)
+                await self._erase_in_copies(current, moment, None)
 
     async def _finish(self, user_id: str | None) -> tuple[int, int]:
-        """Returns how many copies were rewritten, and how many deleted."""
+        """Save the ledger, scrub the database's files, and erase from the copies, if an erasure calls for that.
+
+        Returns how many copies were rewritten, and how many were deleted.
+        """
         due = {name: await self._database.read(key_values.get, name) for name in (forget.TO_FINISH, forget.TO_REWRITE)}
         if not (user_id or due[forget.TO_FINISH]):
             return 0, 0
@@ -136,6 +141,7 @@ class Eraser:
 
 
 def _erase_in_copy(file: Path, job: Callable[[Connection], bool], user_id: str | None) -> str | None:
+    """Run the erasure on one copy. Returns "rewritten", "deleted", or None if the copy was left as it is."""
     try:
         with copies.opened(file) as copy:
             if not job(copy.connection):
@@ -155,6 +161,7 @@ def _erase_in_copy(file: Path, job: Callable[[Connection], bool], user_id: str |
 
 
 def _clear_unless_set_again(connection: Connection, seen: dict[str, float | None]) -> None:
+    """Clear the follow-up flags, except those that another erasure has set again since they were read."""
     for name, value in seen.items():
         if key_values.get(connection, name) == value:
             key_values.remove(connection, name)

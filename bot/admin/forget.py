@@ -30,13 +30,15 @@ from ..outbound import streaming
 
 DOUBT_SECONDS = 86400  # for staff to look into an alert of an unknown outcome, which has no card to settle
 
-# Marks, each with the time of the latest change that has not been followed up.
-TO_FINISH = "erasure_to_finish"  # the ledger's file, the copies and the write-ahead log are behind
+# Keys of flags in `key_values`. Each holds the time of the latest erasure that has not been followed up.
+TO_FINISH = "erasure_to_finish"  # the ledger's file, the copies and the write-ahead log are out of date
 TO_REWRITE = "erasure_to_rewrite"  # and the database may still hold deleted bytes
 
 
 @dataclass(frozen=True)
 class Receipt:
+    """What an erasure of a person removed, and what it kept. `unsettled` counts the runs that have to wait."""
+
     counts: dict[str, int]
     unsettled: int = 0
     kept_decisions: bool = False
@@ -66,21 +68,28 @@ def person(
     user_id: str,
     is_own_wish: bool,
 ) -> Receipt:
-    """Someone who asks for it themselves does not erase their decisions on other people's requests."""
+    """Erase a person, cancel their waiting requests, and return a receipt.
+
+    Someone who asks for it themselves does not erase their decisions on other people's requests.
+    """
     tombstones.add(connection, "person", user_id)
     if not is_own_wish:
         tombstones.add(connection, "decisions", user_id)
     erasure = Erasure(connection)
     cancelled = _erase_person(connection, wording, customer_commands, erasure, user_id, not is_own_wish, None)
     _finish(connection, erasure, policies, _unsettled(connection, None))
-    counts = ({"waiting requests cancelled": cancelled} if cancelled else {}) | erasure.counts
+    counts: dict[str, int] = {}
+    if cancelled:
+        counts["waiting requests cancelled"] = cancelled
+    counts |= erasure.counts
     _note_change(connection, needs_rewrite=bool(counts))
     left = [run for run in runs.marked_and_active(connection, 0) if run.user.id == user_id]
-    return Receipt(counts, len(left), is_own_wish and audit.has_work_of(connection, user_id))
+    kept_decisions = is_own_wish and audit.has_work_of(connection, user_id)
+    return Receipt(counts, len(left), kept_decisions)
 
 
 def message(connection: Connection, policies: Policies, message_id: str) -> None:
-    """A message was deleted on the platform. A turn that is answering it finishes first."""
+    """Erase a message that was deleted on the platform. A turn that is answering it finishes first."""
     erasure = Erasure(connection)
     if not erasure.of_message(message_id):
         return
@@ -92,7 +101,10 @@ def message(connection: Connection, policies: Policies, message_id: str) -> None
 def all_before(
     connection: Connection, wording: Wording, policies: Policies, moment: float, platforms: Collection[str]
 ) -> int:
-    """What is still open is ended first, and its people are told. Returns how many messages were erased."""
+    """Erase what is older than `moment`, and return how many messages were erased.
+
+    What is still open is ended first, and its people are told.
+    """
     erasure = Erasure(connection)
     for handover in handovers.silent_since(connection, moment):
         handovers.change(connection, handover, status="resolved")
@@ -121,6 +133,7 @@ def is_any_settled(connection: Connection, platforms: Collection[str]) -> bool:
 
 
 def settled_runs(connection: Connection, policies: Policies, platforms: Collection[str]) -> None:
+    """Erase the marked runs that had to wait, and have been settled since."""
     kept = _unsettled(connection, platforms)
     is_about_a_person = any(run_id not in kept for run_id in runs.marked(connection, "person"))
     _finish(connection, Erasure(connection), policies, kept)
@@ -134,31 +147,26 @@ def in_copy(
     ledger: Ledger,
     moment: float | None = None,
 ) -> bool:
-    """Erase from a backup, or another copy, what the ledger says has been erased since. True if there was any.
+    """Erase from a backup, or another copy, what the ledger says has been erased since.
 
-    What looks unsettled in the copy has been settled since, unless the ledger says that it is kept.
+    With `moment`, also erase what is older than that. Returns whether the copy changed. What looks unsettled in the
+    copy has been settled since, unless the ledger says that it is kept.
     """
     erasure = Erasure(connection)
     comparison = Comparison(connection, ledger)
     settled: set[str] = set()
     for user_id in list(comparison.people()):
         if comparison.has_missed("person", user_id):
-            _erase_person(
-                connection,
-                wording,
-                customer_commands,
-                erasure,
-                user_id,
-                comparison.has_missed("decisions", user_id),
-                ledger.kept,
-            )
+            is_by_admin = comparison.has_missed("decisions", user_id)
+            _erase_person(connection, wording, customer_commands, erasure, user_id, is_by_admin, ledger.kept)
         settled |= set(runs.marked(connection, "person", user_id)) - set(ledger.kept)
     for message_id in comparison.missed_messages():
         erasure.of_message(message_id)
     if moment:
         erasure.mark_runs_before(moment)
         settled |= set(runs.marked(connection, "age"))
-    kept = ((_unsettled(connection, None) - settled) | set(ledger.kept)) & set(runs.marked(connection))
+    unsettled = _unsettled(connection, None) - settled
+    kept = (unsettled | set(ledger.kept)) & set(runs.marked(connection))
     if moment:
         erasure.before(moment, kept)
     _finish(connection, erasure, None, kept)
@@ -175,9 +183,10 @@ def _erase_person(
     is_by_admin: bool,
     kept: Collection[str] | None,
 ) -> int:
-    """All but their runs, which are marked. Returns how many waiting requests were cancelled.
+    """Erase all of a person's data except their runs, which are marked to be erased.
 
-    `kept` is given for a copy of the data, in which it cannot be worked out.
+    Returns how many waiting requests were cancelled. `kept` names the runs that must stay. It is given for a copy of
+    the data, in which it cannot be worked out.
     """
     waiting = [one for one in approvals.pending_of_asker(connection, user_id) if one.awaits_approval]
     for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
@@ -194,8 +203,9 @@ def _erase_person(
             connection, handover.card_place, handover.id, "This hand-over was closed: its customer was forgotten."
         )
         to_tell.add(handover.place)
-    for place in to_tell if tells_customer else ():
-        outbox.post(connection, place, Outgoing(text=wording.erased_by_staff), NOBODY, None)
+    if tells_customer:
+        for place in to_tell:
+            outbox.post(connection, place, Outgoing(text=wording.erased_by_staff), NOBODY, None)
     _close_cards(connection, {*kept, *runs.marked(connection, "message"), *runs.marked(connection, "age")})
     for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
         erasure.of_person(own_id, kept, customer_commands)
@@ -205,7 +215,10 @@ def _erase_person(
 
 
 def _unsettled(connection: Connection, platforms: Collection[str] | None) -> set[str]:
-    """The marked runs that have to stay for now. `platforms` are those that this process serves, if that is known."""
+    """Return the ids of the marked runs that have to stay for now.
+
+    `platforms` are those that this process serves, if that is known.
+    """
     active = runs.marked_and_active(connection, time.time() - DOUBT_SECONDS)
     return {run.id for run in active if _is_unsettled(connection, run, platforms)}
 
@@ -215,7 +228,7 @@ def _is_unsettled(connection: Connection, run: StoredRun, platforms: Collection[
         return True
     is_at_work = bool(inbox.unfinished_of_run(connection, run.conversation, run.id))
     is_sending = outbox.is_sending_for(connection, run.id)
-    if run.to_erase == "person":  # it waits only for an action, and for the word of how that went
+    if run.to_erase == "person":  # it waits only for an action, and for the message that says how that went
         done = actions.of_run(connection, run.id)
         is_granted = any(_is_granted(approval) for approval in approvals.of_run(connection, run.id))
         is_in_doubt = run.created > time.time() - DOUBT_SECONDS and any(action.state != "done" for action in done)
@@ -230,7 +243,7 @@ def _is_granted(approval: ApprovalRecord) -> bool:
 
 
 def _close_cards(connection: Connection, kept: Collection[str]) -> None:
-    """For the marked runs that are about to go: close what they still show, and note what they carried out."""
+    """Remove the previews and cancel the pending cards of the marked runs that are about to be erased."""
     for run in runs.marked_and_active(connection, time.time()):
         if run.id in kept:
             continue
@@ -238,7 +251,8 @@ def _close_cards(connection: Connection, kept: Collection[str]) -> None:
             streaming.remove_preview(connection, run, event.id)
         for approval in approvals.of_run(connection, run.id):
             if approval.status == "pending":
-                audit.record(connection, approvals.settle(connection, approval.id, "cancel", None), "cancelled", None)
+                cancelled = approvals.settle(connection, approval.id, "cancel", None)
+                audit.record(connection, cancelled, "cancelled", None)
                 reason = "it is past the retention period" if run.to_erase == "age" else "its asker was forgotten"
                 _close_card(connection, approval.place, approval.id, f"This request was cancelled: {reason}.")
 
@@ -269,20 +283,21 @@ def _finish(
 
 
 def _withdraw_drafts(connection: Connection, run_id: str) -> None:
-    """A draft's card quotes the message that it answers."""
+    """Withdraw the run's pending drafts, because a draft's card quotes the message that it answers."""
     for approval in approvals.of_run(connection, run_id):
         if approval.status == "pending" and draft_mode.is_draft(approval.step):
             requests.settle(connection, approval, "withdraw", None)
 
 
 def _quorum(policies: Policies | None, approval: ApprovalRecord) -> int:
-    """Only for the card's count of votes, which is left out where the policy is not at hand."""
+    """Return the quorum for a card's count of votes. Without a policy it is 1, for which no count is shown."""
     with suppress(ConfigError):
         return policies.for_card(approval.request).quorum if policies else 1
     return 1
 
 
 def _note_change(connection: Connection, needs_rewrite: bool) -> None:
+    """Set the flags that make the `Eraser` follow this erasure up."""
     usage.drop_old_admissions(connection)
     key_values.put(connection, TO_FINISH, time.time())
     if needs_rewrite:

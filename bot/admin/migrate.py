@@ -20,23 +20,30 @@ _SHOWN = {
 
 
 async def move(data_dir: Path, url: str) -> str:
+    """Copy the SQLite data into an empty PostgreSQL database, and return what to tell the operator.
+
+    A marker file then keeps sayso from running on the SQLite file.
+    """
     file = data_dir / FILE
     if not file.exists():
         raise ConfigError(f"{data_dir} holds no SQLite data to move. Check data_dir, or just set `database`.")
     if is_in_use(data_dir):
         raise SaysoError("The bot is running. Stop it, and then move its data.")
-    sign = data_dir / MOVED
-    if sign.exists():
+    marker_file = data_dir / MOVED
+    if marker_file.exists():
         raise SaysoError(
             "This data has been moved already. To move on from PostgreSQL, use `sayso backup` and `sayso restore`. "
-            f"Only if no bot has run there since, delete {sign} and try again."
+            f"Only if no bot has run there since, delete {marker_file} and try again."
         )
-    async with Database(data_dir), Database(data_dir, url, is_exclusive=True) as target:  # both in today's format
-        sign.write_text("This bot's data is in PostgreSQL. While this file is here, sayso does not run on sayso.db.\n")
+    # Opening both databases upgrades them to the current schema.
+    async with Database(data_dir), Database(data_dir, url, is_exclusive=True) as target:
+        marker_file.write_text(
+            "This bot's data is in PostgreSQL. While this file is here, sayso does not run on sayso.db.\n"
+        )
         try:
             counts = await target.write(_copy, file)
         except Exception:
-            sign.unlink()
+            marker_file.unlink()
             raise
     moved = ", ".join(f"{label} ({counts[table]:,})" for table, label in _SHOWN.items())
     return (

@@ -8,7 +8,10 @@ from ...config.schema.settings import Settings
 
 
 def for_import(typed: str, settings: Settings) -> str:
-    """An id in the shape of a platform's belongs to that platform, which the bot must have. Any other is local."""
+    """Return the full id for a person who is named in a JSON Lines file.
+
+    A bare id in the shape of a platform's belongs to that platform, which the bot must have. Any other is local.
+    """
     typed = typed.strip()
     if ":" in typed:
         return as_person_id(typed, "")
@@ -19,14 +22,15 @@ def for_import(typed: str, settings: Settings) -> str:
 
 
 def among_known(typed: str, known: Collection[str]) -> str:
-    """The full id for a bare one, which must be that of exactly one of the `known` people."""
+    """Return the full id for a bare one. Raises ConfigError unless it matches exactly one of the `known` people."""
     typed = without_mention(typed)
     matches = sorted(one for one in known if one.partition(":")[2].casefold() == typed.casefold())
     matches = [one for one in matches if not one.startswith("shell:")]
     if len(matches) > 1:
         raise ConfigError(f'"{typed}" could be {" or ".join(matches)}. Give one of those.')
     if not matches:
-        example = f"{platform_of_bare(typed)}:{typed}" if platform_of_bare(typed) else "slack:U0123ABC"
+        platform = platform_of_bare(typed)
+        example = f"{platform}:{typed}" if platform else "slack:U0123ABC"
         raise ConfigError(
             f'nobody is stored under the id "{typed}". Give a full id, such as {example}, and not a name.'
         )

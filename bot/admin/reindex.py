@@ -28,7 +28,11 @@ log = logging.getLogger(__name__)
 async def opened_index(
     database: Database, settings: Settings, embedder: "Embedder", role: Literal["bot", "worker", "command"]
 ) -> AsyncGenerator["Index | ExternalIndex"]:
-    """Only the bot fills the store of its own documents. Workers read it, if it is on a server."""
+    """Open the index that a process in this role searches, and close its vector store afterwards.
+
+    Only the bot fills the configured store with its documents. Workers read that store if it is on a server. Other
+    workers, and commands, keep their vectors in memory.
+    """
     from ...memory.knowledge.external_index import ExternalIndex
     from ...memory.knowledge.index import Index
     from ...memory.knowledge.stores import ArrayStore, make_store
@@ -41,16 +45,18 @@ async def opened_index(
             yield ExternalIndex(embedder, store, rag)
         else:
             is_shared = role == "worker" and (rag.vector_store.type != "chroma" or bool(rag.vector_store.url))
-            yield Index(
-                database, embedder, store if role == "bot" or is_shared else ArrayStore(), settings, not is_shared
-            )
+            store_in_use = store if role == "bot" or is_shared else ArrayStore()
+            yield Index(database, embedder, store_in_use, settings, fills_store=not is_shared)
     finally:
         await store.close()
 
 
 @contextmanager
 def progress_bar(label: str = "Indexing documents") -> Generator["Progress"]:
-    """A bar on a terminal, and a line for each tenth in a log. Nothing, if nothing needs embedding."""
+    """Yield a progress callback that draws a bar on a terminal, and otherwise logs a line for each tenth.
+
+    It shows nothing if nothing needs embedding.
+    """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -76,6 +82,7 @@ def progress_bar(label: str = "Indexing documents") -> Generator["Progress"]:
 
 
 async def refresh(index: "Index", only_watched: bool = False) -> "Report":
+    """Bring the index up to date with the documents, log what happened, and return the report."""
     with progress_bar() as progress:
         report = await index.ingest(progress, only_watched)
     for source, why in report.skipped.items():
@@ -87,7 +94,10 @@ async def refresh(index: "Index", only_watched: bool = False) -> "Report":
 
 
 async def prepare(index: "Index") -> None:
-    """An outage of the store or the embedder does not stop the start: `watch` tries again."""
+    """Update and warm up the index when the bot starts.
+
+    An outage of the store or the embedder does not stop the start, because `watch` tries again.
+    """
     try:
         await refresh(index)
         await index.warm_up()
@@ -96,6 +106,7 @@ async def prepare(index: "Index") -> None:
 
 
 async def watch(index: "Index", site_seconds: float) -> None:
+    """Update the index when its files change, and read the sites every `site_seconds`. Runs until it is cancelled."""
     last_problem = None
     sites_read = time.monotonic()
     while True:

@@ -1,4 +1,4 @@
-"""`pending`, `runs` and `stats`."""
+"""Builds the reports of the commands `pending`, `runs` and `stats`."""
 
 import time
 from collections import Counter
@@ -17,6 +17,8 @@ LISTED = 50
 
 @dataclass(frozen=True, order=True)
 class Waiting:
+    """An approval, a hand-over or a held run that is waiting. Instances sort oldest first."""
+
     since: float
     kind: str
     customer: str
@@ -30,16 +32,18 @@ class Waiting:
 
 
 def waiting(connection: Connection, count: int) -> list[Waiting]:
-    """Oldest first."""
+    """Return up to `count` of the approvals, hand-overs and held runs that are waiting, oldest first."""
     rows: list[Waiting] = []
-    for a in approvals.longest_pending(connection, count):
-        about = approval_cards.summary(a)
-        if a.request.unknown:
+    for approval in approvals.longest_pending(connection, count):
+        about = approval_cards.summary(approval)
+        if approval.request.unknown:
             about += " (outcome unknown)"
-        rows.append(Waiting(a.created, "approval", visible(a.asker.label), about, a.conversation, a.link))
-    for h in handovers.all_open(connection, count):
-        about = f"{shortened(h.question or h.reason, 80)} ({handover_cards.standing(h)})"
-        rows.append(Waiting(h.created, "hand-over", visible(h.customer.label), about, h.conversation, h.link))
+        customer = visible(approval.asker.label)
+        rows.append(Waiting(approval.created, "approval", customer, about, approval.conversation, approval.link))
+    for handover in handovers.all_open(connection, count):
+        about = f"{shortened(handover.question or handover.reason, 80)} ({handover_cards.standing(handover)})"
+        customer = visible(handover.customer.label)
+        rows.append(Waiting(handover.created, "hand-over", customer, about, handover.conversation, handover.link))
     for event in inbox.held(connection, count):
         run = runs.get(connection, event.body["run"])
         command = "unblock" if flags.is_blocked(connection, run.user.id) else "resume"
@@ -49,6 +53,7 @@ def waiting(connection: Connection, count: int) -> list[Waiting]:
 
 
 def pending(connection: Connection) -> str:
+    """Return the answer to `/sayso pending`."""
     rows = waiting(connection, LISTED + 1)
     lines = [f"{row.age:>7}  {row.kind:<9}  {row.customer}: {row.about}  {row.link}".rstrip() for row in rows[:LISTED]]
     if len(rows) > LISTED:
@@ -57,23 +62,27 @@ def pending(connection: Connection) -> str:
 
 
 def listed_runs(connection: Connection, with_finished: bool) -> str:
-    return "\n".join(
-        f"{run.id}  {run.status:<8} {clock(run.created)}  {visible(run.user.label)}  "
-        + "{}+{} tokens".format(*usage.tokens_of(connection, run.id))
-        + f"  {run.error or ''}"
-        for run in runs.newest(connection, LISTED, with_finished)
-    )
+    """List the newest runs, one on a line, each with its status, tokens and error."""
+    lines: list[str] = []
+    for run in runs.newest(connection, LISTED, with_finished):
+        about = f"{run.id}  {run.status:<8} {clock(run.created)}  {visible(run.user.label)}"
+        tokens_in, tokens_out = usage.tokens_of(connection, run.id)
+        lines.append(f"{about}  {tokens_in}+{tokens_out} tokens  {run.error or ''}")
+    return "\n".join(lines)
 
 
 def answer_seconds(counts: Counter[str]) -> float:
+    """Return the mean time to a reply, from daily counts."""
     return counts["milliseconds"] / 1000 / (counts["timed"] or 1)
 
 
 def decision_seconds(counts: Counter[str]) -> float:
+    """Return the mean time to a decision on an approval, from daily counts."""
     return counts["decision milliseconds"] / 1000 / (counts["decisions"] or 1)
 
 
 def stats(connection: Connection, days: int) -> str:
+    """Return the answer to `/sayso stats`, for the last `days` days."""
     counts = sum(daily_stats.by_day(connection, days).values(), Counter[str]())
     figures = {
         "Messages": counts["messages"],

@@ -1,4 +1,4 @@
-"""What a run did, from its saved steps, for `why` and the console."""
+"""Works out what a run did from its saved steps, for `why` and the console."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,16 +6,14 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ...memory import checkpoints
-from ...memory.checkpoints import (
-    ToolIdentity,
-)
+from ...memory.checkpoints import ToolIdentity
 from ...memory.records import runs, usage
 from ...memory.records.runs import StoredRun
 
 
 @dataclass(frozen=True)
 class TracedStep:
-    """`name` is the node's path, as in `refund/pay`."""
+    """One visit to a node. `name` is the node's path, as in `refund/pay`."""
 
     name: str
     action: str | None
@@ -27,6 +25,11 @@ class TracedStep:
 
 @dataclass(frozen=True)
 class Trace:
+    """What a run did: its visits, passages, tool calls and models.
+
+    `waits_at` names the top-level nodes at which it waits for a person. `tokens` are those in and those out.
+    """
+
     run: StoredRun
     outcome: str | None
     seconds: float | None
@@ -39,6 +42,7 @@ class Trace:
 
 
 def of(connection: Connection, run: StoredRun) -> Trace:
+    """Build a run's trace from its checkpoints."""
     outcome, seconds = runs.outcome_and_seconds(connection, run.id)
     saved = checkpoints.as_they_stand(runs.saved_steps(connection, run.id))
     steps = saved.values()

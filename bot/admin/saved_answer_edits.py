@@ -18,13 +18,13 @@ _REMOVE = re.compile(r"remove\s+(?P<number>\d{1,9})")
 
 @dataclass(frozen=True)
 class Edit:
-    """With no `number` it adds an answer, and with no `answer` it removes one."""
+    """A change to the saved answers. With no `number` it adds an answer, and with no `answer` it removes one."""
 
     number: int | None = None
     question: str = ""
     answer: str = ""
     opened_version: str | None = None
-    """In the console: when the answer had last been saved as the page was opened."""
+    """In the console, the answer's time of saving when the page was opened. It detects an edit made in between."""
 
     def __str__(self) -> str:
         if not self.answer:
@@ -34,6 +34,7 @@ class Edit:
 
 
 def from_text(text: str) -> Edit:
+    """Parse what follows `/sayso answers`: an `add`, an `edit` or a `remove`."""
     found = _ADD.fullmatch(text) or _EDIT.fullmatch(text) or _REMOVE.fullmatch(text)
     if found is None:
         raise ConfigError(
@@ -45,7 +46,9 @@ def from_text(text: str) -> Edit:
 
 
 def from_form(form: Mapping[str, str], mask: Sequence[re.Pattern[str]]) -> Edit:
-    number = int(form["id"]) if re.fullmatch(r"[1-9][0-9]{0,17}", form.get("id", "")) else None
+    """Read an edit from the console's form, with the secrets in its text masked."""
+    typed_id = form.get("id", "")
+    number = int(typed_id) if re.fullmatch(r"[1-9][0-9]{0,17}", typed_id) else None
     opened_version = form.get("saved", "") if number else None
     if "remove" in form:
         return Edit(number or 0, opened_version=opened_version)
@@ -73,6 +76,7 @@ def apply(connection: Connection, edit: Edit) -> str:
 
 
 def listing(connection: Connection) -> str:
+    """List the saved answers with their numbers, shortened for the chat."""
     lines = [
         f"{saved.id}. {shortened(saved.question, 120)}\n   {shortened(saved.answer, 300)}"
         for saved in saved_answers.everything(connection)

@@ -1,4 +1,4 @@
-"""`why` and `retract`, which are about one message."""
+"""The commands `why` and `retract`, which explain and withdraw the answer to one message."""
 
 from sqlalchemy import Connection
 
@@ -35,7 +35,10 @@ def _parse_link(link: str) -> LinkedMessage:
 
 
 def _run_of(connection: Connection, link: str) -> StoredRun:
-    """For the link of a question or of its answer, or a run's id."""
+    """Find the run for the link of a question or of its answer, or for a run's id.
+
+    If there is none, raises SaysoError with the reason.
+    """
     run = runs.find(connection, id=link)
     if run:
         return run
@@ -43,6 +46,7 @@ def _run_of(connection: Connection, link: str) -> StoredRun:
     event = inbox.find(connection, linked.incoming_id)
     if event and "ignored" in event.body:
         raise SaysoError(f"It was ignored, because {event.body['ignored']}.")
+    # A question has an event, which debounce may have joined to another turn. An answer is found in the outbox.
     turn = event.body.get("joined", event.id) if event else outbox.turn_of_post(connection, linked.posted_id)
     run = runs.find(connection, turn=turn) or runs.find(connection, id=transcript.run_of_turn(connection, turn))
     if run:
@@ -54,14 +58,17 @@ def _run_of(connection: Connection, link: str) -> StoredRun:
 
 
 def why(connection: Connection, link: str) -> str:
-    trace = run_trace.of(connection, run := _run_of(connection, link))
-    path = [step.name + (f" ({step.action})" if step.action else "") for step in trace.steps]
+    """Explain how the linked message was answered: the path, the passages, the tool calls and the model."""
+    run = _run_of(connection, link)
+    trace = run_trace.of(connection, run)
+    path = [f"{step.name} ({step.action})" if step.action else step.name for step in trace.steps]
+    waiting = [f"{name} (waiting)" for name in trace.waits_at if name]
     lines = [
         f"Run {run.id}, {run.status}. Asked by {visible(run.user.label)} at {clock(run.created)}:",
         f"  {shortened(str(run.state.get('input', '')), 300)}",
         _REASONS.get(trace.outcome or "", ""),
         run.error and f"Error: {run.error}",
-        f"Path: {' → '.join(path + [f'{name} (waiting)' for name in trace.waits_at if name])}" if path else "",
+        f"Path: {' → '.join(path + waiting)}" if path else "",
         *(
             f"Passage {hit['score']:.2f}  {visible(hit['source'])}  {shortened(hit['quote'], 100)}"
             for hit in trace.passages
@@ -74,6 +81,7 @@ def why(connection: Connection, link: str) -> str:
 
 
 def retract(connection: Connection, wording: Wording, link: str) -> str:
+    """Replace the linked answer by a retraction, in the chat and in the history, and count its question as a gap."""
     run = _run_of(connection, link)
     turn = transcript.last_turn_spoken_in(connection, run)
     if turn is None:

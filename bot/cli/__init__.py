@@ -40,6 +40,7 @@ app.add_typer(people.history, name="history")
 
 
 def main() -> None:
+    """Run the `sayso` command. A ConfigError exits with 2, and any other SaysoError with 1."""
     is_conversation = sys.argv[1:2] in (["demo"], ["chat"])
     logs.set_up(logging.WARNING if is_conversation else logging.INFO)
     try:

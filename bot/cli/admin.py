@@ -1,4 +1,4 @@
-"""What the slash commands do, for when the chat is down, and what only a shell can do."""
+"""Shell commands for operators: `/sayso` commands for when the chat is down, and those that only a shell has."""
 
 import asyncio
 import csv
@@ -34,7 +34,8 @@ async def _note_if_stopped(database: "Database") -> None:
         print("The bot is not running. Start it with `sayso run`.", file=sys.stderr)
 
 
-def _verdict(bot: "Bot", examining: Awaitable["Health"]) -> None:
+def _print_health_and_exit(bot: "Bot", examining: Awaitable["Health"]) -> None:
+    """Await the checks, print them, and exit with 0 if all pass or else with 1."""
     from ...memory.database import Database
 
     async def act() -> bool:
@@ -51,7 +52,7 @@ def _verdict(bot: "Bot", examining: Awaitable["Health"]) -> None:
 def health(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Check the queues, database, disk, model and index. Exits 1 if one fails."""
     bot = load_bot(config)
-    _verdict(bot, bot.health())
+    _print_health_and_exit(bot, bot.health())
 
 
 def doctor(config: ConfigFile = DEFAULT_CONFIG) -> None:
@@ -60,7 +61,7 @@ def doctor(config: ConfigFile = DEFAULT_CONFIG) -> None:
 
     bot = load_bot(config)
 
-    _verdict(bot, examine(bot.settings, bot.health))
+    _print_health_and_exit(bot, examine(bot.settings, bot.health))
 
 
 def pending(config: ConfigFile = DEFAULT_CONFIG) -> None:
@@ -160,8 +161,10 @@ def migrate(
     from ..admin.migrate import move
 
     settings = load_config(config)[0]
+    if not url and settings.database:
+        url = settings.database.get_secret_value()
     try:
-        url = database_url(url or (settings.database.get_secret_value() if settings.database else ""))
+        url = database_url(url)
     except ValueError as error:
         raise ConfigError(f"{error}. Give one, or set `database`.") from None
     print_text(asyncio.run(move(settings.data_dir, url)))
@@ -182,8 +185,12 @@ def audit(
                 if as_csv:
                     writer.writerow(as_cells(row))
                     continue
-                by = f" by {row['person_name']} ({row['person_id']})" if row["person_id"] else ""
-                by = by or (row["person_name"] and f" by {row['person_name']}")  # an erased person
+                if row["person_id"]:
+                    by = f" by {row['person_name']} ({row['person_id']})"
+                elif row["person_name"]:  # an erased person
+                    by = f" by {row['person_name']}"
+                else:
+                    by = ""
                 what = f"{row['action']} {row['arguments']}  {row['detail']}".rstrip()
                 print(f"{row['time']}  {row['approval_id'][:8]:8}  {row['event']}{by}  {what}")
 

@@ -1,4 +1,4 @@
-"""Commands for the documents. They work beside a running bot."""
+"""Shell commands that index, search and evaluate the documents. They work beside a running bot."""
 
 import asyncio
 import sys
@@ -24,6 +24,7 @@ Channel = Annotated[str, typer.Option(metavar="ID", help="Ask as in this channel
 
 @asynccontextmanager
 async def _index(file: Path) -> AsyncGenerator[tuple["Index | ExternalIndex", "SavedAnswers"]]:
+    """Open the index and the saved answers of the bot with this config file."""
     from ...config.loading.loader import load_config
     from ...memory.database import Database
     from ...memory.knowledge.embedder import embedder_for
@@ -42,7 +43,10 @@ async def _index(file: Path) -> AsyncGenerator[tuple["Index | ExternalIndex", "S
             yield index, SavedAnswers(database, embedder, config.rag)
 
 
-async def _found(file: Path, questions: Sequence["SearchQuestion"], channel: str) -> AsyncGenerator["SearchResult"]:
+async def _search_each(
+    file: Path, questions: Sequence["SearchQuestion"], channel: str
+) -> AsyncGenerator["SearchResult"]:
+    """Update the index, and then yield the result of a search for each question, in order."""
     from ...agents.flow.run import Services
     from ...config.addresses import as_channel_id
     from ...memory.knowledge.index import Index
@@ -51,7 +55,8 @@ async def _found(file: Path, questions: Sequence["SearchQuestion"], channel: str
     channel = channel and as_channel_id(channel, "")
     async with _index(file) as (index, saved):
         if isinstance(index, Index):
-            await refresh(index, only_watched=not await index.is_empty())
+            is_empty = await index.is_empty()
+            await refresh(index, only_watched=not is_empty)
         services = Services(index=index, saved_answers=saved)
         for asked in questions:
             yield await services.search(asked.question, None, asked.messages, channel)
@@ -91,7 +96,7 @@ def search(
     questions = read_lines(batch, SearchQuestion) if batch else [SearchQuestion(id="", question=question or "")]
 
     async def act() -> None:
-        async with aclosing(_found(config, questions, channel)) as searches:
+        async with aclosing(_search_each(config, questions, channel)) as searches:
             for asked in questions:
                 found = await anext(searches)
                 if batch:
@@ -125,22 +130,31 @@ def evaluate(
 
     last = load_config(config)[0].data_dir / f"eval-{file.stem}.json"
     lines = read_lines(file, Labelled)
-    questions = {str(number if asked.id is None else asked.id): asked for number, asked in enumerate(lines, 1)}
+    questions: dict[str, Labelled] = {}
+    for number, asked in enumerate(lines, 1):
+        question_id = number if asked.id is None else asked.id
+        questions[str(question_id)] = asked
     if not lines or len(questions) < len(lines):
         raise ConfigError("give at least one question, and each an id of its own.", str(file))
-    earlier = read_lines(compare or last, Evaluation) if compare or last.exists() else []
+    earlier: list[Evaluation] = []
+    if compare or last.exists():
+        earlier = read_lines(compare or last, Evaluation)
 
     async def score() -> Evaluation:
-        found = dict(zip(questions, [one async for one in _found(config, lines, channel)], strict=True))
+        results = [one async for one in _search_each(config, lines, channel)]
+        found = dict(zip(questions, results, strict=True))
         async with opened_database(config) as (_, database):
             known = list(await database.read(passages.stored_documents))
-        for name in {name for asked in lines for name in asked.gold}.difference(known) if known else ():
-            if not name.startswith("saved answer"):
-                print(printable(f"No document is called {name}. {suggest(name, known)}"), file=sys.stderr)
+        if known:
+            gold = {name for asked in lines for name in asked.gold}
+            for name in gold.difference(known):
+                if not name.startswith("saved answer"):
+                    print(printable(f"No document is called {name}. {suggest(name, known)}"), file=sys.stderr)
         return Evaluation(outcomes={id: QuestionResult.of(asked, found[id]) for id, asked in questions.items()})
 
     result = asyncio.run(score())
-    print(printable("\n".join(result.report(earlier[0] if earlier else None))))
+    report = result.report(earlier[0] if earlier else None)
+    print(printable("\n".join(report)))
     for target in filter(None, [last, save]):
         try:
             target.write_text(result.model_dump_json() + "\n", encoding="utf-8")

@@ -10,12 +10,14 @@ from .jsonl import SearchQuestion
 
 
 class Labelled(SearchQuestion):
-    """`gold` are the sources that answer it, and none if it should be declined."""
+    """A question with its right answer. `gold` lists the sources that answer it, and none if it should be declined."""
 
     gold: Many[str]
 
 
 class QuestionResult(BaseModel):
+    """The sources that a search found for a labelled question, best first."""
+
     question: str
     gold: list[str]
     found: list[str]
@@ -29,6 +31,7 @@ class QuestionResult(BaseModel):
 
     @property
     def is_right(self) -> bool:
+        """Whether the first source is a right one or, for a question with no answer, the search declined."""
         if self.gold:
             return not self.declined and self.found[0] in self.gold
         return self.declined
@@ -39,9 +42,12 @@ class QuestionResult(BaseModel):
 
 
 class Evaluation(BaseModel):
+    """The results of one `sayso eval`, by question id. It is saved, so that a later one can be compared with it."""
+
     outcomes: dict[str, QuestionResult]
 
     def scores(self) -> dict[str, float]:
+        """Return the share of questions that pass each measure. A measure with no questions is left out."""
         answerable = [outcome for outcome in self.outcomes.values() if outcome.gold]
         tests = {
             "hit@1 (the first result is right)": [
@@ -56,25 +62,26 @@ class Evaluation(BaseModel):
         return {name: sum(map(bool, passed)) / len(passed) for name, passed in tests.items() if passed}
 
     def report(self, earlier: "Evaluation | None") -> list[str]:
+        """Return the lines to print: the misses, what has changed since `earlier`, and the scores."""
         before = earlier.scores() if earlier else {}
-        lines = _section(
-            "Misses", [f"{id}: {outcome}" for id, outcome in self.outcomes.items() if not outcome.is_right]
-        )
+        misses = [f"{id}: {outcome}" for id, outcome in self.outcomes.items() if not outcome.is_right]
+        lines = _section("Misses", misses)
+        heading = f"{len(self.outcomes)} questions"
         if earlier:
             changed = {
-                id: o
-                for id, o in self.outcomes.items()
-                if id in earlier.outcomes and earlier.outcomes[id].is_right != o.is_right
+                id: outcome
+                for id, outcome in self.outcomes.items()
+                if id in earlier.outcomes and earlier.outcomes[id].is_right != outcome.is_right
             }
-            lines += _section(
-                "Newly wrong", [f"{id}: {outcome}" for id, outcome in changed.items() if not outcome.is_right]
-            )
-            lines += _section(
-                "Newly right", [f"{id}: {outcome.question!r}" for id, outcome in changed.items() if outcome.is_right]
-            )
-        lines.append(f"{len(self.outcomes)} questions" + (", compared with the earlier result" if earlier else ""))
+            newly_wrong = [f"{id}: {outcome}" for id, outcome in changed.items() if not outcome.is_right]
+            newly_right = [f"{id}: {outcome.question!r}" for id, outcome in changed.items() if outcome.is_right]
+            lines += _section("Newly wrong", newly_wrong)
+            lines += _section("Newly right", newly_right)
+            heading += ", compared with the earlier result"
+        lines.append(heading)
         for name, score in self.scores().items():
-            lines.append(f"  {name:<36}{score:.3f}" + (f"  ({score - before[name]:+.3f})" if name in before else ""))
+            change = f"  ({score - before[name]:+.3f})" if name in before else ""
+            lines.append(f"  {name:<36}{score:.3f}{change}")
         return lines
 
 

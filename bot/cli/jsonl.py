@@ -17,11 +17,15 @@ LARGEST_FILE = 500 * MEGABYTE
 
 
 class EarlierMessage(BaseModel):
+    """A message that came before a search question. The roles `agent` and `assistant` mean the same."""
+
     role: Literal["user", "agent", "assistant"]
     text: str
 
 
 class SearchQuestion(BaseModel):
+    """A line of the file for `sayso search --batch`."""
+
     id: Any = None
     question: str
     history: list[EarlierMessage] | None = None
@@ -34,6 +38,8 @@ class SearchQuestion(BaseModel):
 
 
 class RecallQuestion(BaseModel):
+    """A line of the file for `sayso history search`."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: Any = None
@@ -42,6 +48,8 @@ class RecallQuestion(BaseModel):
 
 
 class ImportedMessage(BaseModel):
+    """A line of the file for `sayso history import`."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: Text
@@ -54,14 +62,14 @@ class ImportedMessage(BaseModel):
     @field_validator("time", mode="before")
     @classmethod
     def _compact_date(cls, given: Any) -> Any:
-        """pydantic would read 20250304 as seconds since 1970."""
+        """Read a value such as 20250304 as a date. pydantic would read it as seconds since 1970."""
         if re.fullmatch(r"\d{8}", str(given)):
             return datetime.fromisoformat(str(given))
         return given
 
 
 def read_lines(file: Path, schema: type[S]) -> list[S]:
-    """The whole file is checked before any of it is used."""
+    """Parse each line of a JSON Lines file as `schema`. The whole file is checked before any of it is used."""
     try:
         text = read_text(file, LARGEST_FILE, None)
     except UnreadableFile as error:

@@ -1,4 +1,4 @@
-"""Commands for what is kept about people. They work beside a running bot."""
+"""Shell commands that import, search, export and erase what is kept about people. They work beside a running bot."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -104,7 +104,8 @@ def search_history(
             for asked in questions:
                 found = await recall.search(people.for_import(asked.user, settings), asked.question, RESULTS)
                 results = [
-                    {"id": f.said.external_id or str(f.said.id), "text": f.said.text, "score": f.score} for f in found
+                    {"id": hit.said.external_id or str(hit.said.id), "text": hit.said.text, "score": hit.score}
+                    for hit in found
                 ]
                 print_json({"id": asked.id, "results": results})
 
@@ -125,10 +126,13 @@ def export(user: PersonId, config: ConfigFile = DEFAULT_CONFIG) -> None:
                     "id": row["external_id"] or str(row["id"]),
                     "user": user_id,
                     "conversation": row["conversation"],
+                    "author": row["author"] or row["role"],
+                    "text": row["text"],
+                    "time": datetime.fromtimestamp(row["created"], UTC).isoformat(),
                 }
-                line |= {"author": row["author"] or row["role"], "text": row["text"]}
-                time = datetime.fromtimestamp(row["created"], UTC).isoformat()
-                print_json(line | {"time": time} | ({"call": row["call"]} if row["call"] else {}))
+                if row["call"]:
+                    line["call"] = row["call"]
+                print_json(line)
 
     asyncio.run(act())
 

@@ -1,4 +1,4 @@
-"""Commands that make a bot's files, or read them."""
+"""Shell commands that create a bot's files, check its config, and print its flow."""
 
 import json
 import shutil
@@ -15,6 +15,8 @@ SHARED = "shared"
 
 
 class Format(StrEnum):
+    """The output formats of `sayso graph`."""
+
     text = "text"
     mermaid = "mermaid"
     json = "json"
@@ -70,5 +72,7 @@ def graph(
     flow = load_bot(config).flow
     if form is Format.json:
         print(json.dumps(flow.to_json(), indent=2))
+    elif form is Format.mermaid:
+        print(flow.to_mermaid())
     else:
-        print(flow.to_mermaid() if form is Format.mermaid else flow.to_text())
+        print(flow.to_text())

@@ -1,4 +1,4 @@
-"""Commands that run a bot."""
+"""Shell commands that run a bot: as a service, as a worker, in the terminal, or for one turn."""
 
 import asyncio
 import json
@@ -31,7 +31,8 @@ def demo(
             return _talk(load_bot(shop, data_dir=data_dir), "you", "terminal")
         with socket.create_server(("127.0.0.1", 0)) as probe:
             http = {"port": probe.getsockname()[1]}
-        asyncio.run(_serve_demo(load_bot(shop, data_dir=data_dir, http=http, staff={"channel": "local:staff"})))
+        bot = load_bot(shop, data_dir=data_dir, http=http, staff={"channel": "local:staff"})
+        asyncio.run(_serve_demo(bot))
 
 
 async def _serve_demo(bot: "Bot") -> None:
@@ -45,9 +46,8 @@ async def _serve_demo(bot: "Bot") -> None:
         asyncio.get_running_loop().add_signal_handler(number, stopped.set)
     async with bot.running([LocalAdapter()], is_service=True, is_demo=True) as runtime:
         # One link to print and one to open, since each works once.
-        printed, opened = [
-            await runtime.database.write(controls.console_link, bot.settings, shell_user()) for _ in range(2)
-        ]
+        printed = await runtime.database.write(controls.console_link, bot.settings, shell_user())
+        opened = await runtime.database.write(controls.console_link, bot.settings, shell_user())
         print(f"The console is ready. Log in within five minutes, and press Ctrl-C to stop.\n{printed}", flush=True)
         if sys.stdout.isatty():
             threading.Thread(target=webbrowser.open, args=[opened], daemon=True).start()
@@ -101,13 +101,17 @@ def invoke(
 
     if (text is None and state is None) == (resume is None):
         raise ConfigError("give --input TEXT or --state JSON, or else --resume RUN.")
-    first = _parse_state(state or "{}") | ({} if text is None else {"input": text})
+    first = _parse_state(state or "{}")
+    if text is not None:
+        first["input"] = text
 
     async def take_turn(bot: "Bot") -> dict[str, Any]:
         async with bot.running([LoggingAdapter()]) as runtime:
             session = runtime.session()
             try:
-                return await (session.retry(resume) if resume else session.invoke(first, user, conversation))
+                if resume:
+                    return await session.retry(resume)
+                return await session.invoke(first, user, conversation)
             except SaysoError:
                 raise
             except Exception as error:

@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""The options and helper functions that the shell commands share."""
 
 import asyncio
 import json
@@ -29,6 +29,7 @@ def load_bot(file: Path, **overrides: Any) -> "Bot":
 
 @asynccontextmanager
 async def opened_database(file: Path) -> AsyncGenerator[tuple["Config", "Database"]]:
+    """Load a config file and open its database, without starting the bot."""
     from ...config.loading.loader import load_config
     from ...memory.database import Database
 
@@ -38,6 +39,7 @@ async def opened_database(file: Path) -> AsyncGenerator[tuple["Config", "Databas
 
 
 def shell_user() -> "User":
+    """Return the account that runs this process, as the user `shell:NAME`."""
     import psutil
 
     from ...memory.messages import User
@@ -46,6 +48,7 @@ def shell_user() -> "User":
 
 
 def print_json(value: Any) -> None:
+    """Print a value as one line of JSON. A lone surrogate is escaped, because it cannot be written as UTF-8."""
     print(json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode(), flush=True)
 
 

@@ -1,4 +1,4 @@
-"""Who may see the console: a session from a single-use link, and a CSRF token for each change."""
+"""Controls access to the console: a single-use link starts a session, and each change needs a CSRF token."""
 
 import hashlib
 import hmac
@@ -15,7 +15,7 @@ from .rendering import PageRequest, ServedBot, render
 Page = Callable[[PageRequest], Awaitable[web.StreamResponse]]
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
-GROUP_SECONDS = 30  # how long a login outlasts its owner's place in an admin group, with the adapter's own cache
+GROUP_SECONDS = 30  # how long a login may outlast membership of an admin group, on top of the adapter's own cache
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -27,6 +27,8 @@ HEADERS = {
 
 
 class Access:
+    """Logs admins in and out, and guards the console's pages."""
+
     def __init__(self, bot: ServedBot) -> None:
         assert bot.profile.settings.http is not None
         self._bot = bot
@@ -35,6 +37,7 @@ class Access:
         self._looked_up = TTLCache[str, User](1000, GROUP_SECONDS)
 
     async def log_in(self, request: web.Request) -> web.StreamResponse:
+        """Exchange the token of a login link for a session cookie."""
         session = await self._bot.database.write(sessions.redeem, request.query.get("token", ""))
         if session is None:
             return _refusal(401, "This link has been used, or has expired.")
@@ -48,6 +51,11 @@ class Access:
         return _refusal(200, "You are logged out.")
 
     def guarded(self, page: Page) -> Handler:
+        """Wrap a page so that it needs an admin's session, and for a POST the CSRF token.
+
+        A SaysoError from the page is shown as an error page.
+        """
+
         async def handle(request: web.Request) -> web.StreamResponse:
             session = request.cookies.get(self._cookie, "")
             user = await self._bot.database.read(sessions.holder, "session", session)
@@ -55,7 +63,8 @@ class Access:
             if admin is None:
                 return _refusal(401, "You are not logged in.")
             csrf = hashlib.sha256(f"csrf:{session}".encode()).hexdigest()
-            form = {name: str(value).replace("\r\n", "\n") for name, value in (await request.post()).items()}
+            posted = await request.post()
+            form = {name: str(value).replace("\r\n", "\n") for name, value in posted.items()}
             if request.method == "POST" and not hmac.compare_digest(form.get("csrf", "").encode(), csrf.encode()):
                 return _refusal(403, "That form is from another login, so nothing was changed.")
             page_request = PageRequest(self._bot, request, admin, csrf, form)
@@ -67,7 +76,7 @@ class Access:
         return handle
 
     async def _as_admin(self, user: User) -> User | None:
-        """The person with the groups that they are in now, or None if they are no longer an admin.
+        """Return the person with the groups that they are in now, or None if they are no longer an admin.
 
         This runs at each request, so that leaving `admins`, or a group named there, ends a login.
         """

@@ -1,4 +1,4 @@
-"""Where to draw the boxes of a flow and the bars of a chart. The templates make SVG of them."""
+"""Lays out the boxes of a flow and the bars of a chart. The templates draw them as SVG."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
@@ -20,7 +20,7 @@ Point = tuple[float, float]
 
 
 def _rows(flow: Flow) -> dict[str, int]:
-    """Each node stands below all that lead to it, leaving out the edges that loop back."""
+    """Give each node a row below all the nodes that lead to it, ignoring the edges that loop back."""
     finished: list[str] = []
     seen: set[str] = set()
 
@@ -34,11 +34,13 @@ def _rows(flow: Flow) -> dict[str, int]:
     walk(START)
     rows: dict[str, int] = {}
     for name in reversed(finished):
-        rows[name] = max((rows[e.source] + 1 for e in flow.edges if e.target == name and e.source in rows), default=0)
+        above = [rows[edge.source] for edge in flow.edges if edge.target == name and edge.source in rows]
+        rows[name] = max(above) + 1 if above else 0
     return rows
 
 
 def of_flow(flow: Flow, trace: Trace | None) -> dict[str, Any]:
+    """Lay out a flow as boxes and lines. With a trace, mark the path that the run took, and where it waits."""
     rows = _rows(flow)
     steps = trace.steps if trace else []
     widths = Counter(rows.values())
@@ -46,9 +48,13 @@ def of_flow(flow: Flow, trace: Trace | None) -> dict[str, Any]:
     width = max(widths.values()) * COLUMN + 60
     centres = dict[str, Point]()
     for name, row in rows.items():
-        centres[name] = (width / 2 + (filled[row] - (widths[row] - 1) / 2) * COLUMN, row * ROW + BOX_HEIGHT / 2 + 4)
+        x = width / 2 + (filled[row] - (widths[row] - 1) / 2) * COLUMN
+        y = row * ROW + BOX_HEIGHT / 2 + 4
+        centres[name] = (x, y)
         filled[row] += 1
-    states = {step.name: "taken" for step in steps} | dict.fromkeys(trace.waits_at if trace else (), "waiting")
+    states = {step.name: "taken" for step in steps}
+    if trace:
+        states |= dict.fromkeys(trace.waits_at, "waiting")
     followed = {(step.name, target) for step in steps for target in step.to}
     pairs = dict.fromkeys((edge.source, edge.target) for edge in flow.edges if edge.target != END)
     return {
@@ -69,20 +75,25 @@ def of_flow(flow: Flow, trace: Trace | None) -> dict[str, Any]:
 
 
 def _curve(start: Point, end: Point, boxes: Collection[Point], middle: float) -> str:
-    (x1, y1), (x2, y2), half = start, end, BOX_HEIGHT / 2
+    """Return the SVG path of an edge between the centres of two boxes."""
+    x1, y1 = start
+    x2, y2 = end
+    half = BOX_HEIGHT / 2
     if y2 - y1 == ROW:
         return f"M{x1},{y1 + half} C{x1},{y1 + ROW / 2} {x2},{y2 - ROW / 2} {x2},{y2 - half}"
-    # Around the boxes between, along the gaps between the rows.
+    # Any other edge goes around the boxes in between, along the space between the rows.
     side = -1 if x1 + x2 < 2 * middle else 1
     passed = [x for x, y in boxes if y1 < y < y2 or y2 <= y <= y1]
-    lane = side * (max(side * x for x in passed) + BOX_WIDTH / 2 + min(8 + abs(y2 - y1) / 20, 34))
+    detour_x = side * (max(side * x for x in passed) + BOX_WIDTH / 2 + min(8 + abs(y2 - y1) / 20, 34))
     out = x1 + side * 24
     back = x2 + side * 24
-    return f"M{out},{y1 + half} v8 H{lane} V{y2 - half - 8} H{back} v8"
+    return f"M{out},{y1 + half} v8 H{detour_x} V{y2 - half - 8} H{back} v8"
 
 
 @dataclass(frozen=True)
 class Chart:
+    """A bar chart with a bar for each day. `total` is the figure for all days, and `top` that of the tallest bar."""
+
     title: str
     total: str
     top: str
@@ -95,6 +106,7 @@ def chart(
     measure: Callable[[Counter[str]], float],
     shown: Callable[[float], str],
 ) -> Chart:
+    """Build a chart of daily counts. `measure` makes a value from counts, and `shown` formats a value."""
     values = {day: measure(counts) for day, counts in days.items()}
     top = max(values.values())
     bars = [
@@ -105,6 +117,7 @@ def chart(
         }
         for day, value in values.items()
     ]
-    return Chart(
-        title, shown(measure(sum(days.values(), Counter[str]()))) if top else "0", shown(top) if top else "", bars
-    )
+    if not top:
+        return Chart(title, "0", "", bars)
+    total = measure(sum(days.values(), Counter[str]()))
+    return Chart(title, shown(total), shown(top), bars)

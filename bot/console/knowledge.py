@@ -11,30 +11,38 @@ from .rendering import ROWS, PageRequest, redirect
 
 
 async def page(page_request: PageRequest) -> web.Response:
+    """Render the Knowledge page. The gaps, the saved answers and the documents are each paged separately."""
     services = page_request.bot.profile.services
     index = page_request.bot.documents
     documents = await page_request.database.read(browse.indexed_documents, page_request.asked("after"), ROWS + 1)
-    saved = [
-        one
-        for one in reversed(await page_request.database.read(saved_answers.everything))
-        if one.id < page_request.number("before")
-    ]
+    all_saved = await page_request.database.read(saved_answers.everything)
+    saved = [one for one in reversed(all_saved) if one.id < page_request.number("before")]
     groups = await gaps.grouped(page_request.database, services)
     skip = page_request.number("skip", 0)
+    query = page_request.asked("q")
+    found = await services.search(query) if query else None
+    more_gaps = older_saved = more_documents = None
+    if len(groups) > skip + ROWS:
+        more_gaps = page_request.with_query(skip=skip + ROWS)
+    if len(saved) > ROWS:
+        older_saved = page_request.with_query(before=saved[ROWS - 1].id)
+    if len(documents) > ROWS:
+        more_documents = page_request.with_query(after=documents[ROWS - 1].source)
     return page_request.page(
         "knowledge",
-        found=await services.search(page_request.asked("q")) if page_request.asked("q") else None,
+        found=found,
         gaps=groups[skip : skip + ROWS],
-        more_gaps=page_request.with_query(skip=skip + ROWS) if len(groups) > skip + ROWS else None,
+        more_gaps=more_gaps,
         saved=saved[:ROWS],
-        older_saved=page_request.with_query(before=saved[ROWS - 1].id) if len(saved) > ROWS else None,
+        older_saved=older_saved,
         documents=documents[:ROWS],
-        more_documents=page_request.with_query(after=documents[ROWS - 1].source) if len(documents) > ROWS else None,
+        more_documents=more_documents,
         report=index.last_report if index else None,
     )
 
 
 async def change_answer(page_request: PageRequest) -> web.Response:
+    """Add, edit or remove a saved answer from the page's form, through the `answers` command."""
     bot = page_request.bot
     description = str(saved_answer_edits.from_form(page_request.form, bot.profile.settings.memory.mask))
     call = Call.in_bot("console", bot, page_request.user, description, page_request.form)

@@ -22,6 +22,7 @@ OUTCOMES = ("answered", "declined", "not helpful", "handed over", "with staff", 
 
 
 async def overview(page_request: PageRequest) -> web.Response:
+    """Render the Overview page: the health checks, and charts of the last days."""
     days = await page_request.database.read(daily_stats.by_day, DAYS)
     charts = [
         *(
@@ -33,12 +34,12 @@ async def overview(page_request: PageRequest) -> web.Response:
         diagrams.chart("Tokens", days, itemgetter("tokens"), "{:,.0f}".format),
     ]
     totals = sum(days.values(), Counter[str]())
-    return page_request.page(
-        "overview", health=await page_request.bot.health(), charts=charts, totals=totals, days=DAYS
-    )
+    health = await page_request.bot.health()
+    return page_request.page("overview", health=health, charts=charts, totals=totals, days=DAYS)
 
 
 async def conversations(page_request: PageRequest) -> web.Response:
+    """Render the list of turns, filtered by text, outcome and platform."""
     wanted = (page_request.asked("q"), page_request.asked("outcome"), page_request.asked("platform"))
     rows, before = await page_request.database.read(browse.turns, *wanted, page_request.number("before"), ROWS)
     older = before and page_request.with_query(before=before)
@@ -47,50 +48,60 @@ async def conversations(page_request: PageRequest) -> web.Response:
 
 
 def _turns(connection: Connection, conversation: str, before: int) -> list[dict[str, Any]]:
-    """A run's trace stands with the last of its turns."""
+    """Read a conversation's latest turns before the turn `before`. A run's trace goes with the last of its turns."""
     by_turn = browse.transcript(connection, conversation, before, TURNS + 1)
     last = {lines[0].run_id: turn for turn, lines in by_turn.items()}
-    found = {turn: run for run_id, turn in last.items() if (run := runs.find(connection, id=run_id))}
-    return [
-        {"number": turn, "lines": lines, "trace": run_trace.of(connection, found[turn]) if turn in found else None}
-        for turn, lines in by_turn.items()
-    ]
+    run_by_turn = {turn: runs.find(connection, id=run_id) for run_id, turn in last.items()}
+    turns: list[dict[str, Any]] = []
+    for turn, lines in by_turn.items():
+        run = run_by_turn.get(turn)
+        trace = run_trace.of(connection, run) if run else None
+        turns.append({"number": turn, "lines": lines, "trace": trace})
+    return turns
 
 
 async def conversation(page_request: PageRequest) -> web.Response:
-    """`at` is a turn to show, with a few on each side."""
+    """Render one conversation. The parameter `at` is a turn to show, with a few on each side."""
     at = page_request.number("at")
-    before = page_request.number(
-        "before", await page_request.database.read(browse.turn_after, page_request.asked("id"), at, 4) or NEWEST
-    )
+    later_turn = await page_request.database.read(browse.turn_after, page_request.asked("id"), at, 4)
+    before = page_request.number("before", later_turn or NEWEST)
     turns = await page_request.database.read(_turns, page_request.asked("id"), before)
     earlier = page_request.with_query(before=turns[1]["number"]) if len(turns) > TURNS else None
     shown = [
         turn | {"picture": diagrams.of_flow(page_request.bot.profile.flow, turn["trace"])} for turn in turns[-TURNS:]
     ]
-    return page_request.page(
-        "conversation", 200 if turns else 404, turns=shown, earlier=earlier, at=at, has_later=before < NEWEST
-    )
+    status = 200 if turns else 404
+    return page_request.page("conversation", status, turns=shown, earlier=earlier, at=at, has_later=before < NEWEST)
 
 
 async def approvals(page_request: PageRequest) -> web.Response:
+    """Render the Approvals page: what is waiting, and the audit record."""
     records = await page_request.database.read(audit.newest, page_request.number("before"), ROWS + 1)
     skip = min(page_request.number("skip", 0), 10**6)
     waiting = await page_request.database.read(reports.waiting, skip + ROWS + 1)
+    more = older = None
+    if len(waiting) > skip + ROWS:
+        more = page_request.with_query(skip=skip + ROWS)
+    if len(records) > ROWS:
+        older = page_request.with_query(before=records[ROWS - 1]["id"])
     return page_request.page(
         "approvals",
         waiting=waiting[skip : skip + ROWS],
-        more=page_request.with_query(skip=skip + ROWS) if len(waiting) > skip + ROWS else None,
+        more=more,
         records=[audit_export.as_row(record) for record in records[:ROWS]],
-        older=page_request.with_query(before=records[ROWS - 1]["id"]) if len(records) > ROWS else None,
+        older=older,
     )
 
 
 async def audit_file(page_request: PageRequest) -> web.StreamResponse:
+    """Stream the whole audit record as a CSV download."""
     headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": 'attachment; filename="audit.csv"'}
-    await (response := web.StreamResponse(headers=headers)).prepare(page_request.request)
-    await response.write(("\ufeff" + ",".join(audit_export.COLUMNS) + "\r\n").encode())  # Excel needs the mark
+    response = web.StreamResponse(headers=headers)
+    await response.prepare(page_request.request)
+    first_line = "\ufeff" + ",".join(audit_export.COLUMNS) + "\r\n"  # Excel needs the byte order mark to read UTF-8
+    await response.write(first_line.encode())
     async for row in audit_export.every_row(page_request.database):
-        csv.writer(line := io.StringIO()).writerow(audit_export.as_cells(row))
+        line = io.StringIO()
+        csv.writer(line).writerow(audit_export.as_cells(row))
         await response.write(line.getvalue().encode())
     return response

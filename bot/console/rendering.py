@@ -18,7 +18,7 @@ from ..local.session import LocalSession
 
 FOLDER = Path(__file__).parent
 ROWS = 25
-NEWEST = 2**62
+NEWEST = 2**62  # above every id, so that paging back from it starts at the newest row
 
 
 class ServedBot(RunningBot, Protocol):
@@ -33,7 +33,7 @@ class ServedBot(RunningBot, Protocol):
 
 
 def _as_prose(text: str) -> str:
-    """Markdown with no HTML, link or image, so that what a model wrote can be read and can do nothing."""
+    """Render Markdown without HTML, links or images, so that what a model wrote is readable and harmless."""
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("zero", {"breaks": True}).enable(["emphasis", "list", "backticks", "fence", "newline"])
@@ -51,17 +51,24 @@ def _templates() -> jinja2.Environment:
 
 
 def render(name: str, status: int, /, **values: Any) -> web.Response:
+    """Render the template `NAME.html` as a response."""
     text = _templates().get_template(f"{name}.html").render(values)
     return web.Response(body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8")
 
 
 def redirect(path: str, anchor: str = "", **query: str) -> web.Response:
-    location = path + (f"?{urlencode(query)}" if query else "") + (f"#{anchor}" if anchor else "")
+    location = path
+    if query:
+        location += f"?{urlencode(query)}"
+    if anchor:
+        location += f"#{anchor}"
     return web.Response(status=303, headers={"Location": location})
 
 
 @dataclass(frozen=True)
 class PageRequest:
+    """A logged-in admin's request for a page, with the posted form and the session's CSRF token."""
+
     bot: ServedBot
     request: web.Request
     user: User
@@ -73,14 +80,18 @@ class PageRequest:
         return self.bot.database
 
     def asked(self, name: str) -> str:
+        """Return a parameter from the form, or else from the query string, trimmed and cut to 2,000 characters."""
         return (self.form.get(name) or self.request.query.get(name, "")).strip()[:2000]
 
     def number(self, name: str, default: int = NEWEST) -> int:
+        """Return a parameter as a whole number, or `default` if it is missing or not made of digits."""
         text = self.asked(name)
         return min(int(text), NEWEST) if text.isascii() and text.isdigit() else default
 
     def with_query(self, **changes: object) -> str:
+        """Return this page's URL with some query parameters changed."""
         return f"{self.request.path}?{urlencode({**self.request.query, **changes})}"
 
     def page(self, name: str, /, status: int = 200, **values: Any) -> web.Response:
+        """Render a template, with this request and the bot's name added to its values."""
         return render(name, status, page_request=self, bot_name=self.bot.profile.settings.name, **values)

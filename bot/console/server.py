@@ -53,13 +53,14 @@ async def _without_database(request: web.Request, handler: Handler) -> web.Strea
 
 @asynccontextmanager
 async def serving_http(settings: HttpSettings, bot: ServedBot, metrics: Callable[[], bytes]) -> AsyncGenerator[None]:
+    """Serve the console and the endpoints for health and metrics while the block runs."""
     checking: list[asyncio.Future[Health]] = []
 
     async def alive(_: web.Request) -> web.Response:
         return web.json_response({"status": "ok"})
 
     async def ready(_: web.Request) -> web.Response:
-        # Callers share one round of checks, so that a flood here is no flood at the model's provider.
+        # Callers share one round of checks, so that a flood of requests here does not reach the model's provider.
         if not checking or checking[0].done():
             checking[:] = [asyncio.ensure_future(bot.health())]
         found = await asyncio.shield(checking[0])
@@ -67,11 +68,11 @@ async def serving_http(settings: HttpSettings, bot: ServedBot, metrics: Callable
         body = {"status": "ok" if found.is_healthy else "degraded", "checks": checks}
         return web.json_response(body, status=200 if found.is_healthy else 503)
 
-    async def measured(_: web.Request) -> web.Response:
+    async def serve_metrics(_: web.Request) -> web.Response:
         return web.Response(body=metrics(), headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
     app = web.Application(middlewares=[_without_database])
-    app.add_routes([web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", measured)])
+    app.add_routes([web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", serve_metrics)])
     app.add_routes(_console_routes(Access(bot)))
     app.on_response_prepare.append(_add_headers)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
