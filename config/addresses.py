@@ -1,4 +1,7 @@
-"""The ids of people, groups, channels and places. Each starts with its platform's name, as in `slack:U0123ABC`."""
+"""Parses and checks the ids of people, groups, channels and places.
+
+Each id starts with its platform's name, as in `slack:U0123ABC`.
+"""
 
 import re
 from typing import Literal
@@ -12,13 +15,15 @@ NAME_ONE_PERSON = "Name one person by a mention, or by their id, such as slack:U
 
 
 def platform_of(address: str) -> str:
-    """The platform's name in the id of a person, a channel or a conversation."""
+    """Return the platform's name from the id of a person, a channel or a conversation."""
     return address.partition(":")[0]
 
 
 def channel_of(place: str) -> str:
-    """A place without its thread."""
-    return place if place.startswith("local:") else ":".join(place.split(":")[:2])
+    """Return the place without its thread."""
+    if place.startswith("local:"):
+        return place
+    return ":".join(place.split(":")[:2])
 
 
 def is_playground(place: str) -> bool:
@@ -35,28 +40,33 @@ def is_group(address: str) -> bool:
 
 
 def checked_person(text: str) -> str:
-    """The id of a person or a group in the config. Raises ValueError for anything else."""
+    """Return the text if it is the id of a person or a group. Raises ValueError for anything else."""
     if _fits(text, "person") or is_group(text) or re.fullmatch(r"local:\S.*", text):
         return text
     hints = [platform.person_hint or f"{platform.name}:ID" for platform in all_platforms()]
-    raise ValueError(f"expected a person's id, not a name: {', '.join(hints)} or local:NAME{_if_unknown(text)}")
+    raise ValueError(
+        f"expected a person's id, not a name: {', '.join(hints)} or local:NAME{_unknown_platform_hint(text)}"
+    )
 
 
 def checked_channel(text: str) -> str:
-    """The id of a channel in the config. Raises ValueError for anything else."""
+    """Return the text if it is the id of a channel. Raises ValueError for anything else."""
     if _is_channel(text):
         return text
     hints = [platform.channel_hint or f"{platform.name}:ID" for platform in all_platforms()]
-    raise ValueError(f"expected a channel's id, not its name: {' or '.join(hints)}{_if_unknown(text)}")
+    raise ValueError(f"expected a channel's id, not its name: {' or '.join(hints)}{_unknown_platform_hint(text)}")
 
 
 def without_mention(typed: str) -> str:
-    """The id in a mention such as `<@U0123ABC|ana>`, or else the text."""
+    """Return the id in a mention such as `<@U0123ABC|ana>`, or else the text."""
     return re.sub(r"<@!?(\w+)(\|[^>]*)?>", r"\1", typed.strip())
 
 
 def as_person_id(typed: str, beside: str) -> str:
-    """A person's full id, from a mention, a bare id or a full one that was typed on the platform of the id `beside`."""
+    """Return a person's full id, from a mention, a bare id or a full one. Raises ConfigError for anything else.
+
+    A mention or a bare id is taken to be on the same platform as the id `beside`.
+    """
     full = _with_platform(without_mention(typed), beside)
     # Data may be stored about people of a platform that is no longer registered.
     is_of_other_platform = find_platform(platform_of(full)) is None and re.fullmatch(rf"{NAME}:\S.*", full)
@@ -66,15 +76,19 @@ def as_person_id(typed: str, beside: str) -> str:
 
 
 def as_channel_id(typed: str, beside: str) -> str:
-    """A channel's full id, from a mention, a bare id or a full one."""
-    full = _with_platform(re.sub(r"<#(\w+)(\|[^>]*)?>", r"\1", typed.strip()), beside)
+    """Return a channel's full id, from a mention, a bare id or a full one. Raises ConfigError for anything else.
+
+    A mention or a bare id is taken to be on the same platform as the id `beside`.
+    """
+    unwrapped = re.sub(r"<#(\w+)(\|[^>]*)?>", r"\1", typed.strip())
+    full = _with_platform(unwrapped, beside)
     if not _is_channel(full):
         raise ConfigError("Name the channel by a mention, or by its id, such as slack:C0123ABC.")
     return full
 
 
 def platform_of_bare(typed: str) -> str | None:
-    """The platform that a person's id belongs to, going by its shape alone."""
+    """Return the platform that a person's bare id belongs to, going by its shape alone, or None if none fits."""
     for platform in all_platforms():
         if platform.bare_person and re.fullmatch(platform.bare_person, typed):
             return platform.name
@@ -97,8 +111,8 @@ def _fits(address: str, kind: Literal["person", "group", "channel"]) -> bool:
     return bool(pattern and re.fullmatch(pattern, own_id))
 
 
-def _if_unknown(address: str) -> str:
-    """The end of an error message, for an id that starts like that of a platform which is not registered."""
+def _unknown_platform_hint(address: str) -> str:
+    """Return a hint to end an error message with, if the id names a platform that is not registered."""
     prefix = re.match(rf"({NAME}):", address)
     if prefix is None or prefix[1] == LOCAL or find_platform(prefix[1]):
         return ""

@@ -1,4 +1,4 @@
-"""`${VAR}` and the `.env` file."""
+"""Loads the `.env` file, and fills in `${VAR}` in the config's values."""
 
 import io
 import os
@@ -39,7 +39,11 @@ def load_dotenv(path: Path) -> None:
 
 
 def fill_variables(text: str, where: str) -> str | None:
-    """None when the text was only variables and they were empty, so that the key takes its default."""
+    """Replace each `${VAR}` and `${VAR:-default}` in the text. `$${` stands for a literal `${`.
+
+    Returns None if the text was only variables and they were empty, so that the key takes its default. A variable with
+    no value and no default raises ConfigError at `where`.
+    """
 
     def value_of(match: re.Match[str]) -> str:
         name, default = match.groups()
@@ -59,6 +63,7 @@ def fill_variables(text: str, where: str) -> str | None:
 
 
 def required_variable(name: str, purpose: str) -> str:
+    """Return a secret from the environment. If it is not set, raises a ConfigError that starts with `purpose`."""
     value = os.environ.get(name, "").strip()
     if value:
         return remember(value)

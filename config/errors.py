@@ -25,7 +25,7 @@ class LimitExceeded(SaysoError):
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that points from a wrong name to the right one."""
+    """Return a sentence that suggests the known name closest to a wrong one, or else lists the known names."""
     names = sorted(known)
     close = difflib.get_close_matches(word, names, n=1, cutoff=0.7)
     if close:
@@ -34,6 +34,8 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """An error as staff may read it: no traceback and no secret."""
-    text = str(error) if isinstance(error, SaysoError) else f"{type(error).__name__}: {error}".removesuffix(": ")
+    """Describe an error as staff may read it, with no traceback and no secret."""
+    if isinstance(error, SaysoError):  # its message is written for people, and needs no class name
+        return well_formed(redact(str(error)))
+    text = f"{type(error).__name__}: {error}".removesuffix(": ")
     return well_formed(redact(text))

@@ -1,4 +1,7 @@
-"""Half of a surrogate pair is valid in JSON and in a Python string, but cannot be stored or sent as UTF-8."""
+"""Repairs text that holds a lone surrogate.
+
+Half of a surrogate pair is valid in JSON and in a Python string, but cannot be stored or sent as UTF-8.
+"""
 
 import re
 from typing import Any, cast
@@ -7,7 +10,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def well_formed(value: Any) -> Any:
-    """The text, or each text and key in a list or dict, with U+FFFD in place of a lone surrogate."""
+    """Replace each lone surrogate with U+FFFD, in a text or in each text and key of a list or dict."""
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):

@@ -115,11 +115,11 @@ class Wording:
     source_label: str = "Source"
 
     def refusal(self, action: str) -> str:
-        """Why a gated step did not run. `action` is `reject`, `timeout` or `waiting`."""
+        """Return the sentence for why a gated step did not run. `action` is `reject`, `timeout` or `waiting`."""
         return {"reject": self.rejected, "timeout": self.expired, "waiting": self.already_waiting}[action]
 
     def decision(self, status: str) -> str:
-        """What was decided, for a run that a decision resumes and that then says nothing itself."""
+        """Return the sentence for a decision, which is sent if the resumed run says nothing itself."""
         return {
             "approve": self.approved,
             "again": self.approved,
@@ -142,9 +142,10 @@ _BLANK = re.compile(r"\{(\w*)\}")
 
 
 def blanks_in(sentence: str) -> set[str]:
+    """Return the names of the `{blank}` placeholders in a sentence."""
     return set(_BLANK.findall(sentence))
 
 
 def filled(sentence: str, **values: object) -> str:
-    """The sentence with each `{blank}` replaced by its value. Unlike `str.format`, it leaves other braces alone."""
+    """Replace each `{blank}` in the sentence by its value. Unlike `str.format`, this leaves other braces alone."""
     return _BLANK.sub(lambda blank: str(values[blank[1]]), sentence)

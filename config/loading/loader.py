@@ -19,6 +19,7 @@ from ..errors import ConfigError
 from ..platforms import Platform, register
 from ..schema.fields import as_list
 from ..schema.graph import Config
+from ..schema.rag import DocumentSet
 from ..schema.validation import Keys, S, validated
 from ..textfiles import MEGABYTE, UnreadableFile, read_text
 from .references import resolve, use_folder
@@ -32,7 +33,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class ConfigLocation:
-    """A value's position in a YAML file. `place / "key"` goes one level down. Python code has no file."""
+    """A value's position in a YAML file. `location / "key"` goes one level down.
+
+    `file` is None for settings that come from Python code.
+    """
 
     file: Path | None
     lines: dict[Keys, int]
@@ -45,6 +49,10 @@ class ConfigLocation:
         return self.locate(())
 
     def locate(self, below: Keys) -> str:
+        """Return `FILE:LINE` for the keys below this location, or for their nearest parent that has a line.
+
+        The result is empty if there is no file.
+        """
         keys = self.keys + below
         while keys and keys not in self.lines:
             keys = keys[:-1]
@@ -56,7 +64,7 @@ class ConfigLocation:
 
     @contextmanager
     def locate_errors(self) -> Generator[None]:
-        """Gives this place to a ConfigError that has none."""
+        """Add this location to any ConfigError from the block that has none."""
         try:
             yield
         except ConfigError as error:
@@ -64,6 +72,7 @@ class ConfigLocation:
 
 
 def load_config(file: Path) -> tuple[Config, ConfigLocation]:
+    """Load and validate a bot's config, with the `.env` beside it. Relative paths start from the file's folder."""
     if not file.exists():
         raise ConfigError("there is no such file. Name one with -c, or make one with `sayso init DIR`.", str(file))
     load_dotenv(file.parent / ".env")
@@ -71,10 +80,13 @@ def load_config(file: Path) -> tuple[Config, ConfigLocation]:
     _register_platforms(data, location)
     config = validated(Config, data, location.locate)
     folder = file.absolute().parent
-    documents = [
-        each if each.scheme else each.model_copy(update={"location": str(folder / Path(each.location).expanduser())})
-        for each in config.rag.documents
-    ]
+    documents: list[DocumentSet] = []
+    for each in config.rag.documents:
+        if each.scheme:
+            documents.append(each)
+        else:
+            path = folder / Path(each.location).expanduser()
+            documents.append(each.model_copy(update={"location": str(path)}))
     paths = {
         "data_dir": folder / config.data_dir.expanduser(),
         "rag": config.rag.model_copy(update={"documents": documents}),
@@ -95,19 +107,22 @@ def _register_platforms(data: Any, location: ConfigLocation) -> None:
 
 
 def load_yaml(file: Path, schema: type[S]) -> tuple[S, ConfigLocation]:
+    """Load a YAML file, and validate it as `schema`."""
     data, location = _read_yaml(file)
     return validated(schema, data, location.locate), location
 
 
 def _read_yaml(file: Path) -> tuple[Any, ConfigLocation]:
-    """The file as plain values, with its variables filled in."""
+    """Read the file as plain values, with its variables filled in."""
     given_limit = os.environ.get(SIZE_VARIABLE, "")
     limit = int(given_limit) if given_limit.isdecimal() else MEGABYTE
     location = ConfigLocation(file, {})
     try:
         text = read_text(file, limit, SIZE_VARIABLE)
         parsed = cast(Any, YAML()).load(text)
-        data = _Flattener(limit, text).plain({} if parsed is None else parsed, location)
+        if parsed is None:
+            parsed = {}
+        data = _Flattener(limit, text).plain(parsed, location)
     except UnreadableFile as error:
         raise ConfigError(f"this file {error}", str(file)) from None
     except (YAMLError, ValueError) as error:
@@ -140,6 +155,7 @@ class _Flattener:
         self._size = 0
 
     def plain(self, value: Any, location: ConfigLocation) -> Any:
+        """Convert a parsed YAML value to plain Python values, and record the line of each in `location`."""
         self._size += 4 + (len(value) if isinstance(value, str) else 0)
         if self._size > self._limit:
             raise ConfigError(
@@ -160,11 +176,15 @@ class _Flattener:
             location.lines[location.keys] = parent.lc.data[key][0] + 1
         number = location.lines.get(location.keys)
         if number:
-            self._check_comment(parent[key], "".join(self._lines[number - 1 : number]), location)
+            line = "".join(self._lines[number - 1 : number])
+            self._check_comment(parent[key], line, location)
         return self.plain(parent[key], location)
 
     def _check_comment(self, value: Any, line: str, location: ConfigLocation) -> None:
-        """YAML reads `channel: #support` as a key with no value, and ends `Ask in #billing` before the channel."""
+        """Catch a `#` that was not meant to start a comment.
+
+        YAML reads `channel: #support` as a key with no value, and ends `Ask in #billing` before the channel.
+        """
         name = ".".join(map(str, location.keys))
         if value is None and _ONLY_A_COMMENT.search(line):
             raise ConfigError(f"{name} has no value, because YAML reads # as a comment. {_HASH_FIX}", str(location))

@@ -16,7 +16,10 @@ _folders: list[str] = []
 
 
 def use_folder(folder: Path) -> None:
-    """Import from this folder. Modules of the previous one are dropped: both may have a `handlers`."""
+    """Make imports look in this folder first.
+
+    The modules of the previous folder are dropped, because both folders may have a `handlers`.
+    """
     current = str(folder.resolve())
     if _folders == [current]:
         return
@@ -33,6 +36,7 @@ def use_folder(folder: Path) -> None:
 
 
 def resolve(reference: str) -> Any:
+    """Import and return the object that `module::name` refers to. Raises ConfigError if that fails."""
     match = REFERENCE.fullmatch(reference)
     if not match:
         raise ConfigError(f'"{reference}" is not a handler. Write it as "handlers::function".')

@@ -31,9 +31,11 @@ class ApprovalSettings(Section):
         return self
 
     def overridden_by(self, other: "ApprovalSettings") -> Self:
+        """Return a copy of these settings, with the keys that `other` sets explicitly taken from it."""
         keys = other.model_fields_set & ApprovalSettings.model_fields.keys()
         return self.model_copy(update={key: getattr(other, key) for key in keys})
 
     @property
     def everyone(self) -> list[str]:
+        """Every person and group that these settings name."""
         return [*self.approvers, *self.escalate_to, *(person for rule in self.rules for person in rule.approvers)]

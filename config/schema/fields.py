@@ -1,4 +1,4 @@
-"""The kinds of value that settings are made of."""
+"""The base class of the config's sections, and the field types that they share, such as `Duration` and `Person`."""
 
 import re
 from datetime import timedelta
@@ -16,11 +16,10 @@ T = TypeVar("T")
 
 
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-# Also of a platform that an adapter of the user's own adds.
 
 
 def wrong_key(key: str, problem: str) -> PydanticCustomError:
-    """An error of a whole section that is reported at the line of one of its keys."""
+    """Make an error for a section's validator to raise, which is reported at the line of one of its keys."""
     return PydanticCustomError("wrong_key", "{problem}", {"key": key, "problem": problem})
 
 
@@ -31,12 +30,13 @@ class Section(BaseModel):
 
     @classmethod
     def from_shorthand(cls, text: str) -> Any:
-        """The mapping that a bare string stands for, in sections that allow one."""
+        """Return the mapping that a bare string stands for, in sections that allow one."""
         return text
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
+        """Expand a shorthand, refuse unknown keys, and drop empty ones so that they take their defaults."""
         if isinstance(data, str):
             data = cls.from_shorthand(data)
         if not isinstance(data, dict):
@@ -52,12 +52,14 @@ class Section(BaseModel):
 
 
 def as_list(value: Any) -> list[Any]:
+    """Return a list or a tuple as a list, and wrap any other value in one."""
     if isinstance(value, list | tuple):
         return list(cast(list[Any], value))
     return [value]
 
 
 def seconds(value: Any) -> float:
+    """Convert a duration, such as `30`, `5m` or a timedelta, to seconds. Raises ValueError for anything else."""
     if isinstance(value, timedelta):
         return value.total_seconds()
     match = re.fullmatch(r"(\d+(?:\.\d+)?) ?(ms|[smhd]?)", str(value).strip())
@@ -81,14 +83,18 @@ def _secret(secret: SecretStr) -> SecretStr:
 
 
 def database_url(text: str) -> str:
-    """As libpq reads it: without SQLAlchemy's name of a driver, or the quotes that Docker's --env-file leaves."""
+    """Check a PostgreSQL URL, register its password as a secret, and return the URL as libpq reads it.
+
+    That is without SQLAlchemy's name of a driver, and without the quotes that Docker's --env-file leaves.
+    """
     url = re.sub(r"^postgres(ql)?(\+\w+)?://", "postgresql://", text.strip().strip("\"'"), flags=re.IGNORECASE)
     if not url.startswith("postgresql://"):
         raise ValueError("expected a PostgreSQL URL, such as postgresql://sayso@db.example.com/sayso")
     address, _, query = url.removeprefix("postgresql://").partition("?")
     if address.count("@") > 1 or "@" in address.partition("/")[2] or ("@" in query and "=" not in query):
         raise ValueError("write each @, / or ? in the password as %40, %2F or %3F")
-    for password in (address.rpartition("@")[0].partition(":")[2], *re.findall(r"password=([^&]*)", query)):
+    credentials = address.rpartition("@")[0]
+    for password in (credentials.partition(":")[2], *re.findall(r"password=([^&]*)", query)):
         remember(password)
     return url
 

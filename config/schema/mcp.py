@@ -9,6 +9,7 @@ from .fields import Address, Duration, Many, Secret, Section, Text, wrong_key
 
 
 def _remember_secrets(values: dict[str, str]) -> dict[str, str]:
+    """Register the values with secret-looking names for redaction, without a prefix such as `Bearer`."""
     for name, value in values.items():
         if SECRET_NAME.search(name):
             remember(value.rpartition(" ")[2])
@@ -35,7 +36,9 @@ class ToolSettings(Section):
 
     @model_validator(mode="after")
     def _keys_fit_the_type(self) -> Self:
-        is_external = self.type == "external" if "type" in self.model_fields_set else bool(self.endpoint)
+        is_external = bool(self.endpoint)
+        if "type" in self.model_fields_set:
+            is_external = self.type == "external"
         if is_external and not self.endpoint:
             raise wrong_key("type", "an external tool needs an endpoint. Add one")
         foreign = set[str]() if is_external else {"endpoint", "parameters", "headers"}
@@ -62,7 +65,8 @@ class ServerSettings(Section):
     def _one_transport(self) -> Self:
         if [self.command, self.url, self.image].count(None) != 2:
             raise ValueError("give exactly one of command, url and image")
-        misplaced = sorted(({"args", "env"} if self.url else {"headers"}) & self.model_fields_set)
+        foreign = {"args", "env"} if self.url else {"headers"}
+        misplaced = sorted(foreign & self.model_fields_set)
         if misplaced:
             raise wrong_key(misplaced[0], "this kind of server has no use for this key. Remove it")
         return self
@@ -75,7 +79,9 @@ class McpSettings(Section):
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        for key, names in [("tools", [t.name for t in self.tools]), ("servers", [s.name for s in self.servers])]:
+        tool_names = [tool.name for tool in self.tools]
+        server_names = [server.name for server in self.servers]
+        for key, names in [("tools", tool_names), ("servers", server_names)]:
             twice = [name for name in names if names.count(name) > 1]
             if twice:
                 raise wrong_key(key, f'"{twice[0]}" is listed twice. Remove or rename one')

@@ -1,4 +1,4 @@
-"""The sections by which a bot is watched and reined in: `health`, `middleware` and `observability`."""
+"""The sections that monitor and limit a bot: `health`, `middleware` and `observability`."""
 
 from typing import Any, Literal, Self
 

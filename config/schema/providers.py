@@ -1,4 +1,4 @@
-"""What is known of each model provider."""
+"""The default address, key variable and embedding model of each model provider."""
 
 import os
 from dataclasses import dataclass
@@ -19,18 +19,20 @@ class Provider:
     address_variable: str = ""
 
     def key(self, given: SecretStr | None, needed_by: str) -> str:
+        """Return the given API key, or else the one in the provider's variable. `needed_by` is named in the error."""
         if given:
             return given.get_secret_value()
-        # A placeholder, or the SDK would send OPENAI_API_KEY to another company's server.
+        # Without a placeholder, the SDK would send OPENAI_API_KEY to another company's server.
         if not self.key_variable:
             return "none"
         return required_variable(self.key_variable, f"{needed_by} needs an api_key")
 
     def base_url(self, given: str | None) -> str:
-        """With the provider's usual path, if only a host was given."""
+        """Return the given address, or else the environment's or the default. A bare host gets the usual path."""
         url = (given or os.environ.get(self.address_variable) or self.address or "").rstrip("/")
         usual_path = "".join((self.address or "").split("/", 3)[3:])
-        return f"{url}/{usual_path}" if usual_path and url.count("/") == 2 else url
+        is_bare_host = url.count("/") == 2
+        return f"{url}/{usual_path}" if usual_path and is_bare_host else url
 
 
 PROVIDERS = {

@@ -1,4 +1,4 @@
-"""The `rag` section."""
+"""The `rag` section: the documents, the embedder, the vector store, and how they are searched."""
 
 import re
 from pathlib import Path
@@ -38,7 +38,9 @@ class VectorStoreSettings(Section):
 
     @model_validator(mode="after")
     def _keys_fit_the_type(self) -> Self:
-        allowed = {"type", *(["text_field", "source_field", *_STORE_KEYS[self.type]] if self.is_remote else [])}
+        allowed = {"type"}
+        if self.is_remote:
+            allowed |= {"text_field", "source_field", *_STORE_KEYS[self.type]}
         misplaced = sorted(self.model_fields_set - allowed)
         if misplaced:
             raise wrong_key(misplaced[0], "this store has no use for this key. Remove it, or check type and url")
@@ -77,11 +79,12 @@ class DocumentSet(Section):
 
     @property
     def name(self) -> str:
-        """The same wherever the bot's folder is moved, and different as soon as its audience is."""
+        """The set's name, which stays the same if the bot's folder is moved, and changes if its channels do."""
         place = self.location if self.scheme else Path(self.location).name
         return " ".join([place, *sorted(self.channels)])
 
     def is_visible_in(self, place: str) -> bool:
+        """Whether a question that is asked in this place may find these documents."""
         return not self.channels or any(f"{place}:".startswith(f"{channel}:") for channel in self.channels)
 
 
@@ -107,7 +110,7 @@ class RagSettings(Section):
 
     @property
     def is_external(self) -> bool:
-        """The store holds the user's own index, which is searched as it is."""
+        """Whether the store holds the user's own index, which is searched as it is."""
         return self.enabled and self.vector_store.is_remote and not self.documents
 
     @property
@@ -120,6 +123,7 @@ class RagSettings(Section):
 
     @property
     def similarity_needed(self) -> float:
+        """The similarity under which a search declines: `min_similarity`, or else the embedder's default."""
         usual = 0.5 if self.embedding_model.startswith(("local", "sentence-transformers")) else 0.35
         return usual if self.min_similarity is None else self.min_similarity
 
@@ -129,7 +133,8 @@ class RagSettings(Section):
         known = {"local", "sentence-transformers", *PROVIDERS} - {"anthropic", "groq"}
         if provider not in known:
             raise wrong_key("embedding_model", f"write it as provider:model. {suggest(provider, known)}")
-        if provider != "local" and not (model or (provider in PROVIDERS and PROVIDERS[provider].embedding_model)):
+        has_default_model = provider in PROVIDERS and PROVIDERS[provider].embedding_model
+        if provider != "local" and not (model or has_default_model):
             raise wrong_key("embedding_model", f"name the model too, as {provider}:MODEL")
         if self.embedding_model == "local" and self.embedding_dimension not in (None, LOCAL_DIMENSION):
             raise wrong_key("embedding_dimension", f"the local model has {LOCAL_DIMENSION}. Remove this key")
@@ -142,6 +147,7 @@ class RagSettings(Section):
             raise wrong_key("vector_store", "with no rag.documents, give index_name: your collection to search")
         if self.is_external and self.retrieval_strategy == "keyword":
             raise wrong_key("retrieval_strategy", "your own index is searched by vectors. Remove this key")
-        if self.documents and (unused := {"namespace", "text_field", "source_field"} & store.model_fields_set):
+        unused = {"namespace", "text_field", "source_field"} & store.model_fields_set
+        if self.documents and unused:
             raise wrong_key("vector_store", f"{min(unused)} is for an index of your own, with no rag.documents")
         return self

@@ -67,7 +67,8 @@ class ProviderSettings(Section):
         if not (self.base_url or PROVIDERS[self.provider].address):
             address = "the resource's endpoint" if self.provider == "azure" else "the address that ends in /v1"
             raise wrong_key("provider", f"this provider needs base_url: {address}")
-        if self.provider != "azure" and (misplaced := {"deployment", "api_version"} & self.model_fields_set):
+        misplaced = {"deployment", "api_version"} & self.model_fields_set
+        if self.provider != "azure" and misplaced:
             raise wrong_key(min(misplaced), "this key is for azure. Remove it")
         return self
 
@@ -78,13 +79,13 @@ class ModelSettings(ProviderSettings):
 
 
 def adapters_section() -> type[Section]:
-    """The schema of `adapters`, which has a key for each platform that is registered now."""
+    """Build the schema of `adapters`, which has a key for each platform that is registered now."""
     keys: dict[str, Any] = {platform.name: (platform.settings | None, None) for platform in all_platforms()}
     return create_model("AdapterSettings", __base__=Section, **keys)
 
 
 def _adapters(given: Any) -> dict[str, BaseModel]:
-    """The settings of each adapter that is set up, by its platform's name."""
+    """Validate `adapters`, and return the settings of each adapter that is set up, by its platform's name."""
     if given == {}:
         return {}
     return {name: settings for name, settings in adapters_section().model_validate(given) if settings is not None}
@@ -107,7 +108,13 @@ class HttpSettings(Section):
 
     @property
     def address(self) -> str:
-        host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else f"[{self.host}]" if ":" in self.host else self.host
+        """The URL at which a browser reaches the console, with no slash at its end."""
+        if self.host in ("0.0.0.0", "::"):
+            host = "127.0.0.1"
+        elif ":" in self.host:  # IPv6
+            host = f"[{self.host}]"
+        else:
+            host = self.host
         return (self.url or f"http://{host}:{self.port}").rstrip("/")
 
 
@@ -151,7 +158,7 @@ class Limits(Section):
 
 
 def _wording(given: Any) -> Wording:
-    """The default sentences, with the operator's own in place of those that they name."""
+    """Validate `wording`, and return the default sentences with the operator's own in place of those they name."""
     if isinstance(given, Wording):
         return given
     own = TypeAdapter(dict[str, Text], config=ConfigDict(coerce_numbers_to_str=True)).validate_python(given)
@@ -166,7 +173,7 @@ def _wording(given: Any) -> Wording:
     return Wording(**own)
 
 
-_ordinary_channel = cache(ChannelSettings)
+_default_channel_settings = cache(ChannelSettings)
 
 
 class Settings(Section):
@@ -206,12 +213,14 @@ class Settings(Section):
     def _drafts_have_readers(self) -> Self:
         has_drafts = self.draft or any(channel.draft for channel in self.channels.values())
         if has_drafts and not (self.staff.channel and self.staff.members):
-            raise wrong_key("draft" if self.draft else "channels", "drafts need staff.channel and staff.members")
+            key = "draft" if self.draft else "channels"
+            raise wrong_key(key, "drafts need staff.channel and staff.members")
         return self
 
     def enabled_middleware(self, name: str) -> MiddlewareSettings | None:
-        """The settings of this middleware, if it is on. Of several entries the last counts."""
+        """Return the settings of this middleware, or None if it is off. Of several enabled entries, the last counts."""
         return next((layer for layer in reversed(self.middleware) if layer.name == name and layer.enabled), None)
 
     def for_place(self, place: str) -> ChannelSettings:
-        return self.channels.get(channel_of(place)) or _ordinary_channel()
+        """Return the settings of the place's channel, or the defaults if `channels` does not list it."""
+        return self.channels.get(channel_of(place)) or _default_channel_settings()

@@ -33,11 +33,12 @@ class OfficeHours(Section):
     closes: ClockTime = Field(default=time(17), description="If not after `opens`, on the next day.")
 
     def next_opening(self, now: datetime) -> datetime | None:
-        """None while the office is open."""
+        """Return when the office next opens, or None while it is open."""
         today = now.astimezone(self.timezone).date()
         for day in (today + timedelta(days) for days in range(-1, 8)):
             opens = datetime.combine(day, self.opens, self.timezone)
-            closes = datetime.combine(day + timedelta(self.closes <= self.opens), self.closes, self.timezone)
+            closing_day = day + timedelta(days=1) if self.closes <= self.opens else day
+            closes = datetime.combine(closing_day, self.closes, self.timezone)
             if get_args(Day)[day.weekday()] in self.days and now < closes:
                 return opens if now < opens else None
         return None
@@ -62,9 +63,8 @@ class StaffSettings(Section):
         if self.members and not self.channel:
             raise wrong_key("members", "staff need a channel for their cards. Add staff.channel")
         if bool(self.escalate_after) != bool(self.escalate_to):
-            raise wrong_key(
-                "escalate_to" if self.escalate_to else "escalate_after", "give both escalate_after and escalate_to"
-            )
+            key = "escalate_to" if self.escalate_to else "escalate_after"
+            raise wrong_key(key, "give both escalate_after and escalate_to")
         return self
 
 

@@ -1,4 +1,4 @@
-"""Turns pydantic's findings into errors that name the place and the fix."""
+"""Turns pydantic's validation errors into messages that name the line and the fix."""
 
 import re
 from collections.abc import Callable
@@ -28,7 +28,11 @@ _FIXES = {
 
 
 def validated(schema: type[S], data: Any, locate: Callable[[Keys], str] = lambda _: "") -> S:
-    """Values are never echoed, because one in the wrong place may be a secret."""
+    """Validate data as `schema`, or raise a ConfigError that lists every problem.
+
+    `locate` gives the file and line for a path of keys. Values are never echoed, because one in the wrong place may be
+    a secret.
+    """
     try:
         return schema.model_validate(data)
     except ValidationError as error:
@@ -46,5 +50,6 @@ def _explain(details: ErrorDetails, locate: Callable[[Keys], str]) -> ConfigErro
         choices = re.findall(r"'([^']*)'", context["expected"])
         problem = f"not a known value. {suggest(str(details['input']), choices)}"
     path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
-    problem = problem if problem.endswith((".", "?")) else f"{problem}."
+    if not problem.endswith((".", "?")):
+        problem += "."
     return ConfigError(f"{path}: {problem}" if path else problem, locate(keys))
