@@ -184,7 +184,9 @@ class _GraphBuilder:
         if body.batch:
             node, options = self._inner(body.batch.node, location / "batch" / "node")
             return Batch(node, **body.batch.model_dump(exclude={"node"}), **options)
-        return Say(body.say or "")
+        if body.say is None:
+            raise NotImplementedError("a kind in NODE_KINDS has no case in _make")
+        return Say(body.say)
 
     def _inner(self, body: NodeBody, location: ConfigLocation) -> tuple[Any, dict[str, Any]]:
         """Build the node that a Judge or a Batch wraps. It is written in place, or names a node of this graph."""

@@ -134,6 +134,7 @@ class Bot:
     def check(self) -> None:
         """Raise ConfigError if the bot could not start, as when a folder or a key is missing. It uses no network."""
         checks.check(self.profile)
+        checks.check_added_adapters(self.profile)
 
     def run(self) -> None:
         """Serve the adapters until SIGTERM or Ctrl-C."""
@@ -153,11 +154,7 @@ class Bot:
 
     def _all_adapters(self) -> list[Adapter]:
         """The adapters that were given as objects, and a new one for each key under `adapters`."""
-        configured = self.settings.adapters
-        made = [
-            platform.adapter(configured[platform.name]) for platform in all_platforms() if platform.name in configured
-        ]
-        return self._adapters + made
+        return self._adapters + checks.make_adapters(self.profile, all_platforms())
 
     @asynccontextmanager
     async def running(

@@ -7,11 +7,10 @@ import re
 from typing import Literal
 
 from .errors import ConfigError
-from .platforms import NAME, all_platforms, find_platform
+from .platforms import NAME, Platform, all_platforms, find_platform
 
 LOCAL = "local"
 PLAYGROUND = "playground"
-NAME_ONE_PERSON = "Name one person by a mention, or by their id, such as slack:U0123ABC or discord:123456789."
 
 
 def platform_of(address: str) -> str:
@@ -43,7 +42,11 @@ def checked_person(text: str) -> str:
     """Return the text if it is the id of a person or a group. Raises ValueError for anything else."""
     if _fits(text, "person") or is_group(text) or re.fullmatch(r"local:\S.*", text):
         return text
-    hints = [platform.person_hint or f"{platform.name}:ID" for platform in all_platforms()]
+    hints: list[str] = []
+    for platform in all_platforms():
+        hints.append(_hint(platform, "person"))
+        if platform.group:
+            hints.append(platform.group_hint or f"{platform.name}:{platform.group}")
     raise ValueError(
         f"expected a person's id, not a name: {', '.join(hints)} or local:NAME{_unknown_platform_hint(text)}"
     )
@@ -53,7 +56,7 @@ def checked_channel(text: str) -> str:
     """Return the text if it is the id of a channel. Raises ValueError for anything else."""
     if _is_channel(text):
         return text
-    hints = [platform.channel_hint or f"{platform.name}:ID" for platform in all_platforms()]
+    hints = [_hint(platform, "channel") for platform in all_platforms()]
     raise ValueError(f"expected a channel's id, not its name: {' or '.join(hints)}{_unknown_platform_hint(text)}")
 
 
@@ -71,8 +74,13 @@ def as_person_id(typed: str, beside: str) -> str:
     # Data may be stored about people of a platform that is no longer registered.
     is_of_other_platform = find_platform(platform_of(full)) is None and re.fullmatch(rf"{NAME}:\S.*", full)
     if not (_fits(full, "person") or is_of_other_platform):
-        raise ConfigError(NAME_ONE_PERSON)
+        raise not_one_person(full)
     return full
+
+
+def not_one_person(beside: str) -> ConfigError:
+    """The error for text that should name a person. Its example is of the platform of the id `beside`."""
+    return ConfigError(f"Name one person by a mention, or by their id, such as {_example(beside, 'person')}.")
 
 
 def as_channel_id(typed: str, beside: str) -> str:
@@ -83,7 +91,7 @@ def as_channel_id(typed: str, beside: str) -> str:
     unwrapped = re.sub(r"<#(\w+)(\|[^>]*)?>", r"\1", typed.strip())
     full = _with_platform(unwrapped, beside)
     if not _is_channel(full):
-        raise ConfigError("Name the channel by a mention, or by its id, such as slack:C0123ABC.")
+        raise ConfigError(f"Name the channel by a mention, or by its id, such as {_example(full, 'channel')}.")
     return full
 
 
@@ -93,6 +101,18 @@ def platform_of_bare(typed: str) -> str | None:
         if platform.bare_person and re.fullmatch(platform.bare_person, typed):
             return platform.name
     return None
+
+
+def _hint(platform: Platform, kind: Literal["person", "channel"]) -> str:
+    hint = platform.person_hint if kind == "person" else platform.channel_hint
+    return hint or f"{platform.name}:ID"
+
+
+def _example(address: str, kind: Literal["person", "channel"]) -> str:
+    """Show how such an id looks on the platform of `address`, or on each platform if that one is not known."""
+    own = find_platform(platform_of(address))
+    platforms = [own] if own else all_platforms()
+    return " or ".join(_hint(platform, kind) for platform in platforms)
 
 
 def _with_platform(typed: str, beside: str) -> str:

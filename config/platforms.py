@@ -53,6 +53,7 @@ class Platform:
     person_hint: str = ""
     """How a person's id looks, for error messages. By default `name:ID`."""
     channel_hint: str = ""
+    group_hint: str = ""
     parse_link: Callable[[str], LinkedMessage | None] | None = None
     """For `/sayso why` and `retract`. Returns None for a link of another platform."""
     doctor: Callable[[Any, Collection[str]], AsyncIterator[Finding]] | None = None
@@ -60,9 +61,12 @@ class Platform:
 
 
 @cache
-def _registry() -> dict[str, Platform]:
-    built_in: list[Platform] = [import_module(module).PLATFORM for module in BUILT_IN]
-    return {platform.name: platform for platform in built_in}
+def _built_in() -> dict[str, Platform]:
+    platforms: list[Platform] = [import_module(module).PLATFORM for module in BUILT_IN]
+    return {platform.name: platform for platform in platforms}
+
+
+_added: dict[str, Platform] = {}
 
 
 def register(platform: Platform) -> Platform:
@@ -72,13 +76,28 @@ def register(platform: Platform) -> Platform:
             f'"{platform.name}" cannot name a platform. Use lower-case letters and digits, and none of: '
             f"{', '.join(_RESERVED)}."
         )
-    _registry()[platform.name] = platform
+    earlier = find_platform(platform.name)
+    if earlier and _origin(earlier) != _origin(platform):
+        raise ConfigError(f'another platform is called "{platform.name}" already. Give this one a name of its own.')
+    if platform.name not in _built_in():
+        _added[platform.name] = platform
     return platform
 
 
+def _origin(platform: Platform) -> list[tuple[str, str]]:
+    """Identify a platform by where its parts are defined, which stays the same if its module is imported again."""
+    parts = (platform.settings, platform.adapter)
+    return [(part.__module__, getattr(part, "__qualname__", "")) for part in parts]
+
+
+def added_platforms() -> list[Platform]:
+    """The platforms that have been registered, besides the built-in ones."""
+    return list(_added.values())
+
+
 def all_platforms() -> list[Platform]:
-    return list(_registry().values())
+    return [*_built_in().values(), *_added.values()]
 
 
 def find_platform(name: str) -> Platform | None:
-    return _registry().get(name)
+    return _built_in().get(name) or _added.get(name)

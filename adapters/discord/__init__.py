@@ -23,8 +23,12 @@ from ..adapter import Adapter
 
 class DiscordSettings(Section):
     token: Secret = Field(description="The bot's token.")
-    base_url: Address = Field(default="https://discord.com/api/v10", description="For a proxy or tests.")
-    gateway_url: Address = Field(default="wss://gateway.discord.gg/", description="For a proxy or tests.")
+    base_url: Address = Field(
+        default="https://discord.com/api/v10", description="The address to use. Change it for a proxy or tests."
+    )
+    gateway_url: Address = Field(
+        default="wss://gateway.discord.gg/", description="The address to use. Change it for a proxy or tests."
+    )
 
 
 def Discord(token: str | None = None, **settings: Any) -> Adapter:
@@ -58,7 +62,7 @@ PLATFORM = Platform(
     group=r"role:\d+",
     channel=r"\d+",
     bare_person=r"\d{15,20}",
-    person_hint="discord:ID, discord:role:ID",
+    group_hint="discord:role:ID",
     parse_link=_parse_link,
     doctor=_doctor,
 )

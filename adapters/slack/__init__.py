@@ -25,7 +25,9 @@ from ..adapter import Adapter
 class SlackSettings(Section):
     bot_token: Secret = Field(description="The Bot User OAuth Token, `xoxb-…`.")
     app_token: Secret = Field(description="An app-level token with `connections:write`, `xapp-…`.")
-    base_url: Address = Field(default="https://slack.com/api/", description="For GovSlack, a proxy or tests.")
+    base_url: Address = Field(
+        default="https://slack.com/api/", description="The API's address. Change it for GovSlack, a proxy or tests."
+    )
 
     @model_validator(mode="after")
     def _not_swapped(self) -> Self:
@@ -72,7 +74,8 @@ PLATFORM = Platform(
     group=r"group:S[A-Z0-9_]+",
     channel=r"[CGD][A-Z0-9_]+",
     bare_person=r"[UW](?=[A-Z]*\d|[A-Z]{8})[A-Z0-9]{4,}",
-    person_hint="slack:U…, slack:group:S…",
+    person_hint="slack:U…",
+    group_hint="slack:group:S…",
     channel_hint="slack:C…",
     parse_link=_parse_link,
     doctor=_doctor,

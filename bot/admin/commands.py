@@ -3,13 +3,14 @@
 To add a command, add a function here with `@command`. `/sayso help`, Discord's menu and `make docs` pick it up.
 """
 
+import logging
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
-from ...config.addresses import NAME_ONE_PERSON, as_channel_id
-from ...config.errors import ConfigError, SaysoError, describe, suggest
+from ...config.addresses import as_channel_id, not_one_person
+from ...config.errors import SaysoError, describe, suggest
 from ...config.wording import filled
 from ...memory.history import long_term
 from ...memory.messages import User, new_id
@@ -20,8 +21,12 @@ from . import controls, dispatch, gaps, reindex, reports, saved_answer_edits, wh
 from .dispatch import Call, Command, Role, RunningBot
 from .eraser import Eraser
 
+MOST_COMMANDS = 25
+LONGEST_DESCRIPTION = 100
 SHOWN_MESSAGES = 10
 _IN_HELP_SENTENCE = ("help", "memory", "reset")  # `wording.help` tells customers of these, in their own language
+
+log = logging.getLogger(__name__)
 
 Function = Callable[[Call], Awaitable[str]]
 
@@ -32,8 +37,18 @@ COMMANDS: dict[str, Command] = {}
 def command(name: str, role: Role, description: str, **options: Any) -> Callable[[Function], Function]:
     """Make a function the command `/sayso NAME`. `options` are further fields of `Command`, such as `usage`.
 
-    Discord allows 25 commands, each with a description of up to 100 characters.
+    Raises ValueError for a name that is taken, an unknown role, or a command that Discord would refuse.
     """
+    if name in COMMANDS:
+        raise ValueError(f'there is a command "{name}" already. Choose another name.')
+    if role not in get_args(Role):
+        raise ValueError(f'"{role}" is not a role. {suggest(role, get_args(Role))}')
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,31}", name):
+        raise ValueError(f'"{name}" cannot name a command. Use up to 32 lower-case letters, digits, - and _.')
+    if not 0 < len(description) <= LONGEST_DESCRIPTION:
+        raise ValueError(f'describe "{name}" in 1 to {LONGEST_DESCRIPTION} characters, which is Discord\'s limit.')
+    if len(COMMANDS) >= MOST_COMMANDS:
+        raise ValueError(f'Discord allows {MOST_COMMANDS} commands. Make "{name}" an argument of another one.')
 
     def register(function: Function) -> Function:
         COMMANDS[name] = Command(name, role, function, description, **options)
@@ -52,6 +67,9 @@ async def answer_in_chat(bot: RunningBot, user: User, typed: str) -> str:
         return await dispatch.run(COMMANDS[name.lower()], Call.in_bot("chat", bot, user, text))
     except SaysoError as error:
         return describe(error)
+    except Exception as error:
+        log.error("/sayso %s failed: %s", name.lower(), describe(error), exc_info=error)
+        return bot.profile.settings.wording.failed
 
 
 def customer_commands() -> list[str]:
@@ -254,5 +272,5 @@ def _named_channel(call: Call) -> str | None:
 def _named_person(call: Call) -> str:
     """Return the id of the person whom the command names. Raises ConfigError for nobody, and for `me`."""
     if not call.person:
-        raise ConfigError(NAME_ONE_PERSON)
+        raise not_one_person(call.user.id)
     return call.person

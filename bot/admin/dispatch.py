@@ -104,7 +104,7 @@ class Command:
     names_person: bool = False
     """Whether its text is a person. Only an admin may name someone else, and the audit row is erased with them."""
     has_free_text: bool = False
-    """Whether secrets are masked in its text. That is off for ids, which can look like a card's number."""
+    """Whether secrets are masked in the text that its function gets. In the audit row they always are."""
     is_read_only: bool = False
     """In a shell, such a command is not audited, because scripts call it."""
     works_without_database: bool = False
@@ -152,7 +152,11 @@ def audit_action(surface: Surface, command: Command) -> str:
 
 async def _audit(command: Command, call: Call, event: str) -> None:
     action = audit_action(call.surface, command)
-    detail = call.text if call.form else call.text[:LONGEST_AUDITED_TEXT]
+    detail = call.text
+    if not call.person:  # an id can look like a card's number
+        detail = masked_by_shape(detail, call.settings.memory.mask)
+    if not call.form:
+        detail = detail[:LONGEST_AUDITED_TEXT]
     writing = call.database.write(audit.record_act, event, call.user, action, detail, call.person)
     if not command.works_without_database:
         return await writing

@@ -14,10 +14,14 @@ async def examine(settings: Settings, health: Callable[[], Awaitable[Health]]) -
     named = dict.fromkeys(filter(None, [settings.staff.channel, settings.approvals.channel, *settings.channels]))
     checks: list[Check] = []
     for platform in all_platforms():
-        if platform.doctor and platform.name in settings.adapters:
+        if platform.name not in settings.adapters:
+            continue
+        if platform.doctor:
             channels = [channel for channel in named if platform_of(channel) == platform.name]
             findings = platform.doctor(settings.adapters[platform.name], channels)
             checks += await _as_checks(platform.name, findings)
+        else:
+            checks.append(Check(platform.name, True, "not checked, because its Platform has no `doctor`"))
     if not settings.adapters:
         checks.append(Check("adapters", True, "none set, so it talks only in the terminal"))
     bot_health = await health()

@@ -41,7 +41,9 @@ def take(
         gate.require_possible(connection, approval, choice)
         if choice == "edit":
             if press.values is None:
-                raise Objection("The form did not open. Press Edit again.")
+                raise Objection(
+                    "The form did not open. Press Edit again. If it never opens, this platform has no forms."
+                )
             edit_form.apply(connection, settings, policies, approval, press.user, press.values)
         elif gate.needs_quorum(approval, choice):
             _vote(connection, settings.wording, approval, policy, press, voters)

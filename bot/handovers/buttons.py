@@ -48,7 +48,7 @@ def on_card(
 def _required_field(press: ButtonPress, name: str) -> str:
     """Return what was typed into a field of the form. Raises SaysoError if there is nothing."""
     if press.values is None:
-        raise SaysoError("The form did not open. Press again.")
+        raise SaysoError("The form did not open. Press again. If it never opens, this platform has no forms.")
     text = press.values.get(name, "").strip()
     if not text:
         raise SaysoError(f"The {name} was empty, so nothing was done.")
@@ -75,7 +75,7 @@ def _apply(connection: Connection, settings: Settings, handover: Handover, press
             said = origin.model_copy(update={"user": member, "text": text})
             lifecycle.staff_wrote(connection, settings, origin, said, turn)
         case "save" if is_playground(handover.place):
-            raise SaysoError("This is a rehearsal, so nothing was saved. Use the Knowledge page.")
+            raise SaysoError("This is a dry run, so nothing was saved. Use the Knowledge page.")
         case "save":
             number = saved_answers.save(
                 connection, _required_field(press, "question"), _required_field(press, "answer")

@@ -1,10 +1,15 @@
 """Finds the mistakes in a bot's set-up that the schema cannot see. No check uses the network."""
 
 import logging
+from collections.abc import Iterable
 
+from pydantic import BaseModel
+
+from ...adapters import Adapter
 from ...agents.tools.tool import ToolName
 from ...config.addresses import LOCAL, platform_of
-from ...config.errors import ConfigError, suggest
+from ...config.errors import ConfigError, describe, suggest
+from ...config.platforms import Platform, added_platforms
 from ...memory.knowledge.embedder import embedder_for
 from ...memory.records.approvals import ApprovalRequest
 from ..profile import Profile
@@ -58,6 +63,33 @@ def check(profile: Profile, needs_documents: bool = True) -> None:
     if not profile.services.model and any(agent.tools and not agent.model for agent in profile.agents):
         log.warning("An agent has tools and no model, so it only quotes the documents. Add llm to use them.")
     _check_staff_channel(profile)
+
+
+def check_added_adapters(profile: Profile) -> None:
+    """Raise ConfigError if an added platform's adapter cannot be made. The built-in ones are slow to import."""
+    make_adapters(profile, added_platforms())
+
+
+def make_adapters(profile: Profile, platforms: Iterable[Platform]) -> list[Adapter]:
+    """Make an adapter for each of these platforms that the settings set up. Raises ConfigError for a faulty one."""
+    adapters: list[Adapter] = []
+    for platform in platforms:
+        if platform.name in profile.settings.adapters:
+            with (profile.location / "adapters" / platform.name).locate_errors():
+                adapters.append(_make_adapter(platform, profile.settings.adapters[platform.name]))
+    return adapters
+
+
+def _make_adapter(platform: Platform, settings: BaseModel) -> Adapter:
+    try:
+        adapter = platform.adapter(settings)
+    except ConfigError:
+        raise
+    except Exception as error:
+        raise ConfigError(f"the {platform.name} adapter could not be made. Fix this: {describe(error)}") from None
+    if not isinstance(adapter, Adapter) or getattr(adapter, "platform", None) != platform.name:
+        raise ConfigError(f'{type(adapter).__name__} must subclass Adapter, and set platform = "{platform.name}".')
+    return adapter
 
 
 def _check_search(profile: Profile) -> None:

@@ -22,7 +22,7 @@ from ..schema.graph import Config
 from ..schema.rag import DocumentSet
 from ..schema.validation import Keys, S, validated
 from ..textfiles import MEGABYTE, UnreadableFile, read_text
-from .references import resolve, use_folder
+from .references import REFERENCE, resolve, use_folder
 
 SIZE_VARIABLE = "SAYSO_CONFIG_BYTES"  # a file cannot set the limit on its own size
 _ONLY_A_COMMENT = re.compile(r"(?::|^\s*-)\s+#[^\s#]")
@@ -99,6 +99,8 @@ def _register_platforms(data: Any, location: ConfigLocation) -> None:
     named: Any = cast(dict[str, Any], data).get("platforms") if isinstance(data, dict) else None
     for index, reference in enumerate(as_list(named or [])):
         with (location / "platforms" / index).locate_errors():
+            if not REFERENCE.fullmatch(str(reference)):
+                raise ConfigError(f'"{reference}" does not name a Platform. Write it as module::name.')
             use_folder(location.folder.absolute())
             platform = resolve(str(reference))
             if not isinstance(platform, Platform):

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from ..errors import ConfigError, describe, suggest
+from ..platforms import Platform
 
 REFERENCE = re.compile(r"([\w.]+)::?(\w+)")
 
@@ -43,9 +44,13 @@ def resolve(reference: str) -> Any:
     module_name, name = match.groups()
     module = _import(module_name)
     if not hasattr(module, name):
-        public = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
+        public = [key for key, value in vars(module).items() if _can_be_named(value) and not key.startswith("_")]
         raise ConfigError(f'the module {module_name} has no "{name}". {suggest(name, public)}')
     return getattr(module, name)
+
+
+def _can_be_named(value: object) -> bool:
+    return callable(value) or isinstance(value, Platform)
 
 
 def _import(name: str) -> ModuleType:

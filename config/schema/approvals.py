@@ -9,18 +9,35 @@ from .fields import Channel, Count, Duration, Many, Person, Section, Text, wrong
 
 class RuleSettings(Section):
     when: Text = Field(description="An expression over the arguments, such as `amount > 500`.")
-    quorum: int | None = Field(default=None, ge=0, description="How many must approve then. 0 is nobody.")
-    approvers: Many[Person] = Field(default=[], description="Who must, in place of the usual approvers.")
+    quorum: int | None = Field(
+        default=None,
+        ge=0,
+        description="How many people must approve a matching request. With 0 it is approved at once.",
+    )
+    approvers: Many[Person] = Field(
+        default=[], description="Who decides a matching request, in place of the usual approvers."
+    )
 
 
 class ApprovalSettings(Section):
-    approvers: Many[Person] = Field(default=[], description="Whose press counts. Never empty.")
-    channel: Channel | None = Field(default=None, description="Where cards go. By default `staff.channel`.")
+    approvers: Many[Person] = Field(
+        default=[], description="The people and groups who may decide. If it is given, it must not be empty."
+    )
+    channel: Channel | None = Field(
+        default=None, description="The channel in which cards are posted. By default it is `staff.channel`."
+    )
     quorum: Count = Field(default=1, description="How many different people must approve.")
-    rules: list[RuleSettings] = Field(default=[], description="Of those that match, the highest quorum wins.")
-    timeout: Duration = Field(default=86400, description="After this a request expires.")
-    remind_after: Duration | None = Field(default=None, description="Remind the channel, each time this has passed.")
-    escalate_after: Duration | None = Field(default=None, description="After this, `escalate_to` may decide too.")
+    rules: list[RuleSettings] = Field(
+        default=[],
+        description="Rules that change the quorum or the approvers. If several match, the highest quorum applies.",
+    )
+    timeout: Duration = Field(default=86400, description="A request expires when nobody has decided it for this long.")
+    remind_after: Duration | None = Field(
+        default=None, description="The interval at which the channel is reminded of an open request."
+    )
+    escalate_after: Duration | None = Field(
+        default=None, description="When a request has been open this long, `escalate_to` may decide it too."
+    )
     escalate_to: Many[Person] = Field(default=[], description="A second group of approvers.")
     self_approval: bool = Field(default=False, description="Lets approvers decide their own requests, for a trial.")
 

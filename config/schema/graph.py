@@ -12,7 +12,9 @@ NODE_KINDS = ("handler", "say", "ask", "approval", "agent", "router", "planner",
 
 
 class StateKey(Section):
-    type: Text = Field(default="any", description="Such as `string`, `number`, `object` or `Array<Document>`.")
+    type: Text = Field(
+        default="any", description="The value's type, such as `string`, `number`, `object` or `Array<Document>`."
+    )
     description: str = Field(default="", description="What the key holds.")
     merge: Literal["append", "sum", "update", "min", "max"] | None = Field(
         default=None, description="How the writes of parallel branches combine."
@@ -27,14 +29,17 @@ class StateKey(Section):
 
 class AgentSettings(Section):
     type: Literal["conversational", "zero_shot_react", "few_shot_react"] = Field(
-        default="conversational", description="The react types work through tools, and by default remember nothing."
+        default="conversational",
+        description="The kind of agent. The react types work through tools, and by default see no history.",
     )
     examples: list[dict[str, str] | str] = Field(default=[], description="Worked examples, as text or mappings.")
     judge: bool = Field(default=False, description="Have the model check each answer against its sources.")
-    instructions: str = Field(default="", description="What the model is told first.")
+    instructions: str = Field(default="", description="The instructions that begin the model's system prompt.")
     llm: ModelSettings | None = Field(default=None, description="A model for this agent, in place of the bot's.")
     tools: Many[Text] = Field(default=[], description="Functions, or `calculator` and `web_search`.")
-    memory_steps: int | None = Field(default=None, ge=0, description="Its window, in place of `memory.window`.")
+    memory_steps: int | None = Field(
+        default=None, ge=0, description="How many earlier turns this agent sees, in place of `memory.window`."
+    )
     actions: Many[Text] = Field(
         default=[], description="The actions by which it may hand the work off to another node."
     )
@@ -48,7 +53,13 @@ class AgentSettings(Section):
 
 class PlannerSettings(Section):
     goal: Text = Field(default="Answer the message.", description="What the model plans for.")
-    max_steps: Count = Field(default=5, description="After these picks it leaves by `exhausted`, or else to END.")
+    max_steps: Count = Field(
+        default=5,
+        description=(
+            "How many nodes the planner may pick. "
+            "Then it leaves by `exhausted`, or goes to END if no edge has that action."
+        ),
+    )
 
     @classmethod
     def from_shorthand(cls, text: str) -> Any:
@@ -58,8 +69,12 @@ class PlannerSettings(Section):
 class AskSettings(Section):
     text: Text = Field(description="The question, with `{key}` from the state.")
     into: Text = Field(default="answer", description="The state key for the answer.")
-    choices: list[Text] = Field(default=[], max_length=25, description="Buttons. Without them any text answers.")
-    timeout: Duration = Field(default=3600, description="After this it leaves by `timeout`.")
+    choices: list[Text] = Field(
+        default=[], max_length=25, description="The answers to offer as buttons. Without them, any text is an answer."
+    )
+    timeout: Duration = Field(
+        default=3600, description="With no answer for this long, the node leaves by the action `timeout`."
+    )
 
     @classmethod
     def from_shorthand(cls, text: str) -> Any:
@@ -67,7 +82,7 @@ class AskSettings(Section):
 
 
 class ApprovalNodeSettings(ApprovalSettings):
-    ask: Text = Field(description="The card's question. Its `{key}`s are what is approved.")
+    ask: Text = Field(description="The card's question. The state values in its `{key}` blanks are what is approved.")
 
     @classmethod
     def from_shorthand(cls, text: str) -> Any:
@@ -76,25 +91,37 @@ class ApprovalNodeSettings(ApprovalSettings):
 
 class RouterSettings(Section):
     routes: dict[str, Many[Text]] = Field(min_length=1, description="Example phrases for each action.")
-    threshold: Share = Field(default=0.5, description="A message less similar to every phrase takes no route.")
+    threshold: Share = Field(
+        default=0.5,
+        description="The similarity to a phrase that a message needs. A message that has it to none takes no route.",
+    )
 
 
 class NodeOptions(Section):
-    timeout: Duration | None = Field(default=None, description="For one attempt.")
+    timeout: Duration | None = Field(default=None, description="The longest time for one attempt.")
     retries: int = Field(default=0, ge=0, description="Further attempts after an error or a timeout.")
     backoff: Delay = Field(default=0.5, description="The wait before the first retry. It doubles each time.")
-    max_visits: Count | None = Field(default=None, description="A further visit leaves by `exhausted`.")
-    join: Literal["all", "any"] | None = Field(default=None, description="Needs every incoming edge, or the first.")
-    once: bool = Field(default=False, description="Never run again by itself after a crash or an error.")
+    max_visits: Count | None = Field(
+        default=None,
+        description="How often a run may visit the node. A further visit leaves by the action `exhausted`.",
+    )
+    join: Literal["all", "any"] | None = Field(
+        default=None, description="Whether the node waits for every incoming edge, or runs at the first."
+    )
+    once: bool = Field(
+        default=False, description="The node is never run again automatically after a crash or an error."
+    )
     uses_rag: bool | None = Field(default=None, description="Whether the node gets the documents.")
     uses_mcp: bool | None = Field(default=None, description="Whether the node gets the tools of `mcp`.")
-    mcp_tools: Many[Text] | None = Field(default=None, description="It gets only these tools of `mcp`.")
+    mcp_tools: Many[Text] | None = Field(default=None, description="The node gets only these tools of `mcp`.")
     description: str = Field(default="", description="What the node does, for a planner to read.")
-    params: dict[str, Any] = Field(default={}, description="Given to a `Step`'s `prep`, and as `ctx.params`.")
+    params: dict[str, Any] = Field(
+        default={}, description="Values that the node reads as `ctx.params`. A `Step`'s `prep` is given them too."
+    )
 
 
 class NodeBody(NodeOptions):
-    name: Text | None = Field(default=None, description="Unique in its flow.")
+    name: Text | None = Field(default=None, description="The node's name, which must be unique in its flow.")
     tools: Many[Text] = Field(default=[], description="Tools for this node.")
     hooks: dict[str, Many[Text]] = Field(default={}, description="Hooks for this node.")
     handler: Text | None = Field(default=None, description="A function, `Step` or `Flow`, as `module::name`.")
@@ -141,8 +168,11 @@ class BatchSettings(BatchOptions):
 
 
 class JudgeOptions(Section):
-    rubric: Text = Field(default="It answers the message correctly and completely.", description="For the model.")
-    threshold: Share = Field(default=0.7, description="The score that passes.")
+    rubric: Text = Field(
+        default="It answers the message correctly and completely.",
+        description="What the model scores each candidate against.",
+    )
+    threshold: Share = Field(default=0.7, description="The lowest score that passes.")
     attempts: Count = Field(default=3, description="How often the node may run.")
     into: Text = Field(default="confidence", description="The state key for the best score.")
 
@@ -153,10 +183,16 @@ class JudgeSettings(JudgeOptions):
 
 
 class EdgeSettings(Section):
-    sources: Many[Text] = Field(alias="from", min_length=1, description="A node, `START`, or a list.")
-    to: Many[Text] = Field(min_length=1, description="A node, `END`, or a list.")
-    action: Many[Text] = Field(default=[], description="The action that it follows, or a list.")
-    condition: Text | None = Field(default=None, description="An expression or a function of the state.")
+    sources: Many[Text] = Field(
+        alias="from", min_length=1, description="Where the edge starts: a node, `START`, or a list of them."
+    )
+    to: Many[Text] = Field(min_length=1, description="Where the edge leads: a node, `END`, or a list of them.")
+    action: Many[Text] = Field(
+        default=[], description="The edge is taken when its node leaves by this action, or by one in this list."
+    )
+    condition: Text | None = Field(
+        default=None, description="An expression or a function of the state. The edge is taken only if it is true."
+    )
 
 
 class GraphSettings(Section):
@@ -179,15 +215,20 @@ class GraphSettings(Section):
 
 
 class Config(Settings):
-    agent: AgentSettings | None = Field(default=None, description="With no `graph`, the whole bot is this agent.")
+    agent: AgentSettings | None = Field(
+        default=None, description="The agent that answers every message, in a bot that has no `graph`."
+    )
     graph: GraphSettings | None = None
     platforms: Many[Text] = Field(
         default=[], description="[Platforms of your own](platforms.md), each as `module::name`."
     )
-    state_schema: dict[str, StateKey] = Field(default={}, description='For each key, this or `"type - description"`.')
+    state_schema: dict[str, StateKey] = Field(
+        default={}, description='The keys of the state. Give each as a mapping, or as `"type - description"`.'
+    )
     tools: Many[Text] = Field(default=[], description="Tools for every node.")
     hooks: dict[str, Many[Text]] = Field(
-        default={}, description="Functions for `turn`, `node`, `model`, `tool`, `retrieval` or a trigger's name."
+        default={},
+        description="Hook functions, each under `turn`, `node`, `model`, `tool`, `retrieval` or a trigger's name.",
     )
 
     @model_validator(mode="after")

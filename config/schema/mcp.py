@@ -20,19 +20,30 @@ NamedValues = Annotated[dict[str, str], AfterValidator(_remember_secrets)]
 
 
 class ToolSettings(Section):
-    name: Text = Field(description="For a built-in, `calculator` or `web_search`.")
-    description: str = Field(default="", description="What the model is told that it does.")
-    type: Literal["builtin", "external"] = Field(default="builtin", description="External with an `endpoint`.")
+    name: Text = Field(description="The tool's name. The built-in tools are `calculator` and `web_search`.")
+    description: str = Field(default="", description="What the tool does, for the model to read.")
+    type: Literal["builtin", "external"] = Field(
+        default="builtin", description="A tool with an `endpoint` is external."
+    )
     endpoint: Address | None = Field(default=None, description="Where an external tool POSTs its arguments.")
     parameters: dict[str, Any] | None = Field(
-        default=None, description="A JSON Schema. By default one string, `query`."
+        default=None, description="A JSON Schema of the arguments. By default there is one string, `query`."
     )
     headers: NamedValues = Field(default={}, description="Sent with each call of an external tool.")
     approval: bool = Field(default=False, description="Each call waits for an approver.")
-    repeatable: bool | None = Field(default=None, description="A second call does no harm. Built-ins are.")
-    timeout: Duration = Field(default=30, description="For one call.")
-    api_key: Secret | None = Field(default=None, description="For `web_search`. By default `SERPAPI_API_KEY`.")
-    base_url: Address | None = Field(default=None, description="For `web_search`, in place of SerpApi's address.")
+    repeatable: bool | None = Field(
+        default=None,
+        description=(
+            "Set it if a second call does no harm, so that a call may be retried. Built-in tools are repeatable."
+        ),
+    )
+    timeout: Duration = Field(default=30, description="The longest time for one call.")
+    api_key: Secret | None = Field(
+        default=None, description="The API key for `web_search`. The default is `SERPAPI_API_KEY`."
+    )
+    base_url: Address | None = Field(
+        default=None, description="The address that `web_search` calls, in place of SerpApi's."
+    )
 
     @model_validator(mode="after")
     def _keys_fit_the_type(self) -> Self:
@@ -55,11 +66,14 @@ class ServerSettings(Section):
     command: Text | None = Field(default=None, description="A program that speaks MCP on standard input.")
     url: Address | None = Field(default=None, description="A server that speaks MCP over HTTP.")
     image: Text | None = Field(default=None, description="A Docker image, run with `docker run -i --rm`.")
-    args: list[str] = Field(default=[], description="For the command, or after the image.")
-    env: NamedValues = Field(default={}, description="For the command or container, which inherits almost none.")
-    headers: NamedValues = Field(default={}, description="Sent to the `url`.")
-    read_only: Many[Text] = Field(default=[], description="Its tools that need no approval.")
-    timeout: Duration = Field(default=30, description="For one call.")
+    args: list[str] = Field(default=[], description="Arguments for the command, or for the container.")
+    env: NamedValues = Field(
+        default={},
+        description="Environment variables for the command or container, which inherits almost none from sayso.",
+    )
+    headers: NamedValues = Field(default={}, description="HTTP headers that are sent to the `url`.")
+    read_only: Many[Text] = Field(default=[], description="The names of the server's tools that need no approval.")
+    timeout: Duration = Field(default=30, description="The longest time for one call.")
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:
@@ -73,9 +87,13 @@ class ServerSettings(Section):
 
 
 class McpSettings(Section):
-    enabled: bool = Field(default=True, description="Turns all of these off without removing the section.")
-    tools: list[ToolSettings] = Field(default=[], description="Single tools that you vouch for.")
-    servers: list[ServerSettings] = Field(default=[], description="Their tools need approval unless `read_only`.")
+    enabled: bool = Field(default=True, description="With `false`, all these tools are off, and the section can stay.")
+    tools: list[ToolSettings] = Field(
+        default=[], description="Single tools, which need no approval unless they set `approval`."
+    )
+    servers: list[ServerSettings] = Field(
+        default=[], description="MCP servers. Their tools need approval, except those in `read_only`."
+    )
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

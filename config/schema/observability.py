@@ -14,16 +14,26 @@ SpanName = Literal["turn", "handler_execution", "llm_calls", "tool_calls", "retr
 class HealthSettings(Section):
     enabled: bool = Field(default=True, description="Check on an interval, and tell staff of each change.")
     check_interval: Duration = Field(default=30, description="The time between those checks.")
-    checks: Many[CheckName] | None = Field(default=None, description="By default all. The others always run.")
-    min_free_disk_mb: float = Field(default=200, ge=0, description="Unhealthy with less free where `data_dir` is.")
+    checks: Many[CheckName] | None = Field(
+        default=None,
+        description=(
+            "Which of the optional checks run. By default all do. Checks that cannot be listed here always run."
+        ),
+    )
+    min_free_disk_mb: float = Field(
+        default=200, ge=0, description="The bot is unhealthy when the disk of `data_dir` has fewer megabytes free."
+    )
     max_memory_percent: float = Field(
-        default=90, gt=0, le=100, description="Unhealthy when the bot holds more of the machine's memory."
+        default=90,
+        gt=0,
+        le=100,
+        description="The bot is unhealthy when it uses more than this share of the machine's memory.",
     )
 
 
 class MiddlewareSettings(Section):
-    name: Literal["logging", "rate_limiting", "cache"] = Field(description="Which one.")
-    enabled: bool = Field(default=True, description="Turns it off without removing it.")
+    name: Literal["logging", "rate_limiting", "cache"] = Field(description="The kind of middleware.")
+    enabled: bool = Field(default=True, description="With `false`, this middleware is off, and the entry can stay.")
     rpm: Count = Field(default=60, description="For `rate_limiting`: messages a minute, for each person.")
     ttl: Duration = Field(default=3600, description="For `cache`: how long an answer is kept.")
 
@@ -41,12 +51,14 @@ class MiddlewareSettings(Section):
 
 class SpanSettings(Section):
     name: SpanName = Field(description="The kind of span.")
-    sample_rate: Share = Field(default=1, description="The share of them that is exported.")
+    sample_rate: Share = Field(default=1, description="The share of these spans that is exported.")
 
 
 class ExporterSettings(Section):
-    type: Literal["otlp", "jaeger"] = Field(default="otlp", description="Both mean OTLP over HTTP.")
-    endpoint: Address = Field(description="Such as `http://localhost:4318/v1/traces`.")
+    type: Literal["otlp", "jaeger"] = Field(
+        default="otlp", description="The kind of exporter. Both values mean OTLP over HTTP."
+    )
+    endpoint: Address = Field(description="The collector's address, such as `http://localhost:4318/v1/traces`.")
     headers: NamedValues = Field(default={}, description="Sent with each export.")
 
 
@@ -56,5 +68,7 @@ class ObservabilitySettings(Section):
         default="info", description="`debug` adds state keys, actions and sources. `error` exports only failures."
     )
     include_text: bool = Field(default=False, description="Put messages, answers and error texts into spans.")
-    spans: list[SpanSettings] = Field(default=[], description="A kind that is not listed has a rate of 1.")
+    spans: list[SpanSettings] = Field(
+        default=[], description="The sample rate for each kind of span. A kind that is not listed has a rate of 1."
+    )
     exporters: list[ExporterSettings] = []

@@ -19,9 +19,15 @@ _STORE_KEYS = {
 
 
 class VectorStoreSettings(Section):
-    type: Literal["chroma", "pinecone", "weaviate"] = Field(default="chroma", description="Embedded with no `url`.")
-    url: Address | None = Field(default=None, description="The server. For Pinecone, the index's host: optional.")
-    api_key: Secret | None = Field(default=None, description="For Pinecone, by default `PINECONE_API_KEY`.")
+    type: Literal["chroma", "pinecone", "weaviate"] = Field(
+        default="chroma", description="The kind of store. Chroma runs inside sayso if there is no `url`."
+    )
+    url: Address | None = Field(
+        default=None, description="The server's address. For Pinecone it is the index's host, and is optional."
+    )
+    api_key: Secret | None = Field(
+        default=None, description="The store's API key. For Pinecone the default is `PINECONE_API_KEY`."
+    )
     index_name: Text | None = Field(default=None, description="Pinecone's index, or your own collection.")
     namespace: Text | None = Field(default=None, description="The namespace of your own Pinecone index.")
     environment: Text | None = Field(default=None, description="Accepted for Pinecone, which no longer needs it.")
@@ -54,7 +60,8 @@ class VectorStoreSettings(Section):
 class DocumentSet(Section):
     location: Text = Field(alias="path", description="A folder, or the address of a sitemap or of its site.")
     channels: Annotated[tuple[Channel, ...], BeforeValidator(as_list)] = Field(
-        default=(), description="Only questions in these channels can find it. By default all can."
+        default=(),
+        description="Only questions in these channels can find these documents. By default any question can.",
     )
 
     @classmethod
@@ -89,7 +96,7 @@ class DocumentSet(Section):
 
 
 class RagSettings(Section):
-    enabled: bool = Field(default=True, description="Turns retrieval off without removing the section.")
+    enabled: bool = Field(default=True, description="With `false`, retrieval is off, and the section can stay.")
     documents: Many[DocumentSet] = Field(default=[], description="A folder, a sitemap's address, or a list of them.")
     refresh: Duration = Field(default=6 * 3600, description="How often a running bot reads the sites again.")
     top_k: int = Field(default=5, ge=1, le=100, description="How many passages a search returns.")
@@ -98,13 +105,21 @@ class RagSettings(Section):
         default="hybrid", description="Vectors and keywords together, or one of them."
     )
     min_similarity: Share | None = Field(
-        default=None, description="The cosine under which it declines: 0.5 for a local embedder, else 0.35."
+        default=None,
+        description=(
+            "The bot declines if no passage has this cosine similarity. "
+            "The default is 0.5 for a local embedder, and 0.35 for others."
+        ),
     )
     embedding_model: Text = Field(default="local", description="`local`, a provider, or `provider:model`.")
-    embedding_dimension: Count | None = Field(default=None, description="Asked of the provider, and checked.")
-    embedding_api_key: Secret | None = Field(default=None, description="By default that of the same provider in `llm`.")
+    embedding_dimension: Count | None = Field(
+        default=None, description="The length of the vectors. sayso asks the provider for this length, and checks it."
+    )
+    embedding_api_key: Secret | None = Field(
+        default=None, description="By default it is taken from `llm`, if that names the same provider."
+    )
     embedding_base_url: Address | None = Field(
-        default=None, description="By default that of the same provider in `llm`."
+        default=None, description="By default it is taken from `llm`, if that names the same provider."
     )
     vector_store: VectorStoreSettings = VectorStoreSettings()
 

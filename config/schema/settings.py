@@ -39,15 +39,27 @@ LONGEST_LABEL = 60
 class ProviderSettings(Section):
     provider: ProviderName = Field(description="Who serves the model.")
     model: Text = Field(description="The provider's name for the model.")
-    api_key: Secret | None = Field(default=None, description="By default the provider's usual variable.")
-    base_url: Address | None = Field(default=None, description="Required for `openai_compatible` and `azure`.")
-    deployment: Text | None = Field(default=None, description="For `azure`. By default the model's name.")
+    api_key: Secret | None = Field(
+        default=None, description="The API key. By default it is read from the provider's usual environment variable."
+    )
+    base_url: Address | None = Field(
+        default=None, description="The API's address. It is required for `openai_compatible` and `azure`."
+    )
+    deployment: Text | None = Field(
+        default=None, description="The deployment, for `azure`. By default it is the model's name."
+    )
     api_version: Text | None = Field(default=None, description=f"For `azure`. By default {AZURE_API_VERSION}.")
-    temperature: float | None = Field(default=None, ge=0, le=2, description="Left out where the model refuses it.")
-    max_tokens: Count | None = Field(default=None, description="The longest answer.")
-    prompt_tokens: int = Field(default=16_000, ge=200, description="The budget for a prompt, by estimate.")
-    timeout: Duration = Field(default=60, description="For one request, or between the pieces of a stream.")
-    stream_timeout: Duration = Field(default=180, description="For the whole of a streamed answer.")
+    temperature: float | None = Field(
+        default=None, ge=0, le=2, description="The sampling temperature. It is not sent to a model that refuses it."
+    )
+    max_tokens: Count | None = Field(default=None, description="The most tokens that an answer may have.")
+    prompt_tokens: int = Field(
+        default=16_000, ge=200, description="The most tokens that a prompt may have. The count is an estimate."
+    )
+    timeout: Duration = Field(
+        default=60, description="The longest wait for one request, or for the next piece of a stream."
+    )
+    stream_timeout: Duration = Field(default=180, description="The longest time for a whole streamed answer.")
 
     @classmethod
     def from_shorthand(cls, text: str) -> Any:
@@ -75,7 +87,9 @@ class ProviderSettings(Section):
 
 class ModelSettings(ProviderSettings):
     stream: bool = Field(default=False, description="Show the answer in Slack and Discord as it is written.")
-    fallbacks: list[ProviderSettings] = Field(default=[], description="Tried in order when the model fails.")
+    fallbacks: list[ProviderSettings] = Field(
+        default=[], description="Other models, which are tried in order when this one fails."
+    )
 
 
 def adapters_section() -> type[Section]:
@@ -95,15 +109,19 @@ class MemorySettings(Section):
     window: int = Field(default=10, ge=0, description="How many earlier turns a node sees.")
     recall: bool = Field(default=True, description="An agent with a model recalls a person's older turns.")
     summary: bool = Field(default=True, description="The model keeps a summary of what has left the window.")
-    retention: Duration | None = Field(default=None, description="Everything older is erased. By default nothing is.")
+    retention: Duration | None = Field(
+        default=None, description="Data that is older than this is erased. By default nothing is erased."
+    )
     mask: Many[re.Pattern[str]] = Field(default=[], description="Regular expressions for further text to mask.")
 
 
 class HttpSettings(Section):
-    port: int = Field(ge=1, le=65535, description="Serves the console, `/healthz`, `/readyz` and `/metrics`.")
+    port: int = Field(
+        ge=1, le=65535, description="The port that serves the console, `/healthz`, `/readyz` and `/metrics`."
+    )
     host: Text = Field(default="127.0.0.1", description="The address to listen on.")
     url: Address | None = Field(
-        default=None, description="Where browsers reach it, for login links. Set it behind a proxy."
+        default=None, description="The address that browsers use, for login links. Set it if sayso is behind a proxy."
     )
 
     @property
@@ -122,13 +140,20 @@ class Limits(Section):
     message_characters: Count = Field(default=40_000, description="The longest message that starts a turn.")
     document_bytes: Count = Field(default=50 * MEGABYTE, description="The largest document.")
     document_seconds: Duration = Field(
-        default=15, description="Processor time to read a document, for each megabyte of it. After that it is skipped."
+        default=15,
+        description=(
+            "The processor time allowed for reading each megabyte of a document. A slower document is skipped."
+        ),
     )
     document_memory_bytes: int = Field(
-        default=2000 * MEGABYTE, ge=500 * MEGABYTE, description="Memory to read a document, on Linux."
+        default=2000 * MEGABYTE,
+        ge=500 * MEGABYTE,
+        description="The memory allowed for reading one document. It is enforced only on Linux.",
     )
     state_bytes: Count = Field(default=MEGABYTE, description="The largest state, as JSON.")
-    nodes_per_run: Count = Field(default=200, description="Each item of a batch has its own count.")
+    nodes_per_run: Count = Field(
+        default=200, description="The most nodes that one run may visit. Each item of a batch has its own count."
+    )
     tool_rounds: Count = Field(default=10, description="Rounds of tool calls in one answer of an agent.")
     tool_calls: Count = Field(default=50, description="Tool calls in one turn. Each item of a batch has its own count.")
     node_seconds: Duration = Field(
@@ -150,10 +175,16 @@ class Limits(Section):
     erasures_per_day: Count = Field(default=5, description="A person's uses of `/sayso forget me`.")
     model_turns_per_minute: Count = Field(default=60, description="Turns that call a model, for each person.")
     daily_tokens: Count | None = Field(
-        default=None, description="For each UTC day. After it, agents quote the documents."
+        default=None,
+        description=(
+            "The most model tokens for each UTC day. When they are used up, agents answer by quoting the documents."
+        ),
     )
     concurrent_turns: Count = Field(
-        default=100, description="For each platform, or each worker. Further conversations wait in the database."
+        default=100,
+        description=(
+            "How many turns run at once, for each platform or each worker. Further conversations wait in the database."
+        ),
     )
 
 
@@ -180,21 +211,30 @@ class Settings(Section):
     """What `Bot(...)` takes as keywords and config.yaml as keys."""
 
     name: Text = Field(description="The bot's name.")
-    description: str = Field(default="", description="What it is for.")
-    data_dir: Path = Field(default=Path("data"), description="Holds the SQLite file and the Chroma folder.")
-    database: DatabaseUrl | None = Field(
-        default=None, description="A PostgreSQL URL, for [several workers](workers.md). By default SQLite."
+    description: str = Field(default="", description="What the bot is for.")
+    data_dir: Path = Field(
+        default=Path("data"), description="The folder that holds the SQLite file and the Chroma data."
     )
-    llm: ModelSettings | None = Field(default=None, description="Without it, an agent quotes the documents.")
+    database: DatabaseUrl | None = Field(
+        default=None, description="A PostgreSQL URL, for [several workers](workers.md). Without it, sayso uses SQLite."
+    )
+    llm: ModelSettings | None = Field(
+        default=None, description="The language model. Without one, an agent answers by quoting the documents."
+    )
     adapters: Annotated[dict[str, BaseModel], PlainValidator(_adapters)] = {}
     admins: Many[Person] = Field(default=[], description="Who may use every `/sayso` command.")
-    catch_up: Delay = Field(default=86400, description="How far back missed messages are answered. 0 is not at all.")
+    catch_up: Delay = Field(
+        default=86400,
+        description="How far back the bot looks for messages that it missed while it was down. 0 turns this off.",
+    )
     staff: StaffSettings = StaffSettings()
-    channels: dict[Channel, ChannelSettings] = Field(default={}, description="By the channel's id.")
+    channels: dict[Channel, ChannelSettings] = Field(
+        default={}, description="Settings for single channels, each under its id."
+    )
     access: AccessSettings = AccessSettings()
     draft: bool = Field(default=False, description="Staff approve each answer before it is sent.")
     gather: Delay = Field(
-        default=2, description="How long an agent waits for more of a message with no `?` at its end."
+        default=2, description="How long an agent waits for a further message, when a message does not end with `?`."
     )
     wording: Annotated[Wording, PlainValidator(_wording)] = Field(
         default=Wording(), description="Your own [sentences](wording.md), by name."
@@ -202,7 +242,7 @@ class Settings(Section):
     approvals: ApprovalSettings = ApprovalSettings()
     memory: MemorySettings = MemorySettings()
     rag: RagSettings = RagSettings()
-    http: HttpSettings | None = Field(default=None, description="Off unless set.")
+    http: HttpSettings | None = Field(default=None, description="The web server, which is off unless this is set.")
     mcp: McpSettings = McpSettings()
     health: HealthSettings = HealthSettings()
     middleware: list[MiddlewareSettings] = []

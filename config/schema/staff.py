@@ -27,10 +27,16 @@ ClockTime = Annotated[time, BeforeValidator(_clock_time)]
 
 
 class OfficeHours(Section):
-    timezone: ZoneInfo = Field(description="Such as `Europe/Berlin`.")
-    days: Many[Day] = Field(default=["mon", "tue", "wed", "thu", "fri"], min_length=1, description="When it opens.")
-    opens: ClockTime = Field(default=time(9), description="In that zone.")
-    closes: ClockTime = Field(default=time(17), description="If not after `opens`, on the next day.")
+    timezone: ZoneInfo = Field(description="The time zone, such as `Europe/Berlin`.")
+    days: Many[Day] = Field(
+        default=["mon", "tue", "wed", "thu", "fri"],
+        min_length=1,
+        description="The days on which the working hours begin.",
+    )
+    opens: ClockTime = Field(default=time(9), description="When the working hours begin, in that time zone.")
+    closes: ClockTime = Field(
+        default=time(17), description="When they end. A time that is not after `opens` means the next day."
+    )
 
     def next_opening(self, now: datetime) -> datetime | None:
         """Return when the office next opens, or None while it is open."""
@@ -45,17 +51,27 @@ class OfficeHours(Section):
 
 
 class StaffSettings(Section):
-    channel: Channel | None = Field(default=None, description="For hand-overs and alerts. Keep it private.")
+    channel: Channel | None = Field(default=None, description="The channel for hand-overs and alerts. Keep it private.")
     members: Many[Person] = Field(
-        default=[], description="The bot falls silent where one of them writes to a customer."
+        default=[],
+        description="The support staff. The bot stops answering in a conversation when one of them writes there.",
     )
-    idle: Duration = Field(default=4 * 3600, description="It speaks again when staff have done nothing for this long.")
-    remind_after: Duration = Field(default=1800, description="For a hand-over that nobody has answered.")
-    escalate_after: Duration | None = Field(default=None, description="When the second group is called.")
-    escalate_to: Many[Person] = Field(default=[], description="The second group.")
-    hours: OfficeHours | None = Field(default=None, description="Outside them, customers are told when staff are back.")
+    idle: Duration = Field(
+        default=4 * 3600,
+        description="The bot answers in that conversation again when staff have done nothing for this long.",
+    )
+    remind_after: Duration = Field(
+        default=1800, description="Staff are reminded of a hand-over that nobody has answered for this long."
+    )
+    escalate_after: Duration | None = Field(
+        default=None, description="`escalate_to` is alerted to a hand-over that nobody has answered for this long."
+    )
+    escalate_to: Many[Person] = Field(default=[], description="The people who are alerted after `escalate_after`.")
+    hours: OfficeHours | None = Field(
+        default=None, description="The working hours. Outside them, customers are told when staff are back."
+    )
     webhook: Annotated[Secret, AfterValidator(_web_address)] | None = Field(
-        default=None, description="Alerts are also posted here, as JSON."
+        default=None, description="A URL to which alerts are also posted, as JSON."
     )
 
     @model_validator(mode="after")
@@ -70,12 +86,24 @@ class StaffSettings(Section):
 
 class ChannelSettings(Section):
     answer: Literal["mention", "questions", "never"] = Field(default="mention", description="What the bot answers.")
-    instructions: str = Field(default="", description="Added to those of each agent.")
-    draft: bool | None = Field(default=None, description="By default as the top level's `draft`.")
+    instructions: str = Field(
+        default="", description="Text that is added to each agent's instructions in this channel."
+    )
+    draft: bool | None = Field(
+        default=None, description="Whether staff approve each answer here. By default the top-level `draft` decides."
+    )
 
 
 class AccessSettings(Section):
     discord_servers: Many[Annotated[str, Field(pattern=r"^(discord:)?\d+$")]] = Field(
-        default=[], description="The ids of the servers in which it answers. By default all that it is in."
+        default=[],
+        description=(
+            "The ids of the servers in which the bot answers. By default it answers in all that it has joined."
+        ),
     )
-    direct_messages: bool | Many[Person] = Field(default=True, description="Anyone, nobody, or these people.")
+    direct_messages: bool | Many[Person] = Field(
+        default=True,
+        description=(
+            "Who may send the bot direct messages: `true` for anyone, `false` for nobody, or a list of people."
+        ),
+    )

@@ -17,6 +17,7 @@ from tests.adapters.third_platform import HALLWAY, Hallway, HallwayAdapter, Hall
 
 register(HALLWAY)
 
+SOURCE = Path(__file__).with_name("third_platform.py").read_text()
 ADAPTERS = {"hallway": {"token": Hallway.token}}
 CONFIG = """\
 name: shop
@@ -92,13 +93,13 @@ def open_shop(hallway, refunds, tmp_path):
 
 @pytest.fixture
 def check(tmp_path):
-    """Runs `sayso check` in a new process, where nothing has registered Hallway yet."""
-    (tmp_path / "hallway_adapter.py").write_text(Path(__file__).with_name("third_platform.py").read_text())
+    """Runs `sayso check`, or another command, in a new process, where nothing has registered Hallway yet."""
 
-    def check(config):
+    def check(config, command="check", source=SOURCE):
+        (tmp_path / "hallway_adapter.py").write_text(source)
         (tmp_path / "config.yaml").write_text(config)
-        command = [Path(sys.executable).with_name("sayso"), "check"]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        program = Path(sys.executable).with_name("sayso")
+        return subprocess.run([program, command], cwd=tmp_path, capture_output=True, text=True)
 
     return check
 
@@ -232,3 +233,28 @@ def test_a_name_that_is_taken_is_refused(check, tmp_path, name):
 def test_a_reserved_name_is_refused():
     with pytest.raises(ConfigError, match=r'"local" cannot name a platform.*none of'):
         register(Platform(name="local", settings=HallwaySettings, adapter=HallwayAdapter))
+
+
+@pytest.mark.parametrize(
+    ("command", "right", "wrong", "problem"),
+    [
+        ("check", "def answer_privately", "def whisper", "answer_privately"),
+        ("doctor", 'platform = "hallway"', "", 'set platform = "hallway"'),
+        ("run", 'platform = "hallway"', 'platform = "hall"', 'set platform = "hallway"'),
+    ],
+)
+def test_a_faulty_adapter_is_a_config_error(check, command, right, wrong, problem):
+    result = check(CONFIG, command, SOURCE.replace(right, wrong))
+    assert result.returncode == 2
+    assert "config.yaml:4" in result.stderr
+    assert problem in result.stderr
+
+
+def test_doctor_says_that_it_has_not_checked_the_platform(check):
+    assert "hallway: not checked" in check(CONFIG, "doctor").stdout
+
+
+@pytest.mark.parametrize(("text", "example"), [("block Ana!", "hallway:LOGIN"), ("pause the lobby", "hallway:ID")])
+async def test_a_command_shows_the_ids_of_the_callers_platform(hallway, open_shop, text, example):
+    async with open_shop():
+        assert (await hallway.command("root", text)).endswith(f"such as {example}.")

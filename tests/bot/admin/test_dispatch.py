@@ -6,7 +6,7 @@ from sayso.bot.admin import commands, dispatch
 from sayso.bot.admin.dispatch import Call, Command
 from sayso.bot.testing import User
 from sayso.config import SaysoError
-from tests.chatting import audit_rows
+from tests.chatting import WORDING, audit_rows
 from tests.nodes import echo
 
 
@@ -76,6 +76,34 @@ async def test_nobody_else_passes_for_an_admin(chat, surface, user_id):
 async def test_a_command_that_only_reads_is_audited_except_in_a_shell(chat, surface, rows):
     await dispatch.run(Command("shout", "anyone", shout, is_read_only=True), call(chat, surface, "shell:ops"))
     assert len(await audited(chat)) == rows
+
+
+@pytest.mark.parametrize(
+    ("name", "role", "description", "problem"),
+    [
+        ("pause", "staff", "Mine", "already"),
+        ("Tally", "staff", "Count", "lower-case"),
+        ("tally", "admin", "Count", 'Did you mean "admins"'),
+        ("tally", "staff", "", "1 to 100 characters"),
+    ],
+)
+def test_a_faulty_command_is_refused_where_it_is_defined(name, role, description, problem):
+    with pytest.raises(ValueError, match=problem):
+        commands.command(name, role, description)
+
+
+async def test_a_command_that_crashes_is_answered_without_its_error(chat, add_command, caplog):
+    @commands.command("crash", "anyone", "Fail")
+    async def crash(call):
+        raise KeyError("internal detail")
+
+    assert await chat.command("crash", "ana") == WORDING.failed
+    assert "internal detail" in caplog.text
+
+
+async def test_a_secret_after_any_command_is_masked_in_the_audit_row(chat):
+    await chat.command("help password: hunter2secret", "ana")
+    assert await audited(chat) == [("command", "local:ana", "/sayso help", "password: [password]")]
 
 
 def test_discord_can_offer_every_command():
