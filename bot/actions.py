@@ -12,7 +12,7 @@ from ..memory.amounts import amounts_in
 from ..memory.checkpoints import (
     Attempt,
     Checkpoint,
-    as_they_stand,
+    current_steps,
 )
 from ..memory.records import runs
 
@@ -41,7 +41,7 @@ class Action:
 
 def of_run(connection: Connection, run_id: str) -> list[Action]:
     """The run's actions in order, without those that are known to have had no effect."""
-    steps = as_they_stand(runs.saved_steps(connection, run_id))
+    steps = current_steps(runs.saved_steps(connection, run_id))
     latest_attempts: dict[str, str] = {}
     for attempt in steps:
         key = checkpoints.step_of_attempt(attempt)
@@ -86,7 +86,7 @@ def _legacy_attempt(key: str, steps: dict[str, Checkpoint]) -> Attempt:
     return {"name": name, "arguments": {}, "is_gated": bool(checkpoints.APPROVAL.values(steps.values()))}
 
 
-def account(wording: Wording, actions: Sequence[Action]) -> str:
+def summary_for_customer(wording: Wording, actions: Sequence[Action]) -> str:
     """Sentences that tell the customer what a run did or may have done. Empty if it did nothing.
 
     They are for a run that cannot tell the customer itself.
@@ -101,7 +101,7 @@ def after_failure(wording: Wording, actions: Sequence[Action], reason: str = "")
     """What to tell the customer of a run that has failed: what it did, and then `reason` or an apology."""
     if not actions:
         return reason or wording.failed
-    return f"{account(wording, actions)}\n{reason or wording.rest_failed}"
+    return f"{summary_for_customer(wording, actions)}\n{reason or wording.rest_failed}"
 
 
 def _listed(actions: Sequence[Action]) -> str:

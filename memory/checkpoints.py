@@ -29,7 +29,7 @@ class Checkpoint(NamedTuple):
 
 
 class ByKey(Protocol):
-    """A run's checkpoints, in a Journal or in the dict that `as_they_stand` returns."""
+    """A run's checkpoints, in a Journal or in the dict that `current_steps` returns."""
 
     def get(self, key: str, /) -> Checkpoint | None: ...
 
@@ -88,7 +88,7 @@ def void(key: str) -> Checkpoint:
     return Checkpoint(key, "void")
 
 
-def as_they_stand(saved: Iterable[Checkpoint]) -> dict[str, Checkpoint]:
+def current_steps(saved: Iterable[Checkpoint]) -> dict[str, Checkpoint]:
     """A run's checkpoints by key, without those that were replaced or voided."""
     latest = {step.key: step for step in saved}
     return {key: step for key, step in latest.items() if step.kind != "void"}

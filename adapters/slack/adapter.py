@@ -60,7 +60,7 @@ class SlackAdapter(
 
     async def log_in(self) -> None:
         self._api.open()
-        self._identity = await self._api.prove("bot_token", "auth_test")
+        self._identity = await self._api.verify_token("bot_token", "auth_test")
         self._clock_offset = clock_offset_of(self._identity.headers.get("Date"))
 
     def clock_offset(self) -> float:

@@ -72,7 +72,7 @@ class Api:
             refusal = BadBlocks if code in _BAD_BLOCKS else Undeliverable
             raise refusal(f"Slack refused it ({code}). {_FIXES.get(code, '')}".strip()) from None
 
-    async def prove(self, key: str, method: str, **arguments: str) -> Any:
+    async def verify_token(self, key: str, method: str, **arguments: str) -> Any:
         """Make a call that tests the token in the setting `key`. Raises ConfigError if Slack refuses it."""
         try:
             return await getattr(self.client, method)(**arguments)

@@ -34,7 +34,7 @@ class SocketConnection:
 
     async def open(self) -> None:
         # The SDK would retry a bad app token for ever, so the address is fetched here.
-        opened = await self._api.prove("app_token", "apps_connections_open", app_token=self._app_token)
+        opened = await self._api.verify_token("app_token", "apps_connections_open", app_token=self._app_token)
         self._handler = AsyncSocketModeHandler(self._app, self._app_token, ping_interval=self.ping_seconds)
         client = self._handler.client
         client.wss_uri = opened["url"]

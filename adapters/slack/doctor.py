@@ -18,11 +18,13 @@ async def examine(settings: SlackSettings, channels: Collection[str]) -> AsyncGe
     api = Api(settings)
     try:
         try:
-            await api.prove("app_token", "apps_connections_open", app_token=settings.app_token.get_secret_value())
+            await api.verify_token(
+                "app_token", "apps_connections_open", app_token=settings.app_token.get_secret_value()
+            )
             yield Finding("app token", True, "accepted")
         except ConfigError as error:
             yield Finding("app token", False, str(error))
-        identity = await api.prove("bot_token", "auth_test")
+        identity = await api.verify_token("bot_token", "auth_test")
         yield Finding("bot token", True, f"@{identity['user']} in {identity['team']}")
         granted = {scope.strip() for scope in identity.headers.get("x-oauth-scopes", "").split(",")}
         missing = ", ".join(scope for scope in SCOPES.split() if scope not in granted)

@@ -269,7 +269,7 @@ class Flow(Node):
         return True
 
     @property
-    def singles_out_rag(self) -> bool:
+    def has_rag_node(self) -> bool:
         """Whether some node sets `uses_rag: true`. The flow's other agents then do not search the documents."""
         return any(entry.options.uses_rag for entry in self.nodes.values())
 

@@ -96,7 +96,7 @@ class Journal:
     async def _store(self, batch: list[Checkpoint]) -> None:
         self._apply(await self._write(batch))
 
-    def forget_loose_ends(self, visit: str) -> None:
+    def drop_unused_answers(self, visit: str) -> None:
         """Before a retry, drop the node's last model answers and tool errors, on which nothing has acted yet."""
         for step in reversed(self.below(visit)):
             if step.kind in ("model", "lookup", "tool error"):

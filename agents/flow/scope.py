@@ -77,7 +77,7 @@ class Scope:
             options=options,
             params={**self.params, **options.params},
             uses_rag=uses_rag,
-            agents_retrieve=options.uses_rag or (self.agents_retrieve and not flow.singles_out_rag),
+            agents_retrieve=options.uses_rag or (self.agents_retrieve and not flow.has_rag_node),
             uses_mcp=all(mcp_switches) if mcp_switches else None,
             mcp_tools=mcp_allowlists[0].intersection(*mcp_allowlists) if mcp_allowlists else None,
             edges=edges,

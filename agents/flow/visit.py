@@ -89,7 +89,7 @@ async def visit(outer: Context, entry: "NodeEntry", scope: Scope, key: str, give
             raise
         except Exception as error:
             if entry.node.inner() is None:
-                journal.forget_loose_ends(key)
+                journal.drop_unused_answers(key)
             if attempt == retries or not is_worth_retrying(error):
                 raise
             log.warning('Node "%s" will be retried: %s', ctx.node, describe(error))

@@ -73,9 +73,9 @@ class ModelCalls:
     def typed(self, messages: Prompt, schema: type[T]) -> Coroutine[Any, Any, T]:
         """Return the answer as a pydantic model, or as any other type that pydantic can check."""
         self._ctx.run.note_model_text()
-        return self.typed_and_never_sent(messages, schema)
+        return self.typed_internal(messages, schema)
 
-    def typed_and_never_sent(self, messages: Prompt, schema: type[T]) -> Coroutine[Any, Any, T]:
+    def typed_internal(self, messages: Prompt, schema: type[T]) -> Coroutine[Any, Any, T]:
         """Like `typed`, for an answer that no customer can come to see. It does not make draft mode hold a reply."""
         adapter = TypeAdapter(schema)
         instruction = f"Reply with only JSON that fits this schema:\n{json.dumps(adapter.json_schema())}"

@@ -152,7 +152,7 @@ class Judge(Node):
             Message(role="user", text=json.dumps(case, ensure_ascii=False)),
         ]
         scoring_model = model or next(iter(self._flow.models()), None)
-        return await ModelCalls(scoring, scoring_model).typed_and_never_sent(prompt, Verdict)
+        return await ModelCalls(scoring, scoring_model).typed_internal(prompt, Verdict)
 
     async def _run_scorer(self, ctx: Context) -> dict[str, Any]:
         assert self._scorer is not None

@@ -44,7 +44,7 @@ class Step(Node):
             except Exception as error:
                 if attempt == options.retries or ctx.scope.once or not is_worth_retrying(error):
                     raise
-            ctx.run.journal.forget_loose_ends(key)
+            ctx.run.journal.drop_unused_answers(key)
             await back_off(ctx, attempt)
             attempt += 1
 

@@ -11,17 +11,17 @@ from .tool import Tool
 
 
 class ToolRegistry:
-    """Holds the tools of `mcp.tools` in `singles`, and the connections to `mcp.servers` in `servers`."""
+    """Holds the tools of `mcp.tools` in `single_tools`, and the connections to `mcp.servers` in `servers`."""
 
     def __init__(self, settings: McpSettings, location: ConfigLocation, has_approvers: bool) -> None:
-        self.singles: dict[str, Tool] = {}
+        self.single_tools: dict[str, Tool] = {}
         self.servers: list[McpServer] = []
         self._has_approvers = has_approvers
         if not settings.enabled:
             return
         for index, single in enumerate(settings.tools):
             with (location / "tools" / index).locate_errors():
-                self.singles[single.name] = configured_tool(single)
+                self.single_tools[single.name] = configured_tool(single)
         for index, server in enumerate(settings.servers):
             if not (has_approvers or server.read_only):
                 raise ConfigError(
@@ -36,7 +36,7 @@ class ToolRegistry:
 
         With no approvers, a server's tools that need approval could never run, so they are left out.
         """
-        tools = dict(self.singles)
+        tools = dict(self.single_tools)
         for server in self.servers:
             tools |= {
                 name: tool for name, tool in server.tools(tools).items() if self._has_approvers or not tool.policy

@@ -36,14 +36,14 @@ CLOSED = "Closed: this began after the backup that has been restored."
 class Open:
     """A run or a hand-over that had not ended in the replaced data.
 
-    `account` tells the customer what came of the run's actions. `cards` are each a place, a key and what that card says
+    `summary` tells the customer what came of the run's actions. `cards` are each a place, a key and what that card says
     once closed. `in_doubt` is the whole run, if an approved action of it may or may not have happened.
     """
 
     id: str
     place: str
     owner: Owner
-    account: str
+    summary: str
     cards: list[tuple[str, str, Outgoing]]
     in_doubt: WholeRun | None = None
 
@@ -125,7 +125,7 @@ def _open_run(connection: Connection, wording: Wording, run: runs.StoredRun) -> 
     is_in_doubt = any(action.state != "done" for action in done)
     whole = since_backup.read_run(connection, run.id) if is_in_doubt else None
     owner = NOBODY if run.to_erase else Owner(run.user.id)
-    return Open(run.id, run.place, owner, actions.account(wording, done), shown, whole)
+    return Open(run.id, run.place, owner, actions.summary_for_customer(wording, done), shown, whole)
 
 
 def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
@@ -134,7 +134,7 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
     Returns how many conversations are told that what they waited for is lost.
     """
     last_audited = since_backup.last_audited(connection)
-    forget.in_copy(connection, wording, customer_commands(), replaced.ledger)
+    forget.erase_in_copy(connection, wording, customer_commands(), replaced.ledger)
     since_backup.add_to_audit(connection, [row for row in replaced.audit if row["time"] > last_audited])
     key_values.put(connection, forget.TO_FINISH, time.time())
     # Unless the replaced data says what has been answered, older messages are not backfilled.
@@ -156,7 +156,7 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
         if is_in_backup or not one.in_doubt:
             _close_newer_cards(connection, one)
         if not (is_in_backup or one.in_doubt):
-            text = "\n".join(filter(None, [one.account, wording.lost_in_restore]))
+            text = "\n".join(filter(None, [one.summary, wording.lost_in_restore]))
             outbox.post(connection, one.place, Outgoing(text=text), one.owner, None)
             told.add(one.place)
     return len(told)
@@ -202,6 +202,6 @@ def erase_what_has_no_run(connection: Connection, replaced: Replaced) -> None:
     """Erase the rows that were waiting to be erased with a run or a request that the backup does not have."""
     erasure = Erasure(connection)
     for run_id, approval_ids in replaced.to_erase.items():
-        erasure.of_audit_of([one for one in approval_ids if not approvals.find(connection, one)])
+        erasure.erase_audit_of([one for one in approval_ids if not approvals.find(connection, one)])
         if not runs.exists(connection, run_id):
-            erasure.of_outbox_of(run_id)
+            erasure.erase_outbox_of(run_id)

@@ -54,7 +54,7 @@ class Eraser:
         wording = self._current_settings().wording
         async with self._finishing:
             receipt = await self._database.write(
-                forget.person, wording, self._customer_commands, policies, user_id, is_own_wish
+                forget.erase_person, wording, self._customer_commands, policies, user_id, is_own_wish
             )
             changed, removed = await self._finish(user_id)
         self._on_erased()
@@ -87,7 +87,7 @@ class Eraser:
                     interval = min((self._retention or usage.DAY) / 4, LONGEST_PAUSE_SECONDS)
                     next_retention = time.monotonic() + interval
                 if await self._database.read(forget.is_any_settled, platforms):
-                    await self._database.write(forget.settled_runs, policies(), platforms)
+                    await self._database.write(forget.erase_settled_runs, policies(), platforms)
                 if await self._database.read(key_values.get, forget.TO_FINISH):
                     self._on_erased()
                     await self.finish()
@@ -103,7 +103,7 @@ class Eraser:
         if self._retention:
             moment = time.time() - self._retention
             count = await self._database.write(
-                forget.all_before, self._current_settings().wording, policies, moment, platforms
+                forget.erase_before, self._current_settings().wording, policies, moment, platforms
             )
             if count:
                 log.info("Past the retention period, and erased: %d messages", count)
@@ -129,7 +129,7 @@ class Eraser:
         self, current: ledger.Ledger, moment: float | None, user_id: str | None
     ) -> tuple[int, int]:
         job = partial(
-            forget.in_copy,
+            forget.erase_in_copy,
             wording=self._current_settings().wording,
             customer_commands=self._customer_commands,
             ledger=current,

@@ -60,7 +60,7 @@ class Receipt:
         return "\n".join([*lines, wording.out_of_reach])
 
 
-def person(
+def erase_person(
     connection: Connection,
     wording: Wording,
     customer_commands: Collection[str],
@@ -88,17 +88,17 @@ def person(
     return Receipt(counts, len(left), kept_decisions)
 
 
-def message(connection: Connection, policies: Policies, message_id: str) -> None:
+def erase_message(connection: Connection, policies: Policies, message_id: str) -> None:
     """Erase a message that was deleted on the platform. A turn that is answering it finishes first."""
     erasure = Erasure(connection)
-    if not erasure.of_message(message_id):
+    if not erasure.erase_message(message_id):
         return
     tombstones.add(connection, "message", message_id)
     _finish(connection, erasure, policies, _unsettled(connection, None))
     _note_change(connection, needs_rewrite=False)
 
 
-def all_before(
+def erase_before(
     connection: Connection, wording: Wording, policies: Policies, moment: float, platforms: Collection[str]
 ) -> int:
     """Erase what is older than `moment`, and return how many messages were erased.
@@ -118,7 +118,7 @@ def all_before(
             requests.expire_all(connection, run)
             questions.expire_all(connection, wording, run)
     kept = _unsettled(connection, platforms)
-    erasure.before(moment, kept)
+    erasure.erase_before(moment, kept)
     tombstones.drop_carried_out_before(connection, moment)
     _finish(connection, erasure, policies, kept, on_platform=False)
     if erasure.counts:
@@ -132,7 +132,7 @@ def is_any_settled(connection: Connection, platforms: Collection[str]) -> bool:
     return bool(marked) and len(_unsettled(connection, platforms)) < len(marked)
 
 
-def settled_runs(connection: Connection, policies: Policies, platforms: Collection[str]) -> None:
+def erase_settled_runs(connection: Connection, policies: Policies, platforms: Collection[str]) -> None:
     """Erase the marked runs that had to wait, and have been settled since."""
     kept = _unsettled(connection, platforms)
     is_about_a_person = any(run_id not in kept for run_id in runs.marked(connection, "person"))
@@ -140,7 +140,7 @@ def settled_runs(connection: Connection, policies: Policies, platforms: Collecti
     _note_change(connection, needs_rewrite=is_about_a_person)
 
 
-def in_copy(
+def erase_in_copy(
     connection: Connection,
     wording: Wording,
     customer_commands: Collection[str],
@@ -161,14 +161,14 @@ def in_copy(
             _erase_person(connection, wording, customer_commands, erasure, user_id, is_by_admin, ledger.kept)
         settled |= set(runs.marked(connection, "person", user_id)) - set(ledger.kept)
     for message_id in comparison.missed_messages():
-        erasure.of_message(message_id)
+        erasure.erase_message(message_id)
     if moment:
         erasure.mark_runs_before(moment)
         settled |= set(runs.marked(connection, "age"))
     unsettled = _unsettled(connection, None) - settled
     kept = (unsettled | set(ledger.kept)) & set(runs.marked(connection))
     if moment:
-        erasure.before(moment, kept)
+        erasure.erase_before(moment, kept)
     _finish(connection, erasure, None, kept)
     comparison.merge()
     return erasure.has_changed
@@ -208,9 +208,9 @@ def _erase_person(
             outbox.post(connection, place, Outgoing(text=wording.erased_by_staff), NOBODY, None)
     _close_cards(connection, {*kept, *runs.marked(connection, "message"), *runs.marked(connection, "age")})
     for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
-        erasure.of_person(own_id, kept, customer_commands)
+        erasure.erase_person(own_id, kept, customer_commands)
     if is_by_admin:
-        erasure.of_staff_work(user_id)
+        erasure.erase_staff_work(user_id)
     return len(waiting)
 
 
@@ -269,7 +269,7 @@ def _finish(
     for approval in approvals.carried_out_of_erased(connection, kept):
         for request in (approval.original, approval.request):
             tombstones.add(connection, "carried out", gate.fingerprint(approval.asker, request), approval.carried_out)
-    erasure.of_marked_runs(kept)
+    erasure.erase_marked_runs(kept)
     for run_id in runs.marked(connection, "message"):
         _withdraw_drafts(connection, run_id)
     for handover in filter(None, (handovers.find(connection, one) for one in erasure.changed_handovers)):

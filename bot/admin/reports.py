@@ -41,7 +41,7 @@ def waiting(connection: Connection, count: int) -> list[Waiting]:
         customer = visible(approval.asker.label)
         rows.append(Waiting(approval.created, "approval", customer, about, approval.conversation, approval.link))
     for handover in handovers.all_open(connection, count):
-        about = f"{shortened(handover.question or handover.reason, 80)} ({handover_cards.standing(handover)})"
+        about = f"{shortened(handover.question or handover.reason, 80)} ({handover_cards.status_text(handover)})"
         customer = visible(handover.customer.label)
         rows.append(Waiting(handover.created, "hand-over", customer, about, handover.conversation, handover.link))
     for event in inbox.held(connection, count):

@@ -44,7 +44,7 @@ class Trace:
 def of(connection: Connection, run: StoredRun) -> Trace:
     """Build a run's trace from its checkpoints."""
     outcome, seconds = runs.outcome_and_seconds(connection, run.id)
-    saved = checkpoints.as_they_stand(runs.saved_steps(connection, run.id))
+    saved = checkpoints.current_steps(runs.saved_steps(connection, run.id))
     steps = saved.values()
     visits = [
         TracedStep(

@@ -83,7 +83,7 @@ def why(connection: Connection, link: str) -> str:
 def retract(connection: Connection, wording: Wording, link: str) -> str:
     """Replace the linked answer by a retraction, in the chat and in the history, and count its question as a gap."""
     run = _run_of(connection, link)
-    turn = transcript.last_turn_spoken_in(connection, run)
+    turn = transcript.last_turn_with_message(connection, run)
     if turn is None:
         raise SaysoError("I said nothing to that message.")
     for entry in outbox.of_turn(connection, turn):

@@ -17,7 +17,7 @@ from ..formatting import as_shown, clock
 from . import cards, draft_mode, requests
 
 
-def put_in_doubt(connection: Connection, run: StoredRun, newer: Sequence[ApprovalRecord]) -> int:
+def mark_outcome_unknown(connection: Connection, run: StoredRun, newer: Sequence[ApprovalRecord]) -> int:
     """Replace the run's waiting requests by ones with an unknown outcome, and return how many get a new card.
 
     No action of the run starts until a person has looked into it. `newer` holds the requests as they are in the data

@@ -17,7 +17,7 @@ from .gate import Objection
 from .policies import Policies
 
 
-def take(
+def handle_press(
     connection: Connection,
     settings: Settings,
     policies: Policies,

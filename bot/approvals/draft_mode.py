@@ -19,7 +19,7 @@ def is_draft(step: str) -> bool:
     return step.endswith(checkpoints.DRAFT.suffix)
 
 
-def are_on(settings: Settings, place: str, saved: Sequence[Checkpoint]) -> bool:
+def is_on(settings: Settings, place: str, saved: Sequence[Checkpoint]) -> bool:
     """Whether a run with these saved steps is in draft mode.
 
     A run that has had a draft stays in draft mode, even if the mode has been turned off since.

@@ -99,7 +99,7 @@ def apply(
     if for_customer != review.for_customer:
         detail = "; ".join([*notes, f"For the customer: {for_customer}"])
     audit.record(connection, approval, "edited" if changes else "noted", editor, detail)
-    by_rule = bool(changes) and gate.passes_by_rule(connection, settings, policies, approval)
+    by_rule = bool(changes) and gate.try_rule_approval(connection, settings, policies, approval)
     if by_rule is True:
         requests.decide(connection, settings.wording, approval, "approve", editor)
         return

@@ -99,7 +99,7 @@ def votes_that_count(
     return [person for person in voters if person.id in voted and person.is_among(approvers(approval, policy))]
 
 
-def passes_by_rule(
+def try_rule_approval(
     connection: Connection, settings: Settings, policies: Policies, approval: ApprovalRecord
 ) -> bool | str:
     """Check whether a `quorum: 0` rule approves the request, and if so count it against the asker's daily limit.

@@ -61,7 +61,7 @@ class LateResults:
     def _record(self, connection: Connection, attempt: Attempt, late: LateResult) -> None:
         """Save a late result, and add it to the attempt's pending card. Without such a card, alert staff."""
         run = runs.find(connection, id=attempt.run_id)
-        steps = checkpoints.as_they_stand(runs.saved_steps(connection, attempt.run_id))
+        steps = checkpoints.current_steps(runs.saved_steps(connection, attempt.run_id))
         begun = checkpoints.ATTEMPT.find(steps, attempt.key)
         if run is None or begun is None:
             return

@@ -52,7 +52,7 @@ class Policies:
         flows = [flow, *filter(None, (entry.node.inner() for _, entry in flow.descendants()))]
         self._schema: dict[str, DeclaredKey] = {key: kind for inner in flows for key, kind in inner.schema.items()}
         self._gates: dict[str, list[Gate]] = {}
-        for action, gate in _gates(flow, {**registry.singles, **tools}):
+        for action, gate in _gates(flow, {**registry.single_tools, **tools}):
             self._gates.setdefault(action, []).append(gate)
             try:
                 self._check(action, self._defaults.overridden_by(gate.own))

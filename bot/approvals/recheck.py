@@ -11,7 +11,7 @@ from ...config.addresses import platform_of
 from ...config.errors import ConfigError
 from ...config.wording import Wording
 from ...memory import checkpoints
-from ...memory.checkpoints import as_they_stand
+from ...memory.checkpoints import current_steps
 from ...memory.database import Database
 from ...memory.messages import Outgoing, User
 from ...memory.queues import outbox
@@ -57,7 +57,7 @@ async def approvals_that_waited(
 
 
 def _granted_and_not_begun(connection: Connection, run_id: str) -> list[ApprovalRecord]:
-    steps = as_they_stand(runs.saved_steps(connection, run_id))
+    steps = current_steps(runs.saved_steps(connection, run_id))
     latest = {approval.step: approval for approval in approvals.of_run(connection, run_id)}
     return [
         approval

@@ -58,7 +58,7 @@ def open_request(
     approval = approvals.create(connection, run, step.key, request, review, place, timeout)
     event = "outcome unknown" if request.unknown else "requested"
     audit.record(connection, approval, event, run.user, request.unknown)
-    by_rule = gate.passes_by_rule(connection, settings, policies, approval)
+    by_rule = gate.try_rule_approval(connection, settings, policies, approval)
     if by_rule is True:
         return _approve_by_rule(connection, settings, run, turn, approval)
 
@@ -133,7 +133,7 @@ def _first_review(
 ) -> Review:
     """Collect what a new card shows beside the request: the asker's recent requests, and any warnings."""
     if request.unknown:
-        steps = checkpoints.as_they_stand(runs.saved_steps(connection, run.id))
+        steps = checkpoints.current_steps(runs.saved_steps(connection, run.id))
         late = checkpoints.LATE_RESULT.find(steps, step)
         is_to_be_erased = runs.get(connection, run.id).to_erase
         recent = () if is_to_be_erased else _recent(connection, run, request)

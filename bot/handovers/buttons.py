@@ -22,7 +22,7 @@ def form_for(handover: Handover, press: ButtonPress, team: Collection[str]) -> F
     return cards.form(handover, press.button_id.choice) if may_press else None
 
 
-def on_card(
+def handle_press(
     connection: Connection, settings: Settings, team: Collection[str], handover: Handover, press: ButtonPress, turn: int
 ) -> None:
     """Apply a press on a hand-over's card, and audit it. A press that is refused gets a private answer."""
@@ -34,7 +34,7 @@ def on_card(
             unsent = ""
             if press.values and "reply" in press.values:
                 unsent = f"\nNot sent: {press.values['reply']}"
-            raise SaysoError(f"That no longer applies. {cards.standing(handover)}.{unsent}")
+            raise SaysoError(f"That no longer applies. {cards.status_text(handover)}.{unsent}")
         _apply(connection, settings, handover, press, turn)
     except SaysoError as objection:
         event = "refused press"

@@ -27,7 +27,7 @@ def choices(handover: Handover) -> list[str]:
     return [choice for choice in _CHOICES[handover.status] if choice != "save" or handover.answer]
 
 
-def standing(handover: Handover) -> str:
+def status_text(handover: Handover) -> str:
     """Describe the hand-over's status in words, as in "Resolved by Ana"."""
     owner = visible(handover.owner.label) if handover.owner else "someone"
     return {
@@ -44,7 +44,7 @@ def card(handover: Handover) -> Outgoing:
     lines += [quote.text for quote in handover.summary]
     buttons = tuple(Button(label=LABELS[choice], id=str(ButtonId(handover.id, choice))) for choice in choices(handover))
     return Outgoing(
-        text="\n".join(lines), verbatim=True, link=handover.link, status=standing(handover), buttons=buttons
+        text="\n".join(lines), verbatim=True, link=handover.link, status=status_text(handover), buttons=buttons
     )
 
 

@@ -147,7 +147,7 @@ def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said
     if text:
         answers = (*answers, Quote(text=text, message_id=message_id))
     change(connection, staff, handover, owner=handover.owner or said.user, answers=answers, **taken)
-    asks.drop_if_any_text_answers(connection, origin.conversation)
+    asks.drop_free_text_question(connection, origin.conversation)
 
 
 def customer_wrote(connection: Connection, settings: Settings, message: Incoming) -> None:
@@ -277,7 +277,7 @@ def act_on_due(connection: Connection, settings: Settings, platforms: Collection
 
 def _describe(handover: Handover) -> str:
     since = clock(handover.asked or handover.created)
-    return f"{visible(handover.customer.label)}, since {since}. {cards.standing(handover)}."
+    return f"{visible(handover.customer.label)}, since {since}. {cards.status_text(handover)}."
 
 
 def _tell_customer(connection: Connection, handover: Handover, text: str, turn: int | None) -> None:

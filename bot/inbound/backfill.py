@@ -60,7 +60,7 @@ class Backfill:
         self._adapter = adapter
         self._receive = receive
         self._most_seconds = most_seconds
-        self._watermark_key = f"{key_values.HEARD}{platform}"
+        self._watermark_key = f"{key_values.WATERMARK}{platform}"
         self._first_start_key = f"{key_values.FIRST_START}{platform}"
         self._sweep_requested = asyncio.Event()
         self._has_clock = asyncio.Event()
@@ -79,7 +79,7 @@ class Backfill:
         self._started = time.monotonic()
         self._is_first_start = is_first_start
         if self._database.has_workers_for(self._platform):
-            self._early = await self._database.write_with_retry(inbox.take_over_early, self._platform)
+            self._early = await self._database.write_with_retry(inbox.unreleased_early, self._platform)
 
     async def _set_clock(self) -> None:
         """Set the clock from the platform's time at the login, and load the stored times.
@@ -130,16 +130,16 @@ class Backfill:
     def holds_workers_back(self) -> bool:
         """Whether a new message must be hidden from the workers, which cannot call `before_turn`.
 
-        Such a message is stored as early, and waits until `let_through` releases it.
+        Such a message is stored as early, and waits until `release_early` releases it.
         """
         return self._is_behind and self._database.has_workers_for(self._platform)
 
-    def let_through(self, message: Incoming) -> None:
+    def release_early(self, message: Incoming) -> None:
         """Release an early message to the workers, in the background, once `before_turn` has returned for its place."""
 
         async def in_its_turn() -> None:
             await self.before_turn(message.place)
-            await self._database.write_with_retry(inbox.let_through, message)
+            await self._database.write_with_retry(inbox.release_early, message)
 
         self._background.start(in_its_turn())
 
@@ -150,7 +150,7 @@ class Backfill:
             if self._early and self._most_seconds and not self._is_behind:
                 self.request()
             while self._early:
-                self.let_through(self._early.pop())
+                self.release_early(self._early.pop())
             while True:
                 await self._wait_for_request()
                 began = self._now()

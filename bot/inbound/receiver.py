@@ -62,12 +62,12 @@ class EventReceiver:
 
     async def receive(self, event: Incoming | ButtonPress | Deletion) -> None:
         if isinstance(event, Deletion):
-            return await self._database.write_with_retry(forget.message, self._profile.policies, event.id)
+            return await self._database.write_with_retry(forget.erase_message, self._profile.policies, event.id)
         backfill = self.backfills.get(platform_of(event.place))
         try:
             if isinstance(event, Incoming) and backfill and backfill.holds_workers_back:
                 if await self.store(event, **{inbox.EARLY: True}):
-                    backfill.let_through(event)
+                    backfill.release_early(event)
             else:
                 await self.store(event)
         except StorageError:  # it is not acknowledged, and the backfill fetches it once the database works again

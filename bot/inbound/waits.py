@@ -95,7 +95,7 @@ class _Approvals(Wait):
         press = identified.press
         approval = approvals.find(connection, press.button_id.subject)
         if approval:
-            approval_buttons.take(
+            approval_buttons.handle_press(
                 connection, profile.settings, profile.policies, approval, press, event.created, identified.voters
             )
         return approval is not None
@@ -140,7 +140,9 @@ class _Handovers(Wait):
     def take_press(self, connection: Connection, profile: Profile, identified: IdentifiedPress, event: Event) -> bool:
         handover = handovers.find(connection, identified.press.button_id.subject)
         if handover:
-            handover_buttons.on_card(connection, profile.settings, profile.team, handover, identified.press, event.id)
+            handover_buttons.handle_press(
+                connection, profile.settings, profile.team, handover, identified.press, event.id
+            )
         return handover is not None
 
     def form_for(self, connection: Connection, profile: Profile, press: ButtonPress) -> Form | None:
@@ -163,7 +165,7 @@ class _Feedback(Wait):
     def take_press(self, connection: Connection, profile: Profile, identified: IdentifiedPress, event: Event) -> bool:
         run = runs.find(connection, id=identified.press.button_id.subject)
         if run:
-            feedback.on_answer(connection, profile.settings, run, identified.press)
+            feedback.handle_press(connection, profile.settings, run, identified.press)
         return run is not None
 
 

@@ -56,7 +56,7 @@ class LocalSession:
         """Send a message. Returns the turn's replies, once it has finished or paused and they have been sent."""
         message = local_message(text, user, conversation, self._platform)
         turn = await self._receiver.store(message) or 0
-        await self._queues.turns.worked_off(message.conversation, turn)
+        await self._queues.turns.wait_until_done(message.conversation, turn)
         return await self._queues.outbox.read_when_drained(partial(outbox.of_turn, turn=turn), message.place)
 
     async def find_button(self, label: str, conversation: str | None = None) -> tuple[OutboxEntry, Button] | None:

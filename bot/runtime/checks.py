@@ -23,7 +23,7 @@ def check_tool_names(profile: Profile) -> None:
     for tool, where in [*profile.flow.all_tools(), *bot_tools]:
         if isinstance(tool, ToolName):
             try:
-                tool.resolved(profile.registry.singles)
+                tool.resolved(profile.registry.single_tools)
             except ConfigError as error:
                 raise ConfigError(error.problem, where) from None
     if profile.settings.mcp.servers:

@@ -5,7 +5,7 @@ from ...config.schema.settings import Settings
 from ..profile import RELOADABLE, Profile
 from . import checks
 
-MARK = "reloaded"  # the key for the time of the latest reload, by which workers know to reload too
+RELOADED_KEY = "reloaded"  # the key for the time of the latest reload, by which workers know to reload too
 _PYTHON_NOT_RELOADED = "Python files are read only at a restart."
 
 

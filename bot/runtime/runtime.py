@@ -133,7 +133,7 @@ class Runtime:
     async def note_inherited_work(self) -> None:
         """Note what an earlier process left in the queues. Call this before anything can be added to them."""
         for consumer in self._consumers:
-            await consumer.note_inherited()
+            await consumer.mark_interrupted()
 
     async def start(self) -> None:
         """Connect to the platforms, index the documents, and begin to take turns."""
@@ -226,7 +226,7 @@ class Runtime:
     async def reload(self) -> str:
         """Read the config file again, and have the workers do the same. Returns what to tell the admin."""
         report = await self.resources.reload()
-        await self.database.write(key_values.put, reload.MARK, time.time())
+        await self.database.write(key_values.put, reload.RELOADED_KEY, time.time())
         if self.database.url:
             report += "\nEach worker reads its own copy of the file, and logs what came of it."
         return report

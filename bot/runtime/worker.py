@@ -14,7 +14,7 @@ from ...memory.database import key_values
 from ...memory.database.postgres import jobs
 from ...memory.database.signals import queue_name
 from ...memory.queues import inbox
-from ...memory.queues.job_worker import work_off
+from ...memory.queues.job_worker import run_jobs
 from ..profile import Profile
 from ..retrying import until_it_works
 from ..turns.crash_guard import CrashGuard
@@ -81,7 +81,7 @@ class _Worker:
 
     async def serve(self, grace: float, on_ready: Callable[[], None]) -> None:
         settings = self._resources.current_settings()
-        last_reload = await self._database.read(key_values.get, reload.MARK)
+        last_reload = await self._database.read(key_values.get, reload.RELOADED_KEY)
         background = Background()
         background.start(self._resources.memory_jobs.run(embeds=False))
         background.start(self._resources.failures.run())
@@ -89,7 +89,7 @@ class _Worker:
         background.start(self._follow(last_reload))
         names = [queue_name(platform, "turns") for platform in self._adapters]
         most = settings.limits.concurrent_turns
-        working = asyncio.create_task(work_off(self._database, names, self._work, most, grace))
+        working = asyncio.create_task(run_jobs(self._database, names, self._work, most, grace))
         try:
             on_ready()
             log.info("A worker of %s is ready, for %d turns at a time", settings.name, most)
@@ -105,7 +105,7 @@ class _Worker:
         while True:
             await asyncio.sleep(POLL_SECONDS)
             self._turns.share_edits_among(await self._database.read(jobs.count_workers))
-            reloaded = await self._database.read(key_values.get, reload.MARK)
+            reloaded = await self._database.read(key_values.get, reload.RELOADED_KEY)
             if reloaded == last_reload:
                 continue
             last_reload = reloaded

@@ -38,8 +38,8 @@ def close(connection: Connection, wording: Wording, run: StoredRun, turn: int) -
     requests.record_result(connection, run, None, "the run was cancelled by an admin")
     questions.void(connection, wording, run)
     if run.status != "failed":
-        account = actions.account(wording, actions.of_run(connection, run.id))
-        text = f"{account}\n{wording.rest_cancelled}" if account else wording.cancelled
+        summary = actions.summary_for_customer(wording, actions.of_run(connection, run.id))
+        text = f"{summary}\n{wording.rest_cancelled}" if summary else wording.cancelled
         replies.end_turn(connection, run, turn, Outgoing(text=text))
     questions.show_next(connection, run.conversation, turn)
     runs.note(connection, run.id, status="done", error="cancelled by an admin", outcome="cancelled", is_cancelled=None)

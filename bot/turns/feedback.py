@@ -13,7 +13,7 @@ from ..handovers import lifecycle as handover_lifecycle
 CHOICES = ("helpful", "unhelpful", "person")
 
 
-def under_answer(wording: Wording, run_id: str, outcome: str, has_staff: bool) -> tuple[Button, ...]:
+def buttons_for_answer(wording: Wording, run_id: str, outcome: str, has_staff: bool) -> tuple[Button, ...]:
     """The buttons for a reply with this outcome."""
     labels: dict[str, str] = {}
     if outcome == "answered":
@@ -23,7 +23,7 @@ def under_answer(wording: Wording, run_id: str, outcome: str, has_staff: bool) -
     return tuple(Button(label=label, id=str(ButtonId(run_id, choice))) for choice, label in labels.items())
 
 
-def on_answer(connection: Connection, settings: Settings, run: StoredRun, press: ButtonPress) -> None:
+def handle_press(connection: Connection, settings: Settings, run: StoredRun, press: ButtonPress) -> None:
     """Handle a press of a button under an answer. Only the asker's press counts."""
     if press.user.id != run.user.id:
         outbox.answer_privately(connection, press, settings.wording.not_your_question)

@@ -197,11 +197,11 @@ class Recorder:
         run: StoredRun,
         turn: int,
         steps: list[Checkpoint],
-        is_taken_up_again: bool = False,
+        is_continued: bool = False,
     ) -> list[Checkpoint]:
         """Save steps together with their effects. Returns the decisions that could be made at once.
 
-        In a turn that `is_taken_up_again`, a step that shows progress resets the event's count of crashes.
+        In a turn that `is_continued`, a step that shows progress resets the event's count of crashes.
         """
         stored: list[Checkpoint] = []
         decisions: list[Checkpoint] = []
@@ -214,7 +214,7 @@ class Recorder:
             stored += filter(None, [step, decided])
             decisions += filter(None, [decided])
         runs.append(connection, run.id, stored)
-        if is_taken_up_again and any(step.kind in ("node", "model", "tool", "say", "approval") for step in steps):
+        if is_continued and any(step.kind in ("node", "model", "tool", "say", "approval") for step in steps):
             inbox.forget_attempts(connection, turn)
         return decisions
 
@@ -259,13 +259,13 @@ class Recorder:
         if not is_closed:
             self._end(connection, event, run, result)
         if current.to_erase:  # the next turn must not see it, though the run stays until its reply is sent
-            Erasure(connection).of_lines_of([run.id])
+            Erasure(connection).erase_history_of([run.id])
 
     def _end(self, connection: Connection, event: Event, run: StoredRun, result: TurnResult) -> None:
         reply = _reply_with_actions(connection, self._settings.wording, run, result)
         decided = event.body.get("decided")
         note_count = 1 if event.body.get("notes") or event.body.get("has_notes") else 0  # all are in one message
-        if reply is None and transcript.count_spoken(connection, run.conversation, event.id) <= note_count:
+        if reply is None and transcript.count_sent(connection, run.conversation, event.id) <= note_count:
             if decided:
                 rest = f" {self._settings.wording.more_to_come}" if result.status == "waiting" else ""
                 reply = Outgoing(text=self._settings.wording.decision(decided) + rest)
@@ -318,9 +318,9 @@ def _reply_with_actions(
     if result.status != "done" or not is_cut_short:
         return reply
     # Only gated actions are listed. Others may be mere look-ups, since any tool not declared repeatable is an action.
-    account = actions.account(wording, actions.gated_of_run(connection, run.id))
-    if not account:
+    summary = actions.summary_for_customer(wording, actions.gated_of_run(connection, run.id))
+    if not summary:
         return reply
     if reply:
-        return reply.model_copy(update={"text": f"{account}\n\n{reply.text}"})
-    return Outgoing(text=account)
+        return reply.model_copy(update={"text": f"{summary}\n\n{reply.text}"})
+    return Outgoing(text=summary)

@@ -36,7 +36,7 @@ from ..formatting import clock
 from ..outbound.streaming import Pace, Preview
 from ..profile import CurrentProfile, Profile
 from . import debounce
-from .feedback import under_answer
+from .feedback import buttons_for_answer
 from .middleware import TooFast
 from .recorder import Recorder, TurnInput, TurnResult
 
@@ -166,7 +166,7 @@ class TurnRunner:
             return self._database.write_with_retry(recorder.save, stored, event.id, steps, event.kind == "resume")
 
         journal = Journal(write, turn_input.steps)
-        is_draft_mode = draft_mode.are_on(profile.settings, stored.place, turn_input.steps)
+        is_draft_mode = draft_mode.is_on(profile.settings, stored.place, turn_input.steps)
         preview = None if is_draft_mode else self._preview(adapter, stored, event.id)
         conversation = Conversation(
             place=stored.place,
@@ -241,7 +241,7 @@ async def _turn_result(profile: Profile, run: Run, state: State) -> TurnResult:
             explanation = Outgoing(text=str(refusal)) if str(refusal) else None
             return TurnResult("done", explanation, has_refusal=True)
         reply = Reply.fixed(str(refusal), "declined")
-    buttons = under_answer(wording, run.id, reply.outcome, bool(profile.settings.staff.channel))
+    buttons = buttons_for_answer(wording, run.id, reply.outcome, bool(profile.settings.staff.channel))
     message = Outgoing(text=reply.text, sources=reply.sources, sources_label=wording.own_source_label, buttons=buttons)
     return TurnResult("done", message, outcome=reply.outcome)
 

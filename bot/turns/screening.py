@@ -90,7 +90,7 @@ def handle_before_flow(
     add_to_history(connection, run, event.id, message, quoted)
     inbox.finish(connection, event.id)
     if outcome == "with staff":
-        asks.drop_if_any_text_answers(connection, message.conversation)
+        asks.drop_free_text_question(connection, message.conversation)
     elif outcome == "attachment":
         _say(connection, message, event.id, settings.wording.attachment)
     elif outcome == "paused" and not settings.staff.channel:

@@ -8,7 +8,10 @@ from .prepared import put_row, row_with
 from .tables import marks
 
 BACKED_UP = "backed_up"
-FIRST_START, HEARD = "first_start:", "heard:"  # prefixes, before a platform's name, of the times that backfill keeps
+FIRST_START, WATERMARK = (
+    "first_start:",
+    "heard:",
+)  # prefixes, before a platform's name, of the times that backfill keeps
 RESTORED = "restored"
 INDEX_READY = "index_ready"  # workers wait for it
 

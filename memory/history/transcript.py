@@ -105,7 +105,7 @@ def window(connection: Connection, conversation: str, before: int, turns: int, r
     return list(by_turn.values())
 
 
-def count_spoken(connection: Connection, conversation: str, turn: int) -> int:
+def count_sent(connection: Connection, conversation: str, turn: int) -> int:
     """Count the messages that the bot has sent in this turn."""
     query = select(func.count()).select_from(messages).filter_by(conversation=conversation, turn=turn, role="assistant")
     return connection.scalar(query) or 0
@@ -116,7 +116,7 @@ def run_of_turn(connection: Connection, turn: int | None) -> str | None:
     return connection.scalar(select(messages.c.run_id).filter_by(turn=turn).limit(1))
 
 
-def last_turn_spoken_in(connection: Connection, run: StoredRun) -> int | None:
+def last_turn_with_message(connection: Connection, run: StoredRun) -> int | None:
     """The latest turn in which this run said something to its customer."""
     said = select(messages.c.turn).filter_by(conversation=run.conversation, run_id=run.id, role="assistant")
     return connection.scalar(said.order_by(messages.c.id.desc()).limit(1))

@@ -1,6 +1,6 @@
 """Erases a person, what is old, or one deleted message.
 
-Runs are erased in two steps. `mark_…` says which are to go, and `of_marked_runs` erases all but those that the
+Runs are erased in two steps. `mark_…` says which are to go, and `erase_marked_runs` erases all but those that the
 caller keeps because they are not settled.
 `tests/memory/maintenance/test_erasure_decisions.py` lists each column's treatment.
 """
@@ -73,7 +73,7 @@ class Erasure:
         may_be_marked = runs.c.to_erase.is_(None) | (runs.c.to_erase == "message")
         self._blank("", runs, (runs.c.created < moment) & may_be_marked, to_erase="age")
 
-    def of_person(self, user_id: str, kept: Collection[str], customer_commands: Collection[str]) -> None:
+    def erase_person(self, user_id: str, kept: Collection[str], customer_commands: Collection[str]) -> None:
         """Erase all of a person but their runs, and what the runs in `kept` still need.
 
         Their commands in the audit record stay as staff work, except those in `customer_commands`.
@@ -94,7 +94,7 @@ class Erasure:
         is_refused = audit.c.event.in_(["refused press", "refused command"]) & (audit.c.person_id == user_id)
         self._blank("", audit, is_refused & (audit.c.asker_id != user_id), person_id="", person_name="")
 
-    def of_staff_work(self, user_id: str) -> None:
+    def erase_staff_work(self, user_id: str) -> None:
         """Erase a person's staff work: their decisions on others' requests, commands, and messages to customers."""
         label = f"({user_id})"
         written = messages.c.author_id == user_id
@@ -115,7 +115,7 @@ class Erasure:
                 self.changed_handovers.add(row.id)
         self._outbox_rows(outbox.c.kind.in_(["alert", "private"]) & _holds(outbox.c.body, label), from_platform=True)
 
-    def before(self, moment: float, kept: Collection[str]) -> None:
+    def erase_before(self, moment: float, kept: Collection[str]) -> None:
         """Erase all that is older than `moment`.
 
         Runs stay, as do what the runs in `kept` still need, and what has yet to be answered.
@@ -132,7 +132,7 @@ class Erasure:
         self._audit(is_old & (audit.c.asker_id != ""))
         self._blank("", audit, is_old & (audit.c.person_id != ""), person_id="", person_name="")
 
-    def of_message(self, platform_id: str) -> bool:
+    def erase_message(self, platform_id: str) -> bool:
         """Erase a deleted message with its turn, whose answer may repeat it. Returns False if it was never stored."""
         events = rows_with(self._connection, inbox, key=platform_id)
         copies = rows_with(self._connection, messages, external_id=platform_id)
@@ -148,20 +148,20 @@ class Erasure:
             self._messages(messages.c.external_id == platform_id)
         return bool(events or copies)
 
-    def of_audit_of(self, approval_ids: Collection[str]) -> None:
+    def erase_audit_of(self, approval_ids: Collection[str]) -> None:
         """Blank the personal data in these requests' audit rows."""
         self._audit(audit.c.approval_id.in_(approval_ids))
 
-    def of_outbox_of(self, run_id: str) -> None:
+    def erase_outbox_of(self, run_id: str) -> None:
         """Erase a run's outbox entries, and take what staff were shown out of the chat."""
         self._outbox_rows(outbox.c.run_id == run_id, from_platform=True)
 
-    def of_lines_of(self, run_ids: Ids | list[str]) -> None:
+    def erase_history_of(self, run_ids: Ids | list[str]) -> None:
         """Erase the messages that these runs have added to the history."""
         conversations = select(runs.c.conversation).where(runs.c.id.in_(run_ids))
         self._messages(messages.c.conversation.in_(conversations) & messages.c.run_id.in_(run_ids))
 
-    def of_marked_runs(self, kept: Collection[str]) -> None:
+    def erase_marked_runs(self, kept: Collection[str]) -> None:
         """Erase the runs that are marked for erasure, with all that belongs to them, except those in `kept`."""
 
         def marked(*reasons: str) -> Ids:
@@ -170,7 +170,7 @@ class Erasure:
         all_marked = marked("person", "age", "message")
         if self._connection.scalar(all_marked.limit(1)) is None:
             return
-        self.of_lines_of(all_marked)
+        self.erase_history_of(all_marked)
         self._finish_resumes(all_marked)
         self._delete("saved steps", checkpoints, checkpoints.c.run_id.in_(all_marked))
         self._delete("cached answers", cached_answers, cached_answers.c.run_id.in_(all_marked))

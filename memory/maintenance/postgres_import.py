@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from ...config.errors import SaysoError
 from ..database import key_values
-from ..database.postgres.connection import NO_HURRY
+from ..database.postgres.connection import NO_IDLE_TIMEOUT
 from ..database.postgres.transfer import columns_of, id_sequence
 from ..database.prepared import driver_of
 from ..knowledge import postgres_fts
@@ -27,7 +27,7 @@ def from_sqlite(connection: Connection, path: Path) -> dict[str, int]:
     """Replace all data with that of a SQLite file, and return how many rows each table has. Call it in a write."""
     driver = driver_of(connection)
     counts = dict[str, int]()
-    driver.execute(NO_HURRY)
+    driver.execute(NO_IDLE_TIMEOUT)
     with closing(sqlite3.connect(path, isolation_level=None)) as file:
         file.execute("BEGIN")
         tables = columns_of(file)

@@ -65,14 +65,14 @@ def read(connection: Connection, backed_up: float) -> Traffic:
     events = tables.inbox.c
     is_untouched = (events.status == "pending") & events.kind.in_(["message", "remark"])
     name_column = tables.marks.c.name
-    is_for_backfill = name_column.startswith(key_values.FIRST_START) | name_column.startswith(key_values.HEARD)
+    is_for_backfill = name_column.startswith(key_values.FIRST_START) | name_column.startswith(key_values.WATERMARK)
     times = {row.name: row.value for row in connection.execute(select(tables.marks).where(is_for_backfill))}
     # Backfill is set back to before the messages that nothing has touched, so that it fetches them again.
     for row in connection.execute(select(events.queue, events.sent).where(is_untouched, events.sent.is_not(None))):
         platform = row.queue.partition(":")[0]
-        key = f"{key_values.HEARD}{platform}"
+        key = f"{key_values.WATERMARK}{platform}"
         times[key] = min(times.get(key, 0), row.sent)
-    backfill_starts = [at for name, at in times.items() if name.startswith(key_values.HEARD)]
+    backfill_starts = [at for name, at in times.items() if name.startswith(key_values.WATERMARK)]
     since = min([backed_up, *backfill_starts]) - MARGIN_SECONDS
     taken_up = list(connection.scalars(select(events.key).where(events.created > since, ~is_untouched)))
     recent_askers = select(tables.askers).where(tables.askers.c.last_seen > since)

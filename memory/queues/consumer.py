@@ -61,7 +61,7 @@ class QueueConsumer(Generic[T]):
         self._interrupted: set[int] = set()
         database.subscribe(queue, self.wake)
 
-    async def note_inherited(self) -> None:
+    async def mark_interrupted(self) -> None:
         """Note that an earlier process may have begun the first item of each lane. Call it before anything is added."""
         self._interrupted = await self._database.read(lanes.head_ids, self.queue)
 
@@ -114,7 +114,7 @@ class QueueConsumer(Generic[T]):
                         return found[0]
                 await ended
 
-    async def worked_off(self, lane: str, item_id: int) -> None:
+    async def wait_until_done(self, lane: str, item_id: int) -> None:
         """Wait until the lane has nothing pending up to this item."""
         while True:
             await self._heads_fetched.wait()

@@ -99,7 +99,7 @@ def _move_later_messages_behind(connection: Connection, lane: str, sent: float) 
         connection.execute(update(inbox).filter_by(id=event_id).values(id=newest))
 
 
-def take_over_early(connection: Connection, platform: str) -> list[Incoming]:
+def unreleased_early(connection: Connection, platform: str) -> list[Incoming]:
     """Return the EARLY messages that the last process did not let through. Call it at the start.
 
     It also signals all pending lanes, so that what waited behind a deleted one goes on.
@@ -110,7 +110,7 @@ def take_over_early(connection: Connection, platform: str) -> list[Incoming]:
     return [Incoming.model_validate(body) for body in connection.scalars(query)]
 
 
-def let_through(connection: Connection, message: Incoming) -> None:
+def release_early(connection: Connection, message: Incoming) -> None:
     """Clear a message's EARLY flag, and signal its lane.
 
     The lane is signalled even if the message has been deleted meanwhile, since later ones have waited behind it.
@@ -220,7 +220,7 @@ def unfinished_of_run(connection: Connection, conversation: str, run_id: str) ->
     return [(_event(row), row.status == "held") for row in rows if row.body.get("run") == run_id]
 
 
-def doubt_all_pending(connection: Connection) -> None:
+def flag_pending_as_restored(connection: Connection) -> None:
     """Flag each pending message as RESTORED, because it may have been acted on since the backup."""
     for row in connection.execute(select(inbox).filter_by(status="pending", kind="message")).all():
         change_row(connection, inbox, row.id, body=row.body | {RESTORED: True})

@@ -99,7 +99,7 @@ class _Unfinished(Exception):
     """Raised to make Procrastinate put the job back in its queue."""
 
 
-async def work_off(database: Database, queues: Sequence[str], work: Work, concurrency: int, grace: float) -> None:
+async def run_jobs(database: Database, queues: Sequence[str], work: Work, concurrency: int, grace: float) -> None:
     """Call `work` for the jobs in these queues, until cancelled.
 
     Running jobs then get `grace` seconds, and go back to the queue if that is not enough.

@@ -218,7 +218,7 @@ def is_for_staff() -> ColumnElement[bool]:
     return outbox.c.kind.in_(["post", "alert"]) & cast(outbox.c.body, Text).contains('"verbatim":true')
 
 
-def doubt_all_pending(connection: Connection) -> None:
+def flag_pending_as_restored(connection: Connection) -> None:
     """Flag each pending entry after a restore. It may have been sent since, so the sender looks for it first."""
     connection.execute(update(outbox).filter_by(status="pending").values(problem="restored"))
 

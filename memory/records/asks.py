@@ -119,7 +119,7 @@ def drop(connection: Connection, ask: StoredAsk) -> None:
     inbox.add_resume(connection, ask.conversation, ask.run_id)
 
 
-def drop_if_any_text_answers(connection: Connection, conversation: str) -> None:
+def drop_free_text_question(connection: Connection, conversation: str) -> None:
     """Drop the open question if it has no choices, so that any text would answer it.
 
     Once staff and the customer have talked, the customer's next message is no answer to the bot's question.

@@ -22,7 +22,7 @@ if WITHOUT == "approver-check":
 if WITHOUT == "accounting":
     actions.after_failure = lambda wording, *_: wording.failed
 if WITHOUT == "erasing-copies":
-    forget.in_copy = lambda *_, **__: False
+    forget.erase_in_copy = lambda *_, **__: False
 if WITHOUT == "fencing":
     from sayso.memory.database.postgres import jobs
 

@@ -22,7 +22,7 @@ from .. import migrations
 from ..backend import Backend, DbFunction, StorageError, T
 from ..signals import is_for_workers, signals
 from . import jobs, transfer
-from .connection import NO_HURRY, connect, storage_error
+from .connection import NO_IDLE_TIMEOUT, connect, storage_error
 from .listener import CHANNEL
 
 WRITE_LOCK = 0x5A15_0001
@@ -155,7 +155,7 @@ class PostgresBackend(Backend):
 
     def migrate(self) -> None:
         def without_idle_timeout(connection: Connection) -> None:
-            connection.exec_driver_sql(NO_HURRY)
+            connection.exec_driver_sql(NO_IDLE_TIMEOUT)
             migrations.migrate(connection)
 
         self.write(without_idle_timeout)

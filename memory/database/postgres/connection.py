@@ -21,7 +21,7 @@ SESSION = (
     "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3; SET jit = off; "
     "SET default_transaction_isolation = 'read committed'"
 )
-NO_HURRY = "SET LOCAL idle_in_transaction_session_timeout = 0"
+NO_IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 
 def options(url: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from .. import migrations
 from ..prepared import driver_of
 from ..sqlite import connection_over
-from .connection import NO_HURRY
+from .connection import NO_IDLE_TIMEOUT
 
 
 def columns_of(file: sqlite3.Connection) -> dict[str, list[str]]:
@@ -36,7 +36,7 @@ def to_sqlite(connection: Connection, path: Path) -> None:
         file.execute("BEGIN")
         migrations.migrate(target, migrations.format_of(connection) or "head")
         with driver.transaction():
-            driver.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {NO_HURRY}")
+            driver.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {NO_IDLE_TIMEOUT}")
             for table, columns in columns_of(file).items():
                 names = ", ".join(columns)
                 placeholders = ",".join("?" * len(columns))

@@ -308,7 +308,7 @@ async def test_an_erasure_that_a_crash_cut_off_is_finished_at_the_next_start(ope
         await chat.send(MARKER)
         await back_up(chat.bot, "data/monday")
     async with Database.of(chat.bot.settings) as database:
-        await database.write(forget.person, WORDING, [], None, "local:user", True)
+        await database.write(forget.erase_person, WORDING, [], None, "local:user", True)
     async with chat:
         await until(lambda: not files_holding(tmp_path))
 

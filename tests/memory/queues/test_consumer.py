@@ -87,7 +87,7 @@ async def test_a_failed_row_is_tried_again_before_the_next(database, consumer, w
 async def test_what_headed_a_lane_at_the_start_may_have_been_begun(database, work):
     await add(database, "a1", "a2")
     consumer = QueueConsumer(database, QUEUE, outbox.heads, work, LIMIT)
-    await consumer.note_inherited()
+    await consumer.mark_interrupted()
     consumer.start()
     await consumer.drained()
     await consumer.stop(0)
@@ -97,7 +97,7 @@ async def test_what_headed_a_lane_at_the_start_may_have_been_begun(database, wor
 async def test_waiting_for_one_row_does_not_wait_for_later_ones(database, consumer, work):
     work.hold("a3")
     ids = await add(database, "a1", "a2", "a3")
-    await consumer.worked_off("local:a", ids["a2"])
+    await consumer.wait_until_done("local:a", ids["a2"])
     assert work.done == ["a1", "a2"]
 
 

@@ -44,5 +44,5 @@ async def test_only_a_lanes_first_row_may_have_been_begun(database):
 
 async def test_after_a_restore_any_row_may_have_been_begun(database):
     ids = await add(database, "a1", "a2")
-    await database.write(outbox.doubt_all_pending)
+    await database.write(outbox.flag_pending_as_restored)
     assert await database.read(lanes.head_ids, QUEUE) == set(ids.values())
