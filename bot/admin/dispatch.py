@@ -11,7 +11,7 @@ from ...config.errors import SaysoError
 from ...config.schema.settings import Settings
 from ...memory.database import Database, StorageError
 from ...memory.maintenance import ledger
-from ...memory.masking import masked_by_shape
+from ...memory.masking import masked, masked_by_shape
 from ...memory.messages import User
 from ...memory.records import audit
 from ..observability.health import Health
@@ -104,7 +104,7 @@ class Command:
     names_person: bool = False
     """Whether its text is a person. Only an admin may name someone else, and the audit row is erased with them."""
     has_free_text: bool = False
-    """Whether secrets are masked in the text that its function gets. In the audit row they always are."""
+    """Whether its text is prose that it stores. Card numbers and tokens are then masked before its function runs."""
     is_read_only: bool = False
     """In a shell, such a command is not audited, because scripts call it."""
     works_without_database: bool = False
@@ -153,8 +153,8 @@ def audit_action(surface: Surface, command: Command) -> str:
 async def _audit(command: Command, call: Call, event: str) -> None:
     action = audit_action(call.surface, command)
     detail = call.text
-    if not call.person:  # an id can look like a card's number
-        detail = masked_by_shape(detail, call.settings.memory.mask)
+    if not (command.has_free_text or call.person):  # the first is masked already, and the second is a checked id
+        detail = masked(detail, call.settings.memory.mask)
     if not call.form:
         detail = detail[:LONGEST_AUDITED_TEXT]
     writing = call.database.write(audit.record_act, event, call.user, action, detail, call.person)

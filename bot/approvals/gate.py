@@ -46,7 +46,7 @@ def policy_for_press(policies: Policies, approval: ApprovalRecord, press: Button
         raise Objection("You cannot decide your own request. Another approver has to.")
     if press.button not in [button.id for button in cards.card(approval).buttons]:
         if approval.request.unknown:
-            change = "The first attempt went on after this card was posted. Check whether it took effect."
+            change = "The first attempt went on after this card was posted. Check again."
         else:
             change = "The request was edited before your press arrived."
         raise Objection(f"{change} Read the card again.")

@@ -1,8 +1,6 @@
 """A platform that sayso does not ship, added with public names alone."""
 
 import asyncio
-import subprocess
-import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -14,8 +12,7 @@ from sayso.bot import Bot
 from sayso.bot.testing import AdapterContract
 from sayso.config import ConfigError
 from tests.adapters.third_platform import HALLWAY, Hallway, HallwayAdapter, HallwaySettings
-
-register(HALLWAY)
+from tests.process import sayso
 
 SOURCE = Path(__file__).with_name("third_platform.py").read_text()
 ADAPTERS = {"hallway": {"token": Hallway.token}}
@@ -34,6 +31,12 @@ class RivalSettings(Section):
 
 RIVAL = Platform(name="{name}", settings=RivalSettings, adapter=lambda settings: Terminal())
 """
+
+
+@pytest.fixture(autouse=True)
+def registered(monkeypatch):
+    monkeypatch.setattr("sayso.config.platforms._added", {})  # so that other tests do not meet Hallway
+    register(HALLWAY)
 
 
 @pytest.fixture
@@ -95,11 +98,10 @@ def open_shop(hallway, refunds, tmp_path):
 def check(tmp_path):
     """Runs `sayso check`, or another command, in a new process, where nothing has registered Hallway yet."""
 
-    def check(config, command="check", source=SOURCE):
+    async def check(config, command="check", source=SOURCE):
         (tmp_path / "hallway_adapter.py").write_text(source)
         (tmp_path / "config.yaml").write_text(config)
-        program = Path(sys.executable).with_name("sayso")
-        return subprocess.run([program, command], cwd=tmp_path, capture_output=True, text=True)
+        return await sayso(tmp_path, command)
 
     return check
 
@@ -180,9 +182,9 @@ async def test_a_member_of_another_group_is_refused(hallway, open_shop, refunds)
     assert refunds == []
 
 
-def test_a_config_registers_the_platform(check):
-    result = check(CONFIG)
-    assert result.returncode == 0, result.stderr
+async def test_a_config_registers_the_platform(check):
+    result = await check(CONFIG)
+    assert result.status == 0, result.err
 
 
 @pytest.mark.parametrize(
@@ -195,11 +197,11 @@ def test_a_config_registers_the_platform(check):
         pytest.param("platforms: [hallway_adapter::HALLWAY]\n", "", "hallway", "platforms", id="no entry"),
     ],
 )
-def test_a_wrong_platforms_entry_is_explained(check, right, wrong, cause, fix):
-    result = check(CONFIG.replace(right, wrong))
-    assert result.returncode == 2
-    assert cause in result.stderr
-    assert fix in result.stderr
+async def test_a_wrong_platforms_entry_is_explained(check, right, wrong, cause, fix):
+    result = await check(CONFIG.replace(right, wrong))
+    assert result.status == 2
+    assert cause in result.err
+    assert fix in result.err
 
 
 def test_a_malformed_id_is_shown_with_the_right_form():
@@ -222,12 +224,12 @@ def test_a_missing_required_method_is_named():
 
 
 @pytest.mark.parametrize("name", ["hallway", "slack"])
-def test_a_name_that_is_taken_is_refused(check, tmp_path, name):
+async def test_a_name_that_is_taken_is_refused(check, tmp_path, name):
     (tmp_path / "rival.py").write_text(RIVAL.format(name=name))
-    result = check(CONFIG.replace("::HALLWAY", "::HALLWAY, rival::RIVAL"))
-    assert result.returncode == 2
-    assert name in result.stderr
-    assert "name" in result.stderr
+    result = await check(CONFIG.replace("::HALLWAY", "::HALLWAY, rival::RIVAL"))
+    assert result.status == 2
+    assert name in result.err
+    assert "name" in result.err
 
 
 def test_a_reserved_name_is_refused():
@@ -243,15 +245,15 @@ def test_a_reserved_name_is_refused():
         ("run", 'platform = "hallway"', 'platform = "hall"', 'set platform = "hallway"'),
     ],
 )
-def test_a_faulty_adapter_is_a_config_error(check, command, right, wrong, problem):
-    result = check(CONFIG, command, SOURCE.replace(right, wrong))
-    assert result.returncode == 2
-    assert "config.yaml:4" in result.stderr
-    assert problem in result.stderr
+async def test_a_faulty_adapter_is_a_config_error(check, command, right, wrong, problem):
+    result = await check(CONFIG, command, SOURCE.replace(right, wrong))
+    assert result.status == 2
+    assert "config.yaml:4" in result.err
+    assert problem in result.err
 
 
-def test_doctor_says_that_it_has_not_checked_the_platform(check):
-    assert "hallway: not checked" in check(CONFIG, "doctor").stdout
+async def test_doctor_says_that_it_has_not_checked_the_platform(check):
+    assert "hallway: not checked" in (await check(CONFIG, "doctor")).out
 
 
 @pytest.mark.parametrize(("text", "example"), [("block Ana!", "hallway:LOGIN"), ("pause the lobby", "hallway:ID")])
