@@ -37,19 +37,15 @@ class Branch(NamedTuple):
 
     def advanced(self, visit: str, changed: State, removed: Sequence[str], answers: bool = False) -> "Branch":
         """Return the branch as it is after a visit has made these changes."""
-        new_values: dict[str, str | None] = {**encode(changed), **dict.fromkeys(removed)}
-        writes = tuple(
-            Write(
-                key,
-                self.values.get(key),
-                new,
-                visit,
-                self.visits,
-                key == "response" and (answers or new is None),
-            )
-            for key, new in new_values.items()
-        )
-        return Branch(_present(self.values | new_values), self.writes + writes, self.visits | {visit})
+        values = dict(self.values)
+        writes = list(self.writes)
+        for key, text in encode(changed).items():
+            is_answer = answers and key == "response"
+            writes.append(Write(key, values.get(key), text, visit, self.visits, is_answer))
+            values[key] = text
+        for key in removed:
+            writes.append(Write(key, values.pop(key, None), None, visit, self.visits, key == "response"))
+        return Branch(values, tuple(writes), self.visits | {visit})
 
 
 def _present(values: dict[str, str | None]) -> Encoded:

@@ -101,10 +101,11 @@ class World:
     A `once` step that has begun is let finish first: cutting one off is *outcome unknown*, which has its own tests.
     """
 
-    def __init__(self, seed, stop_at=None):
-        self.seed, self.stop_at = seed, stop_at
+    def __init__(self, built, stop_at=None):
+        self.flow, self.effects, self.stop_at = built.flow, built.effects, stop_at
+        self.effects.clear()
         self.deciding = random.Random(stop_at)
-        self.effects, self.disk, self.saves = Counter(), [], 0
+        self.disk, self.saves = [], 0
         self.cut_off = Counter()
 
     async def write(self, steps):
@@ -125,7 +126,7 @@ class World:
             journal = Journal(self.write, self.disk)
             run = Run({"trail": [], "items": [1, 2]}, Services(), id="run", journal=journal)
             before = asyncio.all_tasks()
-            running = asyncio.create_task(run.execute(RandomFlow(self.seed, self.effects).flow))
+            running = asyncio.create_task(run.execute(self.flow))
             await asyncio.wait([running, asyncio.create_task(self.stopped.wait())], return_when="FIRST_COMPLETED")
             while others := asyncio.all_tasks() - before:
                 for task in others:
@@ -152,13 +153,14 @@ class World:
 
 @pytest.mark.parametrize("seed", range(30))
 async def test_a_run_stopped_after_any_step_ends_the_same(seed):
-    uninterrupted = World(seed)
+    built = RandomFlow(seed, Counter())
+    uninterrupted = World(built)
     uninterrupted.deciding.seed(seed)
     state, effects, outward = expected = await uninterrupted.play()
     assert state["trail"] or outward
     assert {*effects.values(), *outward.values()} == {1}
     for stop_at in range(1, uninterrupted.saves + 1):
-        assert await World(seed, stop_at).play() == expected, f"stopped at save {stop_at}"
+        assert await World(built, stop_at).play() == expected, f"stopped at save {stop_at}"
 
 
 @pytest.mark.parametrize("seed", range(8))
