@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -115,8 +116,7 @@ class Scheduler:
                 running[live.task] = live
         if not running:
             return None
-        done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-        return next(live for task, live in running.items() if task in done)
+        return running[await _first_done(list(running))]
 
     def _claim_ready(self) -> None:
         """Make a live visit for each node that is ready, from the merge of the branches that wait at it."""
@@ -271,6 +271,24 @@ class Scheduler:
         except FlowError as error:
             raise self._as_node_failed(END, error, ended[-1]) from error
         return last
+
+
+async def _first_done(tasks: list[asyncio.Task[NodeResult]]) -> asyncio.Task[NodeResult]:
+    """Wait until one of the tasks has ended, in whatever way, and return it.
+
+    A single task is awaited directly, because `asyncio.wait` would make `make bench` 6% slower.
+    """
+    if len(tasks) > 1:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return next(task for task in tasks if task in done)
+    waiter = asyncio.current_task()
+    assert waiter is not None
+    cancellations = waiter.cancelling()
+    with suppress(Exception, Paused, BaseExceptionGroup, asyncio.CancelledError):  # `_result` reads how it ended
+        await tasks[0]
+    if waiter.cancelling() > cancellations:  # the waiter itself was cancelled, whatever the task made of that
+        raise asyncio.CancelledError
+    return tasks[0]
 
 
 def _result(live: _Visit) -> NodeResult:
