@@ -63,6 +63,12 @@ def no_real_services(monkeypatch):
             monkeypatch.delenv(name)
 
 
+@pytest.fixture(autouse=True)
+def no_added_platforms(monkeypatch):
+    """A platform that one test registers must not reach the next."""
+    monkeypatch.setattr("sayso.config.platforms._added", {})
+
+
 @pytest.fixture
 def clock(monkeypatch):
     """`clock.advance(seconds)` moves time.time() in this process, and a bot soon sees what has fallen due."""

@@ -34,8 +34,7 @@ RIVAL = Platform(name="{name}", settings=RivalSettings, adapter=lambda settings:
 
 
 @pytest.fixture(autouse=True)
-def registered(monkeypatch):
-    monkeypatch.setattr("sayso.config.platforms._added", {})  # so that other tests do not meet Hallway
+def registered(no_added_platforms):
     register(HALLWAY)
 
 
