@@ -184,8 +184,7 @@ class _GraphBuilder:
         if body.batch:
             node, options = self._inner(body.batch.node, location / "batch" / "node")
             return Batch(node, **body.batch.model_dump(exclude={"node"}), **options)
-        if body.say is None:
-            raise NotImplementedError("a kind in NODE_KINDS has no case in _make")
+        assert body.say is not None, "each kind in NODE_KINDS needs a case above"
         return Say(body.say)
 
     def _inner(self, body: NodeBody, location: ConfigLocation) -> tuple[Any, dict[str, Any]]:

@@ -58,7 +58,7 @@ class Format(Generic[T]):
 
     def values(self, steps: Iterable[Checkpoint]) -> list[T]:
         """The values of all checkpoints of this sort, in order."""
-        return [step.value for step in steps if step.kind == self.kind and step.key.endswith(self.suffix)]
+        return [step.value for step in steps if self.matches(step)]
 
     def by_key(self, steps: Iterable[Checkpoint]) -> dict[str, T]:
         """Return the values of all checkpoints of this sort, by their full keys."""

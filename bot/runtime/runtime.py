@@ -160,7 +160,7 @@ class Runtime:
         self._supervise(resources.memory_jobs.run())
         self._supervise(resources.failures.run())
         self._supervise(self._turns.stop_cancelled_runs())
-        self._supervise(self.eraser.run(lambda: self.profile.policies, list(self.platforms)))
+        self._supervise(self.eraser.run(lambda: self.profile.policies, self.platform_names))
 
     async def _connect(self) -> None:
         """Start each platform, and wait a limited time for its first try to connect. Raises if one has a fault."""
