@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sayso.adapters import Adapter, Platform, register
+from sayso.adapters import Adapter, ButtonPress, Platform, User, register
 from sayso.agents import tool
 from sayso.bot import Bot
 from sayso.bot.testing import AdapterContract
@@ -138,6 +138,18 @@ async def test_staff_claim_a_hand_over(hallway, open_shop):
         await shown(hallway.posts, "Claimed by sam")
         assert card.place == hallway.staff_channel
         assert "sam" in await hallway.command("sam", "pending")
+
+
+async def test_staff_answer_a_direct_message_with_fields_that_the_adapter_has_collected(hallway, open_shop):
+    async with open_shop():
+        place = await hallway.direct("ana", "I want to talk to a person")
+        card = await shown(hallway.posts, "Reply to customer")
+        sam = User(id="hallway:sam", name="sam")
+        press = ButtonPress(id="hallway:p1", place=card.place, user=sam, button=card.buttons["Reply to customer"])
+        form = await hallway.receiver.form_for(press)
+        values = {field.name: "It ships today." for field in form.fields}
+        await hallway.receiver.receive(press.model_copy(update={"button": form.id, "values": values}))
+        assert (await shown(hallway.posts, "From sam on our team")).place == place
 
 
 async def test_a_strangers_press_is_refused(hallway, open_shop, refunds):
