@@ -32,6 +32,7 @@ async def test_a_pause_survives_a_restart_holds_an_approved_action_and_sends_cus
     await chat.command("admin", "pause")
     await chat.press("lead", card, "Approve")
     await until(lambda: "Approved by" in card.text)
+    await until(lambda: chat.said(place)[-1].text == WORDING.approved_during_pause)
     await harness.stop()
     await harness.start(paying(paid))
     assert (await harness.replies(await chat.direct("ben", "order-2")))[0].text == WORDING.handed_over
