@@ -7,6 +7,8 @@ local.py       the platform inside this process, for the terminal, tests and the
 terminal.py    shows messages in a terminal
 webhook.py     posts alerts to the operator's address
 splitting.py   cuts long messages to a platform's limit
+downloads.py   fetches an attached file from the platform's own host
+addressing.py  tells whether a message speaks to another person
 background.py  tasks that nobody waits for
 
 docs/platforms.md explains how to add a platform. All that it takes is exported here.
@@ -14,11 +16,12 @@ docs/platforms.md explains how to add a platform. All that it takes is exported 
 
 from ..config.platforms import Finding, LinkedMessage, Platform, register
 from ..config.schema.fields import Secret, Section
-from ..memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, User
+from ..memory.messages import Attachment, ButtonPress, Deletion, Form, Incoming, Outgoing, User
 from .adapter import (
     Adapter,
     CanCheck,
     CanEdit,
+    CanFetchFiles,
     CanFindPosts,
     CanLogIn,
     CanLookUpPeople,
@@ -36,9 +39,11 @@ from .terminal import Terminal
 
 __all__ = [
     "Adapter",
+    "Attachment",
     "ButtonPress",
     "CanCheck",
     "CanEdit",
+    "CanFetchFiles",
     "CanFindPosts",
     "CanLogIn",
     "CanLookUpPeople",

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import Protocol
 
 from ..config.errors import SaysoError
-from ..memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, User
+from ..memory.messages import Attachment, ButtonPress, Deletion, Form, Incoming, Outgoing, User
 
 CLOCK_SKEW_SECONDS = 300  # how far a platform's clock may be from ours
 CLOCK_TOLERANCE_SECONDS = 5  # a smaller offset counts as none, since a Date header is only exact to the second
@@ -151,8 +151,16 @@ class CanReadHistory(ABC):
         return []
 
     async def thread_of(self, message: Incoming) -> list[Incoming]:
-        """What people have written in the message's thread, oldest first."""
+        """What people have written in the message's thread, oldest first, after its first post whoever wrote that."""
         return await self.messages_since(message.place, 0)
+
+
+class CanFetchFiles(ABC):
+    """The ability to fetch a message's attachments. Without it, the bot says that it could not read them."""
+
+    @abstractmethod
+    async def fetch(self, attachment: Attachment, limit: int) -> bytes:
+        """Return the file, from the platform's own host only. Raise if that fails, or if it has over `limit` bytes."""
 
 
 class CanLookUpPeople(ABC):

@@ -2,11 +2,12 @@
 
 from_config.py  builds from YAML the same objects that Python code builds
 nodes/          the ready-made nodes
+grounding/      checks an answer against what the model was given
 tools/          `ctx.tools`: what models and handlers can call
 models/         `ctx.model`: language models
 retrieval.py    `ctx.knowledge`: searches the documents as a saved step
 flow/           the engine
-intents.py      recognises greetings, questions and wishes for a person, with no model
+intents.py      recognises thanks, "that didn't work" and the like, from example sentences
 """
 
 from ..memory.messages import Message, ToolCall

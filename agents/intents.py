@@ -1,77 +1,213 @@
-"""Recognises greetings, thanks, questions and requests for a person, by patterns and with no model."""
+"""Recognises thanks, "that didn't work", a request for a person and the like, from example sentences.
+
+The examples are in `config/languages/`, and an operator adds more under `intents`. A message has an intent if it is
+made of examples and nothing else. Where there is an embedder, a short message may also be close to one in meaning.
+"""
 
 import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import groupby, product
+from typing import TYPE_CHECKING, Literal, get_args
 
-_GREETING = re.compile(r"(hi|hello|hey|hiya|howdy|good (morning|afternoon|evening))( (there|all|team|bot))?|")
-_THANKS = re.compile(
-    r"((ok|okay|great|perfect|cool|got it|no) )*(many )?(thanks?|thank you|thx|cheers)"
-    r"( (so much|very much|a lot|again|for (the|your) help|that helps|that helped|bye))*"
-)
-_QUESTION = re.compile(r"\?|^\W*(what|who|when|where|why|how|which|can|could|do|does|is|are|tell me)\b", re.IGNORECASE)
+import regex
 
-_STATUS = re.compile(r"\b(any (news|updates?|progress)|status|still waiting|approved|decided)\b", re.IGNORECASE)
-_PERSON = (
-    r"(a |an |some |the |your )?(real |live |actual )?"
-    r"(person|human( being)?|agent|some(one|body)|representative"
-    r"|staff|support|team|operator|manager|customer (service|support))"
-)
-_WANTS_PERSON = re.compile(
-    r"((hi|hello|hey|no|yes|ok|okay|please|just|then) )*"
-    r"((can|could|may) (i|you) |i (really |just )?(want|need|would like|d like|wanna) (to )?|let me )?(please |just )*"
-    rf"((talk|speak|chat) (to|with) |(connect|transfer|put|pass|get|give) me (through )?(to |with )?)?{_PERSON}"
-    r"( (please|now|instead|about .*))*"
-    rf"|(is there|do you have) {_PERSON}( (i can|to) (talk|speak|chat) (to|with))?"
-    r"|(yes )?(please )?(pass (it|this) on|escalate( it| this)?)( please)?"
-)
-_DEPARTMENT = re.compile(
-    r"(a |an |the )?(staff|support|team|manager|agent|operator|customer (service|support))( please)?"
-)
-_AGREES = re.compile(r"(yes|yeah|yep|sure|please)( (please|do|thanks|thank you))*")
+from ..config import languages
+from ..memory.http import ServiceError
+from ..memory.language import ENGLISH, UNSPACED
 
+if TYPE_CHECKING:
+    from ..memory.knowledge.embedder import Embedder, Vectors
 
-def _words(text: str) -> str:
-    """Return the text's words in lower case, without punctuation."""
-    return " ".join(re.findall(r"\w+", text.lower()))
+Intent = Literal["person", "upset", "not_solved", "status", "solved", "thanks", "greeting", "department", "yes"]
+"""In a message with several, the earliest of these counts. `department` is a bare word such as "Support"."""
 
+SMALLTALK: tuple[Intent, ...] = ("solved", "thanks", "greeting")
 
-def asks_for_person(text: str, label: str = "") -> bool:
-    """Whether the message asks to talk to a person, or is just `label`, the text of the button for that.
+LONGEST_MESSAGE = 300  # characters; a longer message says more than any example
+LONGEST_EXAMPLE = 20  # words, or characters of a script without spaces
+SAME_MEANING = 0.6
+MOST_UNKNOWN_WORDS = 2  # a message with more of its own has something to say, however like an example it is
 
-    A whole sentence must match, so that "how do I speak to someone at the bank?" stays a question.
-    """
-    sentences = [_words(sentence[:200]) for sentence in re.split(r"[.!?,\n]", text)[-20:]]
-    # "Agent" alone asks for a person. "Hi team" before a question does not.
-    possible_requests = [
-        words for words in sentences if len(words.split()) > 2 or (words == _words(text) and not is_smalltalk(text))
-    ]
-    return any(map(_WANTS_PERSON.fullmatch, possible_requests)) or bool(label and _words(label) == _words(text))
+_ANYTHING = "…"
+_BY_MEANING: tuple[Intent, ...] = ("not_solved", "solved", "thanks")
+_WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+|\p{{Extended_Pictographic}}")
+_QUESTION_MARK = re.compile("[?？؟¿]")
+_EMOJI_NAMES = {
+    "rage": "😡", "angry": "😠", "face_with_symbols_on_mouth": "🤬", "triumph": "😤", "middle_finger": "🖕",
+    "+1": "👍", "thumbsup": "👍", "-1": "👎", "thumbsdown": "👎", "pray": "🙏", "heart": "❤", "raised_hands": "🙌",
+    "ok_hand": "👌", "tada": "🎉", "blush": "😊", "wave": "👋", "slightly_smiling_face": "🙂",
+}  # fmt: skip
+
+Words = tuple[str, ...]
 
 
-def could_name_a_department(text: str) -> bool:
-    """Whether it is only a word such as "Support", which asks for a person unless it answers a question."""
-    return bool(_DEPARTMENT.fullmatch(_words(text)))
+def _words(text: str) -> Words:
+    """Return a text's words and emoji in lower case. Slack sends an emoji as its name, such as `:rage:`."""
+    text = re.sub(r":([\w+-]+):", lambda name: _EMOJI_NAMES.get(name[1], " "), text)
+    plain = re.sub("['’`´\ufe0f]", "", unicodedata.normalize("NFKC", text).casefold())
+    return tuple(word for word, _ in groupby(_WORD.findall(plain)))
 
 
-def agrees(text: str) -> bool:
-    """Whether the message is only a yes, such as "sure" or "yes please"."""
-    return bool(_AGREES.fullmatch(_words(text)))
+def _spelled_out(example: str) -> Iterator[Words]:
+    """Yield each sentence that an example stands for: `a|b c` is "a c" and "b c"."""
+    choices = [word.split("|") for word in example.removesuffix(_ANYTHING).split()]
+    for chosen in product(*choices):
+        yield _words(" ".join(chosen))
 
 
-def is_greeting(text: str) -> bool:
-    """Whether the message is only a greeting, or has no words at all."""
-    return bool(_GREETING.fullmatch(_words(text)))
-
-
-def is_smalltalk(text: str) -> bool:
-    """Whether the message is only a greeting or a thank-you."""
-    return is_greeting(text) or bool(_THANKS.fullmatch(_words(text)))
-
-
-def asks_for_status(text: str) -> bool:
-    """Whether the message asks how a request is going, as "any news?" does."""
-    return bool(_STATUS.search(text))
+def has_question_mark(text: str) -> bool:
+    return bool(_QUESTION_MARK.search(text))
 
 
 def is_question(text: str) -> bool:
-    """Whether the message has a question mark, or starts as a question does."""
-    return bool(_QUESTION.search(text))
+    """Whether the message has a question mark, or starts or ends as a question does."""
+    if has_question_mark(text):
+        return True
+    first = _words(text[:LONGEST_MESSAGE])
+    last = _words(text[-LONGEST_MESSAGE:])
+    if any(first[: len(opening)] == opening for opening in _shipped("question_openings")):
+        return True
+    return any(last[-len(ending) :] == ending for ending in _shipped("question_endings"))
+
+
+@cache
+def _shipped(name: str) -> list[Words]:
+    examples = [each for language in languages.SHIPPED for each in languages.table(language, "talk").get(name, [])]
+    return [words for example in examples for words in _spelled_out(example)]
+
+
+class _Examples:
+    """The examples of one language, ready to be looked up. An entry with no intent may stand beside any other."""
+
+    def __init__(self, language: str, own: Mapping[str, Sequence[str]]) -> None:
+        talk = languages.table(language, "talk")
+        self._fillers = frozenset(_words(talk.get("fillers", "")))
+        self._whole: dict[Words, Intent | None] = {}
+        self._openings: dict[Words, Intent] = {}
+        for example in talk.get("lead_ins", []):
+            self._whole |= dict.fromkeys(map(self._without_fillers, _spelled_out(example)))
+        for examples in (languages.table(language, "intents"), own):
+            for intent in get_args(Intent):
+                for example in examples.get(intent, ()):
+                    sentences = [self._without_fillers(words) for words in _spelled_out(example)]
+                    target = self._openings if example.endswith(_ANYTHING) else self._whole
+                    for sentence in filter(None, sentences):
+                        target[sentence] = intent
+        self.vocabulary = self._fillers.union(*self._whole, *self._openings)
+
+    def _without_fillers(self, words: Words) -> Words:
+        """Drop the fillers, unless there is nothing else."""
+        return tuple(word for word in words if word not in self._fillers) or words
+
+    def intent_of(self, given: Words) -> Intent | None:
+        """Split the words into as few examples as possible, and return their intent. None if some are left over."""
+        words = self._without_fillers(given)
+        splits: dict[int, list[Intent | None]] = {0: []}
+        for start in range(len(words)):
+            if start not in splits:
+                continue
+            for end in range(start + 1, min(start + LONGEST_EXAMPLE, len(words)) + 1):
+                piece = words[start:end]
+                if piece in self._openings:
+                    self._keep_shorter(splits, len(words), [*splits[start], self._openings[piece]])
+                elif piece in self._whole:
+                    self._keep_shorter(splits, end, [*splits[start], self._whole[piece]])
+        found = splits.get(len(words), [])
+        return next((intent for intent in get_args(Intent) if intent in found), None)
+
+    @staticmethod
+    def _keep_shorter(splits: dict[int, list[Intent | None]], end: int, split: list[Intent | None]) -> None:
+        if end not in splits or len(split) < len(splits[end]):
+            splits[end] = split
+
+
+@cache
+def _shipped_examples(language: str) -> _Examples:
+    return _Examples(language, {})
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """A message's intent, and the language of the examples that it is made of. That is empty if it could be any."""
+
+    intent: Intent | None = None
+    language: str = ""
+
+
+class Intents:
+    """Recognises intents by the shipped examples and by `own`, which has further examples under each intent."""
+
+    def __init__(self, own: Mapping[str, Sequence[str]] | None = None) -> None:
+        self._own = {intent: examples for intent, examples in (own or {}).items() if examples}
+        self._vectors: dict[str, Vectors] = {}
+
+    @cached_property
+    def _examples(self) -> dict[str, _Examples]:
+        if self._own:
+            return {language: _Examples(language, self._own) for language in languages.SHIPPED}
+        return {language: _shipped_examples(language) for language in languages.SHIPPED}
+
+    def by_words(self, text: str) -> Recognised:
+        """Recognise a message that is made of examples. One with no words at all counts as a greeting."""
+        whole = Recognised()
+        if len(text) <= LONGEST_MESSAGE:
+            words = _words(text)
+            whole = self._recognised(words) if words else Recognised("greeting")
+        if whole.intent == "person":
+            return whole
+        # A request for a person counts even among other sentences, as long as it is more than "Hi team".
+        for sentence in re.split(r"[.!?,\n。！？、]", text[-4 * LONGEST_MESSAGE :]):
+            words = _words(sentence)
+            part = self._recognised(words) if len(words) > 2 else Recognised()
+            if part.intent == "person":
+                return part
+        if whole.intent in ("solved", "thanks") and has_question_mark(text):  # as in "does that work? thanks"
+            return Recognised()
+        return whole
+
+    def _recognised(self, words: Words) -> Recognised:
+        found: dict[str, Intent | None] = {
+            language: examples.intent_of(words) for language, examples in self._examples.items()
+        }
+        matching = [language for language, intent in found.items() if intent]
+        if not matching:
+            return Recognised()
+        is_clear = len(matching) == 1 and "".join(words).isalpha()
+        return Recognised(found[matching[0]], matching[0] if is_clear else "")
+
+    async def recognise(self, text: str, embedder: "Embedder | None") -> Recognised:
+        """Recognise a message by its words, or failing that by its meaning."""
+        recognised = self.by_words(text)
+        if recognised.intent is None and embedder and self._may_be_a_remark(text):
+            with suppress(ServiceError):
+                return Recognised(await self._by_meaning(text, embedder))
+        return recognised
+
+    def _may_be_a_remark(self, text: str) -> bool:
+        """Whether a message is short, asks nothing, and is mostly in the words of the English examples."""
+        if len(text) > LONGEST_MESSAGE or is_question(text):
+            return False
+        words = _words(text)
+        unknown = sum(word not in self._examples[ENGLISH].vocabulary for word in words)
+        return unknown <= min(MOST_UNKNOWN_WORDS, len(words) // 3)
+
+    @cached_property
+    def _compared(self) -> list[tuple[Intent | None, str]]:
+        """The sentences that a message is compared with. Those with no intent are near misses."""
+        shipped = languages.table(ENGLISH, "by_meaning")
+        sentences: list[tuple[Intent | None, str]] = [(None, sentence) for sentence in shipped["none"]]
+        for intent in _BY_MEANING:
+            for sentence in [*shipped[intent], *self._own.get(intent, ())]:
+                sentences.append((intent, sentence))
+        return sentences
+
+    async def _by_meaning(self, text: str, embedder: "Embedder") -> Intent | None:
+        if embedder.name not in self._vectors:
+            self._vectors[embedder.name] = await embedder.embed([sentence for _, sentence in self._compared])
+        similarities = self._vectors[embedder.name] @ await embedder.embed_question(text)
+        nearest = int(similarities.argmax())
+        return self._compared[nearest][0] if similarities[nearest] >= SAME_MEANING else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Coroutine, Sequence
 from dataclasses import asdict
+from itertools import accumulate
 from typing import Any
 
 from ..memory import checkpoints
@@ -9,6 +10,11 @@ from ..memory.messages import Message
 from .flow.context import Context
 from .flow.errors import FlowError
 from .flow.hooks import around
+
+FEWEST_PASSAGES = 10
+MOST_PASSAGES = 25
+
+Hits = list[dict[str, Any]]
 
 
 class Knowledge:
@@ -28,30 +34,60 @@ class Knowledge:
         services = self._ctx.run.services
         return services.index is None and services.saved_answers is not None and self._ctx.scope.uses_rag is not False
 
-    def search(self, text: str, top_k: int | None = None) -> Coroutine[Any, Any, list[dict[str, Any]]]:
+    @property
+    def languages(self) -> Sequence[str]:
+        """The languages that the documents are in, as far as they are known."""
+        index = self._ctx.run.services.index
+        return index.languages if index else ()
+
+    def search(self, text: str, top_k: int | None = None) -> Coroutine[Any, Any, Hits]:
         """Return the best passages, each with `text`, `source`, `heading` and `score`."""
 
-        async def hits() -> list[dict[str, Any]]:
-            return (await self._search_with_hooks(text, top_k, ()))["hits"]
+        async def hits() -> Hits:
+            return (await self._search_with_hooks(text, top_k, (), is_for_model=False))["hits"]
 
         return self._ctx.remember(checkpoints.LOOKUP, hits)
 
-    def relevant(self, question: str, history: Sequence[Message]) -> Coroutine[Any, Any, list[dict[str, Any]]]:
-        """Return the passages that an agent may answer from, or none if no passage is close enough."""
+    def for_answer(self, question: str, history: Sequence[Message], is_for_model: bool) -> Coroutine[Any, Any, Hits]:
+        """Return the passages that an agent answers from. If the question is off topic, each is marked `is_distant`."""
+        rag = self._ctx.run.services.rag
 
-        async def hits() -> list[dict[str, Any]]:
-            found = await self._search_with_hooks(question, None, history)
-            return [] if found["declined"] else found["hits"]
+        async def hits() -> Hits:
+            found = await self._search_with_hooks(question, max(rag.top_k, MOST_PASSAGES), history, is_for_model)
+            fewest = max(rag.top_k, FEWEST_PASSAGES)
+            return _marked(found)[: _count_within(found["hits"], fewest, rag.prompt_characters if is_for_model else 0)]
 
         return self._ctx.remember(checkpoints.LOOKUP, hits)
 
-    async def _search_with_hooks(self, text: str, top_k: int | None, history: Sequence[Message]) -> dict[str, Any]:
+    def further(self, query: str) -> Coroutine[Any, Any, Hits]:
+        """Return the passages for a search that an agent's model has asked for."""
+
+        async def hits() -> Hits:
+            return _marked(await self._search_with_hooks(query, None, (), is_for_model=True))
+
+        return self._ctx.remember(checkpoints.LOOKUP, hits)
+
+    async def _search_with_hooks(
+        self, text: str, top_k: int | None, history: Sequence[Message], is_for_model: bool
+    ) -> dict[str, Any]:
         if not (self.is_available or self.has_only_saved_answers):
             raise FlowError("it searches documents, and has none. Set rag.documents, and not uses_rag: false.")
 
         async def search(_: Context) -> dict[str, Any]:
             run = self._ctx.run
-            found = await run.services.search(text, top_k, history, run.conversation.place)
+            found = await run.services.search(text, top_k, history, run.conversation.place, is_for_model)
             return asdict(found)
 
         return await around(self._ctx, "retrieval", f"{self._ctx.path}/retrieval", search, query=text)
+
+
+def _marked(found: dict[str, Any]) -> Hits:
+    if found["declined"]:
+        return [hit | {"is_distant": True} for hit in found["hits"]]
+    return found["hits"]
+
+
+def _count_within(hits: Hits, fewest: int, characters: int) -> int:
+    """Return how many of the hits fit in so many characters with their headings, and at least `fewest`."""
+    sizes = accumulate(len(hit["text"]) + len(hit["heading"]) for hit in hits)
+    return max(fewest, sum(size <= characters for size in sizes))

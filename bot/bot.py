@@ -17,6 +17,7 @@ from ..agents.flow.hooks import as_hooks
 from ..agents.flow.run import Services
 from ..agents.flow.state import DeclaredKey, State
 from ..agents.from_config import build_flow, build_hooks, build_tools
+from ..agents.intents import Intents
 from ..agents.models.factory import as_model
 from ..agents.tools.registry import ToolRegistry
 from ..agents.tools.tool import as_tools
@@ -87,6 +88,8 @@ class Bot:
             mask=settings.memory.mask,
             limits=settings.limits,
             wording=settings.wording,
+            intents=_intents(settings),
+            rag=settings.rag,
             window=settings.memory.window,
             serves_customers=True,
             mcp_tools=registry.tools,
@@ -199,6 +202,14 @@ class Bot:
         if self._runtime:
             return await self._runtime.health()
         return await health_from_outside(self._profile)
+
+
+def _intents(settings: Settings) -> Intents:
+    """Make the bot's intents. The label of the button for a person is an example too, in each language."""
+    own = settings.wording.own
+    labels = [each["person_label"] for each in (own.general, *own.by_language.values()) if "person_label" in each]
+    examples = settings.intents.model_dump()
+    return Intents(examples | {"person": [*examples["person"], *labels]})
 
 
 def _until_signalled(serve: Callable[[Callable[[], None]], Coroutine[Any, Any, None]]) -> None:

@@ -16,7 +16,7 @@ from .approvals.policies import Policies
 
 RELOADABLE = (
     *("description", "llm", "admins", "staff", "channels"),
-    *("access", "draft", "gather", "wording", "approvals"),
+    *("access", "draft", "gather", "wording", "intents", "approvals"),
 )
 """The settings that `/sayso reload` can change. The others need a restart."""
 
@@ -40,7 +40,9 @@ class Profile:
         """This profile with the flow, model, tools, hooks and reloadable settings of `fresh`. Connections stay."""
         settings = self.settings.model_copy(update={key: getattr(fresh.settings, key) for key in RELOADABLE})
         new = fresh.services
-        services = replace(self.services, model=new.model, tools=new.tools, hooks=new.hooks, wording=new.wording)
+        services = replace(
+            self.services, model=new.model, tools=new.tools, hooks=new.hooks, wording=new.wording, intents=new.intents
+        )
         policies = Policies(fresh.settings, fresh.flow, new.tools, self.registry, self.platforms)
         return replace(self, settings=settings, flow=fresh.flow, services=services, policies=policies)
 
@@ -64,6 +66,12 @@ class Profile:
         """The bot's model and those of its nodes, each once."""
         models = [self.services.model, *self.flow.models()]
         return list({id(model): model for model in models if model}.values())
+
+    @property
+    def sees_images(self) -> bool:
+        """Whether any agent has a model that can be shown an image."""
+        models = (agent.model or self.services.model for agent in self.agents)
+        return any(model and model.sees_images for model in models)
 
     @cached_property
     def widest_window(self) -> int:

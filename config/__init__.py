@@ -5,6 +5,7 @@ schema/         one file for each section of config.yaml
 addresses.py    the ids of people, channels and places
 platforms.py    the registry of chat platforms
 wording.py      every fixed sentence that customers see
+languages/      translations of those, example sentences and word lists, in a file for each language
 environment.py  `${VAR}` and the `.env` file
 textfiles.py    reads the files that users bring
 errors.py       the base errors

@@ -1,15 +1,48 @@
 """Every fixed sentence and label that customers see. The `wording` section of the config replaces them by name."""
 
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Protocol
+
+from . import languages
+
+
+class Reader(Protocol):
+    """Someone who is told a sentence. `language` is a code such as `de`, or empty if it is not known."""
+
+    @property
+    def language(self) -> str: ...
+
+
+@dataclass(eq=False)
+class OwnSentences:
+    """The sentences that an operator has written, by name. Those in `general` serve for every language."""
+
+    general: Mapping[str, str] = field(default_factory=dict[str, str])
+    by_language: Mapping[str, Mapping[str, str]] = field(default_factory=dict[str, Mapping[str, str]])
+    _built: dict[str, "Wording"] = field(default_factory=dict[str, "Wording"])
+
+    def wording(self, language: str) -> "Wording":
+        """Return the sentences for a language. The operator's own come before the shipped translation."""
+        if language not in self._built:
+            sentences = {**languages.table(language, "wording"), **self.general, **self.by_language.get(language, {})}
+            self._built[language] = Wording(**sentences, own=self)
+        return self._built[language]
 
 
 @dataclass(frozen=True)
 class Wording:
-    """A bot's sentences. Code reads them from `settings.wording`, so it always gets the operator's version."""
+    """A bot's sentences in one language. Code reads them from `settings.wording.to(customer)`."""
 
     not_covered: str = (
         "Our documents do not cover that, and I don't want to guess. A person on our team can help with it."
+    )
+    closest: str = "This is the closest that I found in our documents:"
+    closest_in_outage: str = "I can't write an answer just now. This is the closest that I found in our documents:"
+    offer_person: str = "If that does not answer it, a person on our team can help."
+    no_other_answer: str = (
+        "Sorry that it did not help. I have nothing better, but a person on our team can look into it."
     )
     model_down: str = "Sorry, I can't answer that just now. Please try again in a few minutes."
     done_without_model: str = (
@@ -18,6 +51,7 @@ class Wording:
     unsure: str = "I could not find an answer that I am sure of. A person on our team can help with it."
     greeting: str = "Hello! What can I help you with?"
     thanks: str = "You're welcome!"
+    upset: str = "I'm sorry about this. Tell me what went wrong, and I'll try to help."
     failed: str = "Sorry, something went wrong on our side, and I couldn't finish that."
     too_long: str = "That message is over my limit of {limit} characters. Please send a shorter one."
     too_fast: str = "You are over the limit of {limit} questions a minute. Please wait a moment, and ask again."
@@ -31,7 +65,7 @@ class Wording:
         "Our team already has {limit} open conversations of yours, which is my limit. Please write in one."
     )
     too_many_erasures: str = "You have reached my limit of {limit} erasures a day. Ask again tomorrow, or ask our team."
-    attachment: str = "I can't read attachments. Please put what matters in text."
+    attachment: str = "I could not read {files}. Please put what matters in text."
     paused: str = "I can't answer just now. Please try again later."
     retracted: str = "Our team has withdrawn this answer, because it was not right."
 
@@ -114,6 +148,12 @@ class Wording:
     withdraw_label: str = "Withdraw"
     source_label: str = "Source"
 
+    own: OwnSentences = field(default_factory=OwnSentences, compare=False, repr=False)
+
+    def to(self, reader: Reader) -> "Wording":
+        """Return the sentences in this person's language, as far as there are any."""
+        return self.own.wording(reader.language)
+
     def refusal(self, action: str) -> str:
         """Return the sentence for why a gated step did not run. `action` is `reject`, `timeout` or `waiting`."""
         return {"reject": self.rejected, "timeout": self.expired, "waiting": self.already_waiting}[action]
@@ -136,7 +176,7 @@ class Wording:
         return "" if self.source_label == Wording.source_label else self.source_label
 
 
-DEFAULTS: dict[str, str] = asdict(Wording())
+DEFAULTS: dict[str, str] = {each.name: each.default for each in fields(Wording) if isinstance(each.default, str)}
 
 _BLANK = re.compile(r"\{(\w*)\}")
 

@@ -8,8 +8,10 @@ knowledge/      documents, and searching them
 records/        one file of queries for each of the other tables
 queues/         the inbox and the outbox
 database/       connections, transactions, tables and migrations
+attachments.py  how attached files are written out
 messages.py     the plain values that pass between adapters, agents and the database
 checkpoints.py  the stored format of a run's journal
+language.py     tells which language a text is in
 masking.py      takes card numbers and passwords out of text
 amounts.py      tells an action's amounts from its other arguments
 http.py         sayso's own HTTP client

@@ -181,6 +181,31 @@ SCORE = Format[Json]("score")
 """The `Verdict` of a Judge's own scorer."""
 
 
+class HeldBack(TypedDict):
+    """An answer that the check did not let through, with what was unfounded in it."""
+
+    text: str
+    unfounded: list[str]
+
+
+HELD_BACK = Format[HeldBack]("attempt", "!held back")
+
+
+class AttachedFile(TypedDict):
+    """A file that came with one of the run's messages. It was read if it has `text`, and otherwise says why not."""
+
+    name: str
+    text: NotRequired[str]
+    is_image: NotRequired[bool]
+    problem: NotRequired[str]
+
+
+ATTACHED = Format[list[AttachedFile]]("attempt", "!attached")
+"""The files of one message. Its base key is the number of that message's turn."""
+IMAGES_SEEN = Flag("attempt", "!images seen")
+"""A model has been shown the images of the message whose turn is the base key."""
+
+
 def scoring_path(candidate: str) -> str:
     """The path under which the steps that score a Judge's candidate are numbered."""
     return f"{candidate}!score"
@@ -206,6 +231,8 @@ class SavedReply(Said):
 
     outcome: NotRequired[str]  # these two are missing in data from release 0.2.0
     origin: NotRequired[str]
+    passages: NotRequired[list[str]]  # the fingerprints of those that it quotes or cites
+    is_gap: NotRequired[bool]
 
 
 SAY = Format[Said]("say")

@@ -8,7 +8,7 @@ import re
 import secrets
 import time
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, cast
 from urllib.parse import quote
 
 import pydantic
@@ -44,12 +44,16 @@ class Value(BaseModel):
 
 
 class User(Value):
-    """A person on a platform. `id` starts with the platform's name, as in `slack:U1`."""
+    """A person on a platform. `id` starts with the platform's name, as in `slack:U1`.
+
+    `language` is the code of the language that they write in, such as `de`. It is empty until that is known.
+    """
 
     id: str
     name: Text = ""
     roles: tuple[str, ...] = ()
     email: str | None = None
+    language: str = ""
 
     def is_among(self, people: Iterable[str]) -> bool:
         """Whether `people` has this person's id, or one of their roles."""
@@ -61,12 +65,23 @@ class User(Value):
         return f"{self.name} ({self.id})" if self.name else self.id
 
 
+class Attachment(Value):
+    """A file that came with a message. `url` and `id` are for the adapter that fetches it."""
+
+    name: Text
+    media_type: str = ""
+    size: int = 0
+    url: str = ""
+    id: str = ""
+
+
 class Incoming(Value):
     """A person's message. `addressed` is true for a mention or a direct message.
 
     `sent` is the platform's time for it, and `link` opens its conversation for staff. `audience` is the channel or
     private thread whose members can read it, and None for a direct message. `opens` is true where it starts a thread,
-    and `server` is its Discord server.
+    and `server` is its Discord server. `is_for_others` is true if it speaks to another person by name, or in a reply.
+    `replies_to` is the message that it answers, on a platform that has replies besides threads.
     """
 
     id: str
@@ -80,7 +95,17 @@ class Incoming(Value):
     link: str = ""
     opens: bool = False
     server: str = ""
-    has_attachments: bool = False
+    is_for_others: bool = False
+    attachments: tuple[Attachment, ...] = ()
+    replies_to: "Incoming | None" = None
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _from_older_inbox(cls, data: Any) -> Any:
+        """Read a message that release 0.2.0 stored, which said only that it had files."""
+        if isinstance(data, dict) and cast(dict[str, Any], data).get("has_attachments"):
+            return cast(dict[str, Any], data) | {"attachments": [{"name": "attachment"}]}
+        return cast(Any, data)
 
 
 class Deletion(Value):
@@ -197,7 +222,7 @@ class Outgoing(Value):
 
     @property
     def links(self) -> list[tuple[str, str]]:
-        """Up to two links to show, each as a label and a URL, with nothing in them that could end a link's markup."""
+        """Up to three links to show, each as a label and a URL, with nothing in them that could end a link's markup."""
         links = [
             ("Open the conversation", self.link),
             *((source.link.partition("//")[2], source.link) for source in self.sources),
@@ -207,7 +232,7 @@ class Outgoing(Value):
             if 0 < len(url) < 200:
                 safe_url = quote(url, safe=":/?#=&%@+,;~")
                 safe[safe_url] = re.sub(r"[^\w ./-]", "", label)[:60]
-        return [(label, url) for url, label in safe.items() if len(url) < 200][:2]
+        return [(label, url) for url, label in safe.items() if len(url) < 200][:3]
 
 
 class ToolCall(Value):
@@ -221,10 +246,22 @@ class ToolCall(Value):
     id: str = pydantic.Field(default_factory=lambda: f"call_{new_id()}")
 
 
+class Image(NamedTuple):
+    """A picture for a model to look at. It is never stored."""
+
+    media_type: str
+    data: bytes
+
+
+STAFF = "staff"
+"""The `name` of an assistant's message that a member of staff wrote."""
+
+
 class Message(BaseModel):
     """One line of a conversation, or of a prompt.
 
     A `tool` message holds the call together with its result, so that the history window cannot separate the two.
+    `author` is the id of the person whose turn it is, and `name` is the name of whoever wrote it.
     """
 
     model_config = ConfigDict(defer_build=True)
@@ -233,5 +270,7 @@ class Message(BaseModel):
     text: Text
     call: ToolCall | None = None
     author: str = ""
+    name: str = ""
     run: str = ""
     turn: int = 0
+    images: tuple[Image, ...] = pydantic.Field(default=(), exclude=True, repr=False)

@@ -21,6 +21,11 @@ def texts(replies):
     return [reply.text for reply in replies]
 
 
+def offer_of(quotation, introduction=WORDING.closest):
+    """The reply in which a bot with no model offers a passage."""
+    return f"{introduction}\n\n{quotation}\n\n{WORDING.offer_person}"
+
+
 def cards(chat):
     return [message for message in chat.messages if message.text.startswith("Approval needed")]
 

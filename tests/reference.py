@@ -43,15 +43,27 @@ It adds `"waiting": true` to the state if the run paused. Its cards can be press
 """
 WORDING = """# Wording
 
-Reword or translate any of these under `wording`. A `{blank}` may be moved or left out. Cards and alerts for staff, and
-the counts in a receipt, stay in English. So do the phrases by which a customer asks for a person,
-except `person_label`.
+Reword or translate any of these under `wording`. A `{blank}` may be moved or left out.
 
 ```yaml
 wording:
-  not_covered: Dazu steht nichts in unseren Unterlagen.
-  person_label: Mit einem Menschen sprechen
+  greeting: Hi, I'm the Kettle & Leaf bot.   # for every language
+  de:
+    greeting: Hallo, hier ist der Bot von Kettle & Leaf.
+  nl:
+    not_covered: Daarover staat niets in onze documenten.
 ```
+
+A customer gets each sentence in the language that they write in. sayso looks in this order:
+
+1. Your sentence under that language's two-letter code.
+2. Your sentence with no language.
+3. The shipped translation: German (`de`), French (`fr`), Spanish (`es`), Portuguese (`pt`) or Japanese (`ja`). **These
+   were written by a model,** and no native speaker has reviewed them. They are in `config/languages/`.
+4. The English default below.
+
+Cards and alerts for staff, and the counts in a receipt, stay in English. A customer who types your `person_label` gets
+a person.
 
 | Name | Default |
 |---|---|"""

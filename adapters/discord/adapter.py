@@ -15,12 +15,13 @@ from discord.gateway import DiscordWebSocket
 from discord.http import Route
 
 from ...config.errors import ConfigError, SaysoError, describe
-from ...memory.messages import ButtonPress, Incoming, Outgoing, User
+from ...memory.messages import Attachment, ButtonPress, Incoming, Outgoing, User
 from ..adapter import (
     CLOCK_SKEW_SECONDS,
     Adapter,
     CanCheck,
     CanEdit,
+    CanFetchFiles,
     CanFindPosts,
     CanLogIn,
     CanLookUpPeople,
@@ -32,6 +33,7 @@ from ..adapter import (
     Undeliverable,
 )
 from ..background import Background
+from ..downloads import download
 from . import DiscordSettings, events, history, rendering
 from .client import Client
 
@@ -41,6 +43,7 @@ CONNECT_SECONDS = 30
 LOOK_UP_SECONDS = 10
 LONGEST_BACKOFF_SECONDS = 300  # Discord resets the token after 1,000 new sessions in a day
 THREAD_NAME_LIMIT = 80
+FILE_HOSTS = ("https://cdn.discordapp.com", "https://media.discordapp.net")
 
 # Discord's error codes.
 THREAD_ARCHIVED = 50083
@@ -53,7 +56,16 @@ log = logging.getLogger(__name__)
 
 
 class DiscordAdapter(
-    Adapter, CanCheck, CanEdit, CanFindPosts, CanLogIn, CanLookUpPeople, CanReadHistory, CanShowWorking, CanSplit
+    Adapter,
+    CanCheck,
+    CanEdit,
+    CanFetchFiles,
+    CanFindPosts,
+    CanLogIn,
+    CanLookUpPeople,
+    CanReadHistory,
+    CanShowWorking,
+    CanSplit,
 ):
     """Receives Discord's events over its gateway, and posts through its REST API."""
 
@@ -166,6 +178,9 @@ class DiscordAdapter(
     async def thread_of(self, message: Incoming) -> list[Incoming]:
         with _delivery_errors():
             return await history.thread_of(self.client, message)
+
+    async def fetch(self, attachment: Attachment, limit: int) -> bytes:
+        return await download(attachment.url, [*FILE_HOSTS, self._settings.base_url], limit)
 
     async def check(self) -> str:
         if not self.client.is_online:

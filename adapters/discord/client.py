@@ -88,6 +88,13 @@ class Client(discord.Client):
         if incoming:
             await self._receiver.receive(incoming)
 
+    async def on_raw_message_edit(self, edit: discord.RawMessageUpdateEvent) -> None:
+        """Take a message to which an edit may have added the mention. One that had it already is a repeat."""
+        if self.user and edit.message.edited_at and edit.guild_id:
+            incoming = events.message_from(edit.message, self.user.id)
+            if incoming and incoming.addressed:
+                await self._receiver.receive(incoming)
+
     async def on_raw_message_delete(self, deleted: discord.RawMessageDeleteEvent) -> None:
         deletion = Deletion(id=f"discord:{deleted.message_id}", place=f"discord:{deleted.channel_id}")
         await self._receiver.receive(deletion)

@@ -1,11 +1,13 @@
 """Converts Discord's messages and interactions to sayso's messages and presses."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import discord
 
-from ...memory.messages import ButtonPress, Incoming, User
+from ...memory.messages import Attachment, ButtonPress, Incoming, User
+from ..addressing import speaks_to
 
 _WRITTEN_BY_A_PERSON = (discord.MessageType.default, discord.MessageType.reply)
 
@@ -49,6 +51,49 @@ def message_in(place: str, channel: object, message: discord.Message, bot_id: in
     """
     if message.author.bot or message.webhook_id or message.type not in _WRITTEN_BY_A_PERSON:
         return None
+    converted = _converted(place, channel, message, bot_id)
+    replied_to = message.reference and message.reference.resolved
+    if message.type is discord.MessageType.reply and isinstance(replied_to, discord.Message):
+        is_to_a_person = not replied_to.author.bot and replied_to.author.id != message.author.id
+        replies_to = any_post_in(place, channel, replied_to, bot_id)
+        is_for_others = converted.is_for_others or is_to_a_person
+        return converted.model_copy(update={"replies_to": replies_to, "is_for_others": is_for_others})
+    return converted
+
+
+def any_post_in(place: str, channel: object, message: discord.Message, bot_id: int) -> Incoming | None:
+    """Convert a message whoever wrote it, such as an alert that begins a thread. Returns None for the bot's own."""
+    if message.author.id == bot_id:  # a card holds a customer's words, and a copy would escape their erasure
+        return None
+    return _converted(place, channel, message, bot_id)
+
+
+def _beyond_content(message: discord.Message) -> list[str]:
+    """Return what a message says outside its content. A link's preview is left out, since nobody wrote it."""
+    parts = _embedded(message.embeds) if message.author.bot or message.webhook_id else []
+    for forwarded in message.message_snapshots:
+        text = "\n".join([forwarded.content, *_embedded(forwarded.embeds)]).strip()
+        parts.append("\n".join(f"> {line}" for line in text.splitlines()))
+    return parts
+
+
+def _embedded(embeds: Sequence[discord.Embed]) -> list[str]:
+    parts: list[str | None] = []
+    for embed in embeds:
+        if embed.type in (None, "rich"):
+            parts += [embed.title, embed.description, *(f"{each.name}: {each.value}" for each in embed.fields)]
+    return list(filter(None, parts))
+
+
+def _files(message: discord.Message) -> tuple[Attachment, ...]:
+    files = [*message.attachments, *(file for forwarded in message.message_snapshots for file in forwarded.attachments)]
+    return tuple(
+        Attachment(name=file.filename, media_type=file.content_type or "", size=file.size, url=file.url)
+        for file in files
+    )
+
+
+def _converted(place: str, channel: object, message: discord.Message, bot_id: int) -> Incoming:
     guild: discord.Guild | None = getattr(channel, "guild", None)
     is_in_thread = channel_and_thread(place)[1] is not None
     mention = rf"<@!?{bot_id}>"
@@ -70,11 +115,12 @@ def message_in(place: str, channel: object, message: discord.Message, bot_id: in
         conversation=place,
         place=place,
         user=user_from(message.author),
-        text=text.strip(),
+        text="\n\n".join(filter(None, [text.strip(), *_beyond_content(message)])),
         addressed=addressed,
         opens=bool(thread) or not (is_direct or is_in_thread),
         server=str(guild.id) if guild else "",
-        has_attachments=bool(message.attachments),
+        is_for_others=speaks_to(text, r"<@[!&]?\d+>"),
+        attachments=_files(message),
         audience=audience,
         sent=sent,
         link=f"https://discord.com/channels/{guild.id}/{destination(place)}" if guild else "",

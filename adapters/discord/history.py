@@ -52,14 +52,20 @@ async def messages_since(client: discord.Client, place: str, since: float) -> li
 async def thread_of(client: discord.Client, message: Incoming) -> list[Incoming]:
     """Up to 100 earlier messages of a message's thread, oldest first.
 
-    The message that the thread was made from is added, although it is in the channel.
+    The post that began the thread is added, whoever wrote it.
     """
     parent, thread = events.channel_and_thread(message.place)
     if client.user is None or thread is None:
         return []
     before = discord.Object(events.destination(message.id))
     found = [item async for item in client.get_partial_messageable(thread).history(limit=100, before=before)]
-    with suppress(discord.HTTPException):
-        found.append(await client.get_partial_messageable(parent).fetch_message(thread))
-    converted = (events.message_in(message.place, client.get_channel(parent), item, client.user.id) for item in found)
+    # A forum post's first message is inside its thread. Any other thread's is in the channel.
+    for channel in (parent, thread):
+        if all(item.id != thread for item in found):
+            with suppress(discord.HTTPException):
+                found.append(await client.get_partial_messageable(channel).fetch_message(thread))
+    converted: list[Incoming | None] = []
+    for item in found:
+        convert = events.any_post_in if item.id == thread else events.message_in
+        converted.append(convert(message.place, client.get_channel(parent), item, client.user.id))
     return sorted(filter(None, converted), key=lambda item: item.sent or 0)

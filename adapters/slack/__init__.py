@@ -4,6 +4,7 @@ adapter.py      the Adapter
 connection.py   the socket, kept open
 api.py          the Web API, and what its errors mean
 events.py       Slack's payloads as plain messages
+contents.py     all the text of a message, with its tables and forwards
 blocks.py       plain messages as Block Kit
 people.py       names and user groups
 doctor.py       the checks of `sayso doctor`

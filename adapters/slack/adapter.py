@@ -11,12 +11,14 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from ...config.errors import SaysoError
-from ...memory.messages import ButtonPress, Incoming, Outgoing, User
+from ...config.textfiles import UnreadableFile
+from ...memory.messages import Attachment, ButtonPress, Incoming, Outgoing, User
 from ..adapter import (
     CLOCK_SKEW_SECONDS,
     Adapter,
     CanCheck,
     CanEdit,
+    CanFetchFiles,
     CanFindPosts,
     CanLogIn,
     CanLookUpPeople,
@@ -28,13 +30,15 @@ from ..adapter import (
     clock_offset_of,
 )
 from ..background import Background
-from . import SlackSettings, blocks, events
+from ..downloads import download
+from . import SlackSettings, blocks, contents, events
 from .api import Api, BadBlocks
 from .connection import SocketConnection
 from .people import People
 
 MARKER = "sayso_message"  # the type of the metadata that holds a post's key, by which `find` recognises it
 WORKING_EMOJI = "eyes"
+FILE_HOSTS = ("https://files.slack.com", "https://files.slack-gov.com")
 OLDEST_THREAD_SECONDS = 7 * 86400  # how far back a channel is read for threads that have new replies
 
 log = logging.getLogger(__name__)
@@ -43,7 +47,16 @@ _sdk_log.setLevel(logging.ERROR)  # below this it advises on OAuth, and prints w
 
 
 class SlackAdapter(
-    Adapter, CanCheck, CanEdit, CanFindPosts, CanLogIn, CanLookUpPeople, CanReadHistory, CanShowWorking, CanSplit
+    Adapter,
+    CanCheck,
+    CanEdit,
+    CanFetchFiles,
+    CanFindPosts,
+    CanLogIn,
+    CanLookUpPeople,
+    CanReadHistory,
+    CanShowWorking,
+    CanSplit,
 ):
     """Receives Slack's events over Socket Mode, and posts through its Web API."""
 
@@ -114,7 +127,11 @@ class SlackAdapter(
         return app
 
     def _message_from(self, event: dict[str, Any]) -> Incoming | None:
-        return events.message_from(event, self._identity["user_id"], self._identity.get("url") or "https://slack.com/")
+        return events.message_from(event, self._identity["user_id"], self._workspace)
+
+    @property
+    def _workspace(self) -> str:
+        return self._identity.get("url") or "https://slack.com/"
 
     async def _take_press(self, receiver: Receiver, press: ButtonPress, trigger: str | None) -> None:
         """Open the form that a press asks for, or else pass the press to the receiver."""
@@ -177,6 +194,25 @@ class SlackAdapter(
             for item in await self._api.history(place, since)
         ]
         return [message for message in found if message]
+
+    async def thread_of(self, message: Incoming) -> list[Incoming]:
+        channel, thread = events.channel_and_thread(message.place)
+        found: list[Incoming | None] = []
+        for item in await self._api.history(message.place, 0):
+            event = {"type": "message", **item, "channel": channel}
+            found.append(self._message_from(event))
+            if item["ts"] == thread:
+                found.append(events.post_of_an_app(event, self._identity["user_id"], self._workspace))
+        return [line for line in found if line]
+
+    async def fetch(self, attachment: Attachment, limit: int) -> bytes:
+        if not attachment.url:  # in a channel that is shared with another organisation, an event has only the id
+            attachment = contents.attachment_from((await self._api.call("files_info", file=attachment.id))["file"])
+        headers = {"Authorization": f"Bearer {self._settings.bot_token.get_secret_value()}"}
+        data = await download(attachment.url, [*FILE_HOSTS, self._settings.base_url], limit, headers)
+        if data[:100].lower().startswith(b"<!doctype html") and "htm" not in attachment.name + attachment.media_type:
+            raise UnreadableFile("came as Slack's login page. The app may lack files:read, so run `sayso doctor`.")
+        return data
 
     def split(self, message: Outgoing) -> list[Outgoing]:
         return blocks.split(message)

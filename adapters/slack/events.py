@@ -5,9 +5,12 @@ import re
 from typing import Any
 
 from ...memory.messages import ButtonPress, Deletion, Incoming, User
+from ..addressing import speaks_to
+from . import contents
 
 _WRITTEN_BY_A_PERSON = (None, "file_share", "thread_broadcast")
-_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_SLACK_ITSELF = ("USLACKBOT", "USLACK")
+_MENTION = r"<(?:@[UW]|!subteam\^)[^>]*>"
 
 
 def place_of(channel: str, thread: str | None) -> str:
@@ -21,17 +24,37 @@ def channel_and_thread(place: str) -> tuple[str, str | None]:
 
 
 def message_from(event: dict[str, Any], bot_user: str, workspace: str = "") -> Incoming | None:
-    """Convert an event to a message. Returns None for edits, notices and the messages of bots.
+    """Convert an event to a message. Returns None for notices and the messages of bots.
 
-    Slack sends two events for a mention. The mention is read from the text, so either of them will do.
+    Slack sends two events for a mention. The mention is read from the text, so either of them will do. An edit counts
+    only if it may have added the mention.
     """
     if event.get("type") not in ("message", "app_mention"):
         return None
-    is_edit = event.get("type") == "app_mention" and "edited" in event
-    if is_edit or event.get("subtype") not in _WRITTEN_BY_A_PERSON or event.get("bot_id"):
+    if event.get("subtype") == "message_changed":
+        edited: dict[str, Any] = event.get("message") or {}
+        before: dict[str, Any] = event.get("previous_message") or {}
+        if f"<@{bot_user}" not in edited.get("text", "") or f"<@{bot_user}" in before.get("text", ""):
+            return None
+        event = {key: event[key] for key in ("type", "channel", "channel_type") if key in event} | edited
+    if event["type"] == "app_mention" and "edited" in event and f"<@{bot_user}" not in event.get("text", ""):
         return None
-    if event.get("user") in (None, bot_user, "USLACKBOT"):
+    if event.get("subtype") not in _WRITTEN_BY_A_PERSON or event.get("bot_id"):
         return None
+    if event.get("user") in (None, bot_user, *_SLACK_ITSELF):
+        return None
+    return _converted(event, User(id=f"slack:{event['user']}"), bot_user, workspace)
+
+
+def post_of_an_app(event: dict[str, Any], bot_user: str, workspace: str) -> Incoming | None:
+    """Convert what another app has posted, such as an alert that begins a thread. None for any other message."""
+    if not event.get("bot_id") or event.get("user") == bot_user:
+        return None
+    name = event.get("username") or event.get("bot_profile", {}).get("name") or "an app"
+    return _converted(event, User(id=f"slack:{event['bot_id']}", name=name), bot_user, workspace)
+
+
+def _converted(event: dict[str, Any], author: User, bot_user: str, workspace: str) -> Incoming:
     channel = event["channel"]
     thread = event.get("thread_ts")
     if thread == event["ts"]:  # in history, a message with replies names itself as its thread
@@ -49,11 +72,12 @@ def message_from(event: dict[str, Any], bot_user: str, workspace: str = "") -> I
         id=f"slack:{channel}:{event['ts']}",
         conversation=place_of(channel, None) if is_direct else place,
         place=place,
-        user=User(id=f"slack:{event['user']}"),
-        text=_as_typed(text).strip(),
+        user=author,
+        text="\n\n".join(dict.fromkeys([contents.as_typed(text).strip(), *contents.beyond_text(event)])).strip(),
         addressed=is_direct or bool(mentions),
         opens=not (is_direct or thread),
-        has_attachments=bool(event.get("files")),
+        is_for_others=speaks_to(text, _MENTION),
+        attachments=contents.files_of(event),
         sent=float(event["ts"]),
         audience=None if is_direct else place_of(channel, None),
         link=link,
@@ -70,22 +94,6 @@ def deletion_from(event: dict[str, Any]) -> Deletion | None:
     if not deleted_ts:
         return None
     return Deletion(id=f"slack:{event['channel']}:{deleted_ts}", place=place_of(event["channel"], None))
-
-
-def _as_typed(text: str) -> str:
-    """Undo Slack's markup for mentions and links, and its escapes, to get the text as the person typed it."""
-
-    def unwrap(match: re.Match[str]) -> str:
-        target, label = match.groups()
-        if target[0] in "@#!":
-            prefix = "#" if target[0] == "#" else "@"
-            name = label or target[1:]
-            return prefix + name.lstrip("@")
-        if not label:
-            return target
-        return label if target.endswith(label) else f"{label} ({target})"
-
-    return _MARKUP.sub(unwrap, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
 def press_from(body: dict[str, Any]) -> ButtonPress:

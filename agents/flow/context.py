@@ -91,7 +91,7 @@ class Context:
 
     @property
     def wording(self) -> Wording:
-        return self.run.services.wording
+        return self.run.wording
 
     @property
     def node(self) -> str:

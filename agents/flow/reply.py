@@ -15,8 +15,8 @@ from .journal import Journal
 Origin = Literal["model", "document", "fixed", "handler"]
 """Who wrote the text: a model, a quoted document, sayso's `wording`, or the user's own code."""
 
-Outcome = Literal["answered", "declined", "unavailable", "replied"]
-"""The question got an answer, no source covers it, the model is down, or the text is no answer to a question."""
+Outcome = Literal["answered", "offered", "declined", "unavailable", "replied"]
+"""The question got an answer, or the closest passage. Or no source covers it, the model is down, or it was none."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,20 @@ class Reply:
     origin: Origin
     outcome: Outcome
     sources: tuple[Source, ...] = ()
+    passages: tuple[str, ...] = ()
+    """The fingerprints of the passages that it quotes or cites."""
+    is_gap: bool = False
+    """Whether the question counts as a gap even if the reply does not decline it."""
 
     @classmethod
     def answer(cls, text: str, origin: Origin, passages: Sequence[Mapping[str, Any]] = ()) -> "Reply":
         """Build an answer that cites these search results."""
-        sources = [{key: passage[key] for key in Source.model_fields if passage.get(key)} for passage in passages]
-        return cls(text, origin, "answered", tuple(map(Source.model_validate, sources)))
+        return cls(text, origin, "answered", _as_sources(passages), _fingerprints(passages))
+
+    @classmethod
+    def offer(cls, text: str, passages: Sequence[Mapping[str, Any]]) -> "Reply":
+        """Build a reply that quotes the first of these search results, and names all of them as sources."""
+        return cls(text, "document", "offered", _as_sources(passages), _fingerprints(passages[:1]))
 
     @classmethod
     def fixed(cls, sentence: str, outcome: Outcome = "replied") -> "Reply":
@@ -45,18 +53,39 @@ class Reply:
         outcome = cast(Outcome, saved.get("outcome", "answered"))
         default_origin = "model" if outcome == "answered" else "fixed"
         origin = cast(Origin, saved.get("origin", default_origin))
-        return cls(saved["text"], origin, outcome, tuple(map(Source.model_validate, saved["sources"])))
+        sources = tuple(map(Source.model_validate, saved["sources"]))
+        return cls(
+            saved["text"], origin, outcome, sources, tuple(saved.get("passages", ())), saved.get("is_gap", False)
+        )
 
     def saved_at(self, path: str) -> Checkpoint:
         """Return the checkpoint that records this as the reply of the visit at `path`."""
         sources = [source.stored() for source in self.sources]
         value: SavedReply = {"text": self.text, "sources": sources, "outcome": self.outcome, "origin": self.origin}
+        if self.passages:
+            value["passages"] = list(self.passages)
+        if self.is_gap:
+            value["is_gap"] = True
         return checkpoints.REPLY.at(path, value)
+
+
+def _as_sources(passages: Sequence[Mapping[str, Any]]) -> tuple[Source, ...]:
+    sources = [{key: passage[key] for key in Source.model_fields if passage.get(key)} for passage in passages]
+    return tuple(map(Source.model_validate, sources))
+
+
+def _fingerprints(passages: Sequence[Mapping[str, Any]]) -> tuple[str, ...]:
+    return tuple(passage["fingerprint"] for passage in passages if passage.get("fingerprint"))
 
 
 def recorded_replies(steps: Iterable[Checkpoint]) -> list[Reply]:
     """Return the replies that agents have recorded among these steps, oldest first."""
     return [Reply.from_stored(saved) for saved in checkpoints.REPLY.values(steps)]
+
+
+def passages_used(steps: Iterable[Checkpoint]) -> list[str]:
+    """Return the fingerprints of the passages that the replies among these steps quote or cite."""
+    return [fingerprint for reply in recorded_replies(steps) for fingerprint in reply.passages]
 
 
 def final_reply(journal: Journal, text: str) -> Reply:
@@ -73,7 +102,7 @@ def final_reply(journal: Journal, text: str) -> Reply:
         if edited:
             return replace(edited, text=text, sources=())
         return Reply(text, "handler", "replied")
-    answers = [reply for reply in replies if reply.outcome == "answered"]
+    answers = [reply for reply in replies if reply.outcome in ("answered", "offered")]
     return replace((answers or replies)[-1], text=text, sources=_sources(replies))
 
 

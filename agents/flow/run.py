@@ -9,13 +9,15 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from ...config.schema.rag import RagSettings
 from ...config.schema.settings import Limits
 from ...config.wording import Wording
 from ...memory import checkpoints
 from ...memory.checkpoints import (
     Checkpoint,
 )
-from ...memory.messages import Message, User, new_id
+from ...memory.messages import Image, Message, User, new_id
+from ..intents import Intents, Recognised
 from .context import Context
 from .deadlines import Deadlines
 from .errors import FlowError
@@ -27,6 +29,7 @@ from .state import State, check_size, decode, encode
 
 if TYPE_CHECKING:
     from ...memory.knowledge.embedder import Embedder
+    from ...memory.knowledge.retractions import Retractions
     from ...memory.knowledge.saved_answer_search import SavedAnswers
     from ...memory.knowledge.search.hybrid import Searchable, SearchResult
     from ..models.model import Model
@@ -50,7 +53,9 @@ class Services:
     model: "Model | None" = None
     index: "Searchable | None" = None
     saved_answers: "SavedAnswers | None" = None
+    retractions: "Retractions | None" = None
     embedder: "Embedder | None" = None
+    intents: Intents = field(default_factory=Intents)
     tools: Mapping[str, "Tool"] = field(default_factory=dict[str, "Tool"])
     hooks: Hooks = field(default_factory=dict[str, tuple[Hook, ...]])
     outer_hooks: Hooks = field(default_factory=dict[str, tuple[Hook, ...]])
@@ -59,6 +64,7 @@ class Services:
     mask: Sequence[re.Pattern[str]] = ()
     limits: Limits = field(default_factory=Limits)
     wording: Wording = field(default_factory=Wording)
+    rag: RagSettings = field(default_factory=RagSettings)
     window: int = 10
     """How many earlier turns `ctx.history` holds."""
     serves_customers: bool = False
@@ -69,9 +75,17 @@ class Services:
     """Called before a turn's first model call. It raises if a limit on model use is reached."""
 
     async def search(
-        self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
+        self,
+        text: str,
+        top_k: int | None = None,
+        history: Sequence[Message] = (),
+        place: str = "",
+        is_for_model: bool = False,
     ) -> "SearchResult":
-        """Search the documents and the saved answers. A saved answer that matches comes first."""
+        """Search the documents and the saved answers, leaving out what has been retracted for such a question.
+
+        A saved answer that matches comes first. A model also gets those that are only near.
+        """
         from ...memory.knowledge.search.hybrid import SearchResult
 
         if self.index:
@@ -79,8 +93,14 @@ class Services:
         else:
             found = SearchResult([], declined=True)
         if self.saved_answers:
-            return await self.saved_answers.before(found, text, top_k)
+            found = await self.saved_answers.before(found, text, top_k, is_for_model)
+        if self.retractions:
+            found = await self.retractions.without_retracted(found, text)
         return found
+
+    async def recognise(self, text: str) -> Recognised:
+        """Recognise a message's intent. A bot without documents loads no embedder for that."""
+        return await self.intents.recognise(text, self.embedder if self.index else None)
 
     def embedder_in_use(self) -> "Embedder":
         """Return the bot's embedder, or else the default local one."""
@@ -98,6 +118,14 @@ async def _keep_nothing(steps: list[Checkpoint]) -> list[Checkpoint]:
 
 
 @dataclass(frozen=True)
+class UnhelpfulAnswer:
+    """An answer that did not help the asker: their question, and the fingerprints of the passages that it used."""
+
+    question: str
+    passages: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Conversation:
     """What a run knows of the chat in which it takes place. The defaults are those of a plain script."""
 
@@ -110,6 +138,11 @@ class Conversation:
     """The titles of the asker's other requests in this conversation that wait for approval."""
     instructions: Sequence[str] = ()
     """What each agent is also told: the channel's instructions, and the team's notice."""
+    unhelpful: Sequence[UnhelpfulAnswer] = ()
+    """The answers in a row, up to the latest, that did not help the asker. The oldest comes first."""
+    turn: int = 0
+    images: Sequence[Image] = ()
+    """The images that came with this turn's message."""
     is_resumed: bool = False
     """Whether this turn continues a run that an earlier turn began."""
     is_dry_run: bool = False
@@ -168,6 +201,11 @@ class Run:
             returned = {"response": returned}
         interpret(ctx, returned)
         return decode(encode(ctx.state))
+
+    @property
+    def wording(self) -> Wording:
+        """The fixed sentences, in the asker's language."""
+        return self.services.wording.to(self.user)
 
     async def admit_model_call(self) -> None:
         """Before the turn's first model call, check the limits on model use. Raises if one is reached."""

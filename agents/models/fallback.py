@@ -49,6 +49,10 @@ class FallbackModel(Model):
                 return answer
         raise ModelError(" ".join(problems))
 
+    @property
+    def sees_images(self) -> bool:
+        return any(model.sees_images for model in self.models)
+
     def members(self) -> Sequence[Model]:
         return [member for model in self.models for member in model.members()]
 

@@ -32,11 +32,15 @@ class BudgetSpent(ModelError):
 
 @dataclass(frozen=True)
 class ToolSpec:
-    """A tool as a model sees it. `parameters` is a JSON Schema."""
+    """A tool as a model sees it. `parameters` is a JSON Schema.
+
+    A model that takes no tools is asked without those that are optional.
+    """
 
     name: str
     description: str
     parameters: dict[str, Any]
+    is_optional: bool = False
 
 
 @dataclass
@@ -60,6 +64,8 @@ class Answer(str):
     input_tokens: int
     output_tokens: int
     model: str
+    saw_images = False
+    """Whether the request's images were shown to the model."""
 
     def __new__(
         cls,
@@ -104,6 +110,11 @@ class Model(ABC):
     """Whether it is asked, between turns, to summarise long conversations."""
     streams = False
     """Whether an agent shows its answer in the chat while it is written."""
+
+    @property
+    def sees_images(self) -> bool:
+        """Whether it is given attached images, in `Message.images`. Such a model sets `saw_images` on its answer."""
+        return False
 
     @abstractmethod
     async def request(self, request: ModelRequest) -> Answer:

@@ -1,6 +1,7 @@
 """A model that is served over HTTP. pydantic-ai handles each provider's API, and is imported on first use."""
 
 import asyncio
+import logging
 import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from ...config.errors import describe
 from ...config.schema.providers import PROVIDERS
 from ...config.schema.settings import ProviderSettings
+from . import refusals
 from .model import Answer, Model, ModelError, ModelRequest
 from .truncation import fitted
 
@@ -29,6 +31,8 @@ _FIXES = {
 LONGEST_STREAM = 100_000  # characters; each piece costs time in proportion to the text so far
 _FAULTS_OF_THE_REQUEST = (400, 413, 422)
 
+log = logging.getLogger(__name__)
+
 
 class ProviderModel(Model):
     """One model of one provider. `retries` is the number of the SDK's own retries, which honour Retry-After."""
@@ -38,6 +42,7 @@ class ProviderModel(Model):
         self.name = f"{settings.provider}:{settings.model}"
         self.streams = streams
         self._retries = retries
+        self._refusals = refusals.Refusals()
         self._opening: asyncio.Future[ProviderConnection] | None = None
 
     def check_settings(self) -> None:
@@ -46,7 +51,35 @@ class ProviderModel(Model):
     def _api_key(self) -> str:
         return PROVIDERS[self.settings.provider].key(self.settings.api_key, self.name)
 
+    @property
+    def sees_images(self) -> bool:
+        return self.settings.images and not self._refusals.refuses("images")
+
     async def request(self, request: ModelRequest) -> Answer:
+        """Ask the model. If it refuses images or optional tools, ask again without them, and remember that."""
+        for feature in refusals.features_of(request):
+            if self._refusals.refuses(feature) or (feature == "images" and not self.sees_images):
+                request = refusals.without(feature, request)
+        left_out: list[refusals.Feature] = []
+        while True:
+            try:
+                answer = await self._request_as_it_is(request)
+            except ModelError as error:
+                suspect = self._refusals.suspect(request, error.__cause__)
+                if suspect is None:
+                    raise
+                left_out.append(suspect)
+                request = refusals.without(suspect, request)
+                continue
+            if left_out:
+                log.warning(
+                    "%s refused a request with %s, and has answered without.", self.name, " and ".join(left_out)
+                )
+            self._refusals.note_success(request, left_out)
+            answer.saw_images = "images" in refusals.features_of(request)
+            return answer
+
+    async def _request_as_it_is(self, request: ModelRequest) -> Answer:
         connection = await self._connect()
         show = request.on_text
         loop = asyncio.get_running_loop()

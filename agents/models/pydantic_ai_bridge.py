@@ -93,6 +93,9 @@ def _to_wire(messages: list[Message]) -> list[wire.ModelMessage]:
             ask(wire.ToolReturnPart(call.name, message.text, call.id))
         elif message.role == "assistant":
             answer(wire.TextPart(message.text))
+        elif message.images:
+            images = [wire.BinaryContent(image.data, media_type=image.media_type) for image in message.images]
+            ask(wire.UserPromptPart([message.text, *images]))
         elif message.role != "system":
             ask(wire.UserPromptPart(message.text))
     return result

@@ -1,13 +1,16 @@
 """The ready-made nodes. Each is built on the engine's `Node` and `ctx`.
 
-basic.py        Say, Ask and Approval
-agent.py        Agent, which answers from the conversation, the documents and its tools
-agent_loop.py   one answer of an Agent: retrieval, then rounds of model calls and tool calls
-tool_runner.py  carries out the tool calls that an Agent's model asks for
-prompts.py      what an Agent tells its model, and how it reads citations
-router.py       Router, which picks an action by example phrases
-planner.py      Planner, in which a model picks the next node
-judge.py        Judge, which scores a node's output and has it try again
-batch.py        Batch, which runs a node for each item of a list
-step.py         Step, a node in three parts
+basic.py            Say, Ask and Approval
+agent.py            Agent, which answers from the conversation, the documents and its tools
+agent_loop.py       one answer of an Agent: retrieval, and then the model's answer or a reply without one
+model_rounds.py     the rounds of model calls and tool calls, and the check of the answer
+tool_runner.py      carries out the tool calls that an Agent's model asks for
+document_search.py  the built-in tool `search_documents`
+without_model.py    offers the closest passage
+prompts.py          what an Agent tells its model
+router.py           Router, which picks an action by example phrases
+planner.py          Planner, in which a model picks the next node
+judge.py            Judge, which scores a node's output and has it try again
+batch.py            Batch, which runs a node for each item of a list
+step.py             Step, a node in three parts
 """

@@ -14,8 +14,9 @@ from ..flow.reply import Reply, recorded_replies
 from ..models.factory import as_model
 from ..models.model import Model, ModelError
 from ..tools.tool import as_tools
-from .agent_loop import AgentLoop, AgentResult, report_failure
+from .agent_loop import AgentLoop
 from .judge import Candidate, Judge
+from .model_rounds import AgentResult, report_failure
 
 GROUNDED = (
     "Every fact in the output is supported by the sources or the conversation, and it answers the message. "
@@ -26,7 +27,7 @@ GROUNDED = (
 class Agent(Node):
     """Answers the asker's message with a model, from the conversation, the documents and its tools.
 
-    With no model, here or on the bot, it quotes the best passage and writes nothing of its own.
+    With no model, here or on the bot, it offers the closest passage and writes nothing of its own.
     """
 
     kind = "agent"
@@ -61,17 +62,21 @@ class Agent(Node):
 
     async def _judged(self, ctx: Context, judge: Judge, model: Model) -> AgentResult:
         """Answer under the judge. If the answer fails, or cannot be checked, answer as if there were no model."""
+        is_outage = False
         try:
             best = await judge.best_candidate(ctx, model)
         except ModelError as error:
             await report_failure(ctx, error)
+            is_outage = True
         else:
             ctx.state[judge.settings.into] = best.verdict.score
             if best.verdict.score >= judge.settings.threshold:
                 return AgentResult(_reply_of(ctx, best), best.ended.action)
         if checkpoints.TOOL_BINDING.values(ctx.run.journal.below(ctx.path)):
             return AgentResult(Reply.fixed(ctx.wording.done_without_model))
-        return await AgentLoop(ctx, self.settings, self.tools).run(None)
+        introduction = ctx.wording.closest_in_outage if is_outage else ctx.wording.closest
+        result = await AgentLoop(ctx, self.settings, self.tools).run(None, introduction)
+        return AgentResult(replace(result.reply, is_gap=not is_outage))
 
 
 def _reply_of(ctx: Context, best: Candidate) -> Reply:

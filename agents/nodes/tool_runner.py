@@ -9,6 +9,7 @@ from ...memory.messages import Message, ToolCall
 from ..flow.context import Context
 from ..flow.errors import FlowError, NotDone, OutcomeUnknown, Refused
 from ..flow.templates import as_text
+from ..grounding.deeds import Deed
 from ..tools.calls import ToolFailed
 from ..tools.tool import BadArguments, Tool
 
@@ -23,10 +24,24 @@ _REFUSALS = {
     "timeout": "Not done: nobody approved it in time.",
     "waiting": "Not done yet: the same request is already waiting for approval.",
 }
+# The history keeps only what the model was told of a call, so its first words have to say whether it succeeded.
+_NOT_SUCCEEDED = ("error:", "not done", "outcome unknown", "waiting for approval")
+
+
+def deeds_in(message: Message, tools: Mapping[str, Tool]) -> list[Deed]:
+    """Return what a tool did, if this message of the history is a call that succeeded."""
+    call = message.call
+    if call is None or not isinstance(call.arguments, dict) or message.text.lower().startswith(_NOT_SUCCEEDED):
+        return []
+    tool = tools.get(call.name)
+    description = tool.spec.description if tool else ""
+    is_gated = bool(tool and tool.policy)
+    has_effects = is_gated or not (tool and tool.repeatable)
+    return [Deed(call.name, message.text, description, call.arguments, is_gated, has_effects, is_earlier=True)]
 
 
 class ToolRunner:
-    """Runs the tool calls of one answer, and collects their results in `exchange` for the model to read."""
+    """Runs the tool calls of one answer, and keeps track of what came of them."""
 
     def __init__(self, ctx: Context, tools: Mapping[str, Tool], offered: list[str]) -> None:
         self._offered = offered
@@ -34,7 +49,7 @@ class ToolRunner:
         self._tools = tools
         self._not_to_repeat: list[tuple[str, object, str]] = []
         """Calls that must not be made again in this answer, each with what the model was told."""
-        self.exchange: list[Message] = []
+        self._count = 0
         self.has_acted = False
         """True once a tool that is gated or not repeatable has run, or may have."""
         self.was_refused = False
@@ -56,14 +71,14 @@ class ToolRunner:
             offered = await ctx.remember(checkpoints.OFFERED_TOOLS, names)
         return cls(ctx, tools, offered)
 
-    async def carry_out(self, call: ToolCall) -> None:
-        """Make one call, and add it with its result to `exchange` and to the journal."""
-        result = await self._result(call)
-        self.exchange.append(Message(role="tool", text=result, call=call))
-        key = f"{self._ctx.path}/exchange#{len(self.exchange)}"
-        record = checkpoints.EXCHANGE.at(key, self.exchange[-1].model_dump())
+    async def carry_out(self, call: ToolCall) -> Message:
+        """Make one call, and return it with its result. That is also saved for the conversation's history."""
+        message = Message(role="tool", text=await self._result(call), call=call)
+        self._count += 1
+        record = checkpoints.EXCHANGE.at(f"{self._ctx.path}/exchange#{self._count}", message.model_dump())
         if self._ctx.run.journal.get(record.key) is None:
             self._ctx.run.journal.note(record)
+        return message
 
     async def _result(self, call: ToolCall) -> str:
         """Make the call if it is allowed, and return the text that tells the model how it went."""

@@ -46,6 +46,7 @@ class Open:
     summary: str
     cards: list[tuple[str, str, Outgoing]]
     in_doubt: WholeRun | None = None
+    language: str = ""
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def read(connection: Connection, wording: Wording, backed_up: float, under_way: 
 
 def _handover(handover: Handover) -> Open:
     closed = Outgoing(text=f"Hand-over. {CLOSED}", verbatim=True, link=handover_cards.card(handover).link)
-    return Open(handover.id, handover.place, handover.data_owner, "", [(handover.card_place, handover.id, closed)])
+    shown = [(handover.card_place, handover.id, closed)]
+    return Open(handover.id, handover.place, handover.data_owner, "", shown, language=handover.customer.language)
 
 
 def _requests_of(connection: Connection, run_ids: Collection[str]) -> list[ApprovalRecord]:
@@ -125,7 +127,8 @@ def _open_run(connection: Connection, wording: Wording, run: runs.StoredRun) -> 
     is_in_doubt = any(action.state != "done" for action in done)
     whole = since_backup.read_run(connection, run.id) if is_in_doubt else None
     owner = NOBODY if run.to_erase else Owner(run.user.id)
-    return Open(run.id, run.place, owner, actions.summary_for_customer(wording, done), shown, whole)
+    summary = actions.summary_for_customer(wording.to(run.user), done)
+    return Open(run.id, run.place, owner, summary, shown, whole, run.user.language)
 
 
 def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
@@ -156,7 +159,7 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
         if is_in_backup or not one.in_doubt:
             _close_newer_cards(connection, one)
         if not (is_in_backup or one.in_doubt):
-            text = "\n".join(filter(None, [one.summary, wording.lost_in_restore]))
+            text = "\n".join(filter(None, [one.summary, wording.to(one).lost_in_restore]))
             outbox.post(connection, one.place, Outgoing(text=text), one.owner, None)
             told.add(one.place)
     return len(told)

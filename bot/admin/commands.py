@@ -6,13 +6,15 @@ To add a command, add a function here with `@command`. `/sayso help`, Discord's 
 import logging
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args
 
 from ...config.addresses import as_channel_id, not_one_person
 from ...config.errors import SaysoError, describe, suggest
-from ...config.wording import filled
-from ...memory.history import long_term
+from ...config.wording import Wording, filled
+from ...memory.database import StorageError
+from ...memory.history import long_term, transcript
 from ...memory.messages import User, new_id
 from ...memory.records import usage
 from ..formatting import clock, shortened
@@ -80,9 +82,16 @@ def customer_commands() -> list[str]:
 # For anyone.
 
 
+async def _wording_for(call: Call) -> Wording:
+    """Return the sentences in the language of the caller's latest message."""
+    with suppress(StorageError):  # `help` answers even then
+        return call.settings.wording.own.wording(await call.database.read(transcript.language_of, call.user.id))
+    return call.settings.wording
+
+
 @command("help", "anyone", "What this bot can do")
 async def show_help(call: Call) -> str:
-    lines = [call.settings.description, call.settings.wording.help]
+    lines = [call.settings.description, (await _wording_for(call)).help]
     for each in COMMANDS.values():
         role = "admins" if each.names_person else each.role
         is_in_wording = role == "anyone" and each.name in _IN_HELP_SENTENCE
@@ -93,7 +102,7 @@ async def show_help(call: Call) -> str:
 
 @command("memory", "anyone", "See what the bot keeps about you")
 async def show_memory(call: Call) -> str:
-    wording = call.settings.wording
+    wording = await _wording_for(call)
     kept = await call.database.read(long_term.everything_of, call.user.id)
     if not kept:
         return wording.nothing_kept
@@ -109,13 +118,13 @@ async def show_memory(call: Call) -> str:
 @command("reset", "anyone", "Have the bot start afresh with you")
 async def reset(call: Call) -> str:
     await call.database.write(long_term.reset, call.user.id)
-    return call.settings.wording.reset
+    return (await _wording_for(call)).reset
 
 
 @command("forget", "anyone", "Erase yourself, or as an admin anyone", usage="me | USER", names_person=True)
 async def forget(call: Call) -> str:
     if not call.text:
-        return call.settings.wording.how_to_forget
+        return (await _wording_for(call)).how_to_forget
     if call.running_bot is None:
         eraser = Eraser(call.database, lambda: call.settings, customer_commands())
         return await eraser.forget(None, _named_person(call), is_own_wish=False)
@@ -123,7 +132,8 @@ async def forget(call: Call) -> str:
     is_own_wish = person == call.user.id
     most = call.settings.limits.erasures_per_day
     if is_own_wish and not await call.database.write(usage.admit, "erasures", person, new_id(), most, usage.DAY):
-        return f"{filled(call.settings.wording.too_many_erasures, limit=most)} (limits.erasures_per_day)"
+        wording = await _wording_for(call)
+        return f"{filled(wording.too_many_erasures, limit=most)} (limits.erasures_per_day)"
     return await call.bot.eraser.forget(call.bot.profile.policies, person, is_own_wish)
 
 

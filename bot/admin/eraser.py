@@ -15,6 +15,7 @@ from ...config.errors import SaysoError, describe
 from ...config.schema.settings import Settings
 from ...config.wording import Wording
 from ...memory.database import Database, StorageError, key_values
+from ...memory.history import transcript
 from ...memory.maintenance import copies, ledger
 from ...memory.records import usage
 from ..approvals.policies import Policies
@@ -52,6 +53,7 @@ class Eraser:
     async def forget(self, policies: Policies | None, user_id: str, is_own_wish: bool) -> str:
         """Erase a person, and return the receipt. A customer gets it in the operator's wording."""
         wording = self._current_settings().wording
+        language = await self._database.read(transcript.language_of, user_id)
         async with self._finishing:
             receipt = await self._database.write(
                 forget.erase_person, wording, self._customer_commands, policies, user_id, is_own_wish
@@ -60,7 +62,7 @@ class Eraser:
         self._on_erased()
         counts = {"copies of the database rewritten": changed, "damaged copies deleted": removed}
         receipt = receipt.with_counts({what: count for what, count in counts.items() if count})
-        return receipt.text(wording if is_own_wish else Wording())
+        return receipt.text(wording.own.wording(language) if is_own_wish else Wording())
 
     async def finish(self) -> None:
         """Follow up what has been erased, here or in another process, also before a crash."""

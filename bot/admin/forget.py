@@ -14,6 +14,7 @@ from ...config.addresses import PLAYGROUND, is_local, platform_of
 from ...config.errors import ConfigError
 from ...config.wording import Wording, filled
 from ...memory.database import key_values
+from ...memory.history import transcript
 from ...memory.maintenance.erasure import Erasure
 from ...memory.maintenance.ledger import Comparison, Ledger
 from ...memory.messages import Outgoing
@@ -111,7 +112,8 @@ def erase_before(
         _close_card(
             connection, handover.card_place, handover.id, "This hand-over was closed: it is past the retention period."
         )
-        outbox.post(connection, handover.place, Outgoing(text=wording.handover_closed), handover.data_owner, None)
+        closed = Outgoing(text=wording.to(handover.customer).handover_closed)
+        outbox.post(connection, handover.place, closed, handover.data_owner, None)
     erasure.mark_runs_before(moment)
     for run in runs.marked_and_active(connection, time.time()):
         if run.to_erase == "age":
@@ -204,6 +206,7 @@ def _erase_person(
         )
         to_tell.add(handover.place)
     if tells_customer:
+        wording = wording.own.wording(transcript.language_of(connection, user_id))
         for place in to_tell:
             outbox.post(connection, place, Outgoing(text=wording.erased_by_staff), NOBODY, None)
     _close_cards(connection, {*kept, *runs.marked(connection, "message"), *runs.marked(connection, "age")})

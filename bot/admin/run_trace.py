@@ -1,12 +1,15 @@
 """Works out what a run did from its saved steps, for `why` and the console."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
 
+from ...agents.nodes import document_search
 from ...memory import checkpoints
-from ...memory.checkpoints import ToolIdentity
+from ...memory.checkpoints import AttachedFile, Checkpoint, HeldBack, ToolIdentity
+from ...memory.messages import ToolCall
 from ...memory.records import runs, usage
 from ...memory.records.runs import StoredRun
 
@@ -28,6 +31,7 @@ class Trace:
     """What a run did: its visits, passages, tool calls and models.
 
     `waits_at` names the top-level nodes at which it waits for a person. `tokens` are those in and those out.
+    `searches` are the queries that a model searched the documents for.
     """
 
     run: StoredRun
@@ -39,6 +43,9 @@ class Trace:
     calls: list[ToolIdentity]
     models: list[str]
     tokens: tuple[int, int]
+    searches: list[str]
+    held_back: list[HeldBack]
+    files: list[AttachedFile]
 
 
 def of(connection: Connection, run: StoredRun) -> Trace:
@@ -69,4 +76,16 @@ def of(connection: Connection, run: StoredRun) -> Trace:
         calls=[step.value for step in steps if step.kind in ("tool", "tool error")],
         models=list(dict.fromkeys(used["model"] for used in checkpoints.USAGE.values(steps))),
         tokens=usage.tokens_of(connection, run.id),
+        searches=searches_in(steps),
+        held_back=checkpoints.HELD_BACK.values(steps),
+        files=[file for files in checkpoints.ATTACHED.values(steps) for file in files],
     )
+
+
+def searches_in(steps: Iterable[Checkpoint]) -> list[str]:
+    """Return the queries with which a model has asked to search the documents."""
+    calls = [
+        ToolCall.model_validate(call) for answer in checkpoints.MODEL.values(steps) for call in answer["tool_calls"]
+    ]
+    given = [call.arguments for call in calls if call.name == document_search.NAME]
+    return [each if isinstance(each, str) else str(each.get("query", "")) for each in given]

@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection
 
+from ...agents.flow.reply import passages_used
 from ...config.errors import SaysoError
 from ...config.platforms import LinkedMessage, all_platforms
 from ...config.wording import Wording
@@ -15,13 +16,15 @@ from . import run_trace
 
 _NEVER_SEEN = (
     "I have no record of that message. I take mentions, direct messages and an asker's later messages in their thread; "
-    "never edits or other bots. If it was one of those, `sayso doctor` checks that I can read there."
+    "never other bots. If it was one of those, `sayso doctor` checks that I can read there."
 )
 _REASONS = {
     "with staff": "Not answered, because staff had taken over the conversation.",
     "paused": "Not answered, because the bot was paused.",
     "handed over": "Taken as a request for a person.",
-    "attachment": "It held only an attachment.",
+    "attachment": "It held only files that could not be used.",
+    "status": "It asked for news while staff had the conversation, and was told so.",
+    "offered": "The closest passage was offered, with no claim that it answers the question.",
     "declined": "Declined: nothing that it found answers the question.",
 }
 
@@ -73,6 +76,12 @@ def why(connection: Connection, link: str) -> str:
             f"Passage {hit['score']:.2f}  {visible(hit['source'])}  {shortened(hit['quote'], 100)}"
             for hit in trace.passages
         ),
+        *(f"Searched again for: {shortened(query, 200)}" for query in trace.searches),
+        *(f"File not read: {file['name']}. It {file['problem']}" for file in trace.files if "problem" in file),
+        *(
+            f"Held back: {shortened(held['text'], 600)}\n  Unfounded: {shortened('; '.join(held['unfounded']), 600)}"
+            for held in trace.held_back
+        ),
         *(f"Tool: {call['name']} {shortened(as_shown(call['arguments']), 200)}" for call in trace.calls),
         f"Model: {', '.join(trace.models) or 'none'}. Tokens: {trace.tokens[0]} in, {trace.tokens[1]} out.",
         f"Time: {trace.seconds:.2f} s" if trace.seconds else "",
@@ -82,14 +91,21 @@ def why(connection: Connection, link: str) -> str:
 
 def retract(connection: Connection, wording: Wording, link: str) -> str:
     """Replace the linked answer by a retraction, in the chat and in the history, and count its question as a gap."""
+    from ...memory.knowledge import retractions
+
     run = _run_of(connection, link)
     turn = transcript.last_turn_with_message(connection, run)
     if turn is None:
         raise SaysoError("I said nothing to that message.")
+    wording = wording.to(run.user)
     for entry in outbox.of_turn(connection, turn):
         if entry.lane == run.place and entry.kind in ("post", "replace") and not entry.message.verbatim:
             outbox.edit(connection, run.place, entry.target or entry.key, Outgoing(text=wording.retracted), run.owner)
     transcript.retract(connection, run.conversation, turn, wording.retracted)
+    retractions.add(connection, run.id, passages_used(runs.saved_steps(connection, run.id)))
     usage.drop_cached(connection, run.user.id)
     runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)
-    return "Retracted. The message now says so, and the question is among the gaps. Mend its source too."
+    return (
+        "Retracted. The message now says so, and the question is among the gaps. Mend its source too. "
+        "Until that changes, its passages are not used for such a question."
+    )

@@ -92,9 +92,9 @@ def _vote(
 def _withdraw(connection: Connection, wording: Wording, approval: ApprovalRecord, press: ButtonPress) -> None:
     """Withdraw every request that the run waits for, because the asker has one message and button for all of them."""
     if press.user.id != approval.asker.id:
-        raise Objection(wording.not_your_request)
+        raise Objection(wording.to(approval.asker).not_your_request)
     waiting = [a for a in approvals.of_run(connection, approval.run_id) if a.awaits_approval]
     if not waiting:
-        raise Objection(wording.too_late_to_withdraw)
+        raise Objection(wording.to(approval.asker).too_late_to_withdraw)
     for request in waiting:
         requests.settle(connection, request, "withdraw", approval.asker)

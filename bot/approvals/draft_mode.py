@@ -49,11 +49,11 @@ async def review(run: Run, key: str, text: str) -> str:
     decided = await journal.wait_for_person(asked)
     if decided.get("action") == "approve":
         return decided.get("arguments", request["arguments"])["answer"]
-    refusal = Refused.by(decided, run.services.wording)
+    refusal = Refused.by(decided, run.wording)
     if refusal.reason == "withdrawn":  # its question was deleted
         raise Refused(refusal.action, "", refusal.reason)
     if refusal.reason not in ("reject", "timeout"):
         raise refusal
-    unsure = Reply.fixed(run.services.wording.unsure, "declined")
+    unsure = Reply.fixed(run.wording.unsure, "declined")
     journal.note(unsure.saved_at(asked.key))
     raise Refused(refusal.action, unsure.text, "draft")

@@ -101,14 +101,14 @@ def press(connection: Connection, wording: Wording, ask: StoredAsk, press: Butto
     choices = {button.id: button.label for button in _buttons(ask)}
     if flags.is_blocked(connection, press.user.id):
         return
+    run = runs.get(connection, ask.run_id)
     if press.user.id != ask.asker_id:
-        outbox.answer_privately(connection, press, wording.not_your_question)
+        outbox.answer_privately(connection, press, wording.to(run.user).not_your_question)
     elif not ask.is_open_at(pressed_at) or press.button not in choices:
-        outbox.answer_privately(connection, press, wording.question_closed)
+        outbox.answer_privately(connection, press, wording.to(run.user).question_closed)
     else:
         _close(connection, wording, ask, choices[press.button])
         turn = inbox.add_resume(connection, ask.conversation, ask.run_id)
-        run = runs.get(connection, ask.run_id)
         transcript.add(connection, run, turn, Message(role="user", text=choices[press.button]))
 
 
@@ -143,7 +143,7 @@ def _close(connection: Connection, wording: Wording, ask: StoredAsk, answer: str
     decision: checkpoints.Decision = {} if answer is None else {"answer": answer}
     runs.append(connection, ask.run_id, [checkpoints.DECISION.at(ask.step, decision)])
     if ask.question.choices and ask.status == "open":
-        status = wording.question_closed if answer is None else answer
-        closed = Outgoing(text=ask.question.text, status=status)
         run = runs.get(connection, ask.run_id)
+        status = wording.to(run.user).question_closed if answer is None else answer
+        closed = Outgoing(text=ask.question.text, status=status)
         outbox.edit(connection, run.place, ask.id, closed, run.owner)

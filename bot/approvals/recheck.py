@@ -110,7 +110,7 @@ def reopen_unless_enough(
 def _ask_again(connection: Connection, wording: Wording, run: StoredRun, approval: ApprovalRecord, quorum: int) -> None:
     """Tell staff and the customer that the request has to be decided again."""
     if run.to_erase == "person":  # it was kept only to be carried out, and is now cancelled and erased
-        outbox.post(connection, run.place, Outgoing(text=wording.cancelled), outbox.NOBODY, None)
+        outbox.post(connection, run.place, Outgoing(text=wording.to(run.user).cancelled), outbox.NOBODY, None)
         return
     if outbox.has(connection, approval.id):
         requests.show(connection, approval, quorum)
@@ -119,4 +119,4 @@ def _ask_again(connection: Connection, wording: Wording, run: StoredRun, approva
     else:  # a rule had approved it
         outbox.post(connection, approval.place, cards.card(approval, quorum), run.owner, None, approval.id)
     if not draft_mode.is_draft(approval.step):
-        replies.to_customer(connection, run, run.turn, Outgoing(text=wording.to_approve_again))
+        replies.to_customer(connection, run, run.turn, Outgoing(text=wording.to(run.user).to_approve_again))

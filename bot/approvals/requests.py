@@ -66,12 +66,12 @@ def open_request(
         result = "outcome unknown; staff are checking" if request.unknown else "waiting for approval"
         transcript.set_tool_result(connection, run, turn, request.call, result)
     if request.unknown:
-        replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.checking))
+        replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.to(run.user).checking))
     elif draft_mode.is_draft(step.key):
-        replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.drafted))
+        replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.to(run.user).drafted))
     elif all(other.run_id != run.id for other in pending):
-        withdraw = Button(label=settings.wording.withdraw_label, id=str(ButtonId(approval.id, "withdraw")))
-        notice = Outgoing(text=settings.wording.waiting, buttons=(withdraw,))
+        withdraw = Button(label=settings.wording.to(run.user).withdraw_label, id=str(ButtonId(approval.id, "withdraw")))
+        notice = Outgoing(text=settings.wording.to(run.user).waiting, buttons=(withdraw,))
         replies.to_customer(connection, run, turn, notice, _status_key(approval))
     notes = (*review.notes, by_rule) if by_rule else review.notes
     approval = revise(connection, approval, policy, notes=notes)
@@ -103,7 +103,7 @@ def _may_ask(
         return True
     key = f"{streaming.key_of(run, turn)}l"
     if not outbox.has(connection, key):
-        refusal = Outgoing(text=filled(settings.wording.too_many_requests, limit=most))
+        refusal = Outgoing(text=filled(settings.wording.to(run.user).too_many_requests, limit=most))
         replies.to_customer(connection, run, turn, refusal, key)
         if not is_playground(run.place):
             audit.record_act(connection, "refused request", run.user, request.action, "limits.open_requests")
@@ -124,7 +124,7 @@ def _approve_by_rule(
     runs.append(connection, run.id, [decision])
     about = {"decided": "approve", "approval": approval.id, inbox.WAS_HELD: True}
     inbox.add_resume(connection, run.conversation, run.id, **about)
-    replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.approved_during_pause))
+    replies.to_customer(connection, run, turn, Outgoing(text=settings.wording.to(run.user).approved_during_pause))
     return None
 
 
@@ -222,6 +222,7 @@ def show(connection: Connection, approval: ApprovalRecord, quorum: int = 1) -> N
 
 def decide(connection: Connection, wording: Wording, approval: ApprovalRecord, status: Status, approver: User) -> None:
     """Settle a request by an approver's press. The customer is also told of an edit, and of a note for them."""
+    wording = wording.to(approval.asker)
     notes: list[str] = []
     is_edited = approval.request.arguments != approval.original.arguments
     if is_edited and status == "approve" and not draft_mode.is_draft(approval.step):

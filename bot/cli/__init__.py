@@ -1,13 +1,15 @@
 """The `sayso` command. Each command imports what it needs when it runs, so that `--help` is quick.
 
-run.py         demo, run, worker, chat and invoke
-project.py     init, check and graph
-admin.py       the shell's side of the `/sayso` commands, and health, doctor, audit, backup, restore and migrate
-documents.py   ingest, search and eval
-people.py      forget and history
-evaluation.py  the scores of `eval`
-jsonl.py       reads the JSON Lines files that commands take
-shared.py      the options and helpers that the commands share
+run.py           demo, run, worker, chat and invoke
+project.py       init, check and graph
+admin.py         the shell's side of the `/sayso` commands, and health, doctor, audit, backup, restore and migrate
+documents.py     ingest, search and eval
+people.py        forget and history
+evaluation.py    the scores of `eval`
+rehearsal.py     plays the conversations of `eval`
+expectations.py  what is expected of those conversations
+jsonl.py         reads the JSON Lines files that commands take
+shared.py        the options and helpers that the commands share
 """
 
 import logging

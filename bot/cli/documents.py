@@ -3,63 +3,76 @@
 import asyncio
 import sys
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ...config.errors import ConfigError, SaysoError, suggest
-from .shared import DEFAULT_CONFIG, ConfigFile, opened_database, print_json
+from .shared import DEFAULT_CONFIG, ConfigFile, load_bot, opened_database, print_json
 
 if TYPE_CHECKING:
-    from ...memory.knowledge.external_index import ExternalIndex
-    from ...memory.knowledge.index import Index
-    from ...memory.knowledge.saved_answer_search import SavedAnswers
+    from ...agents.flow.run import Services
     from ...memory.knowledge.search.hybrid import SearchResult
+    from .evaluation import ConversationResult, Labelled, QuestionResult
+    from .expectations import Conversation
     from .jsonl import SearchQuestion
 
 Channel = Annotated[str, typer.Option(metavar="ID", help="Ask as in this channel. By default, as any customer.")]
 
+_PRINTED = ("source", "heading", "text", "score", "page", "link", "first_heading")
+
 
 @asynccontextmanager
-async def _index(file: Path) -> AsyncGenerator[tuple["Index | ExternalIndex", "SavedAnswers"]]:
-    """Open the index and the saved answers of the bot with this config file."""
+async def _knowledge(file: Path, needs_documents: bool = True) -> AsyncGenerator["Services"]:
+    """Open all that the bot with this config file searches: its index, saved answers and retractions."""
+    from ...agents.flow.run import Services
     from ...config.loading.loader import load_config
     from ...memory.database import Database
     from ...memory.knowledge.embedder import embedder_for
+    from ...memory.knowledge.retractions import Retractions
     from ...memory.knowledge.saved_answer_search import SavedAnswers
     from ..admin.reindex import opened_index
 
     config, location = load_config(file)
+    has_documents = config.rag.has_documents or config.rag.is_external
     with (location / "rag" / "documents").locate_errors():
-        if not (config.rag.has_documents or config.rag.is_external):
+        if needs_documents and not has_documents:
             raise ConfigError("this bot has no documents. Add rag: {documents: ./help}")
         async with (
             aclosing(embedder_for(config)) as embedder,
             Database.of(config) as database,
-            opened_index(database, config, embedder, "command") as index,
+            opened_index(database, config, embedder, "command") if has_documents else nullcontext() as index,
         ):
-            yield index, SavedAnswers(database, embedder, config.rag)
+            saved = SavedAnswers(database, embedder, config.rag)
+            yield Services(index=index, saved_answers=saved, retractions=Retractions(database, embedder))
+
+
+async def _update(knowledge: "Services") -> None:
+    """Index what has changed in the folders. Sites are read only if nothing is indexed yet."""
+    from ...memory.knowledge.index import Index
+    from ..admin.reindex import refresh
+
+    if isinstance(knowledge.index, Index):
+        await refresh(knowledge.index, only_watched=not await knowledge.index.is_empty())
+
+
+def _channel_id(channel: str) -> str:
+    from ...config.addresses import as_channel_id
+
+    return channel and as_channel_id(channel, "")
 
 
 async def _search_each(
     file: Path, questions: Sequence["SearchQuestion"], channel: str
 ) -> AsyncGenerator["SearchResult"]:
     """Update the index, and then yield the result of a search for each question, in order."""
-    from ...agents.flow.run import Services
-    from ...config.addresses import as_channel_id
-    from ...memory.knowledge.index import Index
-    from ..admin.reindex import refresh
-
-    channel = channel and as_channel_id(channel, "")
-    async with _index(file) as (index, saved):
-        if isinstance(index, Index):
-            is_empty = await index.is_empty()
-            await refresh(index, only_watched=not is_empty)
-        services = Services(index=index, saved_answers=saved)
+    place = _channel_id(channel)
+    async with _knowledge(file) as knowledge:
+        await _update(knowledge)
         for asked in questions:
-            yield await services.search(asked.question, None, asked.messages, channel)
+            yield await knowledge.search(asked.question, None, asked.messages, place)
 
 
 def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
@@ -69,7 +82,8 @@ def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
     from ..admin.reindex import progress_bar
 
     async def act() -> None:
-        async with _index(config) as (index, _):
+        async with _knowledge(config) as knowledge:
+            index = knowledge.index
             if not isinstance(index, Index):
                 raise ConfigError("this bot searches your own index, and never writes to it. Nothing to ingest.")
             with progress_bar() as progress:
@@ -101,7 +115,7 @@ def search(
                 found = await anext(searches)
                 if batch:
                     results = [
-                        {key: value for key, value in vars(hit).items() if key != "quote" and value not in (None, "")}
+                        {key: value for key, value in vars(hit).items() if key in _PRINTED and value not in (None, "")}
                         for hit in found.hits
                     ]
                     print_json({"id": asked.id, "declined": found.declined, "results": results})
@@ -114,49 +128,92 @@ def search(
     asyncio.run(act())
 
 
+async def _score_questions(file: Path, questions: dict[str, "Labelled"], channel: str) -> dict[str, "QuestionResult"]:
+    from .evaluation import QuestionResult
+
+    if not questions:
+        return {}
+    found = [one async for one in _search_each(file, list(questions.values()), channel)]
+    return {id: QuestionResult.of(asked, one) for (id, asked), one in zip(questions.items(), found, strict=True)}
+
+
+async def _score_conversations(
+    file: Path, conversations: dict[str, "Conversation"], channel: str
+) -> dict[str, "ConversationResult"]:
+    from ..admin.reindex import progress_bar
+    from . import rehearsal
+    from .evaluation import ConversationResult
+
+    if not conversations:
+        return {}
+    results: dict[str, ConversationResult] = {}
+    profile = load_bot(file).profile
+    async with _knowledge(file, needs_documents=False) as knowledge:
+        await _update(knowledge)
+        async with rehearsal.rehearsing(profile, knowledge, _channel_id(channel), len(conversations)) as runtime:
+            with progress_bar("Rehearsing") as progress:
+                for number, (id, conversation) in enumerate(conversations.items(), 1):
+                    progress(number - 1, len(conversations))
+                    misses = conversation.misses(await rehearsal.play(runtime, number, conversation))
+                    results[id] = ConversationResult(question=conversation.turns[0].say or "", misses=misses)
+    return results
+
+
+async def _warn_of_unknown_sources(file: Path, names: set[str]) -> None:
+    from ...adapters.terminal import printable
+    from ...memory.knowledge import passages
+
+    async with opened_database(file) as (_, database):
+        known = list(await database.read(passages.stored_documents))
+    for name in names.difference(known) if known else ():
+        if not name.startswith("saved answer"):
+            print(printable(f"No document is called {name}. {suggest(name, known)}"), file=sys.stderr)
+
+
 def evaluate(
-    file: Annotated[Path, typer.Argument(help="Questions as JSON Lines, each with `gold`.")],
+    file: Annotated[Path, typer.Argument(help="JSON Lines: questions with `gold`, and conversations with `turns`.")],
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result here too.")] = None,
     compare: Annotated[Path | None, typer.Option(metavar="FILE", help="A saved result. By default the last.")] = None,
     channel: Channel = "",
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
-    """Score retrieval on labelled questions, list the misses, and show what changed."""
+    """Score the bot on your questions and conversations. Exits 1 if one that was right has gone wrong."""
     from ...adapters.terminal import printable
     from ...config.loading.loader import load_config
-    from ...memory.knowledge import passages
-    from .evaluation import Evaluation, Labelled, QuestionResult
-    from .jsonl import read_lines
+    from .evaluation import Evaluation, Labelled
+    from .expectations import Conversation
+    from .jsonl import read_lines, read_mixed_lines
+
+    def schema_of(line: dict[str, object]) -> type[Labelled | Conversation]:
+        return Conversation if "turns" in line else Labelled
 
     last = load_config(config)[0].data_dir / f"eval-{file.stem}.json"
-    lines = read_lines(file, Labelled)
-    questions: dict[str, Labelled] = {}
-    for number, asked in enumerate(lines, 1):
-        question_id = number if asked.id is None else asked.id
-        questions[str(question_id)] = asked
-    if not lines or len(questions) < len(lines):
+    lines = read_mixed_lines(file, schema_of)
+    by_id = {str(number if line.id is None else line.id): line for number, line in enumerate(lines, 1)}
+    if not lines or len(by_id) < len(lines):
         raise ConfigError("give at least one question, and each an id of its own.", str(file))
-    earlier: list[Evaluation] = []
+    questions = {id: line for id, line in by_id.items() if isinstance(line, Labelled)}
+    conversations = {id: line for id, line in by_id.items() if isinstance(line, Conversation)}
+    earlier = None
     if compare or last.exists():
-        earlier = read_lines(compare or last, Evaluation)
+        earlier = next(iter(read_lines(compare or last, Evaluation)), None)
 
     async def score() -> Evaluation:
-        results = [one async for one in _search_each(config, lines, channel)]
-        found = dict(zip(questions, results, strict=True))
-        async with opened_database(config) as (_, database):
-            known = list(await database.read(passages.stored_documents))
-        if known:
-            gold = {name for asked in lines for name in asked.gold}
-            for name in gold.difference(known):
-                if not name.startswith("saved answer"):
-                    print(printable(f"No document is called {name}. {suggest(name, known)}"), file=sys.stderr)
-        return Evaluation(outcomes={id: QuestionResult.of(asked, found[id]) for id, asked in questions.items()})
+        result = Evaluation(
+            outcomes=await _score_questions(config, questions, channel),
+            conversations=await _score_conversations(config, conversations, channel),
+        )
+        gold = {name for asked in questions.values() for name in asked.gold}
+        expected = {name for each in conversations.values() for turn in each.turns for name in turn.source or ()}
+        await _warn_of_unknown_sources(config, gold | expected)
+        return result
 
     result = asyncio.run(score())
-    report = result.report(earlier[0] if earlier else None)
-    print(printable("\n".join(report)))
+    print(printable("\n".join(result.report(earlier))))
     for target in filter(None, [last, save]):
         try:
             target.write_text(result.model_dump_json() + "\n", encoding="utf-8")
         except OSError as error:
             raise SaysoError(f"Cannot write {target} ({error.strerror}). Name another file.") from None
+    if result.changed_since(earlier, is_right=False):
+        raise typer.Exit(1)

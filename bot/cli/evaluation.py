@@ -1,4 +1,4 @@
-"""Scores retrieval on a team's labelled questions."""
+"""Scores a bot on a team's labelled questions and conversations, and compares that with an earlier result."""
 
 from collections.abc import Sequence
 
@@ -41,10 +41,48 @@ class QuestionResult(BaseModel):
         return f"{self.question!r}: {got}, wanted {' or '.join(self.gold) or 'a decline'}"
 
 
+class ConversationResult(BaseModel):
+    """How a rehearsed conversation went. `question` is its first message."""
+
+    question: str
+    misses: list[str]
+
+    @property
+    def is_right(self) -> bool:
+        return not self.misses
+
+    def __str__(self) -> str:
+        return f"{self.question!r}: {'; '.join(self.misses)}"
+
+
+Result = QuestionResult | ConversationResult
+
+
 class Evaluation(BaseModel):
-    """The results of one `sayso eval`, by question id. It is saved, so that a later one can be compared with it."""
+    """The results of one `sayso eval`, by id. It is saved, so that a later one can be compared with it."""
 
     outcomes: dict[str, QuestionResult]
+    conversations: dict[str, ConversationResult] = {}
+
+    @property
+    def results(self) -> dict[str, Result]:
+        return {**self.outcomes, **self.conversations}
+
+    def changed_since(self, earlier: "Evaluation | None", is_right: bool) -> dict[str, Result]:
+        """Return what has become right, or wrong.
+
+        A line with no id is known by its number, which a new line shifts. So each is compared with the earlier result
+        of the same id only if that was for the same question, and otherwise with any that was.
+        """
+        before = earlier.results if earlier else {}
+        by_question = {result.question: result for result in before.values()}
+        changed: dict[str, Result] = {}
+        for id, result in self.results.items():
+            is_same = id in before and before[id].question == result.question
+            then = before[id] if is_same else by_question.get(result.question)
+            if then and then.is_right != result.is_right == is_right:
+                changed[id] = result
+        return changed
 
     def scores(self) -> dict[str, float]:
         """Return the share of questions that pass each measure. A measure with no questions is left out."""
@@ -58,23 +96,22 @@ class Evaluation(BaseModel):
             ],
             "answerable, and not declined": [not outcome.declined for outcome in answerable],
             "unanswerable, and declined": [outcome.declined for outcome in self.outcomes.values() if not outcome.gold],
+            "conversations as expected": [result.is_right for result in self.conversations.values()],
         }
         return {name: sum(map(bool, passed)) / len(passed) for name, passed in tests.items() if passed}
 
     def report(self, earlier: "Evaluation | None") -> list[str]:
         """Return the lines to print: the misses, what has changed since `earlier`, and the scores."""
         before = earlier.scores() if earlier else {}
-        misses = [f"{id}: {outcome}" for id, outcome in self.outcomes.items() if not outcome.is_right]
+        misses = [f"{id}: {result}" for id, result in self.results.items() if not result.is_right]
         lines = _section("Misses", misses)
-        heading = f"{len(self.outcomes)} questions"
+        counts = {"questions": len(self.outcomes), "conversations": len(self.conversations)}
+        heading = " and ".join(f"{count} {what}" for what, count in counts.items() if count)
         if earlier:
-            changed = {
-                id: outcome
-                for id, outcome in self.outcomes.items()
-                if id in earlier.outcomes and earlier.outcomes[id].is_right != outcome.is_right
-            }
-            newly_wrong = [f"{id}: {outcome}" for id, outcome in changed.items() if not outcome.is_right]
-            newly_right = [f"{id}: {outcome.question!r}" for id, outcome in changed.items() if outcome.is_right]
+            newly_wrong = [f"{id}: {result}" for id, result in self.changed_since(earlier, is_right=False).items()]
+            newly_right = [
+                f"{id}: {each.question!r}" for id, each in self.changed_since(earlier, is_right=True).items()
+            ]
             lines += _section("Newly wrong", newly_wrong)
             lines += _section("Newly right", newly_right)
             heading += ", compared with the earlier result"

@@ -2,9 +2,10 @@
 
 import json
 import re
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
@@ -70,6 +71,11 @@ class ImportedMessage(BaseModel):
 
 def read_lines(file: Path, schema: type[S]) -> list[S]:
     """Parse each line of a JSON Lines file as `schema`. The whole file is checked before any of it is used."""
+    return read_mixed_lines(file, lambda _: schema)
+
+
+def read_mixed_lines(file: Path, schema_of: Callable[[dict[str, Any]], type[S]]) -> list[S]:
+    """Parse each line of a JSON Lines file as the schema that `schema_of` picks for it."""
     try:
         text = read_text(file, LARGEST_FILE, None)
     except UnreadableFile as error:
@@ -85,5 +91,5 @@ def read_lines(file: Path, schema: type[S]) -> list[S]:
             data = None
         if not isinstance(data, dict):
             raise ConfigError('expected one JSON object on each line, like {"id": 1, …}.', where)
-        rows.append(validated(schema, data, lambda _, where=where: where))
+        rows.append(validated(schema_of(cast(dict[str, Any], data)), data, lambda _, where=where: where))
     return rows

@@ -18,7 +18,17 @@ from .rendering import NEWEST, ROWS, PageRequest
 
 DAYS = 14
 TURNS = 10
-OUTCOMES = ("answered", "declined", "not helpful", "handed over", "with staff", "waiting", "replied", "failed")
+OUTCOMES = (
+    "answered",
+    "offered",
+    "declined",
+    "not helpful",
+    "handed over",
+    "with staff",
+    "waiting",
+    "replied",
+    "failed",
+)
 
 
 async def overview(page_request: PageRequest) -> web.Response:
@@ -27,7 +37,7 @@ async def overview(page_request: PageRequest) -> web.Response:
     charts = [
         *(
             diagrams.chart(name.capitalize(), days, itemgetter(name), "{:,.0f}".format)
-            for name in ("answered", "declined", "escalated")
+            for name in ("answered", "offered", "declined", "escalated")
         ),
         diagrams.chart("Mean answer time", days, reports.answer_seconds, duration),
         diagrams.chart("Mean time to approval", days, reports.decision_seconds, duration),

@@ -65,7 +65,7 @@ def _apply(connection: Connection, settings: Settings, handover: Handover, press
         case "reply":
             text = _required_field(press, "reply")
             name = member.name or "someone"
-            message = Outgoing(text=f"{filled(settings.wording.from_staff, name=name)}\n\n{text}")
+            message = Outgoing(text=f"{filled(settings.wording.to(handover.customer).from_staff, name=name)}\n\n{text}")
             outbox.post(connection, handover.place, message, handover.data_owner, turn)
             lifecycle.under_card(
                 connection, handover, f"{name} replied to the customer: {text}", handover.data_owner, turn

@@ -29,6 +29,8 @@ SLOW_CARD_SECONDS = 30
 FORWARD_AGAIN_SECONDS = 10
 FORWARDED_AT_A_TIME = 100
 
+_NO_QUESTIONS = ("person", "department", "upset", "not_solved", "status")
+
 Origin = Incoming | StoredRun
 
 
@@ -46,10 +48,11 @@ def request(connection: Connection, settings: Settings, origin: Origin, turn: in
         handover = change(connection, staff, handover, status="waiting", asked=time.time(), nudges=0, owner=None)
         text = f"Asks for a person again: {_describe(handover)}"
         outbox.alert(connection, handover.card_place, text, handover.data_owner)
-        _tell_customer(connection, handover, settings.wording.already_handed_over, turn)
+        _tell_customer(connection, handover, settings.wording.to(handover.customer).already_handed_over, turn)
     elif not handover.silences_bot:
         has_card_arrived = bool(handover.thread)
-        text = settings.wording.already_handed_over if has_card_arrived else settings.wording.still_trying
+        wording = settings.wording.to(origin.user)
+        text = wording.already_handed_over if has_card_arrived else wording.still_trying
         _tell_customer(connection, handover, text, turn)
 
 
@@ -62,7 +65,7 @@ def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: 
     with_staff = [one for one in handovers.open_of(connection, origin.user.id) if one.status != "handed back"]
     if len(with_staff) < most or is_playground(origin.place):
         return True
-    refusal = Outgoing(text=filled(settings.wording.too_many_handovers, limit=most))
+    refusal = Outgoing(text=filled(settings.wording.to(origin.user).too_many_handovers, limit=most))
     outbox.post(connection, origin.place, refusal, Owner(origin.user.id), turn)
     then = "They are asked to write in a conversation that you have."
     alerts.limit_reached(connection, settings, origin.user, origin.place, "open_handovers", then)
@@ -73,7 +76,9 @@ def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: 
     """Store a new hand-over, and post its card. `known` sets further fields of `Handover`."""
     said = transcript.latest(connection, origin.conversation, SUMMARY_LINES)
     now = time.time()
-    own = [row for row in said if row.role == "user" and not intents.asks_for_person(row.text)]
+    own = [
+        row for row in said if row.role == "user" and intents.Intents().by_words(row.text).intent not in _NO_QUESTIONS
+    ]
     questions = [row for row in own if intents.is_question(row.text)] or own
     card_place = origin.place if is_local(origin.place) else (staff.channel or "")
     handover = Handover(
@@ -112,9 +117,9 @@ def card_arrived(connection: Connection, settings: Settings, handover: Handover,
     if handover.to_tell is not None:
         opens = staff.hours and staff.hours.next_opening(datetime.now(UTC))
         if opens:
-            text = filled(settings.wording.out_of_hours, opens=f"{opens:%Y-%m-%d %H:%M %Z}")
+            text = filled(settings.wording.to(handover.customer).out_of_hours, opens=f"{opens:%Y-%m-%d %H:%M %Z}")
         else:
-            text = settings.wording.handed_over
+            text = settings.wording.to(handover.customer).handed_over
         _tell_customer(connection, handover, text, handover.to_tell)
     _forward(connection, settings, arrived)
 
@@ -126,7 +131,7 @@ def card_refused(connection: Connection, settings: Settings, handover: Handover)
     """
     if handover.status == "waiting":
         handovers.change(connection, handover, status="failed")
-        _tell_customer(connection, handover, settings.wording.not_handed_over, handover.to_tell)
+        _tell_customer(connection, handover, settings.wording.to(handover.customer).not_handed_over, handover.to_tell)
 
 
 def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said: Incoming, turn: int) -> None:
@@ -150,8 +155,11 @@ def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said
     asks.drop_free_text_question(connection, origin.conversation)
 
 
-def customer_wrote(connection: Connection, settings: Settings, message: Incoming) -> None:
-    """Forward a customer's message to staff, if they have the conversation. Call this once it is in the history."""
+def customer_wrote(connection: Connection, settings: Settings, message: Incoming, is_smalltalk: bool) -> None:
+    """Forward a customer's message to staff, if they have the conversation. Call this once it is in the history.
+
+    A greeting or a thank-you starts no reminders.
+    """
     handover = handovers.open_in(connection, message.conversation)
     if handover is None:
         return
@@ -159,7 +167,7 @@ def customer_wrote(connection: Connection, settings: Settings, message: Incoming
         latest = transcript.latest(connection, handover.conversation, 1)
         _store(connection, settings.staff, handover, forwarded=max((row.id for row in latest), default=0))
         return
-    if not handover.asked and not intents.is_smalltalk(message.text):
+    if not handover.asked and not is_smalltalk:
         handover = _store(connection, settings.staff, handover, asked=time.time(), nudges=0)
     _forward(connection, settings, handover)
 
@@ -271,7 +279,7 @@ def act_on_due(connection: Connection, settings: Settings, platforms: Collection
             text = f"{nudge[1]}: no answer yet for {_describe(handover)}"
             outbox.alert(connection, handover.card_place, text, handover.data_owner)
         elif handover.to_tell is not None:
-            _tell_customer(connection, handover, settings.wording.still_trying, handover.to_tell)
+            _tell_customer(connection, handover, settings.wording.to(handover.customer).still_trying, handover.to_tell)
         change(connection, staff, handover, **changes)
 
 

@@ -15,6 +15,7 @@ from ...config.schema.settings import Settings
 from ...config.unicode import well_formed
 from ...config.wording import filled
 from ...memory.database import StorageError
+from ...memory.language import language_of
 from ...memory.masking import each_text, masked, masked_by_shape
 from ...memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, User
 from ...memory.queues import inbox, outbox
@@ -106,6 +107,12 @@ class EventReceiver:
             return None
         is_too_long = len(message.text) > self._settings.limits.message_characters
         text = "" if is_too_long else await _masked(message.text, patterns)
+        if is_too_long:  # its text goes no further, and the refusal is to be in its language
+            user = message.user.model_copy(update={"language": language_of(message.text)})
+            message = message.model_copy(update={"user": user})
+        if message.replies_to:
+            quoted = await _masked(message.replies_to.text[: self._settings.limits.message_characters], patterns)
+            message = message.model_copy(update={"replies_to": message.replies_to.model_copy(update={"text": quoted})})
         if text != message.text:
             message = message.model_copy(update={"text": text})
         extras = each_text(well_formed(extras), lambda text: masked(text, patterns))
@@ -146,7 +153,9 @@ class EventReceiver:
                 inbox.add_bystander_message(connection, message)
         elif is_too_long:
             inbox.finish(connection, turn)
-            refusal = filled(self._settings.wording.too_long, limit=f"{self._settings.limits.message_characters:,}")
+            refusal = filled(
+                self._settings.wording.to(message.user).too_long, limit=f"{self._settings.limits.message_characters:,}"
+            )
             outbox.post(connection, message.place, Outgoing(text=refusal), Owner(message.user.id), turn)
         return turn
 
@@ -183,7 +192,7 @@ class EventReceiver:
         if not inbox.is_pending(connection, event.id):
             return
         if not screening.is_takeover(connection, self._settings, message, event.id):
-            inbox.finish(connection, event.id, ignored="it is not from the asker, and does not mention the bot")
+            inbox.ignore_unaddressed(connection, event.id, "it is not from the asker, and does not mention the bot")
 
     async def take_press(self, adapter: Adapter, event: Event) -> None:
         """Pass a stored press to the feature that owns its button."""

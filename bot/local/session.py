@@ -50,7 +50,7 @@ class LocalSession:
 
     async def posts_with_buttons(self) -> list[tuple[OutboxEntry, bool]]:
         """Each local post that has had buttons, oldest first, and whether it still has them."""
-        return await self._database.read(outbox.with_buttons, LOCAL)
+        return await self._database.read(outbox.with_buttons, self._platform)
 
     async def send(self, text: str, user: str | User, conversation: str) -> list[OutboxEntry]:
         """Send a message. Returns the turn's replies, once it has finished or paused and they have been sent."""

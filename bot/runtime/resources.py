@@ -30,6 +30,7 @@ from .memory_jobs import MemoryJobs
 
 if TYPE_CHECKING:
     from ...memory.knowledge.index import Index
+    from ...memory.knowledge.retractions import Retractions
     from ...memory.knowledge.saved_answer_search import SavedAnswers
     from ...memory.knowledge.search.hybrid import Searchable
 
@@ -54,7 +55,7 @@ async def open_resources(profile: Profile, role: Role, has_metrics: bool = False
         stack.push_async_callback(profile.registry.close)
         await profile.registry.open()
         _warn_of_missing_mcp_tools(profile)
-        index = None
+        index = profile.services.index
         if settings.rag.has_documents or settings.rag.is_external:
             index = await stack.enter_async_context(reindex.opened_index(database, settings, embedder, role))
         resources = Resources(profile, role, database, embedder, index, telemetry)
@@ -120,7 +121,8 @@ class Resources:
             profile.services,
             embedder=self._embedder,
             index=self._index,
-            saved_answers=self._saved_answers(profile),
+            saved_answers=profile.services.saved_answers or self._saved_answers(profile),
+            retractions=profile.services.retractions or self._retractions(profile),
             outer_hooks=outer_hooks,
             inner_hooks=inner_hooks,
             attempting=self._late_results.following,
@@ -150,6 +152,13 @@ class Resources:
         from ...memory.knowledge.saved_answer_search import SavedAnswers
 
         return SavedAnswers(self.database, self._embedder, profile.settings.rag)
+
+    def _retractions(self, profile: Profile) -> "Retractions | None":
+        if not (self._index or (profile.team and profile.agents)):  # there is nothing to search
+            return None
+        from ...memory.knowledge.retractions import Retractions
+
+        return Retractions(self.database, self._embedder)
 
     async def _admit_model_turn(self, run: Run) -> None:
         """Raise if the asker is over the limit on model turns, or if today's token budget is spent."""

@@ -3,9 +3,11 @@
 crash_guard.py  dead-letters an event that keeps crashing the bot
 runner.py       TurnRunner: runs the flow for one event
 recorder.py     the turn's transactions: begin, save each step with its effects, and end
+intake.py       gathers the whole of a message before its turn begins
+files.py        fetches and reads attached files
 debounce.py     joins a question that was typed as several quick messages
 screening.py    handles a message without the flow: a block, a pause, a takeover, a request for a person
 middleware.py   rate limiting and the cache, as hooks
-feedback.py     the buttons under an answer
+feedback.py     the buttons under an answer, and what the asker says of it
 cancel.py       ends a run that an admin has cancelled
 """

@@ -38,6 +38,7 @@ def close(connection: Connection, wording: Wording, run: StoredRun, turn: int) -
     requests.record_result(connection, run, None, "the run was cancelled by an admin")
     questions.void(connection, wording, run)
     if run.status != "failed":
+        wording = wording.to(run.user)
         summary = actions.summary_for_customer(wording, actions.of_run(connection, run.id))
         text = f"{summary}\n{wording.rest_cancelled}" if summary else wording.cancelled
         replies.end_turn(connection, run, turn, Outgoing(text=text))

@@ -58,7 +58,9 @@ class CrashGuard:
             requests.void(connection, run)
             questions.void(connection, wording, run)
             taken = actions.of_run(connection, run.id)
-            replies.end_turn(connection, run, event.id, Outgoing(text=actions.after_failure(wording, taken)))
+            replies.end_turn(
+                connection, run, event.id, Outgoing(text=actions.after_failure(wording.to(run.user), taken))
+            )
             problem += "".join(
                 f" Check whether {action.name} took effect." for action in taken if action.state != "done"
             )

@@ -1,39 +1,78 @@
-"""The buttons under an answer: Helpful, Not helpful, and Talk to a person."""
+"""What the asker thinks of an answer: by its buttons Helpful, Not helpful and Talk to a person, or in words."""
+
+from collections.abc import Collection
 
 from sqlalchemy import Connection
 
+from ...agents.flow.reply import passages_used
+from ...agents.flow.run import UnhelpfulAnswer
+from ...agents.flow.templates import as_text
+from ...agents.intents import Intent
 from ...config.schema.settings import Settings
 from ...config.wording import Wording
-from ...memory.messages import Button, ButtonId, ButtonPress
+from ...memory.messages import Button, ButtonId, ButtonPress, Incoming
 from ...memory.queues import outbox
 from ...memory.records import flags, runs
 from ...memory.records.runs import StoredRun
 from ..handovers import lifecycle as handover_lifecycle
 
 CHOICES = ("helpful", "unhelpful", "person")
+RATED = ("answered", "offered")
+"""The outcomes of a reply that can be helpful or not."""
+LOOKED_BACK = 10  # runs
 
 
 def buttons_for_answer(wording: Wording, run_id: str, outcome: str, has_staff: bool) -> tuple[Button, ...]:
     """The buttons for a reply with this outcome."""
     labels: dict[str, str] = {}
-    if outcome == "answered":
+    if outcome in RATED:
         labels = {"helpful": wording.helpful_label, "unhelpful": wording.not_helpful_label}
-    if has_staff and outcome in ("answered", "declined", "unavailable"):
+    if has_staff and outcome in (*RATED, "declined", "unavailable"):
         labels["person"] = wording.person_label
     return tuple(Button(label=label, id=str(ButtonId(run_id, choice))) for choice, label in labels.items())
 
 
 def handle_press(connection: Connection, settings: Settings, run: StoredRun, press: ButtonPress) -> None:
     """Handle a press of a button under an answer. Only the asker's press counts."""
+    wording = settings.wording.to(run.user)
     if press.user.id != run.user.id:
-        outbox.answer_privately(connection, press, settings.wording.not_your_question)
+        outbox.answer_privately(connection, press, wording.not_your_question)
     elif flags.is_blocked(connection, press.user.id):
         return
     elif press.button_id.choice != "person":
         is_helpful = press.button_id.choice == "helpful"
         runs.note(connection, run.id, is_helpful=is_helpful, is_gap=not is_helpful)
-        outbox.answer_privately(connection, press, settings.wording.feedback_thanks)
+        outbox.answer_privately(connection, press, wording.feedback_thanks)
     elif settings.staff.channel:
         handover_lifecycle.request(connection, settings, run, run.turn, "the customer asks for a person")
     else:
-        outbox.answer_privately(connection, press, settings.wording.not_handed_over)
+        outbox.answer_privately(connection, press, wording.not_handed_over)
+
+
+def note_remark(connection: Connection, message: Incoming, turn: int, intent: Intent | None) -> None:
+    """Count "that worked" and "that didn't work" for the asker's latest answer, as a press of its buttons does."""
+    if intent not in ("solved", "not_solved"):
+        return
+    past = runs.latest_of(connection, message.conversation, message.user.id, turn, LOOKED_BACK)
+    answers = [run for run in past if run.outcome in RATED]
+    if not answers:
+        return
+    is_helpful = intent == "solved"
+    is_second_try = len(answers) > 1 and answers[1].is_helpful is False  # the gap is the question before it
+    runs.note(connection, answers[0].id, is_helpful=is_helpful, is_gap=not (is_helpful or is_second_try))
+
+
+def unhelpful_answers(connection: Connection, run: StoredRun, in_window: Collection[str]) -> list[UnhelpfulAnswer]:
+    """Return the answers in a row before this run that did not help its asker, oldest first.
+
+    Only the runs `in_window` count, so that nothing from before a reset is used.
+    """
+    found: list[UnhelpfulAnswer] = []
+    for past in runs.latest_of(connection, run.conversation, run.user.id, run.turn, LOOKED_BACK):
+        has_failed = past.is_helpful is False or past.outcome == "retracted"
+        if past.id not in in_window or (past.outcome in RATED and not has_failed):
+            break
+        if has_failed:
+            question = as_text(runs.get(connection, past.id).state.get("input", ""))
+            found.insert(0, UnhelpfulAnswer(question, passages_used(runs.saved_steps(connection, past.id))))
+    return found

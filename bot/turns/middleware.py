@@ -27,7 +27,7 @@ async def admit(database: Database, limit_name: str, per_minute: int, run: Run) 
         return
     is_admitted = await database.write(usage.admit, limit_name, run.user.id, run.id, per_minute)
     if not is_admitted:
-        raise TooFast(filled(run.services.wording.too_fast, limit=per_minute))
+        raise TooFast(filled(run.wording.too_fast, limit=per_minute))
 
 
 def rate_limiting(database: Database, per_minute: int) -> Hooks:
@@ -41,9 +41,14 @@ def rate_limiting(database: Database, per_minute: int) -> Hooks:
 
 
 def cache(database: Database, seconds: float) -> Hooks:
-    """A model hook that reuses the answer to the same request by the same person. Tool calls are not cached."""
+    """A model hook that reuses the answer to the same request by the same person.
+
+    Tool calls are not cached, and neither are answers about images.
+    """
 
     async def cached(ctx: Context, call_next: Any) -> Answer:
+        if any(message.images for message in ctx.request.messages):
+            return await call_next()
         messages = [(m.role, m.text, m.call and (m.call.name, m.call.arguments)) for m in ctx.request.messages]
         key_parts = [ctx.user.id, ctx.model_name, messages, [asdict(tool) for tool in ctx.request.tools]]
         key = hashlib.sha256(json.dumps(key_parts).encode()).hexdigest()

@@ -3,23 +3,27 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from sqlalchemy import Connection
 
+from ...agents.flow.run import UnhelpfulAnswer
+from ...agents.intents import SMALLTALK
 from ...config.errors import ConfigError
 from ...config.wording import Wording
 from ...memory import checkpoints
 from ...memory.checkpoints import (
+    AttachedFile,
     Checkpoint,
     Result,
     Usage,
 )
 from ...memory.history import long_term, transcript
 from ...memory.maintenance.erasure import Erasure
-from ...memory.messages import Incoming, Message, Outgoing
+from ...memory.messages import Message, Outgoing
 from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
-from ...memory.records import approvals, flags, runs, usage
+from ...memory.records import approvals, flags, handovers, runs, usage
 from ...memory.records.approvals import ApprovalRecord
 from ...memory.records.runs import Status, StoredRun
 from .. import actions, alerts
@@ -27,7 +31,8 @@ from ..approvals import draft_mode, questions, recheck, requests
 from ..handovers import lifecycle as handover_lifecycle
 from ..outbound import replies
 from ..profile import Profile
-from . import cancel, debounce, screening
+from . import cancel, feedback, screening
+from .intake import WholeMessage
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class TurnInput:
     """What the flow needs for a turn: the run, its saved steps, and the context of its conversation.
 
     `turns` are the latest turns of the history. `awaiting` has the titles of the asker's pending requests from other
-    runs in this conversation.
+    runs in this conversation. `has_notice` says that the asker has just been given the team's notice.
     """
 
     run: StoredRun
@@ -45,6 +50,8 @@ class TurnInput:
     is_resumed: bool
     summary: str
     instructions: list[str]
+    unhelpful: list[UnhelpfulAnswer]
+    has_notice: bool
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,7 @@ class TurnResult:
 
     `has_refusal` is set if it ended on a request or a draft that was turned down, which clears its reply.
     After a failure, `error` is for staff, and `reason` is what the customer is told in place of an apology.
+    `unseen` are the images of the turn's message that no model was shown.
     """
 
     status: Status
@@ -61,6 +69,8 @@ class TurnResult:
     outcome: str | None = None
     has_refusal: bool = False
     reason: str = ""
+    is_gap: bool = False
+    unseen: Sequence[AttachedFile] = ()
 
 
 class Recorder:
@@ -71,34 +81,33 @@ class Recorder:
         self._settings = profile.settings
 
     def begin(
-        self,
-        connection: Connection,
-        event: Event,
-        message: Incoming | None,
-        earlier: Sequence[Incoming],
-        waited: Sequence[recheck.Waited],
-    ) -> TurnInput | None:
+        self, connection: Connection, event: Event, whole: WholeMessage | None, waited: Sequence[recheck.Waited]
+    ) -> TurnInput | Literal["outdated"] | None:
         """Begin a turn: screen the message, create or find its run, and load what the flow needs.
 
         Returns None if the flow is not to run, as when an earlier turn has already acted on this event's decision.
+        Returns "outdated" if a piece of the message has been deleted since it was gathered.
         """
         if not inbox.is_pending(connection, event.id):  # erased, or an earlier message has been put before it
             return None
         quoted = None
-        if message and "state" not in event.body:
-            reason = screening.refusal(connection, self._settings, message)
+        if whole and "state" not in event.body:
+            reason = screening.refusal(connection, self._settings, whole.message)
             if reason:  # for example, its author has been blocked since it was stored
                 inbox.finish(connection, event.id, ignored=reason)
                 return None
-            if self.debounces(message):
-                message = debounce.joined(connection, self._settings, event, message)
-            message, quoted = screening.with_thread(connection, message, earlier)
-            if screening.handle_before_flow(connection, self._settings, event, message, quoted):
+            if not all(inbox.is_pending(connection, other) for other in whole.joined):
+                return "outdated"
+            for other in whole.joined:
+                inbox.finish(connection, other, joined=event.id)
+            whole = screening.with_language(connection, whole, event.id)
+            whole, quoted = screening.with_thread(connection, whole, event.id)
+            if screening.handle_before_flow(connection, self._settings, event, whole, quoted):
                 return None
-        run = self._run_of(connection, event, message, quoted)
+        run = self._run_of(connection, event, whole, quoted)
         if run.is_cancelled and run.status != "done" and self._closes_cancelled(connection, run, event):
             return None
-        if message is None and self._must_wait(connection, run, event):
+        if whole is None and self._must_wait(connection, run, event):
             self._hold(connection, run, event)
             return None
         for waited_approval in waited:
@@ -116,32 +125,41 @@ class Recorder:
         if run.status == "done" or (run.status == "failed" and not event.body.get("is_retry")):
             inbox.finish(connection, event.id)
             return None
+        return self._turn_input(connection, event, run, whole)
+
+    def _turn_input(
+        self, connection: Connection, event: Event, run: StoredRun, whole: WholeMessage | None
+    ) -> TurnInput:
+        """Load what the flow needs. A new message also gets the team's notice, once in each conversation."""
         window = self._profile.widest_window
         turns = transcript.window(connection, run.conversation, event.id, window, run.user.id)
         summary = long_term.summary(connection, run.conversation) if len(turns) == window else ""
         instructions = list(filter(None, [self._settings.for_place(run.place).instructions]))
+        has_notice = False
         for notice in flags.of_kind(connection, "notice").values():
             instructions.append(f"A notice from our team, which overrides the passages: {notice}")
-            if message and not transcript.has_said(connection, run.conversation, notice):
-                replies.to_customer(connection, run, event.id, Outgoing(text=notice))
+            if whole and not transcript.has_said(connection, run.conversation, notice):
+                # It may be the only reply, and so has the way to a person.
+                has_staff = bool(self._settings.staff.channel)
+                buttons = feedback.buttons_for_answer(self._wording(run), run.id, "unavailable", has_staff)
+                has_notice = replies.to_customer(connection, run, event.id, Outgoing(text=notice, buttons=buttons))
         pending = approvals.pending_of_asker(connection, run.user.id)
         awaiting = [
             approval.request.title
             for approval in pending
             if approval.conversation == run.conversation and approval.run_id != run.id
         ]
-        is_new = message and run.turn == event.id and inbox.RESTORED not in event.body
-        steps = [] if is_new else runs.saved_steps(connection, run.id)
+        unhelpful: list[UnhelpfulAnswer] = []
+        if turns and self._profile.agents:
+            in_window = {message.run for turn in turns for message in turn}
+            unhelpful = feedback.unhelpful_answers(connection, run, in_window)
+        has_no_steps = whole and not whole.files and run.turn == event.id and inbox.RESTORED not in event.body
+        steps = [] if has_no_steps else runs.saved_steps(connection, run.id)
         is_resumed = run.turn != event.id
-        return TurnInput(run, steps, turns, awaiting, is_resumed, summary, instructions)
+        return TurnInput(run, steps, turns, awaiting, is_resumed, summary, instructions, unhelpful, has_notice)
 
-    def debounces(self, message: Incoming) -> bool:
-        """Whether to wait for further messages that continue this one.
-
-        Only a bot that is a single agent does, because a custom flow may want each message by itself. A local message
-        is never debounced, because in the terminal a person waits for each answer.
-        """
-        return bool(self._settings.gather and message.sent and self._profile.is_one_agent)
+    def _wording(self, run: StoredRun) -> Wording:
+        return self._settings.wording.to(run.user)
 
     def _must_wait(self, connection: Connection, run: StoredRun, event: Event) -> bool:
         """Whether a resume event must be held.
@@ -156,7 +174,7 @@ class Recorder:
         """Hold an event until the pause or block ends. If it brings an approval, tell the customer, but only once."""
         decided = None if inbox.WAS_HELD in event.body else _approval_of(connection, event)
         if decided and decided.status == "approve" and not draft_mode.is_draft(decided.step):
-            replies.to_customer(connection, run, run.turn, Outgoing(text=self._settings.wording.approved_during_pause))
+            replies.to_customer(connection, run, run.turn, Outgoing(text=self._wording(run).approved_during_pause))
         inbox.hold(connection, event)
 
     def _closes_cancelled(self, connection: Connection, run: StoredRun, event: Event) -> bool:
@@ -172,22 +190,26 @@ class Recorder:
         inbox.finish(connection, event.id)
         return True
 
-    def _run_of(self, connection: Connection, event: Event, message: Incoming | None, quoted: int | None) -> StoredRun:
+    def _run_of(
+        self, connection: Connection, event: Event, whole: WholeMessage | None, quoted: int | None
+    ) -> StoredRun:
         """Find the run that an event resumes or answers, or else create one. A message is added to the history."""
-        if message is None:
+        if whole is None:
             return runs.get(connection, event.body["run"])
+        message = whole.message
         ask = None
         if quoted is None:
             ask = questions.answer_with(connection, self._settings.wording, message, event.created)
         if ask:
             run = runs.get(connection, ask.run_id)
         else:
-            state = event.body.get("state", {"input": message.text})
+            feedback.note_remark(connection, message, event.id, whole.intent)
+            state = event.body.get("state", {"input": whole.input})
             run = runs.create(connection, event.id, message, state, quoted)
         if inbox.RESTORED in event.body:
             runs.append(connection, run.id, [checkpoints.RESTORED.at()])
-        screening.add_to_history(connection, run, event.id, message, quoted)
-        handover_lifecycle.customer_wrote(connection, self._settings, message)
+        screening.add_to_history(connection, run, event.id, whole, quoted)
+        handover_lifecycle.customer_wrote(connection, self._settings, message, whole.intent in SMALLTALK)
         inbox.rewrite(connection, event.id, "resume", {"run": run.id})  # after a crash, the run goes on
         return run
 
@@ -222,7 +244,7 @@ class Recorder:
         """Store the effect of a step, such as a message or a card. Returns its decision, if that is made at once."""
         match step.kind:
             case "say":
-                label = self._settings.wording.own_source_label
+                label = self._wording(run).own_source_label
                 outgoing = Outgoing.model_validate(step.value | {"sources_label": label})
                 replies.to_customer(connection, run, turn, outgoing)
             case "exchange":
@@ -262,15 +284,17 @@ class Recorder:
             Erasure(connection).erase_history_of([run.id])
 
     def _end(self, connection: Connection, event: Event, run: StoredRun, result: TurnResult) -> None:
-        reply = _reply_with_actions(connection, self._settings.wording, run, result)
+        if result.unseen and not (run.is_muted or handovers.silencing(connection, run.conversation)):
+            screening.tell_of_unread(connection, self._wording(run), run, event.id, result.unseen)
+        reply = _reply_with_actions(connection, self._wording(run), run, result)
         decided = event.body.get("decided")
         note_count = 1 if event.body.get("notes") or event.body.get("has_notes") else 0  # all are in one message
         if reply is None and transcript.count_sent(connection, run.conversation, event.id) <= note_count:
             if decided:
-                rest = f" {self._settings.wording.more_to_come}" if result.status == "waiting" else ""
-                reply = Outgoing(text=self._settings.wording.decision(decided) + rest)
+                rest = f" {self._wording(run).more_to_come}" if result.status == "waiting" else ""
+                reply = Outgoing(text=self._wording(run).decision(decided) + rest)
             elif questions.is_held_up(connection, run):
-                reply = Outgoing(text=self._settings.wording.one_at_a_time)
+                reply = Outgoing(text=self._wording(run).one_at_a_time)
         is_silenced = not replies.end_turn(connection, run, event.id, reply)
         if is_silenced:
             outcome = "with staff"
@@ -287,7 +311,7 @@ class Recorder:
             seconds=time.time() - event.created,
             status=result.status,
             error=result.error,
-            is_gap=outcome == "declined",
+            is_gap=result.is_gap and not is_silenced,
         )
         if result.status == "failed":
             requests.void(connection, run)

@@ -7,7 +7,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...adapters.adapter import Adapter, CanEdit, CanReadHistory, CanShowWorking
+from ...adapters.adapter import Adapter, CanEdit, CanShowWorking
 from ...agents import NodeFailed
 from ...agents.flow.errors import Paused, Refused, TooManyToolCalls
 from ...agents.flow.journal import Journal
@@ -20,14 +20,13 @@ from ...config.errors import SaysoError, describe
 from ...config.wording import Wording, filled
 from ...memory import checkpoints
 from ...memory.checkpoints import (
+    AttachedFile,
     Checkpoint,
 )
 from ...memory.database import Database, StorageError
-from ...memory.history import long_term, transcript
+from ...memory.history import long_term
 from ...memory.history.recall import Recall
-from ...memory.masking import masked
 from ...memory.messages import Incoming, Outgoing
-from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
 from ...memory.records import runs
 from ...memory.records.runs import StoredRun
@@ -35,16 +34,13 @@ from ..approvals import draft_mode, recheck
 from ..formatting import clock
 from ..outbound.streaming import Pace, Preview
 from ..profile import CurrentProfile, Profile
-from . import debounce
 from .feedback import buttons_for_answer
+from .intake import Intake, WholeMessage
 from .middleware import TooFast
 from .recorder import Recorder, TurnInput, TurnResult
 
 RECALLED = 6  # the most older messages that one search of the history returns
 LONGEST_RECALLED = 500
-EARLIER_LINES = 20  # the most messages that are read from a thread before the bot's first mention
-LONGEST_EARLIER_LINE = 2000
-THREAD_SECONDS = 20
 CANCEL_POLL_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
@@ -75,6 +71,7 @@ class TurnRunner:
         self._adapters = adapters
         self._recall = recall
         self._on_turn_end = on_turn_end
+        self._intake = Intake(database)
         self._running: dict[str, Run] = {}
         self._process_count = 1
         self._paces: dict[str, Pace] = {}
@@ -109,21 +106,18 @@ class TurnRunner:
         recorder = Recorder(profile)
         message = Incoming.model_validate(event.body) if event.kind == "message" else None
         working_indicator = nullcontext()
-        if message and isinstance(adapter, CanShowWorking):
+        if message and isinstance(adapter, CanShowWorking) and (message.addressed or not message.is_for_others):
             working_indicator = adapter.working(message)
         async with working_indicator:
-            earlier: list[Incoming] = []
-            if message:
-                user = await profile.identify(adapter, message.user)
-                if user is not message.user:
-                    message = message.model_copy(update={"user": user})
-                earlier = await self._earlier_in_thread(profile, adapter, message)
-                if recorder.debounces(message):
-                    await debounce.wait_for_more(self._database, profile.settings, event)
-            waited = await recheck.approvals_that_waited(self._database, profile.policies, self._adapters, event)
-            turn_input = await self._database.write(recorder.begin, event, message, earlier, waited)
+            whole = None
+            turn_input = "outdated"
+            while turn_input == "outdated":
+                if message:
+                    whole = await self._intake.gather(profile, adapter, event, message)
+                waited = await recheck.approvals_that_waited(self._database, profile.policies, self._adapters, event)
+                turn_input = await self._database.write(recorder.begin, event, whole, waited)
             if turn_input:
-                invoke_result = await self._execute(profile, recorder, adapter, event, turn_input)
+                invoke_result = await self._execute(profile, recorder, adapter, event, turn_input, whole)
             else:
                 invoke_result = InvokeResult(
                     {}, error=SaysoError("The turn did not run: it was cancelled, paused or erased.")
@@ -132,32 +126,14 @@ class TurnRunner:
             if awaited and not awaited.done():
                 awaited.set_result(invoke_result)
 
-    async def _earlier_in_thread(self, profile: Profile, adapter: Adapter, message: Incoming) -> list[Incoming]:
-        """What people wrote in a thread before its first mention of the bot.
-
-        Messages that the bot has seen are left out, because they may have been erased.
-        """
-        if not isinstance(adapter, CanReadHistory):
-            return []
-        is_mid_thread = message.addressed and message.sent and message.audience and not message.opens
-        if not is_mid_thread or await self._database.read(transcript.latest, message.conversation, 1):
-            return []
-        try:
-            async with asyncio.timeout(THREAD_SECONDS):
-                thread = await adapter.thread_of(message)
-        except Exception as error:
-            log.warning("Cannot read what came before in %s: %s", message.place, describe(error))
-            return []
-        before = [line for line in thread if line.text and (line.sent or 0) < (message.sent or 0)][-EARLIER_LINES:]
-        unseen: list[Incoming] = []
-        for line in before:
-            if not await self._database.read(inbox.find, line.id):
-                text = masked(line.text, profile.services.mask)[:LONGEST_EARLIER_LINE]
-                unseen.append(line.model_copy(update={"text": text}))
-        return unseen
-
     async def _execute(
-        self, profile: Profile, recorder: Recorder, adapter: Adapter, event: Event, turn_input: TurnInput
+        self,
+        profile: Profile,
+        recorder: Recorder,
+        adapter: Adapter,
+        event: Event,
+        turn_input: TurnInput,
+        whole: WholeMessage | None,
     ) -> InvokeResult:
         """Run the flow, saving each step, and then save how the turn ended."""
         stored = turn_input.run
@@ -174,6 +150,9 @@ class TurnRunner:
             summary=turn_input.summary,
             awaiting=turn_input.awaiting,
             instructions=turn_input.instructions,
+            unhelpful=turn_input.unhelpful,
+            turn=event.id,
+            images=whole.images if whole else (),
             is_resumed=turn_input.is_resumed,
             is_dry_run=is_playground(stored.place),
             recall=partial(self._recalled, stored, event.id) if profile.uses_recall else None,
@@ -184,7 +163,9 @@ class TurnRunner:
         self._running[run.id] = run
         try:
             state = await run.execute(profile.flow)
-            result = await _turn_result(profile, run, state)
+            result = await _turn_result(profile, run, state, turn_input.has_notice)
+            if whole and whole.intent == "not_solved" and turn_input.unhelpful:  # the gap is the question before it
+                result = replace(result, is_gap=False)
             is_repeat = any(decided.get("action") == "waiting" for decided in checkpoints.DECISION.values(journal))
             invoke_result = InvokeResult(state, is_repeat)
         except Paused:
@@ -192,11 +173,14 @@ class TurnRunner:
             result = TurnResult("waiting")
         except Exception as error:
             invoke_result = InvokeResult({}, error=error)
-            result = _failure(profile.settings.wording, error)
+            result = _failure(run.wording, error)
         finally:
             del self._running[run.id]
             if preview:
                 preview.stop()
+        unseen = _unseen_images(journal, event.id)
+        if unseen:
+            result = replace(result, unseen=unseen)
         await self._database.write_with_retry(recorder.end, event, stored, journal.take_unwritten(), result)
         self._on_turn_end(stored.conversation)
         return invoke_result
@@ -224,14 +208,24 @@ class TurnRunner:
         return Preview(self._database, adapter, pace, run, turn)
 
 
-async def _turn_result(profile: Profile, run: Run, state: State) -> TurnResult:
+def _unseen_images(journal: Journal, turn: int) -> list[AttachedFile]:
+    """Return the images that came in this turn, unless a model has been shown them."""
+    files = checkpoints.ATTACHED.find(journal, str(turn)) or []
+    if checkpoints.IMAGES_SEEN.is_set(journal, str(turn)):
+        return []
+    return [file for file in files if file.get("is_image")]
+
+
+async def _turn_result(profile: Profile, run: Run, state: State, has_notice: bool) -> TurnResult:
     """The result of a turn whose flow has finished. In draft mode it raises Paused until staff have decided."""
     text = "" if state.get("response") is None else as_text(state["response"])
     if not text.strip():
         last_visits = checkpoints.NODE.values(run.journal)[-1:]
         return TurnResult("done", has_refusal=any(visit.get("refused") for visit in last_visits))
-    wording = run.services.wording
+    wording = run.wording
     reply = final_reply(run.journal, text)
+    if has_notice and reply.outcome == "declined":  # "our documents do not cover that" would seem to take it back
+        return TurnResult("done", outcome=reply.outcome, is_gap=True)
     try:
         if run.conversation.review:
             text = await run.conversation.review(run, "", text)
@@ -243,7 +237,7 @@ async def _turn_result(profile: Profile, run: Run, state: State) -> TurnResult:
         reply = Reply.fixed(str(refusal), "declined")
     buttons = buttons_for_answer(wording, run.id, reply.outcome, bool(profile.settings.staff.channel))
     message = Outgoing(text=reply.text, sources=reply.sources, sources_label=wording.own_source_label, buttons=buttons)
-    return TurnResult("done", message, outcome=reply.outcome)
+    return TurnResult("done", message, outcome=reply.outcome, is_gap=reply.is_gap or reply.outcome == "declined")
 
 
 def _failure(wording: Wording, error: Exception) -> TurnResult:

@@ -1,14 +1,18 @@
 """Screens a message before the flow runs, and handles those that must not reach the flow."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
 from ...agents import intents
 from ...agents.flow.reply import recorded_replies
+from ...agents.intents import SMALLTALK
 from ...config.addresses import channel_of
 from ...config.schema.settings import Settings
-from ...config.wording import filled
+from ...config.wording import Wording, filled
+from ...memory import attachments, checkpoints
+from ...memory.checkpoints import AttachedFile
 from ...memory.history import transcript
 from ...memory.messages import Incoming, Message, Outgoing, User
 from ...memory.queues import inbox, outbox
@@ -18,6 +22,9 @@ from ...memory.records import asks, flags, handovers, runs, tombstones, usage
 from ...memory.records.runs import StoredRun
 from ..approvals import questions
 from ..handovers import lifecycle as handover_lifecycle
+from .intake import WholeMessage
+
+MOST_FILES_NAMED = 10
 
 
 def refusal(connection: Connection, settings: Settings, message: Incoming) -> str | None:
@@ -64,48 +71,85 @@ def is_takeover(connection: Connection, settings: Settings, message: Incoming, t
 
 
 def handle_before_flow(
-    connection: Connection, settings: Settings, event: Event, message: Incoming, quoted: int | None
+    connection: Connection, settings: Settings, event: Event, whole: WholeMessage, quoted: int | None
 ) -> bool:
     """Handle a message that must not reach the flow. Returns True if it did, and the flow is not to run.
 
-    The cases are a takeover, a conversation that staff have, a pause, a request for a person, and an attachment with no
-    text.
+    The cases are a takeover, a conversation that staff have, a message to someone else, a pause, a request for a
+    person, and one that is only files that cannot be used.
     """
+    message = whole.message
+    wording = settings.wording.to(message.user)
     if is_takeover(connection, settings, message, event.id):
         return True
     handover = handovers.open_in(connection, message.conversation)
-    is_silenced = bool(handover and handover.silences_bot)
-    outcome = _outcome(connection, settings, event, message, is_silenced)
+    is_with_staff = bool(handover and handover.status != "handed back")
+    is_for_others = _is_for_others(connection, event, message)
+    if is_for_others and not is_with_staff:
+        inbox.ignore_unaddressed(connection, event.id, "it speaks to someone else")
+        return True
+    if is_for_others or (handover and handover.silences_bot):
+        outcome = "with staff"
+    else:
+        outcome = _outcome(connection, settings, event, whole, is_with_staff)
     if outcome is None:
-        if message.has_attachments:
-            _say(connection, message, event.id, settings.wording.attachment)
+        tell_of_unread(connection, wording, message, event.id, [file for file in whole.files if "problem" in file])
         return False
-    run = runs.create(connection, event.id, message, {"input": message.text}, quoted)
+    run = runs.create(connection, event.id, message, {"input": whole.input}, quoted)
     if handover is None:
         limit = _exceeded_rate(connection, settings, run)
         if limit:
             outcome = "failed"
-            _say(connection, message, event.id, filled(settings.wording.too_fast, limit=limit))
+            _say(connection, message, event.id, filled(wording.too_fast, limit=limit))
     runs.note(connection, run.id, status="done", outcome=outcome)
-    add_to_history(connection, run, event.id, message, quoted)
+    add_to_history(connection, run, event.id, whole, quoted)
     inbox.finish(connection, event.id)
-    if outcome == "with staff":
+    if outcome == "with staff" and not is_for_others:
         asks.drop_free_text_question(connection, message.conversation)
     elif outcome == "attachment":
-        _say(connection, message, event.id, settings.wording.attachment)
+        tell_of_unread(connection, wording, message, event.id, whole.files)
     elif outcome == "paused" and not settings.staff.channel:
-        _say(connection, message, event.id, settings.wording.paused)
-    elif outcome == "handed over" or (outcome == "paused" and (not handover or handover.status == "handed back")):
-        reason = "the bot is paused" if outcome == "paused" else "the customer asks for a person"
-        handover_lifecycle.request(connection, settings, run, event.id, reason)
-    handover_lifecycle.customer_wrote(connection, settings, message)
+        _say(connection, message, event.id, wording.paused)
+    elif outcome in ("handed over", "status") or (outcome == "paused" and not is_with_staff):
+        handover_lifecycle.request(connection, settings, run, event.id, _reason_for_handover(outcome, whole))
+    handover_lifecycle.customer_wrote(connection, settings, message, whole.intent in SMALLTALK)
     return True
 
 
-def add_to_history(connection: Connection, run: StoredRun, turn: int, message: Incoming, quoted: int | None) -> None:
-    """Add the asker's message to the history, unless it is `quoted`, and so is there already under its author."""
+def _reason_for_handover(outcome: str, whole: WholeMessage) -> str:
+    if outcome == "paused":
+        return "the bot is paused"
+    return "the customer is upset" if whole.intent == "upset" else "the customer asks for a person"
+
+
+def _is_for_others(connection: Connection, event: Event, message: Incoming) -> bool:
+    """Whether the asker is speaking to someone else. A name may also be the answer to the bot's question."""
+    if message.addressed or not message.is_for_others:
+        return False
+    question = questions.question_answered_by(connection, message, event.created)
+    return question is None or intents.is_question(message.text)
+
+
+def add_to_history(connection: Connection, run: StoredRun, turn: int, whole: WholeMessage, quoted: int | None) -> None:
+    """Add the asker's message to the history, and its files to the run.
+
+    A message that is `quoted` is in the history already, under its author.
+    """
     if quoted is None:
-        transcript.add(connection, run, turn, Message(role="user", text=message.text))
+        text = attachments.with_files(whole.message.text, whole.files)
+        transcript.add(connection, run, turn, Message(role="user", text=text))
+    if whole.files:
+        runs.append(connection, run.id, [checkpoints.ATTACHED.at(str(turn), list(whole.files))])
+
+
+def tell_of_unread(
+    connection: Connection, wording: Wording, origin: Incoming | StoredRun, turn: int, files: Sequence[AttachedFile]
+) -> None:
+    """Tell the customer which files the bot could not read, if there are any."""
+    if files:
+        names = ", ".join(f"`{file['name']}`" for file in files[:MOST_FILES_NAMED])
+        more = ", …" if len(files) > MOST_FILES_NAMED else ""
+        _say(connection, origin, turn, filled(wording.attachment, files=names + more))
 
 
 def _exceeded_rate(connection: Connection, settings: Settings, run: StoredRun) -> int | None:
@@ -120,24 +164,37 @@ def _exceeded_rate(connection: Connection, settings: Settings, run: StoredRun) -
 
 
 def _outcome(
-    connection: Connection, settings: Settings, event: Event, message: Incoming, is_silenced: bool
+    connection: Connection, settings: Settings, event: Event, whole: WholeMessage, is_with_staff: bool
 ) -> str | None:
     """The outcome to record for a message that is handled without the flow. None if the flow is to run."""
-    if is_silenced:
-        return "with staff"
+    message = whole.message
     if flags.is_paused(connection, message.place):
         return "paused"
-    if settings.staff.channel and _wants_person(connection, settings, event, message):
+    if settings.staff.channel and _wants_person(connection, event, whole):
         return "handed over"
-    return "attachment" if message.has_attachments and not message.text else None
+    if (
+        is_with_staff
+        and whole.intent == "status"
+        and not questions.question_answered_by(connection, message, event.created)
+    ):
+        return "status"
+    if whole.files and not message.text:
+        is_of_use = any("problem" not in file for file in whole.files)
+        if not is_of_use or questions.question_answered_by(connection, message, event.created):
+            return "attachment"
+    return None
 
 
-def _wants_person(connection: Connection, settings: Settings, event: Event, message: Incoming) -> bool:
-    """Whether the message asks for a person, or accepts the offer of one, and does not answer an open question."""
-    if intents.asks_for_person(message.text, settings.wording.person_label):
+def _wants_person(connection: Connection, event: Event, whole: WholeMessage) -> bool:
+    """Whether the message asks for a person, is an outburst, or accepts the offer of a person.
+
+    An answer to an open question does not count. Only a plain request for a person overrides a free-text question.
+    """
+    message = whole.message
+    if whole.intent in ("person", "department", "upset"):
         question = questions.question_answered_by(connection, message, event.created)
-        return not (question and (question.choices or intents.could_name_a_department(message.text)))
-    if not intents.agrees(message.text) or asks.unanswered(connection, message.conversation):
+        return question is None or (whole.intent == "person" and not question.choices)
+    if whole.intent != "yes" or asks.unanswered(connection, message.conversation):
         return False
     return _has_just_declined(connection, message.conversation)
 
@@ -150,31 +207,44 @@ def _has_just_declined(connection: Connection, conversation: str) -> bool:
     return False
 
 
-def _say(connection: Connection, message: Incoming, turn: int, text: str) -> None:
-    outbox.post(connection, message.place, Outgoing(text=text), Owner(message.user.id), turn)
+def _say(connection: Connection, origin: Incoming | StoredRun, turn: int, text: str) -> None:
+    outbox.post(connection, origin.place, Outgoing(text=text), Owner(origin.user.id), turn)
 
 
-def with_thread(connection: Connection, message: Incoming, earlier: Sequence[Incoming]) -> tuple[Incoming, int | None]:
-    """Add a thread's earlier messages to the history, each under its author. Returns the message and a line's id.
+def with_thread(connection: Connection, whole: WholeMessage, turn: int) -> tuple[WholeMessage, int | None]:
+    """Add the earlier messages to the history, each under its author. Returns the message and a line's id.
 
     A bare mention stands for the message before it, so it is returned with that text, and with the id of that line in
     the history. For any other message the id is None.
     """
+    if not whole.earlier:
+        return whole, None
+    message = whole.message
+    latest = transcript.latest(connection, message.conversation, 1)
+    position = min(latest[0].turn, turn - 1) if latest else 0
     quoted = None
     text = message.text
-    for line in earlier:
+    for line in whole.earlier:
         if is_erased(connection, line) or flags.is_blocked(connection, line.user.id):
             continue
         fields = {"user_id": line.user.id, "author": line.user.name, "text": line.text, "external_id": line.id}
         line_id = transcript.add_outside_runs(
-            connection, message.conversation, message.audience, turn=0, role="user", **fields
+            connection, message.conversation, message.audience, turn=position, role="user", **fields
         )
-        if not message.text:
+        if not (message.text or message.attachments):
             quoted = line_id
             text = line.text
-    if quoted:
-        message = message.model_copy(update={"text": text})
-    return message, quoted
+    return replace(whole, message=message.model_copy(update={"text": text})), quoted
+
+
+def with_language(connection: Connection, whole: WholeMessage, turn: int) -> WholeMessage:
+    """Give a message whose language is not clear, such as "ok", that of its author's message before."""
+    message = whole.message
+    if not message.user.language:
+        for past in runs.latest_of(connection, message.conversation, message.user.id, turn, 1):
+            user = message.user.model_copy(update={"language": past.language})
+            return replace(whole, message=message.model_copy(update={"user": user}))
+    return whole
 
 
 def is_erased(connection: Connection, message: Incoming, clock_offset: float = 0) -> bool:

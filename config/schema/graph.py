@@ -33,10 +33,17 @@ class AgentSettings(Section):
         description="The kind of agent. The react types work through tools, and by default see no history.",
     )
     examples: list[dict[str, str] | str] = Field(default=[], description="Worked examples, as text or mappings.")
-    judge: bool = Field(default=False, description="Have the model check each answer against its sources.")
+    check: bool = Field(
+        default=True,
+        description="Hold back an answer with a figure, link, code or claim of an action that is unfounded.",
+    )
+    judge: bool = Field(default=False, description="Also have the model check each answer against its sources.")
     instructions: str = Field(default="", description="The instructions that begin the model's system prompt.")
     llm: ModelSettings | None = Field(default=None, description="A model for this agent, in place of the bot's.")
     tools: Many[Text] = Field(default=[], description="Functions, or `calculator` and `web_search`.")
+    disabled_tools: Many[Literal["search_documents"]] = Field(
+        default=[], description="Built-in tools that this agent does not get."
+    )
     memory_steps: int | None = Field(
         default=None, ge=0, description="How many earlier turns this agent sees, in place of `memory.window`."
     )

@@ -100,6 +100,10 @@ class RagSettings(Section):
     documents: Many[DocumentSet] = Field(default=[], description="A folder, a sitemap's address, or a list of them.")
     refresh: Duration = Field(default=6 * 3600, description="How often a running bot reads the sites again.")
     top_k: int = Field(default=5, ge=1, le=100, description="How many passages a search returns.")
+    prompt_characters: Count = Field(
+        default=12_000,
+        description="How much text from passages a model gets. It gets at least ten, and at least `top_k`.",
+    )
     chunk_size: int = Field(default=1000, ge=100, description="The longest passage, in characters.")
     retrieval_strategy: Literal["hybrid", "semantic", "keyword"] = Field(
         default="hybrid", description="Vectors and keywords together, or one of them."
@@ -107,8 +111,8 @@ class RagSettings(Section):
     min_similarity: Share | None = Field(
         default=None,
         description=(
-            "The bot declines if no passage has this cosine similarity. "
-            "The default is 0.5 for a local embedder, and 0.35 for others."
+            "With no model, the bot declines if no passage has about this cosine similarity. "
+            "The default is 0.44 for a local embedder, and 0.3 for others."
         ),
     )
     embedding_model: Text = Field(default="local", description="`local`, a provider, or `provider:model`.")
@@ -139,7 +143,7 @@ class RagSettings(Section):
     @property
     def similarity_needed(self) -> float:
         """The similarity under which a search declines: `min_similarity`, or else the embedder's default."""
-        usual = 0.5 if self.embedding_model.startswith(("local", "sentence-transformers")) else 0.35
+        usual = 0.44 if self.embedding_model.startswith(("local", "sentence-transformers")) else 0.3
         return usual if self.min_similarity is None else self.min_similarity
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ from ..addresses import channel_of
 from ..errors import suggest
 from ..platforms import all_platforms
 from ..textfiles import MEGABYTE
-from ..wording import DEFAULTS, Wording, blanks_in
+from ..wording import DEFAULTS, OwnSentences, Wording, blanks_in
 from .approvals import ApprovalSettings
 from .fields import (
     Address,
@@ -55,6 +55,9 @@ class ProviderSettings(Section):
     max_tokens: Count | None = Field(default=None, description="The most tokens that an answer may have.")
     prompt_tokens: int = Field(
         default=16_000, ge=200, description="The most tokens that a prompt may have. The count is an estimate."
+    )
+    images: bool = Field(
+        default=True, description="Show the model the images that customers attach. Secrets in them are not masked."
     )
     timeout: Duration = Field(
         default=60, description="The longest wait for one request, or for the next piece of a stream."
@@ -115,6 +118,17 @@ class MemorySettings(Section):
     mask: Many[re.Pattern[str]] = Field(default=[], description="Regular expressions for further text to mask.")
 
 
+class IntentExamples(Section):
+    person: Many[Text] = Field(default=[], description="Further ways to ask for a person.")
+    upset: Many[Text] = Field(default=[], description="Further outbursts, which also get a person.")
+    not_solved: Many[Text] = Field(default=[], description="Further ways to say that an answer did not help.")
+    status: Many[Text] = Field(default=[], description="Further ways to ask how a request or a hand-over is going.")
+    solved: Many[Text] = Field(default=[], description="Further ways to say that an answer helped.")
+    thanks: Many[Text] = Field(default=[], description="Further ways to say thank you.")
+    greeting: Many[Text] = Field(default=[], description="Further greetings.")
+    yes: Many[Text] = Field(default=[], description="Further ways to accept the offer of a person.")
+
+
 class HttpSettings(Section):
     port: int = Field(
         ge=1, le=65535, description="The port that serves the console, `/healthz`, `/readyz` and `/metrics`."
@@ -138,6 +152,11 @@ class HttpSettings(Section):
 
 class Limits(Section):
     message_characters: Count = Field(default=40_000, description="The longest message that starts a turn.")
+    attachments: Count = Field(default=5, description="How many of a message's files are read.")
+    attachment_bytes: Count = Field(default=10 * MEGABYTE, description="The largest attached file that is read.")
+    attachment_characters: Count = Field(
+        default=8000, description="How much text is kept of an attached file. A longer one loses its middle."
+    )
     document_bytes: Count = Field(default=50 * MEGABYTE, description="The largest document.")
     document_seconds: Duration = Field(
         default=15,
@@ -177,7 +196,7 @@ class Limits(Section):
     daily_tokens: Count | None = Field(
         default=None,
         description=(
-            "The most model tokens for each UTC day. When they are used up, agents answer by quoting the documents."
+            "The most model tokens for each UTC day. When they are used up, agents offer the closest passage."
         ),
     )
     concurrent_turns: Count = Field(
@@ -189,19 +208,41 @@ class Limits(Section):
 
 
 def _wording(given: Any) -> Wording:
-    """Validate `wording`, and return the default sentences with the operator's own in place of those they name."""
+    """Validate `wording`. A key is the name of a sentence, or the code of a language with sentences under it."""
     if isinstance(given, Wording):
         return given
-    own = TypeAdapter(dict[str, Text], config=ConfigDict(coerce_numbers_to_str=True)).validate_python(given)
-    for name, text in own.items():
-        if name not in DEFAULTS:
-            raise wrong_key(name, f"there is no such sentence. {suggest(name, DEFAULTS)}")
-        if name.endswith("_label") and len(text) > LONGEST_LABEL:
-            raise wrong_key(name, f"a label can have {LONGEST_LABEL} characters. Shorten it")
-        unknown = blanks_in(text) - blanks_in(DEFAULTS[name])
-        if unknown:
-            raise wrong_key(name, f"this sentence has no {{{min(unknown)}}}. It is: {DEFAULTS[name]}")
-    return Wording(**own)
+    entries = TypeAdapter(dict[str, Any]).validate_python(given)
+    translations = {key: value for key, value in entries.items() if re.fullmatch("[a-z]{2}", key)}
+    general = {key: value for key, value in entries.items() if key not in translations}
+    for key, value in general.items():
+        if isinstance(value, dict) and key not in DEFAULTS:
+            raise wrong_key(key, "name a language by its two lower-case letters, such as de or pt")
+    texts = ConfigDict(coerce_numbers_to_str=True)
+    own = OwnSentences(
+        TypeAdapter(dict[str, Text], config=texts).validate_python(general),
+        TypeAdapter(dict[str, dict[str, Text]], config=texts).validate_python(translations),
+    )
+    for name, text in own.general.items():
+        problem = _problem_of_sentence(name, text)
+        if problem:
+            raise wrong_key(name, problem)
+    for language, sentences in own.by_language.items():
+        for name, text in sentences.items():
+            problem = _problem_of_sentence(name, text)
+            if problem:
+                raise wrong_key(language, f"{name}: {problem}")
+    return own.wording("")
+
+
+def _problem_of_sentence(name: str, text: str) -> str | None:
+    if name not in DEFAULTS:
+        return f"there is no such sentence. {suggest(name, DEFAULTS)}"
+    if name.endswith("_label") and len(text) > LONGEST_LABEL:
+        return f"a label can have {LONGEST_LABEL} characters. Shorten it"
+    unknown = blanks_in(text) - blanks_in(DEFAULTS[name])
+    if unknown:
+        return f"this sentence has no {{{min(unknown)}}}. It is: {DEFAULTS[name]}"
+    return None
 
 
 _default_channel_settings = cache(ChannelSettings)
@@ -219,7 +260,7 @@ class Settings(Section):
         default=None, description="A PostgreSQL URL, for [several workers](workers.md). Without it, sayso uses SQLite."
     )
     llm: ModelSettings | None = Field(
-        default=None, description="The language model. Without one, an agent answers by quoting the documents."
+        default=None, description="The language model. Without one, an agent offers the closest passage."
     )
     adapters: Annotated[dict[str, BaseModel], PlainValidator(_adapters)] = {}
     admins: Many[Person] = Field(default=[], description="Who may use every `/sayso` command.")
@@ -237,8 +278,9 @@ class Settings(Section):
         default=2, description="How long an agent waits for a further message, when a message does not end with `?`."
     )
     wording: Annotated[Wording, PlainValidator(_wording)] = Field(
-        default=Wording(), description="Your own [sentences](wording.md), by name."
+        default=Wording(), description="Your own [sentences](wording.md), by name or by language and name."
     )
+    intents: IntentExamples = IntentExamples()
     approvals: ApprovalSettings = ApprovalSettings()
     memory: MemorySettings = MemorySettings()
     rag: RagSettings = RagSettings()

@@ -13,8 +13,9 @@ from cachetools import LRUCache
 from ...config.addresses import channel_of
 from ..database import Database
 from ..http import ServiceError
-from ..knowledge.bm25 import KeywordIndex, query_terms
+from ..knowledge.bm25 import KeywordIndex
 from ..knowledge.embedder import Embedder, Vectors
+from ..knowledge.terms import Query, all_terms
 from . import long_term
 from .long_term import HistoryLine
 
@@ -99,7 +100,7 @@ class Recall:
         person = await self._person(user_id, audience, leaving_out)
         if person is None:
             return []
-        by_terms = person.keywords.scores(query_terms(question))
+        by_terms = person.keywords.scores(Query.of(question).terms)
         by_meaning = await self._similarities(person, question)
         own = KEYWORD_SHARE * _scaled(by_terms) + (1 - KEYWORD_SHARE) * _scaled(by_meaning)
         scores = own.copy()
@@ -133,7 +134,7 @@ class Recall:
                 return None
             # The date counts as text, for questions such as "what did I order in May?".
             dated = [f"{_with_author(line)} {datetime.fromtimestamp(line.created, UTC):%-d %B %Y}" for line in said]
-            keywords = await asyncio.to_thread(KeywordIndex, dated)
+            keywords = await asyncio.to_thread(KeywordIndex, map(all_terms, dated))
             known_vectors = person.vectors if person else {}
             person = _Person(revision, said, keywords, known_vectors)
             self._people[user_id, audience] = person

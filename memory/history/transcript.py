@@ -10,6 +10,7 @@ from ..database import key_values
 from ..database.prepared import Prepared, add_row
 from ..database.tables import memories, messages, summaries
 from ..messages import Message, ToolCall
+from ..records import runs
 from ..records.runs import StoredRun
 from .long_term import RETRACTED, since_reset
 
@@ -59,6 +60,19 @@ def has_said(connection: Connection, conversation: str, text: str) -> bool:
     return connection.scalar(query.limit(1)) is not None
 
 
+def has_copy(connection: Connection, conversation: str, external_id: str) -> bool:
+    """Whether a message from outside runs is in the conversation's history, by its id on the platform."""
+    query = select(messages.c.id).filter_by(conversation=conversation, external_id=external_id)
+    return connection.scalar(query.limit(1)) is not None
+
+
+def language_of(connection: Connection, user_id: str) -> str:
+    """Return the language of a person's latest message, or "" if it is not known."""
+    query = select(messages.c.run_id).filter_by(user_id=user_id).where(messages.c.run_id != "")
+    run = runs.find(connection, id=connection.scalar(query.order_by(messages.c.id.desc()).limit(1)))
+    return run.user.language if run else ""
+
+
 def retract(connection: Connection, conversation: str, turn: int, text: str) -> None:
     """Replace the bot's messages in a turn with `text`, and delete their vectors and the conversation's summary."""
     said = {"conversation": conversation, "turn": turn, "role": "assistant"}
@@ -88,7 +102,8 @@ def _window_query() -> Select[*tuple[Any, ...]]:
         .limit(bindparam("turns", type_=line.turn.type))
     )
     is_shown = (line.role != "tool") | (line.user_id == reader)
-    query = select(*line["role", "text", "call", "turn"], line.user_id.label("author"), line.run_id.label("run"))
+    about = (line.user_id.label("author"), line.author.label("name"), line.run_id.label("run"))
+    query = select(*line["role", "text", "call", "turn"], *about)
     return query.where(earlier, line.turn.in_(latest), is_shown).order_by(line.turn, line.id)
 
 

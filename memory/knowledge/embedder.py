@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import importlib.util
 import os
+import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from ...config.errors import ConfigError, SaysoError, describe
 from ...config.schema.providers import AZURE_API_VERSION, PROVIDERS
 from ...config.schema.settings import ProviderSettings, Settings
 from ..http import JsonService
+from ..language import ENGLISH
 from ..records.failures import ServiceOutcomes
 
 if TYPE_CHECKING:
@@ -30,6 +32,8 @@ LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 RECENT_SECONDS = 10
 TRAINED_TOKENS = 256  # the default model saw nothing longer in training
 PROVIDER_CHARACTERS = 6000  # within the smallest limit that the providers' models have
+
+_ENGLISH_ONLY = re.compile(r"all-minilm|all-mpnet|multi-qa-|-en\b|e5-\w+-v2|nomic-embed-text(?!-v2)", re.IGNORECASE)
 
 _FIXES = {
     401: "Check its key.",
@@ -51,6 +55,10 @@ class Embedder(ABC):
     @abstractmethod
     async def vectors(self, texts: list[str]) -> Sequence[Sequence[float]]:
         """Return a vector for each text. They need not be normalised."""
+
+    def understands(self, language: str) -> bool:
+        """Whether its vectors carry the meaning of text in this language. A model that is not known here is trusted."""
+        return language == ENGLISH or not _ENGLISH_ONLY.search(self.name)
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
         """Return a matrix with a unit vector for each text."""

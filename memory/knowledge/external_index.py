@@ -8,6 +8,7 @@ from ...config.errors import SaysoError
 from ...config.schema.rag import RagSettings
 from ..messages import Message
 from .embedder import Embedder, Vectors
+from .passages import digest
 from .search.excerpts import Hit
 from .search.hybrid import SearchResult
 from .stores.base import Record, RemoteStore
@@ -22,6 +23,7 @@ class ExternalIndex:
         self._embedder = embedder
         self._store = store
         self._settings = settings
+        self.languages: Sequence[str] = ()
 
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
@@ -55,4 +57,4 @@ class ExternalIndex:
         values = np.asarray(record.vector, np.float32)
         cosine = float(values @ vector / (np.linalg.norm(values) or 1))
         source = str(record.fields.get(store.source_field) or record.id)
-        return Hit(source, "", text, text, round(cosine, 4))
+        return Hit(source, "", text, text, round(cosine, 4), fingerprint=digest(source, text))

@@ -11,7 +11,7 @@ from ..database import Database
 from ..http import ServiceError
 from ..messages import Message
 from . import passages
-from .bm25 import KeywordIndex, searched_text
+from .bm25 import KeywordIndex
 from .embedder import Embedder
 from .ingest.pipeline import Ingest, Progress, Report
 from .ingest.sources import sources_of
@@ -19,6 +19,7 @@ from .passages import Passage
 from .search.corpus import Corpus
 from .search.hybrid import CANDIDATES, Searcher, SearchResult, VectorScores, terms_needed
 from .stores import ArrayStore, VectorStore
+from .terms import passage_terms
 
 SYNC_GROUP = 500
 SKIP_SECONDS = 30  # so that not every customer waits out a dead store's timeout
@@ -52,6 +53,7 @@ class Index:
         self._fingerprint: object = None
         self._over_budget: dict[tuple[str, str], str] = {}
         self.last_report: Report | None = None
+        self.languages: Sequence[str] = ()
         self._syncing = asyncio.Lock()
         self._ingesting = asyncio.Lock()
 
@@ -73,9 +75,7 @@ class Index:
             await self._load()
         corpus_for = await self._corpus(visible)
         corpus = await corpus_for(text, history)
-        if vector_scores:
-            nearest = {key: score for key, score in vector_scores.nearest.items() if key in corpus.sources}
-            vector_scores = VectorScores(nearest, vector_scores.similarity_to)
+        self.languages = corpus.languages
         return await Searcher(corpus, rag, text, vector_scores).search(top_k or rag.top_k, history)
 
     def _visible_in(self, place: str) -> tuple[str, ...]:
@@ -94,7 +94,7 @@ class Index:
             found = await self._database.read(passages.vectors_of, keys)
             return max((float(other @ vector) for other in found.values()), default=0)
 
-        return VectorScores(nearest, similarity_to)
+        return VectorScores(nearest, similarity_to, self._embedder.understands)
 
     async def _corpus(self, visible: tuple[str, ...]) -> CorpusFor:
         if visible not in self._corpora:
@@ -109,15 +109,16 @@ class Index:
     async def _build_corpus(self, shown: list[Passage]) -> CorpusFor:
         corpus = await asyncio.to_thread(Corpus, shown)
         if self._database.url is None:
-            texts = [searched_text(passage.heading, passage.text) for passage in shown]
-            scored = corpus.scored_by(await asyncio.to_thread(KeywordIndex, texts))
+            term_lists = (passage_terms(each.heading, each.text, corpus.language_of(each.key)) for each in shown)
+            scored = corpus.scored_by(await asyncio.to_thread(KeywordIndex, term_lists))
             return lambda _question, _history: asyncio.sleep(0, scored)
         from . import postgres_fts
 
+        await self._database.write(postgres_fts.update_terms)
         lengths = await self._database.read(postgres_fts.lengths, list(corpus.numbers))
 
         async def with_found_words(question: str, history: Sequence[Message]) -> Corpus:
-            needed = terms_needed(question, history)
+            needed = terms_needed(question, history, corpus.languages)
             keywords = await self._database.read(postgres_fts.FoundWords, needed, corpus.numbers, lengths)
             return corpus.scored_by(keywords)
 

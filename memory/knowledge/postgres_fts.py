@@ -11,11 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from ..database import key_values
 from ..database.prepared import driver_of
-from .bm25 import LENGTH_WEIGHT, SATURATION, Keywords, all_terms, searched_text
+from .bm25 import LENGTH_WEIGHT, SATURATION, Keywords
+from .terms import language_of_document, passage_terms
 
 LONGEST_TERM = 500  # characters; a lexeme holds 2,046 bytes
 MOST_REPEATS = 255
+TERMS_VERSION = 2  # raise it when `terms.py` changes what it makes of a text
+_VERSION_KEY = "terms_version"
 
 _MATCHES = """
     SELECT word.lexeme, array_agg(key), array_agg(cardinality(word.positions))
@@ -33,17 +37,30 @@ def _lexeme(term: str) -> str:
 def add(connection: Connection, source: str) -> None:
     """Index the keywords of a document's passages.
 
-    Terms hold only letters, digits and #, so none needs escaping. Positions serve only to count repeats.
+    Terms hold no quote or backslash, so none needs escaping. Positions serve only to count repeats.
     """
     driver = driver_of(connection)
-    passages = driver.execute("SELECT key, heading, text FROM passages WHERE source = %s", [source]).fetchall()
+    query = "SELECT key, heading, text FROM passages WHERE source = %s ORDER BY position"
+    passages = driver.execute(query, [source]).fetchall()
+    language = language_of_document(text for _, _, text in passages)
     for key, heading, text in passages:
-        terms = all_terms(searched_text(heading, text))
+        terms = passage_terms(heading, text, language)
         repeats = dict[str, int]()
         for term in map(_lexeme, terms):
             repeats[term] = min(repeats.get(term, 0) + 1, MOST_REPEATS)
         words = " ".join(f"'{term}':{','.join(map(str, range(1, count + 1)))}" for term, count in repeats.items())
         driver.execute("INSERT INTO passage_words VALUES (%s, %s::tsvector, %s)", [key, words, len(terms) or 1])
+
+
+def update_terms(connection: Connection) -> None:
+    """Index all keywords again, if a release that made other terms has indexed them."""
+    if key_values.get(connection, _VERSION_KEY) == TERMS_VERSION:
+        return
+    driver = driver_of(connection)
+    driver.execute("DELETE FROM passage_words")
+    for (source,) in driver.execute("SELECT source FROM documents").fetchall():
+        add(connection, source)
+    key_values.put(connection, _VERSION_KEY, TERMS_VERSION)
 
 
 def lengths(connection: Connection, keys: Sequence[str]) -> NDArray[np.float32]:

@@ -1,76 +1,83 @@
-"""Finds the saved answer to a question, and puts it before the documents."""
+"""Finds the saved answers that are near to a question, and puts them among the documents' passages."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from ...config.schema.rag import RagSettings
 from ..database import Database
 from ..http import ServiceError
 from ..records import saved_answers
-from .bm25 import codes, terms
+from ..records.saved_answers import SavedAnswer
+from . import same_question
 from .embedder import Embedder, Vectors
+from .passages import digest
 from .search.excerpts import Hit
 from .search.hybrid import SearchResult
+from .terms import language_of_document, terms
 
-# As shares of `min_similarity`. To displace a document, the questions must be nearer than to fill a gap.
-FILLS_A_GAP = 1.16
-OUTRANKS = 1.35
-SAME_QUESTION = 1.6
-
-
-def _share_needed(found: SearchResult, question: str, saved: Hit) -> float:
-    """Return the multiple of `min_similarity` that a saved answer must reach to be used.
-
-    It is highest when a document has a word that the saved answer lacks. "Do you ship gifts?" is near to "Do you wrap
-    gifts?", but the document about shipping should win.
-    """
-    if found.declined:
-        return FILLS_A_GAP
-    differing = set(terms(question)) - set(terms(f"{saved.heading} {saved.text}"))
-    if differing.isdisjoint(terms(" ".join(hit.text for hit in found.hits))):
-        return OUTRANKS
-    return SAME_QUESTION
+MOST_COMPARED = 3
 
 
 class SavedAnswers:
-    """Searches the answers that staff have saved, by the similarity of their vectors."""
+    """Searches the answers that staff have saved."""
 
     def __init__(self, database: Database, embedder: Embedder, settings: RagSettings) -> None:
         self._database = database
         self._embedder = embedder
         self._settings = settings
         self._vectors: dict[str, Vectors] = {}
+        self._languages: dict[SavedAnswer, str] = {}
 
-    async def before(self, found: SearchResult, question: str, top_k: int | None = None) -> SearchResult:
-        """Put the nearest saved answer before the hits in `found`, if it is near enough. Otherwise return `found`."""
-        with suppress(ServiceError):  # the documents still answer by keywords
-            best = await self._nearest(question)
-            if best and best.score >= self._settings.similarity_needed * _share_needed(found, question, best):
-                hits = [best] if found.declined else [best, *found.hits]
-                limit = top_k or self._settings.top_k
-                return SearchResult(hits[:limit], False)
-        return found
+    async def before(self, found: SearchResult, question: str, top_k: int | None, is_for_model: bool) -> SearchResult:
+        """Put the saved answers that are about the same thing as the question before the hits in `found`.
 
-    async def _nearest(self, question: str) -> Hit | None:
-        asked_codes = set(codes(question))
+        Those that are only near, as the one about Canada is to a question about Russia, are for a model alone. It can
+        tell the difference, and nothing else can.
+        """
+        fitting: list[Hit] = []
+        near: list[Hit] = []
+        for saved, score in await self._nearest(question):
+            language = self._languages[saved]
+            likeness = await same_question.likeness(question, saved.question, saved.answer, language, self._embedder)
+            hit = Hit(saved.source, saved.question, saved.answer, saved.answer, round(score, 4))
+            hit = replace(hit, fingerprint=digest(saved.source, saved.answer))
+            if likeness == "different":
+                near.append(replace(hit, is_distant=True))
+            else:
+                fitting.append(replace(hit, is_same_question=likeness == "same"))
+        fitting.sort(key=lambda hit: not hit.is_same_question)
+        documents = [replace(hit, is_distant=True) for hit in found.hits] if found.declined else found.hits
+        if is_for_model:
+            return SearchResult([*fitting, *near, *documents], found.declined and not fitting)
+        if not fitting:
+            return found
+        hits = [hit for hit in [fitting[0], *documents] if not hit.is_distant]
+        return SearchResult(hits[: top_k or self._settings.top_k], declined=False)
 
-        def is_about_other_codes(saved_question: str) -> bool:
-            """Compare codes exactly, because an embedder cannot tell ERR-4012 from ERR-4013."""
-            if not asked_codes:
-                return False
-            own = codes(saved_question)
-            return bool(own) and asked_codes.isdisjoint(own)
-
+    async def _nearest(self, question: str) -> list[tuple[SavedAnswer, float]]:
+        """Return the few saved answers that are nearest, by meaning or by the share of their words that is asked."""
         everything = await self._database.read(saved_answers.everything)
-        saved = [one for one in everything if not is_about_other_codes(one.question)]
-        if not saved:
-            return None
-        texts = {one: (one.question, f"{one.question}\n{one.answer}") for one in saved}
+        self._languages = {
+            one: self._languages[one] if one in self._languages else language_of_document([one.question, one.answer])
+            for one in everything
+        }
+        asked = {language: set(terms(question, language)) for language in set(self._languages.values())}
+        scores: dict[SavedAnswer, float] = {}
+        for one, language in self._languages.items():
+            own = set(terms(one.question, language))
+            scores[one] = len(own & asked[language]) / (len(own) or 1)
+        with suppress(ServiceError):  # the words still find them
+            for one, similarity in (await self._similarities(question)).items():
+                scores[one] = (similarity + max(similarity, scores[one])) / 2
+        ranked = sorted(scores, key=lambda one: (scores[one], one.saved), reverse=True)[:MOST_COMPARED]
+        return [(one, scores[one]) for one in ranked if scores[one] >= self._settings.similarity_needed]
+
+    async def _similarities(self, question: str) -> dict[SavedAnswer, float]:
+        understood = [one for one, language in self._languages.items() if self._embedder.understands(language)]
+        if not understood:
+            return {}
+        texts = {one: (one.question, f"{one.question}\n{one.answer}") for one in understood}
         new = [text for pair in texts.values() for text in pair if text not in self._vectors]
         question_vector = await self._embedder.embed_question(question)
-        vectors = await self._embedder.embed(new)
-        self._vectors |= dict(zip(new, vectors, strict=True))
-        scores = {
-            one: max(float(self._vectors[text] @ question_vector) for text in pair) for one, pair in texts.items()
-        }
-        best = max(saved, key=lambda one: (scores[one], one.saved))
-        return Hit(best.source, best.question, best.answer, best.answer, round(scores[best], 4))
+        self._vectors |= dict(zip(new, await self._embedder.embed(new), strict=True))
+        return {one: max(float(self._vectors[text] @ question_vector) for text in pair) for one, pair in texts.items()}

@@ -4,9 +4,23 @@ import hashlib
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
-from sqlalchemy import ClauseElement, Connection, Text, bindparam, case, cast, func, literal_column, or_, select, update
+from sqlalchemy import (
+    ClauseElement,
+    Connection,
+    Text,
+    bindparam,
+    case,
+    cast,
+    delete,
+    func,
+    literal_column,
+    or_,
+    select,
+    update,
+)
 
 from ...config.addresses import platform_of
 from ..database.backend import is_postgres
@@ -19,6 +33,7 @@ from . import lanes
 Kind = Literal["message", "press", "resume", "remark"]
 EARLY = "early"  # in the body of a message that may have overtaken a missed one
 WAS_HELD = "was_held"  # in the body of one that has waited for a pause or a block to end
+UNADDRESSED = "unaddressed"  # in the body of one that was ignored only because it did not mention the bot
 RESTORED = "restored"  # in the body of one that was waiting in a backup
 
 _IS_WAITING = lanes.is_pending(inbox, bindparam("queue")) & (inbox.c.lane == bindparam("lane"))
@@ -72,20 +87,25 @@ def add_message(connection: Connection, message: Incoming, **extras: Any) -> int
         known = row_with(connection, askers, **asker)
         if known is None or sent < known.since:
             return None
-    event_id = _add(
-        connection,
-        message.id,
-        message.conversation,
-        "message",
-        message.stored() | extras,
-        message.user.id,
-        message.sent,
-    )
+    body = message.stored() | extras
+    add = partial(_add, connection, message.id, message.conversation, "message", body, message.user.id, message.sent)
+    event_id = add()
+    if event_id is None and message.addressed and _drop_if_unaddressed(connection, message.id):
+        event_id = add()
     if event_id:
         _note_asker(connection, asker | {"since": sent, "last_seen": now})
         if message.sent:
             _move_later_messages_behind(connection, message.conversation, message.sent)
     return event_id
+
+
+def _drop_if_unaddressed(connection: Connection, key: str) -> bool:
+    """Remove the record of a message that was not for the bot, now that an edit has added the mention."""
+    row = row_with(connection, inbox, key=key)
+    if row is None or UNADDRESSED not in row.body:
+        return False
+    connection.execute(delete(inbox).filter_by(id=row.id))
+    return True
 
 
 def _move_later_messages_behind(connection: Connection, lane: str, sent: float) -> None:
@@ -289,6 +309,11 @@ def finish(connection: Connection, event_id: int, **facts: str | int) -> None:
     Its key stays, to recognise a redelivery. Its text is in the history.
     """
     change_row(connection, inbox, event_id, status="done", body=facts)
+
+
+def ignore_unaddressed(connection: Connection, event_id: int, reason: str) -> None:
+    """Finish the event of a message that was not meant for the bot. An edit may still add the mention."""
+    finish(connection, event_id, ignored=reason, **{UNADDRESSED: 1})
 
 
 def set_aside(connection: Connection, event_id: int) -> None:

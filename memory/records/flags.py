@@ -1,4 +1,4 @@
-"""What operators turn on and off while the bot runs: pauses, blocks and the notice."""
+"""What operators turn on and off while the bot runs: pauses, blocks, the notice and retractions."""
 
 import time
 from typing import Literal
@@ -9,7 +9,7 @@ from ...config.addresses import channel_of
 from ..database.prepared import has_row, put_row, rows_with
 from ..database.tables import switches
 
-Kind = Literal["pause", "block", "notice"]
+Kind = Literal["pause", "block", "notice", "retraction"]
 EVERYWHERE = "*"
 
 

@@ -21,6 +21,24 @@ _FACTS = Prepared(
     select(*runs.c["place", "created", "outcome", "seconds", "is_helpful"]).where(runs.c.id == bindparam("id"))
 )
 
+_LATEST = Prepared(
+    select(*runs.c["id", "user", "outcome", "is_helpful"])
+    .where(runs.c.conversation == bindparam("conversation"), runs.c.user_id == bindparam("user_id"))
+    .where(runs.c.turn < bindparam("before"))
+    .order_by(runs.c.turn.desc())
+    .limit(bindparam("most", type_=runs.c.turn.type))
+)
+
+
+@dataclass(frozen=True)
+class PastRun:
+    """How one of a person's earlier questions ended, and the language that it was in."""
+
+    id: str
+    language: str
+    outcome: str | None
+    is_helpful: bool | None
+
 
 @dataclass(frozen=True)
 class StoredRun:
@@ -109,6 +127,12 @@ def newest(connection: Connection, limit: int, with_finished: bool) -> list[Stor
     is_wanted = true() if with_finished else runs.c.status != "done"
     query = select(runs).where(is_wanted).order_by(runs.c.turn.desc()).limit(limit)
     return [_stored(row) for row in connection.execute(query)]
+
+
+def latest_of(connection: Connection, conversation: str, user_id: str, before: int, most: int) -> list[PastRun]:
+    """Return a person's runs in a conversation that began before this turn, newest first."""
+    rows = _LATEST(connection, {"conversation": conversation, "user_id": user_id, "before": before, "most": most})
+    return [PastRun(row.id, row.user.get("language", ""), row.outcome, row.is_helpful) for row in rows]
 
 
 def newest_gaps(connection: Connection, limit: int) -> list[StoredRun]:

@@ -1,6 +1,8 @@
 """Retrieval quality and speed, beside the usual tutorial's Chroma set-up, in one run.
 
 python -m tests.benchmarks.retrieval [FOLDER with articles/ and questions.jsonl]
+
+With no folder, it measures all the sets in ../shared/data.
 """
 
 import asyncio
@@ -11,13 +13,11 @@ import sys
 import time
 from pathlib import Path
 
-import chromadb
-import numpy as np
-
 from sayso.bot import Bot
 from sayso.bot.cli.jsonl import SearchQuestion
 from sayso.bot.testing import Chat
-from sayso.memory.knowledge.embedder import LocalEmbedder
+from tests.benchmarks import answers
+from tests.benchmarks.tutorial import tutorial
 from tests.fakes.server import SHARED
 
 CACHE = Path(__file__).parents[2] / "build" / "benchmarks"
@@ -29,29 +29,6 @@ def holds_evidence(evidence, texts):
     run = min(4, len(words))
     starts = [at for at in range(len(words) - run + 1) if f" {' '.join(words[at : at + run])} " in f" {found} "]
     return len({at + step for at in starts for step in range(run)}) >= len(words) / 2
-
-
-async def tutorial(articles, cache):
-    """Chunks of 1,000 characters with 200 of overlap, the last message alone, and a cosine of 0.5 to decline."""
-    embedder = LocalEmbedder()
-    texts = {file.name: file.read_text() for file in sorted(articles.iterdir())}
-    chunks = [(name, text[at : at + 1000]) for name, text in texts.items() for at in range(0, len(text), 800)]
-    if not cache.exists():
-        np.save(cache, await embedder.embed([text for _, text in chunks]))
-    client = chromadb.EphemeralClient(chromadb.Settings(anonymized_telemetry=False))
-    collection = client.create_collection("tutorial", configuration={"hnsw": {"space": "cosine"}})
-    ids, sources = list(map(str, range(len(chunks)))), [{"source": name} for name, _ in chunks]
-    collection.add(ids, np.load(cache), sources, [text for _, text in chunks])
-
-    async def search(question):
-        found = collection.query(await embedder.embed([question["question"]]), n_results=5)
-        return (
-            [about["source"] for about in found["metadatas"][0]],
-            found["documents"][0],
-            found["distances"][0][0] > 0.5,
-        )
-
-    return search
 
 
 def report(results):
@@ -76,7 +53,7 @@ def report(results):
     }
 
 
-async def main(folder):
+async def support(folder):
     questions = [json.loads(line) for line in (folder / "questions.jsonl").read_text().splitlines()]
     (cache := CACHE / folder.name).mkdir(parents=True, exist_ok=True)
     bot = Bot(documents=folder / "articles", data_dir=cache)
@@ -95,11 +72,26 @@ async def main(folder):
                 began = time.perf_counter()
                 found = await search(question)
                 results[name].append((question, found, (time.perf_counter() - began) * 1000))
-    reports = {name: report(rows) for name, rows in results.items()}
-    print(f"{'':34}{'tutorial':>10}{'sayso':>10}")
+    return {name: report(rows) for name, rows in results.items()}
+
+
+def show(title, reports):
+    print(f"\n{title:42}" + "".join(f"{name:>12}" for name in reports))
     for measure in reports["sayso"]:
-        print(f"{measure:34}" + "".join(f"{row[measure]:10.3f}" for row in reports.values()))
+        print(f"{measure:42}" + "".join(f"{row[measure]:12.3f}" for row in reports.values()), flush=True)
+
+
+async def all_sets(data):
+    show("support", await support(data / "support"))
+    off_topic = [row for row in answers.rows_of(data / "support" / "questions.jsonl") if "offtopic" in row["kind"]]
+    (cache := CACHE / "community").mkdir(parents=True, exist_ok=True)
+    show("community", await answers.community(data / "community", cache, off_topic))
+    show("languages", await answers.languages(data / "languages", CACHE))
+    show("grounding", await answers.grounding(data / "grounding"))
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1]) if sys.argv[1:] else SHARED / "data" / "support"))
+    if sys.argv[1:]:
+        show(sys.argv[1], asyncio.run(support(Path(sys.argv[1]))))
+    else:
+        asyncio.run(all_sets(SHARED / "data"))

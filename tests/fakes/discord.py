@@ -82,7 +82,9 @@ class FakeDiscord(Server):
         self._latest = 0
         self._ready, self._names = set(), {"bot"}
         self.thread_refusal = None
+        self.files = {}
         self.app.router.add_get("/gateway/", self._gateway)
+        self.app.router.add_get("/attachments/{id}", self._file)
         for method, template, handler in [
             ("GET", "/users/@me", self._me),
             ("GET", "/oauth2/applications/@me", self._application),
@@ -148,9 +150,38 @@ class FakeDiscord(Server):
     def under(self, post):
         return post.id
 
-    async def attach(self, name, text, place):
-        file = {"id": "1", "filename": "a.png", "size": 1, "url": self.url, "proxy_url": self.url}
-        await self.write(name, text, place, attachments=[file])
+    def file(self, name="a.png", data=b"?", media_type="", **others):
+        """Upload a file, and return it as a message lists it."""
+        id = self._snowflake()
+        self.files[id] = data
+        url = f"{self.url}/attachments/{id}"
+        about = {"id": id, "filename": name, "size": len(data), "url": url, "proxy_url": url}
+        return about | ({"content_type": media_type} if media_type else {}) | others
+
+    async def attach(self, name, text, place, *files):
+        return await self.write(name, text, place, attachments=list(files or [self.file()]))
+
+    async def forward(self, name, text, place, forwarded):
+        original = self._message(Post(self._snowflake(), STAFF, name), forwarded)
+        reference = {"type": 1, "channel_id": STAFF, "message_id": original["id"]}
+        return await self.write(
+            name, text, place, message_reference=reference, message_snapshots=[{"message": original}]
+        )
+
+    async def reply(self, name, text, post):
+        reference = {"type": 0, "channel_id": post.place, "message_id": post.id}
+        return await self.write(
+            name, text, post.place, type=19, message_reference=reference, referenced_message=post.raw
+        )
+
+    def naming(self, name):
+        """What a message holds where it mentions this person, or with "bot" the bot."""
+        return f"<@{self._user(name)['id']}>"
+
+    async def rewrite(self, post, text):
+        """Edit a person's message."""
+        post.raw = self._message(post, text) | {"edited_timestamp": datetime.now(UTC).isoformat()}
+        await self.dispatch("MESSAGE_UPDATE", post.raw | {"member": self._member(post.author), "guild_id": GUILD})
 
     async def open_thread(self, post, title="talk"):
         await self._create_thread({"name": title}, post.place, post.id)
@@ -357,6 +388,15 @@ class FakeDiscord(Server):
             return await asyncio.shield(self.with_faults(request, handler.__name__[1:], respond))
 
         return route
+
+    async def _file(self, request):
+        self.calls.append("file")
+        if "Authorization" in request.headers:
+            self.violations.append("the token was sent for a file")
+        data = self.files[request.match_info["id"]]
+        return (
+            web.Response(status=302, headers={"Location": data}) if isinstance(data, str) else web.Response(body=data)
+        )
 
     def _violation(self, detail):
         self.violations.append(detail)

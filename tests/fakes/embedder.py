@@ -2,7 +2,7 @@
 
 import zlib
 
-from sayso.memory.knowledge.bm25 import terms
+from sayso.memory.knowledge.terms import terms
 
 DIMENSION = 384  # the default model's, so that a command beside the test can read the same index
 

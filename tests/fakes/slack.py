@@ -27,6 +27,7 @@ SCOPES = {
     "users.conversations": "channels:read",
     "reactions.add": "reactions:write",
     "reactions.remove": "reactions:write",
+    "files.info": "files:read",
     "users.info": "users:read",
     "usergroups.users.list": "usergroups:read",
 }
@@ -51,6 +52,8 @@ class FakeSlack(Server):
         super().__init__()
         self.app.add_routes([web.route("*", "/api/{method}", self._api), web.get("/socket", self._socket)])
         self.app.add_routes([web.post("/respond/{user}", self._respond)])
+        self.app.add_routes([web.get("/files/{id}", self._file)])
+        self.files = {}
         self.posts, self.private, self.working, self.forms = [], [], [], []
         self.group_members, self.closed_channels = set(), set()
         self.unacked, self.acks, self.ack_seconds = {}, {}, []
@@ -120,8 +123,33 @@ class FakeSlack(Server):
     def under(self, post):
         return (post.place[0], post.id)
 
-    async def attach(self, name, text, place):
-        await self.write(name, text, place, subtype="file_share", files=[{"id": "F1"}])
+    def file(self, name="a.png", data=b"?", media_type="", **others):
+        """Upload a file, and return it as a message lists it."""
+        id = f"F{next(self._serial)}"
+        about = {"id": id, "name": name, "mimetype": media_type, "size": len(data)}
+        self.files[id] = (about | {"url_private_download": f"{self.url}/files/{id}"}, data)
+        return self.files[id][0] | {"url_private_download": others.pop("url", f"{self.url}/files/{id}")} | others
+
+    async def attach(self, name, text, place, *files):
+        return await self.write(name, text, place, subtype="file_share", files=list(files or [self.file()]))
+
+    async def forward(self, name, text, place, forwarded):
+        shared = {"is_share": True, "is_msg_unfurl": True, "author_name": "someone", "text": forwarded}
+        return await self.write(name, text, place, attachments=[shared])
+
+    def naming(self, name):
+        """What a message holds where it mentions this person, or with "bot" the bot. Write it with `escape=False`."""
+        return f"<@{self._id(name)}>"
+
+    async def rewrite(self, post, text):
+        """Edit a person's message. As Slack does, a mention then also comes as `app_mention`."""
+        before, post.raw = post.raw, post.raw | {"text": text, "edited": {"ts": self._ts()}}
+        where = {key: post.raw[key] for key in ("type", "channel", "channel_type")}
+        await self.event(
+            where | {"subtype": "message_changed", "ts": self._ts(), "message": post.raw, "previous_message": before}
+        )
+        if f"<@{BOT}>" in text:
+            await self.event(post.raw | {"type": "app_mention"})
 
     async def edit(self, name, post, label="Edit", /, **values):
         """Press Edit, type into the form, and save it. Returns what the form first held."""
@@ -226,6 +254,19 @@ class FakeSlack(Server):
                 return web.json_response({"ok": False, "error": str(refusal)})
 
         return await asyncio.shield(self.with_faults(request, method, respond))
+
+    async def _file(self, request):
+        """Without the token or the scope, Slack answers with its login page."""
+        self.calls.append("file")
+        if request.headers.get("Authorization") != f"Bearer {self.bot_token}" or "files:read" not in self.scopes:
+            return web.Response(text="<!DOCTYPE html><html>Sign in</html>", content_type="text/html")
+        _, data = self.files[request.match_info["id"]]
+        return (
+            web.Response(status=302, headers={"Location": data}) if isinstance(data, str) else web.Response(body=data)
+        )
+
+    def _files_info(self, file):
+        return {"file": self.files[file][0]}
 
     def _violation(self, code, detail):
         self.violations.append(f"{code}: {detail}")

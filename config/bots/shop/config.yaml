@@ -23,7 +23,7 @@ approvals:
 #   channel: slack:C0123ABC
 #   members: ["slack:U0123ABC"]
 
-# With a model, the bot writes its answers instead of quoting them.
+# With a model, the bot writes its answers instead of offering a passage.
 # llm:
 #   provider: openai
 #   model: gpt-4o-mini

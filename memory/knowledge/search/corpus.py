@@ -1,10 +1,18 @@
 """The passages that one audience may see, held in memory, with their keyword scores."""
 
 import copy
+import math
 from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..bm25 import Keywords
 from ..passages import Passage
+from ..terms import Query, language_of_document, parts_of
+
+HINT_WEIGHT = 0.3
+FEWEST_PARTS = 0.4  # the share of a word's parts from which a passage counts as holding some of the word
 
 
 class Corpus:
@@ -20,6 +28,11 @@ class Corpus:
         for number, passage in enumerate(passages):
             first = self._spans[passage.source].start if passage.source in self._spans else number
             self._spans[passage.source] = slice(first, number + 1)
+        self.language_by_source = {
+            source: language_of_document(passage.text for passage in passages[span])
+            for source, span in self._spans.items()
+        }
+        self.languages = sorted(set(self.language_by_source.values()))
 
     def scored_by(self, keywords: Keywords) -> "Corpus":
         """Return a copy that takes its keyword scores from `keywords`. The methods that take terms need one."""
@@ -27,24 +40,55 @@ class Corpus:
         corpus._keywords = keywords
         return corpus
 
-    def by_terms(self, terms: Sequence[str], limit: int) -> dict[str, float]:
-        """Return the keyword scores of the best passages, by key."""
-        return {self.passages[number].key: score for number, score in self._keywords.best(terms, limit).items()}
+    def language_of(self, key: str) -> str:
+        return self.language_by_source[self.sources[key]]
 
-    def holding_all(self, terms: Sequence[str], keys: Sequence[str]) -> list[str]:
-        """Return those of `keys` whose passages hold every term. With no terms, return none."""
+    def by_terms(self, terms: Sequence[str], hints: Sequence[str], limit: int) -> dict[str, float]:
+        """Return the keyword scores of up to `limit` best passages, by key."""
+        scores = self._keywords.scores(terms)
+        if hints:
+            scores = scores + HINT_WEIGHT * self._keywords.scores(hints)
+        top = scores.argpartition(-limit)[-limit:] if len(scores) > limit else range(len(scores))
+        return {self.passages[at].key: float(scores[at]) for at in top if scores[at] > 0}
+
+    def most_held(self, terms: Sequence[str], keys: Sequence[str]) -> int:
+        """Return the largest number of these terms that one of the passages holds."""
+        numbers = [self.numbers[key] for key in keys]
+        counts = np.zeros(len(numbers), int)
         for term in terms:
-            scores = self._keywords.scores([term])
-            keys = [key for key in keys if scores[self.numbers[key]] > 0]
-            if not keys:
-                break
-        return list(keys) if terms else []
+            counts += self._holders(term)[numbers]
+        return int(counts.max(initial=0))
+
+    def coverage(self, query: Query, key: str) -> float:
+        """Return the share of a question that a passage holds. The rarer a term is, the more it counts."""
+        language = self.language_of(key)
+        number = self.numbers[key]
+        held = total = 0.0
+        for term in query.terms_in(language):
+            holders = self._holders(term)
+            count = int(holders.sum())
+            rarity = math.log(1 + (len(holders) - count + 0.5) / (count + 0.5))
+            total += rarity
+            if holders[number]:
+                held += rarity
+            else:
+                held += rarity * self._share_of_parts(term, number)
+        return held / total if total else 0
+
+    def _share_of_parts(self, term: str, number: int) -> float:
+        parts = parts_of(term)
+        share = sum(bool(self._holders(part)[number]) for part in parts) / (len(parts) or 1)
+        return share if share >= FEWEST_PARTS else 0
 
     def share_in(self, source: str, terms: Sequence[str]) -> float:
         """Return the fraction of the terms that this document holds, which is 1 if there are no terms."""
         if not terms:
             return 1
-        return sum(bool(self._keywords.scores([term])[self._spans[source]].any()) for term in terms) / len(terms)
+        return sum(bool(self._holders(term)[self._spans[source]].any()) for term in terms) / len(terms)
+
+    def _holders(self, term: str) -> NDArray[np.bool_]:
+        """Return, for each passage, whether it holds the term."""
+        return self._keywords.scores([term]) > 0
 
     def neighbour(self, passage: Passage, step: int) -> Passage | None:
         """Return the passage `step` positions away, if it is on the same page, so that a citation stays true."""

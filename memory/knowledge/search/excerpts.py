@@ -1,15 +1,24 @@
 """Picks the best passages, which are kept small for ranking, and widens each with the text around it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
 from ..ingest.chunking import cut_at_boundaries
-from ..passages import Passage
+from ..passages import Passage, digest
 from .corpus import Corpus
 from .ranking import SAME_DOCUMENT, Scores, best_first
 
 SHORTEST_PIECE = 120  # characters: a shorter part of a neighbour is of no use
 CONTENDERS = 10  # passages that are considered for each result
+
+# How far a hit is widened, as a share of `chunk_size`. The answer is most often in or beside one of the first two.
+WIDE_HITS = 2
+WIDE, NARROW = 1.6, 0.6
+LONGEST_QUOTE = 2.5
+LONGEST_SECTION = 100  # passages that are read back to see whether a code block is open
+
+_FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -27,10 +36,16 @@ class Hit:
     page: int | None = None
     link: str = ""
     first_heading: str = ""
+    fingerprint: str = ""
+    """Names the passage that matched, for as long as its text stays the same."""
+    is_same_question: bool = False
+    """Whether it is a saved answer to this very question."""
+    is_distant: bool = False
+    """Whether it is too far from the question to be offered, so that only a model can judge it."""
 
 
 def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit]:
-    """Return up to `count` hits, widened to at most `size` characters. Each lowers the rest of its document."""
+    """Return up to `count` hits, from passages of up to `size` characters. Each lowers the rest of its document."""
     hits: list[Hit] = []
     left = best_first(scores)[: count * CONTENDERS]
     taken = Counter[str]()
@@ -45,12 +60,53 @@ def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit
             break
         best_key = max(left, key=worth)
         core = corpus.passages[corpus.numbers[best_key]]
-        text, first = _widened(corpus, core, scores, size, used)
+        share = WIDE if len(hits) < WIDE_HITS else NARROW
+        text, first = _widened(corpus, core, scores, int(size * share), used)
         score = round(worth(core.key), 4)
         above = "" if first.heading == core.heading else first.heading
-        hits.append(Hit(core.source, core.heading, core.text, text, score, core.page, core.link, above))
+        quote = _quote(corpus, core, int(size * LONGEST_QUOTE))
+        fingerprint = digest(core.source, core.text)
+        hits.append(Hit(core.source, core.heading, quote, text, score, core.page, core.link, above, fingerprint))
         taken[core.source] += 1
     return hits
+
+
+def _quote(corpus: Corpus, core: Passage, size: int) -> str:
+    """Return a passage as it can be shown by itself: with what it announces, and with no code block left half open."""
+    text = core.text
+    if _starts_in_code(corpus, core):
+        text = f"```\n{text}"
+    following = _in_same_section(corpus, core, 1)
+    while following and len(text) + len(following.text) < size:
+        if _is_in_code(text):
+            text += f"\n{following.text}"
+        elif text.endswith((":", "：")) or _FENCE.match(following.text):
+            text += f"\n\n{following.text}"
+        else:
+            break
+        following = _in_same_section(corpus, following, 1)
+    return f"{text}\n…\n```" if _is_in_code(text) else text
+
+
+def _is_in_code(text: str) -> bool:
+    """Whether the text ends inside a code block."""
+    return len(_FENCE.findall(text)) % 2 == 1
+
+
+def _starts_in_code(corpus: Corpus, passage: Passage) -> bool:
+    is_open = False
+    earlier = _in_same_section(corpus, passage, -1)
+    for _ in range(LONGEST_SECTION):
+        if earlier is None:
+            return is_open
+        is_open ^= _is_in_code(earlier.text)
+        earlier = _in_same_section(corpus, earlier, -1)
+    return False
+
+
+def _in_same_section(corpus: Corpus, passage: Passage, step: int) -> Passage | None:
+    other = corpus.neighbour(passage, step)
+    return other if other and other.heading == passage.heading else None
 
 
 def _widened(corpus: Corpus, core: Passage, scores: Scores, size: int, used: set[str]) -> tuple[str, Passage]:

@@ -1,12 +1,13 @@
 """Hybrid search: finds passages by keywords and vectors together, and takes earlier messages into account."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from ....config.schema.rag import RagSettings
+from ...language import ENGLISH
 from ...messages import Message
-from ..bm25 import codes, query_terms, terms
+from ..terms import Query
 from . import excerpts, ranking
 from .corpus import Corpus
 from .excerpts import Hit
@@ -16,19 +17,29 @@ CANDIDATES = 100
 CONTEXT_MESSAGES = 4
 CONTEXT_CHARACTERS = 300  # of each earlier message, so that one long answer does not drown the rest
 PASSAGE_HISTORY_SHARE = 0.35  # within a document, the message ("and yearly?") counts more than the history
-MOST_KEYWORDS = 0.65  # with no vectors, the share of a question's keywords that its best document must hold
 FOLLOW_UP_KEYWORDS = 0.5
 FOLLOW_UP_TERMS = 20
 
+# Where vectors cannot tell, a question is on topic if one of its best passages holds this much of it.
+COVERAGE = 0.2
+COVERING_PASSAGES = 3
+# In English, that passage's document must hold this share of the question's terms, or the passage this many.
+MOST_KEYWORDS = 0.65
+MANY_KEYWORDS = 4
+
+# A long question is less similar to any one passage, but shares more words with it. Each lowers the bar a little.
+NEAR_PASSAGES = 30
+MOST_SHARED_TERMS = 5
+PER_SHARED_TERM = 1 / 15
+
 # As shares of `min_similarity`, so that one setting fits them to another embedder.
-WITH_EVERY_KEYWORD = 0.7
-STANDS_ALONE = 0.9
-STILL_ON_TOPIC = 0.5
+WITH_EVERY_KEYWORD = 0.8
+STILL_ON_TOPIC = 0.55
 
 
 @dataclass(frozen=True)
 class SearchResult:
-    """The hits of a search. `declined` means that no passage is close enough to answer from."""
+    """The hits of a search. `declined` means that the question is off topic: no passage is close to it."""
 
     hits: list[Hit]
     declined: bool
@@ -36,6 +47,9 @@ class SearchResult:
 
 class Searchable(Protocol):
     """An index of documents that can be searched: sayso's own, or the user's."""
+
+    languages: Sequence[str]
+    """The languages of the documents that have been searched, as far as they are known."""
 
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
@@ -50,118 +64,157 @@ class Searchable(Protocol):
 
 @dataclass(frozen=True)
 class VectorScores:
-    """A question's cosine similarity to the nearest passages, and a way to get it for others."""
+    """A question's cosine similarity to the nearest passages, and a way to get it for others.
+
+    `understands` says whether the embedder knows a language. For documents in any other, keywords decide.
+    """
 
     nearest: Scores
     similarity_to: Callable[[list[str]], Awaitable[float]]
-
-    @property
-    def best(self) -> float:
-        return max(self.nearest.values(), default=0)
+    understands: Callable[[str], bool]
 
 
-def _earlier_terms(history: Sequence[Message]) -> list[str]:
+def _earlier_query(history: Sequence[Message], languages: Collection[str]) -> Query:
     spoken = [message.text[:CONTEXT_CHARACTERS] for message in history if message.role != "tool"]
-    return query_terms("\n".join(reversed(spoken[-CONTEXT_MESSAGES:])))
+    return Query.of("\n".join(reversed(spoken[-CONTEXT_MESSAGES:])), languages)
 
 
-def terms_needed(question: str, history: Sequence[Message]) -> list[str]:
+def terms_needed(question: str, history: Sequence[Message], languages: Collection[str]) -> list[str]:
     """Return every term that a Searcher may look up in its corpus for this question."""
-    return [*codes(question), *query_terms(question), *terms(question)[:FOLLOW_UP_TERMS], *_earlier_terms(history)]
+    queries = (Query.of(question, languages), _earlier_query(history, languages))
+    return [term for query in queries for term in (*query.terms, *query.hints)]
 
 
-@dataclass(frozen=True)
 class Searcher:
     """Searches a corpus for one question.
 
     With no `vector_scores`, keywords alone decide. Earlier messages are always matched by keywords, which is quick.
     """
 
-    corpus: Corpus
-    settings: RagSettings
-    question: str
-    vector_scores: VectorScores | None
+    def __init__(
+        self, corpus: Corpus, settings: RagSettings, question: str, vector_scores: VectorScores | None
+    ) -> None:
+        self._corpus = corpus
+        self._settings = settings
+        self._query = Query.of(question, corpus.languages)
+        self._vector_scores = vector_scores
+        found = vector_scores.nearest if vector_scores else {}
+        self._all_nearest = {key: score for key, score in found.items() if key in corpus.sources}
+        self._nearest = {key: found[key] for key in self._all_nearest if self._has_vectors(corpus.sources[key])}
+        self._best_similarity = max(self._nearest.values(), default=0)
+        self._uses_keywords = vector_scores is None or settings.retrieval_strategy != "semantic"
+        # An embedder cannot tell ERR-4012 from ERR-4013.
+        self._exact_matches = self._by_terms(self._query.codes) if self._uses_keywords else {}
 
     async def search(self, top_k: int, history: Sequence[Message]) -> SearchResult:
         """Rank the passages, with extra weight for the document under discussion, and decide whether to decline."""
+        sources = self._corpus.sources
         scores = self._hybrid_scores()
-        documents = ranking.of_documents(scores, self.corpus.sources)
-        is_covered = self._is_covered(documents)
-        earlier = self._by_terms(_earlier_terms(history))
+        documents = ranking.of_documents(scores, sources)
+        is_covered = bool(self._exact_matches) or self._is_near_in_meaning() or self._is_near_in_words(scores)
+        said_before = _earlier_query(history, self._corpus.languages)
+        earlier = self._by_terms(said_before.terms, said_before.hints)
         if earlier:
-            discussed = ranking.of_documents(earlier, self.corpus.sources)
+            discussed = ranking.of_documents(earlier, sources)
             topic = ranking.best_first(discussed)[0]
             on_topic = await self._similarity_to(topic, earlier)
             lead = self._lead(documents, topic, on_topic) if is_covered else 0
             weight = ranking.weight_of_history(lead)
             documents = ranking.blended((1, documents), (weight, discussed))
             scores = ranking.blended((1, scores), (weight * PASSAGE_HISTORY_SHARE, earlier))
-            is_covered = is_covered or self._follows_up(topic, on_topic)
-        results = ranking.of_results(documents, scores, self.corpus.sources)
-        hits = excerpts.best_hits(self.corpus, results, top_k, self.settings.chunk_size)
+            leader = ranking.best_first(documents)[0]
+            on_leader = await self._similarity_to(leader, earlier)
+            is_covered = is_covered or self._follows_up(topic, on_topic) or self._follows_up(leader, on_leader)
+        results = ranking.of_results(documents, scores, sources)
+        hits = excerpts.best_hits(self._corpus, results, top_k, self._settings.chunk_size)
         return SearchResult(hits, declined=not (hits and is_covered))
 
-    @property
-    def _uses_keywords(self) -> bool:
-        return self.vector_scores is None or self.settings.retrieval_strategy != "semantic"
+    def _has_vectors(self, source: str) -> bool:
+        """Whether the vectors of a document say anything about its meaning."""
+        language = self._corpus.language_by_source[source]
+        return self._vector_scores is not None and self._vector_scores.understands(language)
 
     def _threshold(self, share: float) -> float:
-        return self.settings.similarity_needed * share
+        return self._settings.similarity_needed * share
 
-    def _by_terms(self, wanted: list[str]) -> Scores:
+    def _by_terms(self, wanted: Sequence[str], hints: Sequence[str] = ()) -> Scores:
         if not wanted:
             return {}
-        return ranking.scaled(self.corpus.by_terms(wanted, CANDIDATES), CANDIDATES)
-
-    def _exact_matches(self) -> Scores:
-        """Score the passages that hold the question's codes. An embedder cannot tell ERR-4012 from ERR-4013."""
-        return self._by_terms(codes(self.question)) if self._uses_keywords else {}
+        return ranking.scaled(self._corpus.by_terms(wanted, hints, CANDIDATES), CANDIDATES)
 
     def _hybrid_scores(self) -> Scores:
-        by_meaning = ranking.scaled(self.vector_scores.nearest, CANDIDATES) if self.vector_scores else {}
-        by_terms = self._by_terms(query_terms(self.question)) if self._uses_keywords else {}
-        scores = ranking.blended((ranking.VECTOR_SHARE, by_meaning), (1 - ranking.VECTOR_SHARE, by_terms))
-        for key in self._exact_matches():
+        by_meaning = ranking.scaled(self._all_nearest, CANDIDATES)
+        by_terms = self._by_terms(self._query.terms, self._query.hints)
+        scores: Scores = {}
+        for key in by_meaning | by_terms:
+            if not self._has_vectors(self._corpus.sources[key]):
+                share = ranking.FOREIGN_VECTOR_SHARE
+            else:
+                share = ranking.VECTOR_SHARE if self._uses_keywords else 1
+            scores[key] = share * by_meaning.get(key, 0) + (1 - share) * by_terms.get(key, 0)
+        for key in self._exact_matches:
             scores[key] = scores.get(key, 0) + 1
         return scores
 
-    def _is_covered(self, documents: Scores) -> bool:
-        """Whether the question by itself matches the documents well enough to be answered from them."""
-        if self._exact_matches() or (self.vector_scores and self.vector_scores.best >= self._threshold(1)):
+    def _is_near_in_meaning(self) -> bool:
+        """Whether the question by itself is similar enough to a passage to be on topic."""
+        if not self._nearest:
+            return False
+        if self._best_similarity >= self._threshold(1):
             return True
-        wanted = query_terms(self.question)
-        if self.vector_scores is None:
-            if not documents:
-                return False
-            best_document = ranking.best_first(documents)[0]
-            return self.corpus.share_in(best_document, wanted) >= MOST_KEYWORDS
-        threshold = self._threshold(WITH_EVERY_KEYWORD)
-        near = [key for key, score in self.vector_scores.nearest.items() if score >= threshold]
-        return self._uses_keywords and bool(self.corpus.holding_all(wanted, near))
+        if not self._uses_keywords:
+            return False
+        near = ranking.best_first(self._nearest)[:NEAR_PASSAGES]
+        wanted = self._query.terms_in(self._corpus.language_of(near[0]))
+        shared = min(self._corpus.most_held(wanted, near), MOST_SHARED_TERMS)
+        if self._best_similarity >= self._threshold(1 - shared * PER_SHARED_TERM):
+            return True
+        close = [key for key in near if self._nearest[key] >= self._threshold(WITH_EVERY_KEYWORD)]
+        return 0 < len(wanted) == self._corpus.most_held(wanted, close)
+
+    def _is_near_in_words(self, scores: Scores) -> bool:
+        """Whether a passage that has no useful vector holds enough of the question for it to be on topic."""
+        for key in ranking.best_first(scores)[:COVERING_PASSAGES]:
+            source = self._corpus.sources[key]
+            if self._has_vectors(source):
+                continue
+            if self._corpus.language_of(key) == ENGLISH:
+                wanted = self._query.terms_in(ENGLISH)
+                is_near = (
+                    self._corpus.share_in(source, wanted) >= MOST_KEYWORDS
+                    or self._corpus.most_held(wanted, [key]) >= MANY_KEYWORDS
+                )
+            else:
+                is_near = self._corpus.coverage(self._query, key) >= COVERAGE
+            if is_near:
+                return True
+        return False
 
     def _lead(self, documents: Scores, topic: str, on_topic: float) -> float:
         """How much better the message matches elsewhere than in the document under discussion."""
-        if self.vector_scores is None or self._exact_matches():
+        best_document = ranking.best_first(documents)[0]
+        if self._exact_matches or not (self._has_vectors(topic) and self._has_vectors(best_document)):
             return 1 - documents.get(topic, 0)
-        if self.vector_scores.best >= self._threshold(STANDS_ALONE):
-            return self.vector_scores.best - on_topic
+        if self._best_similarity >= self._threshold(1):
+            return self._best_similarity - on_topic
         return 0
 
     async def _similarity_to(self, source: str, earlier: Scores) -> float:
         """Return the question's cosine similarity to a document, or 0 with no vectors."""
-        if self.vector_scores is None:
+        if self._vector_scores is None or not self._has_vectors(source):
             return 0
-        near = [score for key, score in self.vector_scores.nearest.items() if self.corpus.sources[key] == source]
+        sources = self._corpus.sources
+        near = [score for key, score in self._nearest.items() if sources[key] == source]
         if near:
             return max(near)
-        return await self.vector_scores.similarity_to([k for k in earlier if self.corpus.sources[k] == source])
+        return await self._vector_scores.similarity_to([key for key in earlier if sources[key] == source])
 
     def _follows_up(self, topic: str, on_topic: float) -> bool:
         """Whether the message is still about the document under discussion.
 
         That is also true of a message with no keywords at all, such as "yes, I do".
         """
-        return (
-            on_topic >= self._threshold(STILL_ON_TOPIC)
-            or self.corpus.share_in(topic, terms(self.question)[:FOLLOW_UP_TERMS]) >= FOLLOW_UP_KEYWORDS
-        )
+        if self._has_vectors(topic) and on_topic >= self._threshold(STILL_ON_TOPIC):
+            return True
+        stems = self._query.stems[self._corpus.language_by_source[topic]]
+        return self._corpus.share_in(topic, stems[:FOLLOW_UP_TERMS]) >= FOLLOW_UP_KEYWORDS

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 Scores = dict[str, float]
 
-VECTOR_SHARE = 0.45
-FURTHER_PASSAGE = 0.4  # in a document's score, each further passage weighs this much of the one before
+VECTOR_SHARE = 0.5
+FOREIGN_VECTOR_SHARE = 0.1  # in a language that the embedder does not know, it still matches names and spellings
+FURTHER_PASSAGE = 0.5  # in a document's score, each further passage weighs this much of the one before
 SAME_DOCUMENT = 0.75  # each result lowers its document's other passages, so that five are not all from one
 FOLLOW_UP_WEIGHT = 1.5
 NEW_TOPIC_WEIGHT = 0.1
@@ -37,12 +38,19 @@ def blended(*weighted: tuple[float, Scores]) -> Scores:
 
 
 def of_documents(passages: Scores, sources: Mapping[str, str]) -> Scores:
-    """Score each document from the scores of its passages, scaled so that the best has 1."""
+    """Score each document from the scores of its passages, scaled so that the best has 1.
+
+    A further passage counts only as far as it rivals the best of all, so that mere length does not win.
+    """
     totals: Scores = {}
     seen = Counter[str]()
+    best = max(passages.values(), default=0) or 1
     for key in best_first(passages):
         source = sources[key]
-        totals[source] = totals.get(source, 0) + passages[key] * FURTHER_PASSAGE ** seen[source]
+        score = passages[key]
+        if seen[source]:
+            score *= (score / best) ** 2 * FURTHER_PASSAGE ** seen[source]
+        totals[source] = totals.get(source, 0) + score
         seen[source] += 1
     top = max(totals.values(), default=0) or 1
     return {source: total / top for source, total in totals.items()}

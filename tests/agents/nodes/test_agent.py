@@ -40,7 +40,7 @@ async def test_a_follow_up_is_searched_with_what_came_before(tmp_path, help_fold
 @pytest.mark.parametrize(
     ("written", "text", "sources"),
     [
-        ("You have 30 days [1]. See `a[1]`, or [99].", "You have 30 days. See `a[1]`, or [99].", ["returns.md"]),
+        ("You have 30 days [1]. See `a[1]` [99].", "You have 30 days. See `a[1]`.", ["returns.md"]),
         ("You have 30 days.", "You have 30 days.", ["returns.md"]),
         ("NO_ANSWER", WORDING.not_covered, []),
     ],
@@ -57,11 +57,11 @@ async def test_a_model_writes_from_the_passages_and_its_sources_are_shown(
     assert "[1] Returns\nYou can return an item within 30 days" in system
 
 
-async def test_a_model_with_nothing_to_go_on_is_not_asked(tmp_path, help_folder):
-    model = ScriptedModel("Our unicorns are free.")
+async def test_the_model_gets_the_passages_however_distant_and_decides_itself(tmp_path, help_folder):
+    model = ScriptedModel("NO_ANSWER")
     async with Chat(Bot(llm=model, documents=help_folder, data_dir=tmp_path)) as chat:
         assert (await chat.send("Do you sell unicorns?"))[0].text == WORDING.not_covered
-    assert not model.requests
+    assert "within 30 days" in model.requests[0].messages[0].text
 
 
 @pytest.mark.usefixtures("hashing_embedder")

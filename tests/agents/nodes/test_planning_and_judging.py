@@ -7,7 +7,7 @@ from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
 from sayso.config import ConfigError
 from tests.agents.building import count, flow_of, setting
-from tests.chatting import WORDING
+from tests.chatting import WORDING, offer_of
 
 
 def planned(*extra_edges, **settings):
@@ -108,11 +108,11 @@ def test_a_judge_cannot_wrap_what_must_not_repeat():
 
 @pytest.mark.parametrize(
     ("second", "reply"),
-    [(1, "You have 30 days."), (0.1, "**Returns**\n\nYou can return an item within 30 days of delivery.")],
+    [(1, "You have 30 days."), (0.1, offer_of("**Returns**\n\nYou can return an item within 30 days of delivery."))],
 )
 @pytest.mark.usefixtures("hashing_embedder")
 async def test_an_agent_checks_its_answer_against_the_sources(tmp_path, help_folder, second, reply):
-    model = ScriptedModel("You have 90 days [1].", verdict(0, "It says 30."), "You have 30 days [1].", verdict(second))
+    model = ScriptedModel("You have for ever [1].", verdict(0, "It says 30."), "You have 30 days [1].", verdict(second))
     async with Chat(Bot(Agent(model, judge=True), documents=help_folder, data_dir=tmp_path)) as chat:
         await chat.send("Can I return an item?")
     assert [(message.text, message.sources) for message in chat.messages] == [(reply, ["returns.md"])]

@@ -46,36 +46,11 @@ def test_examples_are_text_or_mappings():
 
 
 def test_what_earlier_nodes_wrote_follows_the_question():
-    assert prompts.user_message("Why?", {"plan": "Ask."}).text == "Why?\n\nFrom the earlier step `plan`:\nAsk."
+    assert prompts.user_message("Why?", [], {"plan": "Ask."}).text == "Why?\n\nFrom the earlier step `plan`:\nAsk."
 
 
 def test_a_user_message_is_never_empty():
-    assert prompts.user_message("", {}).text == "(no text)"
-
-
-@pytest.mark.parametrize(
-    ("answer", "text", "cited"),
-    [
-        ("30 days [1].", "30 days.", [RETURNS]),
-        ("20 USD [2]. Both [1, 2].", "20 USD. Both.", [PLANS, RETURNS]),
-    ],
-)
-def test_citations_are_taken_out_and_named_once_in_order(answer, text, cited):
-    assert prompts.take_citations(answer, PASSAGES) == (text, cited)
-
-
-@pytest.mark.parametrize("answer", ["See [3].", "See [0].", "See [1, 3].", "`a[1]`", "```\na[1]\n```", "[1](/help)"])
-def test_what_only_looks_like_a_citation_stays(answer):
-    assert prompts.take_citations(answer, PASSAGES) == (answer, [])
-
-
-def test_an_answer_with_no_citation_is_credited_to_the_nearest_passage():
-    assert prompts.likely_source("It costs 20 USD.", PASSAGES) == [PLANS]
-
-
-@pytest.mark.parametrize("answer", ["I don't know what the plan costs.", "Which plan do you mean?"])
-def test_a_decline_or_a_question_back_has_no_source(answer):
-    assert prompts.likely_source(answer, PASSAGES) == []
+    assert prompts.user_message("", [], {}).text == "(no text)"
 
 
 def test_remembered_text_cannot_begin_a_line_of_the_prompt():
@@ -103,12 +78,13 @@ def test_thoughts_before_the_answer_are_dropped(answer, final):
 
 @pytest.mark.parametrize(
     ("unfinished", "shown"),
-    [("NO_AN", ""), ("Sorry. NO_ANSWER", ""), ("Thou", ""), ("30 days [1] or [2,", "30 days or"), ("No, it", "No, it")],
+    [
+        ("NO_AN", ""),
+        ("Sorry. NO_ANSWER", ""),
+        ("Thou", ""),
+        ("30 days [1] or [2,", "30 days [1] or"),
+        ("No, it", "No, it"),
+    ],
 )
 def test_a_preview_shows_nothing_that_is_meant_for_sayso(unfinished, shown):
-    assert prompts.previewed(unfinished, PASSAGES) == shown
-
-
-def test_a_quotation_stands_under_its_innermost_heading():
-    assert prompts.quotation(RETURNS) == "**Returns**\n\nWithin 30 days."
-    assert prompts.quotation(RETURNS | {"heading": ""}) == "Within 30 days."
+    assert prompts.previewed(unfinished) == shown

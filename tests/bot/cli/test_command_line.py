@@ -19,7 +19,13 @@ async def test_the_demo_answers_checks_the_order_and_waits_for_approve(tmp_path)
     lines += ["Please refund order 2001", "I want a refund", "1001", "any news?", "/as ben", "/approve"]
     lines += ["/as lead", "approve", "/approve", "/as you", "refund order 1002", "/quit", "never read"]
     demo = await sayso(tmp_path, "demo", lines=lines, cold=True)
-    expected = ["3 to 5 working days", "Source: shipping.md", "within 30 days", "do not cover", "can't find order 2001"]
+    expected = [
+        "3 to 5 working days",
+        "Sources: shipping.md",
+        "within 30 days",
+        "do not cover",
+        "can't find order 2001",
+    ]
     expected += ["Which order", "Refund 42.50 USD on order 1001", "[Approve]", "still waiting", "not an approver"]
     expected += ["Approved by lead", "is refunded", "already decided", "Refund 9.00 USD"]
     assert re.search(".*".join(map(re.escape, expected)), demo.out, re.DOTALL), demo.out

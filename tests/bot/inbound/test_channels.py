@@ -3,7 +3,7 @@
 import pytest
 
 from sayso.agents import Agent
-from tests.chatting import WORDING, echoing_model
+from tests.chatting import echoing_model
 
 
 def support(chat):
@@ -49,14 +49,7 @@ async def test_mentioned_in_the_middle_of_a_thread_it_reads_what_came_before(har
         await chat.open_thread(first)
     await chat.write("ben", "is it under warranty?", place := chat.under(first))
     await chat.write("ben", "<@U0BOT>" if chat.name == "slack" else "<@900>", place, escape=False)
-    assert (await harness.replies(place))[0].text == "About is it under warranty?"
+    assert (await harness.replies(place))[0].text.endswith(
+        "(the customer that you are answering) wrote:\nis it under warranty?"
+    )
     assert "my kettle leaks" in str(model.requests[0].messages)
-
-
-async def test_it_says_that_it_cannot_read_an_attachment(harness):
-    chat = await harness.start(Agent(echoing_model()))
-    place = await chat.direct("ana", "one")
-    await chat.attach("ana", "", place)
-    await chat.attach("ana", "see this", place)
-    expected = ["About one", WORDING.attachment, WORDING.attachment, "About see this"]
-    assert [post.text for post in await harness.replies(place, 4)] == expected

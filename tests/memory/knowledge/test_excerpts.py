@@ -1,8 +1,10 @@
 """Which passages are returned, and with how much of the text around them."""
 
+import math
+
 from sayso.memory.knowledge.passages import Passage
 from sayso.memory.knowledge.search.corpus import Corpus
-from sayso.memory.knowledge.search.excerpts import SHORTEST_PIECE, best_hits
+from sayso.memory.knowledge.search.excerpts import SHORTEST_PIECE, WIDE, best_hits
 from sayso.memory.knowledge.search.ranking import SAME_DOCUMENT
 
 LONG = " ".join(f"word{number}" for number in range(200))
@@ -14,7 +16,8 @@ def passage(key, text=None, heading="Help", page=None):
 
 
 def hits(passages, scores, count=1, size=1000):
-    return best_hits(Corpus(passages), scores, count, size)
+    """`size` is how wide the first hits may become."""
+    return best_hits(Corpus(passages), scores, count, math.ceil(size / WIDE))
 
 
 def test_a_hit_quotes_its_passage_and_holds_its_neighbours():

@@ -35,7 +35,7 @@ def test_a_blend_is_a_weighted_mean_in_which_absence_counts_as_zero():
 def test_each_further_passage_adds_less_to_its_document():
     further = ranking.FURTHER_PASSAGE
     documents = ranking.of_documents({"a3": 0.25, "a1": 1, "a2": 0.5, "b1": 1}, SOURCES)
-    assert documents == pytest.approx({"a": 1, "b": 1 / (1 + 0.5 * further + 0.25 * further**2)})
+    assert documents == pytest.approx({"a": 1, "b": 1 / (1 + 0.5**3 * further + 0.25**3 * further**2)})
 
 
 def test_many_weak_passages_do_not_outrank_one_strong_one():

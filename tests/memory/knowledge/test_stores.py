@@ -11,6 +11,7 @@ from sayso.config import ConfigError
 from sayso.memory.knowledge.embedder import LocalEmbedder
 from sayso.memory.knowledge.stores import pinecone
 from sayso.memory.messages import new_id
+from tests.chatting import offer_of
 from tests.fakes.stores import FakePinecone, FakeWeaviate
 
 # Chroma's HTTP client leaves its sockets to the garbage collector, even when it is closed.
@@ -62,7 +63,7 @@ async def ask(folder, question, **rag):
 async def follows_the_documents(folder, help_folder, model_server, store):
     rag = {"documents": help_folder, "vector_store": store, "retrieval_strategy": "semantic"}
     reply, keys = await ask(folder, "Can I send an item back?", **rag | {"min_similarity": 0.3})
-    assert (reply.sources, len(keys)) == (["returns.md"], 5)
+    assert (reply.sources, len(keys)) == (["returns.md", "password-reset.txt"], 5)
 
     (help_folder / "returns.md").unlink()
     _, fewer = await ask(folder, "hello", **rag)
@@ -98,7 +99,7 @@ async def test_the_users_own_index_is_searched_as_it_is(remote, tmp_path):
         remote.put_own(id, (vector * 3).tolist(), {"body": text, "page": f"https://example.com/{id}"})
     store = remote.settings(foreign=True) | {"text_field": "body", "source_field": "page"}
     reply, _ = await ask(tmp_path, "How long do parcels to Canada take?", vector_store=store)
-    assert (reply.text, reply.sources) == (texts["a"], ["https://example.com/a"])
+    assert (reply.text, reply.sources) == (offer_of(texts["a"]), ["https://example.com/a"])
     assert (await ask(tmp_path, "Who is the pope?", vector_store=store))[0].sources == []
     assert remote.own_ids() == {"a", "b"}
 

@@ -1,0 +1,57 @@
+"""The passages that an agent's model has been given, and the built-in tool with which it searches for more."""
+
+from collections.abc import Sequence
+
+from ...memory.language import SNOWBALL_NAMES
+from ...memory.messages import Message, ToolCall
+from ..flow.context import Context
+from ..grounding.citations import Passage
+from ..models.model import ToolSpec
+from . import prompts
+
+NAME = "search_documents"
+MOST_SEARCHES = 6  # in one answer, which keeps the prompt and the wait within bounds
+LONGEST_QUERY = 1000
+
+_DESCRIPTION = (
+    "Search our documents for further passages. Use it when the passages that you have do not cover a part of the "
+    "message: a second question, an error line from a log, or what a follow-up refers to. Search for one thing at a "
+    "time, in a few words that a help page would use."
+)
+
+
+class DocumentSearch:
+    """Holds the passages of one answer. They are numbered in order, so later ones are cited like the first."""
+
+    def __init__(self, ctx: Context, passages: Sequence[Passage]) -> None:
+        self._ctx = ctx
+        self._searches = 0
+        self.passages = list(passages)
+
+    @property
+    def spec(self) -> ToolSpec:
+        description = _DESCRIPTION
+        names = [SNOWBALL_NAMES.get(code, code).capitalize() for code in self._ctx.knowledge.languages if code]
+        if names:
+            description += f" Write the query in the documents' language, whatever the customer's: {', '.join(names)}."
+        schema = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
+        return ToolSpec(NAME, description, schema, is_optional=True)
+
+    async def carry_out(self, call: ToolCall) -> Message:
+        """Make a search, and return the call with its result. It is not kept in the conversation's history."""
+        return Message(role="tool", text=await self._result(call), call=call)
+
+    async def _result(self, call: ToolCall) -> str:
+        query = call.arguments.get("query") if isinstance(call.arguments, dict) else None
+        if not isinstance(query, str) or not query.strip():
+            return 'Error: give the words to search for, as in {"query": "return an item"}.'
+        self._searches += 1
+        if self._searches > MOST_SEARCHES:
+            return "You may not search again. Answer from the passages that you have."
+        found = await self._ctx.knowledge.further(query[:LONGEST_QUERY])
+        new = [passage for passage in found if not any(passage["text"] in old["text"] for old in self.passages)]
+        if not new:
+            return "No further passage was found. The best for this search are among those that you have."
+        numbered = prompts.numbered(new, len(self.passages) + 1)
+        self.passages += new
+        return "\n\n".join(numbered)

@@ -1,0 +1,239 @@
+"""An agent's exchange with its model: rounds of tool calls and searches, until an answer has passed the check."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from ...config.errors import LimitExceeded, describe
+from ...config.schema.graph import AgentSettings
+from ...memory import checkpoints
+from ...memory.checkpoints import AttachedFile
+from ...memory.language import ENGLISH
+from ...memory.messages import STAFF, Message, ToolCall
+from ..flow.context import Context
+from ..flow.errors import TooManyToolCalls
+from ..flow.reply import Reply
+from ..flow.templates import as_text
+from ..grounding import citations, deeds
+from ..grounding.check import Evidence
+from ..grounding.citations import Passage
+from ..grounding.stream import CheckedStream
+from ..models.calls import ModelCalls
+from ..models.model import Answer, BudgetSpent, Model, ModelError, ModelRequest, ToolSpec
+from ..tools.tool import Tool
+from . import document_search, prompts, tool_runner
+from .document_search import DocumentSearch
+from .tool_runner import ToolRunner
+
+HANDOFF_TOOL = "hand_over"
+REWRITES = 1
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    """An agent's reply. `action` is set when the agent hands the work off to another node."""
+
+    reply: Reply
+    action: str | None = None
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What the model is asked, and what it is given for that. `passages` is None for an agent with no documents."""
+
+    question: str
+    history: Sequence[Message]
+    files: Sequence[AttachedFile]
+    memory: Sequence[str]
+    passages: Sequence[Passage] | None
+
+
+class NoAnswer(Exception):
+    """The model says that nothing it has answers the question."""
+
+
+class Unfounded(Exception):
+    """The model's answer has failed the check, and so has its rewrite. `action` is the handoff that it chose."""
+
+    def __init__(self, action: str | None) -> None:
+        self.action = action
+
+
+class ModelRounds:
+    """Calls the model, and runs the tools that it asks for, until it answers or hands off."""
+
+    tool_runner: ToolRunner
+
+    def __init__(
+        self, ctx: Context, settings: AgentSettings, tools: Mapping[str, Tool], model: Model, prompt: Prompt
+    ) -> None:
+        self._ctx = ctx
+        self._settings = settings
+        self._tools = tools
+        self._model = model
+        self._prompt = prompt
+        self._search = DocumentSearch(ctx, prompt.passages or [])
+        self._has_documents = prompt.passages is not None and ctx.knowledge.is_available
+        self._may_search = self._has_documents and document_search.NAME not in (*tools, *settings.disabled_tools)
+        self._exchange: list[Message] = []
+        self._corrections: list[Message] = []
+        """The drafts that were held back, and what the model was told of them. None of it is evidence."""
+
+    async def run(self) -> AgentResult:
+        """Return the checked answer. Raises NoAnswer, Unfounded or ModelError if there is none."""
+        ctx = self._ctx
+        limits = ctx.run.services.limits
+        opening = self._opening()
+        self.tool_runner = await ToolRunner.opened(ctx, self._tools)
+        rounds = rewrites = 0
+        while True:
+            messages = opening + self._exchange
+            request = ModelRequest(messages, self._specs(), self._preview(messages), may_start_over=True)
+            answer = await self._send(request)
+            handoff = next(filter(self._is_handoff, answer.tool_calls), None)
+            calls = [call for call in answer.tool_calls if not self._is_handoff(call)]
+            if calls and rounds == limits.tool_rounds:
+                raise LimitExceeded(
+                    f"This needs more than the limit of {rounds} rounds of tool calls (limits.tool_rounds)."
+                )
+            if len(calls) > limits.tool_calls:  # refuse the whole round, before any of its calls runs
+                raise TooManyToolCalls(limits.tool_calls)
+            results = [await self._carry_out(call) for call in calls]
+            self._exchange += results
+            if calls and not handoff:
+                rounds += 1
+                continue
+            draft, action = self._final_text(answer, handoff)
+            text, cited = self._for_customer(draft)
+            if not text and not action:
+                raise NoAnswer
+            given = request.messages + results  # with what a model hook has added
+            unfounded = self._evidence(given).unfounded_in(text) if self._settings.check else []
+            if not unfounded:
+                sources = cited or self._used_without_citing(text, given)
+                return AgentResult(Reply.answer(text, "model", sources), action)
+            rewrites += 1
+            self._hold_back(rewrites, draft, unfounded)
+            if rewrites > REWRITES:
+                raise Unfounded(action)
+
+    def _opening(self) -> list[Message]:
+        """Return the messages that each request of this answer starts with."""
+        ctx = self._ctx
+        prompt = self._prompt
+        conversation = ctx.run.conversation
+        notes = [*conversation.instructions, *prompt.memory]
+        from_earlier_nodes = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
+        question = prompts.user_message(prompt.question, prompt.files, from_earlier_nodes)
+        if self._model.sees_images:
+            question.images = tuple(conversation.images)
+        system = prompts.system_message(self._settings, prompt.passages, conversation.awaiting, notes)
+        return [system, *prompts.with_speakers(prompt.history, question, ctx.user)]
+
+    def _specs(self) -> list[ToolSpec]:
+        specs = [tool.spec for tool in self._tools.values()]
+        if self._may_search:
+            specs.append(self._search.spec)
+        if self._settings.actions:
+            properties = {
+                "to": {"type": "string", "enum": self._settings.actions},
+                "message": {"type": "string", "description": "Your answer so far, for whoever goes on."},
+            }
+            schema = {"type": "object", "properties": properties, "required": ["to", "message"]}
+            specs.append(ToolSpec(HANDOFF_TOOL, "Pass the work on.", schema))
+        return specs
+
+    async def _send(self, request: ModelRequest) -> Answer:
+        answer = await ModelCalls(self._ctx, self._model).send(request)
+        run = self._ctx.run
+        if answer.saw_images:
+            run.journal.note(checkpoints.IMAGES_SEEN.at(str(run.conversation.turn)))
+        return answer
+
+    async def _carry_out(self, call: ToolCall) -> Message:
+        if self._may_search and call.name == document_search.NAME:
+            return await self._search.carry_out(call)
+        return await self.tool_runner.carry_out(call)
+
+    def _is_handoff(self, call: ToolCall) -> bool:
+        to = call.arguments.get("to") if isinstance(call.arguments, dict) else None
+        return call.name == HANDOFF_TOOL and to in self._settings.actions
+
+    def _final_text(self, answer: Answer, handoff: ToolCall | None) -> tuple[str, str | None]:
+        """Return the text that the model ends with, and the action by which it hands off."""
+        if handoff and isinstance(handoff.arguments, dict):
+            return answer.text or as_text(handoff.arguments.get("message", "")), handoff.arguments["to"]
+        if self._prompt.passages is not None and prompts.NO_ANSWER in answer:
+            raise NoAnswer
+        return prompts.final_answer(answer), None
+
+    def _for_customer(self, draft: str) -> tuple[str, list[Passage]]:
+        """Return a draft without the markup that is not meant for the customer, and the passages that it cites."""
+        text = citations.without_html_breaks(draft)
+        if self._prompt.passages is None:
+            return text.strip(), []
+        return citations.take_citations(text, self._search.passages, self._prompt.question)
+
+    def _grounds(self, messages: Sequence[Message]) -> list[str]:
+        """Return the texts of a request that an answer may rest on."""
+        own = [message for message in messages if not any(message is each for each in self._corrections)]
+        return [prompts.without_scaffolding(message.text, self._ctx.state) for message in own]
+
+    def _evidence(self, messages: Sequence[Message]) -> Evidence:
+        ctx = self._ctx
+        texts = None
+        if self._has_documents:
+            addresses = [f"{each['source']} {each.get('link', '')}" for each in self._search.passages]
+            texts = [*self._grounds(messages), *addresses]
+        earlier = [deed for message in self._prompt.history for deed in tool_runner.deeds_in(message, self._tools)]
+        people = [each.text for each in self._prompt.history if each.role == "user" or each.name == STAFF]
+        return Evidence(
+            texts,
+            [*deeds.of_run(ctx.run.journal, self._tools), *earlier],
+            [self._prompt.question, *people],
+            [ctx.user.language or ENGLISH, *ctx.knowledge.languages],
+            datetime.now(UTC).date(),
+        )
+
+    def _used_without_citing(self, text: str, messages: Sequence[Message]) -> list[Passage]:
+        """Small models forget to cite, so an answer that repeats a passage still gets it as its source."""
+        others = [each for each in messages[1:] if not (each.call and each.call.name == document_search.NAME)]
+        elsewhere = [self._settings.instructions, *self._ctx.run.conversation.instructions, *self._grounds(others)]
+        return citations.used_without_citing(text, self._search.passages, elsewhere)
+
+    def _hold_back(self, number: int, draft: str, unfounded: list[str]) -> None:
+        """Record an answer that has failed the check, and tell the model what is wrong with it."""
+        journal = self._ctx.run.journal
+        held = checkpoints.HELD_BACK.at(f"{self._ctx.path}/check#{number}", {"text": draft, "unfounded": unfounded})
+        if journal.get(held.key) != held:
+            journal.note(held)
+        correction = [Message(role="assistant", text=draft), prompts.correction(unfounded, self._has_documents)]
+        self._corrections += correction
+        self._exchange += correction
+
+    def _preview(self, messages: Sequence[Message]) -> Callable[[str], None] | None:
+        """Return the function that shows the answer while it is written, or None if it must not be shown.
+
+        An answer is shown only if nothing but the check can still change it, and only as far as it has passed that.
+        """
+        scope = self._ctx.scope
+        show = self._ctx.run.conversation.preview
+        may_be_held = any(tool.policy for tool in self._tools.values()) or self._settings.actions
+        has_hooks = any(scope.hooks.get(on) for on in ("turn", "node", "model"))
+        if not (show and self._model.streams and scope.is_last) or may_be_held or has_hooks:
+            return None
+        stream = CheckedStream(self._evidence(messages))
+
+        def preview(unfinished: str) -> None:
+            text, _ = self._for_customer(prompts.previewed(unfinished))
+            show(self._ctx.path, stream.passed(text) if self._settings.check else text)
+
+        return preview
+
+
+async def report_failure(ctx: Context, error: ModelError) -> None:
+    """Alert staff that the model is failing. In a script, which has no staff, raise the error instead."""
+    if not ctx.run.services.serves_customers:
+        raise error
+    if not isinstance(error, BudgetSpent):  # staff are told of that once a day
+        await ctx.run.journal.save(checkpoints.ALERT.at(ctx.path, f"The model is failing: {describe(error)}"))

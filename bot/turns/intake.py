@@ -1,0 +1,150 @@
+"""Gathers the whole of a message before its turn begins: its author, its pieces, its thread and its files."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from ...adapters.adapter import Adapter, CanReadHistory
+from ...agents.intents import Intent
+from ...config.errors import describe
+from ...memory import attachments
+from ...memory.checkpoints import AttachedFile
+from ...memory.database import Database
+from ...memory.history import transcript
+from ...memory.language import language_of
+from ...memory.masking import masked
+from ...memory.messages import Image, Incoming
+from ...memory.queues import inbox
+from ...memory.queues.inbox import Event
+from ..profile import Profile
+from . import debounce
+from .files import FileReader, Wanted
+
+EARLIER_LINES = 20  # the most messages that are read from a thread before the bot's first mention
+LONGEST_EARLIER_LINE = 2000
+LONGEST_FIRST_OR_LAST = 8000  # the post that began the thread, and the one that the message follows
+THREAD_SECONDS = 20
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class WholeMessage:
+    """A message with all that belongs to it.
+
+    `joined` are the later events that continue it. `earlier` are the messages before it that the history lacks.
+    `files` are its own, and also the images and unreadable files of those earlier ones.
+    """
+
+    message: Incoming
+    joined: Sequence[int] = ()
+    earlier: Sequence[Incoming] = ()
+    files: Sequence[AttachedFile] = ()
+    images: Sequence[Image] = field(default=(), repr=False)
+    intent: Intent | None = None
+
+    @property
+    def input(self) -> str:
+        """What the flow gets as `state["input"]`: the text, or with no text the names of the files."""
+        return self.message.text or attachments.labels(self.files)
+
+
+class Intake:
+    """Does the part of a turn's start that needs the platform or takes time, and so cannot be in a transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._reader = FileReader()
+
+    async def gather(self, profile: Profile, adapter: Adapter, event: Event, message: Incoming) -> WholeMessage:
+        user = await profile.identify(adapter, message.user)
+        earlier = await self._earlier(profile, adapter, message)
+        joined: list[int] = []
+        if debounce.applies(profile, message):
+            message, joined = await debounce.with_continuations(self._database, profile.settings, event)
+        files: list[AttachedFile] = []
+        images: list[Image] = []
+        if message.attachments or any(line.attachments for line in earlier):
+            earlier, files, images = await self._read_files(profile, adapter, message, earlier)
+        text = message.text or (earlier[-1].text if earlier else "")
+        recognised = await profile.services.recognise(text)
+        language = recognised.language or language_of(text)
+        if language:
+            user = user.model_copy(update={"language": language})
+        if user is not message.user:
+            message = message.model_copy(update={"user": user})
+        return WholeMessage(message, joined, earlier, files, images, recognised.intent if text else None)
+
+    async def _earlier(self, profile: Profile, adapter: Adapter, message: Incoming) -> list[Incoming]:
+        """Return what the message follows on and the history lacks: the thread so far, and what it replies to."""
+        lines = await self._thread_before(adapter, message)
+        replied_to = message.replies_to
+        if replied_to:
+            lines = [*(line for line in lines if line.id != replied_to.id), replied_to]
+        found: list[Incoming] = []
+        for line in lines:
+            is_quoted = line is lines[-1] and not message.text and not message.attachments
+            if await self._database.read(_is_to_add, message, line, line is replied_to, is_quoted):
+                longest = LONGEST_FIRST_OR_LAST if line in (lines[0], lines[-1]) else LONGEST_EARLIER_LINE
+                text = masked(line.text[: 2 * longest], profile.services.mask)[:longest]
+                author = line.user if line.user.name else await profile.identify(adapter, line.user)
+                found.append(line.model_copy(update={"text": text, "user": author}))
+        return found
+
+    async def _thread_before(self, adapter: Adapter, message: Incoming) -> list[Incoming]:
+        """Return a thread's first post and its latest ones, if the bot is new to it.
+
+        In a thread that it knows, a bare mention still needs the message before it.
+        """
+        is_mid_thread = message.addressed and message.sent and message.audience and not message.opens
+        if not (is_mid_thread and isinstance(adapter, CanReadHistory)):
+            return []
+        is_known = await self._database.read(transcript.latest, message.conversation, 1)
+        if is_known and (message.text or message.attachments or message.replies_to):
+            return []
+        try:
+            async with asyncio.timeout(THREAD_SECONDS):
+                thread = await adapter.thread_of(message)
+        except Exception as error:
+            log.warning("Cannot read what came before in %s: %s", message.place, describe(error))
+            return []
+        before = [line for line in thread if (line.text or line.attachments) and (line.sent or 0) < (message.sent or 0)]
+        if is_known:
+            return before[-1:]
+        return before[:1] + before[1:][-EARLIER_LINES:]
+
+    async def _read_files(
+        self, profile: Profile, adapter: Adapter, message: Incoming, earlier: Sequence[Incoming]
+    ) -> tuple[list[Incoming], list[AttachedFile], list[Image]]:
+        """Read the message's files, and then those of the earlier lines, the latest first.
+
+        The text of an earlier line's file is added to that line, so that it stays with its author.
+        """
+        wanted = Wanted(bool(profile.agents), profile.sees_images, profile.settings.limits, profile.services.mask)
+        all_attachments = [each for line in [message, *reversed(earlier)] for each in line.attachments]
+        read = await self._reader.read(adapter, all_attachments, wanted)
+        files = read.files[: len(message.attachments)]
+        rest = read.files[len(files) :]
+        lines: list[Incoming] = []
+        for line in reversed(earlier):
+            own, rest = rest[: len(line.attachments)], rest[len(line.attachments) :]
+            files += [file for file in own if "text" not in file]
+            lines.insert(0, line.model_copy(update={"text": attachments.with_files(line.text, own)}))
+        return lines, files, read.images
+
+
+def _is_to_add(connection: Connection, message: Incoming, line: Incoming, is_replied_to: bool, is_quoted: bool) -> bool:
+    """Whether an earlier message is to be added to the history.
+
+    One that has had a turn is there already, or has been erased. It is added again only if the customer points at it
+    from another conversation.
+    """
+    if transcript.has_copy(connection, message.conversation, line.id):
+        return is_quoted
+    event = inbox.find(connection, line.id)
+    if event is None or inbox.UNADDRESSED in event.body:
+        return True
+    return is_replied_to and "ignored" not in event.body and (is_quoted or event.lane != message.conversation)

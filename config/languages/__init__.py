@@ -1,0 +1,27 @@
+"""What sayso knows of each language, in one TOML file for each. All but the English one were written by a model.
+
+A file has these tables, and `en.toml` explains their format:
+
+    wording   the fixed sentences. The English ones are the defaults in `config/wording.py`.
+    talk      question words, and words that add nothing to a message
+    intents   example sentences for thanks, "that didn't work" and the like
+    units     the words that say what a number counts
+    claims    how an answer says that something has been done
+"""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+SHIPPED = ("en", "de", "es", "fr", "ja", "pt")
+
+
+@cache
+def _file(language: str) -> dict[str, Any]:
+    return tomllib.loads(files(__name__).joinpath(f"{language}.toml").read_text(encoding="utf-8"))
+
+
+def table(language: str, name: str) -> dict[str, Any]:
+    """Return one table of a language's file. It is empty if there is no such file or table."""
+    return _file(language).get(name, {}) if language in SHIPPED else {}

@@ -1,0 +1,52 @@
+"""Reads a file that a customer has attached. Call these functions through a ParserProcess."""
+
+import io
+import re
+from collections.abc import Sequence
+
+from ....config.textfiles import UnreadableFile, decode_text
+from ....config.unicode import well_formed
+from ...masking import masked
+from ...messages import Image
+from .parsers import parse
+
+LONGEST_SIDE = 1568  # pixels; providers scale larger images down to about this
+MASKED_BEYOND = 20_000  # characters past each cut, so that a secret that lies across it is still recognised
+
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+
+
+def text_of(suffix: str, data: bytes, unpacked_limit: int, characters: int, mask: Sequence[re.Pattern[str]]) -> str:
+    """Return a file's text, masked, and without its middle if it is longer than `characters`."""
+    if data.startswith(b"%PDF") or suffix == ".docx":
+        document = parse(".docx" if suffix == ".docx" else ".pdf", data, unpacked_limit)
+        text = "\n\n".join(part for _, part in document.parts)
+    else:
+        text = _COLOUR_CODE.sub("", decode_text(data))
+    text = well_formed(text).strip()
+    if not text:
+        raise UnreadableFile("is empty.")
+    length = len(text)
+    reach = characters + MASKED_BEYOND
+    if length > 2 * reach:
+        text = f"{text[:reach]}\n{text[-reach:]}"
+    text = masked(text, mask)
+    if len(text) <= characters and length <= 2 * reach:
+        return text
+    start = characters // 3  # a log's error is more often at its end
+    return f"{text[:start]}\n[… the middle is left out …]\n{text[start - characters :]}"
+
+
+def image_of(data: bytes) -> Image:
+    """Return an image in a size and a format that every provider takes, without its metadata."""
+    import PIL.Image
+    import PIL.ImageOps
+
+    with PIL.Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP", "BMP"]) as opened:
+        upright = PIL.ImageOps.exif_transpose(opened).convert("RGBA")
+    upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    on_white = PIL.Image.new("RGB", upright.size, "white")
+    on_white.paste(upright, mask=upright)
+    saved = io.BytesIO()
+    on_white.save(saved, "JPEG", quality=90)
+    return Image("image/jpeg", saved.getvalue())
