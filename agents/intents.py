@@ -36,6 +36,7 @@ _ANYTHING = "…"
 _BY_MEANING: tuple[Intent, ...] = ("not_solved", "solved", "thanks")
 _WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+|\p{{Extended_Pictographic}}")
 _QUESTION_MARK = re.compile("[?？؟¿]")
+_NEGATION = re.compile(r"\b(?:not|never|but)\b|n['’]t\b", re.IGNORECASE)
 _EMOJI_NAMES = {
     "rage": "😡", "angry": "😠", "face_with_symbols_on_mouth": "🤬", "triumph": "😤", "middle_finger": "🖕",
     "+1": "👍", "thumbsup": "👍", "-1": "👎", "thumbsdown": "👎", "pray": "🙏", "heart": "❤", "raised_hands": "🙌",
@@ -210,4 +211,7 @@ class Intents:
             self._vectors[embedder.name] = await embedder.embed([sentence for _, sentence in self._compared])
         similarities = self._vectors[embedder.name] @ await embedder.embed_question(text)
         nearest = int(similarities.argmax())
-        return self._compared[nearest][0] if similarities[nearest] >= SAME_MEANING else None
+        intent = self._compared[nearest][0] if similarities[nearest] >= SAME_MEANING else None
+        if intent in SMALLTALK and _NEGATION.search(text):  # an embedder hardly notices a "not"
+            return None
+        return intent

@@ -6,7 +6,7 @@ from sayso.agents import Approval, Flow, ToolCall, tool
 from sayso.bot.admin import backup
 from sayso.bot.testing import ScriptedModel
 from sayso.config.wording import Wording
-from sayso.memory.records import audit
+from sayso.memory.records import audit, runs
 from tests.fakes.server import until
 from tests.postgres import query
 
@@ -53,6 +53,10 @@ def calling(refund):
 def change_settings(bot, **changes):
     """Swap a running bot's profile, as a reload does."""
     bot.runtime.resources.use(replace(bot.profile, settings=bot.settings.model_copy(update=changes)))
+
+
+async def latest_run(chat):
+    return (await chat.bot.runtime.database.read(runs.newest, 1, True))[0].id
 
 
 async def audit_rows(bot):

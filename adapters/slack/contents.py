@@ -78,8 +78,8 @@ def _blocks(blocks: Any, only_tables: bool) -> list[str]:
     parts: list[str] = []
     for block in _objects(blocks):
         if block.get("type") == "table":
-            rows: list[Any] = block.get("rows") or []
-            cells = [[" ".join(_text_of(cell).split()) for cell in _objects(row)] for row in rows]
+            rows: list[list[Json | None]] = block.get("rows") or []
+            cells = [[" ".join(_text_of(cell or {}).split()) for cell in row] for row in rows]
             parts.append("\n".join(f"| {' | '.join(row)} |" for row in cells))
         elif not only_tables and block.get("type") != "actions":
             parts.append(_text_of(block))

@@ -11,6 +11,7 @@ from sayso.agents.flow.run import Conversation, Run, Services
 from sayso.bot import Bot
 from sayso.bot.cli.jsonl import SearchQuestion
 from sayso.bot.testing import Chat, ScriptedModel
+from sayso.memory import User
 from sayso.memory.knowledge.search.excerpts import Hit
 from sayso.memory.knowledge.search.hybrid import SearchResult
 from tests.benchmarks.tutorial import tutorial
@@ -24,9 +25,10 @@ def rows_of(file):
 
 async def reply_to(row, services, model=None):
     """Run the default agent on a question, after its history."""
-    history = [message.model_copy(update={"author": "local:user"}) for message in SearchQuestion(**row).messages]
+    user = User(id=f"local:{row['id']}")
+    history = [message.model_copy(update={"author": user.id}) for message in SearchQuestion(**row).messages]
     conversation = Conversation(turns=[history] if history else [])
-    run = Run({"input": row["question"]}, replace(services, model=model), conversation=conversation)
+    run = Run({"input": row["question"]}, replace(services, model=model), user, conversation=conversation)
     return final_reply(run.journal, (await run.execute(Flow.of(Agent())))["response"])
 
 

@@ -281,7 +281,7 @@ class _Messages:
                 elif part["type"] == "tool_result":
                     results.append(part["tool_use_id"])
                     lines.append(("tool", _text(part["content"])))
-                else:
+                elif part["type"] != "image":
                     lines.append((message["role"], part["text"]))
         return lines, calls, results
 

@@ -27,7 +27,7 @@ async def test_doctor_names_each_fault_with_its_fix(harness, tmp_path):
     chat.scopes, chat.allows_content_intent = ["commands"], False
     (tmp_path / "config.yaml").write_text(json.dumps(config | {"health": {"min_free_disk_mb": 1e12}}))
     ill = await sayso(tmp_path, "doctor")
-    fixes = ["chat:write", "/invite"] if chat.name == "slack" else ["Message Content", "View Channel"]
+    fixes = ["chat:write", "files:read", "/invite"] if chat.name == "slack" else ["Message Content", "View Channel"]
     assert ill.status == 1
     assert all(fix in ill.out for fix in [*fixes, "Make room"])
     assert not chat.connections

@@ -126,10 +126,8 @@ async def test_stats_count_each_outcome(harness, chat):
     await chat.press("ben", learnt, "Helpful")
     await harness.told_privately("ben")
     stats = await chat.command("sam", "stats")
-    assert (
-        "Answered: 1\nOffered the closest passage: 1\n  confirmed helpful: 1\n  not helpful: 0\n  no word either way: 1\nDeclined: 2"
-        in stats
-    )
+    assert "Answered: 1\nOffered the closest passage: 1\n" in stats
+    assert "  confirmed helpful: 1\n  not helpful: 0\n  no word either way: 1\nDeclined: 2" in stats
     assert "Escalated to staff: 1" in stats
     assert len(chat.said(chat.staff_place)) == 1
 
