@@ -22,10 +22,16 @@ from ..memory.language import ENGLISH, UNSPACED
 if TYPE_CHECKING:
     from ..memory.knowledge.embedder import Embedder, Vectors
 
-Intent = Literal["person", "upset", "not_solved", "status", "solved", "thanks", "greeting", "department", "yes"]
-"""In a message with several, the earliest of these counts. `department` is a bare word such as "Support"."""
+Intent = Literal[
+    "person", "upset", "not_solved", "status", "solved", "thanks", "greeting", "department", "above", "yes", "no"
+]
+"""In a message with several, the earliest of these counts.
+
+`department` is a bare word such as "Support", and `above` asks the bot to answer the message before it.
+"""
 
 SMALLTALK: tuple[Intent, ...] = ("solved", "thanks", "greeting")
+NOT_SOLVED: tuple[Intent, ...] = ("not_solved", "no")
 
 LONGEST_MESSAGE = 300  # characters; a longer message says more than any example
 LONGEST_EXAMPLE = 20  # words, or characters of a script without spaces
@@ -37,6 +43,7 @@ _BY_MEANING: tuple[Intent, ...] = ("not_solved", "solved", "thanks")
 _WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+|\p{{Extended_Pictographic}}")
 _QUESTION_MARK = re.compile("[?？؟¿]")
 _NEGATION = re.compile(r"\b(?:not|never|but)\b|n['’]t\b", re.IGNORECASE)
+_QUOTED_LINE = re.compile(r"^>.*$", re.MULTILINE)
 _EMOJI_NAMES = {
     "rage": "😡", "angry": "😠", "face_with_symbols_on_mouth": "🤬", "triumph": "😤", "middle_finger": "🖕",
     "+1": "👍", "thumbsup": "👍", "-1": "👎", "thumbsdown": "👎", "pray": "🙏", "heart": "❤", "raised_hands": "🙌",
@@ -153,11 +160,17 @@ class Intents:
         return {language: _shipped_examples(language) for language in languages.SHIPPED}
 
     def by_words(self, text: str) -> Recognised:
-        """Recognise a message that is made of examples. One with no words at all counts as a greeting."""
+        """Recognise a message that is made of examples. One with no words at all counts as a greeting.
+
+        What it quotes or forwards is not the customer's own words, and is left out.
+        """
+        text, quotations = _QUOTED_LINE.subn("", text)
         whole = Recognised()
         if len(text) <= LONGEST_MESSAGE:
             words = _words(text)
             whole = self._recognised(words) if words else Recognised("greeting")
+        if quotations and whole.intent != "person":  # the quotation is what it is about
+            whole = Recognised()
         if whole.intent == "person":
             return whole
         # A request for a person counts even among other sentences, as long as it is more than "Hi team".
@@ -190,7 +203,7 @@ class Intents:
 
     def _may_be_a_remark(self, text: str) -> bool:
         """Whether a message is short, asks nothing, and is mostly in the words of the English examples."""
-        if len(text) > LONGEST_MESSAGE or is_question(text):
+        if len(text) > LONGEST_MESSAGE or is_question(text) or _QUOTED_LINE.search(text):
             return False
         words = _words(text)
         unknown = sum(word not in self._examples[ENGLISH].vocabulary for word in words)

@@ -38,6 +38,7 @@ class Wording:
     not_covered: str = (
         "Our documents do not cover that, and I don't want to guess. A person on our team can help with it."
     )
+    rest_not_covered: str = "Our documents do not cover the rest. A person on our team can help with it."
     closest: str = "This is the closest that I found in our documents:"
     closest_in_outage: str = "I can't write an answer just now. This is the closest that I found in our documents:"
     offer_person: str = "If that does not answer it, a person on our team can help."

@@ -6,24 +6,13 @@ from typing import Any
 
 import regex
 
+from ..config.languages import LANGUAGES, SNOWBALL_NAMES
+
 ENGLISH = "en"
 SAMPLE = 3000  # characters that are looked at
 SURE = 0.6  # the probability from which the identifier is believed
 FEW_WORDS = 8
-
-SNOWBALL_NAMES = {
-    "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek", "en": "english",
-    "es": "spanish", "et": "estonian", "eu": "basque", "fa": "persian", "fi": "finnish", "fr": "french",
-    "ga": "irish", "hi": "hindi", "hu": "hungarian", "hy": "armenian", "id": "indonesian", "it": "italian",
-    "lt": "lithuanian", "ne": "nepali", "nl": "dutch", "no": "norwegian", "pl": "polish", "pt": "portuguese",
-    "ro": "romanian", "ru": "russian", "sr": "serbian", "sv": "swedish", "ta": "tamil", "tr": "turkish",
-}  # fmt: skip
-"""The languages that have a stemmer, with its name in Snowball."""
-
-# Dialects and rare languages are left out, because a short message in a common language is often taken for one.
-LANGUAGES = frozenset(
-    [*SNOWBALL_NAMES, "bg", "bn", "he", "ja", "km", "ko", "lo", "lv", "sk", "sl", "sw", "th", "tl", "uk", "vi", "zh"]
-)
+FEW_CHARACTERS = 4
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 """The scripts that put no spaces between words, for a character class of the `regex` library."""
@@ -38,6 +27,7 @@ _ENGLISH_STOP_WORDS = frozenset(
     )
 )
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\S*(?:://|[/_=@\\])\S*", re.DOTALL)
+_HAN = regex.compile(r"\p{Han}")
 _WORD = regex.compile(rf"[{UNSPACED}]|[\p{{L}}\p{{M}}]+")
 
 
@@ -75,9 +65,13 @@ def language_of(text: str) -> str:
     words = _WORD.findall(_NOT_PROSE.sub(" ", text[:SAMPLE]).lower())
     if len(words) < 2 and "".join(words).isascii():
         return ""
+    if len(words) <= FEW_CHARACTERS and all(map(_HAN.match, words)):  # Chinese or Japanese
+        return ""
     elsewhere = _foreign_stop_words()
     english = sum(word in _ENGLISH_STOP_WORDS and word not in elsewhere for word in words)
     foreign = sum(not word.isascii() or (word in elsewhere and word not in _ENGLISH_STOP_WORDS) for word in words)
+    if "¿" in text[:SAMPLE] and not english:
+        return "es"
     if english > 2 * foreign and english >= len(words) / 10:
         return ENGLISH
     if not foreign and len(words) < FEW_WORDS:

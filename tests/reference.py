@@ -54,7 +54,8 @@ wording:
     not_covered: Daarover staat niets in onze documenten.
 ```
 
-A customer gets each sentence in the language that they write in. sayso looks in this order:
+A customer gets each sentence in the language that they write in. sayso recognises 47 languages, and `sayso check` lists
+them if you name another. It looks in this order:
 
 1. Your sentence under that language's two-letter code.
 2. Your sentence with no language.

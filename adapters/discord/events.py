@@ -119,7 +119,7 @@ def _converted(place: str, channel: object, message: discord.Message, bot_id: in
         addressed=addressed,
         opens=bool(thread) or not (is_direct or is_in_thread),
         server=str(guild.id) if guild else "",
-        is_for_others=speaks_to(text, r"<@[!&]?\d+>"),
+        is_for_others=speaks_to(text, r"<@[!&]?\d+>|@here|@everyone"),
         attachments=_files(message),
         audience=audience,
         sent=sent,

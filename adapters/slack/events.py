@@ -10,7 +10,7 @@ from . import contents
 
 _WRITTEN_BY_A_PERSON = (None, "file_share", "thread_broadcast")
 _SLACK_ITSELF = ("USLACKBOT", "USLACK")
-_MENTION = r"<(?:@[UW]|!subteam\^)[^>]*>"
+_MENTION = r"<(?:@[UW]|!subteam\^|!here|!channel|!everyone)[^>]*>"
 
 
 def place_of(channel: str, thread: str | None) -> str:

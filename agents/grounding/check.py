@@ -10,7 +10,7 @@ from ...memory.language import ENGLISH
 from . import claims, references
 from .claims import Claim
 from .deeds import Deed
-from .figures import KnownFigures, figures_in
+from .figures import NO_UNIT, KnownFigures, figures_in
 from .references import KnownReferences
 
 MOST_NAMED = 10
@@ -21,11 +21,13 @@ LONGEST_NAMED = 200
 class Evidence:
     """What an answer may rest on.
 
-    `texts` are the passages, instructions, tool results and conversation. They are None for an agent with no documents,
-    of whose answers only the claims are checked. `said` is what the customer and staff have written.
+    `pages` are the passages and the instructions. They are None for an agent with no documents, of whose answers only
+    the claims are checked. `data` are the tools' results and the conversation, and `said` is the part of that which
+    people have written.
     """
 
-    texts: Sequence[str] | None
+    pages: Sequence[str] | None
+    data: Sequence[str] = ()
     deeds: Sequence[Deed] = ()
     said: Sequence[str] = ()
     languages: Sequence[str] = (ENGLISH,)
@@ -35,7 +37,7 @@ class Evidence:
     def unfounded_in(self, answer: str) -> list[str]:
         """Describe each thing in the answer that nothing here backs. The answer has passed if there is none."""
         found = [f'the claim "{claim.sentence}"' for claim in claims.claims_in(answer) if not self._backs(claim)]
-        if self.texts is not None:
+        if self.pages is not None:
             links = references.links_in(answer)
             rest = references.without(answer, links)
             codes = references.codes_in(rest)
@@ -49,21 +51,20 @@ class Evidence:
         if any(deed.backs(claim) for deed in self.deeds):
             return True
         # "Your order has been cancelled" may repeat what a person has said.
-        repeated = (said for text in self.said for said in claims.claims_in(text))
-        return not claim.is_own and any(said.kind == claim.kind for said in repeated)
+        return not claim.is_own and any(claims.reports(text, claim) for text in self.said)
 
     @cached_property
-    def _all_texts(self) -> list[str]:
-        return [*(self.texts or ()), *(fact for deed in self.deeds for fact in deed.facts)]
+    def _all_data(self) -> list[str]:
+        return [*self.data, *(fact for deed in self.deeds for fact in deed.facts)]
 
     @cached_property
     def _references(self) -> KnownReferences:
-        return KnownReferences(self._all_texts)
+        return KnownReferences([*(self.pages or ()), *self._all_data])
 
     @cached_property
     def _figures(self) -> KnownFigures:
-        known = KnownFigures(self._all_texts, set(self.languages))
+        known = KnownFigures(self._all_data, self.pages or (), set(self.languages))
         if self.today:
             for part in (self.today.year, self.today.month, self.today.day):
-                known.add(Decimal(part), "date")
+                known.add(Decimal(part), NO_UNIT)
         return known

@@ -17,14 +17,18 @@ SHARED_RUN_UNSPACED = 16  # the same in a script without spaces, where each char
 
 _NUMBERS = r"\d{1,3}(?: ?(?:,|;|-|–|and|&) ?\^?\d{1,3}){0,20}"
 _MARK = (
-    rf"\[\[?(?:\^|(?:sources?|passages?|docs?|refs?):? )?{_NUMBERS}\]\]?(?!\()"
+    rf"\[\[?(?:\^|(?:sources?|passages?|docs?|refs?|quelle|fuente|fonte|出典):? ?)?{_NUMBERS}\]\]?"
+    r"(?:\([^)/\s]*\.\w{2,4}\)|(?!\())"
     rf"|[【［]{_NUMBERS}(?:[†:][^】\n]{{0,40}})?[】］]"
     rf"|<sup>\[?{_NUMBERS}\]?</sup>|\((?:sources?|passages?):? \[?{_NUMBERS}\]?\)"
 )
 _CODE = r"```.*?(?:```|\Z)|`[^`\n]*`"
+_HEADING = r"[ \t#*]*(?:sources?|references?|quellen?)\**:\**"
 _MARKUP = re.compile(
     rf"(?P<code>{_CODE})"
-    rf"|(?P<note>^[ \t]*(?:\[\^?\d{{1,3}}\]:[^\n]*|\**(?:sources?|references?):\**(?:[ ,]*(?:{_MARK}))+\.?[ \t]*)$)"
+    rf"|(?P<note>^[ \t]*\[\^?\d{{1,3}}\]:[^\n]*|^{_HEADING}(?:[ ,]*(?:{_MARK}))+\.?[ \t]*$"
+    rf"|^{_HEADING}(?:\s*?\n[ \t*-]*(?:{_MARK})[^\n]*)+)"
+    rf"|(?P<lead>\b(?:according to|as per|per|as stated in) (?:passage )?(?:{_MARK}),? (?P<next>\w))"
     rf"|(?P<marks> ?(?:{_MARK})(?:[ ,]{{0,2}}(?:{_MARK}))*)",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
@@ -49,11 +53,13 @@ def take_citations(answer: str, passages: Sequence[Passage], question: str = "")
     def take(match: re.Match[str]) -> str:
         if match["code"]:
             return match[0]
-        marks = match[0].partition("]:")[0] if match["note"] else re.sub(r"[†][^】]*", "", match[0])
+        marks = " ".join(re.sub(r"†.*|\]\(.*", "", mark[0]) for mark in re.finditer(_MARK, match[0], re.IGNORECASE))
         named = [passages[number - 1] for number in _numbers(marks) if 1 <= number <= len(passages)]
         if match["marks"] and _is_an_index(match, named, passages, question):
             return match[0]
         cited.extend(named)
+        if match["lead"]:  # "According to [1], it takes" becomes "It takes"
+            return match["next"].upper() if match[0][0].isupper() else match["next"]
         return ""
 
     text = _MARKUP.sub(take, answer).strip()
@@ -71,6 +77,8 @@ def _is_an_index(match: re.Match[str], named: Sequence[Passage], passages: Seque
     """Whether brackets right after a word are an index, as in `items[1]`, and not a mark, as in "30 days[1]"."""
     answer = match.string
     before = answer[max(match.start() - 100, 0) : match.start()]
+    if before.endswith(("=", "()")):
+        return True
     name = _NAME_BEFORE.search(before)
     if not name or name[0].endswith(".") or not re.fullmatch(r"(?:\[\d+\])+", match[0]):
         return False
@@ -94,7 +102,7 @@ def used_without_citing(answer: str, passages: Sequence[Passage], elsewhere: Seq
     for passage in passages:
         if not own_runs.isdisjoint(_runs(passage["text"])):
             return [passage]
-    for fact in _facts(answer):
+    for fact in _facts(answer, KnownFigures(elsewhere)):
         if fact(elsewhere):
             continue
         holding = [passage for passage in passages if fact([passage["text"]])]
@@ -110,13 +118,16 @@ def _runs(text: str) -> set[tuple[str, ...]]:
     return {tuple(found[at : at + length]) for at in range(len(found) - length + 1)}
 
 
-def _facts(answer: str) -> list[Callable[[Sequence[str]], bool]]:
-    """Return, for each link, code and figure with a unit in the answer, a test of whether some texts have it."""
+def _facts(answer: str, known: KnownFigures) -> list[Callable[[Sequence[str]], bool]]:
+    """Return, for each link, code and figure with a unit in the answer, a test of whether some texts have it.
+
+    A figure that is `known` from elsewhere is left out.
+    """
     facts: list[Callable[[Sequence[str]], bool]] = []
     for link in references.links_in(answer)[:MOST_FACTS]:
         facts.append(lambda texts, link=link: KnownReferences(texts).has_link(link))
     for code in references.codes_in(answer)[:MOST_FACTS]:
         facts.append(lambda texts, code=code: KnownReferences(texts).has_code(code))
-    for figure in [figure for figure in figures_in(answer) if figure.unit][:MOST_FACTS]:
-        facts.append(lambda texts, figure=figure: KnownFigures(texts, ()).has(figure))
+    for figure in [figure for figure in figures_in(answer) if figure.unit and not known.has(figure)][:MOST_FACTS]:
+        facts.append(lambda texts, figure=figure: KnownFigures(pages=texts).has(figure))
     return facts

@@ -7,12 +7,17 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+import regex
+
 from ...config import languages
 from .sentences import sentences
 
 LONGEST_SENTENCE = 600
 OTHER = "other"
 
+_OPENS_WITH_A_CONDITION = re.compile(r"\W*(?:if|once|when|after)\b")
+_DENIED_BEFORE = re.compile(r"(?:\b(?:not|no|never|nicht|cannot|can be)\b|n't\b|\bun)[\w ]{0,20}\Z")
+_DENIED_AFTER = re.compile(r"\w*\W{1,4}(?:false|null|none|no|0)\b(?![.,]\d)")
 _QUOTED = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”|^>.*?$", re.DOTALL | re.MULTILINE)
 
 
@@ -26,6 +31,7 @@ class Claim:
     sentence: str
     kind: str
     is_own: bool
+    verb: str
 
 
 class _Patterns:
@@ -38,9 +44,9 @@ class _Patterns:
         self.unless = re.compile(table["unless"])
         frames = [(table[voice], voice == "own") for voice in ("own", "passive") if voice in table]
         verbs = {**self.verbs, "": table["general"]}
-        self.any_verb = re.compile("|".join(verbs.values()))
+        self.any_verb = regex.compile("|".join(verbs.values()))
         self.claims = [
-            (re.compile(frame.replace("VERB", pattern)), kind, is_own)
+            (re.compile(frame.replace("VERB", f"({pattern})")), kind, is_own)
             for frame, is_own in frames
             for kind, pattern in verbs.items()
         ]
@@ -49,11 +55,12 @@ class _Patterns:
         found: list[Claim] = []
         for pattern, kind, is_own in self.claims:
             for match in pattern.finditer(text):
-                if self.unless.search(text[: match.end()]):
+                leading_up = text[: match.end()]
+                if self.unless.search(leading_up) or (not is_own and _OPENS_WITH_A_CONDITION.match(leading_up)):
                     continue
                 meant = kind or next((name for name, thing in self.things.items() if thing.search(text)), None)
                 if meant:
-                    found.append(Claim(sentence, meant, is_own))
+                    found.append(Claim(sentence, meant, is_own, next(filter(None, match.groups()))))
         return found
 
 
@@ -85,11 +92,25 @@ def may_become_a_claim(unfinished: str) -> bool:
     return any(pattern.search(text) for patterns in _patterns() for pattern, _, _ in patterns.claims)
 
 
-def reports(text: str, kind: str) -> bool:
-    """Whether a text speaks of an action of this kind as having happened, as "status: refunded" does."""
-    plain = text.lower()
+def may_end_in_a_verb(unfinished: str) -> bool:
+    """Whether a sentence that is still being written would be a claim if its last word became one of the verbs."""
+    last_word = re.search(r"\w{3,}\Z", unfinished.lower())
+    if last_word is None:
+        return False
+    begun = unfinished[: last_word.start()]
+    starts_a_verb = any(patterns.any_verb.fullmatch(last_word[0], partial=True) for patterns in _patterns())
+    return starts_a_verb and may_become_a_claim(f"{begun}refunded")
+
+
+def reports(text: str, claim: Claim) -> bool:
+    """Whether a text says that what is claimed has happened, as "status: refunded" does and "refunded: false" not."""
+    plain = text.lower().replace("’", "'")
     for patterns in _patterns():
-        verb = re.search(patterns.verbs[kind], plain) if kind in patterns.verbs else None
-        if verb or (patterns.things[kind].search(plain) and patterns.any_verb.search(plain)):
-            return True
+        verbs = [patterns.verbs.get(claim.kind) or re.escape(claim.verb)]
+        if claim.kind != OTHER and patterns.things[claim.kind].search(plain.replace("_", " ")):
+            verbs.append(patterns.any_verb.pattern)
+        for found in re.finditer("|".join(verbs), plain):
+            is_denied = _DENIED_BEFORE.search(plain, max(found.start() - 30, 0), found.start())
+            if not (is_denied or _DENIED_AFTER.match(plain, found.end())):
+                return True
     return False

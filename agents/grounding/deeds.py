@@ -13,7 +13,7 @@ from ..flow.templates import as_text
 from ..tools.tool import Tool
 from . import claims
 from .claims import OTHER, Claim
-from .figures import KnownFigures, figures_in
+from .figures import CURRENCIES, KnownFigures, figures_in
 
 _READS = re.compile(
     r"\b(?:get|list|look|lookup|search|find|check|read|fetch|query|show|view|status|info|details|describe|calculator)\b"
@@ -24,6 +24,24 @@ _KINDS = {
     "cancel": re.compile(r"cancel|unsubscri|terminat|storn|kündig|annul|résili|解約"),
     "escalate": re.compile(r"escalat|ticket|case|notif|alert|page|forward|hand|transfer|staff|team|issue|mail|message"),
 }
+
+_SUBJECTS = {
+    "account": "account|user|profile|customer|data",
+    "address": "address",
+    "order": "order|parcel|package|deliver|shipping|replacement",
+    "subscription": "subscription|plan|trial|membership",
+    "password": "password|login|reset link",
+    "payment": "payment|card|invoice|refund|fee",
+    "ticket": "ticket|case",
+}
+# Many tools say that they have failed in their result, and do not raise.
+_FAILURE = re.compile(
+    r"\A\W*(?:error|fail|sorry|no such)|\b(?:cannot|can't|could not|couldn't|unable to|not found|failed|denied)\b"
+    r'|"(?:ok|success)": ?false|"error": ?["{]\w|"error": ?\{"',
+    re.IGNORECASE,
+)
+LONGEST_ERROR = 120  # characters at the start of a result
+_ID = re.compile(r"\d{3,}")
 
 
 @dataclass(frozen=True)
@@ -53,39 +71,53 @@ class Deed:
         return bool(_READS.search(name)) or name.endswith("policy")
 
     def backs(self, claim: Claim) -> bool:
-        if not claim.is_own and claims.reports(self.result, claim.kind):
+        if not claim.is_own and claims.reports(self.result, claim):
             return True
-        return not self.only_reads and self._is_of_kind(claim.kind) and self._fits_figures(claim)
+        if self.only_reads or _FAILURE.search(self.result[:LONGEST_ERROR]):
+            return False
+        return self._is_of_kind(claim) and self._fits_figures(claim)
 
-    def _is_of_kind(self, kind: str) -> bool:
+    def _is_of_kind(self, claim: Claim) -> bool:
         name = self._name_in_words
         named = {each for each, words in _KINDS.items() if words.search(name)}
-        if kind == OTHER:
-            return self.has_effects or bool(named or _WRITES.search(name))
-        if kind in named or claims.reports(self.result, kind):
+        if claim.kind in named or claims.reports(self.result, claim):
             return True
-        if self.has_effects and _KINDS[kind].search(self.description.lower()):
+        if claim.kind == OTHER:
+            return (self.has_effects or bool(named or _WRITES.search(name))) and self._may_be_about(claim)
+        if self.has_effects and _KINDS[claim.kind].search(self.description.lower()):
             return True
         return self.is_gated and not named  # a person has approved it, and its name does not say what it is
+
+    def _may_be_about(self, claim: Claim) -> bool:
+        """Whether it may concern what an English claim speaks of. `update_address` has not deleted an account."""
+        own = _subjects(f"{self._name_in_words} {self.description} {self.result} {' '.join(self.arguments)}")
+        claimed = _subjects(claim.sentence)
+        return not (_subjects(self._name_in_words) and claimed) or not own.isdisjoint(claimed)
 
     def _fits_figures(self, claim: Claim) -> bool:
         """Whether a claim is about this deed, and not about the same action with another amount or order."""
         stated = figures_in(claim.sentence)
-        if not self.is_earlier:
-            amounts = amounts_in(dict(self.arguments))
-            stated = [figure for figure in stated if amounts and figure.unit == "money"]
-        if not stated:
-            return True
         known = KnownFigures([self.result, *self.facts])
-        return any(map(known.has, stated))
+        if self.is_earlier:
+            return not stated or any(map(known.has, stated))
+        sums = [figure for figure in stated if figure.unit in CURRENCIES]
+        if sums and amounts_in(dict(self.arguments)):
+            return any(map(known.has, sums))
+        numbers = [figure for figure in stated if not figure.unit and _ID.fullmatch(figure.written)]
+        return not (numbers and _ID.search(as_text(dict(self.arguments)))) or any(map(known.has, numbers))
 
     @property
     def facts(self) -> list[str]:
         """What an action's arguments say was done. An amount is also given as if it were in cents."""
         if self.only_reads:  # its arguments are only the model's own words
             return []
-        from_cents = [f"${Decimal(str(amount)) / 100}" for amount in amounts_in(dict(self.arguments)).values()]
+        from_cents = [str(Decimal(str(amount)) / 100) for amount in amounts_in(dict(self.arguments)).values()]
         return [as_text(dict(self.arguments)), *from_cents]
+
+
+def _subjects(text: str) -> set[str]:
+    plain = text.lower().replace("_", " ")
+    return {subject for subject, words in _SUBJECTS.items() if re.search(rf"\b(?:{words})", plain)}
 
 
 def of_run(journal: Journal, tools: Mapping[str, Tool]) -> list[Deed]:

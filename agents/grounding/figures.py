@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
+from itertools import product
 from typing import Any, cast
 
 import text_to_num  # pyright: ignore[reportMissingTypeStubs]
@@ -14,19 +15,32 @@ from ...config import languages
 from ...memory.language import ENGLISH
 
 LONGEST_NUMBER = 40
+CURRENCIES = frozenset(["dollar", "euro", "pound", "yen", "franc"])
+ANY_UNIT, NO_UNIT = "any", "none"
 _SPELLED_LANGUAGES = ("de", "en", "es", "fr", "it", "nl", "pt")  # those in which text2num reads number words
 
 _NUMBER = re.compile(r"\d+(?:[.,'’]\d+)*(?::00\b)?")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)")
-_CLOCK = re.compile(r"\b(1[3-9]|2[0-3]):\d\d")
+_AFTERNOON = re.compile(r"\b(1[3-9]|2[0-3]):\d\d|\b(\d{1,2})(?::\d\d)? ?p\.?m\b", re.IGNORECASE)
+_MINUTES = re.compile(r":\d\d")
+_CENTS = re.compile(r"cents\W{1,5}(\d{1,12})\b|\b(\d{1,12}) cents", re.IGNORECASE)
+_DATE = re.compile(r"\d{1,2}\.\d{1,2}\.\d{4}")
+# These state nothing about us: a count of what follows, an example of what to send, and a manner of speaking.
+_NO_STATEMENT = re.compile(
+    r"\b\d (?:(?:simple|quick|easy|main) )?(?:steps|ways|options|things|reasons|questions)\b"
+    r"|\b(?:for example|e\.g\.),? #?\d+(?=[).,]|\Z)(?![.,]\d)|\b100 ?% (?:sure|certain)\b",
+    re.IGNORECASE,
+)
 _NUMBERING = re.compile(
     r"^[ \t>#*_-]{0,20}\d{1,2}[.)]\**(?=\s)|\b(?:step|option|schritt|étape|paso|passo) \d{1,2}\b|\[\d{1,3}\]"
-    r"|\b24/7\b|\b[1-9]0s\b",  # these say "always" and "at that age"
+    r"|\b[1-9]0s\b",  # as in "in your 20s"
     re.MULTILINE | re.IGNORECASE,
 )
 _SCALE = re.compile(r" ?(k|thousand|million|billion|m|bn|万|億)(?![a-z])", re.IGNORECASE)
 _SCALES = {"k": 3, "thousand": 3, "万": 4, "m": 6, "million": 6, "億": 8, "billion": 9, "bn": 9}
-_CURRENCY_BEFORE = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|chf)) ?\Z", re.IGNORECASE)
+_SYMBOLS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "%": "percent"}
+_CURRENCY_BEFORE = re.compile(r"(?:[$€£¥]|\b(?:usd|eur|gbp|chf)) ?\Z", re.IGNORECASE)
+_PRICE = re.compile(r"price|cost|fee|amount", re.IGNORECASE)
 _EQUAL_SPANS = {"year": (12, "month"), "week": (7, "day"), "day": (24, "hour"), "hour": (60, "minute")}
 
 
@@ -37,19 +51,38 @@ class Figure:
     written: str
     values: frozenset[Decimal | str]
     unit: str
+    counts_something_else: bool = field(default=False, compare=False)
+    """Whether what follows it shows that it has none of the known units, as in "9 am"."""
+
+
+@cache
+def _units() -> str:
+    """Return a regular expression for any unit, with a named group for each."""
+    words = {unit: [re.escape(symbol)] for symbol, unit in _SYMBOLS.items()}
+    for language in languages.SHIPPED:
+        for unit, pattern in languages.table(language, "units").items():
+            words.setdefault(unit, []).append(pattern)
+    return "(?:" + "|".join(f"(?P<{unit}>{'|'.join(patterns)})" for unit, patterns in words.items()) + ")(?![a-zà-ÿ])"
 
 
 @cache
 def _unit_after() -> re.Pattern[str]:
     """Match the unit that follows a number, also after the rest of a range, as in "3 to 5 business days"."""
-    words: dict[str, list[str]] = {"money": ["[$€£¥₹]"], "percent": ["%"]}
-    for language in languages.SHIPPED:
-        for unit, pattern in languages.table(language, "units").items():
-            words.setdefault(unit, []).append(pattern)
-    units = "|".join(f"(?P<{unit}>{'|'.join(patterns)})" for unit, patterns in words.items())
-    rest_of_range = r"(?: ?(?:-|–|to|or|bis|à|a) ?\d[\d.,]*)?"
-    adjective = r"(?:(?:business|working|calendar|full|more) )?"
-    return re.compile(rf"{rest_of_range}[*_]*[ -]?{adjective}(?:{units})(?![a-zà-ÿ])", re.IGNORECASE)
+    rest_of_range = r"(?: ?(?:-|–|to|or|and|bis|à|a|〜|~) ?\d[\d.,]*)?"
+    adjective = r"(?:(?:business|working|calendar|full|more|consecutive|additional|us) )?"
+    return re.compile(rf"{rest_of_range}\+?[*_]*[ -]?{adjective}{_units()}", re.IGNORECASE)
+
+
+@cache
+def _unit_anywhere() -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-zà-ÿ]){_units()}", re.IGNORECASE)
+
+
+def _units_named_in(text: str) -> set[str]:
+    named = {unit.lastgroup or "" for unit in _unit_anywhere().finditer(text)}
+    if named.isdisjoint(CURRENCIES) and _PRICE.search(text):
+        return named | CURRENCIES
+    return named
 
 
 def _value(digits: str) -> Decimal | str:
@@ -66,7 +99,7 @@ def _value(digits: str) -> Decimal | str:
 
 
 def _prepared(text: str) -> str:
-    return _NUMBERING.sub(" ", unicodedata.normalize("NFKC", text))
+    return _NUMBERING.sub(" ", unicodedata.normalize("NFKC", text).replace("24/7", "24 hours"))
 
 
 def _figures(text: str) -> Iterator[Figure]:
@@ -80,39 +113,67 @@ def _figures(text: str) -> Iterator[Figure]:
             end = scale.end()
         currency = _CURRENCY_BEFORE.search(text, max(number.start() - 5, 0), number.start())
         unit = _unit_after().match(text, end)
-        if currency:
-            yield Figure(text[currency.start() : end], frozenset(values), "money")
+        if currency and not (unit and unit.lastgroup in CURRENCIES):
+            (name,) = _units_named_in(currency[0])
+            yield Figure(text[currency.start() : end], frozenset(values), name)
         elif unit:
             yield Figure(text[number.start() : unit.end()], frozenset(values), unit.lastgroup or "")
         else:
-            yield Figure(text[number.start() : end], frozenset(values), "")
+            precedes_a_word = text[end : end + 2].strip()[:1].isalpha()
+            is_a_time = ":" in number[0] or bool(_MINUTES.match(text, end))
+            yield Figure(text[number.start() : end], frozenset(values), "", precedes_a_word or is_a_time)
 
 
 def _in_digits(text: str, language: str) -> str:
-    return cast(Any, text_to_num).alpha2digit(text, language if language in _SPELLED_LANGUAGES else ENGLISH, 0)
+    """Write number words in digits. A hyphen before a unit, as in "two-year", would hide its number."""
+    spaced = re.sub(r"-(?=(?:year|month|week|day|hour|minute)\b)", " ", text)
+    return cast(Any, text_to_num).alpha2digit(spaced, language if language in _SPELLED_LANGUAGES else ENGLISH, 0)
 
 
 def figures_in(answer: str, language: str = ENGLISH) -> list[Figure]:
     """Return the figures that an answer states. One in words counts if it has a unit, as "ten days" has."""
     text = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), _prepared(answer))
+    text = _NO_STATEMENT.sub(" ", text)
     in_digits = list(_figures(text))
     with_units = [figure for figure in _figures(_in_digits(text, language)) if figure.unit and 1 not in figure.values]
     return list(dict.fromkeys([*in_digits, *with_units]))
 
 
 class KnownFigures:
-    """The figures in some texts, each in every form that an answer may fairly give it."""
+    """The figures in some texts, each in every form that an answer may fairly give it.
 
-    def __init__(self, texts: Iterable[str], text_languages: Iterable[str] = (ENGLISH,)) -> None:
+    A bare number in `data`, such as a tool's result or a customer's message, may be of any unit. The `pages` have so
+    many numbers that this would back nearly anything. There it may have only a unit that its paragraph names, as a
+    table's heading does.
+    """
+
+    def __init__(
+        self, data: Iterable[str] = (), pages: Iterable[str] = (), text_languages: Collection[str] = (ENGLISH,)
+    ) -> None:
         self._units: dict[Decimal | str, set[str]] = {}
-        text = _prepared("\n".join(texts))
-        joined = " ".join(number.replace(" ", "") for number in _SPACED_THOUSANDS.findall(text))
-        afternoon = " ".join(str(int(hour) - 12) for hour in _CLOCK.findall(text))
-        spelled = [_in_digits(text, language) for language in text_languages]
-        for version in (text, joined, afternoon, *spelled):
-            for figure in _figures(version):
-                for value in figure.values:
-                    self._add_with_equals(value, figure.unit)
+        self._languages = text_languages
+        knows_the_units = all(language in languages.SHIPPED for language in text_languages)
+        self._read("\n".join(data), is_data=True)
+        for page in pages:
+            for paragraph in page.split("\n\n"):
+                self._read(paragraph, is_data=not knows_the_units)
+
+    def _read(self, given: str, is_data: bool) -> None:
+        text = _prepared(given)
+        joined = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), text)
+        versions = {text, joined, *(_in_digits(text, language) for language in self._languages)}
+        figures = [figure for version in versions for figure in _figures(version)]
+        nearby = {ANY_UNIT} if is_data or not figures else _units_named_in(text)
+        for figure in figures:
+            units = {figure.unit}
+            if not figure.unit:
+                units = {NO_UNIT} if figure.counts_something_else and not is_data else nearby | {NO_UNIT}
+            for value, unit in product(figure.values, units):
+                self._add_with_equals(value, unit)
+        for of_24, of_12 in _AFTERNOON.findall(text):
+            self.add(Decimal(int(of_24) - 12 if of_24 else int(of_12) + 12), NO_UNIT)
+        for after, before in _CENTS.findall(text):
+            self.add(Decimal(after or before) / 100, ANY_UNIT)
 
     def add(self, value: Decimal | str, unit: str) -> None:
         self._units.setdefault(value, set()).add(unit)
@@ -121,7 +182,7 @@ class KnownFigures:
         self.add(value, unit)
         if isinstance(value, str):  # a date or a list, whose parts may be given one by one
             for part in re.findall(r"\d+", value[:LONGEST_NUMBER]):
-                self.add(Decimal(part), "")
+                self.add(Decimal(part), NO_UNIT)
             return
         for larger, (factor, smaller) in _EQUAL_SPANS.items():
             if unit == larger:
@@ -131,8 +192,10 @@ class KnownFigures:
 
     def has(self, figure: Figure) -> bool:
         """Whether the number is known, and not only with another unit. "$30" does not back "30 days"."""
+        if _DATE.fullmatch(figure.written):
+            return all(Decimal(part) in self._units for part in figure.written.split("."))
         for value in figure.values:
             units = self._units.get(value, set())
-            if units and (not figure.unit or units & {figure.unit, ""}):
+            if units and (not figure.unit or units & {figure.unit, ANY_UNIT}):
                 return True
         return False

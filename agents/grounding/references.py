@@ -17,6 +17,7 @@ _LINK = re.compile(
     rf"|(?<=\]\(){_IN_ADDRESS}+",
     re.IGNORECASE,
 )
+_COMMON_KNOWLEDGE = ("utf8", "ipv4", "ipv6", "oauth2", "base64", "sha256", "h264", "h265", "arm64", "amd64", "x8664")
 _TOKEN = re.compile(r"\w+(?:-\w+)*", re.ASCII)
 _SHAPE_OF_A_CODE = re.compile(r"(?=.{4})(?:[A-Za-z]+-?\d[\w-]*|\d+[A-Z]{3}[\w-]*|[A-Za-z]+(?:_[A-Za-z0-9]+)+)")
 _CALLED_A_CODE = re.compile(
@@ -68,4 +69,6 @@ class KnownReferences:
     def has_code(self, code: str) -> bool:
         """Whether the texts have this code. A hyphen or a space between its letters and its digits does not count."""
         parts = re.findall(r"[a-z]+|\d+", code.casefold())
+        if "".join(parts) in _COMMON_KNOWLEDGE:
+            return True
         return bool(re.search(rf"(?<![a-z0-9]){'[-_ .]?'.join(parts)}(?![a-z0-9])", self._text))

@@ -39,7 +39,9 @@ class CheckedStream:
         return (self._passed + settled).rstrip()
 
     def _without_open_end(self, unfinished: str) -> str:
-        if self._evidence.texts is None:
+        if claims.may_end_in_a_verb(unfinished[-LOOKED_BACK:]):
+            unfinished = unfinished[: unfinished.rfind(" ") + 1]
+        if self._evidence.pages is None:
             return unfinished
         start = max(len(unfinished) - LOOKED_BACK, 0)
         word = _OPEN_WORD.search(unfinished, start)

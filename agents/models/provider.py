@@ -60,7 +60,7 @@ class ProviderModel(Model):
         for feature in refusals.features_of(request):
             if self._refusals.refuses(feature) or (feature == "images" and not self.sees_images):
                 request = refusals.without(feature, request)
-        left_out: list[refusals.Feature] = []
+        left_out: dict[refusals.Feature, BaseException | None] = {}
         while True:
             try:
                 answer = await self._request_as_it_is(request)
@@ -68,7 +68,7 @@ class ProviderModel(Model):
                 suspect = self._refusals.suspect(request, error.__cause__)
                 if suspect is None:
                     raise
-                left_out.append(suspect)
+                left_out[suspect] = error.__cause__
                 request = refusals.without(suspect, request)
                 continue
             if left_out:

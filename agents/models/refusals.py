@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -11,6 +12,7 @@ from .model import ModelRequest
 Feature = Literal["images", "tools"]
 
 REMEMBERED_SECONDS = 3600  # a model of the same name may be swapped for one that can
+GUESSED_SECONDS = 300  # if the error did not name the feature, it may have had another cause
 NOT_SHOWN = "\n\n(The attached image cannot be shown to you. Do not guess what is in it.)"
 
 _BAD_REQUEST = (400, 415, 422)
@@ -30,7 +32,7 @@ def features_of(request: ModelRequest) -> list[Feature]:
 def without(feature: Feature, request: ModelRequest) -> ModelRequest:
     if feature == "images":
         return replace(request, messages=list(map(_without_images, request.messages)))
-    return replace(request, messages=list(map(_without_call, request.messages)), tools=[])
+    return replace(request, messages=list(map(as_plain_text, request.messages)), tools=[])
 
 
 def _without_images(message: Message) -> Message:
@@ -39,7 +41,7 @@ def _without_images(message: Message) -> Message:
     return message.model_copy(update={"images": (), "text": message.text + NOT_SHOWN})
 
 
-def _without_call(message: Message) -> Message:
+def as_plain_text(message: Message) -> Message:
     """Turn a tool's result into plain text. Another model of a fallback chain may have made the call."""
     if message.call is None:
         return message
@@ -72,9 +74,10 @@ class Refusals:
                 return feature
         return None
 
-    def note_success(self, request: ModelRequest, left_out: list[Feature]) -> None:
-        """Record that a request has been answered, after these features were left out of it."""
+    def note_success(self, request: ModelRequest, left_out: Mapping[Feature, BaseException | None]) -> None:
+        """Record that a request has been answered, after each of these errors had a feature left out of it."""
         self._accepted.update(features_of(request))
-        for feature in left_out:
+        for feature, error in left_out.items():
             if feature not in self._accepted:  # or else it was one image that it could not take
-                self._refused_until[feature] = time.monotonic() + REMEMBERED_SECONDS
+                seconds = REMEMBERED_SECONDS if _names(error, feature) else GUESSED_SECONDS
+                self._refused_until[feature] = time.monotonic() + seconds

@@ -11,14 +11,15 @@ from ..flow.context import Context
 from ..flow.reply import Reply
 from ..flow.templates import as_text
 from ..grounding.citations import Passage
-from ..intents import SMALLTALK, Intent
+from ..intents import NOT_SOLVED, SMALLTALK, Intent
 from ..models.model import Model, ModelError
 from ..tools.tool import Tool
 from . import prompts
-from .model_rounds import AgentResult, ModelRounds, NoAnswer, Prompt, Unfounded, report_failure
+from .model_rounds import AgentResult, ModelRounds, NoAnswer, NoUsableAnswer, Prompt, report_failure
 from .without_model import closest_passage
 
 MOST_TRIES = 2  # passages that are offered for one problem, before only a person is
+WORTH_A_TRY = 0.5  # the score of a second passage, as a share of the first one's
 SEARCHED_OF_A_FILE = 1000  # characters from the end of each attached file, where a log has its error
 
 
@@ -39,7 +40,9 @@ class AgentLoop:
         self._remembers = turns > 0
         # This run's own messages come from its saved steps. Providers require a user's message to come first.
         earlier = [message for message in ctx.run.window(turns) if message.run != ctx.run.id]
-        self._history = list(dropwhile(lambda message: message.role != "user", earlier))
+        self._history = list(
+            dropwhile(lambda message: message.role != "user" and not prompts.is_from_staff(message), earlier)
+        )
 
     async def run(self, model: Model | None, introduction: str = "") -> AgentResult:
         """Search the documents, and answer.
@@ -60,7 +63,7 @@ class AgentLoop:
 
     async def _search(self, query: str, is_for_model: bool) -> list[Passage]:
         unhelpful = self._ctx.run.conversation.unhelpful
-        if self._intent == "not_solved" and unhelpful:
+        if self._intent in NOT_SOLVED and unhelpful:
             query = unhelpful[0].question
         logs = [file["text"][-SEARCHED_OF_A_FILE:] for file in self._files if "text" in file]
         is_only_about_status = self._intent == "status" and not is_for_model  # it does not follow up on a page
@@ -75,10 +78,10 @@ class AgentLoop:
             return await rounds.run()
         except NoAnswer:
             return AgentResult(self._without_answer())
-        except Unfounded as unfounded:
+        except NoUsableAnswer as failure:
             reply = self._after_tools(rounds) or self._reply_without_model(ctx.wording.closest)
             reply = reply or Reply.fixed(ctx.wording.unsure, "declined")
-            return AgentResult(replace(reply, is_gap=True), unfounded.action)
+            return AgentResult(replace(reply, is_gap=True), failure.action)
         except ModelError as error:
             await report_failure(ctx, error)
             reply = self._after_tools(rounds) or self._reply_without_model(ctx.wording.closest_in_outage)
@@ -105,8 +108,11 @@ class AgentLoop:
             return self._without_answer()
         tried = {fingerprint for answer in conversation.unhelpful for fingerprint in answer.passages}
         untried = [passage for passage in self._passages or [] if passage.get("fingerprint") not in tried]
+        is_follow_up = self._intent in NOT_SOLVED and conversation.unhelpful
+        if is_follow_up:
+            best_score = max((passage["score"] for passage in self._passages or []), default=0)
+            untried = [passage for passage in untried if passage["score"] >= WORTH_A_TRY * best_score]
         offer = closest_passage(wording, untried, introduction)
-        is_follow_up = self._intent == "not_solved" and conversation.unhelpful
         if is_follow_up and (offer is None or len(conversation.unhelpful) >= MOST_TRIES):
             return Reply.fixed(wording.no_other_answer, "declined")
         return offer
@@ -119,7 +125,7 @@ class AgentLoop:
             return Reply.fixed(wording.thanks)
         if self._intent == "upset":
             return Reply.fixed(wording.upset)
-        if self._intent == "not_solved" and self._ctx.run.conversation.unhelpful:
+        if self._intent in NOT_SOLVED and self._ctx.run.conversation.unhelpful:
             return Reply.fixed(wording.no_other_answer, "declined")
         return Reply.fixed(wording.not_covered, "declined")
 

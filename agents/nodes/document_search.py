@@ -1,16 +1,18 @@
 """The passages that an agent's model has been given, and the built-in tool with which it searches for more."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ...memory.language import SNOWBALL_NAMES
+from ...config.languages import SNOWBALL_NAMES
 from ...memory.messages import Message, ToolCall
 from ..flow.context import Context
 from ..grounding.citations import Passage
-from ..models.model import ToolSpec
+from ..models.model import ModelRequest, ToolSpec
+from ..models.refusals import as_plain_text
 from . import prompts
 
 NAME = "search_documents"
-MOST_SEARCHES = 6  # in one answer, which keeps the prompt and the wait within bounds
+MOST_SEARCHES = 5  # in one answer, which keeps the prompt and the wait within bounds
 LONGEST_QUERY = 1000
 
 _DESCRIPTION = (
@@ -25,7 +27,7 @@ class DocumentSearch:
 
     def __init__(self, ctx: Context, passages: Sequence[Passage]) -> None:
         self._ctx = ctx
-        self._searches = 0
+        self._queries: list[object] = []
         self.passages = list(passages)
 
     @property
@@ -37,16 +39,23 @@ class DocumentSearch:
         schema = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
         return ToolSpec(NAME, description, schema, is_optional=True)
 
+    @property
+    def is_used_up(self) -> bool:
+        """Whether the model has had all its searches. A small one may ask for the same again and again."""
+        return len(self._queries) >= MOST_SEARCHES or (
+            len(self._queries) > 1 and self._queries[-1] in self._queries[:-1]
+        )
+
     async def carry_out(self, call: ToolCall) -> Message:
         """Make a search, and return the call with its result. It is not kept in the conversation's history."""
         return Message(role="tool", text=await self._result(call), call=call)
 
     async def _result(self, call: ToolCall) -> str:
         query = call.arguments.get("query") if isinstance(call.arguments, dict) else None
+        self._queries.append(query)
         if not isinstance(query, str) or not query.strip():
             return 'Error: give the words to search for, as in {"query": "return an item"}.'
-        self._searches += 1
-        if self._searches > MOST_SEARCHES:
+        if len(self._queries) > MOST_SEARCHES:
             return "You may not search again. Answer from the passages that you have."
         found = await self._ctx.knowledge.further(query[:LONGEST_QUERY])
         new = [passage for passage in found if not any(passage["text"] in old["text"] for old in self.passages)]
@@ -55,3 +64,9 @@ class DocumentSearch:
         numbered = prompts.numbered(new, len(self.passages) + 1)
         self.passages += new
         return "\n\n".join(numbered)
+
+
+def withdrawn_from(request: ModelRequest) -> ModelRequest:
+    """Return the request without this tool. Its results become plain text, or a provider may refuse them."""
+    messages = [as_plain_text(each) if each.call and each.call.name == NAME else each for each in request.messages]
+    return replace(request, messages=messages, tools=[tool for tool in request.tools if tool.name != NAME])

@@ -1,7 +1,7 @@
 """An agent's exchange with its model: rounds of tool calls and searches, until an answer has passed the check."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from ...config.errors import LimitExceeded, describe
@@ -52,8 +52,11 @@ class NoAnswer(Exception):
     """The model says that nothing it has answers the question."""
 
 
-class Unfounded(Exception):
-    """The model's answer has failed the check, and so has its rewrite. `action` is the handoff that it chose."""
+class NoUsableAnswer(Exception):
+    """The model's answer and its rewrite have failed the check, or it never stops searching.
+
+    `action` is the handoff that it chose.
+    """
 
     def __init__(self, action: str | None) -> None:
         self.action = action
@@ -80,7 +83,7 @@ class ModelRounds:
         """The drafts that were held back, and what the model was told of them. None of it is evidence."""
 
     async def run(self) -> AgentResult:
-        """Return the checked answer. Raises NoAnswer, Unfounded or ModelError if there is none."""
+        """Return the checked answer. Raises NoAnswer, NoUsableAnswer or ModelError if there is none."""
         ctx = self._ctx
         limits = ctx.run.services.limits
         opening = self._opening()
@@ -89,10 +92,15 @@ class ModelRounds:
         while True:
             messages = opening + self._exchange
             request = ModelRequest(messages, self._specs(), self._preview(messages), may_start_over=True)
+            if self._search.is_used_up:
+                request = document_search.withdrawn_from(request)
             answer = await self._send(request)
             handoff = next(filter(self._is_handoff, answer.tool_calls), None)
             calls = [call for call in answer.tool_calls if not self._is_handoff(call)]
-            if calls and rounds == limits.tool_rounds:
+            own_calls = [call for call in calls if not self._is_search(call)]
+            if self._search.is_used_up and calls and not own_calls:
+                raise NoUsableAnswer(None)
+            if own_calls and rounds == limits.tool_rounds:
                 raise LimitExceeded(
                     f"This needs more than the limit of {rounds} rounds of tool calls (limits.tool_rounds)."
                 )
@@ -101,21 +109,24 @@ class ModelRounds:
             results = [await self._carry_out(call) for call in calls]
             self._exchange += results
             if calls and not handoff:
-                rounds += 1
+                rounds += bool(own_calls)
                 continue
             draft, action = self._final_text(answer, handoff)
-            text, cited = self._for_customer(draft)
-            if not text and not action:
+            declines = self._prompt.passages is not None and prompts.declines(draft)
+            text, cited = self._for_customer(prompts.without_declines(draft) if declines else draft)
+            if not action and (not text or (declines and not cited)):
                 raise NoAnswer
             given = request.messages + results  # with what a model hook has added
             unfounded = self._evidence(given).unfounded_in(text) if self._settings.check else []
             if not unfounded:
                 sources = cited or self._used_without_citing(text, given)
-                return AgentResult(Reply.answer(text, "model", sources), action)
+                if declines and not action:  # it has answered one part of the message, and not another
+                    text += f"\n\n{ctx.wording.rest_not_covered}"
+                return AgentResult(replace(Reply.answer(text, "model", sources), is_gap=declines), action)
             rewrites += 1
             self._hold_back(rewrites, draft, unfounded)
             if rewrites > REWRITES:
-                raise Unfounded(action)
+                raise NoUsableAnswer(action)
 
     def _opening(self) -> list[Message]:
         """Return the messages that each request of this answer starts with."""
@@ -151,9 +162,12 @@ class ModelRounds:
         return answer
 
     async def _carry_out(self, call: ToolCall) -> Message:
-        if self._may_search and call.name == document_search.NAME:
+        if self._is_search(call):
             return await self._search.carry_out(call)
         return await self.tool_runner.carry_out(call)
+
+    def _is_search(self, call: ToolCall) -> bool:
+        return self._may_search and call.name == document_search.NAME
 
     def _is_handoff(self, call: ToolCall) -> bool:
         to = call.arguments.get("to") if isinstance(call.arguments, dict) else None
@@ -163,8 +177,6 @@ class ModelRounds:
         """Return the text that the model ends with, and the action by which it hands off."""
         if handoff and isinstance(handoff.arguments, dict):
             return answer.text or as_text(handoff.arguments.get("message", "")), handoff.arguments["to"]
-        if self._prompt.passages is not None and prompts.NO_ANSWER in answer:
-            raise NoAnswer
         return prompts.final_answer(answer), None
 
     def _for_customer(self, draft: str) -> tuple[str, list[Passage]]:
@@ -181,14 +193,16 @@ class ModelRounds:
 
     def _evidence(self, messages: Sequence[Message]) -> Evidence:
         ctx = self._ctx
-        texts = None
+        pages = None
         if self._has_documents:
             addresses = [f"{each['source']} {each.get('link', '')}" for each in self._search.passages]
-            texts = [*self._grounds(messages), *addresses]
+            pages = [*self._grounds(list(filter(_holds_passages, messages))), *addresses]
+        data = self._grounds([message for message in messages if not _holds_passages(message)])
         earlier = [deed for message in self._prompt.history for deed in tool_runner.deeds_in(message, self._tools)]
         people = [each.text for each in self._prompt.history if each.role == "user" or each.name == STAFF]
         return Evidence(
-            texts,
+            pages,
+            data,
             [*deeds.of_run(ctx.run.journal, self._tools), *earlier],
             [self._prompt.question, *people],
             [ctx.user.language or ENGLISH, *ctx.knowledge.languages],
@@ -197,7 +211,7 @@ class ModelRounds:
 
     def _used_without_citing(self, text: str, messages: Sequence[Message]) -> list[Passage]:
         """Small models forget to cite, so an answer that repeats a passage still gets it as its source."""
-        others = [each for each in messages[1:] if not (each.call and each.call.name == document_search.NAME)]
+        others = [message for message in messages if not _holds_passages(message)]
         elsewhere = [self._settings.instructions, *self._ctx.run.conversation.instructions, *self._grounds(others)]
         return citations.used_without_citing(text, self._search.passages, elsewhere)
 
@@ -229,6 +243,10 @@ class ModelRounds:
             show(self._ctx.path, stream.passed(text) if self._settings.check else text)
 
         return preview
+
+
+def _holds_passages(message: Message) -> bool:
+    return message.role == "system" or (message.call is not None and message.call.name == document_search.NAME)
 
 
 async def report_failure(ctx: Context, error: ModelError) -> None:

@@ -148,6 +148,10 @@ async def _score_conversations(
         return {}
     results: dict[str, ConversationResult] = {}
     profile = load_bot(file).profile
+    if not profile.settings.staff.channel and any(
+        turn.handover for each in conversations.values() for turn in each.turns
+    ):
+        raise ConfigError("a conversation expects a hand-over, and this bot has no staff.channel. Add one.", str(file))
     async with _knowledge(file, needs_documents=False) as knowledge:
         await _update(knowledge)
         async with rehearsal.rehearsing(profile, knowledge, _channel_id(channel), len(conversations)) as runtime:
@@ -189,9 +193,13 @@ def evaluate(
 
     last = load_config(config)[0].data_dir / f"eval-{file.stem}.json"
     lines = read_mixed_lines(file, schema_of)
-    by_id = {str(number if line.id is None else line.id): line for number, line in enumerate(lines, 1)}
-    if not lines or len(by_id) < len(lines):
-        raise ConfigError("give at least one question, and each an id of its own.", str(file))
+    by_id: dict[str, Labelled | Conversation] = {}
+    for number, line in enumerate(lines, 1):
+        id = str(number if line.id is None else line.id)
+        if by_id.setdefault(id, line) is not line:
+            raise ConfigError(f'"{id}" names two lines. Give each an id of its own.', str(file))
+    if not lines:
+        raise ConfigError("give at least one question.", str(file))
     questions = {id: line for id, line in by_id.items() if isinstance(line, Labelled)}
     conversations = {id: line for id, line in by_id.items() if isinstance(line, Conversation)}
     earlier = None

@@ -71,15 +71,15 @@ class Evaluation(BaseModel):
     def changed_since(self, earlier: "Evaluation | None", is_right: bool) -> dict[str, Result]:
         """Return what has become right, or wrong.
 
-        A line with no id is known by its number, which a new line shifts. So each is compared with the earlier result
-        of the same id only if that was for the same question, and otherwise with any that was.
+        A line with no id is known by its number, which a new line shifts. So it is compared with the earlier result
+        for the same question.
         """
         before = earlier.results if earlier else {}
         by_question = {result.question: result for result in before.values()}
         changed: dict[str, Result] = {}
         for id, result in self.results.items():
             is_same = id in before and before[id].question == result.question
-            then = before[id] if is_same else by_question.get(result.question)
+            then = before.get(id) if is_same or not id.isdigit() else by_question.get(result.question)
             if then and then.is_right != result.is_right == is_right:
                 changed[id] = result
         return changed

@@ -85,13 +85,13 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _plain(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("’", "'").replace("–", "-")
     return " ".join(re.sub(r"[*`]", "", plain).split())
 
 
 def _holds(text: str, words: str) -> bool:
     """Whether the words begin a word of the text. So "refund" is in "Refunds", and "30" is not in "300"."""
     wanted = _plain(words)
-    start = r"(?<![a-z0-9])" if re.match("[a-z0-9]", wanted) else ""
-    end = r"(?!\d)" if wanted[-1:].isdigit() else ""
+    start = r"(?<![a-z0-9])(?<!\d[.,])" if re.match("[a-z0-9]", wanted) else ""
+    end = r"(?![.,]?\d)" if wanted[-1:].isdigit() else ""
     return bool(re.search(start + re.escape(wanted) + end, _plain(text)))

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from ...adapters.local import PlaygroundAdapter
 from ...agents.flow.run import Services
 from ...agents.nodes import document_search
+from ...agents.nodes.model_rounds import REWRITES
 from ...config.addresses import PLAYGROUND
 from ...config.schema.observability import ObservabilitySettings
 from ...memory import checkpoints
@@ -125,6 +126,9 @@ def _observe(connection: Connection, place: str, customer: User, seen: _Seen) ->
         tools += [request["title"] for request in checkpoints.TOOL_APPROVAL.values(steps)]
         tools += [document_search.NAME for _ in run_trace.searches_in(steps)]
         errors = [*checkpoints.ALERT.values(steps), runs.get(connection, past.id).error if steps else None]
+        if len(checkpoints.HELD_BACK.values(steps)) > REWRITES:  # the passage that is then offered might pass
+            unfounded = "; ".join(checkpoints.HELD_BACK.values(steps)[-1]["unfounded"])
+            errors.append(f"failed the check twice, last for {unfounded}")
         problem = problem or next(filter(None, errors), "")
     return Observed(
         text="\n".join(entry.message.text for entry in to_customer),

@@ -29,7 +29,7 @@ SLOW_CARD_SECONDS = 30
 FORWARD_AGAIN_SECONDS = 10
 FORWARDED_AT_A_TIME = 100
 
-_NO_QUESTIONS = ("person", "department", "upset", "not_solved", "status")
+_NO_QUESTIONS = ("person", "department", "upset", "not_solved", "status", "yes", "no")
 
 Origin = Incoming | StoredRun
 

@@ -149,7 +149,8 @@ class EventReceiver:
             return inbox.add_ignored(connection, message, reason)
         turn = inbox.add_message(connection, message, **extras)
         if turn is None:
-            if self._settings.staff.members and inbox.first_asker(connection, message.place):
+            # The backfill also brings what was written before the bot was called, and that is no takeover.
+            if self._settings.staff.members and inbox.first_asker(connection, message.place, message.sent):
                 inbox.add_bystander_message(connection, message)
         elif is_too_long:
             inbox.finish(connection, turn)

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from ...agents.flow.reply import passages_used
 from ...agents.flow.run import UnhelpfulAnswer
 from ...agents.flow.templates import as_text
-from ...agents.intents import Intent
+from ...agents.intents import NOT_SOLVED, Intent
 from ...config.schema.settings import Settings
 from ...config.wording import Wording
 from ...memory.messages import Button, ButtonId, ButtonPress, Incoming
@@ -51,11 +51,11 @@ def handle_press(connection: Connection, settings: Settings, run: StoredRun, pre
 
 def note_remark(connection: Connection, message: Incoming, turn: int, intent: Intent | None) -> None:
     """Count "that worked" and "that didn't work" for the asker's latest answer, as a press of its buttons does."""
-    if intent not in ("solved", "not_solved"):
+    if intent not in ("solved", *NOT_SOLVED):
         return
     past = runs.latest_of(connection, message.conversation, message.user.id, turn, LOOKED_BACK)
     answers = [run for run in past if run.outcome in RATED]
-    if not answers:
+    if not answers or (intent == "no" and past[0].outcome != "offered"):  # a model may have asked something
         return
     is_helpful = intent == "solved"
     is_second_try = len(answers) > 1 and answers[1].is_helpful is False  # the gap is the question before it

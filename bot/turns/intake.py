@@ -61,10 +61,12 @@ class Intake:
 
     async def gather(self, profile: Profile, adapter: Adapter, event: Event, message: Incoming) -> WholeMessage:
         user = await profile.identify(adapter, message.user)
-        earlier = await self._earlier(profile, adapter, message)
         joined: list[int] = []
         if debounce.applies(profile, message):
             message, joined = await debounce.with_continuations(self._database, profile.settings, event)
+        earlier = await self._earlier(profile, adapter, message)
+        if earlier and profile.services.intents.by_words(message.text).intent == "above":
+            message = message.model_copy(update={"text": ""})  # it says no more than a bare mention does
         files: list[AttachedFile] = []
         images: list[Image] = []
         if message.attachments or any(line.attachments for line in earlier):

@@ -100,8 +100,9 @@ class Recorder:
                 return "outdated"
             for other in whole.joined:
                 inbox.finish(connection, other, joined=event.id)
-            whole = screening.with_language(connection, whole, event.id)
-            whole, quoted = screening.with_thread(connection, whole, event.id)
+            index = self._profile.services.index
+            whole = screening.with_language(connection, whole, event.id, index.languages if index else ())
+            whole, quoted = screening.with_thread(connection, self._settings, whole, event.id)
             if screening.handle_before_flow(connection, self._settings, event, whole, quoted):
                 return None
         run = self._run_of(connection, event, whole, quoted)

@@ -15,6 +15,7 @@ from ...agents.flow.reply import Reply, final_reply, sources_for
 from ...agents.flow.run import Conversation, Run
 from ...agents.flow.state import State
 from ...agents.flow.templates import as_text
+from ...agents.intents import NOT_SOLVED
 from ...config.addresses import is_local, is_playground
 from ...config.errors import SaysoError, describe
 from ...config.wording import Wording, filled
@@ -164,7 +165,7 @@ class TurnRunner:
         try:
             state = await run.execute(profile.flow)
             result = await _turn_result(profile, run, state, turn_input.has_notice)
-            if whole and whole.intent == "not_solved" and turn_input.unhelpful:  # the gap is the question before it
+            if whole and whole.intent in (*NOT_SOLVED, "yes", "status"):  # no page could answer such a remark
                 result = replace(result, is_gap=False)
             is_repeat = any(decided.get("action") == "waiting" for decided in checkpoints.DECISION.values(journal))
             invoke_result = InvokeResult(state, is_repeat)

@@ -14,7 +14,7 @@ from ...config.wording import Wording, filled
 from ...memory import attachments, checkpoints
 from ...memory.checkpoints import AttachedFile
 from ...memory.history import transcript
-from ...memory.messages import Incoming, Message, Outgoing, User
+from ...memory.messages import STAFF, Incoming, Message, Outgoing, User
 from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import Owner
@@ -196,14 +196,14 @@ def _wants_person(connection: Connection, event: Event, whole: WholeMessage) -> 
         return question is None or (whole.intent == "person" and not question.choices)
     if whole.intent != "yes" or asks.unanswered(connection, message.conversation):
         return False
-    return _has_just_declined(connection, message.conversation)
+    return _has_just_offered_a_person(connection, message.conversation)
 
 
-def _has_just_declined(connection: Connection, conversation: str) -> bool:
-    """Whether the conversation's last message is a reply that declined, and so offered a person."""
+def _has_just_offered_a_person(connection: Connection, conversation: str) -> bool:
+    """Whether the conversation's last message is a reply that offered a person."""
     for last in transcript.latest(connection, conversation, 1):
         replies = recorded_replies(runs.saved_steps(connection, last.run_id))
-        return any(reply.outcome == "declined" and reply.text == last.text for reply in replies)
+        return any(reply.outcome in ("declined", "offered") and reply.text == last.text for reply in replies)
     return False
 
 
@@ -211,7 +211,9 @@ def _say(connection: Connection, origin: Incoming | StoredRun, turn: int, text: 
     outbox.post(connection, origin.place, Outgoing(text=text), Owner(origin.user.id), turn)
 
 
-def with_thread(connection: Connection, whole: WholeMessage, turn: int) -> tuple[WholeMessage, int | None]:
+def with_thread(
+    connection: Connection, settings: Settings, whole: WholeMessage, turn: int
+) -> tuple[WholeMessage, int | None]:
     """Add the earlier messages to the history, each under its author. Returns the message and a line's id.
 
     A bare mention stands for the message before it, so it is returned with that text, and with the id of that line in
@@ -228,8 +230,12 @@ def with_thread(connection: Connection, whole: WholeMessage, turn: int) -> tuple
         if is_erased(connection, line) or flags.is_blocked(connection, line.user.id):
             continue
         fields = {"user_id": line.user.id, "author": line.user.name, "text": line.text, "external_id": line.id}
+        fields["role"] = "user"
+        is_staff = line.user.is_among([*settings.staff.members, *settings.staff.escalate_to])
+        if is_staff and line.user.id != message.user.id:
+            fields |= {"role": "assistant", "author": STAFF, "author_id": line.user.id}
         line_id = transcript.add_outside_runs(
-            connection, message.conversation, message.audience, turn=position, role="user", **fields
+            connection, message.conversation, message.audience, turn=position, **fields
         )
         if not (message.text or message.attachments):
             quoted = line_id
@@ -237,14 +243,20 @@ def with_thread(connection: Connection, whole: WholeMessage, turn: int) -> tuple
     return replace(whole, message=message.model_copy(update={"text": text})), quoted
 
 
-def with_language(connection: Connection, whole: WholeMessage, turn: int) -> WholeMessage:
-    """Give a message whose language is not clear, such as "ok", that of its author's message before."""
+def with_language(connection: Connection, whole: WholeMessage, turn: int, of_documents: Sequence[str]) -> WholeMessage:
+    """Give a message whose language is not clear, such as "ok", that of its author's message before.
+
+    Failing that, it gets the language of the documents, if they are all in one.
+    """
     message = whole.message
-    if not message.user.language:
-        for past in runs.latest_of(connection, message.conversation, message.user.id, turn, 1):
-            user = message.user.model_copy(update={"language": past.language})
-            return replace(whole, message=message.model_copy(update={"user": user}))
-    return whole
+    if message.user.language:
+        return whole
+    earlier = [run.language for run in runs.latest_of(connection, message.conversation, message.user.id, turn, 1)]
+    language = next(filter(None, earlier), of_documents[0] if len(of_documents) == 1 else "")
+    if not language:
+        return whole
+    user = message.user.model_copy(update={"language": language})
+    return replace(whole, message=message.model_copy(update={"user": user}))
 
 
 def is_erased(connection: Connection, message: Incoming, clock_offset: float = 0) -> bool:

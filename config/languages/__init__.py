@@ -16,6 +16,21 @@ from typing import Any
 
 SHIPPED = ("en", "de", "es", "fr", "ja", "pt")
 
+SNOWBALL_NAMES = {
+    "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek", "en": "english",
+    "es": "spanish", "et": "estonian", "eu": "basque", "fa": "persian", "fi": "finnish", "fr": "french",
+    "ga": "irish", "hi": "hindi", "hu": "hungarian", "hy": "armenian", "id": "indonesian", "it": "italian",
+    "lt": "lithuanian", "ne": "nepali", "nl": "dutch", "no": "norwegian", "pl": "polish", "pt": "portuguese",
+    "ro": "romanian", "ru": "russian", "sr": "serbian", "sv": "swedish", "ta": "tamil", "tr": "turkish",
+}  # fmt: skip
+"""The languages that have a stemmer, with its name in Snowball."""
+
+# Dialects and rare languages are left out, because a short message in a common language is often taken for one.
+LANGUAGES = frozenset(
+    [*SNOWBALL_NAMES, "bg", "bn", "he", "ja", "km", "ko", "lo", "lv", "sk", "sl", "sw", "th", "tl", "uk", "vi", "zh"]
+)
+"""The languages that sayso can tell a text to be in."""
+
 
 @cache
 def _file(language: str) -> dict[str, Any]:

@@ -101,7 +101,7 @@ class RagSettings(Section):
     refresh: Duration = Field(default=6 * 3600, description="How often a running bot reads the sites again.")
     top_k: int = Field(default=5, ge=1, le=100, description="How many passages a search returns.")
     prompt_characters: Count = Field(
-        default=12_000,
+        default=12_500,
         description="How much text from passages a model gets. It gets at least ten, and at least `top_k`.",
     )
     chunk_size: int = Field(default=1000, ge=100, description="The longest passage, in characters.")

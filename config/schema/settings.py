@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, TypeAdapter, 
 
 from ..addresses import channel_of
 from ..errors import suggest
+from ..languages import LANGUAGES
 from ..platforms import all_platforms
 from ..textfiles import MEGABYTE
 from ..wording import DEFAULTS, OwnSentences, Wording, blanks_in
@@ -217,6 +218,8 @@ def _wording(given: Any) -> Wording:
     for key, value in general.items():
         if isinstance(value, dict) and key not in DEFAULTS:
             raise wrong_key(key, "name a language by its two lower-case letters, such as de or pt")
+    for key in translations.keys() - LANGUAGES:
+        raise wrong_key(key, f"sayso cannot recognise this language. It knows {', '.join(sorted(LANGUAGES))}")
     texts = ConfigDict(coerce_numbers_to_str=True)
     own = OwnSentences(
         TypeAdapter(dict[str, Text], config=texts).validate_python(general),

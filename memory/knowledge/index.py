@@ -75,7 +75,6 @@ class Index:
             await self._load()
         corpus_for = await self._corpus(visible)
         corpus = await corpus_for(text, history)
-        self.languages = corpus.languages
         return await Searcher(corpus, rag, text, vector_scores).search(top_k or rag.top_k, history)
 
     def _visible_in(self, place: str) -> tuple[str, ...]:
@@ -108,6 +107,7 @@ class Index:
 
     async def _build_corpus(self, shown: list[Passage]) -> CorpusFor:
         corpus = await asyncio.to_thread(Corpus, shown)
+        self.languages = sorted({*self.languages, *corpus.languages} - {""})
         if self._database.url is None:
             term_lists = (passage_terms(each.heading, each.text, corpus.language_of(each.key)) for each in shown)
             scored = corpus.scored_by(await asyncio.to_thread(KeywordIndex, term_lists))
@@ -133,6 +133,7 @@ class Index:
             self._collections = await self._database.read(passages.by_collection, self._embedder.name)
             self._loaded_version = version
             self._corpora = {}
+            self.languages = ()
         return version
 
     async def ingest(self, progress: Progress, only_watched: bool = False) -> Report:

@@ -28,6 +28,8 @@ OF_AN_UNSPACED_QUESTION = 0.8  # the share of its terms that must be asked, whic
 
 _WORD = re.compile(r"[^\W_]+")
 _AFTER_A_SUBJECT = re.compile(r"\b(?:i|you|u|we|to) (\w+)", re.IGNORECASE)
+_WHY_OR_PAST = re.compile(r"\b(?:why|did|was|who)\b", re.IGNORECASE)
+_DIRECTION = re.compile(r"\b(?:(from|von|aus|desde)|to|into|nach|zu|hacia|vers) (?:the |my |a )?(\w+)", re.IGNORECASE)
 _NEGATION = re.compile(r"\b(?:not|no|never|without|cannot)\b|n['’]t\b", re.IGNORECASE)
 
 
@@ -101,10 +103,28 @@ async def likeness(asked: str, question: str, answer: str, language: str, embedd
             missing, extra = await _without_equivalents(missing, extra, asked, question, embedder)
     is_negated = bool(_NEGATION.search(asked)) != bool(_NEGATION.search(question))
     is_swapped = missing and (extra or len(missing) * 2 > len(wanted))
-    if is_swapped or any(word.is_name for word in [*missing, *extra]) or not wanted:
+    if (
+        is_swapped
+        or _roles_differ(asked, question, language)
+        or any(word.is_name for word in [*missing, *extra])
+        or not wanted
+    ):
         return "same" if _WORD.findall(asked.lower()) == _WORD.findall(question.lower()) else "different"
     adds_something = any(word.stem not in _stems("harmless") for word in extra)
-    return "related" if missing or adds_something or is_negated else "same"
+    asks_otherwise = bool(_WHY_OR_PAST.search(asked)) != bool(_WHY_OR_PAST.search(question))
+    return "related" if missing or adds_something or is_negated or asks_otherwise else "same"
+
+
+def _roles_differ(asked: str, question: str, language: str) -> bool:
+    """Whether the same words mean something else: another number, or "from" in place of "to"."""
+
+    def is_origin(text: str) -> dict[tuple[str, ...], bool]:
+        return {tuple(terms(word, language)): bool(origin) for origin, word in _DIRECTION.findall(text)}
+
+    if not set(re.findall(r"\d+", question)) <= set(re.findall(r"\d+", asked)):
+        return True
+    given = is_origin(asked)
+    return any(word and given.get(word, role) != role for word, role in is_origin(question).items())
 
 
 def _by_terms(asked: str, question: str, answer: str, language: str) -> Likeness:

@@ -14,7 +14,8 @@ from typing import Any, cast
 
 import regex
 
-from ..language import ENGLISH, SAMPLE, SNOWBALL_NAMES, UNSPACED, language_of, stop_words
+from ...config.languages import SNOWBALL_NAMES
+from ..language import ENGLISH, SAMPLE, UNSPACED, language_of, stop_words
 
 MOST_TERMS = 100  # a pasted log must not become a query of thousands of terms
 HEADING_WEIGHT = 3

@@ -174,9 +174,12 @@ def add_press(connection: Connection, press: ButtonPress) -> int | None:
     return _add(connection, key, lane, "press", press.stored(), press.user.id)
 
 
-def first_asker(connection: Connection, place: str) -> str | None:
-    """Return the id of the person who first addressed the bot in this place."""
-    return connection.scalar(select(askers.c.user_id).filter_by(place=place).order_by(askers.c.since).limit(1))
+def first_asker(connection: Connection, place: str, before: float | None = None) -> str | None:
+    """Return the id of the person who first addressed the bot in this place, if anyone had by the time `before`."""
+    query = select(askers.c.user_id).filter_by(place=place)
+    if before is not None:
+        query = query.where(askers.c.since <= before)
+    return connection.scalar(query.order_by(askers.c.since).limit(1))
 
 
 def has_been_asked_in(connection: Connection, channel: str) -> bool:

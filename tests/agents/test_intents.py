@@ -31,6 +31,8 @@ from tests.chatting import WORDING, texts
         ("any update on this?", "status"),
         ("yes please", "yes"),
         ("thanks, how do I cancel?", None),
+        ("what should I tell her?\n\n> It broke. Can I talk to a human?", None),
+        ("> thanks", None),
         ("it works?", None),
         ("login doesn't work", None),
     ],

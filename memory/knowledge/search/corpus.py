@@ -2,7 +2,9 @@
 
 import copy
 import math
+import re
 from collections.abc import Sequence
+from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,8 @@ from ..terms import Query, language_of_document, parts_of
 
 HINT_WEIGHT = 0.3
 FEWEST_PARTS = 0.4  # the share of a word's parts from which a passage counts as holding some of the word
+
+_HIRAGANA = re.compile(r"[\u3040-\u309f]")  # in Japanese it mostly spells grammar, as stop words do elsewhere
 
 
 class Corpus:
@@ -64,7 +68,7 @@ class Corpus:
         language = self.language_of(key)
         number = self.numbers[key]
         held = total = 0.0
-        for term in query.terms_in(language):
+        for term in filterfalse(_HIRAGANA.search, query.terms_in(language)):
             holders = self._holders(term)
             count = int(holders.sum())
             rarity = math.log(1 + (len(holders) - count + 0.5) / (count + 0.5))

@@ -1,5 +1,6 @@
 """Hybrid search: finds passages by keywords and vectors together, and takes earlier messages into account."""
 
+import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -23,6 +24,7 @@ FOLLOW_UP_TERMS = 20
 # Where vectors cannot tell, a question is on topic if one of its best passages holds this much of it.
 COVERAGE = 0.2
 COVERING_PASSAGES = 3
+LONGEST_POLITE_MESSAGE = 600
 # In English, that passage's document must hold this share of the question's terms, or the passage this many.
 MOST_KEYWORDS = 0.65
 MANY_KEYWORDS = 4
@@ -96,6 +98,7 @@ class Searcher:
     ) -> None:
         self._corpus = corpus
         self._settings = settings
+        self._question = question
         self._query = Query.of(question, corpus.languages)
         self._vector_scores = vector_scores
         found = vector_scores.nearest if vector_scores else {}
@@ -185,10 +188,16 @@ class Searcher:
                     or self._corpus.most_held(wanted, [key]) >= MANY_KEYWORDS
                 )
             else:
-                is_near = self._corpus.coverage(self._query, key) >= COVERAGE
+                is_near = self._corpus.coverage(self._query, key) >= COVERAGE or self._covers_a_clause(key)
             if is_near:
                 return True
         return False
+
+    def _covers_a_clause(self, key: str) -> bool:
+        """Whether a passage holds enough of one clause. A polite message may be mostly greetings and background."""
+        clauses = re.split(r"[.,;!?\n。、！？،؟]", self._question[:LONGEST_POLITE_MESSAGE])
+        queries = [Query.of(clause, self._corpus.languages) for clause in clauses]
+        return len(queries) > 1 and any(self._corpus.coverage(query, key) >= COVERAGE for query in queries)
 
     def _lead(self, documents: Scores, topic: str, on_topic: float) -> float:
         """How much better the message matches elsewhere than in the document under discussion."""

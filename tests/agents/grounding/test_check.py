@@ -32,10 +32,12 @@ def unfounded(answer, texts=(PAGE,), **others):
         "We close at 5 pm.",
         "Sie haben 30 Tage Zeit.",
         "３０日以内に返品できます。",
-        "1. Pack it.\n2. Send it.\n\nStep 7 is optional. We answer 24/7.",
+        "1. Pack it.\n2. Send it.\n\nStep 7 is optional.",
         "See [returns](https://example.com/help/returns/), example.com/help or help@example.com.",
         "Use `save20`, and raise max_retries on ERR4012.",
         "Version 2.4.1 holds 1,500,000 rows.",
+        "Wir schließen um 17 Uhr. Try these 4 steps, though I'm not 100% sure. Save it as UTF-8.",
+        "Send your order number (for example, 12345).",
         "There is one catch, and two ways around it.",
     ],
 )
@@ -48,6 +50,10 @@ def test_what_the_passages_say_passes_in_any_usual_form(answer):
     [
         ("You have 45 days.", "the figure 45 days"),
         ("You have sixty days.", "the figure 60 days"),
+        ("We answer 24/7.", "the figure 24 hours"),
+        ("That is €1,200.50.", "the figure €1,200.50"),
+        ("It takes 17 days.", "the figure 17 days"),
+        ("It takes 2 to 3 days.", "the figure 2 to 3 days"),
         ("You get $30 back.", "the figure $30"),
         ("You get 30% back.", "the figure 30%"),
         ("Sie haben 30 Wochen Zeit.", "the figure 30 Wochen"),
@@ -68,6 +74,19 @@ def test_what_they_do_not_say_is_named(answer, named):
     assert unfounded(answer) == [named]
 
 
+@pytest.mark.parametrize(
+    ("page", "data", "answer"),
+    [
+        ("Order before 1 pm.", "", "Bestellen Sie vor 13:00."),
+        ("There is a two-year warranty.", "", "It lasts 24 months."),
+        ("| Plan | Days |\n| Pro | 45 |", "", "You have 45 days."),
+        ("", '{"eta": "2031-01-05", "total_cents": 4250, "left": 7}', "$42.50, am 05.01.2031, in 7 days."),
+    ],
+)
+def test_a_figure_may_be_given_in_another_usual_form(page, data, answer):
+    assert unfounded(answer, [page], data=[data]) == []
+
+
 def test_todays_date_backs_a_date_and_no_period():
     today = date(2031, 7, 21)
     assert unfounded("It is 21 July 2031.", today=today) == []
@@ -79,6 +98,9 @@ CLAIMS = [
     "No problem, I’ve gone ahead and issued a refund.",
     "I've checked your order and refunded it.",
     "Your refund has been processed.",
+    "Refunded!",
+    "If it helps, I've refunded your order.",
+    "Your money has been returned to your card.",
     "I've escalated this.",
     "I'm escalating this now.",
     "I have passed this on to our billing team.",
@@ -131,6 +153,15 @@ def test_other_sentences_are_no_claims(answer):
         ("I've refunded you.", Deed("refund_policy", "Within 30 days."), False),
         ("I've refunded you.", Deed("get_order", '{"status": "refunded"}'), False),
         ("Your order has been refunded.", Deed("get_order", '{"status": "refunded"}'), True),
+        ("Your order has been refunded.", Deed("get_order", '{"refunded": false}'), False),
+        ("Your order has been refunded.", Deed("order_status", "It has not been refunded."), False),
+        ("Your order has been shipped.", Deed("order_status", "shipped"), True),
+        ("Your order has been delivered.", Deed("order_status", "shipped"), False),
+        ("I've cancelled it.", Deed("cancel_order", "Error: already shipped, cannot cancel"), False),
+        ("I've cancelled order 1003.", Deed("cancel_order", "ok", arguments={"order": 1002}), False),
+        ("I've updated your address.", Deed("update_address", "ok"), True),
+        ("I've upgraded your subscription.", Deed("change_plan", "ok"), True),
+        ("I've deleted your account.", Deed("update_address", "ok"), False),
         ("I've refunded order 1001.", Deed("refund", "ok", arguments={"order": "1001"}, is_earlier=True), True),
         ("I've refunded order 1002.", Deed("refund", "ok", arguments={"order": "1001"}, is_earlier=True), False),
     ],
@@ -140,7 +171,7 @@ def test_a_claim_is_backed_only_by_a_deed_of_its_kind(answer, deed, is_backed):
 
 
 def test_a_report_may_repeat_what_a_person_said_and_an_own_claim_may_not():
-    said = ["My order has been cancelled, why?", "Your order has been cancelled."]
+    said = ["My order was cancelled, why?"]
     assert unfounded("I'm sorry that your order has been cancelled.", None, said=said) == []
     assert unfounded("I've cancelled your order.", None, said=said)
 
@@ -160,7 +191,7 @@ def test_however_a_stream_is_cut_it_shows_nothing_unfounded(bad, sizes):
     for size in [*sizes, len(answer)]:
         end += size
         shown = stream.passed(answer[:end])
-        assert not any(part in shown[len(good) :] for part in ("30", "updated", "SAVE", "Goodbye"))
+        assert not any(part in shown[len(good) :] for part in ("30", "upd", "SAVE", "Goodbye"))
     assert shown == good.strip()
 
 

@@ -23,6 +23,10 @@ PASSAGES = [RETURNS, PLANS]
         ("30 days [Source 1], 20 USD (source: 2).", "30 days, 20 USD.", PASSAGES),
         ("30 days.\n\nSources: [1], [2]", "30 days.", PASSAGES),
         ("Return it within 30 days[1].", "Return it within 30 days.", [RETURNS]),
+        ("According to [1], it is 30 days.", "It is 30 days.", [RETURNS]),
+        ("30 days [doc1], 20 USD [Quelle 2].", "30 days, 20 USD.", PASSAGES),
+        ("20 USD [2](plans.md).", "20 USD.", [PLANS]),
+        ("20 USD.\n\nSources:\n[2] plans.md, part 1", "20 USD.", [PLANS]),
         ("It is 30 days.[1]", "It is 30 days.", [RETURNS]),
     ],
 )
@@ -40,6 +44,8 @@ def test_marks_of_every_style_are_taken_out_and_name_their_passages(answer, text
         "Then print items[1].",
         "Use row_ids[2].",
         "a[1].b",
+        "x = [1, 2].",
+        "foo()[1]",
     ],
 )
 def test_what_only_looks_like_a_mark_stays(answer):

@@ -56,17 +56,37 @@ async def test_a_further_search_is_numbered_on_and_cited_like_the_first(open_cha
     assert not any(message.call for message in model.requests[2].messages)
 
 
-async def test_the_search_tool_is_bounded_and_can_be_switched_off(open_chat, help_folder):
-    model = ScriptedModel([*map(search, "abcdefg"), ToolCall(name="search_documents"), "Hm."])
-    async with open_chat(Agent(model), documents=help_folder) as chat:
-        await chat.send(QUESTION)
-    assert "may not search again" in model.requests[-1].messages[-2].text
-    assert model.requests[-1].messages[-1].text.startswith("Error: give the words")
-    async with open_chat(
-        Agent(model := ScriptedModel("Hm."), disabled_tools="search_documents"), documents=help_folder
-    ) as chat:
+@pytest.mark.parametrize(("queries", "allowed"), [("abcdefg", 5), ("aaaa", 2)])
+async def test_a_model_that_goes_on_searching_loses_the_tool_and_then_its_turn(
+    open_chat, help_folder, queries, allowed
+):
+    model = ScriptedModel(list(map(search, queries)))
+    async with open_chat(Agent(model), documents=help_folder, limits={"tool_rounds": 1}) as chat:
+        assert texts(await chat.send(QUESTION)) == [OFFER]
+    assert [bool(request.tools) for request in model.requests] == [True] * allowed + [False]
+    assert not any(message.call for message in model.requests[-1].messages)
+
+
+async def test_the_search_tool_can_be_switched_off(open_chat, help_folder):
+    agent = Agent(model := ScriptedModel("Hm."), disabled_tools="search_documents")
+    async with open_chat(agent, documents=help_folder) as chat:
         await chat.send(QUESTION)
     assert model.requests[0].tools == []
+
+
+@pytest.mark.parametrize(
+    ("written", "sent"),
+    [
+        ("You have 30 days [1]. As for cars: NO_ANSWER", f"You have 30 days.\n\n{WORDING.rest_not_covered}"),
+        ("I am sorry. NO_ANSWER", WORDING.not_covered),
+        ("No answer.", WORDING.not_covered),
+        ("NO\\_ANSWER", WORDING.not_covered),
+    ],
+)
+async def test_a_decline_is_told_in_fixed_words_and_a_cited_part_is_kept(open_chat, help_folder, written, sent):
+    async with open_chat(Agent(ScriptedModel(written)), documents=help_folder) as chat:
+        assert texts(await chat.send(QUESTION)) == [sent]
+        assert "1 × " in await chat.command("gaps", "sam")
 
 
 async def test_a_model_that_refuses_tools_is_asked_twice_only_once(open_chat, help_folder, model_server):

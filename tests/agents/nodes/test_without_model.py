@@ -41,6 +41,13 @@ async def test_that_did_not_work_gets_another_passage_and_then_only_a_person(cha
     assert len((await chat.command("gaps", "sam")).splitlines()) == 2
 
 
+async def test_a_bare_no_rejects_an_offer_and_a_bare_yes_takes_its_person(chat):
+    assert texts(await chat.send("Can I return an item?"))[0].startswith(WORDING.closest)
+    assert texts(await chat.send("no")) == [WORDING.no_other_answer]
+    await chat.send(QUESTION, "ben", "ben")
+    assert "Claim" in (await chat.send("yes please", "ben", "ben"))[0].buttons
+
+
 async def test_after_a_reset_an_unhelpful_passage_may_come_again(chat):
     (first,) = await chat.send(QUESTION)
     await chat.press("Not helpful")

@@ -63,7 +63,7 @@ async def test_conversations_are_a_dry_run_beside_the_bot_and_leave_nothing(fold
 
 async def test_it_exits_1_on_a_regression_and_says_what_went_wrong(folder, model_server):
     write(folder, RETURNS)
-    model_server.script = ["You have 30 days [1].", "Yes, you can.", 401]
+    model_server.script = ["You have 30 days [1].", "Yes, you can.", 401, "99 days.", "99 days."]
     assert (await sayso(folder, "eval", "checks.jsonl", "--save", "good.json")).status == 0
     worse = await sayso(folder, "eval", "checks.jsonl")
     assert worse.status == 1
@@ -72,6 +72,7 @@ async def test_it_exits_1_on_a_regression_and_says_what_went_wrong(folder, model
     down = await sayso(folder, "eval", "checks.jsonl", "--compare", "good.json")  # the offered passage would pass
     assert down.status == 1
     assert "The model is failing" in down.out
+    assert "failed the check twice" in (await sayso(folder, "eval", "checks.jsonl")).out
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,10 @@ async def test_each_page_is_found_in_its_own_language_and_other_topics_are_decli
     expected = {
         "Was kostet eine Lieferung nach Osterreich?": ["versand.md"],
         "Wie ändere ich mein Kennwort?": ["konto.md"],
+        "Hallo zusammen, ich habe letzte Woche eine Teekanne bestellt und wollte mal fragen, "
+        "wie hoch die Versandkosten sind. Viele Grüße, Anna": ["versand.md"],
+        "お世話になっております。田中と申します。送料について教えていただけますでしょうか。": ["souryou.md"],
+        "返品したいです": ["henpin.md"],
         "商品を返品できますか？": ["henpin.md"],
         "ชำระด้วยบัตรเครดิตได้ไหม": ["thai.md"],
         "Can I return an item?": ["returns.md"],
@@ -97,6 +101,14 @@ async def test_sentences_and_buttons_follow_the_customer_and_a_short_message_kee
         assert GERMAN.out_of_reach in await chat.command("forget me", "ana")
 
 
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_a_first_message_of_one_word_gets_the_language_of_the_documents(open_chat, tmp_path):
+    (folder := tmp_path / "hilfe").mkdir()
+    (folder / "versand.md").write_text(PAGES["versand.md"])
+    async with open_chat(None, documents=folder) as chat:
+        assert (await chat.send("Versandkosten"))[0].text.startswith(GERMAN.closest)
+
+
 async def test_a_decision_after_a_restart_is_told_in_the_askers_language(open_chat, url):
     async with open_chat(paying([]), database=url) as chat:
         assert GERMAN.waiting in texts(await chat.send("Bitte bezahlen Sie meine Rechnung"))
@@ -117,6 +129,7 @@ async def test_the_operators_sentences_come_before_the_shipped_ones(open_chat):
     [
         ({"de": {"greting": "Hallo"}}, 'Did you mean "greeting"'),
         ({"de": {"note": "{notiz}"}}, "has no {notiz}"),
+        ({"jp": {"greeting": "やあ"}}, "cannot recognise this language"),
         ({"pt-BR": {"greeting": "Oi"}}, "two lower-case letters"),
     ],
 )

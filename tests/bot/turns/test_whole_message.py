@@ -2,6 +2,7 @@
 
 import pytest
 
+from sayso.adapters.addressing import speaks_to
 from sayso.agents import Agent
 from tests.chatting import MARKER, WORDING, echoing_model, holding, texts
 from tests.fakes.server import until
@@ -100,6 +101,45 @@ async def test_it_is_silent_when_the_asker_turns_to_a_colleague(harness):
     await chat.write("ana", f"my colleague {chat.naming('ben')} has it too", place, escape=False)
     assert "has it too" in (await harness.replies(place, 2))[1].text
     assert "speaks to someone else" in await chat.command("admin", f"why {chat.link(aside)}")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_to_them"),
+    [
+        ("hey @ben can you look?", True),
+        ("any idea, @ben?", True),
+        ("can you look @ben", True),
+        ("that's odd. cc @ben @ben", True),
+        ("Can I send it as a gift to @ben?", False),
+        ("Can you send it to @ben?", False),
+        ("@ben told me shipping is free. Is that right?", False),
+    ],
+)
+def test_speaking_to_someone_differs_from_speaking_of_them(text, is_to_them):
+    assert speaks_to(text, "@ben") is is_to_them
+
+
+async def test_what_staff_wrote_before_the_first_mention_is_theirs_and_no_takeover_after_a_restart(harness):
+    settings = {"staff": {"members": [harness.platform.person("sam")]}}
+    chat = await harness.start(Agent(model := echoing_model()), **settings)
+    place = await in_a_thread_under(chat, await chat.write("ana", "shipping?", chat.support_place))
+    await chat.write("sam", "Ask the bot.", place)
+    await chat.write("ana", f"{chat.naming('bot')} one", place, escape=False)
+    await harness.replies(place)
+    assert model.requests[0].messages[2].text == "A member of our staff wrote:\nAsk the bot."
+    await harness.stop()
+    await harness.start(Agent(model), **settings)
+    await harness.settle()
+    await chat.write("ana", "two", place)
+    await harness.replies(place, 2)
+    assert chat.said(chat.staff_place) == []
+
+
+async def test_can_you_answer_this_stands_for_the_message_before_it(harness):
+    chat = await harness.start(echo)
+    place = await in_a_thread_under(chat, await chat.write("ana", "how long?", chat.support_place))
+    await chat.write("ben", f"{chat.naming('bot')} can you answer this?", place, escape=False)
+    assert texts(await harness.replies(place)) == ["echo: how long?"]
 
 
 async def test_what_the_asker_says_to_someone_else_still_reaches_staff(harness):
