@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Literal, get_args
 import regex
 
 from ..config import languages
-from ..memory.http import ServiceError
 from ..memory.language import ENGLISH, UNSPACED
 
 if TYPE_CHECKING:
@@ -197,7 +196,7 @@ class Intents:
         """Recognise a message by its words, or failing that by its meaning."""
         recognised = self.by_words(text)
         if recognised.intent is None and embedder and self._may_be_a_remark(text):
-            with suppress(ServiceError):
+            with suppress(Exception):  # it is then taken as a question, and health tells of the embedder
                 return Recognised(await self._by_meaning(text, embedder))
         return recognised
 

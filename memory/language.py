@@ -26,7 +26,7 @@ _ENGLISH_STOP_WORDS = frozenset(
         they this those to us ve want was we were what when where which who why will with would yes you your""",
     )
 )
-_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\S*(?:://|[/_=@\\])\S*", re.DOTALL)
+_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|(?<!\S)\S*[/_=@\\]\S*", re.DOTALL)
 _HAN = regex.compile(r"\p{Han}")
 _WORD = regex.compile(rf"[{UNSPACED}]|[\p{{L}}\p{{M}}]+")
 

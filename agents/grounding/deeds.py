@@ -1,7 +1,7 @@
 """Works out what has really been done in a run and earlier in its conversation, and which claims that backs."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -123,7 +123,8 @@ def _subjects(text: str) -> set[str]:
 def of_run(journal: Journal, tools: Mapping[str, Tool]) -> list[Deed]:
     """Return what the run has done so far. `tools` has those that are known by name, for their descriptions."""
     deeds: list[Deed] = []
-    attempts = {checkpoints.step_of_attempt(key): attempt for key, attempt in _attempts(journal)}
+    attempts = {checkpoints.step_of_attempt(step.key): step.value for step in journal}
+    waits = {re.sub(r"/\w+#\d+(?:!.*)?\Z|!.*", "", step.key) for step in journal if step.kind in ("approval", "ask")}
     for key, call in checkpoints.TOOL.by_key(journal).items():
         tool = tools.get(call["name"])
         is_gated = checkpoints.TOOL_APPROVAL.find(journal, key) is not None
@@ -136,19 +137,10 @@ def of_run(journal: Journal, tools: Mapping[str, Tool]) -> list[Deed]:
     for key, visit in checkpoints.NODE.by_key(journal).items():
         changed = visit.get("changed", {})
         is_an_answer = checkpoints.REPLY.find(journal, key) is not None
-        is_a_wait = any(step.kind in ("approval", "ask") for step in [*journal.below(key), *_about(journal, key)])
-        if is_an_answer or visit.get("refused") or (is_a_wait and key not in attempts):
+        if is_an_answer or visit.get("refused") or (key in waits and key not in attempts):
             continue
-        attempt = attempts.get(key)
+        attempt: checkpoints.Attempt | None = attempts.get(key)
         name = checkpoints.node_path(key).rpartition("/")[2]
         is_gated = bool(attempt and attempt["is_gated"])
         deeds.append(Deed(name, as_text(changed), is_gated=is_gated, has_effects=key in attempts))
     return deeds
-
-
-def _attempts(journal: Journal) -> Iterable[tuple[str, checkpoints.Attempt | None]]:
-    return [(step.key, step.value) for step in journal if checkpoints.step_of_attempt(step.key)]
-
-
-def _about(journal: Journal, key: str) -> list[checkpoints.Checkpoint]:
-    return [step for step in journal if step.key.startswith(f"{key}!")]

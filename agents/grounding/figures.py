@@ -22,6 +22,8 @@ _SPELLED_LANGUAGES = ("de", "en", "es", "fr", "it", "nl", "pt")  # those in whic
 _NUMBER = re.compile(r"\d+(?:[.,'’]\d+)*(?::00\b)?")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)")
 _AFTERNOON = re.compile(r"\b(1[3-9]|2[0-3]):\d\d|\b(\d{1,2})(?::\d\d)? ?p\.?m\b", re.IGNORECASE)
+_NEXT_WORD = re.compile(r" ?([^\W\d_]+)")
+_CONNECTIVES = ("and", "or", "to", "is", "are", "if", "for", "in", "on", "by", "at", "when", "per")
 _MINUTES = re.compile(r":\d\d")
 _CENTS = re.compile(r"cents\W{1,5}(\d{1,12})\b|\b(\d{1,12}) cents", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,2}\.\d{1,2}\.\d{4}")
@@ -40,6 +42,7 @@ _SCALE = re.compile(r" ?(k|thousand|million|billion|m|bn|万|億)(?![a-z])", re.
 _SCALES = {"k": 3, "thousand": 3, "万": 4, "m": 6, "million": 6, "億": 8, "billion": 9, "bn": 9}
 _SYMBOLS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "%": "percent"}
 _CURRENCY_BEFORE = re.compile(r"(?:[$€£¥]|\b(?:usd|eur|gbp|chf)) ?\Z", re.IGNORECASE)
+_AGE = re.compile(r"\b(?:aged?|old|older|life)\b", re.IGNORECASE)
 _PRICE = re.compile(r"price|cost|fee|amount", re.IGNORECASE)
 _EQUAL_SPANS = {"year": (12, "month"), "week": (7, "day"), "day": (24, "hour"), "hour": (60, "minute")}
 
@@ -80,6 +83,8 @@ def _unit_anywhere() -> re.Pattern[str]:
 
 def _units_named_in(text: str) -> set[str]:
     named = {unit.lastgroup or "" for unit in _unit_anywhere().finditer(text)}
+    if _AGE.search(text):
+        named.add("year")
     if named.isdisjoint(CURRENCIES) and _PRICE.search(text):
         return named | CURRENCIES
     return named
@@ -119,7 +124,8 @@ def _figures(text: str) -> Iterator[Figure]:
         elif unit:
             yield Figure(text[number.start() : unit.end()], frozenset(values), unit.lastgroup or "")
         else:
-            precedes_a_word = text[end : end + 2].strip()[:1].isalpha()
+            following = _NEXT_WORD.match(text, end)
+            precedes_a_word = following is not None and following[1].lower() not in _CONNECTIVES
             is_a_time = ":" in number[0] or bool(_MINUTES.match(text, end))
             yield Figure(text[number.start() : end], frozenset(values), "", precedes_a_word or is_a_time)
 

@@ -8,7 +8,7 @@ from ...config.schema.graph import AgentSettings
 from ...config.wording import filled
 from ...memory import checkpoints
 from ..flow.context import Context
-from ..flow.reply import Reply
+from ..flow.reply import Outcome, Reply
 from ..flow.templates import as_text
 from ..grounding.citations import Passage
 from ..intents import NOT_SOLVED, SMALLTALK, Intent
@@ -79,12 +79,13 @@ class AgentLoop:
         except NoAnswer:
             return AgentResult(self._without_answer())
         except NoUsableAnswer as failure:
-            reply = self._after_tools(rounds) or self._reply_without_model(ctx.wording.closest)
+            # What was done may not be what was asked for, so the customer is told what it was, and offered a person.
+            reply = self._after_tools(rounds, "unavailable") or self._reply_without_model(ctx.wording.closest)
             reply = reply or Reply.fixed(ctx.wording.unsure, "declined")
             return AgentResult(replace(reply, is_gap=True), failure.action)
         except ModelError as error:
             await report_failure(ctx, error)
-            reply = self._after_tools(rounds) or self._reply_without_model(ctx.wording.closest_in_outage)
+            reply = self._after_tools(rounds, "replied") or self._reply_without_model(ctx.wording.closest_in_outage)
             return AgentResult(reply or Reply.fixed(ctx.wording.model_down, "unavailable"))
 
     async def _memory(self) -> list[str]:
@@ -129,7 +130,7 @@ class AgentLoop:
             return Reply.fixed(wording.no_other_answer, "declined")
         return Reply.fixed(wording.not_covered, "declined")
 
-    def _after_tools(self, rounds: ModelRounds) -> Reply | None:
+    def _after_tools(self, rounds: ModelRounds, outcome_if_acted: Outcome) -> Reply | None:
         """Return the reply that fits what the tools have done, for a model that gave no usable answer after them."""
         wording = self._ctx.wording
         tools = rounds.tool_runner
@@ -137,7 +138,7 @@ class AgentLoop:
             names = "; ".join(dict.fromkeys(tools.not_done)).replace("_", " ")
             return Reply.fixed(filled(wording.not_done, actions=names), "unavailable")
         if tools.has_acted:  # "try again" could make it happen twice
-            return Reply.fixed(wording.done_without_model)
+            return Reply.fixed(wording.done_without_model, outcome_if_acted)
         if tools.was_refused:  # the customer has been told, and a passage on refunds would seem to say otherwise
             return Reply.fixed("")
         return None

@@ -51,7 +51,7 @@ class ToolRunner:
         """Calls that must not be made again in this answer, each with what the model was told."""
         self._count = 0
         self.has_acted = False
-        """True once a tool that is gated or not repeatable has run, or may have."""
+        """True once a tool that is gated, or is no mere look-up, has run, or may have."""
         self.was_refused = False
         self.not_done: list[str] = []
         """The names of the gated tools that reported that nothing happened."""
@@ -110,7 +110,8 @@ class ToolRunner:
             result = _REFUSALS[refusal.reason]
             self.was_refused = True
         else:
-            self.has_acted |= bool(tool.policy) or not tool.repeatable
+            is_a_look_up = tool.repeatable or Deed(tool.name, result).only_reads
+            self.has_acted |= bool(tool.policy) or not is_a_look_up
             if not tool.policy:
                 return result
         self._not_to_repeat.append((tool.name, arguments, result))

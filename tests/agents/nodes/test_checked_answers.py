@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from sayso.agents import Agent, Message, ModelError, ToolCall, tool
+from sayso.agents import Agent, Approval, Message, ModelError, ToolCall, tool
 from sayso.bot.testing import ScriptedModel
 from tests.agents.building import flow_of
 from tests.chatting import WORDING, latest_run, offer_of, texts
@@ -182,6 +182,34 @@ async def test_told_of_its_false_claim_a_model_may_call_the_tool_and_must_give_t
         replies = await chat.press("Edit", "lead", form={"amount": 40})
         replies += await chat.press("Approve", "lead")
     assert texts(replies)[-1] == "I've refunded $40."
+
+
+async def test_after_a_mere_look_up_the_customer_is_not_told_that_anything_was_done(open_chat):
+    def get_order() -> str:
+        return "paid"
+
+    model = ScriptedModel(ToolCall(name="get_order"), "I've refunded you.", "I've refunded you.")
+    async with open_chat(Agent(model, tools=[get_order])) as chat:
+        assert texts(await chat.send("Refund me")) == [WORDING.unsure]
+
+
+async def test_after_an_action_and_two_misses_the_customer_is_told_what_was_done(open_chat):
+    model = ScriptedModel(refund_of(49), "I've cancelled your plan.", "I've cancelled your plan.")
+    async with open_chat(Agent(model, tools=[refund])) as chat:
+        await chat.send("Refund me and cancel my plan")
+        (reply,) = await chat.press("Approve", "lead")
+    assert "refund (amount 49" in reply.text
+    assert reply.buttons == [WORDING.person_label]
+
+
+async def test_an_approval_node_alone_backs_no_claim(open_chat):
+    agent = Agent(ScriptedModel("I've refunded you.", "It was approved."))
+    flow = flow_of({"refund": Approval("Refund?"), "tell": agent}, "START > refund").edge(
+        "refund", "tell", action="approve"
+    )
+    async with open_chat(flow) as chat:
+        await chat.send("Refund me")
+        assert texts(await chat.press("Approve", "lead")) == ["It was approved."]
 
 
 async def test_a_rejected_call_backs_no_claim_then_or_later(open_chat):
