@@ -112,6 +112,8 @@ class _Examples:
 
     def intent_of(self, given: Words) -> Intent | None:
         """Split the words into as few examples as possible, and return their intent. None if some are left over."""
+        if given[0] not in self.vocabulary:  # as in all but one language, for most messages
+            return None
         words = self._without_fillers(given)
         splits: dict[int, list[Intent | None]] = {0: []}
         for start in range(len(words)):

@@ -64,10 +64,10 @@ async def test_a_waiting_run_does_not_hold_up_its_conversation(open_chat):
 
 async def test_a_rejected_tool_is_reported_in_fixed_words_and_not_asked_for_again(open_chat):
     paid = []
-    model = ScriptedModel(refund_call(), refund_call(), "Refunded!")
+    model = ScriptedModel(refund_call(), refund_call(), "Refunded!", "Sorry about that.")
     async with open_chat(Agent(model, tools=[refunding(paid)])) as chat:
         await chat.send("refund please")
-        assert texts(await chat.press("Reject", "lead")) == [WORDING.rejected, "Refunded!"]
+        assert texts(await chat.press("Reject", "lead")) == [WORDING.rejected, "Sorry about that."]
     assert not paid
 
 
