@@ -32,7 +32,7 @@ def features_of(request: ModelRequest) -> list[Feature]:
 def without(feature: Feature, request: ModelRequest) -> ModelRequest:
     if feature == "images":
         return replace(request, messages=list(map(_without_images, request.messages)))
-    return replace(request, messages=list(map(as_plain_text, request.messages)), tools=[])
+    return replace(request, messages=list(map(_without_call, request.messages)), tools=[])
 
 
 def _without_images(message: Message) -> Message:
@@ -41,7 +41,7 @@ def _without_images(message: Message) -> Message:
     return message.model_copy(update={"images": (), "text": message.text + NOT_SHOWN})
 
 
-def as_plain_text(message: Message) -> Message:
+def _without_call(message: Message) -> Message:
     """Turn a tool's result into plain text. Another model of a fallback chain may have made the call."""
     if message.call is None:
         return message

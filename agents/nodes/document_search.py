@@ -8,7 +8,6 @@ from ...memory.messages import Message, ToolCall
 from ..flow.context import Context
 from ..grounding.citations import Passage
 from ..models.model import ModelRequest, ToolSpec
-from ..models.refusals import as_plain_text
 from . import prompts
 
 NAME = "search_documents"
@@ -29,6 +28,7 @@ class DocumentSearch:
         self._ctx = ctx
         self._queries: list[object] = []
         self.passages = list(passages)
+        self._first_count = len(passages)
 
     @property
     def spec(self) -> ToolSpec:
@@ -46,6 +46,13 @@ class DocumentSearch:
             len(self._queries) > 1 and self._queries[-1] in self._queries[:-1]
         )
 
+    def withdrawn_from(self, request: ModelRequest) -> ModelRequest:
+        """Return the request as if there had been no such tool, with what it has found after the first passages."""
+        system, *others = [each for each in request.messages if not (each.call and each.call.name == NAME)]
+        found = prompts.numbered(self.passages[self._first_count :], self._first_count + 1)
+        system = system.model_copy(update={"text": "\n\n".join([system.text, *found])})
+        return replace(request, messages=[system, *others], tools=[each for each in request.tools if each.name != NAME])
+
     async def carry_out(self, call: ToolCall) -> Message:
         """Make a search, and return the call with its result. It is not kept in the conversation's history."""
         return Message(role="tool", text=await self._result(call), call=call)
@@ -54,7 +61,7 @@ class DocumentSearch:
         query = call.arguments.get("query") if isinstance(call.arguments, dict) else None
         self._queries.append(query)
         if not isinstance(query, str) or not query.strip():
-            return 'Error: give the words to search for, as in {"query": "return an item"}.'
+            return "Error: give the words to search for, as the text argument `query`."
         if len(self._queries) > MOST_SEARCHES:
             return "You may not search again. Answer from the passages that you have."
         found = await self._ctx.knowledge.further(query[:LONGEST_QUERY])
@@ -64,9 +71,3 @@ class DocumentSearch:
         numbered = prompts.numbered(new, len(self.passages) + 1)
         self.passages += new
         return "\n\n".join(numbered)
-
-
-def withdrawn_from(request: ModelRequest) -> ModelRequest:
-    """Return the request without this tool. Its results become plain text, or a provider may refuse them."""
-    messages = [as_plain_text(each) if each.call and each.call.name == NAME else each for each in request.messages]
-    return replace(request, messages=messages, tools=[tool for tool in request.tools if tool.name != NAME])

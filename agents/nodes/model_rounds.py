@@ -93,7 +93,7 @@ class ModelRounds:
             messages = opening + self._exchange
             request = ModelRequest(messages, self._specs(), self._preview(messages), may_start_over=True)
             if self._search.is_used_up:
-                request = document_search.withdrawn_from(request)
+                request = self._search.withdrawn_from(request)
             answer = await self._send(request)
             handoff = next(filter(self._is_handoff, answer.tool_calls), None)
             calls = [call for call in answer.tool_calls if not self._is_handoff(call)]

@@ -12,6 +12,7 @@ jsonl.py         reads the JSON Lines files that commands take
 shared.py        the options and helpers that the commands share
 """
 
+import io
 import logging
 import sys
 
@@ -45,6 +46,8 @@ def main() -> None:
     """Run the `sayso` command. A ConfigError exits with 2, and any other SaysoError with 1."""
     is_conversation = sys.argv[1:2] in (["demo"], ["chat"])
     logs.set_up(logging.WARNING if is_conversation else logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # customers write what the terminal's encoding may lack
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except SaysoError as error:

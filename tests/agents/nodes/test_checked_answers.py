@@ -67,6 +67,15 @@ async def test_a_model_that_goes_on_searching_loses_the_tool_and_then_its_turn(
     assert not any(message.call for message in model.requests[-1].messages)
 
 
+async def test_what_was_found_stays_citable_once_the_tool_is_withdrawn(open_chat, many_pages):
+    model = ScriptedModel(search("reset password"), search("reset password"), "Choose Forgot password [14].")
+    async with open_chat(Agent(model), documents=many_pages) as chat:
+        (reply,) = await chat.send("Which item is an item?")
+    system, question = model.requests[-1].messages
+    assert "\n[14] password reset\n" in system.text
+    assert (question.text, reply.sources) == ("Which item is an item?", ["password-reset.txt"])
+
+
 async def test_the_search_tool_can_be_switched_off(open_chat, help_folder):
     agent = Agent(model := ScriptedModel("Hm."), disabled_tools="search_documents")
     async with open_chat(agent, documents=help_folder) as chat:
