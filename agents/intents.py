@@ -110,11 +110,13 @@ class _Examples:
         """Drop the fillers, unless there is nothing else."""
         return tuple(word for word in words if word not in self._fillers) or words
 
-    def intent_of(self, given: Words) -> Intent | None:
+    def intent_of(self, given: Words, fewest_words: int) -> Intent | None:
         """Split the words into as few examples as possible, and return their intent. None if some are left over."""
         if given[0] not in self.vocabulary:  # as in all but one language, for most messages
             return None
         words = self._without_fillers(given)
+        if len(words) < fewest_words:
+            return None
         splits: dict[int, list[Intent | None]] = {0: []}
         for start in range(len(words)):
             if start not in splits:
@@ -174,19 +176,19 @@ class Intents:
             whole = Recognised()
         if whole.intent == "person":
             return whole
-        # A request for a person counts even among other sentences, as long as it is more than "Hi team".
+        # A request for a person counts even among other sentences, as long as it is more than "and a person".
         for sentence in re.split(r"[.!?,\n。！？、]", text[-4 * LONGEST_MESSAGE :]):
             words = _words(sentence)
-            part = self._recognised(words) if len(words) > 2 else Recognised()
+            part = self._recognised(words, fewest_words=2) if len(words) > 2 else Recognised()
             if part.intent == "person":
                 return part
         if whole.intent in ("solved", "thanks") and has_question_mark(text):  # as in "does that work? thanks"
             return Recognised()
         return whole
 
-    def _recognised(self, words: Words) -> Recognised:
+    def _recognised(self, words: Words, fewest_words: int = 1) -> Recognised:
         found: dict[str, Intent | None] = {
-            language: examples.intent_of(words) for language, examples in self._examples.items()
+            language: examples.intent_of(words, fewest_words) for language, examples in self._examples.items()
         }
         matching = [language for language, intent in found.items() if intent]
         if not matching:

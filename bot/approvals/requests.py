@@ -227,7 +227,7 @@ def decide(connection: Connection, wording: Wording, approval: ApprovalRecord, s
     is_edited = approval.request.arguments != approval.original.arguments
     if is_edited and status == "approve" and not draft_mode.is_draft(approval.step):
         notes.append(wording.edited)
-    if approval.review.for_customer and approver != approval.asker:
+    if approval.review.for_customer and approver.id != approval.asker.id:
         notes.append(filled(wording.note, note=approval.review.for_customer))
     settle(connection, approval, status, approver, notes)
 

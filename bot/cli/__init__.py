@@ -15,6 +15,7 @@ shared.py        the options and helpers that the commands share
 import io
 import logging
 import sys
+from typing import Any, cast
 
 import typer
 
@@ -47,7 +48,7 @@ def main() -> None:
     is_conversation = sys.argv[1:2] in (["demo"], ["chat"])
     logs.set_up(logging.WARNING if is_conversation else logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):  # customers write what the terminal's encoding may lack
-        sys.stdout.reconfigure(errors="backslashreplace")
+        cast(Any, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app()
     except SaysoError as error:

@@ -15,6 +15,8 @@ from tests.chatting import WORDING, texts
         ("Is there a real person I can chat with?", "person"),
         ("I'd like to talk to someone about my bill", "person"),
         ("Ich möchte bitte mit einem Menschen sprechen", "person"),
+        ("There is a person, a dog, and a person. How do I tell them apart?", None),
+        ("hi there", "greeting"),
         ("Support", "department"),
         ("Hi team", "greeting"),
         ("", "greeting"),
