@@ -12,7 +12,6 @@ jsonl.py         reads the JSON Lines files that commands take
 shared.py        the options and helpers that the commands share
 """
 
-import io
 import logging
 import sys
 from typing import Any, cast
@@ -47,8 +46,7 @@ def main() -> None:
     """Run the `sayso` command. A ConfigError exits with 2, and any other SaysoError with 1."""
     is_conversation = sys.argv[1:2] in (["demo"], ["chat"])
     logs.set_up(logging.WARNING if is_conversation else logging.INFO)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # customers write what the terminal's encoding may lack
-        cast(Any, sys.stdout).reconfigure(errors="backslashreplace")
+    cast(Any, sys.stdout).reconfigure(errors="backslashreplace")  # customers write what a terminal may not encode
     try:
         app()
     except SaysoError as error:
