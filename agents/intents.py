@@ -41,7 +41,6 @@ _ANYTHING = "…"
 _BY_MEANING: tuple[Intent, ...] = ("not_solved", "solved", "thanks")
 _WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+|\p{{Extended_Pictographic}}")
 _QUESTION_MARK = re.compile("[?？؟¿]")
-_NEGATION = re.compile(r"\b(?:not|never|but)\b|n['’]t\b", re.IGNORECASE)
 _QUOTED_LINE = re.compile(r"^>.*$", re.MULTILINE)
 _EMOJI_NAMES = {
     "rage": "😡", "angry": "😠", "face_with_symbols_on_mouth": "🤬", "triumph": "😤", "middle_finger": "🖕",
@@ -177,7 +176,7 @@ class Intents:
         if whole.intent == "person":
             return whole
         # A request for a person counts even among other sentences, as long as it is more than "and a person".
-        for sentence in re.split(r"[.!?,\n。！？、]", text[-4 * LONGEST_MESSAGE :]):
+        for sentence in re.split(r"[.!?,\n。！？、]| (?:and|so)(?= [iI] )", text[-4 * LONGEST_MESSAGE :]):
             words = _words(sentence)
             part = self._recognised(words, fewest_words=2) if len(words) > 2 else Recognised()
             if part.intent == "person":
@@ -228,6 +227,7 @@ class Intents:
         similarities = self._vectors[embedder.name] @ await embedder.embed_question(text)
         nearest = int(similarities.argmax())
         intent = self._compared[nearest][0] if similarities[nearest] >= SAME_MEANING else None
-        if intent in SMALLTALK and _NEGATION.search(text):  # an embedder hardly notices a "not"
+        doubts = languages.table(ENGLISH, "by_meaning")["doubts"].split()
+        if intent in SMALLTALK and not set(_words(text)).isdisjoint(doubts):
             return None
         return intent

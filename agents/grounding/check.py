@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 from functools import cached_property
 
-from ...memory.language import ENGLISH
+from ...memory.language import ENGLISH, language_of
 from . import claims, references
 from .claims import Claim
 from .deeds import Deed
@@ -31,7 +31,7 @@ class Evidence:
     deeds: Sequence[Deed] = ()
     said: Sequence[str] = ()
     languages: Sequence[str] = (ENGLISH,)
-    """The language of the answer, and then those of the documents."""
+    """The languages of the customer and of the documents."""
     today: date | None = None
 
     def unfounded_in(self, answer: str) -> list[str]:
@@ -41,7 +41,7 @@ class Evidence:
             links = references.links_in(answer)
             rest = references.without(answer, links)
             codes = references.codes_in(rest)
-            figures = figures_in(references.without(rest, codes), self.languages[0])
+            figures = figures_in(references.without(rest, codes), language_of(answer))
             found += [f"the link {link}" for link in links if not self._references.has_link(link)]
             found += [f"the code {code}" for code in codes if not self._references.has_code(code)]
             found += [f"the figure {figure.written}" for figure in figures if not self._figures.has(figure)]

@@ -18,6 +18,9 @@ OTHER = "other"
 _OPENS_WITH_A_CONDITION = re.compile(r"\W*(?:if|once|when|after)\b")
 _DENIED_BEFORE = re.compile(r"(?:\b(?:not|no|never|nicht|cannot|can be)\b|n't\b|\bun)[\w ]{0,20}\Z")
 _DENIED_AFTER = re.compile(r"\w*\W{1,4}(?:false|null|none|no|0)\b(?![.,]\d)")
+_WE = re.compile(r"(?:we|wir|nous|hemos)\b")
+_SENT = re.compile(r"shipped|dispatched|on its way|sent|envi|envoy|gesendet|geschickt")
+_HAS_LEFT = "shipped|dispatched|transit|delivered|sent"  # a status is in English, whatever the answer's language
 _QUOTED = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”|^>.*?$", re.DOTALL | re.MULTILINE)
 
 
@@ -25,7 +28,7 @@ _QUOTED = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”|^
 class Claim:
     """A sentence that says that an action of this `kind` was taken: `refund`, `cancel`, `escalate` or `other`.
 
-    `is_own` is true if the speaker says that they did it, and false if it only reports that it happened.
+    `is_own` is true if the bot says that it did it, and false if it reports that it happened, or that "we" did it.
     """
 
     sentence: str
@@ -58,10 +61,20 @@ class _Patterns:
                 leading_up = text[: match.end()]
                 if self.unless.search(leading_up) or (not is_own and _OPENS_WITH_A_CONDITION.match(leading_up)):
                     continue
-                meant = kind or next((name for name, thing in self.things.items() if thing.search(text)), None)
+                meant = kind or self._nearest_thing(text, match.end())
                 if meant:
-                    found.append(Claim(sentence, meant, is_own, next(filter(None, match.groups()))))
+                    is_the_bots = is_own and not _WE.match(match[0])
+                    found.append(Claim(sentence, meant, is_the_bots, next(filter(None, match.groups()))))
         return found
+
+    def _nearest_thing(self, text: str, verb_end: int) -> str | None:
+        """Return the kind of thing that a general verb is about. "Opened a ticket for your refund" is no refund."""
+        distances = [
+            (min(abs(found.start() - verb_end), abs(found.end() - verb_end)), kind == OTHER, kind)
+            for kind, thing in self.things.items()
+            for found in thing.finditer(text)
+        ]
+        return min(distances)[2] if distances else None
 
 
 @cache
@@ -107,6 +120,8 @@ def reports(text: str, claim: Claim) -> bool:
     plain = text.lower().replace("’", "'")
     for patterns in _patterns():
         verbs = [patterns.verbs.get(claim.kind) or re.escape(claim.verb)]
+        if claim.kind == OTHER and _SENT.match(claim.verb):
+            verbs.append(_HAS_LEFT)
         if claim.kind != OTHER and patterns.things[claim.kind].search(plain.replace("_", " ")):
             verbs.append(patterns.any_verb.pattern)
         for found in re.finditer("|".join(verbs), plain):

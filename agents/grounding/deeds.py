@@ -30,17 +30,21 @@ _SUBJECTS = {
     "address": "address",
     "order": "order|parcel|package|deliver|shipping|replacement",
     "subscription": "subscription|plan|trial|membership",
-    "password": "password|login|reset link",
+    "password": "password|login|reset",
     "payment": "payment|card|invoice|refund|fee",
     "ticket": "ticket|case",
 }
 # Many tools say that they have failed in their result, and do not raise.
-_FAILURE = re.compile(
-    r"\A\W*(?:error|fail|sorry|no such)|\b(?:cannot|can't|could not|couldn't|unable to|not found|failed|denied)\b"
-    r'|"(?:ok|success)": ?false|"error": ?["{]\w|"error": ?\{"',
+_FAILED = r"error|fail|declined|rejected|refused|denied|ineligible|not.(?:found|eligible|allowed|possible)"
+_FAILURE_IN_WORDS = re.compile(
+    rf"\A\W*(?:sorry|no such|false\Z)|\A[^:{{\[]*\b(?:{_FAILED}|cannot|can't|could not|couldn't|unable to)",
     re.IGNORECASE,
 )
-LONGEST_ERROR = 120  # characters at the start of a result
+_FAILURE_IN_DATA = re.compile(
+    rf'"(?:ok|success|refunded|cancell?ed)": ?false|"error": ?(?:"\w|{{"|true)'
+    rf'|"(?:status|result|state)": ?"(?:{_FAILED})',
+    re.IGNORECASE,
+)
 _ID = re.compile(r"\d{3,}")
 
 
@@ -71,9 +75,9 @@ class Deed:
         return bool(_READS.search(name)) or name.endswith("policy")
 
     def backs(self, claim: Claim) -> bool:
-        if not claim.is_own and claims.reports(self.result, claim):
-            return True
-        if self.only_reads or _FAILURE.search(self.result[:LONGEST_ERROR]):
+        if self.only_reads:
+            return not claim.is_own and claims.reports(self.result, claim)
+        if _FAILURE_IN_WORDS.search(self.result) or _FAILURE_IN_DATA.search(self.result):
             return False
         return self._is_of_kind(claim) and self._fits_figures(claim)
 

@@ -20,12 +20,14 @@ ANY_UNIT, NO_UNIT = "any", "none"
 _SPELLED_LANGUAGES = ("de", "en", "es", "fr", "it", "nl", "pt")  # those in which text2num reads number words
 
 _NUMBER = re.compile(r"\d+(?:[.,'’]\d+)*(?::00\b)?")
-_SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)")
-_AFTERNOON = re.compile(r"\b(1[3-9]|2[0-3]):\d\d|\b(\d{1,2})(?::\d\d)? ?p\.?m\b", re.IGNORECASE)
+_SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?![ -]?\d)")
+_HOUR = re.compile(r"\b(\d{1,2})(?:(?::\d\d)? ?([ap])\.?m\b|:\d\d| ?(?:uhr|h)\b|時)", re.IGNORECASE)
+_FRACTION = re.compile(r"(?<![\d.])0\.\d\d?\b")
 _NEXT_WORD = re.compile(r" ?([^\W\d_]+)")
 _CONNECTIVES = ("and", "or", "to", "is", "are", "if", "for", "in", "on", "by", "at", "when", "per")
+_AFTER_THE_HOUR = re.compile(r"\d:\Z")
 _MINUTES = re.compile(r":\d\d")
-_CENTS = re.compile(r"cents\W{1,5}(\d{1,12})\b|\b(\d{1,12}) cents", re.IGNORECASE)
+_CENTS = re.compile(r"(?:cents\W{1,5}|(?:amount|total)\w*\": ?)(\d{1,12})\b(?!\.)|\b(\d{1,12}) cents", re.IGNORECASE)
 _DATE = re.compile(r"\d{1,2}\.\d{1,2}\.\d{4}")
 # These state nothing about us: a count of what follows, an example of what to send, and a manner of speaking.
 _NO_STATEMENT = re.compile(
@@ -71,7 +73,7 @@ def _units() -> str:
 @cache
 def _unit_after() -> re.Pattern[str]:
     """Match the unit that follows a number, also after the rest of a range, as in "3 to 5 business days"."""
-    rest_of_range = r"(?: ?(?:-|–|to|or|and|bis|à|a|〜|~) ?\d[\d.,]*)?"
+    rest_of_range = r"(?: ?(?:-|–|to|or|and|bis|à|a|〜|~) ?\d[\d.,]*(?![\d.,]* ?[ap]\.?m\b))?"
     adjective = r"(?:(?:business|working|calendar|full|more|consecutive|additional|us) )?"
     return re.compile(rf"{rest_of_range}\+?[*_]*[ -]?{adjective}{_units()}", re.IGNORECASE)
 
@@ -104,7 +106,8 @@ def _value(digits: str) -> Decimal | str:
 
 
 def _prepared(text: str) -> str:
-    return _NUMBERING.sub(" ", unicodedata.normalize("NFKC", text).replace("24/7", "24 hours"))
+    plain = unicodedata.normalize("NFKC", text).replace("24/7", "24 hours")
+    return _NUMBERING.sub(" ", re.sub(r"(?<=\d)h(?=\d\d\b)", ":", plain))
 
 
 def _figures(text: str) -> Iterator[Figure]:
@@ -118,10 +121,11 @@ def _figures(text: str) -> Iterator[Figure]:
             end = scale.end()
         currency = _CURRENCY_BEFORE.search(text, max(number.start() - 5, 0), number.start())
         unit = _unit_after().match(text, end)
+        is_minutes = bool(_AFTER_THE_HOUR.search(text, max(number.start() - 2, 0), number.start()))
         if currency and not (unit and unit.lastgroup in CURRENCIES):
             (name,) = _units_named_in(currency[0])
             yield Figure(text[currency.start() : end], frozenset(values), name)
-        elif unit:
+        elif unit and not is_minutes:
             yield Figure(text[number.start() : unit.end()], frozenset(values), unit.lastgroup or "")
         else:
             following = _NEXT_WORD.match(text, end)
@@ -137,11 +141,16 @@ def _in_digits(text: str, language: str) -> str:
 
 
 def figures_in(answer: str, language: str = ENGLISH) -> list[Figure]:
-    """Return the figures that an answer states. One in words counts if it has a unit, as "ten days" has."""
+    """Return the figures that an answer states. One in words counts if it has a unit, as "ten days" has.
+
+    With an empty `language`, the number words of every shipped language are tried.
+    """
     text = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), _prepared(answer))
     text = _NO_STATEMENT.sub(" ", text)
     in_digits = list(_figures(text))
-    with_units = [figure for figure in _figures(_in_digits(text, language)) if figure.unit and 1 not in figure.values]
+    versions = {_in_digits(text, each) for each in ([language] if language else languages.SHIPPED)}
+    spelled = [figure for version in sorted(versions) for figure in _figures(version)]
+    with_units = [figure for figure in spelled if figure.unit and 1 not in figure.values]
     return list(dict.fromkeys([*in_digits, *with_units]))
 
 
@@ -176,8 +185,12 @@ class KnownFigures:
                 units = {NO_UNIT} if figure.counts_something_else and not is_data else nearby | {NO_UNIT}
             for value, unit in product(figure.values, units):
                 self._add_with_equals(value, unit)
-        for of_24, of_12 in _AFTERNOON.findall(text):
-            self.add(Decimal(int(of_24) - 12 if of_24 else int(of_12) + 12), NO_UNIT)
+        for hour, half in _HOUR.findall(text):
+            of_24 = int(hour) % 12 + 12 if half.lower() == "p" else int(hour)
+            self.add(Decimal(of_24), NO_UNIT)
+            self.add(Decimal(of_24 % 12 or 12), "pm" if of_24 >= 12 and half.lower() != "a" else "am")
+        for fraction in _FRACTION.findall(text) if is_data else ():
+            self.add(Decimal(fraction) * 100, "percent")
         for after, before in _CENTS.findall(text):
             self.add(Decimal(after or before) / 100, ANY_UNIT)
 

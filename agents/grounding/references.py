@@ -60,6 +60,8 @@ class KnownReferences:
     def has_link(self, link: str) -> bool:
         """Whether the texts have this link, or a longer one on the same path."""
         address = _address(link)
+        if address.startswith("tel:"):
+            return bool(re.search(r"[ ().-]{0,2}".join(re.findall(r"\d", address)), self._text))
         host = address.partition("/")[0]
         if host.startswith("$"):  # a pattern for the customer to fill in, which leads nowhere by itself
             address = host
@@ -69,6 +71,6 @@ class KnownReferences:
     def has_code(self, code: str) -> bool:
         """Whether the texts have this code. A hyphen or a space between its letters and its digits does not count."""
         parts = re.findall(r"[a-z]+|\d+", code.casefold())
-        if "".join(parts) in _COMMON_KNOWLEDGE:
+        if "".join(parts) in _COMMON_KNOWLEDGE or parts[0] in ("your", "my", "example"):  # a placeholder
             return True
         return bool(re.search(rf"(?<![a-z0-9]){'[-_ .]?'.join(parts)}(?![a-z0-9])", self._text))

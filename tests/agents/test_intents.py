@@ -11,6 +11,9 @@ from tests.chatting import WORDING, texts
     ("text", "intent"),
     [
         ("This is useless. Can I speak to a real person?", "person"),
+        ("My order is late and I want to talk to a person", "person"),
+        ("Please connect me with customer service", "person"),
+        ("can u transfer me to an agent", "person"),
         ("human please", "person"),
         ("Is there a real person I can chat with?", "person"),
         ("I'd like to talk to someone about my bill", "person"),
@@ -35,6 +38,7 @@ from tests.chatting import WORDING, texts
         ("thanks, how do I cancel?", None),
         ("what should I tell her?\n\n> It broke. Can I talk to a human?", None),
         ("> thanks", None),
+        ("can you help", None),
         ("it works?", None),
         ("login doesn't work", None),
     ],
@@ -48,6 +52,8 @@ def test_a_message_that_is_made_of_examples_has_their_intent(text, intent):
     [
         ("that did not fix my problem", "not_solved"),
         ("the error is gone, thanks", "solved"),
+        ("I wish that worked", None),
+        ("that almost worked", None),
         ("not sure that worked", None),
         ("it works but not on mobile", None),
         ("thanks, refund please", None),
