@@ -10,7 +10,8 @@ from ...memory.language import ENGLISH, language_of
 from . import claims, references
 from .claims import Claim
 from .deeds import Deed
-from .figures import NO_UNIT, KnownFigures, figures_in
+from .figures import figures_in
+from .known_figures import NO_UNIT, KnownFigures
 from .references import KnownReferences
 
 MOST_NAMED = 10
@@ -46,6 +47,11 @@ class Evidence:
             found += [f"the code {code}" for code in codes if not self._references.has_code(code)]
             found += [f"the figure {figure.written}" for figure in figures if not self._figures.has(figure)]
         return [each[:LONGEST_NAMED] for each in dict.fromkeys(found)][:MOST_NAMED]
+
+    def read_now(self) -> None:
+        """Do the slow reading of the texts, which is otherwise left until an answer needs it."""
+        if self.pages is not None:
+            _ = self._figures, self._references
 
     def _backs(self, claim: Claim) -> bool:
         if any(deed.backs(claim) for deed in self.deeds):

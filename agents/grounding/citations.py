@@ -6,7 +6,8 @@ from typing import Any
 
 from ...memory.knowledge.terms import terms
 from . import references
-from .figures import KnownFigures, figures_in
+from .figures import figures_in
+from .known_figures import KnownFigures
 from .references import KnownReferences
 
 Passage = Mapping[str, Any]

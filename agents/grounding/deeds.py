@@ -13,7 +13,8 @@ from ..flow.templates import as_text
 from ..tools.tool import Tool
 from . import claims
 from .claims import OTHER, Claim
-from .figures import CURRENCIES, KnownFigures, figures_in
+from .figures import CURRENCIES, figures_in
+from .known_figures import KnownFigures
 
 _READS = re.compile(
     r"\b(?:get|list|look|lookup|search|find|check|read|fetch|query|show|view|status|info|details|describe|calculator)\b"

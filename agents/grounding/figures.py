@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
-from itertools import product
 from typing import Any, cast
 
 import text_to_num  # pyright: ignore[reportMissingTypeStubs]
@@ -16,19 +15,15 @@ from ...memory.language import ENGLISH
 
 LONGEST_NUMBER = 40
 CURRENCIES = frozenset(["dollar", "euro", "pound", "yen", "franc"])
-ANY_UNIT, NO_UNIT = "any", "none"
 _SPELLED_LANGUAGES = ("de", "en", "es", "fr", "it", "nl", "pt")  # those in which text2num reads number words
 
 _NUMBER = re.compile(r"\d+(?:[.,'’]\d+)*(?::00\b)?")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?![ -]?\d)")
-_HOUR = re.compile(r"\b(\d{1,2})(?:(?::\d\d)? ?([ap])\.?m\b|:\d\d| ?(?:uhr|h)\b|時)", re.IGNORECASE)
-_FRACTION = re.compile(r"(?<![\d.])0\.\d\d?\b")
 _NEXT_WORD = re.compile(r" ?([^\W\d_]+)")
 _CONNECTIVES = ("and", "or", "to", "is", "are", "if", "for", "in", "on", "by", "at", "when", "per")
 _AFTER_THE_HOUR = re.compile(r"\d:\Z")
+_LETTER_BEFORE = re.compile(r"[A-Za-z]-?\Z")
 _MINUTES = re.compile(r":\d\d")
-_CENTS = re.compile(r"(?:cents\W{1,5}|(?:amount|total)\w*\": ?)(\d{1,12})\b(?!\.)|\b(\d{1,12}) cents", re.IGNORECASE)
-_DATE = re.compile(r"\d{1,2}\.\d{1,2}\.\d{4}")
 # These state nothing about us: a count of what follows, an example of what to send, and a manner of speaking.
 _NO_STATEMENT = re.compile(
     r"\b\d (?:(?:simple|quick|easy|main) )?(?:steps|ways|options|things|reasons|questions)\b"
@@ -46,7 +41,6 @@ _SYMBOLS = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "%": "perc
 _CURRENCY_BEFORE = re.compile(r"(?:[$€£¥]|\b(?:usd|eur|gbp|chf)) ?\Z", re.IGNORECASE)
 _AGE = re.compile(r"\b(?:aged?|old|older|life)\b", re.IGNORECASE)
 _PRICE = re.compile(r"price|cost|fee|amount", re.IGNORECASE)
-_EQUAL_SPANS = {"year": (12, "month"), "week": (7, "day"), "day": (24, "hour"), "hour": (60, "minute")}
 
 
 @dataclass(frozen=True)
@@ -57,7 +51,7 @@ class Figure:
     values: frozenset[Decimal | str]
     unit: str
     counts_something_else: bool = field(default=False, compare=False)
-    """Whether what follows it shows that it has none of the known units, as in "9 am"."""
+    """Whether what is around it shows that it has none of the known units, as in "30 characters"."""
 
 
 @cache
@@ -83,7 +77,8 @@ def _unit_anywhere() -> re.Pattern[str]:
     return re.compile(rf"(?<![a-zà-ÿ]){_units()}", re.IGNORECASE)
 
 
-def _units_named_in(text: str) -> set[str]:
+def units_named_in(text: str) -> set[str]:
+    """Return the units that a text names, or implies by speaking of an age or a price."""
     named = {unit.lastgroup or "" for unit in _unit_anywhere().finditer(text)}
     if _AGE.search(text):
         named.add("year")
@@ -105,7 +100,8 @@ def _value(digits: str) -> Decimal | str:
     return digits
 
 
-def _prepared(text: str) -> str:
+def prepared(text: str) -> str:
+    """Return a text with its digits in one form, and without the numbers of its lists and passages."""
     plain = unicodedata.normalize("NFKC", text).replace("24/7", "24 hours")
     return _NUMBERING.sub(" ", re.sub(r"(?<=\d)h(?=\d\d\b)", ":", plain))
 
@@ -123,15 +119,18 @@ def _figures(text: str) -> Iterator[Figure]:
         unit = _unit_after().match(text, end)
         is_minutes = bool(_AFTER_THE_HOUR.search(text, max(number.start() - 2, 0), number.start()))
         if currency and not (unit and unit.lastgroup in CURRENCIES):
-            (name,) = _units_named_in(currency[0])
+            name = min(units_named_in(currency[0]), default="")
             yield Figure(text[currency.start() : end], frozenset(values), name)
         elif unit and not is_minutes:
             yield Figure(text[number.start() : unit.end()], frozenset(values), unit.lastgroup or "")
         else:
             following = _NEXT_WORD.match(text, end)
             precedes_a_word = following is not None and following[1].lower() not in _CONNECTIVES
+            is_in_a_code = bool(_LETTER_BEFORE.search(text, max(number.start() - 2, 0), number.start()))
             is_a_time = ":" in number[0] or bool(_MINUTES.match(text, end))
-            yield Figure(text[number.start() : end], frozenset(values), "", precedes_a_word or is_a_time)
+            yield Figure(
+                text[number.start() : end], frozenset(values), "", precedes_a_word or is_a_time or is_in_a_code
+            )
 
 
 def _in_digits(text: str, language: str) -> str:
@@ -145,7 +144,7 @@ def figures_in(answer: str, language: str = ENGLISH) -> list[Figure]:
 
     With an empty `language`, the number words of every shipped language are tried.
     """
-    text = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), _prepared(answer))
+    text = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), prepared(answer))
     text = _NO_STATEMENT.sub(" ", text)
     in_digits = list(_figures(text))
     versions = {_in_digits(text, each) for each in ([language] if language else languages.SHIPPED)}
@@ -154,67 +153,8 @@ def figures_in(answer: str, language: str = ENGLISH) -> list[Figure]:
     return list(dict.fromkeys([*in_digits, *with_units]))
 
 
-class KnownFigures:
-    """The figures in some texts, each in every form that an answer may fairly give it.
-
-    A bare number in `data`, such as a tool's result or a customer's message, may be of any unit. The `pages` have so
-    many numbers that this would back nearly anything. There it may have only a unit that its paragraph names, as a
-    table's heading does.
-    """
-
-    def __init__(
-        self, data: Iterable[str] = (), pages: Iterable[str] = (), text_languages: Collection[str] = (ENGLISH,)
-    ) -> None:
-        self._units: dict[Decimal | str, set[str]] = {}
-        self._languages = text_languages
-        knows_the_units = all(language in languages.SHIPPED for language in text_languages)
-        self._read("\n".join(data), is_data=True)
-        for page in pages:
-            for paragraph in page.split("\n\n"):
-                self._read(paragraph, is_data=not knows_the_units)
-
-    def _read(self, given: str, is_data: bool) -> None:
-        text = _prepared(given)
-        joined = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), text)
-        versions = {text, joined, *(_in_digits(text, language) for language in self._languages)}
-        figures = [figure for version in versions for figure in _figures(version)]
-        nearby = {ANY_UNIT} if is_data or not figures else _units_named_in(text)
-        for figure in figures:
-            units = {figure.unit}
-            if not figure.unit:
-                units = {NO_UNIT} if figure.counts_something_else and not is_data else nearby | {NO_UNIT}
-            for value, unit in product(figure.values, units):
-                self._add_with_equals(value, unit)
-        for hour, half in _HOUR.findall(text):
-            of_24 = int(hour) % 12 + 12 if half.lower() == "p" else int(hour)
-            self.add(Decimal(of_24), NO_UNIT)
-            self.add(Decimal(of_24 % 12 or 12), "pm" if of_24 >= 12 and half.lower() != "a" else "am")
-        for fraction in _FRACTION.findall(text) if is_data else ():
-            self.add(Decimal(fraction) * 100, "percent")
-        for after, before in _CENTS.findall(text):
-            self.add(Decimal(after or before) / 100, ANY_UNIT)
-
-    def add(self, value: Decimal | str, unit: str) -> None:
-        self._units.setdefault(value, set()).add(unit)
-
-    def _add_with_equals(self, value: Decimal | str, unit: str) -> None:
-        self.add(value, unit)
-        if isinstance(value, str):  # a date or a list, whose parts may be given one by one
-            for part in re.findall(r"\d+", value[:LONGEST_NUMBER]):
-                self.add(Decimal(part), NO_UNIT)
-            return
-        for larger, (factor, smaller) in _EQUAL_SPANS.items():
-            if unit == larger:
-                self.add(value * factor, smaller)
-            elif unit == smaller:
-                self.add(value / factor, larger)
-
-    def has(self, figure: Figure) -> bool:
-        """Whether the number is known, and not only with another unit. "$30" does not back "30 days"."""
-        if _DATE.fullmatch(figure.written):
-            return all(Decimal(part) in self._units for part in figure.written.split("."))
-        for value in figure.values:
-            units = self._units.get(value, set())
-            if units and (not figure.unit or units & {figure.unit, ANY_UNIT}):
-                return True
-        return False
+def every_reading(text: str, text_languages: Iterable[str]) -> list[Figure]:
+    """Return the figures of a prepared text: as written, with spaced thousands joined, and with words as digits."""
+    joined = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), text)
+    versions = {text, joined, *(_in_digits(text, language) for language in text_languages)}
+    return [figure for version in versions for figure in _figures(version)]

@@ -35,7 +35,7 @@ def _address(link: str) -> str:
 
 
 def links_in(answer: str) -> list[str]:
-    return [link.rstrip(".,;:!?") for link in _LINK.findall(answer)]
+    return list(dict.fromkeys(link.rstrip(".,;:!?") for link in _LINK.findall(answer)))
 
 
 def codes_in(answer: str) -> list[str]:

@@ -1,5 +1,6 @@
 """An agent's exchange with its model: rounds of tool calls and searches, until an answer has passed the check."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -91,7 +92,7 @@ class ModelRounds:
         rounds = rewrites = 0
         while True:
             messages = opening + self._exchange
-            request = ModelRequest(messages, self._specs(), self._preview(messages), may_start_over=True)
+            request = ModelRequest(messages, self._specs(), await self._preview(messages), may_start_over=True)
             if self._search.is_used_up:
                 request = self._search.withdrawn_from(request)
             answer = await self._send(request)
@@ -117,9 +118,12 @@ class ModelRounds:
             if not action and (not text or (declines and not cited)):
                 raise NoAnswer
             given = request.messages + results  # with what a model hook has added
-            unfounded = self._evidence(given).unfounded_in(text) if self._settings.check else []
+            # In a thread, because a conversation full of pasted logs takes seconds to read.
+            unfounded = (
+                await asyncio.to_thread(self._evidence(given).unfounded_in, text) if self._settings.check else []
+            )
             if not unfounded:
-                sources = cited or self._used_without_citing(text, given)
+                sources = cited or await self._used_without_citing(text, given)
                 if declines and not action:  # it has answered one part of the message, and not another
                     text += f"\n\n{ctx.wording.rest_not_covered}"
                 return AgentResult(replace(Reply.answer(text, "model", sources), is_gap=declines), action)
@@ -209,11 +213,13 @@ class ModelRounds:
             datetime.now(UTC).date(),
         )
 
-    def _used_without_citing(self, text: str, messages: Sequence[Message]) -> list[Passage]:
+    async def _used_without_citing(self, text: str, messages: Sequence[Message]) -> list[Passage]:
         """Small models forget to cite, so an answer that repeats a passage still gets it as its source."""
+        if not self._search.passages:
+            return []
         others = [message for message in messages if not _holds_passages(message)]
         elsewhere = [self._settings.instructions, *self._ctx.run.conversation.instructions, *self._grounds(others)]
-        return citations.used_without_citing(text, self._search.passages, elsewhere)
+        return await asyncio.to_thread(citations.used_without_citing, text, self._search.passages, elsewhere)
 
     def _hold_back(self, number: int, draft: str, unfounded: list[str]) -> None:
         """Record an answer that has failed the check, and tell the model what is wrong with it."""
@@ -225,7 +231,7 @@ class ModelRounds:
         self._corrections += correction
         self._exchange += correction
 
-    def _preview(self, messages: Sequence[Message]) -> Callable[[str], None] | None:
+    async def _preview(self, messages: Sequence[Message]) -> Callable[[str], None] | None:
         """Return the function that shows the answer while it is written, or None if it must not be shown.
 
         An answer is shown only if nothing but the check can still change it, and only as far as it has passed that.
@@ -236,7 +242,9 @@ class ModelRounds:
         has_hooks = any(scope.hooks.get(on) for on in ("turn", "node", "model"))
         if not (show and self._model.streams and scope.is_last) or may_be_held or has_hooks:
             return None
-        stream = CheckedStream(self._evidence(messages))
+        evidence = self._evidence(messages)
+        await asyncio.to_thread(evidence.read_now)
+        stream = CheckedStream(evidence)
 
         def preview(unfinished: str) -> None:
             text, _ = self._for_customer(prompts.previewed(unfinished))

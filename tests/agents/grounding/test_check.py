@@ -224,6 +224,35 @@ def test_however_a_stream_is_cut_it_shows_nothing_unfounded(bad, sizes):
     assert shown == good.strip()
 
 
+PIECES = [
+    "$",
+    "€",
+    "1",
+    "٣",
+    "²",
+    ",",
+    ".",
+    ":",
+    " ",
+    "\n",
+    "[",
+    "]",
+    "(",
+    "`",
+    "m",
+    "pm",
+    "days",
+    "two ",
+    "I've ",
+    "sent",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8")).map("".join))
+def test_any_text_is_grounds_for_its_own_figures(text):
+    assert not [each for each in unfounded(text, [], data=[text]) if each.startswith("the figure $")]
+
+
 def test_a_stream_that_starts_over_is_checked_afresh():
     stream = CheckedStream(Evidence([PAGE]))
     assert stream.passed("Hello. You have 45 days. And") == "Hello."
