@@ -48,6 +48,8 @@ class Index:
         self._collections: dict[str, list[Passage]] = {}
         self._corpora: dict[tuple[str, ...], asyncio.Future[CorpusFor]] = {}
         self._loaded_version: float | None = None
+        self._running: Ingest | None = None
+        self._own_changes_loaded = 0
         self._synced_version: float | None = None
         self._skip_vectors_until = 0.0
         self._fingerprint: object = None
@@ -125,13 +127,19 @@ class Index:
         return with_found_words
 
     async def _load(self) -> float:
-        """Read the passages from SQL if they have changed, and return their version."""
-        if self._ingesting.locked() and self._loaded_version:  # or each search would index every passage anew
-            return self._loaded_version
+        """Read the passages from SQL if they have changed, and return their version.
+
+        This process's own changes are read only when its ingest has ended, or each search would index every passage
+        anew. Those of another process, such as `sayso ingest`, are read at once.
+        """
         version = await self._database.read(passages.version)
+        own_changes = self._running.changes if self._running else 0
+        if self._loaded_version and 0 <= version - self._loaded_version <= own_changes - self._own_changes_loaded:
+            return self._loaded_version
         if version != self._loaded_version:
             self._collections = await self._database.read(passages.by_collection, self._embedder.name)
             self._loaded_version = version
+            self._own_changes_loaded = own_changes
             self._corpora = {}
             self.languages = ()
         return version
@@ -142,7 +150,12 @@ class Index:
         try:
             async with self._ingesting:
                 ingest = Ingest(self._database, self._embedder, self._settings, progress, self._over_budget)
-                self.last_report = await ingest.run(only_watched)
+                self._running = ingest
+                try:
+                    self.last_report = await ingest.run(only_watched)
+                finally:
+                    self._running = None
+                    self._own_changes_loaded = 0
                 return self.last_report
         except BaseException:
             self._fingerprint = None

@@ -72,6 +72,8 @@ class Ingest:
         self._progress = progress
         self._report = Report()
         self._kept: set[str] = set()
+        self.changes = 0
+        """How many documents it has begun to write or remove. Each raises the index's version by one."""
 
     async def run(self, only_watched: bool) -> Report:
         """Index new and changed documents, and remove those that are gone.
@@ -95,6 +97,7 @@ class Ingest:
                 await self._index_or_skip(source, entry, item, lambda done=done: self._progress(done, len(listed)))
         self._report.removed = sorted(self._known.keys() - self._kept)
         for source in self._report.removed:
+            self.changes += 1
             await self._database.write(passages.remove_document, source)
         self._progress(len(listed), len(listed))
         return self._report
@@ -155,6 +158,7 @@ class Ingest:
         title, parts = await self._passages_of(source, document)
         stored = StoredDocument(source, entry.name, title, document.link, stamp, digest, time.time())
         vectors = await self._vectors(parts)
+        self.changes += 1
         await self._database.write(passages.replace_document, stored, self._embedder.name, parts, vectors)
         if known:
             report.changed.append(source)

@@ -1,3 +1,4 @@
+import asyncio
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from sayso.bot import Bot
 from sayso.bot.testing import Chat
 from sayso.memory.knowledge.embedder import LocalEmbedder
 from sayso.memory.knowledge.ingest.chunking import chunk_document, cut_at_boundaries
+from sayso.memory.knowledge.ingest.pipeline import Ingest
 
 
 class CountingEmbedder(LocalEmbedder):
@@ -176,3 +178,28 @@ async def test_keywords_answer_while_the_store_has_lost_its_passages(index):
     assert not found.declined
     assert "900 USD" in found.hits[0].text
     assert await index.check() == "5 passages"
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_what_another_process_has_indexed_is_found_while_the_bot_itself_is_indexing(
+    open_chat, help_folder, monkeypatch
+):
+    async with open_chat(None, documents=help_folder) as chat:
+        runtime, is_held, may_go_on = chat.bot.runtime, asyncio.Event(), asyncio.Event()
+        (help_folder / "gifts.md").write_text("# Gift wrapping\n\nGift wrapping costs 3 USD.")
+        vectors_of = Ingest._vectors
+
+        async def hold_the_first(ingest, parts):
+            if not is_held.is_set():
+                is_held.set()
+                await may_go_on.wait()
+            return await vectors_of(ingest, parts)
+
+        monkeypatch.setattr(Ingest, "_vectors", hold_the_first)
+        own = asyncio.create_task(runtime.documents.ingest(lambda *_: None))
+        await is_held.wait()
+        await Ingest(runtime.database, LocalEmbedder(), chat.bot.settings, lambda *_: None, {}).run(False)
+        (reply,) = await chat.send("How much is gift wrapping?")
+        may_go_on.set()
+        await own
+    assert reply.sources[:1] == ["gifts.md"]
