@@ -153,7 +153,10 @@ class Wording:
 
     def to(self, reader: Reader) -> "Wording":
         """Return the sentences in this person's language, as far as there are any."""
-        return self.own.wording(reader.language)
+        return self.in_language(reader.language)
+
+    def in_language(self, language: str) -> "Wording":
+        return self.own.wording(language)
 
     def refusal(self, action: str) -> str:
         """Return the sentence for why a gated step did not run. `action` is `reject`, `timeout` or `waiting`."""

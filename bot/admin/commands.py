@@ -85,7 +85,7 @@ def customer_commands() -> list[str]:
 async def _wording_for(call: Call) -> Wording:
     """Return the sentences in the language of the caller's latest message."""
     with suppress(StorageError):  # `help` answers even then
-        return call.settings.wording.own.wording(await call.database.read(transcript.language_of, call.user.id))
+        return call.settings.wording.in_language(await call.database.read(transcript.language_of, call.user.id))
     return call.settings.wording
 
 

@@ -62,7 +62,7 @@ class Eraser:
         self._on_erased()
         counts = {"copies of the database rewritten": changed, "damaged copies deleted": removed}
         receipt = receipt.with_counts({what: count for what, count in counts.items() if count})
-        return receipt.text(wording.own.wording(language) if is_own_wish else Wording())
+        return receipt.text(wording.in_language(language) if is_own_wish else Wording())
 
     async def finish(self) -> None:
         """Follow up what has been erased, here or in another process, also before a crash."""

@@ -206,7 +206,7 @@ def _erase_person(
         )
         to_tell.add(handover.place)
     if tells_customer:
-        wording = wording.own.wording(transcript.language_of(connection, user_id))
+        wording = wording.in_language(transcript.language_of(connection, user_id))
         for place in to_tell:
             outbox.post(connection, place, Outgoing(text=wording.erased_by_staff), NOBODY, None)
     _close_cards(connection, {*kept, *runs.marked(connection, "message"), *runs.marked(connection, "age")})

@@ -14,7 +14,7 @@ from ...config.schema.staff import StaffSettings
 from ...config.wording import filled
 from ...memory.history import transcript
 from ...memory.masking import masked
-from ...memory.messages import Incoming, Outgoing, User, new_id
+from ...memory.messages import STAFF, Incoming, Outgoing, User, new_id
 from ...memory.queues import outbox
 from ...memory.queues.outbox import Owner
 from ...memory.records import asks, flags, handovers
@@ -76,9 +76,8 @@ def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: 
     """Store a new hand-over, and post its card. `known` sets further fields of `Handover`."""
     said = transcript.latest(connection, origin.conversation, SUMMARY_LINES)
     now = time.time()
-    own = [
-        row for row in said if row.role == "user" and intents.Intents().by_words(row.text).intent not in _NO_QUESTIONS
-    ]
+    recognise = intents.Intents().by_words
+    own = [row for row in said if row.role == "user" and recognise(row.text).intent not in _NO_QUESTIONS]
     questions = [row for row in own if intents.is_question(row.text)] or own
     card_place = origin.place if is_local(origin.place) else (staff.channel or "")
     handover = Handover(
@@ -103,7 +102,7 @@ def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: 
 
 
 def _summary_line(row: Any, customer: User) -> str:
-    speaker = "Staff" if row.author == "staff" else "Bot"
+    speaker = "Staff" if row.author == STAFF else "Bot"
     if row.role == "user":
         speaker = "Customer" if row.user_id == customer.id else visible(row.author or "Someone else")
     return f"  {speaker}: {shortened(' '.join(row.text.split()), 200)}"
@@ -115,11 +114,9 @@ def card_arrived(connection: Connection, settings: Settings, handover: Handover,
     thread = handover.card_place if is_local(handover.card_place) else f"{handover.card_place}:{message_id}"
     arrived = _store(connection, staff, handover, thread=thread, to_tell=None)
     if handover.to_tell is not None:
+        wording = settings.wording.to(handover.customer)
         opens = staff.hours and staff.hours.next_opening(datetime.now(UTC))
-        if opens:
-            text = filled(settings.wording.to(handover.customer).out_of_hours, opens=f"{opens:%Y-%m-%d %H:%M %Z}")
-        else:
-            text = settings.wording.to(handover.customer).handed_over
+        text = filled(wording.out_of_hours, opens=f"{opens:%Y-%m-%d %H:%M %Z}") if opens else wording.handed_over
         _tell_customer(connection, handover, text, handover.to_tell)
     _forward(connection, settings, arrived)
 
@@ -146,7 +143,7 @@ def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said
         handover = _open(connection, staff, origin, "a member of staff has stepped in", owner=said.user, **taken)
     text = masked(said.text, settings.memory.mask)
     line = {"turn": turn, "user_id": origin.user.id, "role": "assistant", "text": text}
-    author = {"author": "staff", "author_id": said.user.id, "external_id": said.id or None}
+    author = {"author": STAFF, "author_id": said.user.id, "external_id": said.id or None}
     message_id = transcript.add_outside_runs(connection, origin.conversation, origin.audience, **line, **author)
     answers = handover.answers
     if text:
