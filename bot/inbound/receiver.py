@@ -25,7 +25,7 @@ from ..admin import forget
 from ..admin.commands import COMMANDS, answer_in_chat
 from ..admin.dispatch import RunningBot
 from ..profile import Profile
-from ..turns import screening
+from ..turns import intake, screening
 from . import waits
 from .backfill import Backfill
 from .waits import IdentifiedPress, Wait
@@ -170,7 +170,7 @@ class EventReceiver:
         adapter = self._adapters[platform_of(message.place)]
         offset = adapter.clock_offset() if isinstance(adapter, CanReadHistory) else 0
         is_late = message.sent - offset < time.time() - LATE_SECONDS
-        return is_late and screening.is_erased(connection, message, offset)
+        return is_late and intake.is_erased(connection, message, offset)
 
     async def command(self, user: User, text: str) -> str:
         """Run `/sayso TEXT`. It bypasses the inbox, because `health` must answer even when the database is down."""

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from sqlalchemy import Connection
 
@@ -19,6 +20,7 @@ from ...memory.masking import masked
 from ...memory.messages import Image, Incoming
 from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
+from ...memory.records import flags, tombstones
 from ..profile import Profile
 from . import debounce
 from .files import FileReader, Wanted
@@ -133,9 +135,15 @@ class Intake:
         lines: list[Incoming] = []
         for line in reversed(earlier):
             own, rest = rest[: len(line.attachments)], rest[len(line.attachments) :]
-            files += [file for file in own if "text" not in file]
+            is_own = line.user.id == message.user.id
+            files += [file if is_own else _unnamed(file) for file in own if "text" not in file]
             lines.insert(0, line.model_copy(update={"text": attachments.with_files(line.text, own)}))
         return lines, files, read.images
+
+
+def _unnamed(file: AttachedFile) -> AttachedFile:
+    """Keep only the suffix of another person's file name, because the asker's run is not erased with that person."""
+    return {**file, "name": f"…{PurePosixPath(file['name']).suffix}"}
 
 
 def _is_to_add(connection: Connection, message: Incoming, line: Incoming, is_replied_to: bool, is_quoted: bool) -> bool:
@@ -144,9 +152,22 @@ def _is_to_add(connection: Connection, message: Incoming, line: Incoming, is_rep
     One that has had a turn is there already, or has been erased. It is added again only if the customer points at it
     from another conversation.
     """
+    if is_left_out(connection, line):
+        return False
     if transcript.has_copy(connection, message.conversation, line.id):
         return is_quoted
     event = inbox.find(connection, line.id)
     if event is None or inbox.UNADDRESSED in event.body:
         return True
     return is_replied_to and "ignored" not in event.body and (is_quoted or event.lane != message.conversation)
+
+
+def is_left_out(connection: Connection, line: Incoming) -> bool:
+    """Whether the author of an earlier message is blocked, or has been forgotten since writing it."""
+    return is_erased(connection, line) or flags.is_blocked(connection, line.user.id)
+
+
+def is_erased(connection: Connection, message: Incoming, clock_offset: float = 0) -> bool:
+    """Whether a message that comes late was written before its author was forgotten."""
+    erased = tombstones.time_of(connection, "person", message.user.id)
+    return erased is not None and message.sent is not None and message.sent - clock_offset < erased

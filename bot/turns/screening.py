@@ -18,11 +18,11 @@ from ...memory.messages import STAFF, Incoming, Message, Outgoing, User
 from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import Owner
-from ...memory.records import asks, flags, handovers, runs, tombstones, usage
+from ...memory.records import asks, flags, handovers, runs, usage
 from ...memory.records.runs import StoredRun
 from ..approvals import questions
 from ..handovers import lifecycle as handover_lifecycle
-from .intake import WholeMessage
+from .intake import WholeMessage, is_left_out
 
 MOST_FILES_NAMED = 10
 
@@ -227,7 +227,7 @@ def with_thread(
     quoted = None
     text = message.text
     for line in whole.earlier:
-        if is_erased(connection, line) or flags.is_blocked(connection, line.user.id):
+        if is_left_out(connection, line):  # its author may have been erased while the files were read
             continue
         fields = {"user_id": line.user.id, "author": line.user.name, "text": line.text, "external_id": line.id}
         fields["role"] = "user"
@@ -257,9 +257,3 @@ def with_language(connection: Connection, whole: WholeMessage, turn: int, of_doc
         return whole
     user = message.user.model_copy(update={"language": language})
     return replace(whole, message=message.model_copy(update={"user": user}))
-
-
-def is_erased(connection: Connection, message: Incoming, clock_offset: float = 0) -> bool:
-    """Whether a message that comes late was written before its author was forgotten."""
-    erased = tombstones.time_of(connection, "person", message.user.id)
-    return erased is not None and message.sent is not None and message.sent - clock_offset < erased

@@ -168,3 +168,25 @@ def test_an_image_is_scaled_down():
 def test_a_message_that_0_2_0_stored_with_files_still_has_one():
     stored = {"id": "1", "conversation": "c", "place": "c", "user": {"id": "u"}, "text": "", "has_attachments": True}
     assert len(Incoming.model_validate(stored).attachments) == 1
+
+
+@pytest.mark.parametrize("command", ["block", "forget"])
+async def test_the_image_of_a_blocked_or_forgotten_person_is_not_read(slack_harness, command):
+    slack = await slack_harness.start(Agent(model := echoing_model()), admins=[slack_harness.platform.person("boss")])
+    first = await slack.attach("ana", "look", slack.support_place, slack.file(f"{MARKER}.png", picture()))
+    await slack_harness.drained()
+    await slack.command("boss", f"{command} {slack.person('ana')}")
+    await slack.write("ben", f"{slack.naming('bot')} why?", place := slack.under(first), escape=False)
+    assert texts(await slack_harness.replies(place)) == ["About why?"]
+    assert not any(message.images for message in model.requests[0].messages)
+    assert MARKER not in str(model.requests[0].messages)
+
+
+async def test_the_name_of_an_earlier_file_is_erased_with_its_author(slack_harness):
+    slack = await slack_harness.start(Agent(echoing_model()))
+    first = await slack.attach("ana", "look", slack.support_place, slack.file(f"{MARKER}.bin", b"\0\1"))
+    await slack.write("ben", f"{slack.naming('bot')} why?", place := slack.under(first), escape=False)
+    assert texts(await slack_harness.replies(place, 2))[0] == could_not_read("….bin")
+    await slack_harness.drained()
+    await slack.command("ana", "forget me")
+    assert not holding(slack_harness)
