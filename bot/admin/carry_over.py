@@ -1,7 +1,7 @@
 """Brings into a restored backup what must not be lost with the data that it replaces.
 
-That is the erasures and blocks, the audit record, which messages have been answered, what has been paid or may have
-been, and who is still waiting for something.
+That is the erasures, blocks and retractions, the audit record, which messages have been answered, what has been paid or
+may have been, and who is still waiting for something.
 """
 
 import time
@@ -26,7 +26,7 @@ from ...memory.records.handovers import Handover
 from .. import actions
 from ..approvals import cards, gate, requests
 from ..handovers import cards as handover_cards
-from . import forget
+from . import forget, why
 from .commands import customer_commands
 
 CLOSED = "Closed: this began after the backup that has been restored."
@@ -138,6 +138,10 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
     """
     last_audited = since_backup.last_audited(connection)
     forget.erase_in_copy(connection, wording, customer_commands(), replaced.ledger)
+    for run_id in replaced.ledger.retractions:
+        run = runs.find(connection, id=run_id)
+        if run:
+            why.retract_in_history(connection, wording, run)
     since_backup.add_to_audit(connection, [row for row in replaced.audit if row["time"] > last_audited])
     key_values.put(connection, forget.TO_FINISH, time.time())
     # Unless the replaced data says what has been answered, older messages are not backfilled.

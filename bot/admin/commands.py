@@ -152,7 +152,9 @@ async def explain(call: Call) -> str:
 
 @command("retract", "staff", "Withdraw a wrong answer", usage="LINK")
 async def retract(call: Call) -> str:
-    return await call.database.write(why.retract, call.settings.wording, call.text)
+    answer = await call.database.write(why.retract, call.settings.wording, call.text)
+    await call.bot.eraser.save_ledger()
+    return answer
 
 
 @command("gaps", "staff", "What customers asked and got no good answer to")

@@ -70,7 +70,7 @@ class Eraser:
             await self._finish(None)
 
     async def save_ledger(self) -> ledger.Ledger:
-        """Write the erasures and blocks to their file, from which a restore takes them if the database is lost."""
+        """Write the ledger to its file, from which a restore takes it if the database is lost."""
         async with self._saving:
             current = await self._database.read(ledger.read)
             try:

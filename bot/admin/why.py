@@ -101,11 +101,18 @@ def retract(connection: Connection, wording: Wording, link: str) -> str:
     for entry in outbox.of_turn(connection, turn):
         if entry.lane == run.place and entry.kind in ("post", "replace") and not entry.message.verbatim:
             outbox.edit(connection, run.place, entry.target or entry.key, Outgoing(text=wording.retracted), run.owner)
-    transcript.retract(connection, run.conversation, turn, wording.retracted)
     retractions.add(connection, run.id, passages_used(runs.saved_steps(connection, run.id)))
-    usage.drop_cached(connection, run.user.id)
-    runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)
+    retract_in_history(connection, wording, run)
     return (
         "Retracted. The message now says so, and the question is among the gaps. Mend its source too. "
         "Until that changes, its passages are not used for such a question."
     )
+
+
+def retract_in_history(connection: Connection, wording: Wording, run: StoredRun) -> None:
+    """Replace a run's answer by a retraction wherever the bot remembers it."""
+    turn = transcript.last_turn_with_message(connection, run)
+    if turn is not None:
+        transcript.retract(connection, run.conversation, turn, wording.to(run.user).retracted)
+        usage.drop_cached(connection, run.user.id)
+        runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)

@@ -18,8 +18,7 @@ SAME_SUBJECT = 0.5  # the similarity of two questions
 
 def add(connection: Connection, run_id: str, fingerprints: Sequence[str]) -> None:
     """Withhold these passages for questions like that of this run. A passage is free again once its text changes."""
-    if fingerprints:
-        flags.turn_on(connection, "retraction", run_id, " ".join(fingerprints))
+    flags.turn_on(connection, "retraction", run_id, " ".join(fingerprints))
 
 
 def _retracted(connection: Connection, fingerprints: set[str]) -> list[tuple[str | None, set[str]]]:

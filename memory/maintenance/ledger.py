@@ -1,4 +1,4 @@
-"""The ledger of what must outlive a restore: erasures, blocks and rate limits.
+"""The ledger of what must outlive a restore: erasures, blocks, retractions and rate limits.
 
 All but the rate limits are also kept in a file, in case the database is lost.
 """
@@ -22,7 +22,7 @@ FILE = "erasures.json"
 
 
 class Ledger(BaseModel):
-    """The erasures, blocks and rate limits of a database.
+    """The erasures, blocks, retractions and rate limits of a database.
 
     `keys` are the keys of the tombstones' hashes. `kept` are the runs that are to be erased, and are not yet settled.
     """
@@ -30,6 +30,7 @@ class Ledger(BaseModel):
     keys: list[str] = []
     tombstones: list[tuple[str, str, float]] = []
     blocks: list[str] = []
+    retractions: dict[str, str] = {}
     admissions: list[tuple[str, str, str, float]] = []
     kept: list[str] = []
 
@@ -44,6 +45,7 @@ def read(connection: Connection) -> Ledger:
         keys=tombstones.keys(connection),
         tombstones=_rows(connection, tables.tombstones),
         blocks=list(flags.of_kind(connection, "block")),
+        retractions=flags.of_kind(connection, "retraction"),
         admissions=_rows(connection, tables.admissions),
         kept=runs.marked(connection),
     )
@@ -99,13 +101,15 @@ class Comparison:
         return any((kind, key) in known for key in tombstones.hashes(self._ledger.keys, user_id))
 
     def merge(self) -> None:
-        """Add the ledger's tombstones, blocks and rate limits to the copy."""
+        """Add the ledger's tombstones, blocks, retractions and rate limits to the copy."""
         connection = self._connection
         for user_id in flags.of_kind(connection, "block"):
             if self.has_missed("unblocked", user_id):
                 flags.turn_off(connection, "block", user_id)
         for user_id in self._ledger.blocks:
             flags.turn_on(connection, "block", user_id)
+        for run_id, passages in self._ledger.retractions.items():
+            flags.turn_on(connection, "retraction", run_id, passages)
         for key in self._ledger.keys:
             if not has_row(connection, tables.hash_keys, key=key):
                 connection.execute(tables.hash_keys.insert().values(key=key))

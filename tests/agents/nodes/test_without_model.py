@@ -4,7 +4,7 @@ import pytest
 
 from sayso.agents import Agent
 from sayso.bot.testing import ScriptedModel
-from tests.chatting import WORDING, latest_run, offer_of, texts
+from tests.chatting import WORDING, back_up, latest_run, offer_of, restore, texts
 
 QUESTION = "How do I fix a locked database?"
 
@@ -83,6 +83,26 @@ async def test_a_retracted_passage_is_not_offered_to_the_next_customer_until_it_
     (help_folder / "returns.md").write_text("# Returns\n\nYou can return an item within 14 days of delivery.")
     await chat.command("reindex", "admin")
     assert "14 days" in (await chat.send("Can I return an item?", "di", "di"))[0].text
+
+
+@pytest.mark.parametrize("is_database_lost", [False, True])
+async def test_a_retraction_outlives_a_restore(open_chat, help_folder, tmp_path, is_database_lost):
+    model = ScriptedModel("Yes, whenever you like [1].", "Hm.")
+    async with open_chat(Agent(model), documents=help_folder) as chat:
+        await chat.send("Can I return an item?")
+        await back_up(chat.bot)
+        await retract_latest(chat)
+    for file in (tmp_path / "data").glob("sayso.db*") if is_database_lost else ():
+        file.write_bytes(b"damaged" * 1000)
+    await restore(chat.bot)
+    async with chat:
+        await chat.command("resume", "admin")
+        await chat.send("So can I return an item?")
+    before, after = (str(request.messages) for request in model.requests)
+    assert "30 days" in before
+    assert "30 days" not in after
+    assert "whenever you like" not in after
+    assert WORDING.retracted in after
 
 
 async def test_a_retracted_passage_still_serves_other_questions(open_chat, help_folder, url):
