@@ -15,6 +15,8 @@ from tests.chatting import WORDING, texts
         ("Please connect me with customer service", "person"),
         ("can u transfer me to an agent", "person"),
         ("human please", "person"),
+        ("hi, agent please", "person"),
+        ("hello agent, where is my order?", None),
         ("Is there a real person I can chat with?", "person"),
         ("I'd like to talk to someone about my bill", "person"),
         ("Ich möchte bitte mit einem Menschen sprechen", "person"),
