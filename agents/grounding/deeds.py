@@ -88,6 +88,9 @@ class Deed:
         if claim.kind in named or claims.reports(self.result, claim):
             return True
         if claim.kind == OTHER:
+            second = re.search(rf"\band (?:also )?{re.escape(claim.verb)}\b.*", claim.sentence, re.IGNORECASE)
+            if second and named & {"refund", "cancel"}:  # as in "I've refunded it and sent you an email"
+                return not _subjects(name).isdisjoint(_subjects(second[0]))
             return (self.has_effects or bool(named or _WRITES.search(name))) and self._may_be_about(claim)
         if self.has_effects and _KINDS[claim.kind].search(self.description.lower()):
             return True
