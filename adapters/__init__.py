@@ -1,15 +1,16 @@
 """Connections to chat platforms. An adapter translates and sends; it decides nothing.
 
-adapter.py     the Adapter interface: what every adapter must do, and the optional abilities
-slack/         Slack
-discord/       Discord
-local.py       the platform inside this process, for the terminal, tests and the playground
-terminal.py    shows messages in a terminal
-webhook.py     posts alerts to the operator's address
-splitting.py   cuts long messages to a platform's limit
-downloads.py   fetches an attached file from the platform's own host
-addressing.py  tells whether a message speaks to another person
-background.py  tasks that nobody waits for
+adapter.py          the Adapter interface: what every adapter must do, and the optional abilities
+slack/              Slack
+discord/            Discord
+local.py            the platform inside this process, for the terminal, tests and the playground
+terminal.py         shows messages in a terminal
+webhook.py          posts alerts to the operator's address
+signed_webhooks.py  posts events to the operator's other systems
+splitting.py        cuts long messages to a platform's limit
+downloads.py        fetches an attached file from the platform's own host
+addressing.py       tells whether a message speaks to another person
+background.py       tasks that nobody waits for
 
 docs/platforms.md explains how to add a platform. All that it takes is exported here.
 """
@@ -28,6 +29,7 @@ from .adapter import (
     CanReadHistory,
     CanShowWorking,
     CanSplit,
+    CanUpload,
     Receiver,
     TryLater,
     Undeliverable,
@@ -50,6 +52,7 @@ __all__ = [
     "CanReadHistory",
     "CanShowWorking",
     "CanSplit",
+    "CanUpload",
     "Deletion",
     "Discord",
     "Finding",

@@ -10,6 +10,7 @@ from typing import Protocol
 from ..config.errors import SaysoError
 from ..memory.messages import Attachment, ButtonPress, Deletion, Form, Incoming, Outgoing, User
 
+MOST_MENTIONS = 30  # in one message. A larger team needs a group.
 CLOCK_SKEW_SECONDS = 300  # how far a platform's clock may be from ours
 CLOCK_TOLERANCE_SECONDS = 5  # a smaller offset counts as none, since a Date header is only exact to the second
 
@@ -65,11 +66,17 @@ class Poster(ABC):
 
     @abstractmethod
     async def post(self, place: str, part: Outgoing, key: str) -> str:
-        """Post a message, and return the platform's id for it. `key` is the same on each retry of this message."""
+        """Post a message, and return the platform's id for it. `key` is the same on each retry of this message.
+
+        It may notify those of `part.mentions` who are on this platform, and nobody else.
+        """
 
 
 class Adapter(Poster):
     """A connection to a chat platform. Besides `post`, it needs these three methods."""
+
+    answers_privately_without_press = False
+    """Whether `answer_privately` also works with a press that sayso has made up, which has no `receipt`."""
 
     @abstractmethod
     async def start(self, receiver: Receiver) -> None:
@@ -163,6 +170,14 @@ class CanFetchFiles(ABC):
         """Return the file, from the platform's own host only. Raise if that fails, or if it has over `limit` bytes."""
 
 
+class CanUpload(ABC):
+    """The ability to post a file. Without it, staff get only the name of a customer's file."""
+
+    @abstractmethod
+    async def upload(self, place: str, name: str, data: bytes, key: str) -> str:
+        """Post a file, and return the id by which `remove` takes it away again."""
+
+
 class CanLookUpPeople(ABC):
     """The ability to look up a person's name and groups.
 
@@ -220,6 +235,12 @@ async def look_up(adapter: Adapter, user: User, groups: Collection[str]) -> User
     if isinstance(adapter, CanLookUpPeople):
         return await adapter.look_up(user, groups)
     return user.model_copy(update={"roles": ()})
+
+
+def own_mentions(part: Outgoing, platform: str) -> list[str]:
+    """Return the ids of a message's mentions that belong to this platform, without the platform's name."""
+    prefix = f"{platform}:"
+    return [one.removeprefix(prefix) for one in part.mentions if one.startswith(prefix)][:MOST_MENTIONS]
 
 
 def split(poster: Poster, message: Outgoing) -> list[Outgoing]:

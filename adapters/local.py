@@ -32,6 +32,7 @@ class LocalAdapter(Adapter, CanCheck, CanEdit, CanLookUpPeople):
     """The adapter of the local platform. It shows nothing, unless a subclass overrides the `show` methods."""
 
     platform = LOCAL
+    answers_privately_without_press = True
 
     def show(self, place: str, message: Outgoing, key: str) -> None:
         pass
@@ -52,6 +53,8 @@ class LocalAdapter(Adapter, CanCheck, CanEdit, CanLookUpPeople):
         return "in this process"
 
     async def look_up(self, user: User, groups: Collection[str]) -> User:
+        if not user.name:
+            return user.model_copy(update={"name": user.id.rpartition(":")[2]})
         return user  # whoever plays a local person also gives them their groups
 
     async def post(self, place: str, part: Outgoing, key: str) -> str:

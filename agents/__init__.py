@@ -8,6 +8,7 @@ models/         `ctx.model`: language models
 retrieval.py    `ctx.knowledge`: searches the documents as a saved step
 flow/           the engine
 intents.py      recognises thanks, "that didn't work" and the like, from example sentences
+triage.py       works out what a message needs from staff
 """
 
 from ..memory.messages import Message, ToolCall

@@ -75,7 +75,8 @@ class Knowledge:
 
         async def search(_: Context) -> dict[str, Any]:
             run = self._ctx.run
-            found = await run.services.search(text, top_k, history, run.conversation.place, is_for_model)
+            here = run.conversation
+            found = await run.services.search(text, top_k, history, here.place, is_for_model, here.scopes)
             return asdict(found)
 
         return await around(self._ctx, "retrieval", f"{self._ctx.path}/retrieval", search, query=text)

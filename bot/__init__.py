@@ -10,6 +10,7 @@ console/        the web pages
 local/          talks to a running bot from inside its process
 inbound/        platform event → inbox row; routes button presses and commands
 admin/          what staff and operators do, from the chat, a shell or the console
+reports/        the weekly report, and the gaps
 turns/          inbox row → run of the flow → saved steps and replies
 observability/  logs, metrics, traces and health
 profile.py      the frozen settings, flow and policies that a turn reads
@@ -17,6 +18,7 @@ approvals/      what pauses a run for a person: approvals, questions and drafts
 outbound/       reply → outbox row → platform
 handovers/      passes a conversation to staff
 alerts.py       tells staff that something has gone wrong
+webhooks.py     tells the operator's other systems of hand-overs, approvals and gaps
 actions.py      what a run has really done, for telling its customer
 formatting.py   values as one-line text
 retrying.py     retries a call to a platform

@@ -42,3 +42,8 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{seconds * 1000:.0f} ms"
+
+
+def as_cell(text: str) -> str:
+    """Escape text for a CSV cell, because a spreadsheet runs a cell that starts like a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

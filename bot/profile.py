@@ -9,6 +9,7 @@ from ..adapters.adapter import identify
 from ..agents import Agent, Flow, Model
 from ..agents.flow.run import Services
 from ..agents.tools.registry import ToolRegistry
+from ..agents.triage import Triage, Triaged
 from ..config.loading.loader import ConfigLocation
 from ..config.schema.settings import Settings
 from ..memory.messages import User
@@ -49,8 +50,7 @@ class Profile:
     @cached_property
     def team(self) -> set[str]:
         """The ids of the staff, approvers and admins, and of their groups."""
-        staff = self.settings.staff
-        return {*staff.members, *staff.escalate_to, *self.settings.admins, *self.policies.everyone_named()}
+        return {*self.settings.support_staff, *self.settings.admins, *self.policies.everyone_named()}
 
     @cached_property
     def agents(self) -> list[Agent]:
@@ -96,6 +96,16 @@ class Profile:
     def _first_agent_model(self) -> Model | None:
         models = (agent.model or self.services.model for agent in self.agents)
         return next(filter(None, models), None)
+
+    @cached_property
+    def _triage(self) -> Triage:
+        return Triage(self.settings.staff.rules, self.settings.intents.person)
+
+    async def triage(self, text: str, language: str) -> Triaged:
+        """Work out what a message needs from staff. A bot that has no other use for an embedder goes by the words."""
+        has_own_rules = any(rule.examples for rule in self.settings.staff.rules.values())
+        has_embedder = self.services.index or self.uses_recall or has_own_rules
+        return await self._triage.of(text, language, self.services.embedder if has_embedder else None)
 
     async def identify(self, adapter: Adapter, user: User) -> User:
         """Look up a person's name, and which of the groups that the settings mention they are in."""

@@ -115,6 +115,13 @@ class Wording:
     handover_closed: str = (
         "This has been quiet for a long time, so it is now closed. Ask for a person again if you need one."
     )
+    ask_person: str = "Would you like a person on our team to look at this?"
+    no_person: str = "Sorry, I can't bring a person into this chat. Please contact us another way."
+    resolved: str = "Our team has marked this as resolved. If it is not, just say so."
+    ask_rating: str = "How did we do?"
+    closed_without_reply: str = (
+        "We have not heard back from you, so we have closed this. If you still need help, write here again."
+    )
     from_staff: str = "From {name} on our team:"
     feedback_thanks: str = "Thank you for telling us."
 
@@ -132,6 +139,8 @@ class Wording:
     )
     reset: str = "Starting afresh: I will no longer use what you said before. To erase it too, use /sayso forget me."
     how_to_forget: str = "To erase all that I keep about you, for good, use /sayso forget me."
+    confirm_forget: str = "This erases all that I keep about you, for good, and ends anything that you are waiting for."
+    only_for_you: str = "I'll show that only to you."
     erased_by_staff: str = "Our team has erased your data, which also ends what you were waiting for here."
     kept_until_settled: str = (
         "Kept for now: requests that are being carried out, or whose outcome is unknown ({count}). "
@@ -147,6 +156,10 @@ class Wording:
     not_helpful_label: str = "Not helpful"
     person_label: str = "Talk to a person"
     withdraw_label: str = "Withdraw"
+    good_label: str = "Good"
+    bad_label: str = "Bad"
+    forget_label: str = "Erase my data"
+    show_label: str = "Show me"
     source_label: str = "Source"
 
     own: OwnSentences = field(default_factory=OwnSentences, compare=False, repr=False)

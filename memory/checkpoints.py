@@ -11,12 +11,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, NamedTuple, NotRequired, Protocol, TypedDict, TypeVar
 
+from .messages import Priority
+
 T = TypeVar("T")
 Json = dict[str, Any]
 
 Kind = Literal[
     "node", "model", "tool", "tool error", "tools", "lookup", "score", "exchange", "usage",
     "say", "held", "citation", "alert", "ask", "approval", "decision", "attempt", "result", "restore", "void",
+    "escalation",
 ]  # fmt: skip
 
 
@@ -247,6 +250,38 @@ MODEL_TEXT = Flag("attempt", "!model text")
 """A handler of the run has been given text from a model, so draft mode holds the run's later messages."""
 
 
+# Fetching a person.
+
+
+class Escalation(TypedDict):
+    """A request to hand the conversation over. `cause` is in fixed words, and the other texts may be anyone's."""
+
+    cause: str
+    priority: Priority
+    reason: NotRequired[str]
+    summary: NotRequired[str]
+
+
+class Sorted(TypedDict, total=False):
+    """What was found out about a message before the flow ran."""
+
+    is_uninvited: bool  # nobody asked the bot, so it speaks only if it has something to offer
+    is_problem: bool  # and it reports one
+    is_chatter: bool
+    is_not_solved: bool
+    is_remark: bool  # such as "that didn't work", which no page could answer
+    is_smalltalk: bool
+    offers_person: bool  # a rule says so
+
+
+ESCALATION = Format[Escalation]("escalation", "!escalation")
+"""Its DECISION has the action `approve` if staff have the conversation, and otherwise `reject`."""
+SORTED = Format[Sorted]("attempt", "!sorted")
+"""Its base key is the number of the message's turn. The run's latest one holds."""
+PERSON_OFFERED = Flag("attempt", "!person offered")
+"""The run's asker has been offered a person, in a message of its own."""
+
+
 # Waiting for a person.
 
 
@@ -283,6 +318,13 @@ TAKEN = Flag("attempt", "!taken")
 """The run has read an approval's decision, and acts on it."""
 RESULT = Format[Result]("result", "!result")
 """What came of an approval, for the audit record."""
+
+
+def has_handed_over(steps: Iterable[Checkpoint]) -> bool:
+    """Whether the run has asked for a person, and staff have the conversation."""
+    decisions = DECISION.by_key(steps)
+    suffix = ESCALATION.suffix + DECISION.suffix
+    return any(key.endswith(suffix) and decided.get("action") == "approve" for key, decided in decisions.items())
 
 
 # Attempts at a `once` step.

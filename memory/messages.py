@@ -31,6 +31,7 @@ def ordered_id() -> str:
 
 
 Text = Annotated[str, BeforeValidator(well_formed)]
+Priority = Literal["normal", "urgent"]
 
 
 class Value(BaseModel):
@@ -94,6 +95,7 @@ class Incoming(Value):
     audience: str | None = None
     link: str = ""
     opens: bool = False
+    is_forum_post: bool = False
     server: str = ""
     is_for_others: bool = False
     attachments: tuple[Attachment, ...] = ()
@@ -152,11 +154,17 @@ class ButtonPress(Value):
 
 
 class Field(Value):
-    """One text input of a Form."""
+    """One input of a Form, with a `hint` under its label.
+
+    It takes text, or one of `choices`, which maps each value to its label. With `is_person` it takes a person's id.
+    """
 
     name: str
     label: str
     value: Text = ""
+    hint: Text = ""
+    choices: dict[str, str] = {}
+    is_person: bool = False
 
     @property
     def is_long(self) -> bool:
@@ -200,6 +208,7 @@ class Outgoing(Value):
     """A message to post. Its text is Markdown, or shown exactly as written if `verbatim`.
 
     If the text takes several posts, `recap` follows as the last, so that the buttons appear under what they decide.
+    `mentions` are the ids of the people and groups to notify. Nothing in the text may notify anyone.
     """
 
     text: Text
@@ -209,7 +218,9 @@ class Outgoing(Value):
     sources_label: str = ""
     status: Text = ""
     link: str = ""
+    ticket: str = ""
     buttons: tuple[Button, ...] = ()
+    mentions: tuple[str, ...] = ()
 
     def footer(self) -> str:
         """The plain text under the message: its sources and its status."""
@@ -225,6 +236,7 @@ class Outgoing(Value):
         """Up to three links to show, each as a label and a URL, with nothing in them that could end a link's markup."""
         links = [
             ("Open the conversation", self.link),
+            ("Open the ticket", self.ticket),
             *((source.link.partition("//")[2], source.link) for source in self.sources),
         ]
         safe: dict[str, str] = {}

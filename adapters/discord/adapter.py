@@ -1,6 +1,7 @@
 """The Discord adapter."""
 
 import asyncio
+import io
 import logging
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Generator, Sequence
@@ -28,6 +29,7 @@ from ..adapter import (
     CanReadHistory,
     CanShowWorking,
     CanSplit,
+    CanUpload,
     Receiver,
     TryLater,
     Undeliverable,
@@ -50,7 +52,10 @@ THREAD_ARCHIVED = 50083
 THREAD_EXISTS = 160004
 
 BAD_TOKEN = "Discord refused adapters.discord.token. Reset it on the application's Bot page, and copy it again."
-NO_INTENT = "Discord needs the Message Content intent. Turn it on under Privileged Gateway Intents on the Bot page."
+NO_INTENT = (
+    "Without the Message Content intent, the bot can read only mentions and direct messages. "
+    "Turn it on under Privileged Gateway Intents on the Bot page, and restart the bot."
+)
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +71,7 @@ class DiscordAdapter(
     CanReadHistory,
     CanShowWorking,
     CanSplit,
+    CanUpload,
 ):
     """Receives Discord's events over its gateway, and posts through its REST API."""
 
@@ -78,6 +84,7 @@ class DiscordAdapter(
         self._threads = LRUCache[int, asyncio.Task[None]](10_000)
         self._client: Client | None = None
         self._problem = "the gateway is down, and is being reopened"
+        self._reads_content = True
 
     def _set_addresses(self) -> None:
         """Point discord.py at the configured addresses. This affects the whole process, as it has no other way."""
@@ -111,7 +118,16 @@ class DiscordAdapter(
 
     async def _connect(self, receiver: Receiver) -> asyncio.Task[None]:
         """Log in, and wait until the gateway is ready. Returns the task that runs until the session ends for good."""
-        client = self._client = Client(receiver)
+        try:
+            return await self._open_session(receiver)
+        except discord.PrivilegedIntentsRequired:
+            log.warning("Discord: %s", NO_INTENT)
+            self._reads_content = False
+            await self.client.close()
+            return await self._open_session(receiver)
+
+    async def _open_session(self, receiver: Receiver) -> asyncio.Task[None]:
+        client = self._client = Client(receiver, self._reads_content)
         with _operator_errors():
             await client.login(self._settings.token.get_secret_value())
             session = self._background.start(client.connect(), quietly=True)
@@ -187,6 +203,8 @@ class DiscordAdapter(
             raise SaysoError(self._problem)
         with _delivery_errors():
             await self.client.http.request(Route("GET", "/users/@me"))
+        if not self._reads_content:
+            return f"connected as {self.client.user}. {NO_INTENT}"
         return f"connected as {self.client.user}"
 
     async def identify(self, user: User, groups: Collection[str], is_fresh: bool = False) -> User:
@@ -195,15 +213,17 @@ class DiscordAdapter(
     async def look_up(self, user: User, groups: Collection[str]) -> User:
         role_ids = [events.destination(group) for group in groups if group.startswith("discord:role:")]
         roles: list[str] = []
+        name = user.name
         try:
             async with asyncio.timeout(LOOK_UP_SECONDS):
-                for guild in await self._servers_with(role_ids):
+                for guild in await self._servers_with(role_ids) or ([] if name else self.client.guilds[:1]):
                     with suppress(discord.NotFound):
                         member = await guild.fetch_member(events.destination(user.id))
                         roles += events.user_from(member).roles
+                        name = name or member.display_name
         except Exception as error:
             log.warning("Cannot look up the roles of %s: %s", user.id, describe(error))
-        return user.model_copy(update={"roles": tuple(roles)})
+        return user.model_copy(update={"roles": tuple(roles), "name": name})
 
     async def _servers_with(self, role_ids: Sequence[int]) -> list[discord.Guild]:
         """The servers that have any of these roles. A worker has no gateway to tell it which, so it gets them all."""
@@ -221,6 +241,7 @@ class DiscordAdapter(
         """
         parent, thread = events.channel_and_thread(place)
         options: dict[str, Any] = {"view": rendering.buttons(part), "nonce": key, "suppress_embeds": True}
+        options["allowed_mentions"] = rendering.allowed_mentions(part)
         with _delivery_errors():
             try:
                 await self._open_thread(place, "Support")
@@ -235,6 +256,13 @@ class DiscordAdapter(
                 ids: dict[str, Any] = {"message_id": str(thread), "channel_id": str(parent)}  # the API's ids are text
                 options["reference"] = discord.MessageReference(**ids, fail_if_not_exists=False)
                 sent = await self.client.get_partial_messageable(parent).send(rendering.content(part), **options)
+        return str(sent.id)
+
+    async def upload(self, place: str, name: str, data: bytes, key: str) -> str:
+        with _delivery_errors():
+            await self._open_thread(place, "Support")
+            channel = self.client.get_partial_messageable(events.destination(place))
+            sent = await channel.send(file=discord.File(io.BytesIO(data), name), nonce=key, suppress_embeds=True)
         return str(sent.id)
 
     async def _began_in_channel(self, parent: int, thread: int) -> bool:
@@ -340,13 +368,11 @@ def _is_refusal(error: discord.HTTPException) -> bool:
 
 @contextmanager
 def _operator_errors() -> Generator[None]:
-    """Turn the errors that only the operator can fix, a bad token or a missing intent, into ConfigError."""
+    """Turn a bad token, which only the operator can fix, into ConfigError."""
     try:
         yield
     except discord.LoginFailure:
         raise ConfigError(BAD_TOKEN) from None
-    except discord.PrivilegedIntentsRequired:
-        raise ConfigError(NO_INTENT) from None
     except discord.ConnectionClosed as error:
         if error.code == 4004:  # authentication failed
             raise ConfigError(BAD_TOKEN) from None

@@ -14,8 +14,8 @@ from ...memory.messages import Deletion, Outgoing
 from ..adapter import Receiver, clock_offset_of
 from . import events, rendering
 
-# View channels, send messages, read history, create public threads, send in threads.
-PERMISSIONS = 309237713920
+# View channels, send messages, attach files, read history, create public threads, send in threads.
+PERMISSIONS = 309237746688
 
 log = logging.getLogger(__name__)
 
@@ -26,14 +26,14 @@ class Client(discord.Client):
     heartbeat_seconds: float = 60
     """A socket that is silent for this long is reopened."""
 
-    def __init__(self, receiver: Receiver | None) -> None:
+    def __init__(self, receiver: Receiver | None, reads_content: bool = True) -> None:
         """Make a client. With no receiver it only logs in, and never connects to the gateway."""
         self.clock_offset = 0.0
         trace = aiohttp.TraceConfig()
         trace.on_request_end.append(self._note_clock)
         super().__init__(
             http_trace=trace,
-            intents=discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True),
+            intents=discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=reads_content),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             guild_ready_timeout=0.5,

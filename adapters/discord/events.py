@@ -108,6 +108,8 @@ def _converted(place: str, channel: object, message: discord.Message, bot_id: in
     audience = None if is_direct else _audience(place, guild)
     if isinstance(channel, discord.TextChannel) and not is_in_thread:
         place += f":{message.id}"  # the thread that is made from a message takes its id
+    # A sticker is empty, and so is each message without a mention if the bot lacks the Message Content intent.
+    is_unreadable = not (addressed or text or message.attachments or message.message_snapshots)
     # The counter in the id's lowest 12 bits orders the messages of one millisecond.
     sent = message.created_at.timestamp() + min(message.id % 4096, 999) / 1e6
     return Incoming(
@@ -118,8 +120,9 @@ def _converted(place: str, channel: object, message: discord.Message, bot_id: in
         text="\n\n".join(filter(None, [text.strip(), *_beyond_content(message)])),
         addressed=addressed,
         opens=bool(thread) or not (is_direct or is_in_thread),
+        is_forum_post=bool(thread),
         server=str(guild.id) if guild else "",
-        is_for_others=speaks_to(text, r"<@[!&]?\d+>|@here|@everyone"),
+        is_for_others=is_unreadable or speaks_to(text, r"<@[!&]?\d+>|@here|@everyone"),
         attachments=_files(message),
         audience=audience,
         sent=sent,
@@ -142,7 +145,7 @@ def press_from(interaction: discord.Interaction) -> ButtonPress:
     values = None
     if interaction.type is discord.InteractionType.modal_submit:
         boxes = [box for row in data["components"] for box in row.get("components") or [row["component"]]]
-        values = {box["custom_id"]: box.get("value") or "" for box in boxes}
+        values = {box["custom_id"]: box.get("value") or "".join(box.get("values", [])) for box in boxes}
     return ButtonPress(
         id=f"discord:press:{interaction.id}",
         place=f"discord:{interaction.channel_id}",

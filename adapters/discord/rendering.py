@@ -1,16 +1,20 @@
-"""Renders messages in Discord's Markdown and within its limits. Pings are turned off on the client itself."""
+"""Renders messages in Discord's Markdown and within its limits. Only a message's `mentions` can ping anyone."""
 
 import re
+from types import SimpleNamespace
+from typing import Any
 
 import discord
 from markdown_it import MarkdownIt
 
-from ...memory.messages import Form, Outgoing
+from ...memory.messages import Field, Form, Outgoing
+from ..adapter import own_mentions
 from ..splitting import cut, footer, length, parts_of, split_markdown
 
 MESSAGE_LIMIT = 2000
 FOOTER_LIMIT = 300
 LABEL_LIMIT = 80
+HINT_LIMIT = 100
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _CODE_OR_IMAGE = re.compile(r"(`[^`\n]*`)|!(?=\[[^\[\]\n]*\]\()")
@@ -27,7 +31,7 @@ def split(message: Outgoing) -> list[Outgoing]:
     # Room is kept for a card's status, so that the edit that adds it cuts the text in the same places.
     if message.verbatim or message.buttons or message.status:
         room -= FOOTER_LIMIT
-    room -= length(_links(message))
+    room -= length(_links(message)) + length(_mentions(message))
     if message.verbatim:
         return parts_of(message, lambda text: cut(_without_fences(text), room))
     if message.sources:
@@ -38,7 +42,20 @@ def split(message: Outgoing) -> list[Outgoing]:
 def content(part: Outgoing) -> str:
     """The text of a post, with its footer and links. Verbatim text goes in a code block."""
     text = f"```text\n{part.text}\n```" if part.verbatim else part.text
-    return "\n".join(filter(None, [text, _footer(part), _links(part)]))
+    return "\n".join(filter(None, [text, _mentions(part), _footer(part), _links(part)]))
+
+
+def _mentions(part: Outgoing) -> str:
+    return " ".join(f"<@{id.replace('role:', '&')}>" for id in own_mentions(part, "discord"))
+
+
+def allowed_mentions(part: Outgoing) -> discord.AllowedMentions:
+    """Let the message's `mentions` ping, and nothing that its text may hold."""
+    ids = own_mentions(part, "discord")
+    # discord.py sends each `id` as it is, and the API's ids are text.
+    users: list[Any] = [SimpleNamespace(id=id) for id in ids if id.isdigit()]
+    roles: list[Any] = [SimpleNamespace(id=id.removeprefix("role:")) for id in ids if not id.isdigit()]
+    return discord.AllowedMentions(everyone=False, users=users or False, roles=roles or False, replied_user=False)
 
 
 def buttons(part: Outgoing) -> discord.ui.View | None:
@@ -57,13 +74,23 @@ def modal(form: Form) -> discord.ui.Modal:
     """Render a form as a Discord modal."""
     shown = discord.ui.Modal(title=form.title, custom_id=form.id, timeout=None)
     for field in form.fields:
-        style = discord.TextStyle.paragraph if field.is_long else discord.TextStyle.short
-        box = discord.ui.TextInput[discord.ui.Modal](
-            custom_id=field.name, default=field.value or None, required=False, style=style
-        )
-        shown.add_item(discord.ui.Label(text=field.label, component=box))
+        hint = field.hint if length(field.hint) <= HINT_LIMIT else cut(field.hint, HINT_LIMIT - 1)[0] + "…"
+        shown.add_item(discord.ui.Label(text=field.label, description=hint or None, component=_input(field)))
     shown.stop()
     return shown
+
+
+def _input(field: Field) -> discord.ui.Item[discord.ui.Modal]:
+    if field.is_person:
+        return discord.ui.UserSelect(custom_id=field.name)
+    if field.choices:
+        options = [
+            discord.SelectOption(label=label[:LABEL_LIMIT], value=value, default=value == field.value)
+            for value, label in field.choices.items()
+        ]
+        return discord.ui.Select(custom_id=field.name, options=options)
+    style = discord.TextStyle.paragraph if field.is_long else discord.TextStyle.short
+    return discord.ui.TextInput(custom_id=field.name, default=field.value or None, required=False, style=style)
 
 
 def _links(part: Outgoing) -> str:

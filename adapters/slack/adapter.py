@@ -25,6 +25,7 @@ from ..adapter import (
     CanReadHistory,
     CanShowWorking,
     CanSplit,
+    CanUpload,
     Receiver,
     Undeliverable,
     clock_offset_of,
@@ -57,10 +58,12 @@ class SlackAdapter(
     CanReadHistory,
     CanShowWorking,
     CanSplit,
+    CanUpload,
 ):
     """Receives Slack's events over Socket Mode, and posts through its Web API."""
 
     platform = "slack"
+    answers_privately_without_press = True
     seconds_between_edits = 1.5  # 40 of the 50 updates a minute that a workspace is allowed
 
     def __init__(self, settings: SlackSettings) -> None:
@@ -144,7 +147,7 @@ class SlackAdapter(
 
     async def _answer_command(self, receiver: Receiver, body: dict[str, Any], respond: Any) -> None:
         user = User(id=f"slack:{body['user_id']}", name=body.get("user_name", ""))
-        text = await receiver.command(user, body["text"])
+        text = await receiver.command(user, contents.command_as_typed(body["text"]))
         for part in blocks.split(Outgoing(text=text, verbatim=True)):
             await respond(response_type="ephemeral", **blocks.content(part))
 
@@ -252,7 +255,15 @@ class SlackAdapter(
         await self._send("chat_update", part, channel=channel, ts=message_id)
 
     async def remove(self, place: str, message_id: str) -> None:
-        await self._api.call("chat_delete", channel=events.channel_and_thread(place)[0], ts=message_id)
+        if message_id.startswith("F"):  # an upload is known only by its file's id
+            await self._api.call("files_delete", file=message_id)
+        else:
+            await self._api.call("chat_delete", channel=events.channel_and_thread(place)[0], ts=message_id)
+
+    async def upload(self, place: str, name: str, data: bytes, key: str) -> str:
+        channel, thread = events.channel_and_thread(place)
+        uploaded = await self._api.call("files_upload_v2", channel=channel, thread_ts=thread, filename=name, file=data)
+        return uploaded["files"][0]["id"]
 
     async def answer_privately(self, press: ButtonPress, text: str) -> None:
         channel, thread = events.channel_and_thread(press.place)

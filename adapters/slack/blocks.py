@@ -1,4 +1,4 @@
-"""Renders messages as Block Kit, within Slack's limits, and so that they notify nobody."""
+"""Renders messages as Block Kit, within Slack's limits, and so that only their `mentions` notify anyone."""
 
 import html
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...memory.messages import Button, Field, Form, Outgoing
+from ..adapter import own_mentions
 from ..splitting import cut, footer, parts_of, split_markdown
 
 MARKDOWN_LIMIT = 11_000  # of 12,000, which leaves room for the footer in the limit on all blocks together
@@ -14,6 +15,7 @@ MOST_BLOCKS = 40  # of 50: Slack makes a block of each heading, table and code b
 FOOTER_LIMIT = 1000
 FALLBACK_BYTES = 3000  # an update refuses more than 4,000
 LABEL_LIMIT = 75
+HINT_LIMIT = 1900  # of 2,000
 
 _MENTION = re.compile(
     r"<(?=!(?:here|channel|everyone|group|subteam)|@)|(?<!\w)@(?=(?:here|channel|everyone)\b)", re.IGNORECASE
@@ -51,7 +53,16 @@ def forms_of(part: Outgoing) -> Iterator[dict[str, Any]]:
         yield content(part, is_plain=True)
     if not (part.verbatim and part.buttons):  # a card is of no use without its buttons
         text = "\n".join(filter(None, [part.text, footer(part, FOOTER_LIMIT)]))
-        yield {"text": html.escape(defused(text), quote=False), "blocks": []}
+        yield {"text": _after_mentions(part, html.escape(defused(text), quote=False)), "blocks": []}
+
+
+def _mentions(part: Outgoing) -> str:
+    ids = own_mentions(part, "slack")
+    return " ".join(f"<!subteam^{id.removeprefix('group:')}>" if id.startswith("group:") else f"<@{id}>" for id in ids)
+
+
+def _after_mentions(part: Outgoing, text: str) -> str:
+    return " ".join(filter(None, [_mentions(part), text]))
 
 
 def content(part: Outgoing, is_plain: bool = False) -> dict[str, Any]:
@@ -59,6 +70,9 @@ def content(part: Outgoing, is_plain: bool = False) -> dict[str, Any]:
     blocks: list[dict[str, Any]] = [{"type": "markdown", "text": defused(part.text)}]
     if part.verbatim or is_plain:
         blocks = [_section(text) for text in cut(defused(part.text), PLAIN_LIMIT)]
+    if _mentions(part):
+        mentions = {"type": "mrkdwn", "text": _mentions(part), "verbatim": True}
+        blocks.append({"type": "section", "text": mentions, "expand": True})
     line = footer(part, FOOTER_LIMIT)
     if line:
         blocks.append({"type": "context", "elements": [_plain(line)]})
@@ -72,7 +86,7 @@ def content(part: Outgoing, is_plain: bool = False) -> dict[str, Any]:
     fallback = html.escape(defused(fallback), quote=False)
     if part.verbatim:  # break its links, because Slack may fetch them on an edit
         fallback = fallback.replace("://", ":\u200b//")
-    return {"text": _cut_to_bytes(fallback, FALLBACK_BYTES), "blocks": blocks}
+    return {"text": _cut_to_bytes(_after_mentions(part, fallback), FALLBACK_BYTES), "blocks": blocks}
 
 
 def _button(button: Button) -> dict[str, Any]:
@@ -87,11 +101,30 @@ def _button(button: Button) -> dict[str, Any]:
     return element
 
 
-def _input(field: Field) -> dict[str, Any]:
-    element: dict[str, Any] = {"type": "plain_text_input", "action_id": field.name, "multiline": field.is_long}
+def _element(field: Field) -> dict[str, Any]:
+    if field.is_person:
+        return {"type": "users_select"}
+    if field.choices:
+        options = {
+            value: {"text": _plain(label[: LABEL_LIMIT - 10]), "value": value} for value, label in field.choices.items()
+        }
+        return {"type": "static_select", "options": list(options.values()), "initial_option": options[field.value]}
+    element: dict[str, Any] = {"type": "plain_text_input", "multiline": field.is_long}
     if field.value:
         element["initial_value"] = field.value
-    return {"type": "input", "block_id": field.name, "optional": True, "label": _plain(field.label), "element": element}
+    return element
+
+
+def _input(field: Field) -> dict[str, Any]:
+    element = _element(field) | {"action_id": field.name}
+    block = {
+        "type": "input",
+        "block_id": field.name,
+        "optional": True,
+        "label": _plain(field.label),
+        "element": element,
+    }
+    return block | {"hint": _plain(cut(field.hint, HINT_LIMIT)[0])} if field.hint else block
 
 
 def modal(form: Form) -> dict[str, Any]:

@@ -26,6 +26,11 @@ def as_typed(text: str) -> str:
     return _MARKUP.sub(unwrap, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
+def command_as_typed(text: str) -> str:
+    """Undo the markup in a command. A mention that is its whole argument stays, because that has the id."""
+    return text if re.fullmatch(r"\s*\w+\s+<[@#][^<>]+>\s*", text) else as_typed(text)
+
+
 def beyond_text(event: Json) -> list[str]:
     """Return what a message says that is not in its `text`. A link's preview is left out, since nobody wrote it."""
     is_from_an_app = bool(event.get("bot_id"))  # an app's `text` is only a summary of its blocks

@@ -8,8 +8,8 @@ from . import SlackSettings
 from .api import Api
 
 SCOPES = (
-    "app_mentions:read channels:history channels:read chat:write commands files:read groups:history groups:read "
-    "im:history im:read mpim:history mpim:read reactions:write usergroups:read users:read"
+    "app_mentions:read channels:history channels:read chat:write commands files:read files:write groups:history "
+    "groups:read im:history im:read mpim:history mpim:read reactions:write usergroups:read users:read"
 )
 
 

@@ -119,7 +119,8 @@ def submission_from(body: dict[str, Any]) -> ButtonPress:
     typed: dict[str, str] = {}
     for name, block in view["state"]["values"].items():
         element = next(iter(block.values()))  # each block has one input
-        typed[name] = element.get("value") or ""
+        chosen: dict[str, str] = element.get("selected_option") or {}
+        typed[name] = element.get("value") or element.get("selected_user") or chosen.get("value") or ""
     return ButtonPress(
         id=f"slack:form:{view['id']}",
         place=json.loads(view["private_metadata"])["place"],

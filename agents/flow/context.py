@@ -7,17 +7,20 @@ from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, get_args
 
+from ...config.schema.staff import Account
+from ...config.unicode import well_formed
 from ...config.wording import Wording
 from ...memory import checkpoints
 from ...memory.checkpoints import (
     Checkpoint,
     Decision,
+    Escalation,
     Format,
     Said,
 )
-from ...memory.messages import Message, ToolCall, User
+from ...memory.messages import Message, Priority, ToolCall, User
 from . import threads
 from .errors import FlowError, Paused
 from .hooks import around
@@ -83,6 +86,11 @@ class Context:
     @property
     def user(self) -> User:
         return self.run.user
+
+    @property
+    def account(self) -> Account | None:
+        """The company whose channel this is, with its `name`, `owner` and `notes`. None anywhere else."""
+        return self.run.conversation.account
 
     @property
     def history(self) -> list[Message]:
@@ -154,6 +162,21 @@ class Context:
     def announce(self, text: str) -> Coroutine[Any, Any, None]:
         """Send a fact, such as a rejection, at once. Neither a Judge nor draft mode holds it."""
         return self.step("say", lambda key: self.say_at(checkpoints.SAY, key, text))
+
+    def escalate(self, reason: str, summary: str = "", priority: Priority = "normal") -> Coroutine[Any, Any, bool]:
+        """Hand the conversation over to staff. sayso tells the customer so, and the run goes on.
+
+        Returns False if the customer is blocked, or is over `limits.open_handovers`.
+        """
+        if priority not in get_args(Priority):
+            raise FlowError(f'the priority of ctx.escalate is "normal" or "urgent", and not {priority!r}.')
+        escalation = Escalation(
+            cause="the bot asks for a person",
+            priority=priority,
+            reason=well_formed(str(reason)),
+            summary=well_formed(str(summary)),
+        )
+        return self.step("escalation", lambda key: self.run.hand_over(key, escalation))
 
     def trigger(self, name: str) -> Coroutine[Any, Any, Any]:
         """Fire the hooks of this name, and return what the outermost returns."""

@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from ...config.schema.rag import RagSettings
 from ...config.schema.settings import Limits
+from ...config.schema.staff import Account
 from ...config.wording import Wording
 from ...memory import checkpoints
 from ...memory.checkpoints import (
     Checkpoint,
+    Escalation,
 )
 from ...memory.messages import Image, Message, User, new_id
 from ..intents import Intents, Recognised
@@ -81,10 +83,12 @@ class Services:
         history: Sequence[Message] = (),
         place: str = "",
         is_for_model: bool = False,
+        scopes: Collection[str] = (),
     ) -> "SearchResult":
         """Search the documents and the saved answers, leaving out what has been retracted for such a question.
 
-        A saved answer that matches comes first. A model also gets those that are only near.
+        A saved answer that matches comes first. A model also gets those that are only near. One that was saved for an
+        account or a person is found only with that among `scopes`.
         """
         from ...memory.knowledge.search.hybrid import SearchResult
 
@@ -93,7 +97,7 @@ class Services:
         else:
             found = SearchResult([], declined=True)
         if self.saved_answers:
-            found = await self.saved_answers.before(found, text, top_k, is_for_model)
+            found = await self.saved_answers.before(found, text, top_k, is_for_model, scopes)
         if self.retractions:
             found = await self.retractions.without_retracted(found, text)
         return found
@@ -130,6 +134,15 @@ class Conversation:
     """What a run knows of the chat in which it takes place. The defaults are those of a plain script."""
 
     place: str = ""
+    account: Account | None = None
+    scopes: Sequence[str] = ()
+    """The scopes of the saved answers that may be given here, besides those that are for everyone."""
+    has_staff: bool = False
+    """Whether there is a `staff.channel` to hand over to."""
+    is_with_staff: bool = False
+    """Whether a hand-over is open."""
+    is_uninvited: bool = False
+    """Whether the message was taken without a mention, so that the bot speaks only if it has something to offer."""
     turns: Sequence[Sequence[Message]] = ()
     """The earlier turns, oldest first."""
     summary: str = ""
@@ -212,6 +225,15 @@ class Run:
         if not self._may_call_model:
             await self.services.admit_model_turn(self)
             self._may_call_model = True
+
+    async def hand_over(self, key: str, escalation: Escalation) -> bool:
+        """Hand the conversation over to staff, as the step with this key. Returns whether they have it."""
+        if not self.conversation.has_staff:
+            raise FlowError("it hands over to a person, which needs a Bot with staff.channel.")
+        step = checkpoints.ESCALATION.at(key, escalation)
+        if self.journal.get(step.key) is None:
+            await self.journal.save(step)
+        return (checkpoints.DECISION.find(self.journal, step.key) or {}).get("action") == "approve"
 
     def note_model_text(self) -> None:
         """Record, for draft mode, that anything the run says from here on may contain a model's words."""

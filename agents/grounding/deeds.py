@@ -61,6 +61,8 @@ class Deed:
     has_effects: bool = True
     """False for a tool that is declared repeatable, and for an ordinary node."""
     is_earlier: bool = False
+    only_kind: str = ""
+    """The one kind of claim that it backs, for something that sayso does itself."""
 
     @property
     def _name_in_words(self) -> str:
@@ -76,6 +78,8 @@ class Deed:
         return bool(_READS.search(name)) or name.endswith("policy")
 
     def backs(self, claim: Claim) -> bool:
+        if self.only_kind:
+            return claim.kind == self.only_kind
         if self.only_reads:
             return not claim.is_own and claims.reports(self.result, claim)
         if _FAILURE_IN_WORDS.search(self.result) or _FAILURE_IN_DATA.search(self.result):
@@ -123,6 +127,9 @@ class Deed:
         return [as_text(dict(self.arguments)), *from_cents]
 
 
+HANDED_OVER = Deed("hand-over", "", only_kind="escalate")
+
+
 def _subjects(text: str) -> set[str]:
     plain = text.lower().replace("_", " ")
     return {subject for subject, words in _SUBJECTS.items() if re.search(rf"\b(?:{words})", plain)}
@@ -130,7 +137,7 @@ def _subjects(text: str) -> set[str]:
 
 def of_run(journal: Journal, tools: Mapping[str, Tool]) -> list[Deed]:
     """Return what the run has done so far. `tools` has those that are known by name, for their descriptions."""
-    deeds: list[Deed] = []
+    deeds = [HANDED_OVER] if checkpoints.has_handed_over(journal) else []
     attempts = {checkpoints.step_of_attempt(step.key): step.value for step in journal}
     waits = {re.sub(r"/\w+#\d+(?:!.*)?\Z|!.*", "", step.key) for step in journal if step.kind in ("approval", "ask")}
     for key, call in checkpoints.TOOL.by_key(journal).items():

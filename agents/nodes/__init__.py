@@ -6,6 +6,7 @@ agent_loop.py       one answer of an Agent: retrieval, and then the model's answ
 model_rounds.py     the rounds of model calls and tool calls, and the check of the answer
 tool_runner.py      carries out the tool calls that an Agent's model asks for
 document_search.py  the built-in tool `search_documents`
+talk_to_person.py   the built-in tool `talk_to_person`
 without_model.py    offers the closest passage
 prompts.py          what an Agent tells its model
 router.py           Router, which picks an action by example phrases

@@ -14,6 +14,7 @@ from ..grounding.citations import Passage
 from ..intents import NOT_SOLVED, SMALLTALK, Intent
 from ..models.model import Model, ModelError
 from ..tools.tool import Tool
+from ..triage import asks_for_a_person
 from . import prompts
 from .model_rounds import AgentResult, ModelRounds, NoAnswer, NoUsableAnswer, Prompt, report_failure
 from .without_model import closest_passage
@@ -105,7 +106,7 @@ class AgentLoop:
         conversation = self._ctx.run.conversation
         if self._intent == "status" and conversation.awaiting:
             return Reply.fixed(wording.still_waiting)
-        if self._intent in ("solved", "thanks", "upset"):
+        if self._intent in ("solved", "thanks", "upset") or self._wants_person_in_vain:
             return self._without_answer()
         tried = {fingerprint for answer in conversation.unhelpful for fingerprint in answer.passages}
         untried = [passage for passage in self._passages or [] if passage.get("fingerprint") not in tried]
@@ -118,8 +119,17 @@ class AgentLoop:
             return Reply.fixed(wording.no_other_answer, "declined")
         return offer
 
+    @property
+    def _wants_person_in_vain(self) -> bool:
+        """Whether the customer asks for a person, and the bot has no staff."""
+        if self._ctx.run.conversation.has_staff:
+            return False
+        return self._intent == "person" or asks_for_a_person(self._question)
+
     def _without_answer(self) -> Reply:
         wording = self._ctx.wording
+        if self._wants_person_in_vain:
+            return Reply.fixed(wording.no_person, "declined")
         if self._intent == "greeting":
             return Reply.fixed(wording.greeting)
         if self._intent in SMALLTALK:

@@ -22,7 +22,7 @@ from ..grounding.stream import CheckedStream
 from ..models.calls import ModelCalls
 from ..models.model import Answer, BudgetSpent, Model, ModelError, ModelRequest, ToolSpec
 from ..tools.tool import Tool
-from . import document_search, prompts, tool_runner
+from . import document_search, prompts, talk_to_person, tool_runner
 from .document_search import DocumentSearch
 from .tool_runner import ToolRunner
 
@@ -79,6 +79,11 @@ class ModelRounds:
         self._search = DocumentSearch(ctx, prompt.passages or [])
         self._has_documents = prompt.passages is not None and ctx.knowledge.is_available
         self._may_search = self._has_documents and document_search.NAME not in (*tools, *settings.disabled_tools)
+        self._may_fetch_person = ctx.run.conversation.has_staff and talk_to_person.NAME not in (
+            *tools,
+            *settings.disabled_tools,
+        )
+        self._has_fetched_person = False
         self._exchange: list[Message] = []
         self._corrections: list[Message] = []
         """The drafts that were held back, and what the model was told of them. None of it is evidence."""
@@ -101,6 +106,8 @@ class ModelRounds:
             own_calls = [call for call in calls if not self._is_search(call)]
             if self._search.is_used_up and calls and not own_calls:
                 raise NoUsableAnswer(None)
+            if self._has_fetched_person and calls and all(map(self._fetches_person, calls)):
+                raise NoAnswer  # a small model may ask again and again
             if own_calls and rounds == limits.tool_rounds:
                 raise LimitExceeded(
                     f"This needs more than the limit of {rounds} rounds of tool calls (limits.tool_rounds)."
@@ -113,7 +120,8 @@ class ModelRounds:
                 rounds += bool(own_calls)
                 continue
             draft, action = self._final_text(answer, handoff)
-            declines = self._prompt.passages is not None and prompts.declines(draft)
+            may_decline = self._prompt.passages is not None or ctx.run.conversation.is_uninvited
+            declines = may_decline and prompts.declines(draft)
             text, cited = self._for_customer(prompts.without_declines(draft) if declines else draft)
             if not action and (not text or (declines and not cited)):
                 raise NoAnswer
@@ -137,7 +145,7 @@ class ModelRounds:
         ctx = self._ctx
         prompt = self._prompt
         conversation = ctx.run.conversation
-        notes = [*conversation.instructions, *prompt.memory]
+        notes = [*conversation.instructions, *prompts.desk_notes(conversation), *prompt.memory]
         from_earlier_nodes = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
         question = prompts.user_message(prompt.question, prompt.files, from_earlier_nodes)
         if self._model.sees_images:
@@ -149,6 +157,8 @@ class ModelRounds:
         specs = [tool.spec for tool in self._tools.values()]
         if self._may_search:
             specs.append(self._search.spec)
+        if self._may_fetch_person:
+            specs.append(talk_to_person.SPEC)
         if self._settings.actions:
             properties = {
                 "to": {"type": "string", "enum": self._settings.actions},
@@ -168,10 +178,16 @@ class ModelRounds:
     async def _carry_out(self, call: ToolCall) -> Message:
         if self._is_search(call):
             return await self._search.carry_out(call)
+        if self._fetches_person(call):
+            self._has_fetched_person = True
+            return await talk_to_person.carry_out(self._ctx, call)
         return await self.tool_runner.carry_out(call)
 
     def _is_search(self, call: ToolCall) -> bool:
         return self._may_search and call.name == document_search.NAME
+
+    def _fetches_person(self, call: ToolCall) -> bool:
+        return self._may_fetch_person and call.name == talk_to_person.NAME
 
     def _is_handoff(self, call: ToolCall) -> bool:
         to = call.arguments.get("to") if isinstance(call.arguments, dict) else None
@@ -203,6 +219,8 @@ class ModelRounds:
             pages = [*self._grounds(list(filter(_holds_passages, messages))), *addresses]
         data = self._grounds([message for message in messages if not _holds_passages(message)])
         earlier = [deed for message in self._prompt.history for deed in tool_runner.deeds_in(message, self._tools)]
+        if ctx.run.conversation.is_with_staff:
+            earlier.append(deeds.HANDED_OVER)
         people = [each.text for each in self._prompt.history if each.role == "user" or each.name == STAFF]
         return Evidence(
             pages,

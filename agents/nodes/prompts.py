@@ -10,6 +10,7 @@ from ...config.schema.graph import AgentSettings
 from ...memory import attachments
 from ...memory.checkpoints import AttachedFile
 from ...memory.messages import STAFF, Message, User
+from ..flow.run import Conversation
 from ..flow.templates import as_text
 from ..grounding.sentences import sentences
 
@@ -133,6 +134,26 @@ def correction(unfounded: Sequence[str], has_documents: bool) -> Message:
     if has_documents:
         lines.append(f"If nothing is left to say, reply with only {NO_ANSWER}.")
     return Message(role="user", text="\n".join(lines))
+
+
+def desk_notes(conversation: Conversation) -> list[str]:
+    """Return the parts of the system message about the customer's account, and about who else is listening."""
+    notes: list[str] = []
+    account = conversation.account
+    if account:
+        notes.append(f"The customer works at {account.name}, which has an account with us.")
+    if account and account.notes:
+        notes.append(f"Our notes on that account, which are for you and are not to be quoted: {account.notes}")
+    if conversation.is_with_staff:
+        notes.append(
+            "Our staff have been asked to look at this conversation. They get each of the customer's messages."
+        )
+    if conversation.is_uninvited:
+        notes.append(
+            "This was written in a channel, and not to you. Unless it is a question or a problem for support that you "
+            f"can help with, reply with only {NO_ANSWER}."
+        )
+    return notes
 
 
 def memory_notes(summary: str, recalled: Sequence[Mapping[str, str]]) -> list[str]:

@@ -10,7 +10,6 @@ controls.py            pause, block, notice, retry, and the console's login link
 reports.py             pending, runs and stats
 why.py                 why and retract
 run_trace.py           a run's path, passages and calls, for `why` and the console
-gaps.py                the questions that got no good answer
 saved_answer_edits.py  lists and changes the saved answers
 reindex.py             opens the index, and keeps it in step with the documents
 forget.py              decides what an erasure ends, and what it has to wait for

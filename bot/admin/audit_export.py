@@ -6,15 +6,10 @@ from typing import Any
 
 from ...memory.database import Database
 from ...memory.records import audit
-from ..formatting import as_shown, visible
+from ..formatting import as_cell, as_shown, visible
 
 COLUMNS = ("time", "approval_id", "event", "asker_id", "person_id", "person_name", "action", "arguments", "detail")
 PAGE = 1000
-
-
-def as_cell(text: str) -> str:
-    """Escape text for a CSV cell, because a spreadsheet runs a cell that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def as_row(record: dict[str, Any]) -> dict[str, str]:

@@ -22,7 +22,7 @@ from ...memory.queues import inbox, outbox
 from ...memory.queues.outbox import NOBODY, Owner
 from ...memory.records import approvals, asks, handovers, runs, tombstones
 from ...memory.records.approvals import ApprovalRecord
-from ...memory.records.handovers import Handover
+from ...memory.records.handovers import QUOTING_FIELDS, Handover
 from .. import actions
 from ..approvals import cards, gate, requests
 from ..handovers import cards as handover_cards
@@ -55,6 +55,7 @@ class Replaced:
 
     If `traffic` is None, that data was lost, and only the ledger's file is known.
     `requests` are those of the runs that are unfinished in the backup.
+    `handovers` are those that are open in the backup, as they have become since.
     `to_erase` has each run that waits to be erased, with the ids of its requests.
     `quoting_others` are ended hand-overs in channels. Their cards may quote people whose erasure would miss them.
     """
@@ -68,6 +69,7 @@ class Replaced:
     to_erase: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
     quoting_others: list[Open] = field(default_factory=list[Open])
     progress: Progress | None = None
+    handovers: dict[str, Handover] = field(default_factory=dict[str, Handover])
 
 
 def read(connection: Connection, wording: Wording, backed_up: float, under_way: UnderWay) -> Replaced | None:
@@ -102,6 +104,7 @@ def read(connection: Connection, wording: Wording, backed_up: float, under_way: 
         },
         quoting_others=[_handover(one) for one in ended if one.audience],
         progress=since_backup.progress(connection, under_way),
+        handovers={one.id: one for one in (handovers.find(connection, id) for id in under_way.handovers) if one},
     )
 
 
@@ -155,6 +158,8 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
             _mute(connection, run_id)
     for fingerprint, when in replaced.carried_out:
         tombstones.add(connection, "carried out", fingerprint, when)
+    for handover in handovers.all_open(connection):
+        _bring_up_to_date(connection, handover, replaced.handovers.get(handover.id))
     for one in replaced.quoting_others:
         _close_newer_cards(connection, one)
     told: set[str] = set()
@@ -167,6 +172,19 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
             outbox.post(connection, one.place, Outgoing(text=text), one.owner, None)
             told.add(one.place)
     return len(told)
+
+
+def _bring_up_to_date(connection: Connection, handover: Handover, newer: Handover | None) -> None:
+    """Give an open hand-over its newer owner, status and deadlines. What it quotes stays as the backup has it.
+
+    If those are lost, the customer may have written since, so it waits on staff and does not close by itself.
+    """
+    if newer is None:
+        changes = {"closes_at": 0, "snoozed_until": 0, "asked": handover.asked or time.time()}
+    else:
+        of_the_history = {*QUOTING_FIELDS, "forwarded", "forward_at", "to_tell"}
+        changes = {name: value for name, value in newer if name not in of_the_history}
+    handovers.change(connection, handover, **changes | {"due": time.time()})
 
 
 def _mute(connection: Connection, run_id: str) -> None:

@@ -5,22 +5,27 @@ To add a command, add a function here with `@command`. `/sayso help`, Discord's 
 
 import logging
 import re
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args
 
+from ...agents.flow.run import Services
 from ...config.addresses import as_channel_id, not_one_person
 from ...config.errors import SaysoError, describe, suggest
+from ...config.schema.settings import Settings
 from ...config.wording import Wording, filled
-from ...memory.database import StorageError
+from ...memory.database import Database, StorageError
 from ...memory.history import long_term, transcript
+from ...memory.knowledge.embedder import embedder_for
 from ...memory.messages import User, new_id
 from ...memory.records import usage
 from ..formatting import clock, shortened
+from ..reports import figures, gaps, writing
 from ..turns import cancel
-from . import controls, dispatch, gaps, reindex, reports, saved_answer_edits, why
-from .dispatch import Call, Command, Role, RunningBot
+from . import controls, dispatch, reindex, reports, saved_answer_edits, why
+from .dispatch import Call, Command, Role, RunningBot, Surface
 from .eraser import Eraser
 
 MOST_COMMANDS = 25
@@ -59,14 +64,14 @@ def command(name: str, role: Role, description: str, **options: Any) -> Callable
     return register
 
 
-async def answer_in_chat(bot: RunningBot, user: User, typed: str) -> str:
+async def answer_in_chat(bot: RunningBot, user: User, typed: str, surface: Surface = "chat") -> str:
     """Run `/sayso TYPED` for a person, and return the private answer. A refusal is returned as text too."""
     name, *rest = typed.split(maxsplit=1) or ["help"]
     if name.lower() not in COMMANDS:
         return f"There is no such command. {suggest(name.lower(), COMMANDS)}"
     text = "".join(rest).strip()
     try:
-        return await dispatch.run(COMMANDS[name.lower()], Call.in_bot("chat", bot, user, text))
+        return await dispatch.run(COMMANDS[name.lower()], Call.in_bot(surface, bot, user, text))
     except SaysoError as error:
         return describe(error)
     except Exception as error:
@@ -82,11 +87,15 @@ def customer_commands() -> list[str]:
 # For anyone.
 
 
-async def _wording_for(call: Call) -> Wording:
-    """Return the sentences in the language of the caller's latest message."""
+async def wording_for(database: Database, settings: Settings, user: User) -> Wording:
+    """Return the sentences in the language of a person's latest message."""
     with suppress(StorageError):  # `help` answers even then
-        return call.settings.wording.in_language(await call.database.read(transcript.language_of, call.user.id))
-    return call.settings.wording
+        return settings.wording.in_language(await database.read(transcript.language_of, user.id))
+    return settings.wording
+
+
+async def _wording_for(call: Call) -> Wording:
+    return await wording_for(call.database, call.settings, call.user)
 
 
 @command("help", "anyone", "What this bot can do")
@@ -152,17 +161,40 @@ async def explain(call: Call) -> str:
 
 @command("retract", "staff", "Withdraw a wrong answer", usage="LINK")
 async def retract(call: Call) -> str:
-    answer = await call.database.write(why.retract, call.settings.wording, call.text)
+    answer = await call.database.write(why.retract, call.settings, call.text)
     await call.bot.eraser.save_ledger()
     return answer
 
 
-@command("gaps", "staff", "What customers asked and got no good answer to")
+@command("gaps", "staff", "What customers asked and got no good answer to", usage="[PAGE] [dismiss NUMBER …]")
 async def show_gaps(call: Call) -> str:
-    return await gaps.report(call.database, call.bot.profile.services)
+    services = call.bot.profile.services
+    words = call.text.replace("#", " ").replace(",", " ").lower().split() or ["1"]
+    is_dismissal = words[0] == "dismiss"
+    numbers = [int(word) for word in words[is_dismissal:] if re.fullmatch(r"[1-9][0-9]{0,17}", word)]
+    if not numbers or len(numbers) != len(words) - is_dismissal:
+        raise SaysoError("Write: gaps, gaps 2 for the second page, or gaps dismiss 17.")
+    if is_dismissal:
+        return await gaps.dismiss(call.database, call.settings, services, numbers)
+    return await gaps.listing(call.database, call.settings, services, numbers[0])
 
 
-@command("stats", "staff", "Counts for the last 7 days, or another number", usage="[DAYS]", is_read_only=True)
+@command("report", "staff", "How conversations ended, and how staff did", usage="[DAYS] [csv]", is_read_only=True)
+async def show_report(call: Call) -> str:
+    asked = re.fullmatch(r"(?:([1-9]\d{0,2}) ?(?:d|days?)?)? ?(csv)?", call.text.lower())
+    if asked is None:
+        raise SaysoError("Give a number of days, as in /sayso report 30, and add csv for a table.")
+    report = await call.database.read(figures.report, call.settings, time.time(), int(asked[1] or 7))
+    services = call.running_bot.profile.services if call.running_bot else Services(embedder=embedder_for(call.settings))
+    top = await gaps.top(call.database, call.settings, services, report.start, report.end)
+    return (
+        writing.as_csv(report, top) if asked[2] else "\n".join([writing.as_text(report), *map(writing.gap_line, top)])
+    )
+
+
+@command(
+    "stats", "staff", "Counts of messages for the last 7 days, or another number", usage="[DAYS]", is_read_only=True
+)
 async def show_stats(call: Call) -> str:
     days = re.fullmatch(r"([1-9]\d{0,3}) ?(?:d|days?)?", call.text or "7")
     if days is None:

@@ -25,9 +25,10 @@ if TYPE_CHECKING:
 Role = Literal["anyone", "staff", "admins"]
 """Who may use a command. `staff` includes approvers and admins."""
 
-Surface = Literal["chat", "shell", "console"]
+Surface = Literal["chat", "message", "shell", "console"]
+"""`chat` is a slash command. As a `message` to the bot, only the commands for anyone can be used."""
 
-AUDIT_PREFIXES: dict[Surface, str] = {"chat": "/sayso", "shell": "sayso", "console": "console"}
+AUDIT_PREFIXES: dict[Surface, str] = {"chat": "/sayso", "message": "/sayso", "shell": "sayso", "console": "console"}
 LONGEST_AUDITED_TEXT = 300
 AUDIT_SECONDS = 2  # for a command that must answer even when the database is what is wrong
 
@@ -85,7 +86,9 @@ class Call:
 
         Whoever has a shell on the bot's machine has every role, also after logging in to the console from there.
         """
-        if role == "anyone" or (self.surface != "chat" and platform_of(self.user.id) == "shell"):
+        if role == "anyone" or self.surface == "message":
+            return role == "anyone"
+        if self.surface != "chat" and platform_of(self.user.id) == "shell":
             return True
         people = self.settings.admins if role == "admins" else self.bot.profile.team
         return self.user.is_among(people)
@@ -116,7 +119,7 @@ class NotAllowed(SaysoError):
 
 async def run(command: Command, call: Call) -> str:
     """Check the caller's role, write the audit row, run the command, and return its answer."""
-    is_about_caller = call.surface == "chat" and call.text.lower() in ("", "me")
+    is_about_caller = call.surface in ("chat", "message") and call.text.lower() in ("", "me")
     names_other_person = command.names_person and not is_about_caller
     role = "admins" if names_other_person else command.role
     if not call.has_role(role):

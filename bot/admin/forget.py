@@ -27,6 +27,7 @@ from .. import actions
 from ..approvals import cards, draft_mode, gate, questions, requests
 from ..approvals.policies import Policies
 from ..handovers import cards as handover_cards
+from ..handovers import updates as handover_updates
 from ..outbound import streaming
 
 DOUBT_SECONDS = 86400  # for staff to look into an alert of an unknown outcome, which has no card to settle
@@ -108,7 +109,8 @@ def erase_before(
     """
     erasure = Erasure(connection)
     for handover in handovers.silent_since(connection, moment):
-        handovers.change(connection, handover, status="resolved")
+        ended = handovers.change(connection, handover, status="resolved", ending="retention", closed=time.time())
+        handover_updates.announce(connection, ended.model_copy(update={"owner": None}), "closed", NOBODY)
         _close_card(
             connection, handover.card_place, handover.id, "This hand-over was closed: it is past the retention period."
         )
@@ -193,6 +195,7 @@ def _erase_person(
     waiting = [one for one in approvals.pending_of_asker(connection, user_id) if one.awaits_approval]
     for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
         erasure.mark_runs_of(own_id)
+    tells_webhooks = kept is None
     tells_customer = is_by_admin and kept is None
     if kept is None:
         kept = _unsettled(connection, None)
@@ -205,6 +208,9 @@ def _erase_person(
             connection, handover.card_place, handover.id, "This hand-over was closed: its customer was forgotten."
         )
         to_tell.add(handover.place)
+        if tells_webhooks:
+            ended = handover.model_copy(update={"status": "resolved", "ending": "erased", "owner": None})
+            handover_updates.announce(connection, ended, "closed", NOBODY)
     if tells_customer:
         wording = wording.in_language(transcript.language_of(connection, user_id))
         for place in to_tell:

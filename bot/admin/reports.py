@@ -42,8 +42,13 @@ def waiting(connection: Connection, count: int) -> list[Waiting]:
         rows.append(Waiting(approval.created, "approval", customer, about, approval.conversation, approval.link))
     for handover in handovers.all_open(connection, count):
         about = f"{shortened(handover.question or handover.reason, 80)} ({handover_cards.status_text(handover)})"
-        customer = visible(handover.customer.label)
+        if handover.priority == "urgent":
+            about = f"URGENT: {about}"
+        customer = visible(" of ".join(filter(None, [handover.customer.label, handover.account])))
         rows.append(Waiting(handover.created, "hand-over", customer, about, handover.conversation, handover.link))
+    for run in runs.waiting_for_staff(connection, count):
+        about = f"goes to staff soon: {shortened(runs.question_of(connection, run), 80)}"
+        rows.append(Waiting(run.created, "unanswered", visible(run.user.label), about, run.conversation, run.link))
     for event in inbox.held(connection, count):
         run = runs.get(connection, event.body["run"])
         command = "unblock" if flags.is_blocked(connection, run.user.id) else "resume"
@@ -55,7 +60,7 @@ def waiting(connection: Connection, count: int) -> list[Waiting]:
 def pending(connection: Connection) -> str:
     """Return the answer to `/sayso pending`."""
     rows = waiting(connection, LISTED + 1)
-    lines = [f"{row.age:>7}  {row.kind:<9}  {row.customer}: {row.about}  {row.link}".rstrip() for row in rows[:LISTED]]
+    lines = [f"{row.age:>7}  {row.kind:<10}  {row.customer}: {row.about}  {row.link}".rstrip() for row in rows[:LISTED]]
     if len(rows) > LISTED:
         lines.append("… and newer ones")
     return "\n".join(lines) or "Nothing is waiting."
@@ -91,7 +96,8 @@ def stats(connection: Connection, days: int) -> str:
         "  confirmed helpful": counts["helpful"],
         "  not helpful": counts["not helpful"],
         "  no word either way": counts["answered"] + counts["offered"] - counts["helpful"] - counts["not helpful"],
-        "Declined": counts["declined"],
+        "Declined": counts["declined"] + counts["unanswered"],
+        "Greetings and chatter": counts["smalltalk"] + counts["chatter"],
         "Other replies": counts["replied"] + counts["status"],
         "Escalated to staff": counts["escalated"],
         "Failed": counts["failed"] + counts["unavailable"],
@@ -100,4 +106,9 @@ def stats(connection: Connection, days: int) -> str:
         "  mean time to decide": duration(decision_seconds(counts)),
         "Tokens": f"{counts['tokens']:,}",
     }
-    return "\n".join([f"The last {days} days (UTC)", *(f"{name}: {value}" for name, value in figures.items())])
+    return "\n".join(
+        [
+            f"The last {days} days (UTC), by message. `report` counts conversations.",
+            *(f"{name}: {value}" for name, value in figures.items()),
+        ]
+    )

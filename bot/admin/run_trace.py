@@ -46,6 +46,7 @@ class Trace:
     searches: list[str]
     held_back: list[HeldBack]
     files: list[AttachedFile]
+    escalations: list[str]
 
 
 def of(connection: Connection, run: StoredRun) -> Trace:
@@ -79,6 +80,7 @@ def of(connection: Connection, run: StoredRun) -> Trace:
         searches=searches_in(steps),
         held_back=checkpoints.HELD_BACK.values(steps),
         files=[file for files in checkpoints.ATTACHED.values(steps) for file in files],
+        escalations=[each["cause"] for each in checkpoints.ESCALATION.values(steps)],
     )
 
 

@@ -78,7 +78,7 @@ def apply(connection: Connection, edit: Edit) -> str:
 def listing(connection: Connection) -> str:
     """List the saved answers with their numbers, shortened for the chat."""
     lines = [
-        f"{saved.id}. {shortened(saved.question, 120)}\n   {shortened(saved.answer, 300)}"
+        f"{saved.id}. {shortened(saved.question, 120)} (for {saved.readers})\n   {shortened(saved.answer, 300)}"
         for saved in saved_answers.everything(connection)
     ]
     return "\n".join(lines) or "No answer is saved yet."

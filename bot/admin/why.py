@@ -5,12 +5,14 @@ from sqlalchemy import Connection
 from ...agents.flow.reply import passages_used
 from ...config.errors import SaysoError
 from ...config.platforms import LinkedMessage, all_platforms
+from ...config.schema.settings import Settings
 from ...config.wording import Wording
 from ...memory.history import transcript
 from ...memory.messages import Outgoing
 from ...memory.queues import inbox, outbox
 from ...memory.records import runs, usage
 from ...memory.records.runs import StoredRun
+from .. import webhooks
 from ..formatting import as_shown, clock, shortened, visible
 from . import run_trace
 
@@ -21,7 +23,10 @@ _NEVER_SEEN = (
 _REASONS = {
     "with staff": "Not answered, because staff had taken over the conversation.",
     "paused": "Not answered, because the bot was paused.",
-    "handed over": "Taken as a request for a person.",
+    "handed over": "It was handed over to staff.",
+    "unanswered": "Not answered: the bot was not mentioned, and had nothing to offer. Staff get it, if there are any.",
+    "chatter": "Taken as talk that is no business of support.",
+    "smalltalk": "Taken as a greeting or a thank-you.",
     "attachment": "It held only files that could not be used.",
     "status": "It asked for news while staff had the conversation, and was told so.",
     "offered": "The closest passage was offered, with no claim that it answers the question.",
@@ -70,6 +75,7 @@ def why(connection: Connection, link: str) -> str:
         f"Run {run.id}, {run.status}. Asked by {visible(run.user.label)} at {clock(run.created)}:",
         f"  {shortened(str(run.state.get('input', '')), 300)}",
         _REASONS.get(trace.outcome or "", ""),
+        *(f"Asked for a person: {cause}" for cause in trace.escalations),
         run.error and f"Error: {run.error}",
         f"Path: {' → '.join(path + waiting)}" if path else "",
         *(
@@ -89,7 +95,7 @@ def why(connection: Connection, link: str) -> str:
     return "\n".join(line for line in lines if line)
 
 
-def retract(connection: Connection, wording: Wording, link: str) -> str:
+def retract(connection: Connection, settings: Settings, link: str) -> str:
     """Replace the linked answer by a retraction, in the chat and in the history, and count its question as a gap."""
     from ...memory.knowledge import retractions
 
@@ -97,12 +103,13 @@ def retract(connection: Connection, wording: Wording, link: str) -> str:
     turn = transcript.last_turn_with_message(connection, run)
     if turn is None:
         raise SaysoError("I said nothing to that message.")
-    wording = wording.to(run.user)
+    wording = settings.wording.to(run.user)
     for entry in outbox.of_turn(connection, turn):
         if entry.lane == run.place and entry.kind in ("post", "replace") and not entry.message.verbatim:
             outbox.edit(connection, run.place, entry.target or entry.key, Outgoing(text=wording.retracted), run.owner)
     retractions.add(connection, run.id, passages_used(runs.saved_steps(connection, run.id)))
     retract_in_history(connection, wording, run)
+    webhooks.gap_found(connection, settings, run, "retracted")
     return (
         "Retracted. The message now says so, and the question is among the gaps. Mend its source too. "
         "Until that changes, its passages are not used for such a question."

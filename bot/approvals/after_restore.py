@@ -36,7 +36,8 @@ def mark_outcome_unknown(connection: Connection, run: StoredRun, newer: Sequence
         since = [one for one in newer if one.run_id == run.id and _original_step(one) == _original_step(old)]
         is_done = old.review.is_known_done or any(one.carried_out or one.review.is_known_done for one in since)
         notes = dict.fromkeys([*old.review.notes, *_notes_since_backup(since, old)])
-        review = Review(edited=edited, notes=tuple(notes), is_known_done=is_done)
+        kept = old.review.model_dump(include={"account", "webhooks"})
+        review = Review(edited=edited, notes=tuple(notes), is_known_done=is_done, **kept)
         request = old.original.model_copy(update=doubt)
         new = approvals.create(connection, run, old.step, request, review, old.place, None)
         audit.record(connection, new, "outcome unknown", None, once.RESTORE_REASON)

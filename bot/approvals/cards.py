@@ -73,6 +73,8 @@ def card(approval: ApprovalRecord, quorum: int = 1) -> Outgoing:
     if request.is_restored:
         kind = "Restored, with its outcome unknown"
     lines = [f"{kind}: {shortened(request.title, LONGEST_TITLE)}", f"Asked by: {visible(approval.asker.label)}"]
+    if review.account:
+        lines.append(f"Account: {visible(review.account)}")
     lines += [f"  {visible(name)} = {as_shown(value)}" for name, value in request.arguments.items()]
     if request.unknown:
         lines += [

@@ -36,16 +36,13 @@ def _remind_or_escalate(connection: Connection, policies: Policies, approval: Ap
     about = f"{cards.summary(approval)}\nAsked by {visible(approval.asker.label)} at {clock(approval.created)}."
     if policy.escalate_after and not review.is_escalated and approval.created + policy.escalate_after <= now:
         second_group = ", ".join(policy.escalate_to)
-        outbox.alert(
-            connection,
-            approval.place,
-            f"Escalated: {about}\nIts card can now also be decided by {second_group}.",
-            approval.owner,
-        )
+        approval = requests.revise(connection, approval, policy, is_escalated=True, reminded=now)
+        text = f"Escalated: {about}\nIts card can now also be decided by {second_group}."
+        outbox.alert(connection, approval.place, text, approval.owner, None, requests.to_mention(approval, policy))
         audit.record(connection, approval, "escalated", None, second_group)
-        requests.revise(connection, approval, policy, is_escalated=True, reminded=now)
     elif policy.remind_after and (review.reminded or approval.created) + policy.remind_after <= now:
-        outbox.alert(connection, approval.place, f"Reminder, still waiting for a decision: {about}", approval.owner)
+        text = f"Reminder, still waiting for a decision: {about}"
+        outbox.alert(connection, approval.place, text, approval.owner, None, requests.to_mention(approval, policy))
         audit.record(connection, approval, "reminded", None)
         requests.revise(connection, approval, policy, reminded=now)
     else:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...agents.flow.errors import Refused
-from ...agents.flow.reply import Reply, recorded_replies
+from ...agents.flow.reply import recorded_replies
 from ...agents.flow.run import Run
 from ...agents.flow.templates import as_text
 from ...config.schema.settings import Settings
@@ -54,6 +54,7 @@ async def review(run: Run, key: str, text: str) -> str:
         raise Refused(refusal.action, "", refusal.reason)
     if refusal.reason not in ("reject", "timeout"):
         raise refusal
-    unsure = Reply.fixed(run.wording.unsure, "declined")
-    journal.note(unsure.saved_at(asked.key))
-    raise Refused(refusal.action, unsure.text, "draft")
+    # The customer was promised an answer, so a person takes over.
+    cause = "a draft was rejected" if refusal.reason == "reject" else "nobody reviewed a draft in time"
+    await run.hand_over(asked.key, {"cause": cause, "priority": "normal"})
+    raise Refused(refusal.action, "", "draft")

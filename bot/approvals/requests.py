@@ -19,7 +19,7 @@ from ...memory.queues import inbox, outbox
 from ...memory.records import approvals, audit, daily_stats, flags, runs, tombstones, usage
 from ...memory.records.approvals import ApprovalRecord, ApprovalRequest, Review, Status
 from ...memory.records.runs import StoredRun
-from .. import alerts
+from .. import alerts, webhooks
 from ..formatting import clock
 from ..outbound import replies, streaming
 from . import cards, draft_mode, gate
@@ -54,10 +54,14 @@ def open_request(
             return checkpoints.DECISION.at(step.key, {"action": "reject", "limit": True})
     place = run.place if is_local(run.place) else (policy.channel or "")
     review = _first_review(connection, policies, run, step.key, request)
+    account = settings.account_of(run.place)
+    listening = () if draft_mode.is_draft(step.key) else webhooks.subscribers(settings, "approval", run.place)
+    review = review.model_copy(update={"account": account.name if account else "", "webhooks": listening})
     timeout = None if request.unknown else policy.timeout
     approval = approvals.create(connection, run, step.key, request, review, place, timeout)
     event = "outcome unknown" if request.unknown else "requested"
     audit.record(connection, approval, event, run.user, request.unknown)
+    _announce(connection, approval, "requested")
     by_rule = gate.try_rule_approval(connection, settings, policies, approval)
     if by_rule is True:
         return _approve_by_rule(connection, settings, run, turn, approval)
@@ -75,8 +79,35 @@ def open_request(
         replies.to_customer(connection, run, turn, notice, _status_key(approval))
     notes = (*review.notes, by_rule) if by_rule else review.notes
     approval = revise(connection, approval, policy, notes=notes)
-    outbox.post(connection, place, cards.card(approval, policy.quorum), run.owner, turn, approval.id)
+    card = cards.card(approval, policy.quorum).model_copy(update={"mentions": to_mention(approval, policy)})
+    outbox.post(connection, place, card, run.owner, turn, approval.id)
     return None
+
+
+def to_mention(approval: ApprovalRecord, policy: ApprovalSettings) -> tuple[str, ...]:
+    """Return the approvers who can still do something about a request."""
+    named = [*policy.approvers, *(policy.escalate_to if approval.review.is_escalated else ())]
+    done = {voter.id for voter in approval.review.votes}
+    if not policy.self_approval:
+        done.add(approval.asker.id)
+    return tuple(one for one in dict.fromkeys(named) if one not in done)
+
+
+def _announce(connection: Connection, approval: ApprovalRecord, what: str) -> None:
+    """Queue the event `approval.WHAT` for the webhooks that follow this request."""
+    data = {
+        "id": approval.id,
+        "action": approval.request.action,
+        "title": approval.request.title,
+        "arguments": approval.request.arguments,
+        "status": cards.OUTCOMES[approval.status],
+        "is_outcome_unknown": bool(approval.request.unknown),
+        "customer": webhooks.person(approval.asker),
+        "decided_by": approval.decided_by and webhooks.person(approval.decided_by),
+        "account": approval.review.account or None,
+        "link": approval.link,
+    }
+    webhooks.emit(connection, approval.review.webhooks, f"approval.{what}", data, approval.owner)
 
 
 def _may_ask(
@@ -117,6 +148,7 @@ def _approve_by_rule(
     """Approve the request without a card, and return the decision. During a pause, hold it and return None."""
     settled = approvals.settle(connection, approval.id, "approve", None)
     audit.record(connection, settled, "approved", None, "by a rule")
+    _announce(connection, settled, "decided")
     decision = checkpoints.DECISION.at(approval.step, {"action": "approve"})
     if not flags.is_paused(connection, run.place):
         return decision
@@ -242,9 +274,8 @@ def settle(
     runs.append(connection, settled.run_id, [checkpoints.DECISION.at(settled.step, _decision_for_the_run(settled))])
     if runs.get(connection, settled.run_id).is_muted and _is_new_to_customer(connection, settled):
         runs.note(connection, settled.run_id, is_muted=None)
-    # A draft is withdrawn when its question is deleted, which its customer need not be told.
-    is_withdrawn_draft = status == "withdraw" and draft_mode.is_draft(settled.step)
-    to_tell = None if is_withdrawn_draft else status
+    # A draft that is turned down leads to a hand-over, and one is withdrawn only when its question is deleted.
+    to_tell = None if status != "approve" and draft_mode.is_draft(settled.step) else status
     inbox.add_resume(
         connection, settled.conversation, settled.run_id, decided=to_tell, notes=list(notes), approval=settled.id
     )
@@ -342,7 +373,8 @@ def close(connection: Connection, approval: ApprovalRecord, status: Status, by: 
     settled = approvals.settle(connection, approval.id, status, by)
     is_by_rule = status == "approve" and not settled.review.votes
     audit.record(connection, settled, cards.OUTCOMES[status], by, "by a rule" if is_by_rule else "")
-    if by and status in ("approve", "reject"):
+    _announce(connection, settled, "decided")
+    if by and status in ("approve", "reject") and not draft_mode.is_draft(settled.step):
         waited = round((time.time() - settled.created) * 1000)
         daily_stats.add(connection, settled.place, {"decisions": 1, "decision milliseconds": waited})
     show(connection, settled)

@@ -33,7 +33,7 @@ app = typer.Typer(
 for command in (
     *(run.demo, project.init, project.check, run.run, run.worker, run.chat, run.invoke),
     *(project.graph, documents.ingest, documents.search, audit, people.forget),
-    *(admin.health, admin.doctor, admin.pending, admin.stats, admin.runs, admin.answers),
+    *(admin.health, admin.doctor, admin.pending, admin.stats, admin.report, admin.runs, admin.answers),
     *(admin.console, admin.pause, admin.resume, admin.backup, admin.restore),
     admin.migrate,
 ):

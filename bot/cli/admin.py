@@ -74,8 +74,17 @@ def stats(
     days: Annotated[int, typer.Argument(min=1, max=9999, help="How many days back.")] = 7,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
-    """Count what was answered, confirmed helpful and escalated."""
+    """Count the messages that were answered, confirmed helpful and escalated."""
     print_command(config, "stats", str(days))
+
+
+def report(
+    days: Annotated[int, typer.Argument(min=1, max=999, help="How many days back.")] = 7,
+    config: ConfigFile = DEFAULT_CONFIG,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Write CSV.")] = False,
+) -> None:
+    """Count how conversations ended and how staff did, against the period before."""
+    print_command(config, "report", f"{days} csv" if as_csv else str(days))
 
 
 def runs(
@@ -108,13 +117,16 @@ def resume(channel: Channel = None, config: ConfigFile = DEFAULT_CONFIG) -> None
 
 
 def answers(config: ConfigFile = DEFAULT_CONFIG) -> None:
-    """Print the saved answers as CSV, which a documents folder can hold."""
+    """Print the saved answers that are for everyone as CSV, which a documents folder can hold."""
     from ...memory.records.saved_answers import everything
-    from ..admin.audit_export import as_cell
+    from ..formatting import as_cell
 
     async def act() -> None:
         async with opened_database(config) as (_, database):
-            rows = [(one.id, as_cell(one.question), as_cell(one.answer)) for one in await database.read(everything)]
+            saved = await database.read(everything)
+        rows = [(one.id, as_cell(one.question), as_cell(one.answer)) for one in saved if one.scope is None]
+        if len(rows) < len(saved):
+            print(f"Left out, because they are for one account or person: {len(saved) - len(rows)}.", file=sys.stderr)
         csv.writer(sys.stdout).writerows([("id", "question", "answer"), *rows])
 
     asyncio.run(act())

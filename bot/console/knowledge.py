@@ -4,9 +4,10 @@ from aiohttp import web
 
 from ...memory.history import browse
 from ...memory.records import saved_answers
-from ..admin import dispatch, gaps, saved_answer_edits
+from ..admin import dispatch, saved_answer_edits
 from ..admin.commands import COMMANDS
 from ..admin.dispatch import Call
+from ..reports import gaps
 from .rendering import ROWS, PageRequest, redirect
 
 
@@ -17,7 +18,7 @@ async def page(page_request: PageRequest) -> web.Response:
     documents = await page_request.database.read(browse.indexed_documents, page_request.asked("after"), ROWS + 1)
     all_saved = await page_request.database.read(saved_answers.everything)
     saved = [one for one in reversed(all_saved) if one.id < page_request.number("before")]
-    groups = await gaps.grouped(page_request.database, services)
+    groups = await gaps.grouped(page_request.database, page_request.bot.profile.settings, services)
     skip = page_request.number("skip", 0)
     query = page_request.asked("q")
     found = await services.search(query) if query else None

@@ -22,11 +22,14 @@ OUTCOMES = (
     "answered",
     "offered",
     "declined",
+    "unanswered",
     "not helpful",
     "handed over",
     "with staff",
     "waiting",
     "replied",
+    "smalltalk",
+    "chatter",
     "failed",
 )
 

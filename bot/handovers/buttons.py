@@ -1,29 +1,60 @@
 """Handles the presses of the buttons on a hand-over's card."""
 
+import re
 import time
 from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from sqlalchemy import Connection
 
 from ...config.addresses import is_playground
 from ...config.errors import SaysoError
+from ...config.schema.fields import seconds
 from ...config.schema.settings import Settings
 from ...config.wording import filled
-from ...memory.messages import ButtonPress, Form, Incoming, Outgoing
+from ...memory.history import transcript
+from ...memory.messages import ButtonPress, Form, Incoming, Outgoing, User
 from ...memory.queues import outbox
-from ...memory.records import audit, saved_answers
-from ...memory.records.handovers import Handover
-from . import cards, lifecycle
+from ...memory.records import audit
+from ...memory.records.handovers import Handover, Suggestion
+from ...memory.records.usage import DAY
+from ..formatting import visible
+from . import briefing, cards, lifecycle, rating, saving, schedule, updates
+
+LONGEST_SNOOZE_DAYS = 30
 
 
-def form_for(handover: Handover, press: ButtonPress, team: Collection[str]) -> Form | None:
-    """Return the form that this press opens, or None if the button has none or the press would be refused."""
-    may_press = press.user.is_among(team) and press.button_id.choice in cards.choices(handover)
-    return cards.form(handover, press.button_id.choice) if may_press else None
+def may_press(handover: Handover, press: ButtonPress, team: Collection[str]) -> bool:
+    return press.user.is_among(team) and press.button_id.choice in cards.choices(handover)
+
+
+def form_for(connection: Connection, handover: Handover, press: ButtonPress, team: Collection[str]) -> Form | None:
+    """Return the form that this press opens, or None if the press would be refused."""
+    if not may_press(handover, press, team):
+        return None
+    if press.button_id.choice == "save":
+        return saving.form(connection, handover)
+    return cards.form(handover, press.button_id.choice, press.user)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What a press needs that cannot be fetched inside a transaction."""
+
+    assignee: User | None = None
+    suggestion: Outgoing | None = None
 
 
 def handle_press(
-    connection: Connection, settings: Settings, team: Collection[str], handover: Handover, press: ButtonPress, turn: int
+    connection: Connection,
+    settings: Settings,
+    team: Collection[str],
+    handover: Handover,
+    press: ButtonPress,
+    turn: int,
+    prepared: Prepared,
 ) -> None:
     """Apply a press on a hand-over's card, and audit it. A press that is refused gets a private answer."""
     event = "pressed"
@@ -35,7 +66,11 @@ def handle_press(
             if press.values and "reply" in press.values:
                 unsent = f"\nNot sent: {press.values['reply']}"
             raise SaysoError(f"That no longer applies. {cards.status_text(handover)}.{unsent}")
-        _apply(connection, settings, handover, press, turn)
+        if prepared.assignee and not prepared.assignee.is_among(team):
+            raise SaysoError(
+                "That person is not staff, so nothing was done. An operator can add them to staff.members."
+            )
+        _apply(connection, settings, handover, press, turn, prepared)
     except SaysoError as objection:
         event = "refused press"
         outbox.answer_privately(connection, press, str(objection))
@@ -55,33 +90,102 @@ def _required_field(press: ButtonPress, name: str) -> str:
     return text
 
 
-def _apply(connection: Connection, settings: Settings, handover: Handover, press: ButtonPress, turn: int) -> None:
+def _apply(
+    connection: Connection, settings: Settings, handover: Handover, press: ButtonPress, turn: int, prepared: Prepared
+) -> None:
     member = press.user
-    staff = settings.staff
+    change = partial(updates.change, connection, settings, handover)
     match press.button_id.choice:
         case "claim":
-            until = time.time() + staff.idle
-            lifecycle.change(connection, staff, handover, status="taken", owner=member, silent_until=until)
+            change(owner=member, reminders=0, **lifecycle.taken(settings))
         case "reply":
-            text = _required_field(press, "reply")
-            name = member.name or "someone"
-            message = Outgoing(text=f"{filled(settings.wording.to(handover.customer).from_staff, name=name)}\n\n{text}")
-            outbox.post(connection, handover.place, message, handover.data_owner, turn)
-            lifecycle.under_card(
-                connection, handover, f"{name} replied to the customer: {text}", handover.data_owner, turn
-            )
-            where = handover.model_dump(include={"conversation", "place", "audience"})
-            origin = Incoming(id="", user=handover.customer, text="", **where)
-            said = origin.model_copy(update={"user": member, "text": text})
-            lifecycle.staff_wrote(connection, settings, origin, said, turn)
+            _reply(connection, settings, handover, member, _required_field(press, "reply"), turn)
+        case "suggest":
+            _show_suggestion(connection, settings, handover, press, prepared.suggestion)
         case "save" if is_playground(handover.place):
             raise SaysoError("This is a dry run, so nothing was saved. Use the Knowledge page.")
         case "save":
-            number = saved_answers.save(
-                connection, _required_field(press, "question"), _required_field(press, "answer")
-            )
-            outbox.answer_privately(connection, press, f"Saved as answer {number}. /sayso answers lists them all.")
-        case choice:
-            status = "resolved" if choice == "resolve" else "handed back"
-            handover = lifecycle.forward_held_back(connection, settings, handover)
-            lifecycle.change(connection, staff, handover, status=status, owner=member, asked=0)
+            question = _required_field(press, "question")
+            answer = _required_field(press, "answer")
+            readers = (press.values or {}).get("readers", "")
+            receipt = saving.save(connection, handover, question, answer, readers)
+            outbox.answer_privately(connection, press, receipt, handover.customer.id)
+        case "assign":
+            _required_field(press, "owner")
+            _assign(connection, settings, handover, member, prepared.assignee)
+        case "urgent" | "normal" as priority:
+            change(priority=priority)
+        case "ours":
+            status = "waiting" if handover.status == "handed back" else handover.status
+            change(status=status, mentioned=(), reminded=time.time(), **lifecycle.waiting_on_us(settings, handover))
+        case "theirs":
+            change(owner=handover.owner or member, **_waiting_on_the_customer(settings, handover))
+        case "snooze":
+            until = time.time() + _snooze_seconds(_required_field(press, "time"))
+            idle = lifecycle.idle_from(settings, handover, until)
+            change(owner=handover.owner or member, snoozed_until=until, closes_at=0, **idle)
+        case "back":
+            closing = {"closes_at": time.time() + settings.staff.close_after, "snoozed_until": 0}
+            change(status="handed back", **lifecycle.NOBODY_WAITS, **closing)
+        case _:
+            rating.ask(connection, settings, lifecycle.close(connection, settings, handover, None, member), turn)
+
+
+def _reply(connection: Connection, settings: Settings, handover: Handover, member: User, text: str, turn: int) -> None:
+    name = member.name or "someone"
+    heading = filled(settings.wording.to(handover.customer).from_staff, name=name)
+    updates.tell_customer(connection, handover, f"{heading}\n\n{text}", turn)
+    updates.under_card(connection, handover, f"{name} replied to the customer: {text}", handover.data_owner, turn)
+    where = handover.model_dump(include={"conversation", "place", "audience"})
+    origin = Incoming(id="", user=handover.customer, text="", **where)
+    said = origin.model_copy(update={"user": member, "text": text})
+    lifecycle.staff_wrote(connection, settings, origin, said, turn)
+
+
+def _show_suggestion(
+    connection: Connection, settings: Settings, handover: Handover, press: ButtonPress, draft: Outgoing | None
+) -> None:
+    """Show a draft to the member alone, and keep it for their next press of Reply to customer."""
+    if draft is None:
+        raise SaysoError("I have nothing to suggest: no document or saved answer covers this.")
+    others = [each for each in handover.suggestions if each.member_id != press.user.id]
+    own = Suggestion(text=draft.text, member_id=press.user.id)
+    updates.change(connection, settings, handover, suggestions=(*others, own))
+    parts = [
+        "A draft, which only you can see. Press Reply to customer to edit and send it.",
+        draft.text,
+        draft.footer(),
+    ]
+    asked = briefing.question_among(transcript.latest(connection, handover.conversation, briefing.SUMMARY_LINES))
+    text = "\n\n".join(filter(None, parts))
+    outbox.answer_privately(connection, press, text, handover.customer.id, asked and asked.turn)
+
+
+def _assign(connection: Connection, settings: Settings, handover: Handover, by: User, owner: User | None) -> None:
+    if owner is None:
+        raise SaysoError("Name one member of staff, so that they can be given this.")
+    before = handover.owner
+    handover = updates.change(connection, settings, handover, owner=owner, mentioned=(), reminders=0)
+    concerned = [one for one in (owner, before) if one and one.id != by.id]
+    mentions = [one.id for one in concerned if schedule.can_be_mentioned(settings, one, handover.card_place)]
+    text = f"{visible(by.label)} has assigned this to {visible(owner.label)}."
+    updates.under_card(connection, handover, text, handover.data_owner, None, list(dict.fromkeys(mentions)))
+
+
+def _waiting_on_the_customer(settings: Settings, handover: Handover) -> dict[str, Any]:
+    """Return the changes that stop the reminders, and set the time at which it closes."""
+    if not handover.responded and not handover.answers:
+        raise SaysoError("Nobody has written to the customer yet, so they have nothing to answer. Reply first.")
+    closes_at = time.time() + settings.staff.close_after
+    idle = lifecycle.idle_from(settings, handover, closes_at)
+    return {"closes_at": closes_at, "snoozed_until": 0, **lifecycle.NOBODY_WAITS, **idle}
+
+
+def _snooze_seconds(typed: str) -> float:
+    found = re.fullmatch(
+        r"(\d{1,4}(?:\.\d+)?) ?(?:(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?|(d)(?:ays?)?)", typed.lower()
+    )
+    length = seconds("".join(found.groups(""))) if found else 0
+    if not 0 < length <= LONGEST_SNOOZE_DAYS * DAY:
+        raise SaysoError(f"Give a time of up to {LONGEST_SNOOZE_DAYS} days, such as 30m, 4h or 2d. Nothing was done.")
+    return length

@@ -1,68 +1,126 @@
-"""Opens a hand-over, forwards the customer's messages to staff, and acts on its deadlines."""
+"""Opens and closes a hand-over, and keeps track of who is waiting for whom."""
 
 import time
-from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection
 
-from ...agents import intents
 from ...config.addresses import is_local, is_playground
 from ...config.schema.settings import Settings
-from ...config.schema.staff import StaffSettings
 from ...config.wording import filled
+from ...memory.checkpoints import Escalation
 from ...memory.history import transcript
 from ...memory.masking import masked
 from ...memory.messages import STAFF, Incoming, Outgoing, User, new_id
 from ...memory.queues import outbox
 from ...memory.queues.outbox import Owner
-from ...memory.records import asks, flags, handovers
-from ...memory.records.handovers import Handover, Quote
+from ...memory.records import asks, flags, handovers, runs
+from ...memory.records.handovers import Ending, Handover, Quote
 from ...memory.records.runs import StoredRun
-from .. import alerts
-from ..formatting import clock, shortened, visible
-from . import cards
+from .. import alerts, webhooks
+from ..formatting import clock, visible
+from . import briefing, cards, forwarding, schedule, updates
 
-SUMMARY_LINES = 6
-SLOW_CARD_SECONDS = 30
-FORWARD_AGAIN_SECONDS = 10
-FORWARDED_AT_A_TIME = 100
-
-_NO_QUESTIONS = ("person", "department", "upset", "not_solved", "status", "yes", "no")
+ASKS_FOR_A_PERSON: Escalation = {"cause": "the customer asks for a person", "priority": "normal"}
+NOBODY_WAITS: dict[str, Any] = {"asked": 0, "reminders": 0, "is_escalated": False}
 
 Origin = Incoming | StoredRun
 
 
-def request(connection: Connection, settings: Settings, origin: Origin, turn: int, reason: str) -> None:
-    """Hand a conversation over to staff, unless they have it already.
+def request(connection: Connection, settings: Settings, origin: Origin, turn: int, why: Escalation) -> bool:
+    """Hand a conversation over to staff, or if they have it, bring it to their attention. False if that is refused.
 
     The customer is told of a new hand-over when its card has arrived, and not before.
     """
-    staff = settings.staff
+    if flags.is_blocked(connection, origin.user.id):
+        return False
     handover = handovers.open_in(connection, origin.conversation)
-    if handover is None:
-        if _may_open(connection, settings, origin, turn):
-            _open(connection, staff, origin, reason, to_tell=turn)
-    elif handover.status == "handed back":
-        handover = change(connection, staff, handover, status="waiting", asked=time.time(), nudges=0, owner=None)
-        text = f"Asks for a person again: {_describe(handover)}"
-        outbox.alert(connection, handover.card_place, text, handover.data_owner)
-        _tell_customer(connection, handover, settings.wording.to(handover.customer).already_handed_over, turn)
-    elif not handover.silences_bot:
-        has_card_arrived = bool(handover.thread)
+    if handover:
+        _request_again(connection, settings, handover, origin, turn, why)
+    elif _may_open(connection, settings, origin, turn):
+        stated = briefing.in_own_words(settings, why)
+        _open(connection, settings, origin, reason=why["cause"], priority=why["priority"], to_tell=turn, **stated)
+    else:
+        return False
+    return True
+
+
+def _request_again(
+    connection: Connection, settings: Settings, handover: Handover, origin: Origin, turn: int, why: Escalation
+) -> None:
+    is_raised = why["priority"] == "urgent" and handover.priority != "urgent"
+    is_back = handover.status == "handed back"
+    changes = waiting_on_us(settings, handover)
+    if is_raised:
+        changes["priority"] = "urgent"
+    if is_back:
+        changes |= {"status": "waiting", "mentioned": ()}
+    has_waited = bool(handover.asked)
+    handover = updates.change(connection, settings, handover, **changes)
+    stated = ". ".join(quote.text for quotes in briefing.in_own_words(settings, why).values() for quote in quotes)
+    owner = origin.owner if isinstance(origin, StoredRun) else Owner(origin.user.id)
+    if is_raised or is_back:
+        what = "Now URGENT" if is_raised else "Needs a person again"
+        notify(connection, handover, f"{what} ({why['cause']})", schedule.responsible(settings, handover))
+    if stated and alerts.may_post_for(connection, settings, origin.user, origin.place):
+        mentions = () if has_waited or is_back else schedule.responsible(settings, handover)
+        updates.under_card(connection, handover, f"The bot asks for a person: {stated}", owner, None, mentions)
+    if not handover.silences_bot and handover.to_tell != turn:
         wording = settings.wording.to(origin.user)
-        text = wording.already_handed_over if has_card_arrived else wording.still_trying
-        _tell_customer(connection, handover, text, turn)
+        text = wording.already_handed_over if handover.thread else wording.still_trying
+        _tell_once(connection, handover, text, turn)
+
+
+def _tell_once(connection: Connection, handover: Handover, text: str, turn: int) -> None:
+    """Tell the customer that staff have the conversation. A rule and a model may both ask for that in one turn."""
+    key = f"{handover.id[:8]}t{turn}"
+    if not outbox.has(connection, key):
+        outbox.post(connection, handover.place, Outgoing(text=text), handover.data_owner, turn, key)
+
+
+def waiting_on_us(settings: Settings, handover: Handover) -> dict[str, Any]:
+    """Return the changes that start the reminders, unless they are running."""
+    return _woken(settings, handover) | {"asked": handover.asked or time.time()}
+
+
+def _woken(settings: Settings, handover: Handover) -> dict[str, Any]:
+    """Return the changes that end a snooze, or the wait on the customer. Staff then have `idle` to answer."""
+    changes: dict[str, Any] = {"closes_at": 0, "snoozed_until": 0}
+    if handover.closes_at or handover.snoozed_until:
+        changes |= idle_from(settings, handover, time.time())
+    return changes
+
+
+def idle_from(settings: Settings, handover: Handover, moment: float) -> dict[str, Any]:
+    """Return the changes by which idleness counts from this moment."""
+    until = moment + settings.staff.idle
+    return {"quiet_at": until, "silent_until": until if handover.silences_bot else 0}
+
+
+def taken(settings: Settings) -> dict[str, Any]:
+    """Return the changes that silence the bot, because staff are at work."""
+    until = time.time() + settings.staff.idle
+    return {"status": "taken", "silent_until": until, "quiet_at": until, "closes_at": 0, "snoozed_until": 0}
+
+
+def notify(connection: Connection, handover: Handover, what: str, mentions: tuple[str, ...]) -> None:
+    """Post a line about a hand-over in the staff channel itself, where it cannot be missed."""
+    who = visible(handover.customer.label)
+    if handover.account:
+        who += f" of {visible(handover.account)}"
+    text = f"{what}: {who}, since {clock(handover.asked or handover.created)}. {cards.status_text(handover)}."
+    outbox.alert(connection, handover.card_place, text, handover.data_owner, None, mentions, handover.link)
 
 
 def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: int) -> bool:
     """Whether the customer is under `limits.open_handovers`. If not, they and staff are told.
 
-    A hand-over that staff have handed back is not waiting for them, and does not count.
+    A hand-over that staff have handed back, or left idle, does not count.
     """
     most = settings.limits.open_handovers
-    with_staff = [one for one in handovers.open_of(connection, origin.user.id) if one.status != "handed back"]
+    own = handovers.open_of(connection, origin.user.id)
+    with_staff = [one for one in own if one.status == "waiting" or one.silences_bot]
     if len(with_staff) < most or is_playground(origin.place):
         return True
     refusal = Outgoing(text=filled(settings.wording.to(origin.user).too_many_handovers, limit=most))
@@ -72,14 +130,15 @@ def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: 
     return False
 
 
-def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: str, **known: Any) -> Handover:
-    """Store a new hand-over, and post its card. `known` sets further fields of `Handover`."""
-    said = transcript.latest(connection, origin.conversation, SUMMARY_LINES)
+def _open(connection: Connection, settings: Settings, origin: Origin, **known: Any) -> Handover:
+    """Store a new hand-over, and post its card. `known` has its `reason`, and further fields of `Handover`."""
     now = time.time()
-    recognise = intents.Intents().by_words
-    own = [row for row in said if row.role == "user" and recognise(row.text).intent not in _NO_QUESTIONS]
-    questions = [row for row in own if intents.is_question(row.text)] or own
-    card_place = origin.place if is_local(origin.place) else (staff.channel or "")
+    fields = briefing.of_conversation(connection, origin.conversation, origin.user)
+    fields["asked"] = now
+    account = settings.account_of(origin.place)
+    if account:
+        owner = User(id=account.owner) if account.owner else None
+        fields |= {"account": account.name, "account_notes": account.notes, "owner": owner}
     handover = Handover(
         id=new_id(),
         conversation=origin.conversation,
@@ -87,38 +146,33 @@ def _open(connection: Connection, staff: StaffSettings, origin: Origin, reason: 
         audience=origin.audience,
         link=origin.link,
         customer=origin.user,
-        card_place=card_place,
-        reason=reason,
-        summary=tuple(Quote(text=_summary_line(row, origin.user), message_id=row.id) for row in said),
-        questions=tuple(Quote(text=row.text, message_id=row.id) for row in questions[-1:]),
-        forwarded=max((row.id for row in said), default=0),
+        card_place=origin.place if is_local(origin.place) else (settings.staff.channel or ""),
         created=now,
-        asked=now,
-    ).model_copy(update=known)
-    handovers.create(connection, handover.model_copy(update={"due": _next_deadline(staff, handover)}))
-    card = cards.card(handover)
-    outbox.post(connection, handover.card_place, card, handover.data_owner, handover.to_tell, handover.id)
+        webhooks=webhooks.subscribers(settings, "handover", origin.place),
+        **fields | known,
+    )
+    planned = {"due": schedule.next_deadline(settings.staff, handover)}
+    handover = handover.model_copy(update=planned | {"mentioned": schedule.responsible(settings, handover)})
+    handovers.create(connection, handover)
+    outbox.post(
+        connection, handover.card_place, cards.card(handover), handover.data_owner, handover.to_tell, handover.id
+    )
+    runs.clear_staff_due(connection, origin.conversation)
+    updates.announce(connection, handover, "opened")
     return handover
 
 
-def _summary_line(row: Any, customer: User) -> str:
-    speaker = "Staff" if row.author == STAFF else "Bot"
-    if row.role == "user":
-        speaker = "Customer" if row.user_id == customer.id else visible(row.author or "Someone else")
-    return f"  {speaker}: {shortened(' '.join(row.text.split()), 200)}"
-
-
 def card_arrived(connection: Connection, settings: Settings, handover: Handover, message_id: str) -> None:
-    """Store the thread under the posted card, tell the customer, and forward what they have written since."""
-    staff = settings.staff
+    """Store the thread under the posted card, tell the customer, and forward what the card does not show."""
     thread = handover.card_place if is_local(handover.card_place) else f"{handover.card_place}:{message_id}"
-    arrived = _store(connection, staff, handover, thread=thread, to_tell=None)
+    arrived = updates.change(connection, settings, handover, thread=thread, to_tell=None)
     if handover.to_tell is not None:
         wording = settings.wording.to(handover.customer)
-        opens = staff.hours and staff.hours.next_opening(datetime.now(UTC))
+        hours = settings.staff.hours
+        opens = hours and hours.next_opening(datetime.fromtimestamp(time.time(), UTC))
         text = filled(wording.out_of_hours, opens=f"{opens:%Y-%m-%d %H:%M %Z}") if opens else wording.handed_over
-        _tell_customer(connection, handover, text, handover.to_tell)
-    _forward(connection, settings, arrived)
+        _tell_once(connection, handover, text, handover.to_tell)
+    forwarding.forward(connection, settings, arrived)
 
 
 def card_refused(connection: Connection, settings: Settings, handover: Handover) -> None:
@@ -127,8 +181,9 @@ def card_refused(connection: Connection, settings: Settings, handover: Handover)
     A takeover is left as it is, because it needs no card to keep the bot silent.
     """
     if handover.status == "waiting":
-        handovers.change(connection, handover, status="failed")
-        _tell_customer(connection, handover, settings.wording.to(handover.customer).not_handed_over, handover.to_tell)
+        updates.announce(connection, handovers.change(connection, handover, status="failed"), "closed")
+        text = settings.wording.to(handover.customer).not_handed_over
+        updates.tell_customer(connection, handover, text, handover.to_tell)
 
 
 def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said: Incoming, turn: int) -> None:
@@ -136,154 +191,47 @@ def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said
 
     `said` is their message to the customer of `origin`.
     """
-    staff = settings.staff
     handover = handovers.open_in(connection, origin.conversation)
-    taken = {"status": "taken", "silent_until": time.time() + staff.idle, "asked": 0, "to_tell": None}
+    changes = taken(settings) | NOBODY_WAITS | {"to_tell": None, "suggestions": ()}
     if handover is None:
-        handover = _open(connection, staff, origin, "a member of staff has stepped in", owner=said.user, **taken)
+        reason = "a member of staff has stepped in"
+        handover = _open(connection, settings, origin, reason=reason, owner=said.user, is_by_staff=True, **changes)
     text = masked(said.text, settings.memory.mask)
     line = {"turn": turn, "user_id": origin.user.id, "role": "assistant", "text": text}
     author = {"author": STAFF, "author_id": said.user.id, "external_id": said.id or None}
     message_id = transcript.add_outside_runs(connection, origin.conversation, origin.audience, **line, **author)
-    answers = handover.answers
     if text:
-        answers = (*answers, Quote(text=text, message_id=message_id))
-    change(connection, staff, handover, owner=handover.owner or said.user, answers=answers, **taken)
+        changes["answers"] = (*handover.answers, Quote(text=text, message_id=message_id))
+    if handover.owner is None or handover.owner.id == said.user.id or handover.status == "waiting":
+        changes["owner"] = said.user
+    written = max(said.sent or time.time(), handover.created)
+    updates.change(connection, settings, handover, responded=handover.responded or written, **changes)
     asks.drop_free_text_question(connection, origin.conversation)
 
 
-def customer_wrote(connection: Connection, settings: Settings, message: Incoming, is_smalltalk: bool) -> None:
-    """Forward a customer's message to staff, if they have the conversation. Call this once it is in the history.
+def customer_wrote(connection: Connection, settings: Settings, conversation: str, needs_answer: bool) -> None:
+    """Forward the latest message of the customer's side, if the conversation is with staff.
 
-    A greeting or a thank-you starts no reminders.
+    Call this once the message is in the history. One that `needs_answer` starts the reminders, unless staff have
+    handed the conversation back to the bot.
     """
-    handover = handovers.open_in(connection, message.conversation)
+    handover = handovers.open_in(connection, conversation)
     if handover is None:
         return
     if handover.status == "handed back":
-        latest = transcript.latest(connection, handover.conversation, 1)
-        _store(connection, settings.staff, handover, forwarded=max((row.id for row in latest), default=0))
-        return
-    if not handover.asked and not is_smalltalk:
-        handover = _store(connection, settings.staff, handover, asked=time.time(), nudges=0)
-    _forward(connection, settings, handover)
+        changes = {"closes_at": time.time() + settings.staff.close_after, "snoozed_until": 0}
+        is_news = False
+    else:
+        changes = waiting_on_us(settings, handover) if needs_answer else _woken(settings, handover)
+        is_news = bool(handover.closes_at or handover.snoozed_until) or (needs_answer and not handover.asked)
+    handover = updates.change(connection, settings, handover, **changes)
+    forwarding.forward(connection, settings, handover, schedule.responsible(settings, handover) if is_news else ())
 
 
-def _forward(connection: Connection, settings: Settings, handover: Handover, is_paced: bool = True) -> Handover:
-    """Post under the card the messages that staff have not seen.
-
-    With `is_paced`, messages past their author's rate limit are held back until the limit allows them.
-    """
-    if not handover.thread or is_local(handover.place):
-        return handover
-    forwarded = handover.forwarded
-    most = settings.limits.forwarded_characters
-    unseen = transcript.written_after(connection, handover.conversation, forwarded, FORWARDED_AT_A_TIME)
-    is_behind = len(unseen) == FORWARDED_AT_A_TIME
-    for row in unseen:
-        author = User(id=row.user_id, name=row.author)
-        if not flags.is_blocked(connection, author.id):
-            if is_paced and not alerts.may_post_for(connection, settings, author, handover.place):
-                is_behind = True
-                break
-            text = f"{row.author or 'Customer'}: {row.text[:most]}"
-            if len(row.text) > most:
-                text += f"\n[{len(row.text) - most:,} more characters, past limits.forwarded_characters. "
-                text += "The console and `sayso history export` have them.]"
-            outbox.alert(connection, handover.thread, text, Owner(author.id), row.turn)
-        forwarded = row.id
-    forward_at = time.time() + FORWARD_AGAIN_SECONDS if is_behind else 0
-    return _store(connection, settings.staff, handover, forwarded=forwarded, forward_at=forward_at)
-
-
-def forward_held_back(connection: Connection, settings: Settings, handover: Handover) -> Handover:
-    """Forward at once the messages that the customer's rate limit has held back.
-
-    Call this before the hand-over is resolved or handed back.
-    """
-    if not handover.forward_at:
-        return handover
-    handover = _forward(connection, settings, handover, is_paced=False)
-    if transcript.written_after(connection, handover.conversation, handover.forwarded, 1):
-        text = "The customer wrote more than can be forwarded. The console and `sayso history export` have the rest."
-        under_card(connection, handover, text, handover.data_owner)
-    return _store(connection, settings.staff, handover, forward_at=0)
-
-
-def under_card(connection: Connection, handover: Handover, text: str, owner: Owner, turn: int | None = None) -> None:
-    """Post text in the thread under the card, or in the card's channel until the card has arrived."""
-    if not is_local(handover.place):
-        outbox.alert(connection, handover.thread or handover.card_place, text, owner, turn)
-
-
-def change(connection: Connection, staff: StaffSettings, handover: Handover, **changes: Any) -> Handover:
-    """Store changes to a hand-over, and update its card if they show there."""
-    changed = _store(connection, staff, handover, **changes)
-    if cards.card(changed) != cards.card(handover):
-        outbox.edit(connection, changed.card_place, changed.id, cards.card(changed), changed.data_owner)
-    return changed
-
-
-def _store(connection: Connection, staff: StaffSettings, handover: Handover, **changes: Any) -> Handover:
-    """Store changes to a hand-over, with its next deadline. The card is not updated."""
-    due = _next_deadline(staff, handover.model_copy(update=changes))
-    return handovers.change(connection, handover, **changes, due=due)
-
-
-def _next_nudge(staff: StaffSettings, handover: Handover) -> tuple[float, str] | None:
-    """Return the time and the label of the next reminder or escalation, if there is one."""
-    nudges = [(staff.remind_after, "Reminder")]
-    if staff.escalate_after:
-        nudges.append((staff.escalate_after, f"Escalated to {', '.join(staff.escalate_to)}"))
-    left = sorted(nudges)[handover.nudges :]
-    if left and handover.asked:
-        delay, label = left[0]
-        return handover.asked + delay, label
-    return None
-
-
-def _next_deadline(staff: StaffSettings, handover: Handover) -> float | None:
-    nudge = _next_nudge(staff, handover)
-    slow = handover.created + SLOW_CARD_SECONDS
-    is_waiting_for_card = handover.to_tell is not None and time.time() < slow
-    deadlines = [handover.forward_at]
-    if nudge:
-        deadlines.append(nudge[0])
-    if handover.status == "taken":
-        deadlines.append(handover.silent_until)
-    if is_waiting_for_card:
-        deadlines.append(slow)
-    return min((deadline for deadline in deadlines if deadline), default=None)
-
-
-def act_on_due(connection: Connection, settings: Settings, platforms: Collection[str]) -> None:
-    """Act on each hand-over whose deadline has come.
-
-    This forwards held-back messages, ends an idle takeover, reminds or escalates, and tells the customer if the card is
-    slow to arrive.
-    """
-    staff = settings.staff
-    for handover in handovers.due(connection, platforms):
-        if handover.forward_at:
-            handover = _forward(connection, settings, handover)
-        changes: dict[str, Any] = {}
-        if handover.status == "taken" and not handover.silences_bot:
-            handover = forward_held_back(connection, settings, handover)
-            changes["status"] = "handed back"
-        nudge = _next_nudge(staff, handover)
-        if nudge and nudge[0] <= time.time():
-            changes["nudges"] = handover.nudges + 1
-            text = f"{nudge[1]}: no answer yet for {_describe(handover)}"
-            outbox.alert(connection, handover.card_place, text, handover.data_owner)
-        elif handover.to_tell is not None:
-            _tell_customer(connection, handover, settings.wording.to(handover.customer).still_trying, handover.to_tell)
-        change(connection, staff, handover, **changes)
-
-
-def _describe(handover: Handover) -> str:
-    since = clock(handover.asked or handover.created)
-    return f"{visible(handover.customer.label)}, since {since}. {cards.status_text(handover)}."
-
-
-def _tell_customer(connection: Connection, handover: Handover, text: str, turn: int | None) -> None:
-    outbox.post(connection, handover.place, Outgoing(text=text), handover.data_owner, turn)
+def close(
+    connection: Connection, settings: Settings, handover: Handover, ending: Ending | None, by: User | None = None
+) -> Handover:
+    """Close a hand-over: by a member of staff, or else for the reason `ending`. The caller tells the customer."""
+    handover = forwarding.flush(connection, settings, handover)
+    closed: dict[str, Any] = {"status": "resolved", "closed": time.time(), "ending": ending, "suggestions": ()}
+    return updates.change(connection, settings, handover, **closed, closed_by=by, owner=handover.owner or by, asked=0)

@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import Connection
 
 from ...adapters.adapter import Adapter, CanReadHistory
-from ...agents import intents
 from ...config.addresses import platform_of
 from ...config.schema.settings import Settings
 from ...config.unicode import well_formed
@@ -21,14 +20,17 @@ from ...memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, 
 from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import Owner
+from ...memory.records import handovers
+from .. import alerts
 from ..admin import forget
 from ..admin.commands import COMMANDS, answer_in_chat
 from ..admin.dispatch import RunningBot
+from ..handovers import updates as handover_updates
 from ..profile import Profile
 from ..turns import intake, screening
-from . import waits
+from . import typed_commands, waits
 from .backfill import Backfill
-from .waits import IdentifiedPress, Wait
+from .waits import PreparedPress, Wait
 
 LATE_SECONDS = 1
 LONGEST_MASKED_AT_ONCE = 2000  # characters; a longer text is masked in a thread, so that others are acknowledged
@@ -105,9 +107,11 @@ class EventReceiver:
         message = await self._if_for_the_bot(event)
         if message is None:
             return None
-        is_too_long = len(message.text) > self._settings.limits.message_characters
-        text = "" if is_too_long else await _masked(message.text, patterns)
-        if is_too_long:  # its text goes no further, and the refusal is to be in its language
+        limits = self._settings.limits
+        is_too_long = len(message.text) > limits.message_characters
+        text = await _masked(message.text[: 2 * limits.forwarded_characters] if is_too_long else message.text, patterns)
+        if is_too_long:  # only its start goes further, to staff, and the refusal is to be in its language
+            text = text[: limits.forwarded_characters]
             user = message.user.model_copy(update={"language": language_of(message.text)})
             message = message.model_copy(update={"user": user})
         if message.replies_to:
@@ -124,15 +128,15 @@ class EventReceiver:
         Other talk in a channel is dropped here, and never stored. Its author is looked up only if a setting needs that.
         """
         is_channel_talk = message.opens and not message.addressed
-        answers_questions = self._settings.for_place(message.place).answer == "questions"
-        if is_channel_talk and not (answers_questions and intents.is_question(message.text)):
+        channel = self._settings.for_place(message.place)
+        if is_channel_talk and not (channel.answer == "questions" or channel.account):
             return None
         is_restricted_direct = message.audience is None and isinstance(self._settings.access.direct_messages, list)
         if is_channel_talk or is_restricted_direct:
             user = await self._profile.identify(self._adapters[platform_of(message.place)], message.user)
-            if is_channel_talk and user.is_among(self._settings.staff.members):
+            if is_channel_talk and user.is_among(self._settings.support_staff):
                 return None
-            return message.model_copy(update={"user": user, "addressed": True})
+            return message.model_copy(update={"user": user})
         return message
 
     def _admit(
@@ -147,18 +151,31 @@ class EventReceiver:
             if not message.addressed:
                 return None
             return inbox.add_ignored(connection, message, reason)
-        turn = inbox.add_message(connection, message, **extras)
+        if "state" not in extras and typed_commands.is_command(connection, self._profile, message):
+            return inbox.add_command(connection, message)
+        is_wanted = message.opens and self._settings.for_place(message.place).answer == "questions"
+        turn = inbox.add_message(connection, message, is_wanted, **extras)
         if turn is None:
             # The backfill also brings what was written before the bot was called, and that is no takeover.
-            if self._settings.staff.members and inbox.first_asker(connection, message.place, message.sent):
+            is_followed = inbox.first_asker(connection, message.place, message.sent) is not None
+            if (self._settings.staff.channel and is_followed) or self._settings.account_of(message.place):
                 inbox.add_bystander_message(connection, message)
         elif is_too_long:
-            inbox.finish(connection, turn)
-            refusal = filled(
-                self._settings.wording.to(message.user).too_long, limit=f"{self._settings.limits.message_characters:,}"
-            )
-            outbox.post(connection, message.place, Outgoing(text=refusal), Owner(message.user.id), turn)
+            self._refuse_as_too_long(connection, message, turn)
         return turn
+
+    def _refuse_as_too_long(self, connection: Connection, message: Incoming, turn: int) -> None:
+        """Tell the author of the limit. If staff have the conversation, they get the start of the message."""
+        inbox.finish(connection, turn)
+        limit = f"{self._settings.limits.message_characters:,}"
+        owner = Owner(message.user.id)
+        refusal = filled(self._settings.wording.to(message.user).too_long, limit=limit)
+        outbox.post(connection, message.place, Outgoing(text=refusal), owner, turn)
+        handover = handovers.open_in(connection, message.conversation)
+        if handover and alerts.may_post_for(connection, self._settings, message.user, message.place):
+            text = f"{message.user.name or 'Customer'}: {message.text}\n"
+            text += f"[The start of a message of over {limit} characters.]"
+            handover_updates.under_card(connection, handover, text, owner, turn)
 
     def _is_from_before_erasure(self, connection: Connection, message: Incoming) -> bool:
         """Whether a message was written before its author was forgotten.
@@ -182,8 +199,14 @@ class EventReceiver:
     def commands(self) -> Mapping[str, str]:
         return {name: command.description for name, command in COMMANDS.items()}
 
+    async def take_command(self, adapter: Adapter, event: Event) -> None:
+        await typed_commands.take(self._bot, adapter, event)
+
     async def take_bystander_message(self, adapter: Adapter, event: Event) -> None:
-        """Handle a bystander's message in a customer's thread. It is a takeover by staff, or else it is ignored."""
+        """Handle a bystander's message in a customer's thread. From staff it is a takeover.
+
+        From anyone else it is for staff, if they have the conversation. In an account's channel it is the customer's.
+        """
         message = Incoming.model_validate(event.body)
         user = await self._profile.identify(adapter, message.user)
         message = message.model_copy(update={"user": user})
@@ -192,23 +215,35 @@ class EventReceiver:
     def _apply_bystander_message(self, connection: Connection, event: Event, message: Incoming) -> None:
         if not inbox.is_pending(connection, event.id):
             return
-        if not screening.is_takeover(connection, self._settings, message, event.id):
+        settings = self._settings
+        if screening.is_takeover(connection, settings, message, event.id):
+            return
+        is_account = settings.account_of(message.place) is not None
+        # A turn that is still waiting may be about to open a hand-over.
+        may_be_with_staff = handovers.open_in(connection, event.lane) or inbox.waiting_in(connection, event.lane, 1)
+        if message.user.is_among(settings.support_staff) or not (is_account or may_be_with_staff):
             inbox.ignore_unaddressed(connection, event.id, "it is not from the asker, and does not mention the bot")
+            return
+        is_heard = (
+            inbox.first_asker(connection, message.place) or settings.for_place(message.place).answer == "questions"
+        )
+        is_for_others = (
+            message.is_for_others or not (is_account and is_heard) or message.user.is_among(self._profile.team)
+        )
+        inbox.move_to_turns(connection, event, message.model_copy(update={"is_for_others": is_for_others}))
 
     async def take_press(self, adapter: Adapter, event: Event) -> None:
         """Pass a stored press to the feature that owns its button."""
         press = ButtonPress.model_validate(event.body)
         wait = waits.owner_of(press.button_id)
-        identified = IdentifiedPress(press)
+        prepared = PreparedPress(press)
         if wait:
-            identified = await wait.identify(self._database, self._profile, adapter, press)
-        await self._database.write(self._apply_press, wait, identified, event)
+            prepared = await wait.prepare(self._bot, adapter, press)
+        await self._database.write(self._apply_press, wait, prepared, event)
 
-    def _apply_press(
-        self, connection: Connection, wait: Wait | None, identified: IdentifiedPress, event: Event
-    ) -> None:
+    def _apply_press(self, connection: Connection, wait: Wait | None, prepared: PreparedPress, event: Event) -> None:
         if not inbox.is_pending(connection, event.id):  # its person has been forgotten meanwhile
             return
-        if wait is None or not wait.take_press(connection, self._profile, identified, event):
-            outbox.answer_privately(connection, identified.press, "This bot does not know that button.")
+        if wait is None or not wait.take_press(connection, self._profile, prepared, event):
+            outbox.answer_privately(connection, prepared.press, "This bot does not know that button.")
         inbox.finish(connection, event.id)

@@ -5,31 +5,37 @@ To add something that waits, subclass `Wait` and add it to WAITS.
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
 from ...adapters.adapter import Adapter, identify, look_up
-from ...memory.database import Database
+from ...config.addresses import as_person_id
+from ...config.errors import ConfigError
 from ...memory.messages import ButtonId, ButtonPress, Form, User
 from ...memory.queues.inbox import Event
 from ...memory.records import approvals, asks, handovers, runs
+from ..admin.dispatch import RunningBot
 from ..approvals import buttons as approval_buttons
 from ..approvals import cards as approval_cards
 from ..approvals import deadlines, questions
 from ..handovers import buttons as handover_buttons
 from ..handovers import cards as handover_cards
-from ..handovers import lifecycle as handover_lifecycle
+from ..handovers import deadlines as handover_deadlines
+from ..handovers import rating
 from ..profile import Profile
-from ..turns import feedback
+from ..turns import feedback, suggestions
+from . import typed_commands
 
 
 @dataclass(frozen=True)
-class IdentifiedPress:
+class PreparedPress:
     """A press whose person has been looked up on the platform. So have `voters`, who pressed the same card before."""
 
     press: ButtonPress
     voters: list[User] = field(default_factory=list[User])
+    for_handover: handover_buttons.Prepared = field(default_factory=handover_buttons.Prepared)
 
 
 class Wait(ABC):
@@ -45,15 +51,13 @@ class Wait(ABC):
         """Whether a button with this choice belongs to this feature."""
 
     @abstractmethod
-    def take_press(self, connection: Connection, profile: Profile, identified: IdentifiedPress, event: Event) -> bool:
+    def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
         """Act on a press. Returns False if the button's subject does not exist."""
 
-    async def identify(
-        self, database: Database, profile: Profile, adapter: Adapter, press: ButtonPress
-    ) -> IdentifiedPress:
-        """Look up what `take_press` needs from the platform, which cannot be asked inside a transaction."""
-        user = await profile.identify(adapter, press.user)
-        return IdentifiedPress(press.model_copy(update={"user": user}))
+    async def prepare(self, bot: RunningBot, adapter: Adapter, press: ButtonPress) -> PreparedPress:
+        """Do what cannot be done inside the transaction of `take_press`, such as asking the platform or a model."""
+        user = await bot.profile.identify(adapter, press.user)
+        return PreparedPress(press.model_copy(update={"user": user}))
 
     def form_for(self, connection: Connection, profile: Profile, press: ButtonPress) -> Form | None:
         """The form for one of `form_choices`. None if this person may not open it."""
@@ -74,14 +78,12 @@ class _Approvals(Wait):
     def has_choice(self, choice: str) -> bool:
         return choice in approval_cards.CHOICES
 
-    async def identify(
-        self, database: Database, profile: Profile, adapter: Adapter, press: ButtonPress
-    ) -> IdentifiedPress:
+    async def prepare(self, bot: RunningBot, adapter: Adapter, press: ButtonPress) -> PreparedPress:
         """Look up the person who pressed, and the earlier voters. Their groups are never taken from a cache."""
-        approval = await database.read(approvals.find, press.button_id.subject)
+        approval = await bot.database.read(approvals.find, press.button_id.subject)
         if approval is None or press.button_id.choice == "withdraw":
-            return await super().identify(database, profile, adapter, press)
-        groups = profile.policies.everyone_for(approval.request)
+            return await super().prepare(bot, adapter, press)
+        groups = bot.profile.policies.everyone_for(approval.request)
         user = await identify(adapter, press.user, groups, is_fresh=True)
         voters: list[User] = []
         for voter in approval.review.votes:
@@ -89,14 +91,14 @@ class _Approvals(Wait):
                 voters.append(user)
             else:
                 voters.append(await look_up(adapter, voter, groups))
-        return IdentifiedPress(press.model_copy(update={"user": user}), voters)
+        return PreparedPress(press.model_copy(update={"user": user}), voters)
 
-    def take_press(self, connection: Connection, profile: Profile, identified: IdentifiedPress, event: Event) -> bool:
-        press = identified.press
+    def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
+        press = prepared.press
         approval = approvals.find(connection, press.button_id.subject)
         if approval:
             approval_buttons.handle_press(
-                connection, profile.settings, profile.policies, approval, press, event.created, identified.voters
+                connection, profile.settings, profile.policies, approval, press, event.created, prepared.voters
             )
         return approval is not None
 
@@ -117,10 +119,10 @@ class _Questions(Wait):
     def has_choice(self, choice: str) -> bool:
         return choice.isdigit()
 
-    def take_press(self, connection: Connection, profile: Profile, identified: IdentifiedPress, event: Event) -> bool:
-        ask = asks.find(connection, identified.press.button_id.subject)
+    def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
+        ask = asks.find(connection, prepared.press.button_id.subject)
         if ask:
-            questions.press(connection, profile.settings.wording, ask, identified.press, event.created)
+            questions.press(connection, profile.settings.wording, ask, prepared.press, event.created)
         return ask is not None
 
     def is_due(self, connection: Connection, platforms: Collection[str]) -> bool:
@@ -131,17 +133,31 @@ class _Questions(Wait):
 
 
 class _Handovers(Wait):
-    form_choices = ("reply", "save")
+    form_choices = handover_cards.WITH_A_FORM
     masks_forms = True
 
     def has_choice(self, choice: str) -> bool:
         return choice in handover_cards.LABELS
 
-    def take_press(self, connection: Connection, profile: Profile, identified: IdentifiedPress, event: Event) -> bool:
-        handover = handovers.find(connection, identified.press.button_id.subject)
+    async def prepare(self, bot: RunningBot, adapter: Adapter, press: ButtonPress) -> PreparedPress:
+        """Also look up the person to whom the hand-over is assigned, or write the reply that is to be suggested."""
+        press = (await super().prepare(bot, adapter, press)).press
+        handover = await bot.database.read(handovers.find, press.button_id.subject)
+        assignee = suggestion = None
+        if handover and handover_buttons.may_press(handover, press, bot.profile.team):
+            if press.button_id.choice == "suggest":
+                suggestion = await suggestions.suggest(bot.database, bot.profile, handover)
+            elif press.button_id.choice == "assign" and press.values:
+                with suppress(ConfigError):  # the press is then refused
+                    person = User(id=as_person_id(press.values.get("owner", ""), press.user.id))
+                    assignee = await look_up(adapter, person, bot.profile.team)
+        return PreparedPress(press, for_handover=handover_buttons.Prepared(assignee, suggestion))
+
+    def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
+        handover = handovers.find(connection, prepared.press.button_id.subject)
         if handover:
             handover_buttons.handle_press(
-                connection, profile.settings, profile.team, handover, identified.press, event.id
+                connection, profile.settings, profile.team, handover, prepared.press, event.id, prepared.for_handover
             )
         return handover is not None
 
@@ -149,27 +165,50 @@ class _Handovers(Wait):
         handover = handovers.find(connection, press.button_id.subject)
         if not handover:
             return None
-        return handover_buttons.form_for(handover, press, profile.team)
+        return handover_buttons.form_for(connection, handover, press, profile.team)
 
     def is_due(self, connection: Connection, platforms: Collection[str]) -> bool:
-        return bool(handovers.due(connection, platforms))
+        return handover_deadlines.is_due(connection, platforms)
 
     def act_on_due(self, connection: Connection, profile: Profile, platforms: Collection[str]) -> None:
-        handover_lifecycle.act_on_due(connection, profile.settings, platforms)
+        handover_deadlines.act_on_due(connection, profile.settings, platforms)
+
+
+class _Ratings(Wait):
+    def has_choice(self, choice: str) -> bool:
+        return choice in rating.CHOICES
+
+    def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
+        handover = handovers.find(connection, prepared.press.button_id.subject)
+        if handover:
+            rating.handle_press(connection, profile.settings, profile.team, handover, prepared.press)
+        return handover is not None
+
+
+class _Commands(Wait):
+    def has_choice(self, choice: str) -> bool:
+        return choice in typed_commands.CHOICES
+
+    async def prepare(self, bot: RunningBot, adapter: Adapter, press: ButtonPress) -> PreparedPress:
+        await typed_commands.take_press(bot, adapter, press)  # a command has transactions of its own
+        return PreparedPress(press)
+
+    def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
+        return True
 
 
 class _Feedback(Wait):
     def has_choice(self, choice: str) -> bool:
         return choice in feedback.CHOICES
 
-    def take_press(self, connection: Connection, profile: Profile, identified: IdentifiedPress, event: Event) -> bool:
-        run = runs.find(connection, id=identified.press.button_id.subject)
+    def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
+        run = runs.find(connection, id=prepared.press.button_id.subject)
         if run:
-            feedback.handle_press(connection, profile.settings, run, identified.press)
+            feedback.handle_press(connection, profile.settings, profile.team, run, prepared.press, event.id)
         return run is not None
 
 
-WAITS: tuple[Wait, ...] = (_Approvals(), _Questions(), _Handovers(), _Feedback())
+WAITS: tuple[Wait, ...] = (_Approvals(), _Questions(), _Handovers(), _Ratings(), _Commands(), _Feedback())
 
 
 def owner_of(button: ButtonId) -> Wait | None:

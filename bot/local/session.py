@@ -16,6 +16,7 @@ from ...memory.queues.consumer import PlatformQueues
 from ...memory.queues.outbox import OutboxEntry
 from ...memory.records import approvals, flags, handovers, runs
 from ..admin import controls
+from ..inbound import typed_commands
 from ..inbound.receiver import EventReceiver
 from ..profile import CurrentProfile, Profile
 from ..turns.runner import InvokeResult, TurnRunner
@@ -56,6 +57,8 @@ class LocalSession:
         """Send a message. Returns the turn's replies, once it has finished or paused and they have been sent."""
         message = local_message(text, user, conversation, self._platform)
         turn = await self._receiver.store(message) or 0
+        if typed_commands.may_be_command(text):
+            await self._queues.presses.drained()
         await self._queues.turns.wait_until_done(message.conversation, turn)
         return await self._queues.outbox.read_when_drained(partial(outbox.of_turn, turn=turn), message.place)
 

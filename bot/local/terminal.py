@@ -38,9 +38,11 @@ class TerminalChat:
 
     async def _fill_in(self, form: Form) -> dict[str, str]:
         self._terminal.note("An empty line leaves a field as it is.")
-        prompts = {field: printable(f"{field.label} [{' '.join(field.value.split())}]: ") for field in form.fields}
         values: dict[str, str] = {}
-        for field, prompt in prompts.items():
+        for field in form.fields:
+            self._terminal.note(field.hint)
+            label = f"{field.label} ({' or '.join(field.choices)})" if field.choices else field.label
+            prompt = printable(f"{label} [{' '.join(field.value.split())}]: ")
             typed = await threads.call(self._read, prompt)
             values[field.name] = typed or field.value
         return values

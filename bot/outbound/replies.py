@@ -8,7 +8,7 @@ from ...memory.queues import outbox
 from ...memory.records import handovers
 from ...memory.records.runs import StoredRun
 from .. import actions
-from ..handovers import lifecycle as handover_lifecycle
+from ..handovers import updates as handover_updates
 from . import streaming
 
 
@@ -23,7 +23,7 @@ def to_customer(connection: Connection, run: StoredRun, turn: int, message: Outg
     if handover:
         if turn != run.turn or actions.of_run(connection, run.id):
             text = f"The bot would have told the customer: {message.text}"
-            handover_lifecycle.under_card(connection, handover, text, run.owner)
+            handover_updates.under_card(connection, handover, text, run.owner)
         return False
     outbox.post(connection, run.place, message, run.owner, turn, key)
     transcript.add(connection, run, turn, Message(role="assistant", text=message.text))

@@ -1,7 +1,7 @@
 """Sends the outbox of one platform: each part once, in order, through any outage."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +9,8 @@ from functools import partial
 from sqlalchemy import Connection
 
 from ...adapters.adapter import Adapter, CanEdit, CanFindPosts, Poster, Undeliverable, split
+from ...adapters.signed_webhooks import NO_LINK
+from ...config.addresses import channel_of
 from ...config.errors import describe
 from ...config.schema.settings import Settings
 from ...memory.database import Database
@@ -21,7 +23,9 @@ from ...memory.records import handovers, usage
 from ...memory.records.failures import ServiceOutcomes
 from .. import alerts
 from ..handovers import lifecycle as handover_lifecycle
+from ..handovers import updates as handover_updates
 from ..retrying import until_it_works
+from . import file_copies
 
 MOST_LANES = 500  # places that are sent to at the same time
 FIRST_WAIT_SECONDS = 0.5
@@ -45,9 +49,19 @@ class _Progress:
 
 
 class OutboxSender:
-    """Sends one platform's outbox. `queue` calls `deliver` for each entry."""
+    """Sends one platform's outbox. `queue` calls `deliver` for each entry.
 
-    def __init__(self, database: Database, poster: Poster, current_settings: Callable[[], Settings]) -> None:
+    `sources` are the adapters from which a customer's file can be fetched, by platform.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        poster: Poster,
+        current_settings: Callable[[], Settings],
+        sources: Mapping[str, Adapter] | None = None,
+    ) -> None:
+        self._sources = sources or {}
         self._database = database
         self.poster = poster
         self._current_settings = current_settings
@@ -68,11 +82,11 @@ class OutboxSender:
             )
         except Undeliverable as error:
             await self._database.write_with_retry(self._give_up, progress.entry, progress.posted, str(error))
-            if entry.kind in ("post", "replace", "alert"):
-                self.outcomes.failed(entry.lane, f"a message to {entry.lane} was refused. {error}")
+            if entry.kind in ("post", "replace", "alert", "event"):
+                self.outcomes.failed(_destination(entry), f"a message to {entry.lane} was refused. {error}")
             return
         if is_sent:
-            self.outcomes.succeeded(entry.lane)
+            self.outcomes.succeeded(_destination(entry))
             await self._database.write_with_retry(self._record_sent, progress.entry, progress.posted)
 
     async def _try(self, progress: _Progress) -> bool:
@@ -83,11 +97,18 @@ class OutboxSender:
             if current is None:
                 return False
             progress.entry = current
-        await self._send(progress.entry, progress.posted, progress.may_have_arrived)
+        entry = progress.entry
+        if entry.kind != "file":
+            await self._send(entry, progress.posted, progress.may_have_arrived)
+        elif entry.target:  # an erasure takes the target away
+            settings = self._current_settings()
+            progress.posted.append(
+                await file_copies.send(self.poster, self._sources, settings, entry, progress.attempts)
+            )
         return True
 
     def _note_failure(self, progress: _Progress, error: Exception) -> None:
-        place = progress.entry.lane
+        place = _destination(progress.entry)
         log.warning("Sending to %s failed, and will be tried again: %s", place, describe(error))
         progress.may_have_arrived = True
         progress.failures += 1
@@ -116,6 +137,11 @@ class OutboxSender:
             handover = handovers.find(connection, entry.key)
             if handover:
                 handover_lifecycle.card_arrived(connection, self._current_settings(), handover, posted[-1])
+        elif entry.kind == "event":
+            outbox.drop_body(connection, entry.id)  # it may quote people whose erasure would not find it
+            handover = handovers.find(connection, entry.lane.rpartition(":")[2])
+            if handover and posted and posted[-1] != NO_LINK:
+                handover_updates.change(connection, self._current_settings(), handover, ticket=posted[-1])
 
     async def _send(self, entry: OutboxEntry, posted: list[str], may_have_arrived: bool) -> None:
         """Edit or post each part of an entry that has not arrived yet. The ids of new posts are added to `posted`."""
@@ -191,13 +217,21 @@ class OutboxSender:
     def _give_up(self, connection: Connection, entry: OutboxEntry, posted: list[str], reason: str) -> None:
         """Mark a refused entry as failed. The first time, alert staff or log the refusal."""
         is_first = outbox.fail(connection, entry.id, posted, reason)
+        if entry.kind == "event":
+            outbox.drop_body(connection, entry.id)
         handover = handovers.find(connection, entry.key)
         if handover:
             handover_lifecycle.card_refused(connection, self._current_settings(), handover)
         if not is_first:
             return
         text = f"A message to {entry.lane} could not be sent. {reason}"
-        if entry.kind in ("post", "replace") and usage.admit(connection, "refused sends", entry.lane, entry.key, 1):
+        is_to_tell = entry.kind in ("post", "replace", "event")
+        if is_to_tell and usage.admit(connection, "refused sends", _destination(entry), entry.key, 1):
             alerts.to_staff(connection, self._current_settings(), entry.lane, text)
         else:  # one a minute for each place is enough, and an alert about an alert would never end
             log.error("%s", text)
+
+
+def _destination(entry: OutboxEntry) -> str:
+    """Return where an entry goes, for health and alerts. A webhook has a lane for each subject."""
+    return channel_of(entry.lane) if entry.kind == "event" else entry.lane

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -40,11 +40,12 @@ class PlatformRuntime:
         current_settings: Callable[[], Settings],
         receiver: EventReceiver,
         take_turn: Work,
+        adapters: Mapping[str, Adapter],
     ) -> None:
         self.adapter = adapter
         self.has_tried = asyncio.Event()
         """Set after the first attempt to connect, whether or not it worked."""
-        self.sender = OutboxSender(database, adapter, current_settings)
+        self.sender = OutboxSender(database, adapter, current_settings, adapters)
         self._database = database
         self._receiver = receiver
         self._backfill = receiver.backfills.get(adapter.platform)
@@ -52,6 +53,7 @@ class PlatformRuntime:
             "message": partial(take_turn, adapter),
             "resume": partial(take_turn, adapter),
             "press": partial(receiver.take_press, adapter),
+            "command": partial(receiver.take_command, adapter),
             "remark": partial(receiver.take_bystander_message, adapter),
         }
         self._crash_guard = CrashGuard(database, current_settings)

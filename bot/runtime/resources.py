@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from ...adapters import signed_webhooks
 from ...agents.flow.hooks import Hooks, nested
 from ...agents.flow.run import Run
 from ...agents.models.model import BudgetSpent
@@ -187,6 +188,8 @@ class Resources:
         platforms = list(profile.platforms)
         if settings.staff.webhook:
             platforms.append("webhook")
+        if settings.webhooks:
+            platforms.append(signed_webhooks.PLATFORM)
         probes: dict[str, Probe] = {
             "database": partial(health.check_database, self.database),
             "disk": partial(health.check_disk, settings.data_dir, settings.health.min_free_disk_mb),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ...adapters.adapter import Adapter, look_up
 from ...adapters.background import Background
 from ...adapters.local import PlaygroundAdapter
+from ...adapters.signed_webhooks import SignedWebhooks
 from ...adapters.webhook import PLACE as WEBHOOK
 from ...adapters.webhook import Webhook
 from ...config.addresses import LOCAL, is_playground, platform_of
@@ -26,6 +27,7 @@ from ..observability import health
 from ..observability.health import Health, Probe
 from ..outbound.sender import OutboxSender
 from ..profile import Profile
+from ..reports.weekly import WeeklyReport
 from ..turns.runner import TurnRunner
 from . import checks, reload
 from .platform import FLUSH_SECONDS, PlatformRuntime
@@ -88,19 +90,24 @@ class Runtime:
         )
         self.platforms = {
             platform: PlatformRuntime(
-                self.database, adapter, resources.current_settings, self.receiver, self._turns.run
+                self.database, adapter, resources.current_settings, self.receiver, self._turns.run, by_platform
             )
             for platform, adapter in by_platform.items()
         }
         senders = [platform.sender for platform in self.platforms.values()]
         self._consumers = [consumer for platform in self.platforms.values() for consumer in platform.queues]
         self._webhook: OutboxSender | None = None
-        address = self.profile.settings.staff.webhook
+        self._webhook_senders: list[OutboxSender] = []
+        settings = self.profile.settings
+        address = settings.staff.webhook
         if is_service and address:
             self._webhook = OutboxSender(self.database, Webhook(address.get_secret_value()), resources.current_settings)
-            senders.append(self._webhook)
-            self._consumers.append(self._webhook.queue)
-        for sender in senders:
+            self._webhook_senders.append(self._webhook)
+        if is_service and settings.webhooks:
+            poster = SignedWebhooks(settings.webhooks)
+            self._webhook_senders.append(OutboxSender(self.database, poster, resources.current_settings))
+        self._consumers += [sender.queue for sender in self._webhook_senders]
+        for sender in [*senders, *self._webhook_senders]:
             resources.failures.watch("sends", sender.outcomes)
         for backfill in self.receiver.backfills.values():
             resources.failures.watch("catch-up", backfill.outcomes)
@@ -140,8 +147,8 @@ class Runtime:
         resources = self.resources
         settings = self.profile.settings
         self._supervise(self.database.keep_lock())
-        if self._webhook:
-            self._webhook.queue.start()
+        for sender in self._webhook_senders:
+            sender.queue.start()
         if resources.documents:
             await self.database.write(key_values.remove, key_values.INDEX_READY)
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
@@ -154,6 +161,7 @@ class Runtime:
             await resources.warm_up()
             if settings.health.enabled:
                 self._supervise(self._monitor_health())
+            self._supervise(self._report_weekly())
         for platform in self.platforms.values():
             platform.start_turns()
         self._supervise(self._keep_time())
@@ -181,8 +189,7 @@ class Runtime:
         await asyncio.gather(*(platform.queues.turns.stop(grace) for platform in self.platforms.values()))
         await self._background.stop()
         stopping = [platform.disconnect() for platform in self.platforms.values()]
-        if self._webhook:
-            stopping.append(self._webhook.queue.flush_and_stop(FLUSH_SECONDS))
+        stopping += [sender.queue.flush_and_stop(FLUSH_SECONDS) for sender in self._webhook_senders]
         await asyncio.gather(*stopping)
 
     def _fail(self, error: BaseException) -> None:
@@ -222,6 +229,15 @@ class Runtime:
             await asyncio.sleep(TICK_SECONDS)
             for consumer in self._consumers:
                 consumer.wake()
+
+    async def _report_weekly(self) -> None:
+        report = WeeklyReport(self.database)
+        while True:
+            try:
+                await report.post_if_due(self.profile)
+            except StorageError as error:
+                self.database.log_outage(error)
+            await asyncio.sleep(TICK_SECONDS)
 
     async def reload(self) -> str:
         """Read the config file again, and have the workers do the same. Returns what to tell the admin."""

@@ -37,6 +37,8 @@ class Post:
     """Each button's id, by its label."""
     pings: bool = False
     """Whether the message would notify anyone."""
+    mentioned: set[str] = field(default_factory=set[str])
+    """Whom it would notify, each named as in the config. A simulator for an adapter that pings nobody leaves it."""
 
 
 class Simulator(Protocol):
@@ -166,7 +168,9 @@ class AdapterContract(ABC):
             await platform.press("lead", card, "Approve")
             decided = await _post_with(platform, "Approved by", card.place)
             assert "everyone" in decided.text, decided.text
-            _expect([post.text for post in platform.posts if post.author == "bot" and post.pings], [])
+            pinging = [post for post in platform.posts if post.author == "bot" and post.pings]
+            only_the_approver = (card.id, {platform.person("lead")})
+            _expect([post.text for post in pinging if (post.id, post.mentioned) != only_the_approver], [])
 
     async def test_only_an_approvers_press_counts_and_only_once(self, platform: Simulator, tmp_path: Path) -> None:
         paid: list[float] = []

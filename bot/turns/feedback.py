@@ -9,12 +9,16 @@ from ...agents.flow.run import UnhelpfulAnswer
 from ...agents.flow.templates import as_text
 from ...agents.intents import NOT_SOLVED, Intent
 from ...config.schema.settings import Settings
+from ...config.schema.staff import NOT_HELPFUL, SECOND_FAILURE
 from ...config.wording import Wording
 from ...memory.messages import Button, ButtonId, ButtonPress, Incoming
 from ...memory.queues import outbox
 from ...memory.records import flags, runs
 from ...memory.records.runs import StoredRun
+from .. import webhooks
 from ..handovers import lifecycle as handover_lifecycle
+from ..handovers.rating import is_customer
+from . import escalation
 
 CHOICES = ("helpful", "unhelpful", "person")
 RATED = ("answered", "offered")
@@ -32,10 +36,12 @@ def buttons_for_answer(wording: Wording, run_id: str, outcome: str, has_staff: b
     return tuple(Button(label=label, id=str(ButtonId(run_id, choice))) for choice, label in labels.items())
 
 
-def handle_press(connection: Connection, settings: Settings, run: StoredRun, press: ButtonPress) -> None:
-    """Handle a press of a button under an answer. Only the asker's press counts."""
+def handle_press(
+    connection: Connection, settings: Settings, team: Collection[str], run: StoredRun, press: ButtonPress, turn: int
+) -> None:
+    """Handle a press of a button under an answer. Only the customer's press counts."""
     wording = settings.wording.to(run.user)
-    if press.user.id != run.user.id:
+    if not is_customer(settings, team, press.user, run.user, run.place):
         outbox.answer_privately(connection, press, wording.not_your_question)
     elif flags.is_blocked(connection, press.user.id):
         return
@@ -43,13 +49,21 @@ def handle_press(connection: Connection, settings: Settings, run: StoredRun, pre
         is_helpful = press.button_id.choice == "helpful"
         runs.note(connection, run.id, is_helpful=is_helpful, is_gap=not is_helpful)
         outbox.answer_privately(connection, press, wording.feedback_thanks)
+        if not is_helpful:
+            webhooks.gap_found(connection, settings, run, "not helpful")
+            is_second = escalation.is_second_failure(connection, run, True) and escalation.of_rule(
+                settings, SECOND_FAILURE
+            )
+            escalation.apply_rule(connection, settings, SECOND_FAILURE if is_second else NOT_HELPFUL, run, turn)
     elif settings.staff.channel:
-        handover_lifecycle.request(connection, settings, run, run.turn, "the customer asks for a person")
+        handover_lifecycle.request(connection, settings, run, turn, handover_lifecycle.ASKS_FOR_A_PERSON)
     else:
         outbox.answer_privately(connection, press, wording.not_handed_over)
 
 
-def note_remark(connection: Connection, message: Incoming, turn: int, intent: Intent | None) -> None:
+def note_remark(
+    connection: Connection, settings: Settings, message: Incoming, turn: int, intent: Intent | None
+) -> None:
     """Count "that worked" and "that didn't work" for the asker's latest answer, as a press of its buttons does."""
     if intent not in ("solved", *NOT_SOLVED):
         return
@@ -60,6 +74,8 @@ def note_remark(connection: Connection, message: Incoming, turn: int, intent: In
     is_helpful = intent == "solved"
     is_second_try = len(answers) > 1 and answers[1].is_helpful is False  # the gap is the question before it
     runs.note(connection, answers[0].id, is_helpful=is_helpful, is_gap=not (is_helpful or is_second_try))
+    if not (is_helpful or is_second_try):
+        webhooks.gap_found(connection, settings, runs.get(connection, answers[0].id), "not helpful")
 
 
 def unhelpful_answers(connection: Connection, run: StoredRun, in_window: Collection[str]) -> list[UnhelpfulAnswer]:

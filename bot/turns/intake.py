@@ -10,14 +10,16 @@ from sqlalchemy import Connection
 
 from ...adapters.adapter import Adapter, CanReadHistory
 from ...agents.intents import Intent
+from ...agents.triage import Triaged
 from ...config.errors import describe
+from ...config.schema.settings import Settings
 from ...memory import attachments
 from ...memory.checkpoints import AttachedFile
 from ...memory.database import Database
 from ...memory.history import transcript
 from ...memory.language import language_of
 from ...memory.masking import masked
-from ...memory.messages import Image, Incoming
+from ...memory.messages import Attachment, Image, Incoming
 from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
 from ...memory.records import flags, tombstones
@@ -47,11 +49,22 @@ class WholeMessage:
     files: Sequence[AttachedFile] = ()
     images: Sequence[Image] = field(default=(), repr=False)
     intent: Intent | None = None
+    triaged: Triaged = field(default_factory=Triaged)
 
     @property
     def input(self) -> str:
         """What the flow gets as `state["input"]`: the text, or with no text the names of the files."""
         return self.message.text or attachments.labels(self.files)
+
+    @property
+    def needs_answer(self) -> bool:
+        return self.intent not in ("solved", "thanks")
+
+    def files_to_keep(self, settings: Settings) -> Sequence[Attachment]:
+        """Return the attachments that staff may need a copy of. One with a secret in its name is left out."""
+        if not settings.staff.channel:
+            return ()
+        return [file for file in self.message.attachments if masked(file.name, settings.memory.mask) == file.name]
 
 
 class Intake:
@@ -80,7 +93,13 @@ class Intake:
             user = user.model_copy(update={"language": language})
         if user is not message.user:
             message = message.model_copy(update={"user": user})
-        return WholeMessage(message, joined, earlier, files, images, recognised.intent if text else None)
+        intent = recognised.intent if text else None
+        triaged = Triaged()
+        if intent in (None, "person", "upset") and _needs_triage(profile, message):
+            triaged = await profile.triage(text, language)
+        return WholeMessage(
+            message, joined, earlier, files, images, "person" if triaged.wants_person else intent, triaged
+        )
 
     async def _earlier(self, profile: Profile, adapter: Adapter, message: Incoming) -> list[Incoming]:
         """Return what the message follows on and the history lacks: the thread so far, and what it replies to."""
@@ -139,6 +158,15 @@ class Intake:
             files += [file if is_own else _unnamed(file) for file in own if "text" not in file]
             lines.insert(0, line.model_copy(update={"text": attachments.with_files(line.text, own)}))
         return lines, files, read.images
+
+
+def _needs_triage(profile: Profile, message: Incoming) -> bool:
+    """Whether anything depends on it: a hand-over, which questions count as gaps, or whether the bot speaks at all."""
+    settings = profile.settings
+    return (
+        bool(settings.staff.channel or profile.services.index)
+        or settings.for_place(message.place).answer == "questions"
+    )
 
 
 def _unnamed(file: AttachedFile) -> AttachedFile:

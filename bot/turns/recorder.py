@@ -1,6 +1,5 @@
 """Stores a turn. A step and its effects, such as a message or a card, are written in one transaction."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,12 +7,10 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from ...agents.flow.run import UnhelpfulAnswer
-from ...agents.intents import SMALLTALK
 from ...config.errors import ConfigError
 from ...config.wording import Wording
 from ...memory import checkpoints
 from ...memory.checkpoints import (
-    AttachedFile,
     Checkpoint,
     Result,
     Usage,
@@ -25,13 +22,14 @@ from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
 from ...memory.records import approvals, flags, handovers, runs, usage
 from ...memory.records.approvals import ApprovalRecord
-from ...memory.records.runs import Status, StoredRun
+from ...memory.records.runs import StoredRun
 from .. import actions, alerts
 from ..approvals import draft_mode, questions, recheck, requests
 from ..handovers import lifecycle as handover_lifecycle
 from ..outbound import replies
 from ..profile import Profile
-from . import cancel, feedback, screening
+from . import cancel, ending, feedback, screening
+from .ending import TurnResult, latest_sorted
 from .intake import WholeMessage
 
 
@@ -52,25 +50,7 @@ class TurnInput:
     instructions: list[str]
     unhelpful: list[UnhelpfulAnswer]
     has_notice: bool
-
-
-@dataclass(frozen=True)
-class TurnResult:
-    """How a turn ended.
-
-    `has_refusal` is set if it ended on a request or a draft that was turned down, which clears its reply.
-    After a failure, `error` is for staff, and `reason` is what the customer is told in place of an apology.
-    `unseen` are the images of the turn's message that no model was shown.
-    """
-
-    status: Status
-    reply: Outgoing | None = None
-    error: str | None = None
-    outcome: str | None = None
-    has_refusal: bool = False
-    reason: str = ""
-    is_gap: bool = False
-    unseen: Sequence[AttachedFile] = ()
+    is_with_staff: bool
 
 
 class Recorder:
@@ -91,6 +71,7 @@ class Recorder:
         if not inbox.is_pending(connection, event.id):  # erased, or an earlier message has been put before it
             return None
         quoted = None
+        first_steps: list[Checkpoint] | None = []
         if whole and "state" not in event.body:
             reason = screening.refusal(connection, self._settings, whole.message)
             if reason:  # for example, its author has been blocked since it was stored
@@ -103,9 +84,13 @@ class Recorder:
             index = self._profile.services.index
             whole = screening.with_language(connection, whole, event.id, index.languages if index else ())
             whole, quoted = screening.with_thread(connection, self._settings, whole, event.id)
-            if screening.handle_before_flow(connection, self._settings, event, whole, quoted):
+            first_steps = screening.screen(connection, self._settings, event, whole, quoted)
+            if first_steps is None:
                 return None
         run = self._run_of(connection, event, whole, quoted)
+        if whole and run.turn != event.id:  # what was known of the run's earlier message no longer holds
+            first_steps.insert(0, checkpoints.SORTED.at(str(event.id), {}))
+        self.save(connection, run, event.id, first_steps)
         if run.is_cancelled and run.status != "done" and self._closes_cancelled(connection, run, event):
             return None
         if whole is None and self._must_wait(connection, run, event):
@@ -126,10 +111,15 @@ class Recorder:
         if run.status == "done" or (run.status == "failed" and not event.body.get("is_retry")):
             inbox.finish(connection, event.id)
             return None
-        return self._turn_input(connection, event, run, whole)
+        return self._turn_input(connection, event, run, whole, first_steps)
 
     def _turn_input(
-        self, connection: Connection, event: Event, run: StoredRun, whole: WholeMessage | None
+        self,
+        connection: Connection,
+        event: Event,
+        run: StoredRun,
+        whole: WholeMessage | None,
+        first_steps: list[Checkpoint],
     ) -> TurnInput:
         """Load what the flow needs. A new message also gets the team's notice, once in each conversation."""
         window = self._profile.widest_window
@@ -137,9 +127,11 @@ class Recorder:
         summary = long_term.summary(connection, run.conversation) if len(turns) == window else ""
         instructions = list(filter(None, [self._settings.for_place(run.place).instructions]))
         has_notice = False
+        known = latest_sorted(first_steps)
+        wants_notice = known.get("is_problem") or not known.get("is_uninvited")
         for notice in flags.of_kind(connection, "notice").values():
             instructions.append(f"A notice from our team, which overrides the passages: {notice}")
-            if whole and not transcript.has_said(connection, run.conversation, notice):
+            if whole and wants_notice and not transcript.has_said(connection, run.conversation, notice):
                 # It may be the only reply, and so has the way to a person.
                 has_staff = bool(self._settings.staff.channel)
                 buttons = feedback.buttons_for_answer(self._wording(run), run.id, "unavailable", has_staff)
@@ -154,10 +146,15 @@ class Recorder:
         if turns and self._profile.agents:
             in_window = {message.run for turn in turns for message in turn}
             unhelpful = feedback.unhelpful_answers(connection, run, in_window)
-        has_no_steps = whole and not whole.files and run.turn == event.id and inbox.RESTORED not in event.body
+        has_no_steps = (
+            whole and not (whole.files or first_steps) and run.turn == event.id and inbox.RESTORED not in event.body
+        )
         steps = [] if has_no_steps else runs.saved_steps(connection, run.id)
         is_resumed = run.turn != event.id
-        return TurnInput(run, steps, turns, awaiting, is_resumed, summary, instructions, unhelpful, has_notice)
+        is_with_staff = bool(self._settings.staff.channel and handovers.open_in(connection, run.conversation))
+        return TurnInput(
+            run, steps, turns, awaiting, is_resumed, summary, instructions, unhelpful, has_notice, is_with_staff
+        )
 
     def _wording(self, run: StoredRun) -> Wording:
         return self._settings.wording.to(run.user)
@@ -204,13 +201,12 @@ class Recorder:
         if ask:
             run = runs.get(connection, ask.run_id)
         else:
-            feedback.note_remark(connection, message, event.id, whole.intent)
+            feedback.note_remark(connection, self._settings, message, event.id, whole.intent)
             state = event.body.get("state", {"input": whole.input})
             run = runs.create(connection, event.id, message, state, quoted)
         if inbox.RESTORED in event.body:
             runs.append(connection, run.id, [checkpoints.RESTORED.at()])
-        screening.add_to_history(connection, run, event.id, whole, quoted)
-        handover_lifecycle.customer_wrote(connection, self._settings, message, whole.intent in SMALLTALK)
+        screening.add_to_history(connection, self._settings, run, event.id, whole, quoted)
         inbox.rewrite(connection, event.id, "resume", {"run": run.id})  # after a crash, the run goes on
         return run
 
@@ -261,6 +257,10 @@ class Recorder:
             case "result":
                 outcome: Result = step.value
                 requests.record_result(connection, run, outcome["approval"], outcome["result"])
+            case "escalation":
+                may_ask = not (run.is_muted or runs.get(connection, run.id).to_erase == "person")
+                is_done = may_ask and handover_lifecycle.request(connection, self._settings, run, turn, step.value)
+                return checkpoints.DECISION.at(step.key, {"action": "approve" if is_done else "reject"})
             case "ask":
                 return questions.enqueue(connection, run, turn, step)
             case "approval":
@@ -280,49 +280,9 @@ class Recorder:
         was_interrupted = current.is_cancelled and result.status != "done"
         is_closed = was_interrupted and self._closes_cancelled(connection, run, event)
         if not is_closed:
-            self._end(connection, event, run, result)
+            ending.end_turn(connection, self._settings, event, run, result)
         if current.to_erase:  # the next turn must not see it, though the run stays until its reply is sent
             Erasure(connection).erase_history_of([run.id])
-
-    def _end(self, connection: Connection, event: Event, run: StoredRun, result: TurnResult) -> None:
-        if result.unseen and not (run.is_muted or handovers.silencing(connection, run.conversation)):
-            screening.tell_of_unread(connection, self._wording(run), run, event.id, result.unseen)
-        reply = _reply_with_actions(connection, self._wording(run), run, result)
-        decided = event.body.get("decided")
-        note_count = 1 if event.body.get("notes") or event.body.get("has_notes") else 0  # all are in one message
-        if reply is None and transcript.count_sent(connection, run.conversation, event.id) <= note_count:
-            if decided:
-                rest = f" {self._wording(run).more_to_come}" if result.status == "waiting" else ""
-                reply = Outgoing(text=self._wording(run).decision(decided) + rest)
-            elif questions.is_held_up(connection, run):
-                reply = Outgoing(text=self._wording(run).one_at_a_time)
-        is_silenced = not replies.end_turn(connection, run, event.id, reply)
-        if is_silenced:
-            outcome = "with staff"
-        elif result.outcome:
-            outcome = result.outcome
-        elif result.status == "done":
-            outcome = "replied"
-        else:
-            outcome = result.status
-        runs.note(
-            connection,
-            run.id,
-            outcome=outcome,
-            seconds=time.time() - event.created,
-            status=result.status,
-            error=result.error,
-            is_gap=result.is_gap and not is_silenced,
-        )
-        if result.status == "failed":
-            requests.void(connection, run)
-            questions.void(connection, self._settings.wording, run)
-        if result.error:
-            requests.record_result(connection, run, None, f"the run failed: {result.error}")
-            has_acted = bool(actions.gated_of_run(connection, run.id))
-            alerts.about_run(connection, self._settings, run, f"Run {run.id} failed. {result.error}", has_acted)
-        questions.show_next(connection, run.conversation, event.id)
-        inbox.finish(connection, event.id)
 
 
 def _approval_of(connection: Connection, event: Event) -> ApprovalRecord | None:
@@ -330,22 +290,3 @@ def _approval_of(connection: Connection, event: Event) -> ApprovalRecord | None:
     if "approval" in event.body:
         return approvals.find(connection, event.body["approval"])
     return None
-
-
-def _reply_with_actions(
-    connection: Connection, wording: Wording, run: StoredRun, result: TurnResult
-) -> Outgoing | None:
-    """The turn's reply. If the run failed or was cut short, it also says which actions took effect all the same."""
-    reply = result.reply
-    if result.status == "failed":
-        return Outgoing(text=actions.after_failure(wording, actions.of_run(connection, run.id), result.reason))
-    is_cut_short = result.outcome in ("declined", "unavailable") or result.has_refusal
-    if result.status != "done" or not is_cut_short:
-        return reply
-    # Only gated actions are listed. Others may be mere look-ups, since any tool not declared repeatable is an action.
-    summary = actions.summary_for_customer(wording, actions.gated_of_run(connection, run.id))
-    if not summary:
-        return reply
-    if reply:
-        return reply.model_copy(update={"text": f"{summary}\n\n{reply.text}"})
-    return Outgoing(text=summary)

@@ -11,11 +11,10 @@ from ...adapters.adapter import Adapter, CanEdit, CanShowWorking
 from ...agents import NodeFailed
 from ...agents.flow.errors import Paused, Refused, TooManyToolCalls
 from ...agents.flow.journal import Journal
-from ...agents.flow.reply import Reply, final_reply, sources_for
+from ...agents.flow.reply import final_reply, recorded_replies, sources_for
 from ...agents.flow.run import Conversation, Run
 from ...agents.flow.state import State
 from ...agents.flow.templates import as_text
-from ...agents.intents import NOT_SOLVED
 from ...config.addresses import is_local, is_playground
 from ...config.errors import SaysoError, describe
 from ...config.wording import Wording, filled
@@ -23,6 +22,7 @@ from ...memory import checkpoints
 from ...memory.checkpoints import (
     AttachedFile,
     Checkpoint,
+    Sorted,
 )
 from ...memory.database import Database, StorageError
 from ...memory.history import long_term
@@ -33,12 +33,14 @@ from ...memory.records import runs
 from ...memory.records.runs import StoredRun
 from ..approvals import draft_mode, recheck
 from ..formatting import clock
+from ..handovers import saving
 from ..outbound.streaming import Pace, Preview
 from ..profile import CurrentProfile, Profile
+from .ending import TurnResult, latest_sorted
 from .feedback import buttons_for_answer
 from .intake import Intake, WholeMessage
 from .middleware import TooFast
-from .recorder import Recorder, TurnInput, TurnResult
+from .recorder import Recorder, TurnInput
 
 RECALLED = 6  # the most older messages that one search of the history returns
 LONGEST_RECALLED = 500
@@ -107,7 +109,7 @@ class TurnRunner:
         recorder = Recorder(profile)
         message = Incoming.model_validate(event.body) if event.kind == "message" else None
         working_indicator = nullcontext()
-        if message and isinstance(adapter, CanShowWorking) and (message.addressed or not message.is_for_others):
+        if message and isinstance(adapter, CanShowWorking) and _expects_answer(profile, message):
             working_indicator = adapter.working(message)
         async with working_indicator:
             whole = None
@@ -144,9 +146,16 @@ class TurnRunner:
 
         journal = Journal(write, turn_input.steps)
         is_draft_mode = draft_mode.is_on(profile.settings, stored.place, turn_input.steps)
-        preview = None if is_draft_mode else self._preview(adapter, stored, event.id)
+        known = latest_sorted(journal)
+        is_uninvited = bool(known.get("is_uninvited"))
+        preview = None if is_draft_mode or is_uninvited else self._preview(adapter, stored, event.id)
         conversation = Conversation(
             place=stored.place,
+            account=profile.settings.account_of(stored.place),
+            scopes=saving.scopes_for(profile.settings, stored.user, stored.place, stored.audience),
+            has_staff=bool(profile.settings.staff.channel),
+            is_with_staff=turn_input.is_with_staff,
+            is_uninvited=is_uninvited,
             turns=turn_input.turns,
             summary=turn_input.summary,
             awaiting=turn_input.awaiting,
@@ -165,8 +174,6 @@ class TurnRunner:
         try:
             state = await run.execute(profile.flow)
             result = await _turn_result(profile, run, state, turn_input.has_notice)
-            if whole and whole.intent in (*NOT_SOLVED, "yes", "status"):  # no page could answer such a remark
-                result = replace(result, is_gap=False)
             is_repeat = any(decided.get("action") == "waiting" for decided in checkpoints.DECISION.values(journal))
             invoke_result = InvokeResult(state, is_repeat)
         except Paused:
@@ -179,9 +186,7 @@ class TurnRunner:
             del self._running[run.id]
             if preview:
                 preview.stop()
-        unseen = _unseen_images(journal, event.id)
-        if unseen:
-            result = replace(result, unseen=unseen)
+        result = _completed(result, journal, known, event.id)
         await self._database.write_with_retry(recorder.end, event, stored, journal.take_unwritten(), result)
         self._on_turn_end(stored.conversation)
         return invoke_result
@@ -209,6 +214,30 @@ class TurnRunner:
         return Preview(self._database, adapter, pace, run, turn)
 
 
+def _expects_answer(profile: Profile, message: Incoming) -> bool:
+    """Whether to show that the bot is at work. With `answer: questions` it may turn out to have nothing to say."""
+    if message.addressed:
+        return True
+    return not message.is_for_others and profile.settings.for_place(message.place).answer != "questions"
+
+
+def _completed(result: TurnResult, journal: Journal, known: Sorted, turn: int) -> TurnResult:
+    """Add to a result what the run's steps say: of its message, its images, and whether it has fetched a person."""
+    if known.get("is_chatter") and any(
+        not hit.get("is_distant") for hits in checkpoints.LOOKUP.values(journal) for hit in hits
+    ):
+        known = known | {"is_chatter": False}  # the documents are about it, whatever it sounds like
+    is_handed_over = checkpoints.has_handed_over(journal)
+    return replace(
+        result,
+        is_gap=result.is_gap and not (known.get("is_remark") or known.get("is_smalltalk")),
+        has_no_answer=result.has_no_answer or (is_handed_over and result.outcome == "offered"),
+        is_handed_over=is_handed_over,
+        sorted=known,
+        unseen=_unseen_images(journal, turn),
+    )
+
+
 def _unseen_images(journal: Journal, turn: int) -> list[AttachedFile]:
     """Return the images that came in this turn, unless a model has been shown them."""
     files = checkpoints.ATTACHED.find(journal, str(turn)) or []
@@ -232,13 +261,21 @@ async def _turn_result(profile: Profile, run: Run, state: State, has_notice: boo
             text = await run.conversation.review(run, "", text)
             reply = replace(reply, text=text, sources=sources_for(run.journal, text))
     except Refused as refusal:
-        if refusal.reason != "draft":
-            explanation = Outgoing(text=str(refusal)) if str(refusal) else None
-            return TurnResult("done", explanation, has_refusal=True)
-        reply = Reply.fixed(str(refusal), "declined")
+        explanation = Outgoing(text=str(refusal)) if str(refusal) else None
+        if refusal.reason == "draft":  # a person has been fetched
+            return TurnResult("done", outcome="declined", has_refusal=True, is_gap=True)
+        return TurnResult("done", explanation, has_refusal=True)
     buttons = buttons_for_answer(wording, run.id, reply.outcome, bool(profile.settings.staff.channel))
     message = Outgoing(text=reply.text, sources=reply.sources, sources_label=wording.own_source_label, buttons=buttons)
-    return TurnResult("done", message, outcome=reply.outcome, is_gap=reply.is_gap or reply.outcome == "declined")
+    is_only_that = any(
+        recorded.text == text for recorded in recorded_replies(run.journal)
+    )  # a handler may have added to it
+    has_called_tools = any(step.kind in ("tool", "tool error") for step in run.journal)
+    has_no_answer = reply.outcome == "declined" or (reply.outcome == "unavailable" and not has_called_tools)
+    is_gap = reply.is_gap or reply.outcome == "declined"
+    return TurnResult(
+        "done", message, outcome=reply.outcome, is_gap=is_gap, has_no_answer=has_no_answer and is_only_that
+    )
 
 
 def _failure(wording: Wording, error: Exception) -> TurnResult:

@@ -2,29 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 from sqlalchemy import Connection
 
 from ...agents import intents
-from ...agents.flow.reply import recorded_replies
-from ...agents.intents import SMALLTALK
+from ...agents.intents import NOT_SOLVED, SMALLTALK
 from ...config.addresses import channel_of
 from ...config.schema.settings import Settings
 from ...config.wording import Wording, filled
 from ...memory import attachments, checkpoints
-from ...memory.checkpoints import AttachedFile
+from ...memory.checkpoints import AttachedFile, Checkpoint, Escalation, Sorted
 from ...memory.history import transcript
 from ...memory.messages import STAFF, Incoming, Message, Outgoing, User
 from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import Owner
 from ...memory.records import asks, flags, handovers, runs, usage
+from ...memory.records.handovers import Handover
 from ...memory.records.runs import StoredRun
 from ..approvals import questions
 from ..handovers import lifecycle as handover_lifecycle
+from . import escalation, overheard
 from .intake import WholeMessage, is_left_out
 
 MOST_FILES_NAMED = 10
+
+_CAUSES = {
+    "handed over": handover_lifecycle.ASKS_FOR_A_PERSON["cause"],
+    "paused": "the bot is paused",
+    "status": "the customer asks for news",
+    "attachment": "the customer has sent a file",
+}
 
 
 def refusal(connection: Connection, settings: Settings, message: Incoming) -> str | None:
@@ -51,7 +60,7 @@ def is_takeover(connection: Connection, settings: Settings, message: Incoming, t
     A message that mentions the bot is not one, because staff are then asking the bot.
     """
     staff = settings.staff
-    members = [*staff.members, *staff.escalate_to]
+    members = settings.support_staff
     is_internal = channel_of(message.place) in (staff.channel, settings.approvals.channel)
     is_to_bot = message.addressed and message.sent is not None
     if is_internal or is_to_bot or not message.user.is_among(members):
@@ -70,56 +79,115 @@ def is_takeover(connection: Connection, settings: Settings, message: Incoming, t
     return True
 
 
-def handle_before_flow(
+def screen(
     connection: Connection, settings: Settings, event: Event, whole: WholeMessage, quoted: int | None
-) -> bool:
-    """Handle a message that must not reach the flow. Returns True if it did, and the flow is not to run.
+) -> list[Checkpoint] | None:
+    """Handle a message that must not reach the flow, and return None. Otherwise return the run's first steps.
 
-    The cases are a takeover, a conversation that staff have, a message to someone else, a pause, a request for a
-    person, and one that is only files that cannot be used.
+    The flow does not get a takeover, a conversation that staff have, a message to someone else, talk in a channel, a
+    message during a pause, a request for a person, or one that is only files that cannot be used.
     """
     message = whole.message
-    wording = settings.wording.to(message.user)
     if is_takeover(connection, settings, message, event.id):
-        return True
-    handover = handovers.open_in(connection, message.conversation)
-    is_with_staff = bool(handover and handover.status != "handed back")
+        return None
+    latest = handovers.latest_in(connection, message.conversation)
+    handover = latest if latest and latest.is_open else None
     is_for_others = _is_for_others(connection, event, message)
-    if is_for_others and not is_with_staff:
-        inbox.ignore_unaddressed(connection, event.id, "it speaks to someone else")
-        return True
+    if is_for_others and handover is None:
+        overheard.ignore(connection, settings, whole, event.id, "it speaks to someone else, and not to the bot")
+        return None
+    why = None if is_for_others else escalation.for_message(connection, settings, event, whole, latest)
+    is_uninvited = not (handover or why) and overheard.is_uninvited(connection, settings, message)
     if is_for_others or (handover and handover.silences_bot):
         outcome = "with staff"
+    elif is_uninvited and not overheard.is_for_support(settings, whole):
+        if message.opens or not transcript.latest(connection, message.conversation, 1):
+            overheard.ignore(connection, settings, whole, event.id, "it is neither a question nor a problem")
+            return None
+        outcome = "chatter"  # it is kept, in case the thread goes to staff
     else:
-        outcome = _outcome(connection, settings, event, whole, is_with_staff)
-    if outcome is None:
-        tell_of_unread(connection, wording, message, event.id, [file for file in whole.files if "problem" in file])
-        return False
+        outcome = _outcome(connection, settings, event, whole, handover, is_uninvited)
+    if outcome:
+        run = _record(connection, settings, event, whole, quoted, outcome, handover)
+        if run and not is_for_others:
+            _respond(connection, settings, run, whole, outcome, why, handover)
+        return None
+    if not (handover or is_uninvited):  # staff get the file itself
+        unread = [file for file in whole.files if "problem" in file]
+        tell_of_unread(connection, settings.wording.to(message.user), message, event.id, unread)
+    return _first_steps(settings, event.id, whole, why, is_uninvited)
+
+
+def _first_steps(
+    settings: Settings, turn: int, whole: WholeMessage, why: Escalation | None, is_uninvited: bool
+) -> list[Checkpoint]:
+    """Return the steps that record what is known of a message, and hand it over if a rule says so."""
+    rule = settings.staff.rules.get(whole.triaged.rule)
+    facts = {
+        "is_uninvited": is_uninvited,
+        "is_problem": is_uninvited and overheard.is_problem(settings, whole),
+        "is_chatter": whole.triaged.is_chatter(is_uninvited) and not whole.message.is_forum_post,
+        "is_remark": whole.intent in (*NOT_SOLVED, "yes", "status", "person"),
+        "is_not_solved": whole.intent in NOT_SOLVED,
+        "is_smalltalk": whole.intent in SMALLTALK and not whole.files,
+        "offers_person": bool(rule and rule.action == "offer"),
+    }
+    found = cast(Sorted, {name: True for name, holds in facts.items() if holds})
+    steps = [checkpoints.SORTED.at(str(turn), found)] if found else []
+    return [*steps, checkpoints.ESCALATION.at(str(turn), why)] if why else steps
+
+
+def _record(
+    connection: Connection,
+    settings: Settings,
+    event: Event,
+    whole: WholeMessage,
+    quoted: int | None,
+    outcome: str,
+    handover: Handover | None,
+) -> StoredRun | None:
+    """Store a message as a finished run, and forward it. Returns None if its author is over the rate limit."""
+    message = whole.message
     run = runs.create(connection, event.id, message, {"input": whole.input}, quoted)
-    if handover is None:
-        limit = _exceeded_rate(connection, settings, run)
-        if limit:
-            outcome = "failed"
-            _say(connection, message, event.id, filled(wording.too_fast, limit=limit))
-    runs.note(connection, run.id, status="done", outcome=outcome)
-    add_to_history(connection, run, event.id, whole, quoted)
+    limit = None if handover or outcome == "chatter" else _exceeded_rate(connection, settings, run)
+    if limit:
+        _say(connection, message, event.id, filled(settings.wording.to(message.user).too_fast, limit=limit))
+    runs.note(connection, run.id, status="done", outcome="failed" if limit else outcome)
+    add_to_history(connection, settings, run, event.id, whole, quoted)
     inbox.finish(connection, event.id)
-    if outcome == "with staff" and not is_for_others:
-        asks.drop_free_text_question(connection, message.conversation)
-    elif outcome == "attachment":
-        tell_of_unread(connection, wording, message, event.id, whole.files)
+    return None if limit else run
+
+
+def _respond(
+    connection: Connection,
+    settings: Settings,
+    run: StoredRun,
+    whole: WholeMessage,
+    outcome: str,
+    why: Escalation | None,
+    handover: Handover | None,
+) -> None:
+    """Do what is left to do for a message that the flow does not get."""
+    wording = settings.wording.to(run.user)
+    if outcome == "with staff":
+        asks.drop_free_text_question(connection, run.conversation)
+    elif outcome == "chatter":
+        if whole.intent == "solved":
+            runs.clear_staff_due(connection, run.conversation)
+    elif outcome == "attachment" and handover is None:
+        tell_of_unread(connection, wording, run, run.turn, whole.files)
     elif outcome == "paused" and not settings.staff.channel:
-        _say(connection, message, event.id, wording.paused)
-    elif outcome in ("handed over", "status") or (outcome == "paused" and not is_with_staff):
-        handover_lifecycle.request(connection, settings, run, event.id, _reason_for_handover(outcome, whole))
-    handover_lifecycle.customer_wrote(connection, settings, message, whole.intent in SMALLTALK)
-    return True
+        _say(connection, run, run.turn, wording.paused)
+    elif outcome != "paused" or handover is None or handover.status == "handed back":
+        why = why or {"cause": _cause(outcome, whole), "priority": "normal"}
+    if why:
+        handover_lifecycle.request(connection, settings, run, run.turn, why)
 
 
-def _reason_for_handover(outcome: str, whole: WholeMessage) -> str:
-    if outcome == "paused":
-        return "the bot is paused"
-    return "the customer is upset" if whole.intent == "upset" else "the customer asks for a person"
+def _cause(outcome: str, whole: WholeMessage) -> str:
+    if outcome == "handed over" and whole.intent == "upset":
+        return "the customer is upset"
+    return _CAUSES[outcome]
 
 
 def _is_for_others(connection: Connection, event: Event, message: Incoming) -> bool:
@@ -130,14 +198,17 @@ def _is_for_others(connection: Connection, event: Event, message: Incoming) -> b
     return question is None or intents.is_question(message.text)
 
 
-def add_to_history(connection: Connection, run: StoredRun, turn: int, whole: WholeMessage, quoted: int | None) -> None:
-    """Add the asker's message to the history, and its files to the run.
+def add_to_history(
+    connection: Connection, settings: Settings, run: StoredRun, turn: int, whole: WholeMessage, quoted: int | None
+) -> None:
+    """Add the asker's message to the history, and its files to the run. If staff have the conversation, they get it.
 
     A message that is `quoted` is in the history already, under its author.
     """
     if quoted is None:
         text = attachments.with_files(whole.message.text, whole.files)
-        transcript.add(connection, run, turn, Message(role="user", text=text))
+        transcript.add(connection, run, turn, Message(role="user", text=text), whole.files_to_keep(settings))
+    handover_lifecycle.customer_wrote(connection, settings, run.conversation, whole.needs_answer)
     if whole.files:
         runs.append(connection, run.id, [checkpoints.ATTACHED.at(str(turn), list(whole.files))])
 
@@ -164,47 +235,28 @@ def _exceeded_rate(connection: Connection, settings: Settings, run: StoredRun) -
 
 
 def _outcome(
-    connection: Connection, settings: Settings, event: Event, whole: WholeMessage, is_with_staff: bool
+    connection: Connection,
+    settings: Settings,
+    event: Event,
+    whole: WholeMessage,
+    handover: Handover | None,
+    is_uninvited: bool,
 ) -> str | None:
     """The outcome to record for a message that is handled without the flow. None if the flow is to run."""
     message = whole.message
     if flags.is_paused(connection, message.place):
-        return "paused"
-    if settings.staff.channel and _wants_person(connection, event, whole):
+        return "chatter" if is_uninvited and whole.triaged.is_chatter(True) else "paused"
+    if settings.staff.channel and escalation.wants_person(connection, event, whole):
         return "handed over"
-    if (
-        is_with_staff
-        and whole.intent == "status"
-        and not questions.question_answered_by(connection, message, event.created)
-    ):
+    if handover and whole.intent == "status" and not questions.question_answered_by(connection, message, event.created):
         return "status"
+    if is_uninvited:
+        return None
     if whole.files and not message.text:
         is_of_use = any("problem" not in file for file in whole.files)
         if not is_of_use or questions.question_answered_by(connection, message, event.created):
             return "attachment"
     return None
-
-
-def _wants_person(connection: Connection, event: Event, whole: WholeMessage) -> bool:
-    """Whether the message asks for a person, is an outburst, or accepts the offer of a person.
-
-    An answer to an open question does not count. Only a plain request for a person overrides a free-text question.
-    """
-    message = whole.message
-    if whole.intent in ("person", "department", "upset"):
-        question = questions.question_answered_by(connection, message, event.created)
-        return question is None or (whole.intent == "person" and not question.choices)
-    if whole.intent != "yes" or asks.unanswered(connection, message.conversation):
-        return False
-    return _has_just_offered_a_person(connection, message.conversation)
-
-
-def _has_just_offered_a_person(connection: Connection, conversation: str) -> bool:
-    """Whether the conversation's last message is a reply that offered a person."""
-    for last in transcript.latest(connection, conversation, 1):
-        replies = recorded_replies(runs.saved_steps(connection, last.run_id))
-        return any(reply.outcome in ("declined", "offered") and reply.text == last.text for reply in replies)
-    return False
 
 
 def _say(connection: Connection, origin: Incoming | StoredRun, turn: int, text: str) -> None:
@@ -230,8 +282,9 @@ def with_thread(
         if is_left_out(connection, line):  # its author may have been erased while the files were read
             continue
         fields = {"user_id": line.user.id, "author": line.user.name, "text": line.text, "external_id": line.id}
+        fields |= transcript.files_column(WholeMessage(line).files_to_keep(settings))
         fields["role"] = "user"
-        is_staff = line.user.is_among([*settings.staff.members, *settings.staff.escalate_to])
+        is_staff = line.user.is_among(settings.support_staff)
         if is_staff and line.user.id != message.user.id:
             fields |= {"role": "assistant", "author": STAFF, "author_id": line.user.id}
         line_id = transcript.add_outside_runs(

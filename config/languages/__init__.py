@@ -7,6 +7,7 @@ A file has these tables, and `en.toml` explains their format:
     intents   example sentences for thanks, "that didn't work" and the like
     units     the words that say what a number counts
     claims    how an answer says that something has been done
+    triage    patterns for a request for a person, an outage and the like. The English ones are in `triage.toml`.
 """
 
 import tomllib
@@ -40,3 +41,8 @@ def _file(language: str) -> dict[str, Any]:
 def table(language: str, name: str) -> dict[str, Any]:
     """Return one table of a language's file. It is empty if there is no such file or table."""
     return _file(language).get(name, {}) if language in SHIPPED else {}
+
+
+def triage() -> dict[str, Any]:
+    """Return the English patterns and examples for what a message needs from staff."""
+    return _file("triage")

@@ -32,7 +32,7 @@ from .mcp import McpSettings
 from .observability import HealthSettings, MiddlewareSettings, ObservabilitySettings
 from .providers import AZURE_API_VERSION, PROVIDERS, ProviderName
 from .rag import RagSettings
-from .staff import AccessSettings, ChannelSettings, StaffSettings
+from .staff import AccessSettings, Account, ChannelSettings, StaffSettings, WebhookSettings
 
 LONGEST_LABEL = 60
 
@@ -275,6 +275,9 @@ class Settings(Section):
     channels: dict[Channel, ChannelSettings] = Field(
         default={}, description="Settings for single channels, each under its id."
     )
+    webhooks: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], WebhookSettings] = Field(
+        default={}, description="The [systems that are told](webhooks.md) of hand-overs, approvals and gaps, by name."
+    )
     access: AccessSettings = AccessSettings()
     draft: bool = Field(default=False, description="Staff approve each answer before it is sent.")
     gather: Delay = Field(
@@ -301,6 +304,38 @@ class Settings(Section):
             key = "draft" if self.draft else "channels"
             raise wrong_key(key, "drafts need staff.channel and staff.members")
         return self
+
+    @model_validator(mode="after")
+    def _accounts_agree(self) -> Self:
+        for account in self._accounts:
+            merged = self._merged(account.name)
+            if account.owner not in (None, merged.owner) or account.notes not in ("", merged.notes):
+                raise wrong_key("channels", f"{account.name} has two owners, or two notes. Give them in one channel")
+            if account.owner and not self.staff.channel:
+                raise wrong_key("channels", f"the owner of {account.name} needs staff.channel for the cards")
+        return self
+
+    @property
+    def _accounts(self) -> list[Account]:
+        return [channel.account for channel in self.channels.values() if channel.account]
+
+    def _merged(self, name: str) -> Account:
+        """Return an account with the owner and the notes that any of its channels gives."""
+        same = [account for account in self._accounts if account.name == name]
+        owner = next((account.owner for account in same if account.owner), None)
+        notes = next((account.notes for account in same if account.notes), "")
+        return same[0].model_copy(update={"owner": owner, "notes": notes})
+
+    def account_of(self, place: str) -> Account | None:
+        """Return the account that the place's channel belongs to, if any."""
+        account = self.for_place(place).account
+        return self._merged(account.name) if account else None
+
+    @property
+    def support_staff(self) -> list[str]:
+        """The people and groups who answer customers. What they write in a customer's thread takes it over."""
+        owners = [account.owner for account in self._accounts if account.owner]
+        return [*self.staff.members, *self.staff.escalate_to, *owners]
 
     def enabled_middleware(self, name: str) -> MiddlewareSettings | None:
         """Return the settings of this middleware, or None if it is off. Of several enabled entries, the last counts."""

@@ -75,6 +75,7 @@ outbox = Table(
 # `to_erase` says why a run is erased as soon as it is settled. `is_cancelled` asks whoever runs it to stop.
 # `quoted_message` is someone's message that the run took as its input, because its asker only mentioned the bot.
 # `is_muted` is set by a restore if the run ended after the backup. Its customer has had its replies, and gets none.
+# `staff_due` is when a question that the bot has left unanswered goes to staff.
 runs = Table(
     "runs",
     metadata,
@@ -98,6 +99,9 @@ runs = Table(
     Column("is_cancelled", Boolean),
     Column("quoted_message", Integer),
     Column("is_muted", Boolean),
+    Column("staff_due", Float),
+    Index("runs_staff_due", "staff_due", **only_where("staff_due IS NOT NULL")),
+    Index("runs_created", "created"),
     Index("runs_to_erase", "to_erase", **only_where("to_erase IS NOT NULL")),
     Index("runs_quoting", "quoted_message", **only_where("quoted_message IS NOT NULL")),
     Index("runs_conversation", "conversation", "turn"),
@@ -120,6 +124,7 @@ checkpoints = Table(
 # A turn is numbered by its inbox row. `user_id` is the turn's asker, also on the bot's own messages.
 # `audience` is the channel, private thread or direct message in which it may be recalled.
 # `author_id` is the member of staff who wrote the message to that person.
+# `files` say where the platform keeps the message's attachments, so that staff can be sent a copy.
 messages = Table(
     "messages",
     metadata,
@@ -137,6 +142,7 @@ messages = Table(
     Column("audience", Text, nullable=False),
     Column("external_id", Text),
     Column("created", Float, nullable=False),
+    Column("files", Json),
     Index("messages_turn", "conversation", "turn"),
     Index("messages_person", "user_id"),
     Index("messages_outside", "external_id", **only_where("external_id IS NOT NULL")),
@@ -310,6 +316,7 @@ handovers = Table(
     Index("handovers_open", "is_open", "created"),
 )
 
+# `scope` is the only account or person that may get the answer. Without one, everyone may.
 answers = Table(
     "answers",
     metadata,
@@ -317,7 +324,24 @@ answers = Table(
     Column("question", Text, nullable=False),
     Column("answer", Text, nullable=False),
     Column("saved", Float, nullable=False),
+    Column("scope", Text),
     sqlite_autoincrement=True,
+)
+
+# What the reports need of a run or a hand-over that has been erased. `conversation` is a hash.
+report_facts = Table(
+    "report_facts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("conversation", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("is_helpful", Boolean),
+    Column("member", Json),
+    Column("responded", Float),
+    Column("closed", Float),
+    Index("report_facts_created", "created"),
 )
 
 switches = Table(

@@ -1,6 +1,7 @@
 """Stores each conversation's messages. The window of recent turns is chosen when reading, so nothing is deleted."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter
@@ -9,13 +10,13 @@ from sqlalchemy import Connection, Row, Select, bindparam, delete, func, insert,
 from ..database import key_values
 from ..database.prepared import Prepared, add_row
 from ..database.tables import memories, messages, summaries
-from ..messages import Message, ToolCall
+from ..messages import Attachment, Message, ToolCall
 from ..records import runs
 from ..records.runs import StoredRun
 from .long_term import RETRACTED, since_reset
 
 
-def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> None:
+def add(connection: Connection, run: StoredRun, turn: int, message: Message, files: Sequence[Attachment] = ()) -> None:
     """Add one of a run's messages to its conversation's history."""
     owner = {"conversation": run.conversation, "turn": turn, "run_id": run.id, "user_id": run.user.id}
     call, call_id = (message.call.stored(), message.call.id) if message.call else (None, None)
@@ -27,7 +28,11 @@ def add(connection: Connection, run: StoredRun, turn: int, message: Message) -> 
         "created": time.time(),
     }
     about = {"author": run.user.name if message.role == "user" else "", "audience": run.audience or run.conversation}
-    add_row(connection, messages, owner | content | about)
+    add_row(connection, messages, owner | content | about | files_column(files))
+
+
+def files_column(files: Sequence[Attachment]) -> dict[str, Any]:
+    return {"files": [file.stored() for file in files]} if files else {}
 
 
 def add_outside_runs(connection: Connection, conversation: str, audience: str | None, **line: Any) -> int:
@@ -57,6 +62,11 @@ def written_after(
 def has_said(connection: Connection, conversation: str, text: str) -> bool:
     """Whether the bot has sent exactly this text in the conversation."""
     query = select(messages.c.id).filter_by(conversation=conversation, role="assistant", text=text)
+    return connection.scalar(query.limit(1)) is not None
+
+
+def has_bot_spoken(connection: Connection, conversation: str) -> bool:
+    query = select(messages.c.id).filter_by(conversation=conversation, role="assistant", author="")
     return connection.scalar(query.limit(1)) is not None
 
 

@@ -13,8 +13,10 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, Text, cast, del
 
 from ..amounts import amounts_in
 from ..checkpoints import DRAFT
+from ..database import tables
 from ..database.prepared import rows_with
 from ..database.tables import (
+    answers,
     approvals,
     askers,
     asks,
@@ -34,12 +36,13 @@ from ..database.tables import (
 )
 from ..messages import Outgoing
 from ..queues import outbox as outbox_queue
+from ..records import report_facts
+from ..records.handovers import QUOTING_FIELDS
 
 ERASED_PERSON = {"id": "an erased person"}
 ERASED_CARD = Outgoing(text="This was erased, with the data of the person concerned.", verbatim=True)
 
 _NOTHING = Outgoing(text="")
-_QUOTING_FIELDS = ("summary", "questions", "answers")
 _AT_A_TIME = 5000  # values in one statement
 
 Ids = Select[Any]
@@ -85,6 +88,8 @@ class Erasure:
         # The answer to a late press may name them: "Withdrawn by Ana (slack:U1)." or "Withdrawn by slack:U1."
         names_them = _holds(outbox.c.body, f"({user_id})") | _holds(outbox.c.body, f" {user_id}.")
         self._delete("sent messages", outbox, (outbox.c.kind == "private") & names_them)
+        self._delete("saved answers", answers, answers.c.scope == user_id)
+        report_facts.keep_handovers(self._connection, handovers.c.user_id == user_id)
         for table in (askers, resets, handovers, logins):
             self._delete("other records", table, table.c.user_id == user_id)
         self._drop_earlier_requests(approvals.c.run_id.in_(kept) & (approvals.c.asker_id == user_id))
@@ -108,12 +113,15 @@ class Erasure:
         )
         self._as_approver(user_id, label)
         for row in self._rows(handovers, _holds(handovers.c.body, user_id)):
-            owner = row.body.get("owner") or ERASED_PERSON
-            if owner["id"] == user_id:
-                body = row.body | {"owner": ERASED_PERSON}
+            body = _without_member(row.body, user_id)
+            if body != row.body:
                 self._blank("other records", handovers, handovers.c.id == row.id, body=body)
                 self.changed_handovers.add(row.id)
-        self._outbox_rows(outbox.c.kind.in_(["alert", "private"]) & _holds(outbox.c.body, label), from_platform=True)
+        facts = tables.report_facts
+        self._blank("other records", facts, _holds(facts.c.member, f'"{user_id}"'), member=ERASED_PERSON)
+        names_them = _holds(outbox.c.body, label) | _holds(outbox.c.body, f'"{user_id}"')
+        is_for_them = outbox.c.lane.endswith(f" for {user_id}", autoescape=True)
+        self._outbox_rows(outbox.c.kind.in_(["alert", "private"]) & (names_them | is_for_them), from_platform=True)
 
     def erase_before(self, moment: float, kept: Collection[str]) -> None:
         """Erase all that is older than `moment`.
@@ -123,7 +131,9 @@ class Erasure:
         self._messages(messages.c.created < moment)
         is_finished = inbox.c.status.not_in(["pending", "held"])
         self._events((inbox.c.created < moment) & inbox.c.user_id.is_not(None) & is_finished)
-        self._delete("other records", handovers, (handovers.c.created < moment) & ~handovers.c.is_open)
+        is_over = (handovers.c.created < moment) & ~handovers.c.is_open
+        report_facts.keep_handovers(self._connection, is_over)
+        self._delete("other records", handovers, is_over)
         is_old = (outbox.c.created < moment) & (outbox.c.status != "pending") & _is_outside_runs(kept)
         self._outbox_rows(is_old & outbox.c.key.not_in(select(handovers.c.id)), from_platform=False)
         self._delete("other records", askers, askers.c.last_seen < moment)
@@ -182,6 +192,7 @@ class Erasure:
         self._outbox_rows(outbox.c.run_id.in_(marked("age")), from_platform=False)
         self._delete("requests", approvals, approvals.c.run_id.in_(all_marked))
         self._blank("", usage, usage.c.run_id.in_(all_marked), run_id="")
+        report_facts.keep_runs(self._connection, runs.c.id.in_(all_marked))
         self._delete("runs", runs, runs.c.id.in_(all_marked))
 
     def _strip_runs_with_requests(self, run_ids: Ids) -> None:
@@ -228,7 +239,7 @@ class Erasure:
         self._mark_for_message(runs.c.quoted_message.in_(ids))
         for row in self._rows(handovers, handovers.c.conversation.in_(conversations)):
             gone = {None, *self._connection.scalars(ids.where(messages.c.conversation == row.conversation))}
-            quotes: dict[str, list[Any]] = {name: row.body[name] for name in _QUOTING_FIELDS if name in row.body}
+            quotes: dict[str, list[Any]] = {name: row.body[name] for name in QUOTING_FIELDS if name in row.body}
             left: dict[str, list[Any]] = {}
             for name, own in quotes.items():
                 left[name] = [quote for quote in own if quote.get("message_id") not in gone]
@@ -267,6 +278,7 @@ class Erasure:
                 to_be_edited.add(row.key)
         # An edit needs the ids that the platform gave the post. So the post's row stays, with nothing else in it.
         emptied: dict[str, Any] = {"body": _NOTHING.stored(), "user_id": None, "run_id": None, "turn": None}
+        emptied["target"] = None
         keys = list(to_be_edited)
         for start in range(0, len(keys), _AT_A_TIME):
             is_needed = condition & outbox.c.key.in_(keys[start : start + _AT_A_TIME])
@@ -308,6 +320,19 @@ class Erasure:
             by = ERASED_PERSON if is_decider else row.decided_by
             self._blank("other records", approvals, approvals.c.id == row.id, review=review, decided_by=by)
             self.changed_approvals.add(row.id)
+
+
+def _without_member(handover: dict[str, Any], user_id: str) -> dict[str, Any]:
+    """Return a stored hand-over without any trace of this member of staff."""
+    body = dict(handover)
+    for role in ("owner", "closed_by"):
+        if body.get(role) and body[role]["id"] == user_id:
+            body[role] = ERASED_PERSON
+    if "mentioned" in body:
+        body["mentioned"] = [one for one in body["mentioned"] if one != user_id]
+    if "suggestions" in body:
+        body["suggestions"] = [one for one in body["suggestions"] if one["member_id"] != user_id]
+    return body
 
 
 def _holds(column: Any, text: str) -> ColumnElement[bool]:

@@ -16,7 +16,7 @@ from sqlalchemy import Connection, Table, select, union
 from ...config.errors import SaysoError
 from ..database import tables
 from ..database.prepared import has_row, put_row
-from ..records import flags, runs, tombstones
+from ..records import flags, runs, saved_answers, tombstones
 
 FILE = "erasures.json"
 
@@ -123,4 +123,5 @@ def everyone(connection: Connection) -> list[str]:
     """The id of each person of whom something is stored."""
     owned = (tables.inbox, tables.messages, tables.runs, tables.outbox, tables.handovers, tables.logins, tables.resets)
     columns = [*(table.c.user_id for table in owned), tables.audit.c.person_id, tables.audit.c.asker_id]
-    return [user_id for user_id in connection.scalars(union(*map(select, columns))) if user_id]
+    scopes = select(tables.answers.c.scope).where(~tables.answers.c.scope.startswith(saved_answers.account_scope("")))
+    return [user_id for user_id in connection.scalars(union(*map(select, columns), scopes)) if user_id]

@@ -15,7 +15,7 @@ from ..database.signals import signal
 from ..messages import Outgoing, new_id
 from ..queues import inbox
 from ..queues.outbox import is_for_staff
-from ..records import runs
+from ..records import handovers, runs
 
 MARGIN_SECONDS = 3600  # a backup takes time, and its timestamp is written first
 
@@ -37,10 +37,11 @@ class Traffic:
 
 @dataclass(frozen=True)
 class UnderWay:
-    """What was unfinished in the backup: the ids of runs, and the keys of messages that were still to be sent."""
+    """What was unfinished in the backup: the ids of runs and hand-overs, and the keys of unsent messages."""
 
     runs: list[str]
     entries: list[str]
+    handovers: list[str]
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class WholeRun:
 def read(connection: Connection, backed_up: float) -> Traffic:
     """Read the traffic since the time `backed_up` from the data that is being replaced."""
     events = tables.inbox.c
-    is_untouched = (events.status == "pending") & events.kind.in_(["message", "remark"])
+    is_untouched = (events.status == "pending") & events.kind.in_(["message", "remark", "command"])
     name_column = tables.marks.c.name
     is_for_backfill = name_column.startswith(key_values.FIRST_START) | name_column.startswith(key_values.WATERMARK)
     times = {row.name: row.value for row in connection.execute(select(tables.marks).where(is_for_backfill))}
@@ -82,7 +83,7 @@ def read(connection: Connection, backed_up: float) -> Traffic:
 
 def _outbox_rows(connection: Connection, since: float) -> list[Row]:
     outbox = tables.outbox.c
-    is_pending = (outbox.status == "pending") & outbox.kind.in_(["post", "alert", "edit"])
+    is_pending = (outbox.status == "pending") & outbox.kind.in_(["post", "alert", "edit", "file", "event"])
     edits = select(outbox.target).where(is_pending, outbox.kind == "edit")
     is_about_to_change = outbox.key.in_(connection.scalars(edits).all())
     is_recent_for_staff = (outbox.created > since) & is_for_staff()
@@ -110,7 +111,9 @@ def carry_over(connection: Connection, traffic: Traffic, going_on: Collection[st
         is_known = has_row(connection, tables.outbox, key=row["key"])
         if not is_known and (row["kind"] != "edit" or row["target"] in adopted):
             body = row["body"] if row["run_id"] in going_on else _body_without_its_run(row)
-            connection.execute(insert(tables.outbox), _without(row, "id", "turn") | {"body": body})
+            is_sent_file = row["kind"] == "file" and row["status"] != "pending"
+            changes = {"body": body, "target": None if is_sent_file else row["target"]}
+            connection.execute(insert(tables.outbox), _without(row, "id", "turn") | changes)
             signal(connection, row["queue"])
             adopted.add(row["key"])
 
@@ -131,7 +134,11 @@ def _body_without_its_run(row: Row) -> Row:
 def under_way(connection: Connection) -> UnderWay:
     """List the unfinished runs and the unsent outbox entries."""
     unsent = select(tables.outbox.c.key).filter_by(status="pending")
-    return UnderWay([run.id for run in runs.unfinished(connection)], list(connection.scalars(unsent)))
+    return UnderWay(
+        [run.id for run in runs.unfinished(connection)],
+        list(connection.scalars(unsent)),
+        [one.id for one in handovers.all_open(connection)],
+    )
 
 
 def progress(connection: Connection, begun: UnderWay) -> Progress:

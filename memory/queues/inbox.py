@@ -30,7 +30,7 @@ from ..database.tables import askers, asks, handovers, inbox
 from ..messages import ButtonPress, Incoming, new_id
 from . import lanes
 
-Kind = Literal["message", "press", "resume", "remark"]
+Kind = Literal["message", "press", "resume", "remark", "command"]
 EARLY = "early"  # in the body of a message that may have overtaken a missed one
 WAS_HELD = "was_held"  # in the body of one that has waited for a pause or a block to end
 UNADDRESSED = "unaddressed"  # in the body of one that was ignored only because it did not mention the bot
@@ -64,7 +64,10 @@ def _note_asker(insert: Any) -> ClauseElement:
 
 @dataclass(frozen=True)
 class Event:
-    """A row of the inbox: a message, a button press, a bystander's message (`remark`), or a reason to resume a run."""
+    """A row of the inbox: a message, a button press, or a reason to resume a run.
+
+    A `remark` is a bystander's message, and a `command` is one such as "forget me".
+    """
 
     id: int
     lane: str
@@ -78,12 +81,15 @@ def _event(row: Row) -> Event:
     return Event(row.id, row.lane, row.kind, row.body, row.attempts, row.created)
 
 
-def add_message(connection: Connection, message: Incoming, **extras: Any) -> int | None:
-    """Store a message, and return its event's id. None for a duplicate, or if it is not meant for the bot."""
+def add_message(connection: Connection, message: Incoming, is_wanted: bool = False, **extras: Any) -> int | None:
+    """Store a message, and return its event's id. None for a duplicate, or if it is not meant for the bot.
+
+    One that `is_wanted` needs no mention of the bot.
+    """
     asker = {"place": message.place, "user_id": message.user.id}
     now = time.time()
     sent = message.sent or now
-    if not message.addressed:
+    if not (message.addressed or is_wanted):
         known = row_with(connection, askers, **asker)
         if known is None or sent < known.since:
             return None
@@ -196,6 +202,24 @@ def add_bystander_message(connection: Connection, message: Incoming) -> None:
     _add(connection, message.id, message.conversation, "remark", message.stored(), message.user.id)
 
 
+def move_to_turns(connection: Connection, event: Event, message: Incoming) -> None:
+    """Make a bystander's message an ordinary one, which waits for the conversation's earlier turns."""
+    queue = queue_name(event.lane, "turns")
+    change_row(connection, inbox, event.id, queue=queue, kind="message", body=message.stored(), sent=message.sent)
+    signal(connection, queue, event.lane)
+
+
+def add_command(connection: Connection, message: Incoming) -> int | None:
+    """Store a message that is a command. It joins the queue of presses, which the bot's own process takes."""
+    add = partial(_add, connection, message.id, message.conversation, "command", message.stored(), message.user.id)
+    return add() or (add() if _drop_if_unaddressed(connection, message.id) else None)
+
+
+def drop_askers(connection: Connection, place: str) -> None:
+    """Stop following a thread, because it has turned out to be no business of the bot's."""
+    connection.execute(delete(askers).filter_by(place=place))
+
+
 def add_ignored(connection: Connection, message: Incoming, reason: str) -> None:
     """Record that a message was ignored, and why, without its text."""
     event_id = _add(connection, message.id, "", "message", {}, message.user.id)
@@ -276,7 +300,7 @@ def _add(
     user_id: str | None,
     sent: float | None = None,
 ) -> int | None:
-    purpose = "presses" if kind in ("press", "remark") else "turns"
+    purpose = "presses" if kind in ("press", "remark", "command") else "turns"
     queue = queue_name(lane or key, purpose)
     row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent, "user_id": user_id}
     added = _insert_if_new(connection, row | {"status": "pending", "attempts": 0, "created": time.time()})

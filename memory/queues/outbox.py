@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -12,17 +12,17 @@ from ..database.columns import to_json
 from ..database.prepared import Row, add_row, change_row, has_row, row_with, rows_with
 from ..database.signals import queue_name, signal
 from ..database.tables import approvals, outbox
-from ..messages import ButtonPress, Outgoing, ordered_id
+from ..messages import Attachment, ButtonPress, Outgoing, ordered_id
 from . import lanes
 
-Kind = Literal["post", "edit", "replace", "private", "alert"]
+Kind = Literal["post", "edit", "replace", "private", "alert", "file", "event"]
 
 
 @dataclass(frozen=True)
 class OutboxEntry:
     """A row of the outbox. `lane` is the place, and `posted` has the platform's id of each part that has arrived.
 
-    `target` is the press for a private answer, or else the key of the post that is changed.
+    `target` is the press for a private answer, the attachment for a file, or else the key of the post that is changed.
     """
 
     id: int
@@ -52,9 +52,34 @@ def post(
     _add(connection, place, "post", message, key, turn=turn, **owner._asdict())
 
 
-def alert(connection: Connection, place: str, text: str, owner: Owner, turn: int | None = None) -> None:
-    """Queue a plain-text alert for staff."""
-    _add(connection, place, "alert", Outgoing(text=text, verbatim=True), turn=turn, **owner._asdict())
+def alert(
+    connection: Connection,
+    place: str,
+    text: str,
+    owner: Owner,
+    turn: int | None = None,
+    mentions: Sequence[str] = (),
+    link: str = "",
+) -> None:
+    """Queue a plain-text alert for staff, which notifies `mentions`."""
+    message = Outgoing(text=text, verbatim=True, mentions=tuple(mentions), link=link)
+    _add(connection, place, "alert", message, turn=turn, **owner._asdict())
+
+
+def copy_file(connection: Connection, place: str, file: Attachment, platform: str, owner: Owner, turn: int) -> None:
+    """Queue a copy of a customer's file for staff. `platform` is the one that has the file."""
+    message = Outgoing(text=file.name, verbatim=True)
+    target = {"platform": platform, "attachment": file.stored()}
+    _add(connection, place, "file", message, target=target, turn=turn, **owner._asdict())
+
+
+def event(connection: Connection, lane: str, key: str, body: str, owner: Owner) -> None:
+    """Queue the JSON body of an event for a webhook."""
+    _add(connection, lane, "event", Outgoing(text=body), key, **owner._asdict())
+
+
+def drop_body(connection: Connection, entry_id: int) -> None:
+    change_row(connection, outbox, entry_id, body=Outgoing(text="").stored())
 
 
 def edit(connection: Connection, place: str, key: str, message: Outgoing, owner: Owner) -> None:
@@ -81,10 +106,16 @@ def rewrite(connection: Connection, place: str, key: str, message: Outgoing, own
     connection.execute(update(outbox).filter_by(key=key).values(body=stored.stored()))
 
 
-def answer_privately(connection: Connection, press: ButtonPress, text: str) -> None:
-    """Queue an answer that only the person who pressed the button sees."""
+def answer_privately(
+    connection: Connection, press: ButtonPress, text: str, about: str | None = None, turn: int | None = None
+) -> None:
+    """Queue an answer that only the person who pressed the button sees.
+
+    If it is `about` another person, it is erased with them, and with the message of `turn`.
+    """
     message = Outgoing(text=text, verbatim=True)
-    _add(connection, private_lane(press), "private", message, target=press.stored(), user_id=press.user.id)
+    owner = about or press.user.id
+    _add(connection, private_lane(press), "private", message, target=press.stored(), user_id=owner, turn=turn)
 
 
 def private_lane(press: ButtonPress) -> str:
@@ -127,6 +158,11 @@ def is_sending_for(connection: Connection, run_id: str) -> bool:
 def has(connection: Connection, key: str) -> bool:
     """Whether there is an entry with this key."""
     return has_row(connection, outbox, key=key)
+
+
+def owner_of(connection: Connection, key: str) -> str | None:
+    """Return the id of the person whose data the entry with this key is, if there is one."""
+    return connection.scalar(select(outbox.c.user_id).filter_by(key=key))
 
 
 def find(connection: Connection, key: str) -> OutboxEntry | None:
@@ -215,7 +251,7 @@ def problem_with_cards(connection: Connection, queue: str) -> str | None:
 
 def is_for_staff() -> ColumnElement[bool]:
     """Return the SQL condition that an entry is for staff: a card, an alert or a forwarded message."""
-    return outbox.c.kind.in_(["post", "alert"]) & cast(outbox.c.body, Text).contains('"verbatim":true')
+    return outbox.c.kind.in_(["post", "alert", "file"]) & cast(outbox.c.body, Text).contains('"verbatim":true')
 
 
 def flag_pending_as_restored(connection: Connection) -> None:

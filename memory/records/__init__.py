@@ -8,6 +8,7 @@ audit.py          who asked for what, who pressed what, and what came of it
 saved_answers.py  answers that staff have saved (answers)
 flags.py          pauses, blocks and the notice (switches)
 usage.py          tokens, rate limits and cached answers (usage, admissions, cached_answers)
+report_facts.py   what the reports count, also of erased runs and hand-overs
 daily_stats.py    counts for each day (tallies)
 sessions.py       the console's login links and sessions (logins)
 failures.py       recent failures, for health

@@ -44,7 +44,7 @@ class Review(Value):
     """What has happened to a request while it waits. `revision` counts the changes that void earlier presses.
 
     `votes` are for the choice `voted_for`, or if that is empty, for running the action. `is_known_done` is set when
-    an attempt that had been given up has ended well after all.
+    an attempt that had been given up has ended well after all. `webhooks` names those that are told of it.
     """
 
     recent: tuple[str, ...] = ()
@@ -57,6 +57,8 @@ class Review(Value):
     is_known_done: bool = False
     reminded: float = 0
     is_escalated: bool = False
+    account: str = ""
+    webhooks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,18 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, exists, insert, select, true, update
 
 from ...config.addresses import PLAYGROUND, platform_of
-from ..database.prepared import row_with
+from ..database.prepared import row_with, rows_with
 from ..database.tables import handovers, messages
-from ..messages import User, Value
+from ..messages import Priority, User, Value
 from ..queues.outbox import Owner
 from . import daily_stats
 
 Status = Literal["waiting", "taken", "handed back", "resolved", "failed"]
 CLOSED = ("resolved", "failed")
+QUOTING_FIELDS = ("stated_reason", "brief", "summary", "questions", "answers", "suggestions")
+"""The fields of `Handover` that hold quotes."""
+Ending = Literal["no reply", "quiet", "retention", "erased"]
+"""`no reply` is for one that waited on the customer, and `quiet` for one that was handed back to the bot."""
 
 
 class Quote(Value):
@@ -27,14 +31,14 @@ class Quote(Value):
     message_id: int | None = None
 
 
-class Handover(Value):
-    """A conversation that has been passed to staff.
+class Suggestion(Quote):
+    """A draft of a reply, for the member of staff who asked for it."""
 
-    `thread` is the place under the card, and empty until the card has arrived. `answers` are what staff have said.
-    `to_tell` is the turn whose customer has yet to be told of the hand-over. `nudges` counts the reminder and the
-    escalation. Staff have been shown the history up to the message `forwarded`, and what is held back follows at
-    `forward_at`.
-    """
+    member_id: str
+
+
+class Handover(Value):
+    """A conversation that has been passed to staff. A time of 0 means never, or not yet."""
 
     id: str
     conversation: str
@@ -43,21 +47,66 @@ class Handover(Value):
     link: str
     customer: User
     card_place: str
-    reason: str
-    summary: tuple[Quote, ...]
     created: float
-    asked: float
     status: Status = "waiting"
-    thread: str = ""
+    priority: Priority = "normal"
     owner: User | None = None
+    is_by_staff: bool = False
+    """It began with a message from staff, so that nobody waited for a first response."""
+
+    # What the card shows.
+    reason: str
+    stated_reason: tuple[Quote, ...] = ()
+    """The reason in the words of a model or a handler, which may repeat the customer's."""
+    brief: tuple[Quote, ...] = ()
+    """A summary by that model or handler."""
+    tried: tuple[str, ...] = ()
+    summary: tuple[Quote, ...]
+    """The conversation's last messages."""
+    account: str = ""
+    account_notes: str = ""
+    ticket: str = ""
+    mentioned: tuple[str, ...] = ()
+
+    # What has been said.
+    thread: str = ""
+    """The place under the card. It is empty until the card has arrived."""
+    to_tell: int | None = None
+    """The turn whose customer has yet to be told of the hand-over."""
     questions: tuple[Quote, ...] = ()
     answers: tuple[Quote, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
     forwarded: int = 0
+    """Staff have been shown the history up to this message. What is held back follows at `forward_at`."""
     forward_at: float = 0
+    webhooks: tuple[str, ...] = ()
+    """The names of the webhooks that were told of its opening, and so are told of the rest."""
+
+    # Who waits, and until when.
+    asked: float
+    """Since when the customer has waited for an answer."""
+    reminded: float = 0
+    reminders: int = 0
+    is_escalated: bool = False
     silent_until: float = 0
-    to_tell: int | None = None
-    nudges: int = 0
+    quiet_at: float = 0
+    """When the owner is told that nothing has happened, though no message waits for an answer."""
+    snoozed_until: float = 0
+    closes_at: float = 0
+    """Set while it waits on the customer."""
     due: float | None = None
+
+    # How it went.
+    responded: float = 0
+    closed: float = 0
+    closed_by: User | None = None
+    ending: Ending | None = None
+    """Why it closed, if staff did not resolve it."""
+    is_rated_good: bool | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in CLOSED
 
     @property
     def question(self) -> str:
@@ -77,7 +126,7 @@ class Handover(Value):
 
 
 def _columns(handover: Handover) -> dict[str, Any]:
-    is_open = handover.status not in CLOSED
+    is_open = handover.is_open
     return {"is_open": is_open, "due": handover.due if is_open else None, "body": handover.stored()}
 
 
@@ -108,6 +157,19 @@ def find(connection: Connection, handover_id: str) -> Handover | None:
 def open_in(connection: Connection, conversation: str) -> Handover | None:
     row = row_with(connection, handovers, conversation=conversation, is_open=True)
     return Handover.model_validate(row.body) if row else None
+
+
+def latest_in(connection: Connection, conversation: str) -> Handover | None:
+    """Return the conversation's open hand-over, or else its latest one."""
+    rows = rows_with(connection, handovers, conversation=conversation)
+    latest = max(rows, key=lambda row: (row.is_open, row.created), default=None)
+    return Handover.model_validate(latest.body) if latest else None
+
+
+def open_in_channel(connection: Connection, channel: str) -> list[Handover]:
+    """Return the open hand-overs in a channel's threads, oldest first."""
+    is_there = handovers.c.conversation.startswith(f"{channel}:", autoescape=True)
+    return where(connection, handovers.c.is_open == true(), is_there)
 
 
 def silencing(connection: Connection, conversation: str) -> Handover | None:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, bindparam, literal_column, select, true
+from sqlalchemy import Connection, bindparam, literal_column, select, true, update
 
-from ...config.addresses import PLAYGROUND
-from ..checkpoints import Checkpoint
+from ...config.addresses import PLAYGROUND, platform_of
+from ..checkpoints import ASK, DECISION, Checkpoint, current_steps
 from ..database.prepared import Prepared, Row, add_row, change_row, has_row, row_with, rows_with
 from ..database.tables import checkpoints, outbox, runs
 from ..messages import Incoming, User, ordered_id
@@ -139,6 +139,33 @@ def newest_gaps(connection: Connection, limit: int) -> list[StoredRun]:
     """The runs whose question got no good answer, newest first. Those of the playground are left out."""
     query = select(runs).where(runs.c.is_gap.is_(true()), ~runs.c.place.startswith(f"{PLAYGROUND}:"))
     return [_stored(row) for row in connection.execute(query.order_by(runs.c.created.desc()).limit(limit))]
+
+
+def question_of(connection: Connection, run: StoredRun) -> str:
+    """Return what the asker wanted: their latest whole sentence in reply to an Ask, or else their first message."""
+    steps = current_steps(saved_steps(connection, run.id))
+    for key, asked in reversed(ASK.by_key(steps.values()).items()):
+        answer = (DECISION.find(steps, key) or {}).get("answer", "")
+        if not asked.get("choices") and (len(answer.split()) > 2 or answer.endswith(("?", "？"))):
+            return answer
+    return str(run.state.get("input", ""))
+
+
+def due_for_staff(connection: Connection, platforms: Collection[str]) -> list[StoredRun]:
+    """Return the runs on these platforms whose unanswered question is now to go to staff, oldest first."""
+    rows = connection.execute(select(runs).where(runs.c.staff_due <= time.time()).order_by(runs.c.staff_due))
+    return [_stored(row) for row in rows if platform_of(row.place) in platforms]
+
+
+def waiting_for_staff(connection: Connection, limit: int) -> list[StoredRun]:
+    query = select(runs).where(runs.c.staff_due.is_not(None)).order_by(runs.c.staff_due).limit(limit)
+    return [_stored(row) for row in connection.execute(query)]
+
+
+def clear_staff_due(connection: Connection, conversation: str) -> None:
+    """Note that nothing in the conversation is left for staff, because it has been answered or they have it."""
+    is_due = runs.c.staff_due.is_not(None)
+    connection.execute(update(runs).where(is_due, runs.c.conversation == conversation).values(staff_due=None))
 
 
 def outcome_and_seconds(connection: Connection, run_id: str) -> tuple[str | None, float | None]:

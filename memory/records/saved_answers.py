@@ -7,19 +7,42 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from ..database.tables import answers
 
+_ACCOUNT = "account "  # a person's scope is their id, which never starts so
+
 
 @dataclass(frozen=True)
 class SavedAnswer:
-    """A question with the answer that staff have saved for it. `saved` is the time of its last change."""
+    """A question with the answer that staff have saved for it. `saved` is the time of its last change.
+
+    `scope` is the only account or person that may get it, and None if everyone may.
+    """
 
     id: int
     question: str
     answer: str
     saved: float
+    scope: str | None = None
+
+    @property
+    def readers(self) -> str:
+        """Who may get it, in words."""
+        return describe_scope(self.scope)
 
     @property
     def source(self) -> str:
         return f"saved answer {self.id}"
+
+
+def account_scope(name: str) -> str:
+    return f"{_ACCOUNT}{name}"
+
+
+def describe_scope(scope: str | None) -> str:
+    if scope is None:
+        return "everyone"
+    if scope.startswith(_ACCOUNT):
+        return f"only {scope.removeprefix(_ACCOUNT)}"
+    return f"only {scope}, in private"
 
 
 def everything(connection: Connection) -> list[SavedAnswer]:
@@ -31,17 +54,17 @@ def saved_at(connection: Connection, number: int) -> float | None:
     return connection.scalar(select(answers.c.saved).filter_by(id=number))
 
 
-def save(connection: Connection, question: str, answer: str) -> int:
+def save(connection: Connection, question: str, answer: str, scope: str | None = None) -> int:
     """Save an answer, and return its number.
 
-    A question that is saved again keeps its number, and gets the new answer.
+    A question that is saved again for the same scope keeps its number, and gets the new answer.
     """
     question = " ".join(question.split())
-    number = connection.scalar(select(answers.c.id).filter_by(question=question))
+    number = connection.scalar(select(answers.c.id).filter_by(question=question, scope=scope))
     if number:
         edit(connection, number, question, answer)
         return number
-    row = {"question": question, "answer": answer, "saved": time.time()}
+    row = {"question": question, "answer": answer, "saved": time.time(), "scope": scope}
     return connection.execute(insert(answers).returning(answers.c.id), row).scalar_one()
 
 

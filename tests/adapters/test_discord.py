@@ -7,7 +7,6 @@ from sayso.adapters import Discord
 from sayso.adapters.discord import rendering
 from sayso.adapters.discord.client import Client
 from sayso.bot import Bot
-from sayso.config import ConfigError
 from sayso.memory import Outgoing
 from tests.fakes.discord import SCHEMA_FILE, schema_errors
 from tests.fakes.server import until
@@ -35,13 +34,17 @@ def test_plain_text_cannot_leave_its_code_block():
 async def test_the_invite_link_is_printed(discord_harness, caplog):
     caplog.set_level(logging.INFO, "sayso")
     await discord_harness.start(echo)
-    assert "client_id=900&scope=bot+applications.commands&permissions=309237713920" in caplog.text
+    assert "client_id=900&scope=bot+applications.commands&permissions=309237746688" in caplog.text
 
 
-async def test_a_missing_intent_stops_the_start_with_the_fix(discord_harness):
+async def test_without_the_content_intent_mentions_are_answered_and_health_names_the_fix(discord_harness):
     discord_harness.platform.allows_content_intent = False
-    with pytest.raises(ConfigError, match="Message Content intent"):
-        await discord_harness.start(echo)
+    chat = await discord_harness.start(echo)
+    await discord_harness.replies(place := await chat.mention("ana", "one"))
+    await chat.write("ana", "the bot cannot read this", place)
+    await discord_harness.settle()
+    assert len(chat.said(place)) == 1
+    assert "Message Content intent" in await chat.command("admin", "health")
 
 
 async def test_the_thread_is_named_after_the_question(discord_harness):

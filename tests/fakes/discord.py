@@ -20,7 +20,6 @@ BOT, GUILD, SUPPORT, STAFF, ROLE = "900", "500", "600", "601", "700"
 FORUM = "602"
 EPOCH_MS = 1420070400000
 MESSAGE_CONTENT, SUPPRESS_EMBEDS, EPHEMERAL = 1 << 15, 4, 64
-PING = re.compile(r"@everyone|@here|<@[!&]?\d+>")
 
 
 class Refusal(Exception):
@@ -133,7 +132,10 @@ class FakeDiscord(Server):
 
     async def deliver(self, post):
         member = {"member": self._member(post.author), "guild_id": GUILD} if self._in_guild(post.place) else {}
-        await self.dispatch("MESSAGE_CREATE", post.raw | member)
+        is_hidden = member and not (self.allows_content_intent or post.raw["mentions"] or post.author == "bot")
+        await self.dispatch(
+            "MESSAGE_CREATE", post.raw | member | ({"content": "", "attachments": []} if is_hidden else {})
+        )
 
     async def delete(self, post):
         self.posts.remove(post)
@@ -201,16 +203,31 @@ class FakeDiscord(Server):
         before = len(self.forms)
         await self.press(name, post, label)
         (form,) = self.forms[before:]
-        held = {row["component"]["custom_id"]: row["component"].get("value") for row in form["components"]}
+        inputs = {row["component"]["custom_id"]: row["component"] for row in form["components"]}
+        held = {key: one.get("value") or self._default_of(one) for key, one in inputs.items()}
         assert values.keys() <= held.keys()
         assert len(held) <= 5
-        boxes = [{"type": 4, "id": 2, "custom_id": key, "value": value or ""} for key, value in (held | values).items()]
+        boxes = [self._state_of(inputs[key], value) for key, value in (held | values).items()]
         data = {
             "custom_id": form["custom_id"],
             "components": [{"type": 18, "id": 1, "component": box} for box in boxes],
         }
         assert await self._interact(name, post.place, 5, data, message=post.raw)
         return held
+
+    def _default_of(self, component):
+        return next((option["value"] for option in component.get("options", []) if option.get("default")), None)
+
+    def _state_of(self, component, value):
+        """A person is chosen by their name."""
+        box = {"type": component["type"], "id": 2, "custom_id": component["custom_id"]}
+        if component["type"] == 4:
+            return box | {"value": value or ""}
+        return box | {"values": [self._user(value)["id"] if component["type"] == 5 else value]}
+
+    def hints(self):
+        """What the latest form says under its labels."""
+        return " ".join(row.get("description") or "" for row in self.forms[-1]["components"])
 
     async def command(self, name, text):
         before = len(self.private)
@@ -364,13 +381,24 @@ class FakeDiscord(Server):
 
     def _route(self, method, template, handler):
         async def route(request):
-            body = await request.json() if request.can_read_body else None
+            upload = None
+            if request.content_type == "multipart/form-data":
+                form = await request.post()
+                body, upload = (
+                    json.loads(form["payload_json"]),
+                    (form["files[0]"].filename, form["files[0]"].file.read()),
+                )
+                form["files[0]"].file.close()
+            else:
+                body = await request.json() if request.can_read_body else None
 
             async def respond():
                 try:
                     if "token}" not in template and request.headers.get("Authorization") != f"Bot {self.token}":
                         raise Refusal(401, 0)
-                    if errors := schema_errors(method, template, body):
+                    if upload:
+                        body["upload"] = upload
+                    elif errors := schema_errors(method, template, body):
                         self._violation(f"{method} {template}: {errors}")
                     self.validated.add((method, template))
                     channel = request.match_info.get("channel_id")
@@ -443,15 +471,28 @@ class FakeDiscord(Server):
     def _fill(self, post, body):
         content, rows = body.get("content") or "", body.get("components") or []
         buttons = [button for row in rows for button in row["components"]]
-        if not 0 < len(content.strip().encode("utf-16-le")) // 2 <= 2000:
+        post.file = body.get("upload")
+        if not (post.file or 0 < len(content.strip().encode("utf-16-le")) // 2 <= 2000):
             self._violation(f"content of {len(content)} characters")
         if len({button["custom_id"] for button in buttons}) < len(buttons):
             self._violation("a custom_id is used twice")
         post.text, post.raw = content.strip(), self._message(post, content.strip(), rows)
         post.buttons = {button["label"]: button["custom_id"] for button in buttons}
         post.versions.append(post.text)
-        post.pings |= bool(PING.search(content)) and body.get("allowed_mentions") != {"parse": []}
+        notified = self._notified(content, body.get("allowed_mentions"))
+        post.pings |= bool(notified)
+        post.mentioned |= notified
         return post
+
+    def _notified(self, content, allowed):
+        """Without `allowed_mentions`, each mention in the content pings."""
+        allowed = allowed or {"parse": ["users", "roles", "everyone"]}
+        found = set(re.findall("@everyone|@here", content)) if "everyone" in allowed["parse"] else set()
+        for mark, id in re.findall(r"<@([!&]?)(\d+)>", content):
+            kind = "roles" if mark == "&" else "users"
+            if kind in allowed["parse"] or id in map(str, allowed.get(kind, [])):
+                found.add(f"discord:role:{id}" if mark == "&" else f"discord:{id}")
+        return found
 
     async def _create_message(self, body, channel):
         if not body.get("flags", 0) & SUPPRESS_EMBEDS or len(body["nonce"]) > 25:

@@ -3,6 +3,7 @@
 import asyncio
 import html
 import itertools
+import json
 import re
 import time
 from pathlib import Path
@@ -28,6 +29,9 @@ SCOPES = {
     "reactions.add": "reactions:write",
     "reactions.remove": "reactions:write",
     "files.info": "files:read",
+    "files.getUploadURLExternal": "files:write",
+    "files.completeUploadExternal": "files:write",
+    "files.delete": "files:write",
     "users.info": "users:read",
     "usergroups.users.list": "usergroups:read",
 }
@@ -52,8 +56,8 @@ class FakeSlack(Server):
         super().__init__()
         self.app.add_routes([web.route("*", "/api/{method}", self._api), web.get("/socket", self._socket)])
         self.app.add_routes([web.post("/respond/{user}", self._respond)])
-        self.app.add_routes([web.get("/files/{id}", self._file)])
-        self.files = {}
+        self.app.add_routes([web.get("/files/{id}", self._file), web.post("/upload/{id}", self._upload)])
+        self.files, self._uploads = {}, {}
         self.posts, self.private, self.working, self.forms = [], [], [], []
         self.group_members, self.closed_channels = set(), set()
         self.unacked, self.acks, self.ack_seconds = {}, {}, []
@@ -156,18 +160,42 @@ class FakeSlack(Server):
         before = len(self.forms)
         await self.press(name, post, label)
         (view,) = self.forms[before:]
-        held = {block["block_id"]: block["element"].get("initial_value") for block in view["blocks"]}
+        inputs = {block["block_id"]: block["element"] for block in view["blocks"]}
+        held = {
+            key: one.get("initial_value") or one.get("initial_option", {}).get("value") for key, one in inputs.items()
+        }
         assert values.keys() <= held.keys()
-        typed = {key: {key: {"type": "plain_text_input", "value": value}} for key, value in (held | values).items()}
+        typed = {key: {key: self._state_of(inputs[key], value)} for key, value in (held | values).items()}
         view = view | {"id": f"V{next(self._serial)}", "state": {"values": typed}}
         assert await self._interact("interactive", name, {"type": "view_submission", "view": view}) is not None
         return held
 
+    def _state_of(self, element, value):
+        """A person is chosen by their name."""
+        if element["type"] == "users_select":
+            return {"type": "users_select", "selected_user": value and self._id(value)}
+        if element["type"] == "static_select":
+            (option,) = [option for option in element["options"] if option["value"] == value]
+            return {"type": "static_select", "selected_option": option}
+        return {"type": "plain_text_input", "value": value}
+
+    def hints(self):
+        """What the latest form says under its labels."""
+        return " ".join(block["hint"]["text"] for block in self.forms[-1]["blocks"] if "hint" in block)
+
     async def command(self, name, text):
         before = len(self.private)
-        payload = {"command": "/sayso", "text": text, "user_id": self._id(name), "user_name": name}
+        payload = {"command": "/sayso", "text": self._as_sent(text), "user_id": self._id(name), "user_name": name}
         await self._interact("slash_commands", name, payload | {"channel_id": "C0SUPPORT", "team_id": "T0"})
         return (await until(lambda: [p for p in self.private[before:] if p.author == name]))[0].text
+
+    def _as_sent(self, typed):
+        """With `should_escape`, Slack turns a domain into a link. Markup that a test has written stays."""
+        return (
+            typed
+            if "<" in typed
+            else re.sub(r"(?<![/@\w.])[\w.]+\.com\b(?!/)", r"<http://\g<0>|\g<0>>", html.escape(typed, quote=False))
+        )
 
     async def _interact(self, kind, name, payload):
         payload |= {"user": {"id": self._id(name), "username": name}, "team": {"id": "T0"}}
@@ -265,6 +293,27 @@ class FakeSlack(Server):
             web.Response(status=302, headers={"Location": data}) if isinstance(data, str) else web.Response(body=data)
         )
 
+    def _files_getUploadURLExternal(self, filename, length):
+        self._uploads[id := f"F{next(self._serial)}"] = (filename, int(length))
+        return {"file_id": id, "upload_url": f"{self.url}/upload/{id}"}
+
+    async def _upload(self, request):
+        name, length = self._uploads[request.match_info["id"]]
+        if len(data := await request.read()) != length:
+            self.violations.append("an upload has another length than was announced")
+        self._uploads[request.match_info["id"]] = (name, data)
+        return web.Response(text=f"OK - {length}")
+
+    def _files_completeUploadExternal(self, files, channel_id, thread_ts=None):
+        ((id, _),) = [(each["id"], each) for each in json.loads(files)]
+        raw = {"type": "message", "ts": self._ts(), "user": BOT, "bot_id": "B0BOT", "files": [{"id": id}]}
+        self.posts.append(Post(raw["ts"], (channel_id, thread_ts), "bot", raw=raw, file=self._uploads.pop(id)))
+        return {"files": [{"id": id}]}
+
+    def _files_delete(self, file):
+        self.posts[:] = [post for post in self.posts if not (post.file and post.raw["files"] == [{"id": file}])]
+        return {}
+
     def _files_info(self, file):
         return {"file": self.files[file][0]}
 
@@ -297,6 +346,11 @@ class FakeSlack(Server):
         post.buttons = {button["text"]["text"]: button["action_id"] for button in buttons}
         post.versions.append(post.text)
         post.pings |= bool(PING.search(text) or PING.search(post.text))
+        if len(post.versions) == 1:
+            named = re.findall(
+                r"<(@|!subteam\^)(\w+)>|(?:<!|(?<!\w)@)(channel|here|everyone)\b", f"{text}\n{post.text}"
+            )
+            post.mentioned = {all or f"slack:{'' if kind == '@' else 'group:'}{id}" for kind, id, all in named}
         post.raw |= {"text": text, "blocks": blocks}
         return post
 

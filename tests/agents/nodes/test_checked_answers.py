@@ -63,7 +63,7 @@ async def test_a_model_that_goes_on_searching_loses_the_tool_and_then_its_turn(
     model = ScriptedModel(list(map(search, queries)))
     async with open_chat(Agent(model), documents=help_folder, limits={"tool_rounds": 1}) as chat:
         assert texts(await chat.send(QUESTION)) == [OFFER]
-    assert [bool(request.tools) for request in model.requests] == [True] * allowed + [False]
+    assert [request.tools[0].name == "search_documents" for request in model.requests] == [True] * allowed + [False]
     assert not any(message.call for message in model.requests[-1].messages)
 
 
@@ -80,7 +80,7 @@ async def test_the_search_tool_can_be_switched_off(open_chat, help_folder):
     agent = Agent(model := ScriptedModel("Hm."), disabled_tools="search_documents")
     async with open_chat(agent, documents=help_folder) as chat:
         await chat.send(QUESTION)
-    assert model.requests[0].tools == []
+    assert [tool.name for tool in model.requests[0].tools] == ["talk_to_person"]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ async def test_a_model_that_refuses_tools_is_asked_twice_only_once(open_chat, he
         for name in ("ana", "ben"):
             assert texts(await chat.send(QUESTION, name, name)) == ["You have 30 days."]
         assert (await chat.bot.health()).failures == []
-    assert [seen.tools for seen in model_server.seen] == [["search_documents"], [], []]
+    assert [seen.tools for seen in model_server.seen] == [["search_documents", "talk_to_person"], [], []]
 
 
 async def test_an_agents_own_tools_are_never_dropped(open_chat, help_folder, model_server):

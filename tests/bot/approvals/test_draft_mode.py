@@ -15,6 +15,6 @@ async def test_in_draft_mode_staff_approve_edit_or_reject_each_answer(harness):
     await until(lambda: not card.buttons)
     await chat.write("ana", "two", place)
     await chat.press("sam", await harness.card(), "Reject")
-    expected = [WORDING.drafted, "Better.", WORDING.drafted, WORDING.unsure]
+    expected = [WORDING.drafted, "Better.", WORDING.drafted, WORDING.handed_over]
     assert [post.text for post in await harness.replies(place, 4)] == expected
     assert len(model.requests) == 2

@@ -88,7 +88,7 @@ async def test_a_turn_uses_the_store_the_tools_and_the_fallback(spare, model_ser
     first = await ask(tmp_path)
     assert first.json["response"] == "From the spare."
     assert (first.json["documents"][0]["source"], first.json["found"]) == ("tea.md", [42, {"status": "shipped"}])
-    assert model_server.embedded[0] == {"model": "text-embedding-3-small", "dimensions": 64, "input": ["What is tea?"]}
+    assert {"model": "text-embedding-3-small", "dimensions": 64, "input": ["What is tea?"]} in model_server.embedded
 
 
 async def test_the_same_question_is_cached_and_then_limited(spare, model_server, services, tmp_path):

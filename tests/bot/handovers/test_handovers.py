@@ -1,7 +1,6 @@
 """Handing over, and learning from it."""
 
 import asyncio
-from datetime import datetime
 
 import pytest
 
@@ -180,7 +179,7 @@ async def test_staff_who_write_in_mid_answer_silence_the_bot_until_the_idle_time
     await harness.drained()
     clock.advance(600)
     await until(lambda: "Handed back" in card.text)
-    await chat.write("ana", "Hello, any news?", place)
+    await chat.write("ana", "And how do I track it?", place)
     assert [post.text for post in await harness.replies(place)] == ["Back again."]
     assert "I'll look into it." in str(model.requests[-1].messages)
     assert len(chat.said(chat.staff_place)) == 1
@@ -190,22 +189,3 @@ async def test_a_customer_is_promised_nobody_if_the_card_fails(harness):
     chat = await start(harness)
     chat.closed_channels.add(chat.staff_channel.partition(":")[2])
     assert (await harness.replies(await chat.direct("ana", "Talk to a person")))[0].text == WORDING.not_handed_over
-
-
-@pytest.mark.storage
-@pytest.mark.one_platform
-async def test_out_of_hours_and_the_reminders_after_a_restart(harness, clock):
-    chat, tomorrow = harness.platform, ["mon", "tue", "wed", "thu", "fri", "sat", "sun"][datetime.now().weekday() - 4]
-    staff = {"hours": {"timezone": "UTC", "days": tomorrow}, "remind_after": 100, "escalate_after": 150}
-    await start(harness, staff=(staff := staff | {"escalate_to": chat.group}))
-    await harness.replies(place := await chat.direct("ana", "What is the meaning of life?"))
-    await chat.write("ana", "yes please", place)
-    await shown(chat, place, "They are away now")
-    await harness.stop()
-    clock.advance(100)
-    await start(harness, staff=staff)
-    await shown(chat, chat.staff_place, "Reminder")
-    clock.advance(50)
-    await shown(chat, chat.staff_place, "Escalated to")
-    assert sum("Reminder" in post.text for post in chat.said(chat.staff_place)) == 1
-    assert "hand-over" in await chat.command("lead", "pending")

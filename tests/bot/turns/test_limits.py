@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from sayso.agents import Agent, Batch, Step, ToolCall, tool
-from sayso.bot.handovers import lifecycle as handover_lifecycle
+from sayso.bot.handovers import forwarding
 from sayso.bot.testing import ScriptedModel
 from sayso.memory.records import usage
 from tests.agents.building import flow_of, setting
@@ -104,7 +104,7 @@ async def test_hand_overs_are_bounded(open_chat, settings, expected):
 @pytest.mark.one_platform
 async def test_messages_under_a_hand_over_reach_staff_at_a_bounded_pace_and_none_is_lost(harness, monkeypatch):
     chat = await harness.start(lambda: None, limits={"staff_posts_per_minute": 3, "forwarded_characters": 1000})
-    monkeypatch.setattr(handover_lifecycle, "FORWARD_AGAIN_SECONDS", 0.2)
+    monkeypatch.setattr(forwarding, "AGAIN_SECONDS", 0.2)
     await harness.replies(place := await chat.direct("ana", PERSON))
     card = await harness.card("Claim")
     for number in range(5):
@@ -125,7 +125,7 @@ async def test_messages_that_are_held_back_reach_staff_when_they_end_the_hand_ov
     slack_harness, monkeypatch, at_a_time, last_post
 ):
     chat = await slack_harness.start(echo, limits={"staff_posts_per_minute": 1})
-    monkeypatch.setattr(handover_lifecycle, "FORWARDED_AT_A_TIME", at_a_time)
+    monkeypatch.setattr(forwarding, "AT_A_TIME", at_a_time)
     await slack_harness.replies(place := await chat.direct("ana", PERSON))
     card = await slack_harness.card("Resolve")
     for number in range(5):

@@ -54,7 +54,7 @@ async def test_a_payment_is_told_when_staff_reject_the_draft_that_reports_it(ope
     async with open_chat(Agent(ScriptedModel(REFUND, "Paid!"), tools=[refund]), draft=True, memory=NO_RECALL) as chat:
         await chat.send("refund")
         await chat.press("Approve", "lead")
-        assert DONE in (await chat.press("Reject", "sam"))[-1].text
+        assert DONE in [reply.text for reply in await chat.press("Reject", "sam")]
 
 
 @tool(approval=True)

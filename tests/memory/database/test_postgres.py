@@ -219,7 +219,7 @@ async def test_in_an_outage_health_blames_the_database_and_not_slack(slack_harne
     slack_harness.url = address
     slack = await slack_harness.start(echo)
     await slack_harness.replies(await slack.direct("ana", "hi"))
-    assert "Other replies: 1" in await slack.command("admin", "stats")
+    assert "Messages: 1" in await slack.command("admin", "stats")
     cut_off(postgres, address)
     try:
         report = await slack.command("admin", "health")

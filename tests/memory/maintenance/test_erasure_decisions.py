@@ -24,11 +24,11 @@ DECISIONS = {
     "runs": {
         "erased": "user_id user state error",
         "anonymous": "id turn conversation place link audience status outcome seconds is_helpful is_gap created "
-        "to_erase is_cancelled quoted_message is_muted",
+        "to_erase is_cancelled quoted_message is_muted staff_due",
     },
     "checkpoints": {"erased": "value", "anonymous": "id run_id key kind"},
     "messages": {
-        "erased": "user_id text call author author_id",
+        "erased": "user_id text call author author_id files",
         "anonymous": "id conversation turn run_id role call_id audience external_id created",
     },
     "memories": {"erased": "vector", "anonymous": "message_id embedder"},
@@ -52,7 +52,12 @@ DECISIONS = {
     },
     "cached_answers": {"erased": "user_id text", "anonymous": "key run_id expires"},
     "handovers": {"erased": "user_id body", "anonymous": "id conversation platform is_open created due"},
-    "answers": {"anonymous": "id saved", "kept, because staff wrote it for everyone": "question answer"},
+    # An answer goes with the person whom it was saved for. One for an account, or for everyone, is staff's work.
+    "answers": {"erased": "question answer scope", "anonymous": "id saved"},
+    "report_facts": {
+        "erased": "member",
+        "anonymous": "id conversation channel created outcome is_helpful responded closed",
+    },
     "switches": {"anonymous": "kind text expires", "kept, because a block outlasts forgetting": "subject"},
     "tallies": {"anonymous": "day name amount"},
     "logins": {"erased": "user_id user", "anonymous": "key expires"},

@@ -1,0 +1,105 @@
+"""Sums up a conversation for the card of a new hand-over: the question, what the bot tried, and the last messages."""
+
+from typing import Any
+
+from sqlalchemy import Connection
+
+from ...agents import intents
+from ...agents.flow.reply import recorded_replies
+from ...agents.triage import asks_for_a_person
+from ...config.schema.settings import Settings
+from ...memory import checkpoints
+from ...memory.checkpoints import Escalation
+from ...memory.history import transcript
+from ...memory.masking import masked
+from ...memory.messages import STAFF, User
+from ...memory.records import runs
+from ...memory.records.handovers import Quote
+from ..formatting import shortened, visible
+
+SUMMARY_LINES = 6
+LONGEST_LINE = 200
+LONGEST_BRIEF = 700
+LOOKED_BACK = 5  # runs
+MOST_TRIED = 6
+MOST_WORDS_OF_A_REQUEST = 12  # a longer request for a person also says what about
+ANY_TURN = 2**62
+
+_NO_QUESTIONS = ("department", "upset", "not_solved", "status", "yes", "no", *intents.SMALLTALK)
+_FAILURES = {
+    "declined": "found no answer",
+    "unanswered": "found no answer, and stayed silent",
+    "unavailable": "could not reach its model",
+    "failed": "failed",
+    "retracted": "gave an answer that was retracted",
+    "waiting": "waits for a decision or a reply",
+}
+
+
+def of_conversation(connection: Connection, conversation: str, customer: User) -> dict[str, Any]:
+    """Return the fields of `Handover` that tell of the conversation so far."""
+    said = transcript.latest(connection, conversation, SUMMARY_LINES)
+    question = question_among(said)
+    cut = [row.id for row in said if _is_not_whole_on_the_card(row)]
+    shown_up_to = min(cut) - 1 if cut else max((row.id for row in said), default=0)
+    return {
+        "summary": tuple(Quote(text=_summary_line(row, customer), message_id=row.id) for row in said),
+        "questions": (Quote(text=question.text, message_id=question.id),) if question else (),
+        "tried": _tried(connection, conversation, customer),
+        "forwarded": shown_up_to,
+    }
+
+
+def question_among(said: list[Any]) -> Any:
+    """Return the row in which the customer's side has last said what they need, if there is one."""
+    own = [row for row in said if row.role == "user" and _has_substance(row.text)]
+    questions = [row for row in own if intents.is_question(row.text)] or own
+    return questions[-1] if questions else None
+
+
+def _has_substance(text: str) -> bool:
+    intent = intents.Intents().by_words(text).intent
+    if intent == "person" or asks_for_a_person(text):
+        return len(text.split()) > MOST_WORDS_OF_A_REQUEST
+    return intent not in _NO_QUESTIONS
+
+
+def _is_not_whole_on_the_card(row: Any) -> bool:
+    return row.role == "user" and (bool(row.files) or len(row.text) > LONGEST_LINE)
+
+
+def _summary_line(row: Any, customer: User) -> str:
+    speaker = "Staff" if row.author == STAFF else "Bot"
+    if row.role == "user":
+        speaker = "Customer" if row.user_id == customer.id else visible(row.author or "Someone else")
+    return f"  {speaker}: {shortened(' '.join(row.text.split()), LONGEST_LINE)}"
+
+
+def _tried(connection: Connection, conversation: str, customer: User) -> tuple[str, ...]:
+    """Describe what the bot has done for the customer lately, oldest first. It holds nothing that anyone wrote."""
+    tried: list[str] = []
+    for past in reversed(runs.latest_of(connection, conversation, customer.id, ANY_TURN, LOOKED_BACK)):
+        steps = runs.saved_steps(connection, past.id)
+        tried += [f"called {call['name']}" for call in checkpoints.TOOL.values(steps)]
+        tried += [f"called {call['name']}, which failed" for call in checkpoints.TOOL_ERROR.values(steps)]
+        sources = [source.source for reply in recorded_replies(steps) for source in reply.sources]
+        if past.outcome in ("answered", "offered"):
+            source = f" from {', '.join(sources[:2])}" if sources else ""
+            verdict = ", which did not help" if past.is_helpful is False else ""
+            tried.append(f"{'answered' if past.outcome == 'answered' else 'quoted'}{source}{verdict}")
+        elif past.outcome in _FAILURES:
+            tried.append(_FAILURES[past.outcome])
+    return tuple(shortened(line, 120) for line in dict.fromkeys(tried))[-MOST_TRIED:]
+
+
+def in_own_words(settings: Settings, escalation: Escalation) -> dict[str, Any]:
+    """Return the fields of `Handover` for the reason and the summary that a model or a handler has given."""
+
+    def quotes(text: str, longest: int) -> tuple[Quote, ...]:
+        line = " ".join(masked(text[: 2 * longest], settings.memory.mask).split())
+        return (Quote(text=shortened(line, longest)),) if line else ()
+
+    return {
+        "stated_reason": quotes(escalation.get("reason", ""), LONGEST_LINE),
+        "brief": quotes(escalation.get("summary", ""), LONGEST_BRIEF),
+    }

@@ -1,0 +1,193 @@
+"""Stores how a turn ended: what the customer is told, whether a person is fetched, and what is counted."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from ...config.schema.settings import Settings
+from ...config.schema.staff import NOT_HELPFUL, SECOND_FAILURE
+from ...config.wording import Wording
+from ...memory import checkpoints
+from ...memory.checkpoints import AttachedFile, Checkpoint, Escalation, Sorted
+from ...memory.history import transcript
+from ...memory.messages import Outgoing
+from ...memory.queues import inbox
+from ...memory.queues.inbox import Event
+from ...memory.records import handovers, runs
+from ...memory.records.runs import Status, StoredRun
+from .. import actions, alerts, webhooks
+from ..approvals import questions, requests
+from ..handovers import forwarding
+from ..handovers import lifecycle as handover_lifecycle
+from ..outbound import replies
+from . import escalation, screening
+
+NO_ANSWER: Escalation = {"cause": "the bot has no answer", "priority": "normal"}
+
+
+@dataclass(frozen=True)
+class TurnResult:
+    """How a turn ended.
+
+    `has_refusal` is set if it ended on a request or a draft that was turned down, which clears its reply.
+    After a failure, `error` is for staff, and `reason` is what the customer is told in place of an apology.
+    `has_no_answer` says that the reply only apologises, and so may be left out.
+    `unseen` are the images of the turn's message that no model was shown.
+    """
+
+    status: Status
+    reply: Outgoing | None = None
+    error: str | None = None
+    outcome: str | None = None
+    has_refusal: bool = False
+    reason: str = ""
+    is_gap: bool = False
+    has_no_answer: bool = False
+    is_handed_over: bool = False
+    sorted: Sorted = field(default_factory=Sorted)
+    unseen: Sequence[AttachedFile] = ()
+
+
+def latest_sorted(steps: Iterable[Checkpoint]) -> Sorted:
+    """Return what is known of the run's latest message."""
+    return next(reversed(checkpoints.SORTED.values(steps)), Sorted())
+
+
+def end_turn(connection: Connection, settings: Settings, event: Event, run: StoredRun, result: TurnResult) -> None:
+    """Store the turn's reply and outcome, and mark its event as done."""
+    outcome = _answer(connection, settings, event, run, result)
+    is_gap = result.is_gap and outcome not in ("with staff", "handed over", "chatter")
+    seconds = time.time() - event.created
+    runs.note(
+        connection, run.id, outcome=outcome, seconds=seconds, status=result.status, error=result.error, is_gap=is_gap
+    )
+    if is_gap:
+        webhooks.gap_found(connection, settings, run, "no answer")
+    if outcome == "unanswered" and settings.staff.channel:
+        runs.note(connection, run.id, staff_due=time.time() + settings.staff.unanswered_after)
+    elif (
+        outcome == "chatter"
+        and result.sorted.get("is_uninvited")
+        and len(transcript.latest(connection, run.conversation, 2)) < 2
+    ):
+        inbox.drop_askers(connection, run.place)
+    if result.status == "failed":
+        requests.void(connection, run)
+        questions.void(connection, settings.wording, run)
+    if result.error:
+        requests.record_result(connection, run, None, f"the run failed: {result.error}")
+        has_acted = bool(actions.gated_of_run(connection, run.id))
+        alerts.about_run(connection, settings, run, f"Run {run.id} failed. {result.error}", has_acted)
+    questions.show_next(connection, run.conversation, event.id)
+    inbox.finish(connection, event.id)
+
+
+def _answer(connection: Connection, settings: Settings, event: Event, run: StoredRun, result: TurnResult) -> str:
+    """Send the reply, or leave it out and see to a person. Returns the run's outcome."""
+    wording = settings.wording.to(run.user)
+    outcome = result.outcome or ("replied" if result.status == "done" else result.status)
+    if (
+        result.sorted.get("is_smalltalk")
+        and outcome in ("answered", "replied")
+        and not actions.of_run(connection, run.id)
+    ):
+        outcome = "smalltalk"
+    elif result.sorted.get("is_chatter") and outcome == "declined":
+        outcome = "chatter"
+    reply = _reply_with_actions(connection, wording, run, result)
+    has_nothing = result.has_no_answer and not actions.gated_of_run(connection, run.id)
+    if result.status == "failed":
+        has_nothing = not actions.of_run(connection, run.id)
+    if (
+        result.sorted.get("is_uninvited")
+        and not result.is_handed_over
+        and _is_silent(connection, run, result, has_nothing)
+    ):
+        replies.end_turn(connection, run, event.id, None)
+        return "chatter" if result.sorted.get("is_chatter") else "unanswered"
+    rule = _rule_for_failure(connection, settings, run, result, outcome)
+    by_rule = escalation.of_rule(settings, rule)
+    if by_rule and not run.is_muted:
+        handover_lifecycle.request(connection, settings, run, event.id, by_rule)
+    handover = handovers.open_in(connection, run.conversation) if settings.staff.channel else None
+    if (
+        handover
+        and has_nothing
+        and outcome != "chatter"
+        and result.status == "done"
+        and not (handover.silences_bot or run.is_muted)
+    ):
+        replies.end_turn(connection, run, event.id, None)
+        handover_lifecycle.request(connection, settings, run, event.id, NO_ANSWER)
+        return "handed over" if result.is_handed_over else outcome
+    if result.unseen and not (run.is_muted or handover):
+        screening.tell_of_unread(connection, wording, run, event.id, result.unseen)
+    if reply is None:
+        reply = _in_place_of_silence(connection, wording, event, run, result)
+    if not replies.end_turn(connection, run, event.id, reply):
+        return "with staff"
+    if handover and reply and not run.is_muted:
+        forwarding.bot_answered(connection, handover, run, reply.text)
+    is_offer_due = (
+        bool(rule) and settings.staff.rules[rule].action == "offer" and outcome not in ("declined", "offered")
+    )
+    if is_offer_due or result.sorted.get("offers_person"):
+        escalation.offer_person(connection, settings, run, event.id)
+    return outcome
+
+
+def _is_silent(connection: Connection, run: StoredRun, result: TurnResult, has_nothing: bool) -> bool:
+    """Whether the bot has said nothing in the conversation, and has nothing to say now."""
+    has_no_reply = has_nothing or (result.reply is None and result.status == "done")
+    return has_no_reply and not transcript.has_bot_spoken(connection, run.conversation)
+
+
+def _rule_for_failure(
+    connection: Connection, settings: Settings, run: StoredRun, result: TurnResult, outcome: str
+) -> str:
+    """Return the name of the rule that applies because answers have failed, or else an empty string."""
+    has_failed = outcome in escalation.FAILED and not (result.status == "failed" and result.error is None)
+    is_not_solved = result.sorted.get("is_not_solved")
+    if not (settings.staff.channel and (has_failed or is_not_solved)):
+        return ""
+    if escalation.is_second_failure(connection, run, has_failed):
+        return SECOND_FAILURE
+    # The bot has just tried again, so it offers nobody yet.
+    return NOT_HELPFUL if is_not_solved and escalation.of_rule(settings, NOT_HELPFUL) else ""
+
+
+def _in_place_of_silence(
+    connection: Connection, wording: Wording, event: Event, run: StoredRun, result: TurnResult
+) -> Outgoing | None:
+    """Return what a turn with no reply must still say: a decision, or that its question has to wait."""
+    note_count = 1 if event.body.get("notes") or event.body.get("has_notes") else 0  # all are in one message
+    if transcript.count_sent(connection, run.conversation, event.id) > note_count:
+        return None
+    decided = event.body.get("decided")
+    if decided:
+        rest = f" {wording.more_to_come}" if result.status == "waiting" else ""
+        return Outgoing(text=wording.decision(decided) + rest)
+    if questions.is_held_up(connection, run):
+        return Outgoing(text=wording.one_at_a_time)
+    return None
+
+
+def _reply_with_actions(
+    connection: Connection, wording: Wording, run: StoredRun, result: TurnResult
+) -> Outgoing | None:
+    """The turn's reply. If the run failed or was cut short, it also says which actions took effect all the same."""
+    reply = result.reply
+    if result.status == "failed":
+        return Outgoing(text=actions.after_failure(wording, actions.of_run(connection, run.id), result.reason))
+    is_cut_short = result.outcome in ("declined", "unavailable") or result.has_refusal
+    if result.status != "done" or not is_cut_short:
+        return reply
+    # Only gated actions are listed. Others may be mere look-ups, since any tool not declared repeatable is an action.
+    summary = actions.summary_for_customer(wording, actions.gated_of_run(connection, run.id))
+    if not summary:
+        return reply
+    if reply:
+        return reply.model_copy(update={"text": f"{summary}\n\n{reply.text}"})
+    return Outgoing(text=summary)

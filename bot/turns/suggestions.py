@@ -1,0 +1,76 @@
+"""Writes a draft of staff's reply to a customer. It uses the documents and the model, and no tool."""
+
+from dataclasses import replace
+from functools import partial
+
+from sqlalchemy import Connection
+
+from ...agents import Agent, Flow
+from ...agents.flow.journal import Journal
+from ...agents.flow.reply import final_reply
+from ...agents.flow.run import Conversation, Run
+from ...config.errors import SaysoError
+from ...memory import checkpoints
+from ...memory.checkpoints import Checkpoint
+from ...memory.database import Database
+from ...memory.history import transcript
+from ...memory.messages import Message, Outgoing
+from ...memory.records import usage
+from ...memory.records.handovers import Handover
+from ..handovers import briefing, saving
+from ..profile import Profile
+
+AS_STAFF = (
+    "You are drafting the next reply of a member of our support staff, who will edit and send it. "
+    "Write only that reply, and do not offer to fetch a person."
+)
+
+
+async def suggest(database: Database, profile: Profile, handover: Handover) -> Outgoing | None:
+    """Return a draft with its sources, or None if nothing covers the customer's question.
+
+    With no model, the draft is the closest passage.
+    """
+    question, turns = await database.read(_conversation, handover, profile.widest_window)
+    if not question:
+        return None
+    settings = profile.settings
+    first = next(iter(profile.agents), None)
+    agent = Agent(first.model, instructions=first.settings.instructions) if first else Agent()
+    conversation = Conversation(
+        place=handover.place,
+        account=settings.account_of(handover.place),
+        scopes=saving.scopes_for(settings, handover.customer, handover.place, handover.audience),
+        turns=turns,
+        instructions=list(filter(None, [settings.for_place(handover.place).instructions, AS_STAFF])),
+    )
+    # Hooks that guard what is searched or sent to the model still apply. The others are about the customer's turns.
+    hooks = {on: own for on, own in profile.services.hooks.items() if on in ("model", "retrieval")}
+    services = replace(profile.services, tools={}, hooks=hooks, outer_hooks={}, inner_hooks={})
+    journal = Journal(partial(database.write, _count_tokens))
+    run = Run({"input": question}, services, handover.customer, journal=journal, conversation=conversation)
+    try:
+        state = await run.execute(Flow.of(agent))
+    except SaysoError:
+        return None
+    reply = final_reply(journal, state["response"])
+    if reply.outcome == "answered":
+        return Outgoing(text=reply.text, sources=reply.sources)
+    if reply.outcome != "offered":
+        return None
+    hits = [hit for found in checkpoints.LOOKUP.values(journal) for hit in found]
+    quoted = next(hit for hit in hits if hit["quote"] in reply.text)
+    return Outgoing(text=quoted["quote"], sources=reply.sources)
+
+
+def _conversation(connection: Connection, handover: Handover, window: int) -> tuple[str, list[list[Message]]]:
+    """Return the customer's latest question, and the conversation so far."""
+    asked = briefing.question_among(transcript.latest(connection, handover.conversation, briefing.SUMMARY_LINES))
+    turns = transcript.window(connection, handover.conversation, briefing.ANY_TURN, window, handover.customer.id)
+    return asked.text if asked else handover.question, turns
+
+
+def _count_tokens(connection: Connection, steps: list[Checkpoint]) -> list[Checkpoint]:
+    for used in checkpoints.USAGE.values(steps):
+        usage.record_tokens(connection, 0, "", used["model"], used["tokens"])
+    return []
