@@ -86,7 +86,8 @@ def sections(schema, path, seen):
         inner = adapters_section() if name == "adapters" else inner
         literals = [part for part in parts(field.annotation) if typing.get_origin(part) is typing.Literal]
         notes = [field.description or ""]
-        notes += ["Values: " + ", ".join(f"`{value}`" for value in typing.get_args(part)) + "." for part in literals]
+        values = [f"`{str(value).lower()}`" for part in literals for value in typing.get_args(part)]
+        notes += [f"Values: {', '.join(values)}."] if values else []
         if inner and (inner := NodeSettings if inner is NodeBody else inner):
             if inner not in seen:
                 seen[inner] = "A node" if inner is NodeSettings else f"{path}.{key}".removeprefix("Top level.")

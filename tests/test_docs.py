@@ -29,7 +29,7 @@ def folder(help_folder, monkeypatch):
     """Examples are loaded and never served, so these keys go nowhere."""
     monkeypatch.chdir(help_folder.parent)
     for name in {name for page in PAGES for name in re.findall(r"\b[A-Z_]+_(?:TOKEN|KEY)\b", page.read_text())}:
-        monkeypatch.setenv(name, "placeholder")
+        monkeypatch.setenv(name, "a-placeholder-for-a-key")
     return help_folder.parent
 
 

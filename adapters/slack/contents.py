@@ -7,7 +7,7 @@ from ...memory.messages import Attachment
 
 Json = dict[str, Any]
 
-_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<((?:[@#!]|[a-z][a-z0-9+.-]*:)[^<>|]+)(?:\|([^<>]*))?>")
 
 
 def as_typed(text: str) -> str:

@@ -128,7 +128,7 @@ def _answer(connection: Connection, settings: Settings, event: Event, run: Store
         reply = _in_place_of_silence(connection, wording, event, run, result)
     if not replies.end_turn(connection, run, event.id, reply):
         return "with staff"
-    if handover and reply and not run.is_muted:
+    if handover and reply and outcome in ("answered", "offered") and not run.is_muted:
         forwarding.bot_answered(connection, handover, run, reply.text)
     is_offer_due = (
         bool(rule) and settings.staff.rules[rule].action == "offer" and outcome not in ("declined", "offered")

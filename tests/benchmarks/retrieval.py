@@ -16,7 +16,7 @@ from pathlib import Path
 from sayso.bot import Bot
 from sayso.bot.cli.jsonl import SearchQuestion
 from sayso.bot.testing import Chat
-from tests.benchmarks import answers
+from tests.benchmarks import answers, desk
 from tests.benchmarks.tutorial import tutorial
 from tests.fakes.server import SHARED
 
@@ -88,6 +88,7 @@ async def all_sets(data):
     show("community", await answers.community(data / "community", cache, off_topic))
     show("languages", await answers.languages(data / "languages", CACHE))
     show("grounding", await answers.grounding(data / "grounding"))
+    show("intents", await desk.requests_for_a_person(data))
 
 
 if __name__ == "__main__":

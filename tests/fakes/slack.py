@@ -193,7 +193,7 @@ class FakeSlack(Server):
         """With `should_escape`, Slack turns a domain into a link. Markup that a test has written stays."""
         return (
             typed
-            if "<" in typed
+            if re.search("<(?:[@#]|http)", typed)
             else re.sub(r"(?<![/@\w.])[\w.]+\.com\b(?!/)", r"<http://\g<0>|\g<0>>", html.escape(typed, quote=False))
         )
 

@@ -1,0 +1,139 @@
+"""A channel that belongs to a company, and who may get an answer that staff have saved."""
+
+import pytest
+
+from sayso.agents import Agent
+from sayso.bot import Bot
+from sayso.bot.handovers.saving import personal_details
+from sayso.bot.testing import ScriptedModel
+from sayso.config import ConfigError
+from tests.bot.handovers.desk import PERSON, card, hand_over, press, say, shown, start, support_channel
+from tests.chatting import MARKER, NO_RECALL, WORDING, holding, refunds
+
+pytestmark = pytest.mark.usefixtures("hashing_embedder")
+
+QUESTION = "Do you offer gift wrapping?"
+
+
+def acme(chat):
+    return {
+        support_channel(chat): {"account": {"name": "Acme", "owner": chat.person("joe"), "notes": "Renews in May."}}
+    }
+
+
+async def test_the_prompt_and_the_card_show_the_account_and_its_owner_is_mentioned(harness):
+    chat = harness.platform
+    await start(harness, Agent(model := ScriptedModel("Yes.")), channels=acme(chat), memory=NO_RECALL)
+    await harness.replies(await chat.mention("ana", "Is it red?"))
+    assert "Acme" in model.requests[0].messages[0].text
+    assert "Renews in May." in model.requests[0].messages[0].text
+    _, case = await hand_over(chat)
+    assert "Account: Acme\nNotes: Renews in May." in case.text
+    assert case.mentioned == {chat.person("joe")}
+    await press(chat, "joe", case, "Claim", "Claimed by joe")
+
+
+async def test_a_handler_and_an_approval_card_have_the_account(open_chat):
+    channels = {"local:a": {"account": "Acme"}, "local:b": {"account": {"name": "Acme", "notes": "Big."}}}
+    async with open_chat(
+        lambda ctx: {"response": ctx.account.notes if ctx.account else "none"}, channels=channels
+    ) as chat:
+        assert [(await chat.send("which?", conversation=name))[0].text for name in "ac"] == ["Big.", "none"]
+    async with open_chat(refunds(print), channels=channels) as chat:
+        assert "Account: Acme" in (await chat.send("5", conversation="a"))[-1].text
+
+
+@pytest.mark.parametrize(
+    ("second", "error"),
+    [
+        ({"name": "Acme", "owner": "local:kim"}, "two owners"),
+        ({"name": "Zeta", "owner": "slack:group:S0A"}, "one person"),
+    ],
+)
+def test_an_account_has_one_owner(second, error):
+    channels = {"local:a": {"account": {"name": "Acme", "owner": "local:sam"}}, "local:b": {"account": second}}
+    with pytest.raises(ConfigError, match=error):
+        Bot(channels=channels, staff={"channel": "local:staff"})
+
+
+@pytest.mark.storage
+async def test_a_colleague_is_the_customer_too(harness):
+    chat = harness.platform
+    await start(harness, channels=acme(chat))
+    (declined,) = await harness.replies(place := await chat.mention("ana", QUESTION))
+    await chat.write("ben", "And do you sell kites?", place)
+    await harness.replies(place, 2)
+    await chat.press("ben", declined, "Talk to a person")
+    case = await card(chat)
+    await shown(chat, place, WORDING.handed_over)
+    elsewhere = await say(harness, "cy", f"the lid is missing too, {MARKER}")
+    await shown(chat, chat.under(case), MARKER)
+    assert not chat.said(chat.under(elsewhere))
+    await chat.press("joe", case, "Resolve")
+    await press(chat, "cy", await shown(chat, place, WORDING.ask_rating), "Good", WORDING.feedback_thanks)
+    await chat.command("cy", "forget me")
+    assert holding(harness) == []
+
+
+async def save(harness, place, case, answer, **form):
+    chat = harness.platform
+    await chat.edit("sam", case, "Reply to customer", reply=answer)
+    await harness.card("Save as answer")
+    await chat.edit("sam", case, "Save as answer", question=QUESTION, **form)
+    await harness.told_privately("sam")
+    await press(chat, "sam", case, "Resolve", "Resolved")
+    await shown(chat, place, WORDING.resolved)
+
+
+async def test_an_answer_from_an_accounts_channel_stays_there_and_the_form_points_out_details(harness):
+    chat = harness.platform
+    await start(harness, channels=acme(chat))
+    await save(harness, *await hand_over(chat), "Yes Ana, use SAVE20 for free wrapping.")
+    assert "Ana, SAVE20" in chat.hints()
+    assert "SAVE20" in (await harness.replies(await chat.mention("ben", QUESTION)))[0].text
+    assert "SAVE20" not in (await harness.replies(await chat.direct("cy", QUESTION)))[0].text
+    assert "only Acme" in await chat.command("sam", "answers")
+
+
+@pytest.mark.storage
+async def test_an_answer_from_a_direct_message_is_for_that_person_in_private_and_goes_with_them(harness):
+    chat = await start(harness)
+    place, case = await hand_over(chat, is_direct=True)
+    await save(harness, place, case, f"For you, {MARKER}.")
+    for other in (await chat.direct("ben", QUESTION), await chat.mention("ana", QUESTION)):
+        assert MARKER not in (await harness.replies(other))[0].text
+    await chat.write("ana", QUESTION, place)
+    await shown(chat, place, "saved answer 1")
+    await chat.command("ana", "forget me")
+    assert holding(harness) == []
+
+
+async def test_staff_can_choose_everyone(harness):
+    chat = await start(harness)
+    await save(harness, *await hand_over(chat, is_direct=True), "It is free.", readers="everyone")
+    assert "It is free." in (await harness.replies(await chat.direct("ben", QUESTION)))[0].text
+
+
+async def test_an_unedited_answer_with_a_code_from_an_open_channel_reaches_no_stranger(slack_harness):
+    chat = await start(slack_harness)
+    await save(slack_harness, *await hand_over(chat, text=PERSON), "Hi Ana, your code is WRAP-7731.")
+    assert "WRAP" not in (await slack_harness.replies(await chat.mention("ben", QUESTION)))[0].text
+
+
+@pytest.mark.parametrize(
+    ("text", "details"),
+    [
+        ("Hi Maria, I sent it to 12 Baker Street.", ["Maria", "12 Baker Street"]),
+        ("mail jo@example.com or ring +44 20 7946 0958", ["jo@example.com", "+44 20 7946 0958"]),
+        ("ana, order 1001 gets the code SPRING", ["ana", "order 1001", "SPRING"]),
+        ("Hi there, wrapping costs $12000.50 and takes 3 to 5 days.", []),
+    ],
+)
+def test_names_addresses_and_codes_are_pointed_out(text, details):
+    assert personal_details(text, {"Ana Lopez"}) == details
+
+
+async def test_a_command_on_slack_is_taken_as_it_was_typed(slack_harness):
+    chat = await start(slack_harness)
+    await chat.command("sam", "answers add Is shop.example.com down? | No & never")
+    assert "Is shop.example.com down? (for everyone)\n   No & never" in await chat.command("sam", "answers")
