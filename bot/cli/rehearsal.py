@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from ...adapters.local import PlaygroundAdapter
 from ...agents.flow.run import Services
-from ...agents.nodes import document_search
+from ...agents.nodes import document_search, talk_to_person
 from ...agents.nodes.model_rounds import REWRITES
 from ...config.addresses import PLAYGROUND
 from ...config.schema.observability import ObservabilitySettings
@@ -125,6 +125,8 @@ def _observe(connection: Connection, place: str, customer: User, seen: _Seen) ->
         tools += [step.value["name"] for step in steps if step.kind in ("tool", "tool error")]
         tools += [request["title"] for request in checkpoints.TOOL_APPROVAL.values(steps)]
         tools += [document_search.NAME for _ in run_trace.searches_in(steps)]
+        calls = [call for answer in checkpoints.MODEL.values(steps) for call in answer["tool_calls"]]
+        tools += [call["name"] for call in calls if call["name"] == talk_to_person.NAME]
         errors = [*checkpoints.ALERT.values(steps), runs.get(connection, past.id).error if steps else None]
         if len(checkpoints.HELD_BACK.values(steps)) > REWRITES:  # the passage that is then offered might pass
             unfounded = "; ".join(checkpoints.HELD_BACK.values(steps)[-1]["unfounded"])

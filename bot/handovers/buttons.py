@@ -147,7 +147,7 @@ def _show_suggestion(
 ) -> None:
     """Show a draft to the member alone, and keep it for their next press of Reply to customer."""
     if draft is None:
-        raise SaysoError("I have nothing to suggest: no document or saved answer covers this.")
+        raise SaysoError("I have nothing to suggest: no document or saved answer covers this, or the model failed.")
     others = [each for each in handover.suggestions if each.member_id != press.user.id]
     own = Suggestion(text=draft.text, member_id=press.user.id)
     updates.change(connection, settings, handover, suggestions=(*others, own))

@@ -38,7 +38,7 @@ def request(connection: Connection, settings: Settings, origin: Origin, turn: in
     handover = handovers.open_in(connection, origin.conversation)
     if handover:
         _request_again(connection, settings, handover, origin, turn, why)
-    elif _may_open(connection, settings, origin, turn):
+    elif _may_open(connection, settings, origin, turn, why):
         stated = briefing.in_own_words(settings, why)
         _open(connection, settings, origin, reason=why["cause"], priority=why["priority"], to_tell=turn, **stated)
     else:
@@ -113,7 +113,7 @@ def notify(connection: Connection, handover: Handover, what: str, mentions: tupl
     outbox.alert(connection, handover.card_place, text, handover.data_owner, None, mentions, handover.link)
 
 
-def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: int) -> bool:
+def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: int, why: Escalation) -> bool:
     """Whether the customer is under `limits.open_handovers`. If not, they and staff are told.
 
     A hand-over that staff have handed back, or left idle, does not count.
@@ -127,6 +127,11 @@ def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: 
     outbox.post(connection, origin.place, refusal, Owner(origin.user.id), turn)
     then = "They are asked to write in a conversation that you have."
     alerts.limit_reached(connection, settings, origin.user, origin.place, "open_handovers", then)
+    latest = with_staff[-1]
+    if why["priority"] == "urgent" and latest.priority != "urgent":  # a limit must not hide an outage
+        latest = updates.change(connection, settings, latest, priority="urgent", **waiting_on_us(settings, latest))
+        what = f"Now URGENT, because in another conversation {why['cause']} ({origin.link or origin.place})"
+        notify(connection, latest, what, schedule.responsible(settings, latest))
     return False
 
 

@@ -27,7 +27,7 @@ from ..admin.commands import COMMANDS, answer_in_chat
 from ..admin.dispatch import RunningBot
 from ..handovers import updates as handover_updates
 from ..profile import Profile
-from ..turns import intake, screening
+from ..turns import intake, overheard, screening
 from . import typed_commands, waits
 from .backfill import Backfill
 from .waits import PreparedPress, Wait
@@ -203,10 +203,7 @@ class EventReceiver:
         await typed_commands.take(self._bot, adapter, event)
 
     async def take_bystander_message(self, adapter: Adapter, event: Event) -> None:
-        """Handle a bystander's message in a customer's thread. From staff it is a takeover.
-
-        From anyone else it is for staff, if they have the conversation. In an account's channel it is the customer's.
-        """
+        """Handle a bystander's message in a customer's thread. From staff, it is a takeover."""
         message = Incoming.model_validate(event.body)
         user = await self._profile.identify(adapter, message.user)
         message = message.model_copy(update={"user": user})
@@ -215,22 +212,8 @@ class EventReceiver:
     def _apply_bystander_message(self, connection: Connection, event: Event, message: Incoming) -> None:
         if not inbox.is_pending(connection, event.id):
             return
-        settings = self._settings
-        if screening.is_takeover(connection, settings, message, event.id):
-            return
-        is_account = settings.account_of(message.place) is not None
-        # A turn that is still waiting may be about to open a hand-over.
-        may_be_with_staff = handovers.open_in(connection, event.lane) or inbox.waiting_in(connection, event.lane, 1)
-        if message.user.is_among(settings.support_staff) or not (is_account or may_be_with_staff):
-            inbox.ignore_unaddressed(connection, event.id, "it is not from the asker, and does not mention the bot")
-            return
-        is_heard = (
-            inbox.first_asker(connection, message.place) or settings.for_place(message.place).answer == "questions"
-        )
-        is_for_others = (
-            message.is_for_others or not (is_account and is_heard) or message.user.is_among(self._profile.team)
-        )
-        inbox.move_to_turns(connection, event, message.model_copy(update={"is_for_others": is_for_others}))
+        if not screening.is_takeover(connection, self._settings, message, event.id):
+            overheard.take_bystander(connection, self._settings, self._profile.team, event, message)
 
     async def take_press(self, adapter: Adapter, event: Event) -> None:
         """Pass a stored press to the feature that owns its button."""

@@ -17,7 +17,7 @@ from ...memory.records.runs import StoredRun
 from ..formatting import clock, shortened
 from ..handovers import saving
 
-NEWEST = 1000  # how many gaps are read, since each has to be embedded again
+NEWEST = 500  # how many gaps are read, since each has to be embedded again
 SAME_MEANING = 0.65  # the similarity from which two questions share a group
 ON_A_PAGE = 50
 TOP = 5
@@ -55,6 +55,8 @@ def _was_given(connection: Connection, gap: Gap, quote: str) -> bool:
 
 async def _close_covered(database: Database, settings: Settings, services: Services) -> None:
     """Close each gap whose best passage was written after the question, and was not found for its asker."""
+    if not (services.index or services.saved_answers):  # as in a shell, which must leave the check to the bot
+        return
     written = await database.read(_change_times)
     newest = max(written.values(), default=0)
     if newest == await database.read(key_values.get, "gaps_checked"):
@@ -92,7 +94,7 @@ async def top(database: Database, settings: Settings, services: Services, start:
     """Return the largest groups of the gaps that are from this period and still open. Without an embedder, none."""
     try:
         groups = await grouped(database, settings, services)
-    except SaysoError as error:
+    except Exception as error:
         log.warning("The report has no gaps, because they could not be grouped: %s", describe(error))
         return []
     within = [[gap for gap in group if start <= gap.asked < end] for group in groups]

@@ -16,13 +16,14 @@ from ...memory.messages import Outgoing
 from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
 from ...memory.records import handovers, runs
+from ...memory.records.handovers import Handover
 from ...memory.records.runs import Status, StoredRun
 from .. import actions, alerts, webhooks
 from ..approvals import questions, requests
 from ..handovers import forwarding
 from ..handovers import lifecycle as handover_lifecycle
 from ..outbound import replies
-from . import escalation, screening
+from . import escalation, overheard, screening
 
 NO_ANSWER: Escalation = {"cause": "the bot has no answer", "priority": "normal"}
 
@@ -67,12 +68,8 @@ def end_turn(connection: Connection, settings: Settings, event: Event, run: Stor
         webhooks.gap_found(connection, settings, run, "no answer")
     if outcome == "unanswered" and settings.staff.channel:
         runs.note(connection, run.id, staff_due=time.time() + settings.staff.unanswered_after)
-    elif (
-        outcome == "chatter"
-        and result.sorted.get("is_uninvited")
-        and len(transcript.latest(connection, run.conversation, 2)) < 2
-    ):
-        inbox.drop_askers(connection, run.place)
+    elif outcome == "chatter" and result.sorted.get("is_uninvited"):
+        overheard.leave_thread(connection, run)
     if result.status == "failed":
         requests.void(connection, run)
         questions.void(connection, settings.wording, run)
@@ -86,25 +83,8 @@ def end_turn(connection: Connection, settings: Settings, event: Event, run: Stor
 
 def _answer(connection: Connection, settings: Settings, event: Event, run: StoredRun, result: TurnResult) -> str:
     """Send the reply, or leave it out and see to a person. Returns the run's outcome."""
-    wording = settings.wording.to(run.user)
-    outcome = result.outcome or ("replied" if result.status == "done" else result.status)
-    if (
-        result.sorted.get("is_smalltalk")
-        and outcome in ("answered", "replied")
-        and not actions.of_run(connection, run.id)
-    ):
-        outcome = "smalltalk"
-    elif result.sorted.get("is_chatter") and outcome == "declined":
-        outcome = "chatter"
-    reply = _reply_with_actions(connection, wording, run, result)
-    has_nothing = result.has_no_answer and not actions.gated_of_run(connection, run.id)
-    if result.status == "failed":
-        has_nothing = not actions.of_run(connection, run.id)
-    if (
-        result.sorted.get("is_uninvited")
-        and not result.is_handed_over
-        and _is_silent(connection, run, result, has_nothing)
-    ):
+    outcome = _outcome_of(connection, run, result)
+    if _stays_out(connection, run, result):
         replies.end_turn(connection, run, event.id, None)
         return "chatter" if result.sorted.get("is_chatter") else "unanswered"
     rule = _rule_for_failure(connection, settings, run, result, outcome)
@@ -112,36 +92,66 @@ def _answer(connection: Connection, settings: Settings, event: Event, run: Store
     if by_rule and not run.is_muted:
         handover_lifecycle.request(connection, settings, run, event.id, by_rule)
     handover = handovers.open_in(connection, run.conversation) if settings.staff.channel else None
-    if (
-        handover
-        and has_nothing
-        and outcome != "chatter"
-        and result.status == "done"
-        and not (handover.silences_bot or run.is_muted)
-    ):
+    if handover and _is_left_to_staff(connection, run, result, handover):
         replies.end_turn(connection, run, event.id, None)
-        handover_lifecycle.request(connection, settings, run, event.id, NO_ANSWER)
+        if outcome != "chatter":
+            handover_lifecycle.request(connection, settings, run, event.id, NO_ANSWER)
         return "handed over" if result.is_handed_over else outcome
-    if result.unseen and not (run.is_muted or handover):
-        screening.tell_of_unread(connection, wording, run, event.id, result.unseen)
-    if reply is None:
-        reply = _in_place_of_silence(connection, wording, event, run, result)
-    if not replies.end_turn(connection, run, event.id, reply):
+    if not _send(connection, settings.wording.to(run.user), event, run, result, handover):
         return "with staff"
-    if handover and reply and outcome in ("answered", "offered") and not run.is_muted:
-        forwarding.bot_answered(connection, handover, run, reply.text)
-    is_offer_due = (
-        bool(rule) and settings.staff.rules[rule].action == "offer" and outcome not in ("declined", "offered")
-    )
+    has_offered = outcome in ("declined", "offered")  # such a reply names a person itself
+    is_offer_due = rule and settings.staff.rules[rule].action == "offer" and not has_offered
     if is_offer_due or result.sorted.get("offers_person"):
         escalation.offer_person(connection, settings, run, event.id)
     return outcome
 
 
-def _is_silent(connection: Connection, run: StoredRun, result: TurnResult, has_nothing: bool) -> bool:
-    """Whether the bot has said nothing in the conversation, and has nothing to say now."""
-    has_no_reply = has_nothing or (result.reply is None and result.status == "done")
-    return has_no_reply and not transcript.has_bot_spoken(connection, run.conversation)
+def _outcome_of(connection: Connection, run: StoredRun, result: TurnResult) -> str:
+    outcome = result.outcome or ("replied" if result.status == "done" else result.status)
+    if result.sorted.get("is_chatter") and outcome == "declined":
+        return "chatter"
+    is_smalltalk = result.sorted.get("is_smalltalk") and outcome in ("answered", "replied")
+    return "smalltalk" if is_smalltalk and not actions.of_run(connection, run.id) else outcome
+
+
+def _stays_out(connection: Connection, run: StoredRun, result: TurnResult) -> bool:
+    """Whether the bot was not asked, has said nothing in the conversation, and has nothing to offer now."""
+    if not result.sorted.get("is_uninvited") or result.is_handed_over or result.status == "waiting":
+        return False
+    if transcript.has_bot_spoken(connection, run.conversation):
+        return False
+    if result.status == "failed":
+        return not actions.of_run(connection, run.id)
+    return result.reply is None or _only_apologises(connection, run, result)
+
+
+def _is_left_to_staff(connection: Connection, run: StoredRun, result: TurnResult, handover: Handover) -> bool:
+    """Whether the customer is told that staff have the conversation, in place of a reply that has no answer."""
+    return not (handover.silences_bot or run.is_muted) and _only_apologises(connection, run, result)
+
+
+def _only_apologises(connection: Connection, run: StoredRun, result: TurnResult) -> bool:
+    return result.has_no_answer and not actions.gated_of_run(connection, run.id)
+
+
+def _send(
+    connection: Connection,
+    wording: Wording,
+    event: Event,
+    run: StoredRun,
+    result: TurnResult,
+    handover: Handover | None,
+) -> bool:
+    """Queue the turn's reply. Returns False if staff have silenced the bot."""
+    if result.unseen and not (run.is_muted or handover):
+        screening.tell_of_unread(connection, wording, run, event.id, result.unseen)
+    reply = _reply_with_actions(connection, wording, run, result)
+    reply = reply or _in_place_of_silence(connection, wording, event, run, result)
+    is_sent = replies.end_turn(connection, run, event.id, reply)
+    is_an_answer = result.outcome in ("answered", "offered") and not run.is_muted
+    if handover and reply and is_sent and is_an_answer:
+        forwarding.bot_answered(connection, handover, run, reply.text)
+    return is_sent
 
 
 def _rule_for_failure(

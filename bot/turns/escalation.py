@@ -5,7 +5,7 @@ import time
 from sqlalchemy import Connection
 
 from ...agents.flow.reply import recorded_replies
-from ...agents.intents import SMALLTALK
+from ...agents.intents import NOT_SOLVED, SMALLTALK
 from ...config.schema.settings import Settings
 from ...memory import checkpoints
 from ...memory.checkpoints import Escalation
@@ -78,7 +78,7 @@ def for_message(
     if rule == "outage" and _gets_the_notice(connection, whole.message.conversation):
         rule = ""  # staff know, and would get a card from every customer
     by_rule = of_rule(settings, rule)
-    if by_rule or latest is None or not _reopens(latest, event, whole):
+    if by_rule or latest is None or not _reopens(connection, latest, event, whole):
         return by_rule
     return {"cause": "the customer has written again, after it was closed", "priority": latest.priority}
 
@@ -88,12 +88,18 @@ def _gets_the_notice(connection: Connection, conversation: str) -> bool:
     return any(not transcript.has_said(connection, conversation, notice) for notice in notices)
 
 
-def _reopens(closed: Handover, event: Event, whole: WholeMessage) -> bool:
+def _reopens(connection: Connection, closed: Handover, event: Event, whole: WholeMessage) -> bool:
     """Whether a message is more of a hand-over that has been closed."""
     if closed.is_open or time.time() > closed.closed + REOPENS_FOR or whole.intent in SMALLTALK:
         return False
-    has_crossed = min(whole.message.sent or event.created, event.created) < closed.closed
-    return has_crossed or closed.ending == "no reply" or whole.intent in ("not_solved", "status", "no")
+    message = whole.message
+    if min(message.sent or event.created, event.created) < closed.closed:  # it has crossed with the closing
+        return True
+    past = runs.latest_of(connection, message.conversation, message.user.id, event.id, LOOKED_BACK)
+    if any(run.created > closed.closed and run.outcome not in ("smalltalk", "chatter") for run in past):
+        return False  # they have gone on to something else
+    is_more_of_the_thread = closed.audience is not None and whole.triaged.topic == "problem"
+    return closed.ending == "no reply" or is_more_of_the_thread or whole.intent in (*NOT_SOLVED, "status")
 
 
 def is_second_failure(connection: Connection, run: StoredRun, has_failed: bool) -> bool:

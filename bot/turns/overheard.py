@@ -1,5 +1,7 @@
 """Handles what is written near the bot, and not to it: talk in a channel, and messages to someone else."""
 
+from collections.abc import Collection
+
 from sqlalchemy import Connection
 
 from ...agents import intents
@@ -9,7 +11,9 @@ from ...memory import attachments
 from ...memory.history import transcript
 from ...memory.messages import Incoming
 from ...memory.queues import inbox
+from ...memory.queues.inbox import Event
 from ...memory.records import handovers
+from ...memory.records.runs import StoredRun
 from ..handovers import forwarding
 from ..handovers import lifecycle as handover_lifecycle
 from .intake import WholeMessage
@@ -35,6 +39,32 @@ def is_for_support(settings: Settings, whole: WholeMessage) -> bool:
     if is_problem(settings, whole) or whole.triaged.rule or whole.intent == "person":
         return True
     return whole.intent is None and intents.is_question(whole.message.text)
+
+
+def take_bystander(
+    connection: Connection, settings: Settings, team: Collection[str], event: Event, message: Incoming
+) -> None:
+    """Give a turn to what someone other than the asker has written, if anyone may need it. Otherwise ignore it.
+
+    Staff need it while they have the conversation. In an account's channel it is the customer's, and may be answered.
+    """
+    is_account = settings.account_of(message.place) is not None
+    # A turn that is still waiting may be about to open a hand-over.
+    may_be_with_staff = handovers.open_in(connection, event.lane) or inbox.waiting_in(connection, event.lane, 1)
+    if message.user.is_among(settings.support_staff) or not (is_account or may_be_with_staff):
+        inbox.ignore_unaddressed(connection, event.id, "it is not from the asker, and does not mention the bot")
+        return
+    takes_questions = settings.for_place(message.place).answer == "questions"
+    is_listening = takes_questions or inbox.first_asker(connection, message.place) is not None
+    if not (is_account and is_listening) or message.user.is_among(team):
+        message = message.model_copy(update={"is_for_others": True})
+    inbox.move_to_turns(connection, event, message)
+
+
+def leave_thread(connection: Connection, run: StoredRun) -> None:
+    """Stop following a thread that began with talk, so that a reply from staff is no takeover."""
+    if len(transcript.latest(connection, run.conversation, 2)) == 1:
+        inbox.drop_askers(connection, run.place)
 
 
 def ignore(connection: Connection, settings: Settings, whole: WholeMessage, turn: int, reason: str) -> None:

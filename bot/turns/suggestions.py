@@ -1,15 +1,16 @@
 """Writes a draft of staff's reply to a customer. It uses the documents and the model, and no tool."""
 
+import logging
 from dataclasses import replace
 from functools import partial
 
 from sqlalchemy import Connection
 
-from ...agents import Agent, Flow
+from ...agents import Agent, Flow, FlowError
 from ...agents.flow.journal import Journal
 from ...agents.flow.reply import final_reply
 from ...agents.flow.run import Conversation, Run
-from ...config.errors import SaysoError
+from ...config.errors import SaysoError, describe
 from ...memory import checkpoints
 from ...memory.checkpoints import Checkpoint
 from ...memory.database import Database
@@ -24,6 +25,8 @@ AS_STAFF = (
     "You are drafting the next reply of a member of our support staff, who will edit and send it. "
     "Write only that reply, and do not offer to fetch a person."
 )
+
+log = logging.getLogger(__name__)
 
 
 async def suggest(database: Database, profile: Profile, handover: Handover) -> Outgoing | None:
@@ -51,7 +54,8 @@ async def suggest(database: Database, profile: Profile, handover: Handover) -> O
     run = Run({"input": question}, services, handover.customer, journal=journal, conversation=conversation)
     try:
         state = await run.execute(Flow.of(agent))
-    except SaysoError:
+    except SaysoError as error:
+        log.warning("No reply could be suggested: %s", describe(error))
         return None
     reply = final_reply(journal, state["response"])
     if reply.outcome == "answered":
@@ -71,6 +75,8 @@ def _conversation(connection: Connection, handover: Handover, window: int) -> tu
 
 
 def _count_tokens(connection: Connection, steps: list[Checkpoint]) -> list[Checkpoint]:
+    if any(step.kind in ("approval", "ask") for step in steps):
+        raise FlowError("a hook waits for a person, which a suggestion cannot do.")
     for used in checkpoints.USAGE.values(steps):
         usage.record_tokens(connection, 0, "", used["model"], used["tokens"])
     return []

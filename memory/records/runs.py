@@ -22,7 +22,7 @@ _FACTS = Prepared(
 )
 
 _LATEST = Prepared(
-    select(*runs.c["id", "user", "outcome", "is_helpful"])
+    select(*runs.c["id", "user", "outcome", "is_helpful", "created"])
     .where(runs.c.conversation == bindparam("conversation"), runs.c.user_id == bindparam("user_id"))
     .where(runs.c.turn < bindparam("before"))
     .order_by(runs.c.turn.desc())
@@ -38,6 +38,7 @@ class PastRun:
     language: str
     outcome: str | None
     is_helpful: bool | None
+    created: float
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def newest(connection: Connection, limit: int, with_finished: bool) -> list[Stor
 def latest_of(connection: Connection, conversation: str, user_id: str, before: int, most: int) -> list[PastRun]:
     """Return a person's runs in a conversation that began before this turn, newest first."""
     rows = _LATEST(connection, {"conversation": conversation, "user_id": user_id, "before": before, "most": most})
-    return [PastRun(row.id, row.user.get("language", ""), row.outcome, row.is_helpful) for row in rows]
+    return [PastRun(row.id, row.user.get("language", ""), row.outcome, row.is_helpful, row.created) for row in rows]
 
 
 def newest_gaps(connection: Connection, limit: int) -> list[StoredRun]:

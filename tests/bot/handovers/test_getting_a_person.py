@@ -145,3 +145,19 @@ async def test_a_rejected_draft_becomes_a_hand_over_and_is_no_approval(open_chat
         assert to_customer(await chat.press("Reject", "sam")) == [WORDING.handed_over]
         assert cards(chat)[0].text.startswith("Hand-over: a draft was rejected\nSummary: Is it red?")
         assert "Approvals decided: 0" in await chat.command("stats", "sam")
+
+
+async def test_the_limit_of_hand_overs_hides_no_outage(open_chat):
+    async with open_chat(None, limits={"open_handovers": 1}) as chat:
+        await chat.send("I want to talk to a person")
+        await chat.send("production is down", conversation="other")
+        await chat.settle()
+        assert [card.text[:6] for card in cards(chat)] == ["URGENT"]
+
+
+async def test_a_no_to_a_later_question_reopens_nothing(open_chat):
+    async with open_chat(Ask("Gift wrap?", into="response")) as chat:
+        await chat.send("I want to talk to a person")
+        await chat.press("Resolve", "sam")
+        await chat.send("a teapot")
+        assert texts(await chat.send("no")) == ["no"]

@@ -6,6 +6,8 @@ import io
 import pytest
 
 from sayso.agents import Agent, Ask
+from sayso.bot.admin.commands import COMMANDS
+from sayso.bot.cli.shared import run_in_shell
 from sayso.bot.reports import gaps
 from sayso.bot.reports.figures import percentile_90
 from sayso.bot.testing import ScriptedModel
@@ -117,3 +119,12 @@ async def test_the_weekly_report_is_posted_once_and_its_gaps_go_with_their_asker
     await until(lambda: not posts_with(chat, chat.staff_place, MARKER))
     assert len(posts_with(chat, chat.staff_place, "Report from")) == 1
     assert holding(harness) == []
+
+
+async def test_a_report_from_the_shell_leaves_the_closing_of_gaps_to_the_bot(open_chat):
+    async with open_chat(None) as chat:
+        await chat.send("Do you sell kites?")
+        await chat.command("answers add Do you sell kites? | Yes.", "sam")
+        report = await run_in_shell(COMMANDS["report"], "", chat.bot.settings, chat.bot.runtime.database)
+        assert "not solved: 1 (0)" in report
+        assert await chat.command("gaps", "sam") == "There are no open gaps."
