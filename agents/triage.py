@@ -40,6 +40,7 @@ LONGEST_CHATTER = 100
 
 _QUOTED_LINE = re.compile(r"^>.*$", re.MULTILINE)
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_DENIAL = re.compile(r"^(?:(?:i|we)(?: am| are| will|m|re)? not|(?:i|we) wont) ")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 _embedded = LRUCache[object, Any](8)  # the examples take a second to embed, so their vectors outlast a reload
@@ -72,6 +73,10 @@ class _Kind:
 
     def is_ruled_out(self, sentence: str) -> bool:
         return bool(self.unless and self.unless.search(sentence))
+
+    def is_denied(self, sentence: str) -> bool:
+        """Whether the writer says that they do not do something, where no example does. An embedder hardly notices."""
+        return bool(_DENIAL.search(sentence)) and not any(_DENIAL.search(_plain(example)) for example in self.own)
 
     def fits_words(self, sentence: str) -> bool:
         if any(_holds_words(sentence, example) for example in self.own):
@@ -117,12 +122,16 @@ def _compiled(patterns: Sequence[str]) -> re.Pattern[str] | None:
 
 @cache
 def _shipped(name: str) -> _Kind:
-    is_shipped = name in (PERSON, PROBLEM, *BUILT_IN_RULES)
-    english: dict[str, Any] = languages.triage().get(name, {}) if is_shipped else {}
+    english: dict[str, Any] = languages.triage().get(name, {})
     others = [languages.table(language, "triage").get(name) for language in languages.SHIPPED]
     patterns = [*english.get("patterns", []), *filter(None, others)]
     unless = [english["unless"]] if "unless" in english else []
     return _Kind(_compiled(patterns), _compiled(unless), english.get("examples", ()))
+
+
+def fits(kind: Literal["problem", "objection", "outage_notice", "promise", "offer"], text: str) -> bool:
+    """Whether a sentence of the text matches the patterns of this table in `triage.toml`."""
+    return any(_shipped(kind).fits_words(_plain(sentence)) for sentence in _sentences(text))
 
 
 def asks_for_a_person(text: str) -> bool:
@@ -146,7 +155,7 @@ class Triage:
         own = {name: rule.examples for name, rule in self._rules.items() if rule.action != "none"}
         kinds: dict[str, _Kind] = {}
         for name, examples in {PERSON: self._person, **own, PROBLEM: ()}.items():
-            shipped = _shipped(name)
+            shipped = _shipped(name) if name in (PERSON, PROBLEM, *BUILT_IN_RULES) else _Kind()
             kinds[name] = _Kind(shipped.pattern, shipped.unless, shipped.examples, examples)
         return kinds
 
@@ -184,9 +193,10 @@ class Triage:
             for name, kind in self._kinds.items():
                 needed = max(SAME_MEANING, rival)
                 if name == PROBLEM:  # it is an ordinary thing to write, and so is compared with what is no problem
-                    needed = max(LIKE_A_PROBLEM, nearness["business"], talk)
+                    needed = max(LIKE_A_PROBLEM, nearness["business"], talk) if " " in sentence else 1
                 is_like_shipped = nearness[f"shipped {name}"] > needed and not kind.is_ruled_out(_plain(sentence))
-                if is_like_shipped or nearness[f"own {name}"] > max(OWN_EXAMPLE, rival):
+                is_like_own = nearness[f"own {name}"] > max(OWN_EXAMPLE, rival) and not kind.is_denied(_plain(sentence))
+                if is_like_shipped or is_like_own:
                     found.add(name)
             is_chatter &= nearness[CHATTER] >= max(LIKE_CHATTER, *nearness.values())
             is_off_topic &= talk >= max(SAME_TOPIC, *nearness.values())

@@ -7,6 +7,8 @@ from .checkpoints import AttachedFile
 
 LONGEST_NAME = 80
 
+_UNREAD = "[Attached, and could not be read:"
+
 
 def plain_name(name: str) -> str:
     """Return a file's name with nothing in it that could act as markup."""
@@ -29,5 +31,10 @@ def with_files(text: str, files: Sequence[AttachedFile]) -> str:
         elif file.get("is_image"):
             parts.append(f"[Attached image: {file['name']}]")
         else:
-            parts.append(f"[Attached, and could not be read: {file['name']}]")
+            parts.append(f"{_UNREAD} {file['name']}]")
     return "\n\n".join(filter(None, parts))
+
+
+def for_staff(text: str) -> str:
+    """Return a line of the history for staff, who get each file whether or not the bot could read it."""
+    return text.replace(_UNREAD, "[Attached:")

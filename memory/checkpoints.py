@@ -267,6 +267,7 @@ class Sorted(TypedDict, total=False):
 
     is_uninvited: bool  # nobody asked the bot, so it speaks only if it has something to offer
     is_problem: bool  # and it reports one
+    is_passed_on: bool  # it was added to its author's earlier thread, which staff have or will get
     is_chatter: bool
     is_not_solved: bool
     is_remark: bool  # such as "that didn't work", which no page could answer
@@ -279,7 +280,7 @@ ESCALATION = Format[Escalation]("escalation", "!escalation")
 SORTED = Format[Sorted]("attempt", "!sorted")
 """Its base key is the number of the message's turn. The run's latest one holds."""
 PERSON_OFFERED = Flag("attempt", "!person offered")
-"""The run's asker has been offered a person, in a message of its own."""
+"""The run's asker has been offered a person, by a model or in a message of its own."""
 
 
 # Waiting for a person.

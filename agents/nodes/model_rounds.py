@@ -11,6 +11,7 @@ from ...memory import checkpoints
 from ...memory.checkpoints import AttachedFile
 from ...memory.language import ENGLISH
 from ...memory.messages import STAFF, Message, ToolCall
+from .. import triage
 from ..flow.context import Context
 from ..flow.errors import TooManyToolCalls
 from ..flow.reply import Reply
@@ -131,6 +132,7 @@ class ModelRounds:
                 await asyncio.to_thread(self._evidence(given).unfounded_in, text) if self._settings.check else []
             )
             if not unfounded:
+                await self._keep_its_word(text)
                 sources = cited or await self._used_without_citing(text, given)
                 if declines and not action:  # it has answered one part of the message, and not another
                     text += f"\n\n{ctx.wording.rest_not_covered}"
@@ -139,6 +141,15 @@ class ModelRounds:
             self._hold_back(rewrites, draft, unfounded)
             if rewrites > REWRITES:
                 raise NoUsableAnswer(action)
+
+    async def _keep_its_word(self, text: str) -> None:
+        """Fetch the person whom an answer promises, or note its offer of one, so that a "yes" accepts that."""
+        if not self._may_fetch_person or self._has_fetched_person:
+            return
+        if triage.fits("promise", text):
+            await self._ctx.escalate("the bot has promised a person")
+        elif triage.fits("offer", text):
+            self._ctx.run.journal.note(checkpoints.PERSON_OFFERED.at())
 
     def _opening(self) -> list[Message]:
         """Return the messages that each request of this answer starts with."""

@@ -7,7 +7,7 @@ import logging
 import re
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, aclosing, suppress
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -185,11 +185,15 @@ async def show_report(call: Call) -> str:
     if asked is None:
         raise SaysoError("Give a number of days, as in /sayso report 30, and add csv for a table.")
     report = await call.database.read(figures.report, call.settings, time.time(), int(asked[1] or 7))
-    services = call.running_bot.profile.services if call.running_bot else Services(embedder=embedder_for(call.settings))
-    top = await gaps.top(call.database, call.settings, services, report.start, report.end)
-    return (
-        writing.as_csv(report, top) if asked[2] else "\n".join([writing.as_text(report), *map(writing.gap_line, top)])
-    )
+    async with AsyncExitStack() as stack:
+        if call.running_bot:
+            services = call.running_bot.profile.services
+        else:
+            services = Services(embedder=await stack.enter_async_context(aclosing(embedder_for(call.settings))))
+        top = await gaps.top(call.database, call.settings, services, report.start, report.end)
+    if asked[2]:
+        return writing.as_csv(report, top)
+    return "\n".join([writing.as_text(report), *map(writing.gap_line, top)])
 
 
 @command(

@@ -105,7 +105,7 @@ class Eraser:
         if self._retention:
             moment = time.time() - self._retention
             count = await self._database.write(
-                forget.erase_before, self._current_settings().wording, policies, moment, platforms
+                forget.erase_before, self._current_settings(), policies, moment, platforms
             )
             if count:
                 log.info("Past the retention period, and erased: %d messages", count)

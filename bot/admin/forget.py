@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from ...config.addresses import PLAYGROUND, is_local, platform_of
 from ...config.errors import ConfigError
+from ...config.schema.settings import Settings
 from ...config.wording import Wording, filled
 from ...memory.database import key_values
 from ...memory.history import transcript
@@ -27,6 +28,7 @@ from .. import actions
 from ..approvals import cards, draft_mode, gate, questions, requests
 from ..approvals.policies import Policies
 from ..handovers import cards as handover_cards
+from ..handovers import schedule as handover_schedule
 from ..handovers import updates as handover_updates
 from ..outbound import streaming
 
@@ -101,14 +103,19 @@ def erase_message(connection: Connection, policies: Policies, message_id: str) -
 
 
 def erase_before(
-    connection: Connection, wording: Wording, policies: Policies, moment: float, platforms: Collection[str]
+    connection: Connection, settings: Settings, policies: Policies, moment: float, platforms: Collection[str]
 ) -> int:
     """Erase what is older than `moment`, and return how many messages were erased.
 
     What is still open is ended first, and its people are told.
     """
     erasure = Erasure(connection)
+    wording = settings.wording
     for handover in handovers.silent_since(connection, moment):
+        if not handover.closes_at:
+            text = "A hand-over that was waiting on us has been closed, because it is past memory.retention."
+            mentions = handover_schedule.responsible(settings, handover)
+            outbox.alert(connection, handover.card_place, text, NOBODY, None, mentions, handover.link)
         ended = handovers.change(connection, handover, status="resolved", ending="retention", closed=time.time())
         handover_updates.announce(connection, ended.model_copy(update={"owner": None}), "closed", NOBODY)
         _close_card(
@@ -195,8 +202,8 @@ def _erase_person(
     waiting = [one for one in approvals.pending_of_asker(connection, user_id) if one.awaits_approval]
     for own_id in (user_id, f"{PLAYGROUND}:{user_id}"):
         erasure.mark_runs_of(own_id)
-    tells_webhooks = kept is None
-    tells_customer = is_by_admin and kept is None
+    is_live = kept is None
+    tells_customer = is_by_admin and is_live
     if kept is None:
         kept = _unsettled(connection, None)
     for approval in waiting:
@@ -208,7 +215,8 @@ def _erase_person(
             connection, handover.card_place, handover.id, "This hand-over was closed: its customer was forgotten."
         )
         to_tell.add(handover.place)
-        if tells_webhooks:
+        if is_live:
+            runs.pass_to_staff_for_another(connection, handover.conversation, handover.created, user_id)
             ended = handover.model_copy(update={"status": "resolved", "ending": "erased", "owner": None})
             handover_updates.announce(connection, ended, "closed", NOBODY)
     if tells_customer:

@@ -29,7 +29,7 @@ class Edit:
     def __str__(self) -> str:
         if not self.answer:
             return f"remove {self.number}"
-        verb = "add" if self.number is None else "edit"
+        verb = "add" if self.number is None else f"edit {self.number}"
         return f"{verb} {self.question[:200]} | {self.answer[:300]}"
 
 

@@ -4,11 +4,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from ...agents import intents
+from ...agents import intents, triage
 from ...agents.flow.reply import recorded_replies
-from ...agents.triage import asks_for_a_person
 from ...config.schema.settings import Settings
-from ...memory import checkpoints
+from ...memory import attachments, checkpoints
 from ...memory.checkpoints import Escalation
 from ...memory.history import transcript
 from ...memory.masking import masked
@@ -22,6 +21,8 @@ LONGEST_LINE = 200
 LONGEST_BRIEF = 700
 LOOKED_BACK = 5  # runs
 MOST_TRIED = 6
+SEARCHED_LINES = 12
+MOST_WORDS_OF_A_REMARK = 6
 MOST_WORDS_OF_A_REQUEST = 12  # a longer request for a person also says what about
 ANY_TURN = 2**62
 
@@ -32,14 +33,13 @@ _FAILURES = {
     "unavailable": "could not reach its model",
     "failed": "failed",
     "retracted": "gave an answer that was retracted",
-    "waiting": "waits for a decision or a reply",
 }
 
 
 def of_conversation(connection: Connection, conversation: str, customer: User) -> dict[str, Any]:
     """Return the fields of `Handover` that tell of the conversation so far."""
     said = transcript.latest(connection, conversation, SUMMARY_LINES)
-    question = question_among(said)
+    question = latest_question(connection, conversation)
     cut = [row.id for row in said if _is_not_whole_on_the_card(row)]
     shown_up_to = min(cut) - 1 if cut else max((row.id for row in said), default=0)
     return {
@@ -50,17 +50,24 @@ def of_conversation(connection: Connection, conversation: str, customer: User) -
     }
 
 
-def question_among(said: list[Any]) -> Any:
+def latest_question(connection: Connection, conversation: str) -> Any:
     """Return the row in which the customer's side has last said what they need, if there is one."""
+    said = transcript.latest(connection, conversation, SEARCHED_LINES)
     own = [row for row in said if row.role == "user" and _has_substance(row.text)]
-    questions = [row for row in own if intents.is_question(row.text)] or own
+    questions = [row for row in own if _stands_alone(row.text)] or own
     return questions[-1] if questions else None
+
+
+def _stands_alone(text: str) -> bool:
+    """Whether a message says what is needed, unlike "order 1001" or "still not what I asked"."""
+    is_a_report = triage.fits("problem", text) or len(text.split()) > MOST_WORDS_OF_A_REMARK
+    return is_a_report or intents.is_question(text)
 
 
 def _has_substance(text: str) -> bool:
     intent = intents.Intents().by_words(text).intent
-    if intent == "person" or asks_for_a_person(text):
-        return len(text.split()) > MOST_WORDS_OF_A_REQUEST
+    if intent == "person" or triage.asks_for_a_person(text):
+        return len(text.split()) > MOST_WORDS_OF_A_REQUEST or " about " in text or triage.fits("problem", text)
     return intent not in _NO_QUESTIONS
 
 
@@ -72,7 +79,7 @@ def _summary_line(row: Any, customer: User) -> str:
     speaker = "Staff" if row.author == STAFF else "Bot"
     if row.role == "user":
         speaker = "Customer" if row.user_id == customer.id else visible(row.author or "Someone else")
-    return f"  {speaker}: {shortened(' '.join(row.text.split()), LONGEST_LINE)}"
+    return f"  {speaker}: {shortened(' '.join(attachments.for_staff(row.text).split()), LONGEST_LINE)}"
 
 
 def _tried(connection: Connection, conversation: str, customer: User) -> tuple[str, ...]:
@@ -80,6 +87,7 @@ def _tried(connection: Connection, conversation: str, customer: User) -> tuple[s
     tried: list[str] = []
     for past in reversed(runs.latest_of(connection, conversation, customer.id, ANY_TURN, LOOKED_BACK)):
         steps = runs.saved_steps(connection, past.id)
+        tried += [f"asked for approval of {request['title']}" for request in checkpoints.TOOL_APPROVAL.values(steps)]
         tried += [f"called {call['name']}" for call in checkpoints.TOOL.values(steps)]
         tried += [f"called {call['name']}, which failed" for call in checkpoints.TOOL_ERROR.values(steps)]
         sources = [source.source for reply in recorded_replies(steps) for source in reply.sources]

@@ -14,7 +14,6 @@ from ...config.errors import SaysoError
 from ...config.schema.fields import seconds
 from ...config.schema.settings import Settings
 from ...config.wording import filled
-from ...memory.history import transcript
 from ...memory.messages import ButtonPress, Form, Incoming, Outgoing, User
 from ...memory.queues import outbox
 from ...memory.records import audit
@@ -156,7 +155,7 @@ def _show_suggestion(
         draft.text,
         draft.footer(),
     ]
-    asked = briefing.question_among(transcript.latest(connection, handover.conversation, briefing.SUMMARY_LINES))
+    asked = briefing.latest_question(connection, handover.conversation)
     text = "\n\n".join(filter(None, parts))
     outbox.answer_privately(connection, press, text, handover.customer.id, asked and asked.turn)
 

@@ -13,7 +13,7 @@ from ...memory.records.handovers import Handover
 from ...memory.records.usage import DAY
 from . import forwarding, lifecycle, schedule, updates
 
-UNANSWERED: Escalation = {"cause": "the bot had no answer, and none of us has replied", "priority": "normal"}
+UNANSWERED: Escalation = {"cause": "the customer has had no answer", "priority": "normal"}
 
 
 def is_due(connection: Connection, platforms: Collection[str]) -> bool:
@@ -49,7 +49,9 @@ def _close(connection: Connection, settings: Settings, handover: Handover) -> No
         updates.change(connection, settings, handover, closes_at=time.time() + 60)
         return
     lifecycle.close(connection, settings, handover, "quiet" if handover.status == "handed back" else "no reply")
-    updates.tell_customer(connection, handover, settings.wording.to(handover.customer).closed_without_reply)
+    wording = settings.wording.to(handover.customer)
+    text = wording.handover_closed if handover.status == "handed back" else wording.closed_without_reply
+    updates.tell_customer(connection, handover, text)
 
 
 def _get_attention(connection: Connection, settings: Settings, handover: Handover) -> None:
@@ -71,11 +73,11 @@ def _get_attention(connection: Connection, settings: Settings, handover: Handove
             connection, handover, f"{urgency}Reminder, no answer yet", _with_second_group(settings, handover)
         )
     elif _has_come(schedule.quiet_at(staff, handover)):
-        handover = updates.change(connection, settings, handover, quiet_at=now + DAY)
+        handover = updates.change(connection, settings, handover, quiet_at=now + DAY, reminders=handover.reminders + 1)
         text = "This is still open, and is waiting on us. Answer it, or press Wait on customer, Snooze or Resolve."
-        updates.under_card(
-            connection, handover, text, handover.data_owner, None, schedule.responsible(settings, handover)
-        )
+        second = staff.escalate_to if handover.reminders > 1 else []
+        mentions = list(dict.fromkeys([*schedule.responsible(settings, handover), *second]))
+        updates.under_card(connection, handover, text, handover.data_owner, None, mentions)
     else:
         if (
             handover.to_tell is not None

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from ...config.addresses import is_local, platform_of
 from ...config.schema.settings import Settings
+from ...memory import attachments
 from ...memory.history import transcript
 from ...memory.messages import Attachment, User
 from ...memory.queues import outbox
@@ -50,7 +51,8 @@ def forward(
 
 def _post(connection: Connection, settings: Settings, handover: Handover, row: Any, mentions: Sequence[str]) -> None:
     most = settings.limits.forwarded_characters
-    text = f"{row.author or 'Customer'}: {row.text[:most] or '[Nothing that the bot can read. Open the conversation.]'}"
+    said = attachments.for_staff(row.text[:most]) or "[Nothing that the bot can read. Open the conversation.]"
+    text = f"{row.author or 'Customer'}: {said}"
     if len(row.text) > most:
         text += f"\n[{len(row.text) - most:,} more characters, past limits.forwarded_characters. "
         text += "The console and `sayso history export` have them.]"

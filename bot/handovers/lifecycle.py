@@ -13,7 +13,7 @@ from ...memory.checkpoints import Escalation
 from ...memory.history import transcript
 from ...memory.masking import masked
 from ...memory.messages import STAFF, Incoming, Outgoing, User, new_id
-from ...memory.queues import outbox
+from ...memory.queues import inbox, outbox
 from ...memory.queues.outbox import Owner
 from ...memory.records import asks, flags, handovers, runs
 from ...memory.records.handovers import Ending, Handover, Quote
@@ -81,7 +81,9 @@ def _tell_once(connection: Connection, handover: Handover, text: str, turn: int)
 
 def waiting_on_us(settings: Settings, handover: Handover) -> dict[str, Any]:
     """Return the changes that start the reminders, unless they are running."""
-    return _woken(settings, handover) | {"asked": handover.asked or time.time()}
+    if handover.asked:
+        return _woken(settings, handover)
+    return _woken(settings, handover) | {"asked": time.time(), "reminders": 0}
 
 
 def _woken(settings: Settings, handover: Handover) -> dict[str, Any]:
@@ -163,6 +165,7 @@ def _open(connection: Connection, settings: Settings, origin: Origin, **known: A
         connection, handover.card_place, cards.card(handover), handover.data_owner, handover.to_tell, handover.id
     )
     runs.clear_staff_due(connection, origin.conversation)
+    inbox.follow(connection, origin.place, origin.user.id)
     updates.announce(connection, handover, "opened")
     return handover
 

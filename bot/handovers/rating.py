@@ -9,7 +9,7 @@ from ...memory.messages import Button, ButtonId, ButtonPress, Outgoing, User
 from ...memory.queues import outbox
 from ...memory.records import flags
 from ...memory.records.handovers import Handover
-from . import updates
+from . import schedule, updates
 
 CHOICES = ("good", "bad")
 
@@ -48,5 +48,10 @@ def handle_press(
         outbox.answer_privately(connection, press, wording.question_closed)
     else:
         updates.change(connection, settings, handover, is_rated_good=press.button_id.choice == "good")
+        if press.button_id.choice == "bad":
+            mentions = schedule.responsible(settings, handover)
+            updates.under_card(
+                connection, handover, "The customer has rated this as bad.", handover.data_owner, None, mentions
+            )
         thanked = Outgoing(text=wording.resolved, status=wording.feedback_thanks)
         outbox.edit(connection, handover.place, _key(handover), thanked, handover.data_owner)

@@ -13,17 +13,20 @@ from ...memory.records import saved_answers
 from ...memory.records.handovers import Handover
 from .cards import fitted
 
-EVERYONE = "everyone"
+OWN, EVERYONE, IF_IMPERSONAL = "own", "everyone", "if impersonal"
 LOOKED_BACK = 50  # messages, for the names of those who have written
 
+_STREET = "street|road|rd|avenue|ave|lane|drive|boulevard|blvd|square"
 _DETAILS = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"  # an email address
-    r"|\b\d{1,5}[a-z]? (?:[A-Z][\w'.-]* ){1,3}(?i:street|st|road|rd|avenue|ave|lane|drive|way|boulevard|blvd|square)\b"
+    rf"|\b\d{{1,5}}[a-z]? (?:[A-Z][\w'.-]* ){{1,3}}(?:St|Way|Close|Court)\b|\b\d{{1,5}}[a-z]? (?:[\w'.-]+ ){{1,2}}(?i:{_STREET})\b"
     r"|\b[A-ZÄÖÜ][\w-]+(?:straße|strasse|str\.|weg|platz|gasse) \d+"
     r"|\b(?i:rue|calle|avenida|rua) [\w' -]{3,30}"
+    r"|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b"  # a British postcode
     r"|https?://\S*[?=]\S+"  # a link that was made for someone
     r"|(?<![\w$€£.,])\+?\d(?:[ ()./-]{0,2}\d){4,}|#\d{3,}"  # a phone number, a postcode or an order
-    r"|\b(?i:order|invoice|account|ticket) \d{3,}"
+    r"|\b(?i:order|invoice|account|ticket|code|pin)(?: is| number|:)? \d{3,}"
+    r"|\b(?i:(?:use|enter|apply|with) (?:the |your )?(?:code|voucher|coupon)|mrs?|ms|dr)[.:]? (?!at |on |in |from |that )\w{3,}"
 )
 _CALLED_BY_NAME = re.compile(
     r"\b(?:(?i:hi|hello|hey|dear|thanks|sorry|regards|my name is|this is|i am|i'm)|Mrs?|Ms|Dr)[,.]? "
@@ -54,34 +57,30 @@ def _known_names(connection: Connection, handover: Handover) -> set[str]:
     return {handover.customer.name, handover.account, *(row.author for row in said if row.role == "user")}
 
 
-def _own_scope(connection: Connection, handover: Handover) -> str | None:
-    """Return the scope that an answer from this conversation has, unless staff choose everyone."""
-    if handover.account:
-        return saved_answers.account_scope(handover.account)
-    is_private = handover.audience != channel_of(handover.place)
-    text = f"{handover.question}\n{handover.answer}"
-    if is_private or personal_details(text, _known_names(connection, handover)):
-        return handover.customer.id
-    return None
+def _own_scope(handover: Handover) -> str:
+    return saved_answers.account_scope(handover.account) if handover.account else handover.customer.id
+
+
+def _may_be_for_everyone(handover: Handover, details: list[str]) -> bool:
+    """Whether an answer is for everyone unless staff say otherwise: it is from an open channel, and has no details."""
+    is_open_channel = not handover.account and handover.audience == channel_of(handover.place)
+    return is_open_channel and not details
 
 
 def form(connection: Connection, handover: Handover) -> Form:
     names = _known_names(connection, handover)
-    scope = _own_scope(connection, handover)
-
-    def text_field(name: str, label: str, text: str) -> Field:
-        details = personal_details(text, names)
-        return Field(name=name, label=label, value=fitted(text), hint=_pointing_out(details))
-
+    texts = {"question": handover.question, "answer": handover.answer}
+    details = {name: personal_details(text, names) for name, text in texts.items()}
     fields = [
-        text_field("question", "Question", handover.question),
-        text_field("answer", "Answer" if scope else "Answer (any customer may get it)", handover.answer),
+        Field(name=name, label=name.capitalize(), value=fitted(text), hint=_pointing_out(details[name]))
+        for name, text in texts.items()
     ]
-    if scope:
-        choices = {"own": f"Only {handover.account or 'this customer'}", EVERYONE: "Everyone"}
-        hint = "Before you choose Everyone, take out names, addresses and codes."
-        fields.append(Field(name="readers", label="Who may get it", value="own", choices=choices, hint=hint))
-    return Form(id=str(ButtonId(handover.id, "save")), title="Save as answer", fields=tuple(fields))
+    choices = {OWN: f"Only {handover.account or 'this customer'}", EVERYONE: "Everyone"}
+    if _may_be_for_everyone(handover, [*details["question"], *details["answer"]]):
+        choices = {IF_IMPERSONAL: "Everyone, unless it has names, addresses or codes"} | choices
+    hint = "Before it goes to everyone, take out names, addresses and codes. Not all are recognised."
+    readers = Field(name="readers", label="Who may get it", value=next(iter(choices)), choices=choices, hint=hint)
+    return Form(id=str(ButtonId(handover.id, "save")), title="Save as answer", fields=(*fields, readers))
 
 
 def _pointing_out(details: list[str]) -> str:
@@ -90,10 +89,10 @@ def _pointing_out(details: list[str]) -> str:
 
 def save(connection: Connection, handover: Handover, question: str, answer: str, readers: str) -> str:
     """Save the answer, and return what to tell the member of staff."""
-    scope = None if readers.strip().lower() == EVERYONE else _own_scope(connection, handover)
+    details = personal_details(f"{question}\n{answer}", _known_names(connection, handover))
+    choice = readers.strip().lower()
+    is_for_everyone = choice == EVERYONE or (choice != OWN and _may_be_for_everyone(handover, details))
+    scope = None if is_for_everyone else _own_scope(handover)
     number = saved_answers.save(connection, question, answer, scope)
     lines = [f"Saved as answer {number}, for {saved_answers.describe_scope(scope)}. /sayso answers lists them all."]
-    details = personal_details(f"{question}\n{answer}", _known_names(connection, handover))
-    if details and scope is None:
-        lines.append(f"{_pointing_out(details)}. To change it: /sayso answers edit {number} QUESTION | ANSWER")
-    return "\n".join(lines)
+    return "\n".join(filter(None, [*lines, _pointing_out(details)]))

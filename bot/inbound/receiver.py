@@ -20,7 +20,7 @@ from ...memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, 
 from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import Owner
-from ...memory.records import handovers
+from ...memory.records import handovers, runs
 from .. import alerts
 from ..admin import forget
 from ..admin.commands import COMMANDS, answer_in_chat
@@ -130,11 +130,16 @@ class EventReceiver:
         is_channel_talk = message.opens and not message.addressed
         channel = self._settings.for_place(message.place)
         if is_channel_talk and not (channel.answer == "questions" or channel.account):
-            return None
+            is_for_staff = self._settings.staff.channel and await self._database.read(
+                overheard.has_open_matter, message
+            )
+            return message if is_for_staff else None
         is_restricted_direct = message.audience is None and isinstance(self._settings.access.direct_messages, list)
         if is_channel_talk or is_restricted_direct:
             user = await self._profile.identify(self._adapters[platform_of(message.place)], message.user)
             if is_channel_talk and user.is_among(self._settings.support_staff):
+                if message.replies_to:  # staff have answered it in the channel
+                    await self._database.write(runs.clear_staff_due, message.replies_to.conversation)
                 return None
             return message.model_copy(update={"user": user})
         return message
@@ -147,7 +152,8 @@ class EventReceiver:
             inbox.add_bare_id(connection, message.id)
             return None
         reason = screening.refusal(connection, self._settings, message)
-        if reason:
+        may_erase = reason == screening.BLOCKED and message.addressed and typed_commands.is_erasure(message)
+        if reason and not may_erase:
             if not message.addressed:
                 return None
             return inbox.add_ignored(connection, message, reason)
@@ -158,7 +164,8 @@ class EventReceiver:
         if turn is None:
             # The backfill also brings what was written before the bot was called, and that is no takeover.
             is_followed = inbox.first_asker(connection, message.place, message.sent) is not None
-            if (self._settings.staff.channel and is_followed) or self._settings.account_of(message.place):
+            may_be_for_staff = self._settings.staff.channel and (is_followed or message.opens)
+            if may_be_for_staff or self._settings.account_of(message.place):
                 inbox.add_bystander_message(connection, message)
         elif is_too_long:
             self._refuse_as_too_long(connection, message, turn)

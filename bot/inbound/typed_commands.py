@@ -21,7 +21,7 @@ from ..profile import Profile
 CHOICES = ("forget", "memory")
 PER_MINUTE = 10
 
-_COMMAND = re.compile(r"(?P<prefix>/?sayso )?(?P<name>[a-z][\w-]*)(?P<me> me)?[.!]?")
+_COMMAND = re.compile(r"(?:please,? )?(?P<prefix>/?sayso )?(?P<name>[a-z][\w-]*)(?P<me> me)?(?:,? please)?[.!?]*")
 _SAFE_IN_PUBLIC = ("help", "reset")
 
 
@@ -39,10 +39,15 @@ def may_be_command(text: str) -> bool:
     return _parsed(text) is not None
 
 
+def is_erasure(message: Incoming) -> bool:
+    found = _parsed(message.text)
+    return found is not None and found["name"] == "forget"
+
+
 def is_command(connection: Connection, profile: Profile, message: Incoming) -> bool:
     """Whether a message is a command. A bare word such as "help" is not, where it could mean something else."""
     found = _parsed(message.text)
-    if found is None or message.attachments:
+    if found is None or (message.attachments and found["name"] != "forget"):
         return False
     if found["prefix"] or found["me"]:
         return message.addressed or inbox.first_asker(connection, message.place) is not None

@@ -1,5 +1,6 @@
 """Sends the outbox of one platform: each part once, in order, through any outage."""
 
+import json
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -224,7 +225,8 @@ class OutboxSender:
             handover_lifecycle.card_refused(connection, self._current_settings(), handover)
         if not is_first:
             return
-        text = f"A message to {entry.lane} could not be sent. {reason}"
+        what = f"The event {json.loads(entry.message.text)['type']}" if entry.kind == "event" else "A message"
+        text = f"{what} to {entry.lane} could not be sent. {reason}"
         is_to_tell = entry.kind in ("post", "replace", "event")
         if is_to_tell and usage.admit(connection, "refused sends", _destination(entry), entry.key, 1):
             alerts.to_staff(connection, self._current_settings(), entry.lane, text)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
+from ...agents import intents
 from ...config.schema.settings import Settings
 from ...config.schema.staff import NOT_HELPFUL, SECOND_FAILURE
 from ...config.wording import Wording
@@ -66,7 +67,7 @@ def end_turn(connection: Connection, settings: Settings, event: Event, run: Stor
     )
     if is_gap:
         webhooks.gap_found(connection, settings, run, "no answer")
-    if outcome == "unanswered" and settings.staff.channel:
+    if settings.staff.channel and _is_unanswered(result, outcome):
         runs.note(connection, run.id, staff_due=time.time() + settings.staff.unanswered_after)
     elif outcome == "chatter" and result.sorted.get("is_uninvited"):
         overheard.leave_thread(connection, run)
@@ -106,6 +107,13 @@ def _answer(connection: Connection, settings: Settings, event: Event, run: Store
     return outcome
 
 
+def _is_unanswered(result: TurnResult, outcome: str) -> bool:
+    """Whether an uninvited message is to go to staff later. The closest passage does not settle a problem."""
+    if result.sorted.get("is_passed_on") or result.is_handed_over:
+        return False
+    return outcome == "unanswered" or (outcome == "offered" and bool(result.sorted.get("is_problem")))
+
+
 def _outcome_of(connection: Connection, run: StoredRun, result: TurnResult) -> str:
     outcome = result.outcome or ("replied" if result.status == "done" else result.status)
     if result.sorted.get("is_chatter") and outcome == "declined":
@@ -127,7 +135,11 @@ def _stays_out(connection: Connection, run: StoredRun, result: TurnResult) -> bo
 
 def _is_left_to_staff(connection: Connection, run: StoredRun, result: TurnResult, handover: Handover) -> bool:
     """Whether the customer is told that staff have the conversation, in place of a reply that has no answer."""
-    return not (handover.silences_bot or run.is_muted) and _only_apologises(connection, run, result)
+    if handover.silences_bot or run.is_muted:
+        return False
+    # What is no question is probably what staff have asked for, and a passage is no reply to that.
+    is_beside_the_point = result.outcome == "offered" and not intents.is_question(runs.question_of(connection, run))
+    return is_beside_the_point or _only_apologises(connection, run, result)
 
 
 def _only_apologises(connection: Connection, run: StoredRun, result: TurnResult) -> bool:

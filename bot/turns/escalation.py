@@ -4,6 +4,7 @@ import time
 
 from sqlalchemy import Connection
 
+from ...agents import triage
 from ...agents.flow.reply import recorded_replies
 from ...agents.intents import NOT_SOLVED, SMALLTALK
 from ...config.schema.settings import Settings
@@ -85,7 +86,10 @@ def for_message(
 
 def _gets_the_notice(connection: Connection, conversation: str) -> bool:
     notices = flags.of_kind(connection, "notice").values()
-    return any(not transcript.has_said(connection, conversation, notice) for notice in notices)
+    return any(
+        triage.fits("outage_notice", notice) and not transcript.has_said(connection, conversation, notice)
+        for notice in notices
+    )
 
 
 def _reopens(connection: Connection, closed: Handover, event: Event, whole: WholeMessage) -> bool:
@@ -99,7 +103,8 @@ def _reopens(connection: Connection, closed: Handover, event: Event, whole: Whol
     if any(run.created > closed.closed and run.outcome not in ("smalltalk", "chatter") for run in past):
         return False  # they have gone on to something else
     is_more_of_the_thread = closed.audience is not None and whole.triaged.topic == "problem"
-    return closed.ending == "no reply" or is_more_of_the_thread or whole.intent in (*NOT_SOLVED, "status")
+    is_objection = whole.intent in (*NOT_SOLVED, "status") or triage.fits("objection", message.text)
+    return closed.ending == "no reply" or is_more_of_the_thread or is_objection
 
 
 def is_second_failure(connection: Connection, run: StoredRun, has_failed: bool) -> bool:

@@ -12,7 +12,7 @@ from ...config.schema.settings import Settings
 from ...config.schema.staff import NOT_HELPFUL, SECOND_FAILURE
 from ...config.wording import Wording
 from ...memory.messages import Button, ButtonId, ButtonPress, Incoming
-from ...memory.queues import outbox
+from ...memory.queues import inbox, outbox
 from ...memory.records import flags, runs
 from ...memory.records.runs import StoredRun
 from .. import webhooks
@@ -49,7 +49,9 @@ def handle_press(
         is_helpful = press.button_id.choice == "helpful"
         runs.note(connection, run.id, is_helpful=is_helpful, is_gap=not is_helpful)
         outbox.answer_privately(connection, press, wording.feedback_thanks)
-        if not is_helpful:
+        if is_helpful:
+            runs.clear_staff_due(connection, run.conversation)
+        else:
             webhooks.gap_found(connection, settings, run, "not helpful")
             is_second = escalation.is_second_failure(connection, run, True) and escalation.of_rule(
                 settings, SECOND_FAILURE
@@ -68,10 +70,15 @@ def note_remark(
     if intent not in ("solved", *NOT_SOLVED):
         return
     past = runs.latest_of(connection, message.conversation, message.user.id, turn, LOOKED_BACK)
+    if not past and settings.account_of(message.place):  # a colleague speaks for the asker
+        asker = inbox.first_asker(connection, message.place) or ""
+        past = runs.latest_of(connection, message.conversation, asker, turn, LOOKED_BACK)
     answers = [run for run in past if run.outcome in RATED]
     if not answers or (intent == "no" and past[0].outcome != "offered"):  # a model may have asked something
         return
     is_helpful = intent == "solved"
+    if is_helpful:
+        runs.clear_staff_due(connection, message.conversation)
     is_second_try = len(answers) > 1 and answers[1].is_helpful is False  # the gap is the question before it
     runs.note(connection, answers[0].id, is_helpful=is_helpful, is_gap=not (is_helpful or is_second_try))
     if not (is_helpful or is_second_try):

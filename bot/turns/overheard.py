@@ -1,6 +1,7 @@
 """Handles what is written near the bot, and not to it: talk in a channel, and messages to someone else."""
 
 from collections.abc import Collection
+from typing import Literal
 
 from sqlalchemy import Connection
 
@@ -12,7 +13,7 @@ from ...memory.history import transcript
 from ...memory.messages import Incoming
 from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
-from ...memory.records import handovers
+from ...memory.records import handovers, runs
 from ...memory.records.runs import StoredRun
 from ..handovers import forwarding
 from ..handovers import lifecycle as handover_lifecycle
@@ -29,7 +30,7 @@ def is_uninvited(connection: Connection, settings: Settings, message: Incoming) 
 def is_problem(settings: Settings, whole: WholeMessage) -> bool:
     """Whether a message reports a problem. Each forum post counts, as does a file in an account's channel."""
     message = whole.message
-    if message.is_forum_post or whole.triaged.topic == "problem" or whole.intent == "not_solved":
+    if message.is_forum_post or whole.triaged.topic == "problem" or whole.intent in ("not_solved", "status"):
         return True
     return bool(message.attachments) and settings.account_of(message.place) is not None
 
@@ -51,7 +52,8 @@ def take_bystander(
     is_account = settings.account_of(message.place) is not None
     # A turn that is still waiting may be about to open a hand-over.
     may_be_with_staff = handovers.open_in(connection, event.lane) or inbox.waiting_in(connection, event.lane, 1)
-    if message.user.is_among(settings.support_staff) or not (is_account or may_be_with_staff):
+    is_needed = is_account or may_be_with_staff or has_open_matter(connection, message)
+    if message.user.is_among(settings.support_staff) or not is_needed:
         inbox.ignore_unaddressed(connection, event.id, "it is not from the asker, and does not mention the bot")
         return
     takes_questions = settings.for_place(message.place).answer == "questions"
@@ -67,34 +69,55 @@ def leave_thread(connection: Connection, run: StoredRun) -> None:
         inbox.drop_askers(connection, run.place)
 
 
-def ignore(connection: Connection, settings: Settings, whole: WholeMessage, turn: int, reason: str) -> None:
-    """Leave a message unanswered. In an account's channel, it goes to staff if they have a hand-over there."""
-    message = whole.message
-    if message.opens:
-        inbox.drop_askers(connection, message.place)
-    if settings.account_of(message.place) and _forward_to_open_handover(connection, settings, whole, turn):
-        reason += ". It was forwarded to the open hand-over of its channel"
+def ignore(connection: Connection, whole: WholeMessage, turn: int, reason: str, was_passed_on: bool) -> None:
+    """Leave a message unanswered, and keep the reason for `why`."""
+    if whole.message.opens:
+        inbox.drop_askers(connection, whole.message.place)
+    if was_passed_on:
+        reason += ". It was added to an earlier thread, which staff have or will get"
     inbox.ignore_unaddressed(connection, turn, reason)
 
 
-def _forward_to_open_handover(connection: Connection, settings: Settings, whole: WholeMessage, turn: int) -> bool:
-    """Add a message to the author's own hand-over in the channel, or else the latest. False if there is none."""
+def has_open_matter(connection: Connection, message: Incoming) -> bool:
+    """Whether the author has a thread in this channel that is with staff, or is about to be."""
+    return _own_thread(connection, message) is not None
+
+
+def _own_thread(connection: Connection, message: Incoming) -> str | None:
+    matters = [*handovers.open_of(connection, message.user.id), *runs.for_staff_of(connection, message.user.id)]
+    nearby = [one for one in matters if one.audience == message.audience and one.conversation != message.conversation]
+    return max(nearby, key=lambda one: one.created).conversation if nearby else None
+
+
+def pass_on(connection: Connection, settings: Settings, whole: WholeMessage, turn: int) -> Literal["own", "other", ""]:
+    """Add a message to an earlier thread of its channel that staff have or will get, since people miss the thread.
+
+    That is the author's own, or in an account's channel a colleague's. Returns whose it was, if there is one.
+    """
     message = whole.message
-    in_channel = handovers.open_in_channel(connection, channel_of(message.place))
-    readable = [one for one in in_channel if one.audience == message.audience]
-    own = [one for one in readable if one.customer.id == message.user.id]
-    if not readable:
-        return False
-    handover = (own or readable)[-1]
+    if message.addressed or message.audience is None or not settings.staff.channel:
+        return ""
+    if not message.is_for_others and transcript.has_bot_spoken(connection, message.conversation):
+        return ""  # it belongs to a conversation of its own with the bot
+    own = conversation = _own_thread(connection, message)
+    if own is None and settings.account_of(message.place):
+        in_channel = handovers.open_in_channel(connection, channel_of(message.place))
+        readable = [one for one in in_channel if one.audience == message.audience]
+        readable.sort(key=lambda one: one.priority == "urgent")
+        conversation = readable[-1].conversation if readable else None
+    if conversation is None:
+        return ""
     line = {"user_id": message.user.id, "author": message.user.name, "external_id": message.id, "role": "user"}
-    text = attachments.with_files(message.text, whole.files)
+    line |= {"text": attachments.with_files(message.text, whole.files)}
     files = transcript.files_column(whole.files_to_keep(settings))
-    transcript.add_outside_runs(
-        connection, handover.conversation, message.audience, turn=turn, text=text, **line, **files
-    )
-    if own:
-        needs_answer = whole.intent not in intents.SMALLTALK and not whole.triaged.is_chatter(is_uninvited=True)
-        handover_lifecycle.customer_wrote(connection, settings, handover.conversation, needs_answer)
-    else:
+    transcript.add_outside_runs(connection, conversation, message.audience, turn=turn, **line, **files)
+    if own is None:
+        handover = handovers.open_in(connection, conversation)
+        assert handover is not None
         forwarding.forward(connection, settings, handover)
-    return True
+        return "other"
+    if whole.intent == "solved":
+        runs.clear_staff_due(connection, own)
+    needs_answer = whole.intent not in intents.SMALLTALK and not whole.triaged.is_chatter(is_uninvited=True)
+    handover_lifecycle.customer_wrote(connection, settings, own, needs_answer)
+    return "own"

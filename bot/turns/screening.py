@@ -27,6 +27,7 @@ from . import escalation, overheard
 from .intake import WholeMessage, is_left_out
 
 MOST_FILES_NAMED = 10
+BLOCKED = "this person is blocked"
 
 _CAUSES = {
     "handed over": handover_lifecycle.ASKS_FOR_A_PERSON["cause"],
@@ -51,7 +52,7 @@ def refusal(connection: Connection, settings: Settings, message: Incoming) -> st
             return "this person is not in access.direct_messages"
     if not flags.is_blocked(connection, message.user.id):
         return None
-    return "this person is blocked"
+    return BLOCKED
 
 
 def is_takeover(connection: Connection, settings: Settings, message: Incoming, turn: int) -> bool:
@@ -93,16 +94,17 @@ def screen(
     latest = handovers.latest_in(connection, message.conversation)
     handover = latest if latest and latest.is_open else None
     is_for_others = _is_for_others(connection, event, message)
-    if is_for_others and handover is None:
-        overheard.ignore(connection, settings, whole, event.id, "it speaks to someone else, and not to the bot")
-        return None
     why = None if is_for_others else escalation.for_message(connection, settings, event, whole, latest)
+    passed_to = "" if handover else overheard.pass_on(connection, settings, whole, event.id)
+    if is_for_others and handover is None:
+        overheard.ignore(connection, whole, event.id, "it speaks to someone else, and not to the bot", bool(passed_to))
+        return None
     is_uninvited = not (handover or why) and overheard.is_uninvited(connection, settings, message)
     if is_for_others or (handover and handover.silences_bot):
         outcome = "with staff"
     elif is_uninvited and not overheard.is_for_support(settings, whole):
         if message.opens or not transcript.latest(connection, message.conversation, 1):
-            overheard.ignore(connection, settings, whole, event.id, "it is neither a question nor a problem")
+            overheard.ignore(connection, whole, event.id, "it is neither a question nor a problem", bool(passed_to))
             return None
         outcome = "chatter"  # it is kept, in case the thread goes to staff
     else:
@@ -115,11 +117,11 @@ def screen(
     if not (handover or is_uninvited):  # staff get the file itself
         unread = [file for file in whole.files if "problem" in file]
         tell_of_unread(connection, settings.wording.to(message.user), message, event.id, unread)
-    return _first_steps(settings, event.id, whole, why, is_uninvited)
+    return _first_steps(settings, event.id, whole, why, is_uninvited, passed_to == "own")
 
 
 def _first_steps(
-    settings: Settings, turn: int, whole: WholeMessage, why: Escalation | None, is_uninvited: bool
+    settings: Settings, turn: int, whole: WholeMessage, why: Escalation | None, is_uninvited: bool, is_passed_on: bool
 ) -> list[Checkpoint]:
     """Return the steps that record what is known of a message, and hand it over if a rule says so."""
     rule = settings.staff.rules.get(whole.triaged.rule)
@@ -128,6 +130,7 @@ def _first_steps(
         "is_problem": is_uninvited and overheard.is_problem(settings, whole),
         "is_chatter": whole.triaged.is_chatter(is_uninvited) and not whole.message.is_forum_post,
         "is_remark": whole.intent in (*NOT_SOLVED, "yes", "status", "person"),
+        "is_passed_on": is_passed_on,
         "is_not_solved": whole.intent in NOT_SOLVED,
         "is_smalltalk": whole.intent in SMALLTALK and not whole.files,
         "offers_person": bool(rule and rule.action == "offer"),
@@ -171,7 +174,7 @@ def _respond(
     wording = settings.wording.to(run.user)
     if outcome == "with staff":
         asks.drop_free_text_question(connection, run.conversation)
-    elif outcome == "chatter":
+    elif outcome in ("chatter", "smalltalk"):
         if whole.intent == "solved":
             runs.clear_staff_due(connection, run.conversation)
     elif outcome == "attachment" and handover is None:
@@ -245,6 +248,8 @@ def _outcome(
     """The outcome to record for a message that is handled without the flow. None if the flow is to run."""
     message = whole.message
     if flags.is_paused(connection, message.place):
+        if not whole.needs_answer and handover is None:
+            return "smalltalk"
         return "chatter" if is_uninvited and whole.triaged.is_chatter(True) else "paused"
     if settings.staff.channel and escalation.wants_person(connection, event, whole):
         return "handed over"

@@ -69,7 +69,7 @@ async def suggest(database: Database, profile: Profile, handover: Handover) -> O
 
 def _conversation(connection: Connection, handover: Handover, window: int) -> tuple[str, list[list[Message]]]:
     """Return the customer's latest question, and the conversation so far."""
-    asked = briefing.question_among(transcript.latest(connection, handover.conversation, briefing.SUMMARY_LINES))
+    asked = briefing.latest_question(connection, handover.conversation)
     turns = transcript.window(connection, handover.conversation, briefing.ANY_TURN, window, handover.customer.id)
     return asked.text if asked else handover.question, turns
 

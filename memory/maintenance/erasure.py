@@ -88,6 +88,9 @@ class Erasure:
         # The answer to a late press may name them: "Withdrawn by Ana (slack:U1)." or "Withdrawn by slack:U1."
         names_them = _holds(outbox.c.body, f"({user_id})") | _holds(outbox.c.body, f" {user_id}.")
         self._delete("sent messages", outbox, (outbox.c.kind == "private") & names_them)
+        for number in self._connection.scalars(select(answers.c.id).filter_by(scope=user_id)).all():
+            is_an_edit = audit.c.action.endswith(" answers") & audit.c.detail.like(f"edit%{number}%")
+            self._blank("", audit, is_an_edit, detail="")
         self._delete("saved answers", answers, answers.c.scope == user_id)
         report_facts.keep_handovers(self._connection, handovers.c.user_id == user_id)
         for table in (askers, resets, handovers, logins):

@@ -215,6 +215,12 @@ def add_command(connection: Connection, message: Incoming) -> int | None:
     return add() or (add() if _drop_if_unaddressed(connection, message.id) else None)
 
 
+def follow(connection: Connection, place: str, user_id: str) -> None:
+    """Take this person's later messages in a place, without a mention."""
+    now = time.time()
+    _note_asker(connection, {"place": place, "user_id": user_id, "since": now, "last_seen": now})
+
+
 def drop_askers(connection: Connection, place: str) -> None:
     """Stop following a thread, because it has turned out to be no business of the bot's."""
     connection.execute(delete(askers).filter_by(place=place))

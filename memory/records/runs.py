@@ -163,6 +163,21 @@ def waiting_for_staff(connection: Connection, limit: int) -> list[StoredRun]:
     return [_stored(row) for row in connection.execute(query)]
 
 
+def for_staff_of(connection: Connection, user_id: str) -> list[StoredRun]:
+    """Return a person's runs whose question is to go to staff."""
+    rows = connection.execute(select(runs).where(runs.c.staff_due.is_not(None), runs.c.user_id == user_id))
+    return [_stored(row) for row in rows]
+
+
+def pass_to_staff_for_another(connection: Connection, conversation: str, since: float, without: str) -> None:
+    """Have the latest message since then from anyone but this person go to staff now, if there is one."""
+    others = select(runs.c.id).where(runs.c.conversation == conversation, runs.c.created >= since)
+    others = others.where(runs.c.user_id != without, runs.c.to_erase.is_(None))
+    latest = connection.scalar(others.order_by(runs.c.turn.desc()).limit(1))
+    if latest:
+        change_row(connection, runs, latest, staff_due=time.time())
+
+
 def clear_staff_due(connection: Connection, conversation: str) -> None:
     """Note that nothing in the conversation is left for staff, because it has been answered or they have it."""
     is_due = runs.c.staff_due.is_not(None)

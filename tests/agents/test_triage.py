@@ -22,6 +22,15 @@ async def needs(text, embedder=None, language="en", **rules):
         ("I need to open a ticket", "person"),
         ("pls let me speek with an agnet", "person"),
         ("The export fails. Can I talk to a human about the invoice from my bank?", "person"),
+        ("teapot arrived cracked, need a human", "person"),
+        ("wrong item sent, agent please", "person"),
+        ("i dont want to talk to a bot", "person"),
+        ("u r useless, put me thru to somebody", "person"),
+        ("I need to talk to my manager first, then I'll order", None),
+        ("our tea production is down 10% this year", None),
+        ("payments are failing for all our customers", "outage"),
+        ("I can see another customer's address in my order page", "security"),
+        ("I'm done with you. close my account", "cancellation"),
         ("how do I speak to someone at the bank?", None),
         ("Should I talk to my doctor?", None),
         ("I don't want to talk to a person", None),
@@ -69,6 +78,7 @@ async def test_a_lead_adds_a_rule_by_examples_and_switches_one_off():
     ]
     found = [await needs(text, LocalEmbedder(), legal=legal, outage="none") for text in texts]
     assert found == ["legal", None, None]
+    assert await needs("we are not taking legal action", LocalEmbedder(), legal=legal) is None
 
 
 async def test_an_embedder_that_tells_nothing_apart_or_is_down_leaves_it_to_the_words():

@@ -75,9 +75,9 @@ async def test_a_colleague_is_the_customer_too(harness):
     assert holding(harness) == []
 
 
-async def save(harness, place, case, answer, **form):
+async def save(harness, place, case, reply, **form):
     chat = harness.platform
-    await chat.edit("sam", case, "Reply to customer", reply=answer)
+    await chat.edit("sam", case, "Reply to customer", reply=reply)
     await harness.card("Save as answer")
     await chat.edit("sam", case, "Save as answer", question=QUESTION, **form)
     await harness.told_privately("sam")
@@ -126,6 +126,9 @@ async def test_an_unedited_answer_with_a_code_from_an_open_channel_reaches_no_st
         ("Hi Maria, I sent it to 12 Baker Street.", ["Maria", "12 Baker Street"]),
         ("mail jo@example.com or ring +44 20 7946 0958", ["jo@example.com", "+44 20 7946 0958"]),
         ("ana, order 1001 gets the code SPRING", ["ana", "order 1001", "SPRING"]),
+        ("it's at 14 mill lane, LS1 4AB. Door PIN is 4471", ["14 mill lane", "LS1 4AB", "PIN is 4471"]),
+        ("use voucher sorrytea, or ask mrs okafor", ["use voucher sorrytea", "mrs okafor"]),
+        ("Enter the code at checkout.", []),
         ("Hi there, wrapping costs $12000.50 and takes 3 to 5 days.", []),
     ],
 )
@@ -137,3 +140,31 @@ async def test_a_command_on_slack_is_taken_as_it_was_typed(slack_harness):
     chat = await start(slack_harness)
     await chat.command("sam", "answers add Is shop.example.com down? | No & never")
     assert "Is shop.example.com down? (for everyone)\n   No & never" in await chat.command("sam", "answers")
+
+
+async def test_details_that_are_typed_into_the_form_or_a_later_edit_reach_nobody_else(slack_harness):
+    chat = await start(slack_harness)
+    await save(slack_harness, *await hand_over(chat), "Yes.", answer="Yes, write to ana@corp.example")
+    assert "corp.example" not in (await slack_harness.replies(await chat.direct("ben", QUESTION)))[0].text
+    await chat.command("sam", f"answers edit 1 Yes, {MARKER}.")
+    await chat.command("ana", "forget me")
+    assert holding(slack_harness) == []
+
+
+async def test_a_colleague_confirms_an_answer_in_words(open_chat, help_folder):
+    async with open_chat(None, documents=help_folder, channels={"local:main": {"account": "Acme"}}) as chat:
+        await chat.send("Can I return an item?", "ana")
+        await chat.send("that worked, thanks", "ben")
+        assert "confirmed: 1" in await chat.command("report", "sam")
+
+
+async def test_a_problem_in_the_channel_goes_under_the_open_card_and_ends_the_wait(slack_harness, clock):
+    chat = slack_harness.platform
+    await start(slack_harness, channels={support_channel(chat): {"account": "Acme", "answer": "questions"}})
+    place, case = await hand_over(chat)
+    await say(slack_harness, "sam", "Which error?", place)
+    await press(chat, "sam", case, "Wait on customer", "Waiting on the customer")
+    await say(slack_harness, "ana", "The tills show error E42")
+    await shown(chat, chat.under(case), "E42")
+    assert "Waiting on us" in case.text
+    assert "goes to staff soon" not in await chat.command("sam", "pending")

@@ -161,3 +161,56 @@ async def test_a_no_to_a_later_question_reopens_nothing(open_chat):
         await chat.press("Resolve", "sam")
         await chat.send("a teapot")
         assert texts(await chat.send("no")) == ["no"]
+
+
+@pytest.mark.parametrize(
+    "text", ["it is not", "This is not resolved!", "why did you close this?", "I still have no refund"]
+)
+async def test_an_objection_to_resolve_opens_a_new_hand_over(open_chat, text):
+    async with open_chat(None) as chat:
+        await chat.send("I want to talk to a person")
+        await chat.press("Resolve", "sam")
+        assert to_customer(await chat.send(text)) == [WORDING.handed_over]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "count"),
+    [
+        ("I'll get someone from our team to contact you.", "ok", 1),
+        ("Would you like me to connect you with a person?", "yes please", 1),
+        ("Would you like the steps?", "yes please", 0),
+        ("If it breaks, I'll get someone to look.", "ok", 0),
+    ],
+)
+async def test_a_models_promise_or_offer_of_a_person_is_kept(open_chat, answer, reply, count):
+    async with open_chat(Agent(ScriptedModel(answer, "Fine.")), memory=NO_RECALL) as chat:
+        await chat.send("Can you waive the fee?")
+        await chat.send(reply)
+        assert len(cards(chat)) == count
+
+
+async def test_a_notice_about_something_else_hides_no_outage(open_chat):
+    async with open_chat(None) as chat:
+        await chat.command("notice Shipping is delayed by snow.", "admin")
+        await chat.send("Do you sell kites?")
+        await chat.send("your website is down", "ben", "other")
+        assert "Summary: your website is down" in cards(chat)[0].text
+
+
+async def test_the_summary_is_the_latest_need_and_thanks_during_a_pause_fetches_nobody(open_chat):
+    async with open_chat(None) as chat:
+        await chat.command("pause", "admin")
+        assert await chat.send("thanks!") == []
+        await chat.command("resume", "admin")
+        for text in ("Do you sell kites?", "my kettle is broken", "order 1001", "I want to talk to a person"):
+            await chat.send(text)
+        assert "Summary: my kettle is broken" in cards(chat)[0].text
+
+
+async def test_after_a_hand_back_what_staff_asked_for_returns_to_them(open_chat, help_folder):
+    async with open_chat(None, documents=help_folder) as chat:
+        await chat.send("I want to talk to a person")
+        await chat.press("Claim", "sam")
+        await chat.press("Hand back", "sam")
+        assert WORDING.already_handed_over in texts(await chat.send("I have the Pro plan"))
+        assert "Waiting on us" in await chat.command("pending", "sam")

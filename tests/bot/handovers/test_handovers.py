@@ -101,7 +101,11 @@ async def test_an_answer_that_staff_save_closes_the_gap(harness, chat):
     await ask_the_same_as_someone_else(harness)
     assert "2 × " in await chat.command("sam", "gaps")
     await claim_and_answer(harness, place, card)
-    assert await chat.edit("sam", card, "Save as answer") == {"question": QUESTION, "answer": ANSWER}
+    assert await chat.edit("sam", card, "Save as answer") == {
+        "question": QUESTION,
+        "answer": ANSWER,
+        "readers": "if impersonal",
+    }
     await hand_back(chat, card)
     (learnt,) = await harness.replies(await chat.direct("ben", IN_OTHER_WORDS))
     assert ANSWER in learnt.text

@@ -120,3 +120,27 @@ async def test_a_message_that_crosses_with_resolve_is_not_lost(slack_harness):
     await chat.write("ana", "one more thing, the lid is missing", place)
     await press(chat, "sam", case, "Resolve", "Resolved")
     await until(lambda: any("the lid is missing" in post.text for post in [*cards(chat), *chat.said(chat.under(case))]))
+
+
+@pytest.mark.storage
+async def test_what_the_customer_writes_in_the_channel_reaches_staff_and_a_strangers_talk_does_not(harness):
+    chat = await start(harness)
+    _, case = await hand_over(chat)
+    await chat.write("ben", "unrelated", chat.support_place)
+    stray = await chat.attach("ana", f"order 1001, {MARKER}", chat.support_place, chat.file("a.png", PICTURE))
+    await until(lambda: files_under(chat, case))
+    assert [MARKER in post.text for post in chat.said(chat.under(case))] == [True, False]
+    await chat.delete(stray)
+    await until(lambda: not chat.said(chat.under(case)))
+
+
+async def test_someone_who_had_joined_is_not_dropped_when_the_customer_is_forgotten(harness):
+    chat = await start(harness)
+    place, case = await hand_over(chat)
+    await chat.write("ben", "me too, my order is 1002", place)
+    await shown(chat, chat.under(case), "1002")
+    await chat.command("ana", "forget me")
+    own = await card(chat, 2)
+    assert "Customer: ben" in own.text
+    await chat.write("ben", "any update?", place)
+    await shown(chat, chat.under(own), "any update?")

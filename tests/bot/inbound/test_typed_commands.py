@@ -55,3 +55,10 @@ async def test_a_bare_word_stays_with_a_flow_that_may_want_it(open_chat):
     async with open_chat(Ask("Which part?", into="response")) as chat:
         await chat.send("it broke")
         assert texts(await chat.send("memory")) == ["memory"]
+
+
+async def test_a_blocked_person_can_still_ask_to_be_forgotten(open_chat):
+    async with open_chat(echo) as chat:
+        await chat.command("block local:user", "admin")
+        assert await chat.send("sayso help") == []
+        assert texts(await chat.send("Please forget me!")) == [WORDING.confirm_forget]

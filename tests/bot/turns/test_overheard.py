@@ -69,7 +69,7 @@ async def test_a_problem_that_is_settled_meanwhile_is_not_handed_over(slack_harn
     await say(slack_harness, "ben", PROBLEM)
     clock.advance(15 * MINUTE)
     await shown(chat, chat.staff_place, "Customer: ben")
-    assert [case for case in cards(chat) if "had no answer" in case.text and "ana" in case.text] == []
+    assert [case for case in cards(chat) if "has had no answer" in case.text and "ana" in case.text] == []
 
 
 @pytest.mark.parametrize("text", ["I need to talk to a person", "Our server has been down since the upgrade"])
@@ -92,4 +92,35 @@ async def test_every_forum_post_is_taken(discord_harness, help_folder, clock):
     await discord_harness.settle()
     assert not chat.said(place)
     clock.advance(15 * MINUTE)
-    assert "blue ones" in (await card(chat)).text
+    await shown(chat, chat.staff_place, "blue ones")
+
+
+async def test_a_problem_in_several_posts_makes_one_card_with_all_of_them(slack_harness, clock):
+    chat = await listening(slack_harness)
+    for text in ("why is my invoice blank?", "it says error 42", "order 1001"):
+        await say(slack_harness, "ana", text)
+    await say(slack_harness, "ben", PROBLEM)
+    await say(slack_harness, "ben", "nvm, figured it out")
+    clock.advance(15 * MINUTE)
+    case = await card(chat)
+    await slack_harness.settle()
+    assert all(text in case.text for text in ("invoice blank", "error 42", "order 1001"))
+    assert cards(chat) == [case]
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_the_closest_passage_settles_a_problem_only_if_it_helped(slack_harness, help_folder, clock):
+    chat = await listening(slack_harness, documents=help_folder)
+    posts = [await say(slack_harness, name, "I cannot find the password reset") for name in ("ana", "ben")]
+    await chat.press("ana", chat.said(chat.under(posts[0]))[0], "Helpful")
+    await slack_harness.told_privately("ana")
+    clock.advance(15 * MINUTE)
+    assert "Customer: ben" in (await card(chat)).text
+    assert "ana" not in await chat.command("sam", "pending")
+
+
+async def test_a_reply_by_staff_in_the_channel_answers_it(discord_harness):
+    chat = await listening(discord_harness)
+    await chat.reply("sam", "Try again now.", await say(discord_harness, "ana", PROBLEM))
+    await discord_harness.settle()
+    assert "Nothing is waiting" in await chat.command("sam", "pending")
