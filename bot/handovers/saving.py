@@ -19,14 +19,16 @@ LOOKED_BACK = 50  # messages, for the names of those who have written
 _STREET = "street|road|rd|avenue|ave|lane|drive|boulevard|blvd|square"
 _DETAILS = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"  # an email address
-    rf"|\b\d{{1,5}}[a-z]? (?:[A-Z][\w'.-]* ){{1,3}}(?:St|Way|Close|Court)\b|\b\d{{1,5}}[a-z]? (?:[\w'.-]+ ){{1,2}}(?i:{_STREET})\b"
+    rf"|\b\d{{1,5}}[a-z]? (?:[A-Z][\w'.-]* ){{1,3}}(?:St|Way|Close|Court)\b"
+    rf"|\b\d{{1,5}}[a-z]? (?:[\w'.-]+ ){{1,2}}(?i:{_STREET})\b"
     r"|\b[A-ZÄÖÜ][\w-]+(?:straße|strasse|str\.|weg|platz|gasse) \d+"
     r"|\b(?i:rue|calle|avenida|rua) [\w' -]{3,30}"
     r"|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b"  # a British postcode
     r"|https?://\S*[?=]\S+"  # a link that was made for someone
     r"|(?<![\w$€£.,])\+?\d(?:[ ()./-]{0,2}\d){4,}|#\d{3,}"  # a phone number, a postcode or an order
     r"|\b(?i:order|invoice|account|ticket|code|pin)(?: is| number|:)? \d{3,}"
-    r"|\b(?i:(?:use|enter|apply|with) (?:the |your )?(?:code|voucher|coupon)|mrs?|ms|dr)[.:]? (?!at |on |in |from |that )\w{3,}"
+    r"|\b(?i:(?:use|enter|apply|with) (?:the |your )?(?:code|voucher|coupon)|mrs?|ms|dr)[.:]? "
+    r"(?!at |on |in |from |that )\w{3,}"
 )
 _CALLED_BY_NAME = re.compile(
     r"\b(?:(?i:hi|hello|hey|dear|thanks|sorry|regards|my name is|this is|i am|i'm)|Mrs?|Ms|Dr)[,.]? "

@@ -146,7 +146,8 @@ async def test_under_a_takeover_a_files_text_reaches_staff_and_the_bot_is_silent
     await slack.press("sam", card := await slack_harness.card("Claim"), "Claim")
     await until(lambda: "Claimed" in card.text)
     await slack.attach("ana", "", place, slack.file("a.log", b"boom"), slack.file("b.zip", b"\0"))
-    (forwarded,) = await slack_harness.replies(slack.under(card))
+    forwarded, *copies = await slack_harness.replies(slack.under(card), 3)
+    assert [copy.file[0] for copy in copies] == ["a.log", "b.zip"]
     assert "boom" in forwarded.text
     assert "b.zip" in forwarded.text
     assert texts(slack.said(place)) == [WORDING.handed_over]
