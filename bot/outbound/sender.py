@@ -26,7 +26,7 @@ from .. import alerts
 from ..handovers import lifecycle as handover_lifecycle
 from ..handovers import updates as handover_updates
 from ..retrying import until_it_works
-from . import file_copies
+from .file_copies import FileCopier
 
 MOST_LANES = 500  # places that are sent to at the same time
 FIRST_WAIT_SECONDS = 0.5
@@ -62,7 +62,7 @@ class OutboxSender:
         current_settings: Callable[[], Settings],
         sources: Mapping[str, Adapter] | None = None,
     ) -> None:
-        self._sources = sources or {}
+        self._files = FileCopier(poster, sources or {})
         self._database = database
         self.poster = poster
         self._current_settings = current_settings
@@ -103,9 +103,7 @@ class OutboxSender:
             await self._send(entry, progress.posted, progress.may_have_arrived)
         elif entry.target:  # an erasure takes the target away
             settings = self._current_settings()
-            progress.posted.append(
-                await file_copies.send(self.poster, self._sources, settings, entry, progress.attempts)
-            )
+            progress.posted.append(await self._files.send(settings, entry, progress.attempts))
         return True
 
     def _note_failure(self, progress: _Progress, error: Exception) -> None:

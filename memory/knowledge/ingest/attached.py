@@ -1,5 +1,6 @@
 """Reads a file that a customer has attached. Call these functions through a ParserProcess."""
 
+import codecs
 import io
 import re
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from .parsers import parse
 LONGEST_SIDE = 1568  # pixels; providers scale larger images down to about this
 MASKED_BEYOND = 20_000  # characters past each cut, so that a secret that lies across it is still recognised
 
+_UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 
 
@@ -35,6 +37,17 @@ def text_of(suffix: str, data: bytes, unpacked_limit: int, characters: int, mask
         return text
     start = characters // 3  # a log's error is more often at its end
     return f"{text[:start]}\n[… the middle is left out …]\n{text[start - characters :]}"
+
+
+def is_plain_text(data: bytes) -> bool:
+    return data.startswith(_UTF_16) or not (b"\0" in data or data.startswith(b"%PDF"))
+
+
+def masked_copy(data: bytes, mask: Sequence[re.Pattern[str]]) -> bytes:
+    """Return a text file with its secrets masked, and its other bytes as they were."""
+    if data.startswith(_UTF_16):
+        return masked(data.decode("utf-16", "replace"), mask).encode("utf-16")
+    return masked(data.decode(errors="surrogateescape"), mask).encode(errors="surrogateescape")
 
 
 def image_of(data: bytes) -> Image:
