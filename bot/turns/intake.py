@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from ...adapters.adapter import Adapter, CanReadHistory
 from ...agents.intents import Intent
-from ...agents.triage import Triaged
+from ...agents.triage import LONGEST_CHATTER, Triaged
 from ...config.errors import describe
 from ...config.schema.settings import Settings
 from ...memory import attachments
@@ -161,12 +161,11 @@ class Intake:
 
 
 def _needs_triage(profile: Profile, message: Incoming) -> bool:
-    """Whether anything depends on it: a hand-over, which questions count as gaps, or whether the bot speaks at all."""
+    """Whether anything depends on it: a hand-over, whether the bot speaks at all, or whether a question is a gap."""
     settings = profile.settings
-    return (
-        bool(settings.staff.channel or profile.services.index)
-        or settings.for_place(message.place).answer == "questions"
-    )
+    if settings.staff.channel or settings.for_place(message.place).answer == "questions":
+        return True
+    return profile.services.index is not None and len(message.text) <= LONGEST_CHATTER
 
 
 def _unnamed(file: AttachedFile) -> AttachedFile:

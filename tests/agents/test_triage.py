@@ -59,6 +59,10 @@ async def test_what_a_message_needs(text, need, embedder):
     ("text", "need"),
     [
         ("I've had it with this bot, get a human in here", "person"),
+        (
+            "The lid came cracked. I sent photos on Monday. Is there anybody real I could ask?",
+            "person",
+        ),
         ("there are logins on my account that weren't me", "security"),
     ],
 )
