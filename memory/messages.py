@@ -110,6 +110,12 @@ class Incoming(Value):
         return cast(Any, data)
 
 
+class Edit(Value):
+    """A person has changed the text of a message. `message` is that message as it is now."""
+
+    message: Incoming
+
+
 class Deletion(Value):
     """A message was deleted on the platform."""
 

@@ -10,7 +10,7 @@ import discord
 from discord import app_commands
 
 from ...config.errors import describe
-from ...memory.messages import Deletion, Outgoing
+from ...memory.messages import Deletion, Edit, Outgoing
 from ..adapter import Receiver, clock_offset_of
 from . import events, rendering
 
@@ -89,11 +89,14 @@ class Client(discord.Client):
             await self._receiver.receive(incoming)
 
     async def on_raw_message_edit(self, edit: discord.RawMessageUpdateEvent) -> None:
-        """Take a message to which an edit may have added the mention. One that had it already is a repeat."""
-        if self.user and edit.message.edited_at and edit.guild_id:
-            incoming = events.message_from(edit.message, self.user.id)
-            if incoming and incoming.addressed:
-                await self._receiver.receive(incoming)
+        """Report an edit, which may also have added the mention. A message that had it already is a repeat."""
+        if not (self.user and edit.message.edited_at):
+            return
+        incoming = events.message_from(edit.message, self.user.id)
+        if incoming:
+            await self._receiver.receive(Edit(message=incoming))
+        if incoming and incoming.addressed and edit.guild_id:
+            await self._receiver.receive(incoming)
 
     async def on_raw_message_delete(self, deleted: discord.RawMessageDeleteEvent) -> None:
         deletion = Deletion(id=f"discord:{deleted.message_id}", place=f"discord:{deleted.channel_id}")

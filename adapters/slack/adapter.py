@@ -113,9 +113,10 @@ class SlackAdapter(
                 await receiver.receive(events.submission_from(body))
             else:
                 payload = body.get("event", {})
-                event = events.deletion_from(payload) or self._message_from(payload)
-                if event:
-                    await receiver.receive(event)
+                edit = events.edit_from(payload, self._identity["user_id"], self._workspace)
+                for event in (edit, events.deletion_from(payload) or self._message_from(payload)):
+                    if event:
+                        await receiver.receive(event)
             return await ack()
 
         # A middleware sees every payload, and Bolt acknowledges only when it has returned without an error.

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from ...memory.messages import ButtonPress, Deletion, Incoming, User
+from ...memory.messages import ButtonPress, Deletion, Edit, Incoming, User
 from ..addressing import speaks_to
 from . import contents
 
@@ -36,7 +36,7 @@ def message_from(event: dict[str, Any], bot_user: str, workspace: str = "") -> I
         before: dict[str, Any] = event.get("previous_message") or {}
         if f"<@{bot_user}" not in edited.get("text", "") or f"<@{bot_user}" in before.get("text", ""):
             return None
-        event = {key: event[key] for key in ("type", "channel", "channel_type") if key in event} | edited
+        event = _as_changed(event)
     if event["type"] == "app_mention" and "edited" in event and f"<@{bot_user}" not in event.get("text", ""):
         return None
     if event.get("subtype") not in _WRITTEN_BY_A_PERSON or event.get("bot_id"):
@@ -44,6 +44,24 @@ def message_from(event: dict[str, Any], bot_user: str, workspace: str = "") -> I
     if event.get("user") in (None, bot_user, *_SLACK_ITSELF):
         return None
     return _converted(event, User(id=f"slack:{event['user']}"), bot_user, workspace)
+
+
+def edit_from(event: dict[str, Any], bot_user: str, workspace: str) -> Edit | None:
+    """Convert an event to an edit. Slack also reports a change for a link's preview or a reply, which is none."""
+    if event.get("subtype") != "message_changed":
+        return None
+    changed = _as_changed(event)
+    before: dict[str, Any] = event.get("previous_message") or {}
+    if "edited" not in changed or changed.get("text") == before.get("text"):
+        return None
+    message = message_from(changed, bot_user, workspace)
+    return Edit(message=message) if message else None
+
+
+def _as_changed(event: dict[str, Any]) -> dict[str, Any]:
+    """Return the message of a `message_changed` event, as the event of a new message."""
+    where = {key: event[key] for key in ("type", "channel", "channel_type") if key in event}
+    return where | (event.get("message") or {})
 
 
 def post_of_an_app(event: dict[str, Any], bot_user: str, workspace: str) -> Incoming | None:

@@ -16,7 +16,7 @@ from ...config.wording import filled
 from ...memory.database import StorageError
 from ...memory.language import language_of
 from ...memory.masking import each_text, masked, masked_by_shape
-from ...memory.messages import ButtonPress, Deletion, Form, Incoming, Outgoing, User
+from ...memory.messages import ButtonPress, Deletion, Edit, Form, Incoming, Outgoing, User
 from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import Owner
@@ -25,6 +25,7 @@ from .. import alerts
 from ..admin import forget
 from ..admin.commands import COMMANDS, answer_in_chat
 from ..admin.dispatch import RunningBot
+from ..handovers import edited_messages
 from ..handovers import updates as handover_updates
 from ..profile import Profile
 from ..turns import intake, overheard, screening
@@ -63,9 +64,11 @@ class EventReceiver:
     def _settings(self) -> Settings:
         return self._profile.settings
 
-    async def receive(self, event: Incoming | ButtonPress | Deletion) -> None:
+    async def receive(self, event: Incoming | ButtonPress | Edit | Deletion) -> None:
         if isinstance(event, Deletion):
             return await self._database.write_with_retry(forget.erase_message, self._profile.policies, event.id)
+        if isinstance(event, Edit):
+            return await self._take_edit(event.message)
         backfill = self.backfills.get(platform_of(event.place))
         try:
             if isinstance(event, Incoming) and backfill and backfill.holds_workers_back:
@@ -76,6 +79,12 @@ class EventReceiver:
         except StorageError:  # it is not acknowledged, and the backfill fetches it once the database works again
             self.on_reconnect(platform_of(event.place))
             raise
+
+    async def _take_edit(self, message: Incoming) -> None:
+        settings = self._settings
+        if await self._database.read(edited_messages.conversations_with_staff, message.id):
+            text = await _masked(message.text[: 2 * settings.limits.forwarded_characters], settings.memory.mask)
+            await self._database.write(edited_messages.forward, settings, message.model_copy(update={"text": text}))
 
     async def _store_missed(self, message: Incoming) -> None:
         await self.store(message)

@@ -76,6 +76,11 @@ def has_copy(connection: Connection, conversation: str, external_id: str) -> boo
     return connection.scalar(query.limit(1)) is not None
 
 
+def copies_of(connection: Connection, external_id: str) -> list[Row[*tuple[Any, ...]]]:
+    """Return the lines from outside runs that hold a message, by its id on the platform, oldest first."""
+    return list(connection.execute(select(messages).filter_by(external_id=external_id).order_by(messages.c.id)))
+
+
 def language_of(connection: Connection, user_id: str) -> str:
     """Return the language of a person's latest message, or "" if it is not known."""
     query = select(messages.c.run_id).filter_by(user_id=user_id).where(messages.c.run_id != "")

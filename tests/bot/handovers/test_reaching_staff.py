@@ -144,3 +144,31 @@ async def test_someone_who_had_joined_is_not_dropped_when_the_customer_is_forgot
     assert "Customer: ben" in own.text
     await chat.write("ben", "any update?", place)
     await shown(chat, chat.under(own), "any update?")
+
+
+@pytest.mark.storage
+@pytest.mark.parametrize("is_direct", [False, True])
+async def test_an_edit_reaches_staff_once_and_goes_with_its_message(harness, is_direct):
+    chat = await start(harness)
+    place, case = await hand_over(chat, is_direct=is_direct)
+    post = await say(harness, "ana", "it is order 1001", place)
+    for _ in range(2):
+        await chat.rewrite(post, f"it is order {MARKER}, card 4242 4242 4242 4242")
+    forwarded = await shown(chat, chat.under(case), f"ana: (edited) it is order {MARKER}")
+    await say(harness, "ana", "and that is all", place)
+    assert posts_with(chat, chat.under(case), "(edited)") == [forwarded]
+    assert "4242 4242" not in forwarded.text
+    await chat.delete(post)
+    await until(lambda: not posts_with(chat, chat.under(case), MARKER))
+
+
+async def test_an_edit_by_staff_or_by_someone_forgotten_is_not_forwarded(harness):
+    chat = await start(harness)
+    place, case = await hand_over(chat)
+    posts = [await say(harness, name, "the lid is missing", place) for name in ("ben", "sam")]
+    await chat.command("ben", "forget me")
+    for post in posts:
+        await chat.rewrite(post, MARKER)
+    await say(harness, "ana", "and that is all", place)
+    await shown(chat, chat.under(case), "that is all")
+    assert holding(harness) == []
