@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from ...adapters.adapter import Adapter, look_up
 from ...config.addresses import platform_of
 from ...config.errors import ConfigError
+from ...config.schema.approvals import ApprovalSettings
 from ...config.wording import Wording
 from ...memory import checkpoints
 from ...memory.checkpoints import current_steps
@@ -103,20 +104,24 @@ def reopen_unless_enough(
     if policy:
         approval = requests.revise(connection, approval, policy, reminded=time.time())
     audit.record(connection, approval, "reopened", None, REOPENED)
-    quorum = policy.quorum if policy else 1
-    _ask_again(connection, wording, run, approval, quorum)
+    _ask_again(connection, wording, run, approval, policy)
 
 
-def _ask_again(connection: Connection, wording: Wording, run: StoredRun, approval: ApprovalRecord, quorum: int) -> None:
+def _ask_again(
+    connection: Connection, wording: Wording, run: StoredRun, approval: ApprovalRecord, policy: ApprovalSettings | None
+) -> None:
     """Tell staff and the customer that the request has to be decided again."""
     if run.to_erase == "person":  # it was kept only to be carried out, and is now cancelled and erased
         outbox.post(connection, run.place, Outgoing(text=wording.to(run.user).cancelled), outbox.NOBODY, None)
         return
+    quorum = policy.quorum if policy else 1
+    mentions = requests.to_mention(approval, policy) if policy else ()
     if outbox.has(connection, approval.id):
         requests.show(connection, approval, quorum)
         text = f"To be decided again, on its card: {cards.summary(approval)}\n{REOPENED}"
-        outbox.alert(connection, approval.place, text, approval.owner)
+        outbox.alert(connection, approval.place, text, approval.owner, None, mentions)
     else:  # a rule had approved it
-        outbox.post(connection, approval.place, cards.card(approval, quorum), run.owner, None, approval.id)
+        card = cards.card(approval, quorum).model_copy(update={"mentions": mentions})
+        outbox.post(connection, approval.place, card, run.owner, None, approval.id)
     if not draft_mode.is_draft(approval.step):
         replies.to_customer(connection, run, run.turn, Outgoing(text=wording.to(run.user).to_approve_again))

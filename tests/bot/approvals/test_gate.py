@@ -336,6 +336,7 @@ async def test_an_approval_that_waited_for_a_pause_counts_only_if_its_approver_s
     await chat.command("admin", "resume")
     if leaves:
         await until(lambda: WORDING.to_approve_again in texts(chat.said(place)) and card.buttons)
+        await until(lambda: any("decided again" in post.text and post.mentioned for post in chat.posts))
         assert paid == []
         await chat.press("chief", card, "Approve")
     await until(lambda: "Paid 50." in texts(chat.said(place)))
