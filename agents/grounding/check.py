@@ -6,6 +6,8 @@ from datetime import date
 from decimal import Decimal
 from functools import cached_property
 
+import regex
+
 from ...memory.language import ENGLISH, language_of
 from . import claims, references
 from .claims import Claim
@@ -16,6 +18,13 @@ from .references import KnownReferences
 
 MOST_NAMED = 10
 LONGEST_NAMED = 200
+WORDS_OF_A_QUOTATION = 5  # fewer would also hold back a fair use, such as the name of a plan
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    """Return each run of words that is long enough to be a quotation. In Chinese and Japanese a character is a word."""
+    words = regex.findall(r"[\p{Han}\p{Hiragana}\p{Katakana}]|\w+", text.casefold())
+    return set(zip(*(words[start:] for start in range(WORDS_OF_A_QUOTATION)), strict=False))
 
 
 @dataclass(frozen=True)
@@ -34,10 +43,14 @@ class Evidence:
     languages: Sequence[str] = (ENGLISH,)
     """The languages of the customer and of the documents."""
     today: date | None = None
+    internal: str = ""
+    """A text that the model may use, and must not quote."""
 
     def unfounded_in(self, answer: str) -> list[str]:
         """Describe each thing in the answer that nothing here backs. The answer has passed if there is none."""
         found = [f'the claim "{claim.sentence}"' for claim in claims.claims_in(answer) if not self._backs(claim)]
+        if self.internal and _phrases(answer) & self._internal_phrases:
+            found.append("the quotation from our notes on the account, which the customer must not read")
         if self.pages is not None:
             links = references.links_in(answer)
             rest = references.without(answer, links)
@@ -58,6 +71,10 @@ class Evidence:
             return True
         # "Your order has been cancelled" may repeat what a person has said.
         return not claim.is_own and any(claims.reports(text, claim) for text in self.said)
+
+    @cached_property
+    def _internal_phrases(self) -> set[tuple[str, ...]]:
+        return _phrases(self.internal).difference(*map(_phrases, self.said))
 
     @cached_property
     def _all_data(self) -> list[str]:

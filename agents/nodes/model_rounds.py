@@ -79,11 +79,9 @@ class ModelRounds:
         self._prompt = prompt
         self._search = DocumentSearch(ctx, prompt.passages or [])
         self._has_documents = prompt.passages is not None and ctx.knowledge.is_available
-        self._may_search = self._has_documents and document_search.NAME not in (*tools, *settings.disabled_tools)
-        self._may_fetch_person = ctx.run.conversation.has_staff and talk_to_person.NAME not in (
-            *tools,
-            *settings.disabled_tools,
-        )
+        taken_or_disabled = {*tools, *settings.disabled_tools}
+        self._may_search = self._has_documents and document_search.NAME not in taken_or_disabled
+        self._may_fetch_person = ctx.run.conversation.has_staff and talk_to_person.NAME not in taken_or_disabled
         self._has_fetched_person = False
         self._exchange: list[Message] = []
         self._corrections: list[Message] = []
@@ -240,6 +238,7 @@ class ModelRounds:
             [self._prompt.question, *people],
             [ctx.user.language or ENGLISH, *ctx.knowledge.languages],
             datetime.now(UTC).date(),
+            ctx.account.notes if ctx.account else "",
         )
 
     async def _used_without_citing(self, text: str, messages: Sequence[Message]) -> list[Passage]:
