@@ -1,7 +1,7 @@
 """Brings into a restored backup what must not be lost with the data that it replaces.
 
-That is the erasures, blocks and retractions, the audit record, which messages have been answered, what has been paid or
-may have been, and who is still waiting for something.
+That is the erasures, blocks and retractions, the saved answers, the audit record, which messages have been answered,
+what has been paid or may have been, and who is still waiting for something.
 """
 
 import time
@@ -20,12 +20,12 @@ from ...memory.maintenance.since_backup import Progress, Row, Traffic, UnderWay,
 from ...memory.messages import Outgoing
 from ...memory.queues import inbox, outbox
 from ...memory.queues.outbox import NOBODY, Owner
-from ...memory.records import approvals, asks, handovers, runs, tombstones
+from ...memory.records import approvals, asks, handovers, runs, saved_answers, tombstones
 from ...memory.records.approvals import ApprovalRecord
 from ...memory.records.handovers import QUOTING_FIELDS, Handover
+from ...memory.records.saved_answers import SavedAnswer
 from .. import actions
 from ..approvals import cards, gate, requests
-from ..handovers import cards as handover_cards
 from . import forget, why
 from .commands import customer_commands
 
@@ -56,6 +56,7 @@ class Replaced:
     If `traffic` is None, that data was lost, and only the ledger's file is known.
     `requests` are those of the runs that are unfinished in the backup.
     `handovers` are those that are open in the backup, as they have become since.
+    `answers` are those that staff have saved or changed since the backup.
     `to_erase` has each run that waits to be erased, with the ids of its requests.
     `quoting_others` are ended hand-overs in channels. Their cards may quote people whose erasure would miss them.
     """
@@ -70,6 +71,7 @@ class Replaced:
     quoting_others: list[Open] = field(default_factory=list[Open])
     progress: Progress | None = None
     handovers: dict[str, Handover] = field(default_factory=dict[str, Handover])
+    answers: list[SavedAnswer] = field(default_factory=list[SavedAnswer])
 
 
 def read(connection: Connection, wording: Wording, backed_up: float, under_way: UnderWay) -> Replaced | None:
@@ -105,11 +107,12 @@ def read(connection: Connection, wording: Wording, backed_up: float, under_way: 
         quoting_others=[_handover(one) for one in ended if one.audience],
         progress=since_backup.progress(connection, under_way),
         handovers={one.id: one for one in (handovers.find(connection, id) for id in under_way.handovers) if one},
+        answers=[one for one in saved_answers.everything(connection) if one.saved > backed_up],
     )
 
 
 def _handover(handover: Handover) -> Open:
-    closed = Outgoing(text=f"Hand-over. {CLOSED}", verbatim=True, link=handover_cards.card(handover).link)
+    closed = Outgoing(text=f"Hand-over. {CLOSED}", verbatim=True, link=handover.link)
     shown = [(handover.card_place, handover.id, closed)]
     return Open(handover.id, handover.place, handover.data_owner, "", shown, language=handover.customer.language)
 
@@ -145,6 +148,7 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
         run = runs.find(connection, id=run_id)
         if run:
             why.retract_in_history(connection, wording, run)
+    saved_answers.bring_up_to_date(connection, replaced.answers)
     since_backup.add_to_audit(connection, [row for row in replaced.audit if row["time"] > last_audited])
     key_values.put(connection, forget.TO_FINISH, time.time())
     # Unless the replaced data says what has been answered, older messages are not backfilled.

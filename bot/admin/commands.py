@@ -220,7 +220,9 @@ async def answers(call: Call) -> str:
         edit = saved_answer_edits.from_text(call.text)
     else:
         return await call.database.read(saved_answer_edits.listing)
-    return await call.database.write(saved_answer_edits.apply, edit)
+    receipt = await call.database.write(saved_answer_edits.apply, edit)
+    await call.bot.eraser.save_ledger()
+    return receipt
 
 
 # For admins.

@@ -36,7 +36,7 @@ from ..database.tables import (
 )
 from ..messages import Outgoing
 from ..queues import outbox as outbox_queue
-from ..records import report_facts
+from ..records import report_facts, saved_answers
 from ..records.handovers import QUOTING_FIELDS
 
 ERASED_PERSON = {"id": "an erased person"}
@@ -88,10 +88,7 @@ class Erasure:
         # The answer to a late press may name them: "Withdrawn by Ana (slack:U1)." or "Withdrawn by slack:U1."
         names_them = _holds(outbox.c.body, f"({user_id})") | _holds(outbox.c.body, f" {user_id}.")
         self._delete("sent messages", outbox, (outbox.c.kind == "private") & names_them)
-        for number in self._connection.scalars(select(answers.c.id).filter_by(scope=user_id)).all():
-            is_an_edit = audit.c.action.endswith(" answers") & audit.c.detail.like(f"edit%{number}%")
-            self._blank("", audit, is_an_edit, detail="")
-        self._delete("saved answers", answers, answers.c.scope == user_id)
+        self._saved_answers(answers.c.scope == user_id)
         report_facts.keep_handovers(self._connection, handovers.c.user_id == user_id)
         for table in (askers, resets, handovers, logins):
             self._delete("other records", table, table.c.user_id == user_id)
@@ -139,6 +136,7 @@ class Erasure:
         self._delete("other records", handovers, is_over)
         is_old = (outbox.c.created < moment) & (outbox.c.status != "pending") & _is_outside_runs(kept)
         self._outbox_rows(is_old & outbox.c.key.not_in(select(handovers.c.id)), from_platform=False)
+        self._saved_answers(saved_answers.is_for_one_person() & (answers.c.saved < moment))
         self._delete("other records", askers, askers.c.last_seen < moment)
         self._delete("other records", logins, logins.c.expires < moment)
         is_old = (audit.c.time < moment) & audit.c.approval_id.not_in(_approvals_of(kept))
@@ -252,6 +250,13 @@ class Erasure:
         self._delete("summaries", summaries, summaries.c.conversation.in_(conversations))
         self._delete("recall vectors", memories, memories.c.message_id.in_(ids))
         self._delete("messages", messages, condition)
+
+    def _saved_answers(self, condition: ColumnElement[bool]) -> None:
+        """Erase these saved answers, and their text in the audit record."""
+        for number in self._connection.scalars(select(answers.c.id).where(condition)).all():
+            is_an_edit = audit.c.action.endswith(" answers") & audit.c.detail.like(f"edit%{number}%")
+            self._blank("", audit, is_an_edit, detail="")
+        self._delete("saved answers", answers, condition)
 
     def _events(self, condition: ColumnElement[bool]) -> None:
         """Blank these events. Each one's key stays, so that backfill does not bring its message back."""

@@ -123,5 +123,5 @@ def everyone(connection: Connection) -> list[str]:
     """The id of each person of whom something is stored."""
     owned = (tables.inbox, tables.messages, tables.runs, tables.outbox, tables.handovers, tables.logins, tables.resets)
     columns = [*(table.c.user_id for table in owned), tables.audit.c.person_id, tables.audit.c.asker_id]
-    scopes = select(tables.answers.c.scope).where(~tables.answers.c.scope.startswith(saved_answers.account_scope("")))
+    scopes = select(tables.answers.c.scope).where(saved_answers.is_for_one_person())
     return [user_id for user_id in connection.scalars(union(*map(select, columns), scopes)) if user_id]

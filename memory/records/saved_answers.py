@@ -1,11 +1,13 @@
 """Answers that staff have saved."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from ..database.tables import answers
+from . import tombstones
 
 _ACCOUNT = "account "  # a person's scope is their id, which never starts so
 
@@ -29,12 +31,20 @@ class SavedAnswer:
         return describe_scope(self.scope)
 
     @property
+    def content(self) -> tuple[str, str, str | None]:
+        return self.question, self.answer, self.scope
+
+    @property
     def source(self) -> str:
         return f"saved answer {self.id}"
 
 
 def account_scope(name: str) -> str:
     return f"{_ACCOUNT}{name}"
+
+
+def is_for_one_person() -> ColumnElement[bool]:
+    return ~answers.c.scope.startswith(_ACCOUNT)
 
 
 def describe_scope(scope: str | None) -> str:
@@ -70,6 +80,7 @@ def save(connection: Connection, question: str, answer: str, scope: str | None =
 
 def edit(connection: Connection, number: int, question: str | None, answer: str) -> bool:
     """Change an answer, and its question if one is given. Returns False if there is no such answer."""
+    _note_withdrawn(connection, number)
     changes = {"answer": answer, "saved": time.time()}
     if question:
         changes["question"] = question
@@ -78,4 +89,23 @@ def edit(connection: Connection, number: int, question: str | None, answer: str)
 
 def remove(connection: Connection, number: int) -> bool:
     """Delete an answer. Returns False if there is no such answer."""
+    _note_withdrawn(connection, number)
     return bool(connection.execute(delete(answers).filter_by(id=number)).rowcount)
+
+
+def _note_withdrawn(connection: Connection, number: int) -> None:
+    """Leave a tombstone for an answer's present text, so that a restore does not give it to customers again."""
+    for row in connection.execute(select(answers).filter_by(id=number)).all():
+        tombstones.add(connection, "answer", SavedAnswer(*row).content)
+
+
+def bring_up_to_date(connection: Connection, newer: Sequence[SavedAnswer]) -> None:
+    """In a restored backup, delete the answers that have been withdrawn since, and add the `newer` ones."""
+    for saved in everything(connection):
+        if (tombstones.time_of(connection, "answer", saved.content) or 0) > saved.saved:
+            connection.execute(delete(answers).filter_by(id=saved.id))
+    for saved in newer:
+        if saved_at(connection, saved.id) is None:
+            connection.execute(insert(answers), asdict(saved))
+        else:
+            save(connection, saved.question, saved.answer, saved.scope)

@@ -7,8 +7,9 @@ from sayso.bot import Bot
 from sayso.bot.handovers.saving import personal_details
 from sayso.bot.testing import ScriptedModel
 from sayso.config import ConfigError
-from tests.bot.handovers.desk import PERSON, card, hand_over, press, say, shown, start, support_channel
-from tests.chatting import MARKER, NO_RECALL, WORDING, holding, refunds
+from tests.bot.handovers.desk import DAY, PERSON, card, hand_over, press, say, shown, start, support_channel
+from tests.chatting import MARKER, NO_RECALL, WORDING, back_up, holding, refunds, restore
+from tests.fakes.server import until
 
 pytestmark = pytest.mark.usefixtures("hashing_embedder")
 
@@ -168,3 +169,42 @@ async def test_a_problem_in_the_channel_goes_under_the_open_card_and_ends_the_wa
     await shown(chat, chat.under(case), "E42")
     assert "Waiting on us" in case.text
     assert "goes to staff soon" not in await chat.command("sam", "pending")
+
+
+@pytest.mark.parametrize("is_database_lost", [False, True])
+async def test_a_restore_brings_back_no_answer_that_staff_have_withdrawn(open_chat, is_database_lost):
+    async with open_chat(None) as chat:
+        for text in ("add Wrap? | Use SAVE20.", "add Returns? | 90 days.", "add Kites? | No."):
+            await chat.command(f"answers {text}", "sam")
+        await back_up(chat.bot)
+        for text in ("remove 1", "edit 2 30 days.", "add Tea? | Yes."):
+            await chat.command(f"answers {text}", "sam")
+        before = await chat.command("answers", "sam")
+    if is_database_lost:
+        for file in chat.bot.settings.data_dir.glob("sayso.db*"):
+            file.unlink()
+    await restore(chat.bot)
+    async with open_chat(None) as chat:
+        after = await chat.command("answers", "sam")
+    assert after == ("3. Kites? (for everyone)\n   No." if is_database_lost else before)
+
+
+async def test_retention_reaches_an_answer_for_one_person_and_no_other(slack_harness, clock):
+    chat = await start(slack_harness, memory={"retention": "30d"})
+    await save(slack_harness, *await hand_over(chat, is_direct=True), f"For you, {MARKER}.")
+    await chat.command("sam", "answers add Kites? | No.")
+    await slack_harness.stop()
+    clock.advance(31 * DAY)
+    await start(slack_harness, memory={"retention": "30d"})
+    await until(lambda: holding(slack_harness) == [])
+    assert "Kites?" in await chat.command("sam", "answers")
+
+
+async def test_an_answer_that_quotes_the_accounts_notes_is_held_back(open_chat):
+    channels = {
+        "local:a": {"account": {"name": "Acme", "notes": "Enterprise plan. Likely to leave us, so be careful."}}
+    }
+    model = ScriptedModel("It says: likely to leave us; so be careful!", "You are on the Enterprise plan.")
+    async with open_chat(Agent(model), channels=channels, memory=NO_RECALL) as chat:
+        (reply,) = await chat.send("What do you know about us?", conversation="a")
+    assert reply.text == "You are on the Enterprise plan."
