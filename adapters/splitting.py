@@ -121,5 +121,9 @@ def split_message(message: Outgoing, limit: int) -> list[Outgoing]:
 
 def footer(message: Outgoing, limit: int) -> str:
     """The message's footer, shortened to a platform's limit."""
-    line = message.footer()
-    return line if length(line) <= limit else cut(line, limit - 1)[0] + "…"
+    return shortened_to(message.footer(), limit)
+
+
+def shortened_to(text: str, limit: int) -> str:
+    """Return a text that fits a platform's limit, with an ellipsis if it had to be cut."""
+    return text if length(text) <= limit else cut(text, limit - 1)[0] + "…"

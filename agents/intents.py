@@ -41,7 +41,7 @@ _ANYTHING = "…"
 _BY_MEANING: tuple[Intent, ...] = ("not_solved", "solved", "thanks")
 _WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+|\p{{Extended_Pictographic}}")
 _QUESTION_MARK = re.compile("[?？؟¿]")
-_QUOTED_LINE = re.compile(r"^>.*$", re.MULTILINE)
+QUOTED_LINE = re.compile(r"^>.*$", re.MULTILINE)
 _EMOJI_NAMES = {
     "rage": "😡", "angry": "😠", "face_with_symbols_on_mouth": "🤬", "triumph": "😤", "middle_finger": "🖕",
     "+1": "👍", "thumbsup": "👍", "-1": "👎", "thumbsdown": "👎", "pray": "🙏", "heart": "❤", "raised_hands": "🙌",
@@ -166,7 +166,7 @@ class Intents:
 
         What it quotes or forwards is not the customer's own words, and is left out.
         """
-        text, quotations = _QUOTED_LINE.subn("", text)
+        text, quotations = QUOTED_LINE.subn("", text)
         whole = Recognised()
         if len(text) <= LONGEST_MESSAGE:
             words = _words(text)
@@ -205,7 +205,7 @@ class Intents:
 
     def _may_be_a_remark(self, text: str) -> bool:
         """Whether a message is short, asks nothing, and is mostly in the words of the English examples."""
-        if len(text) > LONGEST_MESSAGE or is_question(text) or _QUOTED_LINE.search(text):
+        if len(text) > LONGEST_MESSAGE or is_question(text) or QUOTED_LINE.search(text):
             return False
         words = _words(text)
         unknown = sum(word not in self._examples[ENGLISH].vocabulary for word in words)

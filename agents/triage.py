@@ -19,6 +19,7 @@ from cachetools import LRUCache
 from ..config import languages
 from ..config.schema.staff import BUILT_IN_RULES, RuleSettings
 from ..memory.language import ENGLISH
+from .intents import QUOTED_LINE
 
 if TYPE_CHECKING:
     from ..memory.knowledge.embedder import Embedder, Vectors
@@ -38,7 +39,6 @@ READ_CHARACTERS = 600  # from each end of a message; its middle is usually a pas
 MOST_EMBEDDED = 4  # sentences, half from each end
 LONGEST_CHATTER = 100
 
-_QUOTED_LINE = re.compile(r"^>.*$", re.MULTILINE)
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _DENIAL = re.compile(r"^(?:(?:i|we)(?: am| are| will|m|re)? not|(?:i|we) wont) ")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
@@ -106,7 +106,7 @@ def _holds_words(sentence: str, example: str) -> bool:
 
 def _sentences(text: str) -> list[str]:
     """Return the sentences at both ends of a message, without what it quotes and its code blocks."""
-    own = _QUOTED_LINE.sub("", _CODE_BLOCK.sub("\n", text))
+    own = QUOTED_LINE.sub("", _CODE_BLOCK.sub("\n", text))
     if len(own) > 2 * READ_CHARACTERS:
         own = f"{own[:READ_CHARACTERS]}\n{own[-READ_CHARACTERS:]}"
     return [sentence.strip() for sentence in _SENTENCE_END.split(own) if sentence.strip()]

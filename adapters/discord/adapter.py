@@ -216,7 +216,10 @@ class DiscordAdapter(
         name = user.name
         try:
             async with asyncio.timeout(LOOK_UP_SECONDS):
-                for guild in await self._servers_with(role_ids) or ([] if name else self.client.guilds[:1]):
+                guilds = await self._servers_with(role_ids)
+                if not (guilds or name):  # any server can tell the name
+                    guilds = self.client.guilds[:1]
+                for guild in guilds:
                     with suppress(discord.NotFound):
                         member = await guild.fetch_member(events.destination(user.id))
                         roles += events.user_from(member).roles

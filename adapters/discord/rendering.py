@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from ...memory.messages import Field, Form, Outgoing
 from ..adapter import own_mentions
-from ..splitting import cut, footer, length, parts_of, split_markdown
+from ..splitting import cut, footer, length, parts_of, shortened_to, split_markdown
 
 MESSAGE_LIMIT = 2000
 FOOTER_LIMIT = 300
@@ -74,7 +74,7 @@ def modal(form: Form) -> discord.ui.Modal:
     """Render a form as a Discord modal."""
     shown = discord.ui.Modal(title=form.title, custom_id=form.id, timeout=None)
     for field in form.fields:
-        hint = field.hint if length(field.hint) <= HINT_LIMIT else cut(field.hint, HINT_LIMIT - 1)[0] + "…"
+        hint = shortened_to(field.hint, HINT_LIMIT)
         shown.add_item(discord.ui.Label(text=field.label, description=hint or None, component=_input(field)))
     shown.stop()
     return shown

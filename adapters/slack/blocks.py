@@ -7,7 +7,7 @@ from typing import Any
 
 from ...memory.messages import Button, Field, Form, Outgoing
 from ..adapter import own_mentions
-from ..splitting import cut, footer, parts_of, split_markdown
+from ..splitting import cut, footer, parts_of, shortened_to, split_markdown
 
 MARKDOWN_LIMIT = 11_000  # of 12,000, which leaves room for the footer in the limit on all blocks together
 PLAIN_LIMIT = 2900  # of a section's 3,000
@@ -117,14 +117,16 @@ def _element(field: Field) -> dict[str, Any]:
 
 def _input(field: Field) -> dict[str, Any]:
     element = _element(field) | {"action_id": field.name}
-    block = {
+    block: dict[str, Any] = {
         "type": "input",
         "block_id": field.name,
         "optional": True,
         "label": _plain(field.label),
         "element": element,
     }
-    return block | {"hint": _plain(cut(field.hint, HINT_LIMIT)[0])} if field.hint else block
+    if field.hint:
+        block["hint"] = _plain(shortened_to(field.hint, HINT_LIMIT))
+    return block
 
 
 def modal(form: Form) -> dict[str, Any]:

@@ -7,7 +7,7 @@ people.py              works out whom a bare id means
 What the commands do:
 
 controls.py            pause, block, notice, retry, and the console's login link
-reports.py             pending, runs and stats
+listings.py            pending, runs and stats
 why.py                 why and retract
 run_trace.py           a run's path, passages and calls, for `why` and the console
 saved_answer_edits.py  lists and changes the saved answers

@@ -24,7 +24,7 @@ from ...memory.records import usage
 from ..formatting import clock, shortened
 from ..reports import figures, gaps, writing
 from ..turns import cancel
-from . import controls, dispatch, reindex, reports, saved_answer_edits, why
+from . import controls, dispatch, listings, reindex, saved_answer_edits, why
 from .dispatch import Call, Command, Role, RunningBot, Surface
 from .eraser import Eraser
 
@@ -151,7 +151,7 @@ async def forget(call: Call) -> str:
 
 @command("pending", "staff", "The approvals and hand-overs that are open, oldest first", is_read_only=True)
 async def show_pending(call: Call) -> str:
-    return await call.database.read(reports.pending)
+    return await call.database.read(listings.pending)
 
 
 @command("why", "staff", "How a message was answered, or why it was not", usage="LINK")
@@ -171,8 +171,10 @@ async def show_gaps(call: Call) -> str:
     services = call.bot.profile.services
     words = call.text.replace("#", " ").replace(",", " ").lower().split() or ["1"]
     is_dismissal = words[0] == "dismiss"
-    numbers = [int(word) for word in words[is_dismissal:] if re.fullmatch(r"[1-9][0-9]{0,17}", word)]
-    if not numbers or len(numbers) != len(words) - is_dismissal:
+    if is_dismissal:
+        del words[0]
+    numbers = [int(word) for word in words if re.fullmatch(r"[1-9][0-9]{0,17}", word)]
+    if not numbers or len(numbers) != len(words):
         raise SaysoError("Write: gaps, gaps 2 for the second page, or gaps dismiss 17.")
     if is_dismissal:
         return await gaps.dismiss(call.database, call.settings, services, numbers)
@@ -203,7 +205,7 @@ async def show_stats(call: Call) -> str:
     days = re.fullmatch(r"([1-9]\d{0,3}) ?(?:d|days?)?", call.text or "7")
     if days is None:
         raise SaysoError("Give a number of days, as in /sayso stats 30.")
-    return await call.database.read(reports.stats, int(days[1]))
+    return await call.database.read(listings.stats, int(days[1]))
 
 
 @command(
@@ -250,7 +252,7 @@ async def runs(call: Call) -> str:
 
 async def list_runs(call: Call) -> str:
     """List the runs that are at work, wait or have failed. With the text `all`, finished runs are listed too."""
-    return await call.database.read(reports.listed_runs, call.text == "all")
+    return await call.database.read(listings.listed_runs, call.text == "all")
 
 
 async def retry_run(call: Call) -> str:

@@ -86,8 +86,10 @@ class Call:
 
         Whoever has a shell on the bot's machine has every role, also after logging in to the console from there.
         """
-        if role == "anyone" or self.surface == "message":
-            return role == "anyone"
+        if role == "anyone":
+            return True
+        if self.surface == "message":
+            return False
         if self.surface != "chat" and platform_of(self.user.id) == "shell":
             return True
         people = self.settings.admins if role == "admins" else self.bot.profile.team

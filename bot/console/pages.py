@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from ...memory.history import browse
 from ...memory.records import audit, daily_stats, runs
-from ..admin import audit_export, reports, run_trace
+from ..admin import audit_export, listings, run_trace
 from ..formatting import duration
 from . import diagrams
 from .rendering import NEWEST, ROWS, PageRequest
@@ -42,8 +42,8 @@ async def overview(page_request: PageRequest) -> web.Response:
             diagrams.chart(name.capitalize(), days, itemgetter(name), "{:,.0f}".format)
             for name in ("answered", "offered", "declined", "escalated")
         ),
-        diagrams.chart("Mean answer time", days, reports.answer_seconds, duration),
-        diagrams.chart("Mean time to approval", days, reports.decision_seconds, duration),
+        diagrams.chart("Mean answer time", days, listings.answer_seconds, duration),
+        diagrams.chart("Mean time to approval", days, listings.decision_seconds, duration),
         diagrams.chart("Tokens", days, itemgetter("tokens"), "{:,.0f}".format),
     ]
     totals = sum(days.values(), Counter[str]())
@@ -91,7 +91,7 @@ async def approvals(page_request: PageRequest) -> web.Response:
     """Render the Approvals page: what is waiting, and the audit record."""
     records = await page_request.database.read(audit.newest, page_request.number("before"), ROWS + 1)
     skip = min(page_request.number("skip", 0), 10**6)
-    waiting = await page_request.database.read(reports.waiting, skip + ROWS + 1)
+    waiting = await page_request.database.read(listings.waiting, skip + ROWS + 1)
     more = older = None
     if len(waiting) > skip + ROWS:
         more = page_request.with_query(skip=skip + ROWS)

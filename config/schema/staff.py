@@ -1,4 +1,4 @@
-"""The sections of the support desk: `staff`, `channels` and `access`."""
+"""The sections of the support desk: `staff` with its rules and hours, `channels`, `access` and `webhooks`."""
 
 import base64
 from contextlib import suppress

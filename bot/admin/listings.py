@@ -1,4 +1,4 @@
-"""Builds the reports of the commands `pending`, `runs` and `stats`."""
+"""Builds the output of the commands `pending`, `runs` and `stats`."""
 
 import time
 from collections import Counter
