@@ -163,9 +163,11 @@ class EventReceiver:
         reason = screening.refusal(connection, self._settings, message)
         may_erase = reason == screening.BLOCKED and message.addressed and typed_commands.is_erasure(message)
         if reason and not may_erase:
-            if not message.addressed:
-                return None
-            return inbox.add_ignored(connection, message, reason)
+            if message.addressed:
+                return inbox.add_ignored(connection, message, reason)
+            if reason == screening.BLOCKED:  # so that no backfill brings it back after the block
+                inbox.add_bare_id(connection, message.id)
+            return None
         if "state" not in extras and typed_commands.is_command(connection, self._profile, message):
             return inbox.add_command(connection, message)
         is_wanted = message.opens and self._settings.for_place(message.place).answer == "questions"

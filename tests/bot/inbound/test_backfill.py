@@ -161,3 +161,16 @@ async def test_the_first_start_is_marked_by_the_platforms_clock(harness):
         return 3590 < time.time() - first < 3630
 
     await until(is_marked)
+
+
+async def test_what_was_written_during_a_block_is_not_fetched_after_it(harness):
+    platform = await harness.start(echo)
+    await harness.replies(thread := await platform.mention("ana", "1"))
+    await platform.command("admin", f"block {platform.person('ana')}")
+    await platform.write("ana", "while blocked", thread)
+    await harness.settle()
+    await platform.command("admin", f"unblock {platform.person('ana')}")
+    await harness.stop()
+    await harness.start(echo)
+    await platform.write("ana", "2", thread)
+    assert texts(await harness.replies(thread, 2)) == ["echo: 1", "echo: 2"]
