@@ -68,7 +68,7 @@ class Recorder:
         Returns None if the flow is not to run, as when an earlier turn has already acted on this event's decision.
         Returns "outdated" if a piece of the message has been deleted since it was gathered.
         """
-        if not inbox.is_pending(connection, event.id):  # erased, or an earlier message has been put before it
+        if not inbox.is_next(connection, event):  # erased, or a late or released event now comes before it
             return None
         quoted = None
         first_steps: list[Checkpoint] | None = []

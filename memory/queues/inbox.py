@@ -252,6 +252,11 @@ def waiting_in(connection: Connection, lane: str, limit: int) -> list[Event]:
     return [_event(row) for row in _WAITING(connection, values)]
 
 
+def is_next(connection: Connection, event: Event) -> bool:
+    """Whether an event is still the first that waits for a turn in its conversation."""
+    return [first.id for first in waiting_in(connection, event.lane, 1)] == [event.id]
+
+
 def hold(connection: Connection, event: Event) -> None:
     """Take an event out of its queue until a pause or a block ends."""
     change_row(connection, inbox, event.id, status="held", body=event.body | {WAS_HELD: True})

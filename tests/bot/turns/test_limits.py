@@ -9,7 +9,7 @@ from sayso.bot.handovers import forwarding
 from sayso.bot.testing import ScriptedModel
 from sayso.memory.records import usage
 from tests.agents.building import flow_of, setting
-from tests.chatting import SMALL_ONES_PASS, WORDING, cards, refunds, texts
+from tests.chatting import NO_RECALL, SMALL_ONES_PASS, WORDING, cards, refunds, texts
 from tests.fakes.server import until
 from tests.nodes import echo
 from tests.process import sayso
@@ -243,3 +243,26 @@ async def test_cancelling_from_a_shell_in_mid_payment_leaves_its_outcome_to_an_a
         assert told.text == WORDING.checking
         assert "an admin cancelled the run" in card.text
         assert texts(await chat.press("Mark as done", "lead")) == ["Paid 50."]
+
+
+async def test_a_turn_that_a_pause_has_held_goes_before_a_later_message(slack_harness):
+    paid = []
+
+    @tool(approval=True)
+    def refund() -> None:
+        paid.append(1)
+
+    answers = [lambda _: f"Refunds so far: {len(paid)}"] * 2
+    agent = Agent(ScriptedModel(ToolCall(name="refund"), *answers), tools=[refund])
+    chat = await slack_harness.start(agent, gather=1, memory=NO_RECALL)
+    place = await chat.mention("ana", "Can I have a refund?")
+    card = await slack_harness.card()
+    await chat.command("admin", "pause")
+    await chat.press("lead", card, "Approve")
+    await until(lambda: WORDING.approved_during_pause in texts(chat.said(place)))
+    chat.working.clear()
+    await chat.write("ana", "one more thing", place)
+    await until(lambda: chat.working)  # its turn now waits for a further message
+    await chat.command("admin", "resume")
+    await until(lambda: sum("so far" in text for text in texts(chat.said(place))) == 2)
+    assert "Refunds so far: 0" not in texts(chat.said(place))
