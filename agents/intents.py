@@ -39,7 +39,7 @@ MOST_UNKNOWN_WORDS = 2  # a message with more of its own has something to say, h
 
 _ANYTHING = "…"
 _BY_MEANING: tuple[Intent, ...] = ("not_solved", "solved", "thanks")
-_WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+|\p{{Extended_Pictographic}}")
+WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+|\p{{Extended_Pictographic}}")
 _QUESTION_MARK = re.compile("[?？؟¿]")
 QUOTED_LINE = re.compile(r"^>.*$", re.MULTILINE)
 _EMOJI_NAMES = {
@@ -55,7 +55,7 @@ def _words(text: str) -> Words:
     """Return a text's words and emoji in lower case. Slack sends an emoji as its name, such as `:rage:`."""
     text = re.sub(r":([\w+-]+):", lambda name: _EMOJI_NAMES.get(name[1], " "), text)
     plain = re.sub("['’`´\ufe0f]", "", unicodedata.normalize("NFKC", text).casefold())
-    return tuple(word for word, _ in groupby(_WORD.findall(plain)))
+    return tuple(word for word, _ in groupby(WORD.findall(plain)))
 
 
 def _spelled_out(example: str) -> Iterator[Words]:

@@ -6,9 +6,8 @@ from datetime import date
 from decimal import Decimal
 from functools import cached_property
 
-import regex
-
 from ...memory.language import ENGLISH, language_of
+from ..intents import WORD
 from . import claims, references
 from .claims import Claim
 from .deeds import Deed
@@ -22,8 +21,8 @@ WORDS_OF_A_QUOTATION = 5  # fewer would also hold back a fair use, such as the n
 
 
 def _phrases(text: str) -> set[tuple[str, ...]]:
-    """Return each run of words that is long enough to be a quotation. In Chinese and Japanese a character is a word."""
-    words = regex.findall(r"[\p{Han}\p{Hiragana}\p{Katakana}]|\w+", text.casefold())
+    """Return each run of words that is long enough to be a quotation."""
+    words = WORD.findall(text.casefold())
     return set(zip(*(words[start:] for start in range(WORDS_OF_A_QUOTATION)), strict=False))
 
 
