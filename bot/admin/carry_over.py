@@ -150,7 +150,7 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
             why.retract_in_history(connection, wording, run)
     saved_answers.bring_up_to_date(connection, replaced.answers)
     since_backup.add_to_audit(connection, [row for row in replaced.audit if row["time"] > last_audited])
-    key_values.put(connection, forget.TO_FINISH, time.time())
+    key_values.put(connection, key_values.TO_FINISH, time.time())
     # Unless the replaced data says what has been answered, older messages are not backfilled.
     key_values.remove_all(connection, key_values.FIRST_START)
     if replaced.traffic:

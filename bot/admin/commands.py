@@ -222,9 +222,7 @@ async def answers(call: Call) -> str:
         edit = saved_answer_edits.from_text(call.text)
     else:
         return await call.database.read(saved_answer_edits.listing)
-    receipt = await call.database.write(saved_answer_edits.apply, edit)
-    await call.bot.eraser.save_ledger()
-    return receipt
+    return await call.database.write(saved_answer_edits.apply, edit)
 
 
 # For admins.

@@ -90,7 +90,7 @@ class Eraser:
                     next_retention = time.monotonic() + interval
                 if await self._database.read(forget.is_any_settled, platforms):
                     await self._database.write(forget.erase_settled_runs, policies(), platforms)
-                if await self._database.read(key_values.get, forget.TO_FINISH):
+                if await self._database.read(key_values.get, key_values.TO_FINISH):
                     self._on_erased()
                     await self.finish()
             except StorageError as error:
@@ -118,8 +118,10 @@ class Eraser:
 
         Returns how many copies were rewritten, and how many were deleted.
         """
-        due = {name: await self._database.read(key_values.get, name) for name in (forget.TO_FINISH, forget.TO_REWRITE)}
-        if not (user_id or due[forget.TO_FINISH]):
+        due = {
+            name: await self._database.read(key_values.get, name) for name in (key_values.TO_FINISH, forget.TO_REWRITE)
+        }
+        if not (user_id or due[key_values.TO_FINISH]):
             return 0, 0
         current = await self.save_ledger()
         await self._database.scrub(rewrites=bool(due[forget.TO_REWRITE]))

@@ -35,7 +35,6 @@ from ..outbound import streaming
 DOUBT_SECONDS = 86400  # for staff to look into an alert of an unknown outcome, which has no card to settle
 
 # Keys of flags in `key_values`. Each holds the time of the latest erasure that has not been followed up.
-TO_FINISH = "erasure_to_finish"  # the ledger's file, the copies and the write-ahead log are out of date
 TO_REWRITE = "erasure_to_rewrite"  # and the database may still hold deleted bytes
 
 
@@ -316,6 +315,6 @@ def _quorum(policies: Policies | None, approval: ApprovalRecord) -> int:
 def _note_change(connection: Connection, needs_rewrite: bool) -> None:
     """Set the flags that make the `Eraser` follow this erasure up."""
     usage.drop_old_admissions(connection)
-    key_values.put(connection, TO_FINISH, time.time())
+    key_values.put(connection, key_values.TO_FINISH, time.time())
     if needs_rewrite:
         key_values.put(connection, TO_REWRITE, time.time())

@@ -13,6 +13,7 @@ FIRST_START, WATERMARK = (
     "heard:",
 )  # prefixes, before a platform's name, of the times that backfill keeps
 RESTORED = "restored"
+TO_FINISH = "erasure_to_finish"  # the ledger's file, the copies and the write-ahead log are out of date
 INDEX_READY = "index_ready"  # workers wait for it
 
 

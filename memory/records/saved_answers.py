@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
+from ..database import key_values
 from ..database.tables import answers
 from . import tombstones
 
@@ -97,6 +98,7 @@ def _note_withdrawn(connection: Connection, number: int) -> None:
     """Leave a tombstone for an answer's present text, so that a restore does not give it to customers again."""
     for row in connection.execute(select(answers).filter_by(id=number)).all():
         tombstones.add(connection, "answer", SavedAnswer(*row).content)
+        key_values.put(connection, key_values.TO_FINISH, time.time())
 
 
 def bring_up_to_date(connection: Connection, newer: Sequence[SavedAnswer]) -> None:

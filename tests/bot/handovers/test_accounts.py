@@ -7,6 +7,7 @@ from sayso.bot import Bot
 from sayso.bot.handovers.saving import personal_details
 from sayso.bot.testing import ScriptedModel
 from sayso.config import ConfigError
+from sayso.memory.maintenance import ledger
 from tests.bot.handovers.desk import DAY, PERSON, card, hand_over, press, say, shown, start, support_channel
 from tests.chatting import MARKER, NO_RECALL, WORDING, back_up, holding, refunds, restore
 from tests.fakes.server import until
@@ -180,6 +181,7 @@ async def test_a_restore_brings_back_no_answer_that_staff_have_withdrawn(open_ch
         for text in ("remove 1", "edit 2 30 days.", "add Tea? | Yes."):
             await chat.command(f"answers {text}", "sam")
         before = await chat.command("answers", "sam")
+        await until(lambda: len(ledger.load(chat.bot.settings.data_dir).tombstones) == 2)
     if is_database_lost:
         for file in chat.bot.settings.data_dir.glob("sayso.db*"):
             file.unlink()
@@ -208,3 +210,10 @@ async def test_an_answer_that_quotes_the_accounts_notes_is_held_back(open_chat):
     async with open_chat(Agent(model), channels=channels, memory=NO_RECALL) as chat:
         (reply,) = await chat.send("What do you know about us?", conversation="a")
     assert reply.text == "You are on the Enterprise plan."
+
+
+async def test_an_answer_that_the_form_replaces_reaches_the_ledgers_file(slack_harness):
+    chat = await start(slack_harness)
+    await chat.command("sam", f"answers add {QUESTION} | No.")
+    await save(slack_harness, *await hand_over(chat), "It is free.")
+    await until(lambda: [kind for kind, *_ in ledger.load(slack_harness.folder / "data").tombstones] == ["answer"])

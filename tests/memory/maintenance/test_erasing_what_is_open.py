@@ -313,7 +313,7 @@ async def test_an_erasure_that_a_crash_cut_off_is_finished_at_the_next_start(ope
         await until(lambda: not files_holding(tmp_path))
 
         async def is_finished():
-            return not await chat.bot.runtime.database.read(key_values.get, forget.TO_FINISH)
+            return not await chat.bot.runtime.database.read(key_values.get, key_values.TO_FINISH)
 
         await until(is_finished)
 
