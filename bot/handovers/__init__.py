@@ -4,7 +4,7 @@ buttons.py          what staff's presses on its card do
 rating.py           the customer's press after Resolve
 deadlines.py        reminds, escalates, wakes and closes when the time has come
 lifecycle.py        opens and closes a hand-over, and notes who has written
-edited_messages.py  shows staff the new text of an edited message
+edited_messages.py  keeps the new text of an edited message for staff
 forwarding.py       posts the customer's messages and files under its card
 updates.py          stores a change, and shows it on the card and to webhooks
 briefing.py         what staff are told of the conversation so far

@@ -1,4 +1,4 @@
-"""Shows staff the new text of a message that the customer's side has edited."""
+"""Keeps the new text of a message that the customer's side has edited, so that staff see it."""
 
 from sqlalchemy import Connection
 
@@ -10,33 +10,27 @@ from ...memory.records import flags, handovers
 from . import lifecycle
 
 MARK = "(edited)"
-LOOKED_BACK = 50  # messages, for the author's name, which Slack's events lack
+MOST_KEPT = 5  # edits of one message, until staff have it. After that the rate of forwarding bounds them.
 
 
-def conversations_with_staff(connection: Connection, message_id: str) -> list[str]:
-    """Return the conversations that hold this message from the customer's side, and have an open hand-over."""
-    event = inbox.find(connection, message_id)
-    if event is None:
-        return []
-    conversations = [row.conversation for row in transcript.copies_of(connection, message_id) if row.role == "user"]
-    if event.kind != "command" and "ignored" not in event.body:
-        conversations.append(event.lane)
-    return [one for one in dict.fromkeys(conversations) if handovers.open_in(connection, one)]
+def add(connection: Connection, settings: Settings, message: Incoming) -> None:
+    """Add the new text to each conversation that holds the message, and forward it where staff have that.
 
-
-def forward(connection: Connection, settings: Settings, message: Incoming) -> None:
-    """Add the new text to the history, and post it under the card. It is erased together with the message."""
+    It is erased together with the message.
+    """
     event = inbox.find(connection, message.id)
-    text = f"{MARK} {message.text}"
-    is_repeat = [row.text for row in transcript.copies_of(connection, message.id)][-1:] == [text]
-    if event is None or is_repeat or flags.is_blocked(connection, message.user.id):
+    if event is None or flags.is_blocked(connection, message.user.id):
         return
-    for conversation in conversations_with_staff(connection, message.id):
-        said = transcript.latest(connection, conversation, LOOKED_BACK)
-        name = next((row.author for row in said if row.user_id == message.user.id and row.role == "user"), "")
-        line = {"user_id": message.user.id, "author": message.user.name or name, "role": "user", "text": text}
-        turn = event.body.get("joined", event.id)
-        transcript.add_outside_runs(
-            connection, conversation, message.audience, turn=turn, external_id=message.id, **line
-        )
-        lifecycle.customer_wrote(connection, settings, conversation, needs_answer=False)
+    text = f"{MARK} {message.text}"
+    copies = [row for row in transcript.copies_of(connection, message.id) if row.role == "user"]
+    if copies and copies[-1].text == text:
+        return
+    conversations = {row.conversation for row in copies}
+    if event.lane and event.kind != "command" and "ignored" not in event.body:
+        conversations.add(event.lane)
+    line = {"user_id": message.user.id, "author": message.user.name, "role": "user", "text": text}
+    line |= {"turn": event.body.get("joined", event.id), "external_id": message.id}
+    for conversation in conversations:
+        if len(copies) < MOST_KEPT or handovers.open_in(connection, conversation):
+            transcript.add_outside_runs(connection, conversation, message.audience, **line)
+            lifecycle.customer_wrote(connection, settings, conversation, needs_answer=False)

@@ -82,9 +82,13 @@ class EventReceiver:
 
     async def _take_edit(self, message: Incoming) -> None:
         settings = self._settings
-        if await self._database.read(edited_messages.conversations_with_staff, message.id):
-            text = await _masked(message.text[: 2 * settings.limits.forwarded_characters], settings.memory.mask)
-            await self._database.write(edited_messages.forward, settings, message.model_copy(update={"text": text}))
+        if not (settings.staff.channel and await self._database.read(inbox.find, message.id)):
+            return
+        user = await self._profile.identify(self._adapters[platform_of(message.place)], message.user)
+        text = await _masked(message.text[: settings.limits.message_characters], settings.memory.mask)
+        await self._database.write(
+            edited_messages.add, settings, message.model_copy(update={"user": user, "text": text})
+        )
 
     async def _store_missed(self, message: Incoming) -> None:
         await self.store(message)

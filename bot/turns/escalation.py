@@ -24,6 +24,7 @@ from .intake import WholeMessage
 
 REOPENS_FOR = 7 * DAY
 LOOKED_BACK = 5  # runs
+LOOKED_BACK_LINES = 20
 FAILED = ("declined", "unavailable", "failed", "retracted")
 """The outcomes of a run that gave no answer."""
 
@@ -52,7 +53,9 @@ def wants_person(connection: Connection, event: Event, whole: WholeMessage) -> b
 
 def _has_just_offered_a_person(connection: Connection, conversation: str) -> bool:
     """Whether the conversation's last message is a reply that offered a person, or was followed by such an offer."""
-    for last in transcript.latest(connection, conversation, 1):
+    said = transcript.latest(connection, conversation, LOOKED_BACK_LINES)
+    in_turns = [row for row in said if row.run_id or row.role != "user"]  # an edit does not end the offer
+    for last in in_turns[-1:]:
         steps = runs.saved_steps(connection, last.run_id)
         if checkpoints.PERSON_OFFERED.is_set(checkpoints.current_steps(steps)):
             return True

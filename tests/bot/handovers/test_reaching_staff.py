@@ -172,3 +172,12 @@ async def test_an_edit_by_staff_or_by_someone_forgotten_is_not_forwarded(harness
     await say(harness, "ana", "and that is all", place)
     await shown(chat, chat.under(case), "that is all")
     assert holding(harness) == []
+
+
+async def test_an_edit_from_before_the_hand_over_is_on_its_card_and_ends_no_offer(harness):
+    chat = await start(harness)
+    post = await say(harness, "ana", "Where is order 1001?", await chat.direct("ana", "hi"))
+    await chat.rewrite(post, "Where is order 1002?")
+    await until(lambda: holding(harness, "order 1002"))
+    await chat.write("ana", "yes", post.place)
+    assert "Summary: (edited) Where is order 1002?" in (await card(chat)).text
