@@ -62,15 +62,17 @@ def _get_attention(connection: Connection, settings: Settings, handover: Handove
     if _has_come(schedule.wake_at(staff, handover)):
         woken = lifecycle.waiting_on_us(settings, handover)
         handover = updates.change(connection, settings, handover, **woken, reminded=now)
-        lifecycle.notify(connection, handover, "The snooze has ended", schedule.responsible(settings, handover))
+        lifecycle.notify(
+            connection, settings, handover, "The snooze has ended", schedule.responsible(settings, handover)
+        )
     elif _has_come(schedule.escalation_at(staff, handover)):
         handover = updates.change(connection, settings, handover, is_escalated=True, reminded=now)
         what = f"{urgency}Escalated to {', '.join(staff.escalate_to)}, with no answer yet"
-        lifecycle.notify(connection, handover, what, _with_second_group(settings, handover))
+        lifecycle.notify(connection, settings, handover, what, _with_second_group(settings, handover))
     elif _has_come(schedule.reminder_at(staff, handover)):
         handover = updates.change(connection, settings, handover, reminded=now, reminders=handover.reminders + 1)
         lifecycle.notify(
-            connection, handover, f"{urgency}Reminder, no answer yet", _with_second_group(settings, handover)
+            connection, settings, handover, f"{urgency}Reminder, no answer yet", _with_second_group(settings, handover)
         )
     elif _has_come(schedule.quiet_at(staff, handover)):
         handover = updates.change(connection, settings, handover, quiet_at=now + DAY, reminders=handover.reminders + 1)

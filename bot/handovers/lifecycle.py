@@ -62,7 +62,7 @@ def _request_again(
     owner = origin.owner if isinstance(origin, StoredRun) else Owner(origin.user.id)
     if is_raised or is_back:
         what = "Now URGENT" if is_raised else "Needs a person again"
-        notify(connection, handover, f"{what} ({why['cause']})", schedule.responsible(settings, handover))
+        notify(connection, settings, handover, f"{what} ({why['cause']})", schedule.responsible(settings, handover))
     if stated and alerts.may_post_for(connection, settings, origin.user, origin.place):
         mentions = () if has_waited or is_back else schedule.responsible(settings, handover)
         updates.under_card(connection, handover, f"The bot asks for a person: {stated}", owner, None, mentions)
@@ -106,13 +106,18 @@ def taken(settings: Settings) -> dict[str, Any]:
     return {"status": "taken", "silent_until": until, "quiet_at": until, "closes_at": 0, "snoozed_until": 0}
 
 
-def notify(connection: Connection, handover: Handover, what: str, mentions: tuple[str, ...]) -> None:
-    """Post a line about a hand-over in the staff channel itself, where it cannot be missed."""
+def notify(
+    connection: Connection, settings: Settings, handover: Handover, what: str, mentions: tuple[str, ...]
+) -> None:
+    """Post a line about a hand-over in the present staff channel itself, where it cannot be missed."""
     who = visible(handover.customer.label)
     if handover.account:
         who += f" of {visible(handover.account)}"
     text = f"{what}: {who}, since {clock(handover.asked or handover.created)}. {cards.status_text(handover)}."
-    outbox.alert(connection, handover.card_place, text, handover.data_owner, None, mentions, handover.link)
+    place = handover.card_place
+    if settings.staff.channel and not is_local(place):
+        place = settings.staff.channel
+    outbox.alert(connection, place, text, handover.data_owner, None, mentions, handover.link)
 
 
 def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: int, why: Escalation) -> bool:
@@ -133,7 +138,7 @@ def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: 
     if why["priority"] == "urgent" and latest.priority != "urgent":  # a limit must not hide an outage
         latest = updates.change(connection, settings, latest, priority="urgent", **waiting_on_us(settings, latest))
         what = f"Now URGENT, because in another conversation {why['cause']} ({origin.link or origin.place})"
-        notify(connection, latest, what, schedule.responsible(settings, latest))
+        notify(connection, settings, latest, what, schedule.responsible(settings, latest))
     return False
 
 

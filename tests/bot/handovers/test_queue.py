@@ -224,3 +224,12 @@ async def test_a_restore_closes_nothing_that_the_customer_has_answered_and_reope
         (line,) = (await chat.command("pending", "sam")).splitlines()
     assert "local:ana" in line
     assert "Waiting on us" in line
+
+
+async def test_reminders_follow_the_staff_channel(slack_harness, clock):
+    chat = await start(slack_harness)
+    await hand_over(chat)
+    moved = slack_harness.bot.settings.staff.model_copy(update={"channel": "slack:C0NEWSTAFF"})
+    change_settings(slack_harness.bot, staff=moved)
+    clock.advance(30 * MINUTE)
+    assert (await shown(chat, ("C0NEWSTAFF", None), "Reminder")).mentioned == people(chat, "sam", "kim")
