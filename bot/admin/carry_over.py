@@ -20,9 +20,10 @@ from ...memory.maintenance.since_backup import Progress, Row, Traffic, UnderWay,
 from ...memory.messages import Outgoing
 from ...memory.queues import inbox, outbox
 from ...memory.queues.outbox import NOBODY, Owner
-from ...memory.records import approvals, asks, handovers, runs, saved_answers, tombstones
+from ...memory.records import approvals, asks, handovers, report_facts, runs, saved_answers, tombstones
 from ...memory.records.approvals import ApprovalRecord
 from ...memory.records.handovers import QUOTING_FIELDS, Handover
+from ...memory.records.report_facts import Fact
 from ...memory.records.saved_answers import SavedAnswer
 from .. import actions
 from ..approvals import cards, gate, requests
@@ -57,6 +58,7 @@ class Replaced:
     `requests` are those of the runs that are unfinished in the backup.
     `handovers` are those that are open in the backup, as they have become since.
     `answers` are those that staff have saved or changed since the backup.
+    `facts` are what the reports count of the time since the backup.
     `to_erase` has each run that waits to be erased, with the ids of its requests.
     `quoting_others` are ended hand-overs in channels. Their cards may quote people whose erasure would miss them.
     """
@@ -72,6 +74,7 @@ class Replaced:
     progress: Progress | None = None
     handovers: dict[str, Handover] = field(default_factory=dict[str, Handover])
     answers: list[SavedAnswer] = field(default_factory=list[SavedAnswer])
+    facts: list[Fact] = field(default_factory=list[Fact])
 
 
 def read(connection: Connection, wording: Wording, backed_up: float, under_way: UnderWay) -> Replaced | None:
@@ -108,6 +111,7 @@ def read(connection: Connection, wording: Wording, backed_up: float, under_way: 
         progress=since_backup.progress(connection, under_way),
         handovers={one.id: one for one in (handovers.find(connection, id) for id in under_way.handovers) if one},
         answers=[one for one in saved_answers.everything(connection) if one.saved > backed_up],
+        facts=report_facts.since(connection, backed_up, backed_up),
     )
 
 
@@ -149,6 +153,7 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
         if run:
             why.retract_in_history(connection, wording, run)
     saved_answers.bring_up_to_date(connection, replaced.answers)
+    report_facts.keep_missing(connection, replaced.facts)
     since_backup.add_to_audit(connection, [row for row in replaced.audit if row["time"] > last_audited])
     key_values.put(connection, key_values.TO_FINISH, time.time())
     # Unless the replaced data says what has been answered, older messages are not backfilled.

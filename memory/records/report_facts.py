@@ -15,6 +15,7 @@ DIRECT = "direct"
 """Stands for the id of a direct-message channel, after the platform's name."""
 HANDED_OVER, STEPPED_IN = "case", "case by staff"
 """The `outcome` of a hand-over that a customer waited for, and of one that began with staff's own message."""
+ENDED = ", ended"  # follows the outcome of a hand-over that closed without Resolve
 
 
 class Fact(NamedTuple):
@@ -61,7 +62,7 @@ def _of_handover(handover: Handover) -> Fact:
     outcome = STEPPED_IN if handover.is_by_staff else HANDED_OVER
     closed = handover.closed or None
     if handover.status == "resolved" and (handover.ending or not closed):  # older releases did not keep the time
-        outcome += ", ended"
+        outcome += ENDED
         closed = closed or handover.created
     member = handover.owner.model_dump(include={"id", "name"}) if handover.owner else None
     responded = None if handover.is_by_staff else handover.responded or None
@@ -95,9 +96,22 @@ def keep_runs(connection: Connection, condition: ColumnElement[bool]) -> None:
 
 def keep_handovers(connection: Connection, condition: ColumnElement[bool]) -> None:
     """Keep the facts of the hand-overs that are about to be erased. One that is open ends with that."""
-    ended = {"status": "resolved", "ending": "erased", "closed": time.time()}
-    found = _counted_handovers(connection, condition)
-    _keep(connection, [_of_handover(one.model_copy(update=ended) if one.is_open else one) for one in found])
+    _keep(connection, [_closed(_of_handover(one)) for one in _counted_handovers(connection, condition)])
+
+
+def keep_missing(connection: Connection, facts: list[Fact]) -> None:
+    """Keep those of the facts that a restored backup lacks. A hand-over that was open ends with that."""
+    moment = min((fact.created for fact in facts), default=time.time())
+    known = {(fact.conversation, fact.created) for fact in since(connection, moment, moment)}
+    missing = [fact for fact in facts if (fact.conversation, fact.created) not in known]
+    _keep(connection, [_closed(fact) for fact in missing])
+
+
+def _closed(fact: Fact) -> Fact:
+    """Return the fact, as ended now if it is of an open hand-over."""
+    if fact.is_case and not fact.closed:
+        return fact._replace(outcome=fact.outcome + ENDED, closed=time.time())
+    return fact
 
 
 def _keep(connection: Connection, facts: list[Fact]) -> None:

@@ -13,7 +13,7 @@ from sayso.bot.reports.figures import percentile_90
 from sayso.bot.testing import ScriptedModel
 from tests.agents.building import flow_of
 from tests.bot.handovers.desk import DAY, PERSON, posts_with, shown, start
-from tests.chatting import MARKER, NO_RECALL, holding
+from tests.chatting import MARKER, NO_RECALL, back_up, holding, restore
 from tests.fakes.server import until
 
 pytestmark = pytest.mark.usefixtures("hashing_embedder")
@@ -128,3 +128,19 @@ async def test_a_report_from_the_shell_leaves_the_closing_of_gaps_to_the_bot(ope
         report = await run_in_shell(COMMANDS["report"], "", chat.bot.settings, chat.bot.runtime.database)
         assert "not solved: 1 (0)" in report
         assert await chat.command("gaps", "sam") == "There are no open gaps."
+
+
+async def test_a_restore_keeps_the_counts_and_ends_a_newer_hand_over(open_chat, help_folder):
+    async with open_chat(None, documents=help_folder) as chat:
+        await chat.send(PERSON, "ana", "a")
+        await back_up(chat.bot)
+        await chat.send(RETURNS, "ben", "b")
+        await chat.send(PERSON, "cy", "c")
+        await chat.press("Resolve", "sam", "c")
+        await chat.send(PERSON, "dee", "d")
+        before, _ = await totals(chat)
+    assert (before["conversations"], before["backlog"]) == (4, 2)
+    for _ in range(2):
+        await restore(chat.bot)
+        async with open_chat(None, documents=help_folder) as chat:
+            assert (await totals(chat))[0] == before | {"backlog": 1}
