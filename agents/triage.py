@@ -129,7 +129,7 @@ def _shipped(name: str) -> _Kind:
     return _Kind(_compiled(patterns), _compiled(unless), english.get("examples", ()))
 
 
-def fits(kind: Literal["problem", "objection", "outage_notice", "promise", "offer"], text: str) -> bool:
+def fits(kind: Literal["problem", "inquiry", "objection", "outage_notice", "promise", "offer"], text: str) -> bool:
     """Whether a sentence of the text matches the patterns of this table in `triage.toml`."""
     return any(_shipped(kind).fits_words(_plain(sentence)) for sentence in _sentences(text))
 

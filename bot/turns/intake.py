@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from sqlalchemy import Connection
 
 from ...adapters.adapter import Adapter, CanReadHistory
-from ...agents.intents import Intent
+from ...agents.intents import Intent, is_question
 from ...agents.triage import LONGEST_CHATTER, Triaged
 from ...config.errors import describe
 from ...config.schema.settings import Settings
@@ -17,6 +17,7 @@ from ...memory import attachments
 from ...memory.checkpoints import AttachedFile
 from ...memory.database import Database
 from ...memory.history import transcript
+from ...memory.http import ServiceError
 from ...memory.language import language_of
 from ...memory.masking import masked
 from ...memory.messages import Attachment, Image, Incoming
@@ -41,6 +42,7 @@ class WholeMessage:
 
     `joined` are the later events that continue it. `earlier` are the messages before it that the history lacks.
     `files` are its own, and also the images and unreadable files of those earlier ones.
+    `is_documented` is set for a statement in a channel that the documents are about.
     """
 
     message: Incoming
@@ -50,6 +52,7 @@ class WholeMessage:
     images: Sequence[Image] = field(default=(), repr=False)
     intent: Intent | None = None
     triaged: Triaged = field(default_factory=Triaged)
+    is_documented: bool = False
 
     @property
     def input(self) -> str:
@@ -97,9 +100,11 @@ class Intake:
         triaged = Triaged()
         if intent in (None, "person", "upset") and _needs_triage(profile, message):
             triaged = await profile.triage(text, language)
-        return WholeMessage(
-            message, joined, earlier, files, images, "person" if triaged.wants_person else intent, triaged
-        )
+        if triaged.wants_person:
+            intent = "person"
+        is_statement = intent is None and triaged.topic in ("other", "off topic") and not is_question(text)
+        is_documented = is_statement and await _is_documented(profile, message)
+        return WholeMessage(message, joined, earlier, files, images, intent, triaged, is_documented)
 
     async def _earlier(self, profile: Profile, adapter: Adapter, message: Incoming) -> list[Incoming]:
         """Return what the message follows on and the history lacks: the thread so far, and what it replies to."""
@@ -166,6 +171,20 @@ def _needs_triage(profile: Profile, message: Incoming) -> bool:
     if settings.staff.channel or settings.for_place(message.place).answer == "questions":
         return True
     return profile.services.index is not None and len(message.text) <= LONGEST_CHATTER
+
+
+async def _is_documented(profile: Profile, message: Incoming) -> bool:
+    """Whether a document or a saved answer is about a new post in a channel where the bot takes questions unasked.
+
+    Most problems are told in words that no pattern knows, and with no question mark.
+    """
+    takes_questions = profile.settings.for_place(message.place).answer == "questions"
+    if not (takes_questions and message.opens and message.text) or message.addressed:
+        return False
+    try:
+        return not (await profile.services.search(message.text, place=message.place)).declined
+    except ServiceError:  # the turn then meets the same outage, and leaves the message to staff
+        return True
 
 
 def _unnamed(file: AttachedFile) -> AttachedFile:

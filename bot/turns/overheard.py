@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from ...agents import intents
+from ...agents import intents, triage
 from ...config.addresses import channel_of
 from ...config.schema.settings import Settings
 from ...memory import attachments
@@ -39,7 +39,8 @@ def is_for_support(settings: Settings, whole: WholeMessage) -> bool:
     """Whether an uninvited message is a question or a problem, or needs a person."""
     if is_problem(settings, whole) or whole.triaged.rule or whole.intent == "person":
         return True
-    return whole.intent is None and intents.is_question(whole.message.text)
+    text = whole.message.text
+    return whole.intent is None and (whole.is_documented or intents.is_question(text) or triage.fits("inquiry", text))
 
 
 def take_bystander(

@@ -124,3 +124,19 @@ async def test_a_reply_by_staff_in_the_channel_answers_it(discord_harness):
     await chat.reply("sam", "Try again now.", await say(discord_harness, "ana", PROBLEM))
     await discord_harness.settle()
     assert "Nothing is waiting" in await chat.command("sam", "pending")
+
+
+async def test_a_statement_that_the_documents_are_about_is_answered(harness, help_folder):
+    chat = await listening(harness, documents=help_folder)
+    post = await say(harness, "ana", "bought an item last week and would rather return it")
+    await shown(chat, chat.under(post), "30 days")
+
+
+@pytest.mark.parametrize(
+    "text", ["new here, how do I order kites", "Hello, is there a kite shop", "I would like to know about kites"]
+)
+async def test_a_question_with_no_question_mark_reaches_staff(slack_harness, clock, text):
+    chat = await listening(slack_harness)
+    await say(slack_harness, "ana", text)
+    clock.advance(16 * MINUTE)
+    assert text in (await card(chat)).text
