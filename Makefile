@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start `sayso` hundreds of times, which is slow with no bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint chaos docs bench-retrieval bench-recall bench-scale bench-console bench bench-growth bench-path bench-workers constraints
+.PHONY: demo test lint chaos docs bench-retrieval bench-recall bench-scale bench-console bench bench-ingest bench-growth bench-path bench-workers constraints
 
 demo: .venv/installed
 	@$(BIN)/sayso demo
@@ -36,6 +36,9 @@ bench-scale: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/pip install --quiet -c constraints.txt -r tests/benchmarks/peers.txt
 	$(BIN)/python -m tests.benchmarks.turns
+
+bench-ingest: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks.ingest
 
 bench-growth: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.growth

@@ -17,7 +17,7 @@ docs/platforms.md explains how to add a platform. All that it takes is exported 
 
 from ..config.platforms import Finding, LinkedMessage, Platform, register
 from ..config.schema.fields import Secret, Section
-from ..memory.messages import Attachment, ButtonPress, Deletion, Edit, Form, Incoming, Outgoing, User
+from ..memory.messages import Attachment, ButtonPress, Deletion, Edit, Form, Incoming, Outgoing, SolvedThread, User
 from .adapter import (
     Adapter,
     CanCheck,
@@ -66,6 +66,7 @@ __all__ = [
     "Secret",
     "Section",
     "Slack",
+    "SolvedThread",
     "Terminal",
     "TryLater",
     "Undeliverable",

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import Protocol
 
 from ..config.errors import SaysoError
-from ..memory.messages import Attachment, ButtonPress, Deletion, Edit, Form, Incoming, Outgoing, User
+from ..memory.messages import Attachment, ButtonPress, Deletion, Edit, Form, Incoming, Outgoing, SolvedThread, User
 
 MOST_MENTIONS = 30  # in one message. A larger team needs a group.
 CLOCK_SKEW_SECONDS = 300  # how far a platform's clock may be from ours
@@ -38,7 +38,7 @@ def clock_offset_of(date_header: str | None) -> float:
 class Receiver(Protocol):
     """The bot, as an adapter sees it."""
 
-    async def receive(self, event: Incoming | ButtonPress | Edit | Deletion) -> None:
+    async def receive(self, event: Incoming | ButtonPress | Edit | Deletion | SolvedThread) -> None:
         """Store an event. Acknowledge it to the platform only after this has returned. A repeat does no harm."""
         ...
 

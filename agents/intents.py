@@ -5,7 +5,6 @@ made of examples and nothing else. Where there is an embedder, a short message m
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 import regex
 
 from ..config import languages
+from ..config.unicode import normalised
 from ..memory.language import ENGLISH, UNSPACED
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ Words = tuple[str, ...]
 def _words(text: str) -> Words:
     """Return a text's words and emoji in lower case. Slack sends an emoji as its name, such as `:rage:`."""
     text = re.sub(r":([\w+-]+):", lambda name: _EMOJI_NAMES.get(name[1], " "), text)
-    plain = re.sub("['’`´\ufe0f]", "", unicodedata.normalize("NFKC", text).casefold())
+    plain = re.sub("['’`´\ufe0f]", "", normalised(text).casefold())
     return tuple(word for word, _ in groupby(WORD.findall(plain)))
 
 

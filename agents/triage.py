@@ -6,7 +6,6 @@ The shipped patterns and examples are in `config/languages/`. An operator adds e
 import asyncio
 import re
 import statistics
-import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from cachetools import LRUCache
 
 from ..config import languages
 from ..config.schema.staff import BUILT_IN_RULES, RuleSettings
+from ..config.unicode import normalised
 from ..memory.language import ENGLISH
 from .intents import QUOTED_LINE
 
@@ -85,7 +85,7 @@ class _Kind:
 
 
 def _plain(text: str) -> str:
-    return " ".join(re.sub("['’`´*_]", "", unicodedata.normalize("NFKC", text).casefold()).split())
+    return " ".join(re.sub("['’`´*_]", "", normalised(text).casefold()).split())
 
 
 def _without_typos(sentence: str) -> str:

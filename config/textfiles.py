@@ -31,16 +31,21 @@ def read_bytes(path: Path, limit: int, setting: str | None) -> bytes:
     return data
 
 
-def decode_text(data: bytes) -> str:
-    """Decode Unicode or Windows-1252 text, and give it Unix line ends. Raises UnreadableFile for binary data."""
-    from bs4.dammit import UnicodeDammit
+def encoding_of(data: bytes) -> str:
+    """Return the encoding of some text. Raises UnreadableFile for binary data."""
+    import chardet
 
-    if not data:
-        return ""
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
+    era = chardet.EncodingEra.MODERN_WEB  # the older code pages win on short English text with a £ or a € in it
+    encoding = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
+    if encoding is None:
         raise UnreadableFile("is not text. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return encoding
+
+
+def decode_text(data: bytes, encoding: str = "") -> str:
+    """Decode text, and give it Unix line ends. Raises UnreadableFile for binary data."""
+    text = data.decode(encoding or encoding_of(data), "replace").removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
 
 def read_text(path: Path, limit: int, setting: str | None) -> str:

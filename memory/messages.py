@@ -9,12 +9,14 @@ import secrets
 import time
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, NamedTuple, cast
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import pydantic
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from ..config.unicode import well_formed
+
+LONGEST_LINK = 250  # characters; three must leave room for the text in a post on Discord
 
 
 def new_id() -> str:
@@ -116,6 +118,12 @@ class Edit(Value):
     message: Incoming
 
 
+class SolvedThread(Value):
+    """A thread in a forum has been marked as solved. `messages` are what people wrote in it, starting with its post."""
+
+    messages: tuple[Incoming, ...]
+
+
 class Deletion(Value):
     """A message was deleted on the platform."""
 
@@ -205,7 +213,7 @@ class Source(Value):
     def __str__(self) -> str:
         page = f"page {self.page}" if self.page else ""
         where = ", ".join(filter(None, [self.heading, page]))
-        if where and self.source == self.link:
+        if where and "://" in self.source and self.link:
             return where
         return f"{self.source} ({where})" if where else self.source
 
@@ -243,14 +251,16 @@ class Outgoing(Value):
         links = [
             ("Open the conversation", self.link),
             ("Open the ticket", self.ticket),
-            *((source.link.partition("//")[2], source.link) for source in self.sources),
+            *((re.sub(r".*?//|#.*", "", source.link), source.link) for source in self.sources),
         ]
         safe: dict[str, str] = {}
         for label, url in links:
-            if 0 < len(url) < 200:
-                safe_url = quote(url, safe=":/?#=&%@+,;~")
-                safe[safe_url] = re.sub(r"[^\w ./-]", "", label)[:60]
-        return [(label, url) for url, label in safe.items() if len(url) < 200][:3]
+            safe_url = quote(url[: 2 * LONGEST_LINK], safe=":/?#=&%@+,;~")
+            if len(safe_url) >= LONGEST_LINK:  # the page will do, without its heading
+                safe_url = safe_url.partition("#")[0]
+            if 0 < len(safe_url) < LONGEST_LINK:
+                safe[safe_url] = re.sub(r"[^\w ./-]", "", unquote(label))[:60]
+        return [(label, url) for url, label in safe.items()][:3]
 
 
 class ToolCall(Value):

@@ -10,9 +10,9 @@ import discord
 from discord import app_commands
 
 from ...config.errors import describe
-from ...memory.messages import Deletion, Edit, Outgoing
+from ...memory.messages import Deletion, Edit, Outgoing, SolvedThread
 from ..adapter import Receiver, clock_offset_of
-from . import events, rendering
+from . import events, history, rendering
 
 # View channels, send messages, attach files, read history, create public threads, send in threads.
 PERMISSIONS = 309237746688
@@ -97,6 +97,17 @@ class Client(discord.Client):
             await self._receiver.receive(Edit(message=incoming))
         if incoming and incoming.addressed and edit.guild_id:
             await self._receiver.receive(incoming)
+
+    async def on_raw_thread_update(self, update: discord.RawThreadUpdateEvent) -> None:
+        """Report a forum's post that has a tag such as Solved."""
+        forum = self.get_channel(update.parent_id)
+        applied = {int(tag) for tag in update.data.get("applied_tags", ())}
+        if isinstance(forum, discord.ForumChannel) and any(
+            tag.id in applied and events.means_solved(tag.name) for tag in forum.available_tags
+        ):
+            messages = await history.post_in_forum(self, forum, update.thread_id, update.data["name"])
+            if messages:
+                await self._receiver.receive(SolvedThread(messages=tuple(messages)))
 
     async def on_raw_message_delete(self, deleted: discord.RawMessageDeleteEvent) -> None:
         deletion = Deletion(id=f"discord:{deleted.message_id}", place=f"discord:{deleted.channel_id}")

@@ -154,3 +154,8 @@ def press_from(interaction: discord.Interaction) -> ButtonPress:
         receipt=interaction.token,
         values=values,
     )
+
+
+def means_solved(tag: str) -> bool:
+    """Whether the name of a forum's tag says that a post has its answer."""
+    return bool(re.fullmatch(r"(?i)\W*(?:(?:re)?solved|answered|fixed|gelöst|résolu|resuelto|resolvido)\W*", tag))

@@ -1,6 +1,6 @@
 """Reads Discord's message history, for the backfill and for a thread's earlier messages."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -34,10 +34,18 @@ async def messages_since(client: discord.Client, place: str, since: float) -> li
     parent = client.get_channel(events.channel_and_thread(place)[0])
     guild: discord.Guild | None = getattr(parent, "guild", None)
     channel = client.get_partial_messageable(events.destination(place), guild_id=guild.id if guild else None)
+    messages = channel.history(limit=None, after=datetime.fromtimestamp(since, UTC))
+    return await _with_roles(client.user.id, place, parent, messages)
+
+
+async def _with_roles(
+    bot_id: int, place: str, parent: object, messages: AsyncIterator[discord.Message]
+) -> list[Incoming]:
+    guild: discord.Guild | None = getattr(parent, "guild", None)
     found: list[Incoming] = []
     members: dict[int, discord.User | discord.Member] = {}
-    async for message in channel.history(limit=None, after=datetime.fromtimestamp(since, UTC)):
-        incoming = events.message_in(place, parent, message, client.user.id)
+    async for message in messages:
+        incoming = events.message_in(place, parent, message, bot_id)
         if not incoming:
             continue
         if guild and message.author.id not in members:  # history leaves out the author's roles
@@ -69,3 +77,18 @@ async def thread_of(client: discord.Client, message: Incoming) -> list[Incoming]
         convert = events.any_post_in if item.id == thread else events.message_in
         converted.append(convert(message.place, client.get_channel(parent), item, client.user.id))
     return sorted(filter(None, converted), key=lambda item: item.sent or 0)
+
+
+async def post_in_forum(client: discord.Client, forum: discord.ForumChannel, thread: int, title: str) -> list[Incoming]:
+    """What people have written in a forum's post, up to 100 messages. It is empty if the first has been deleted."""
+    if client.user is None:
+        return []
+    place = f"discord:{forum.id}:{thread}"
+    channel = client.get_partial_messageable(thread, guild_id=forum.guild.id)
+    found = await _with_roles(
+        client.user.id, place, forum, channel.history(limit=100, after=discord.Object(thread - 1))
+    )
+    if not found or found[0].id != f"discord:{thread}":
+        return []
+    text = found[0].text if found[0].is_forum_post else f"{title}\n{found[0].text}"
+    return [found[0].model_copy(update={"text": text, "audience": f"discord:{forum.id}"}), *found[1:]]

@@ -1,7 +1,6 @@
 """Finds the numbers in a text, with their units, in a form in which `$1,000.00` equals `1000 USD`."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -11,6 +10,7 @@ from typing import Any, cast
 import text_to_num  # pyright: ignore[reportMissingTypeStubs]
 
 from ...config import languages
+from ...config.unicode import normalised
 from ...memory.language import ENGLISH
 
 LONGEST_NUMBER = 40
@@ -102,7 +102,7 @@ def _value(digits: str) -> Decimal | str:
 
 def prepared(text: str) -> str:
     """Return a text with its digits in one form, and without the numbers of its lists and passages."""
-    plain = unicodedata.normalize("NFKC", text).replace("24/7", "24 hours")
+    plain = normalised(text).replace("24/7", "24 hours")
     return _NUMBERING.sub(" ", re.sub(r"(?<=\d)h(?=\d\d\b)", ":", plain))
 
 

@@ -2,9 +2,10 @@
 
 import html
 import re
-import unicodedata
 from collections.abc import Iterable
 from urllib.parse import unquote
+
+from ...config.unicode import normalised
 
 _ENDINGS = (
     "com|org|net|edu|gov|io|co|app|dev|ai|info|biz|me|us|uk|de|fr|es|br|pt|jp|ca|au|eu|ch|nl|ru|cn|ly|gg|xyz|shop"
@@ -26,7 +27,7 @@ _CALLED_A_CODE = re.compile(
 
 
 def _plain(text: str) -> str:
-    return unquote(html.unescape(unicodedata.normalize("NFKC", text))).replace("\\", "").casefold()
+    return unquote(html.unescape(normalised(text))).replace("\\", "").casefold()
 
 
 def _address(link: str) -> str:

@@ -24,7 +24,7 @@ from ...memory.records import usage
 from ..formatting import clock, shortened
 from ..reports import figures, gaps, writing
 from ..turns import cancel
-from . import controls, dispatch, listings, reindex, saved_answer_edits, why
+from . import controls, dispatch, listings, proposed_answers, reindex, saved_answer_edits, why
 from .dispatch import Call, Command, Role, RunningBot, Surface
 from .eraser import Eraser
 
@@ -211,11 +211,16 @@ async def show_stats(call: Call) -> str:
 @command(
     "answers",
     "staff",
-    "The saved answers",
-    usage="[add QUESTION | ANSWER] [edit N [QUESTION |] ANSWER] [remove N]",
+    "The saved answers, and those that are proposed",
+    usage="[add QUESTION | ANSWER] [edit N [QUESTION |] ANSWER] [remove N] [proposed [N]] [accept N] [dismiss N]",
     has_free_text=True,
 )
 async def answers(call: Call) -> str:
+    if call.form and "proposal" in call.form:
+        choice = proposed_answers.from_form(call.form, call.settings.memory.mask)
+        return await call.database.write(proposed_answers.apply, choice)
+    if not call.form and call.text.startswith(proposed_answers.VERBS):
+        return await call.database.write(proposed_answers.apply, proposed_answers.from_text(call.text))
     if call.form:
         edit = saved_answer_edits.from_form(call.form, call.settings.memory.mask)
     elif call.text:
@@ -301,7 +306,7 @@ async def unblock(call: Call) -> str:
 async def read_documents_again(call: Call) -> str:
     if call.bot.documents is None:
         raise SaysoError("This bot has no rag.documents.")
-    report = await reindex.refresh(call.bot.documents)
+    report = await reindex.refresh(call.bot.documents, patience=reindex.PATIENCE_SECONDS)
     return "\n".join([*report.lines, *report.problems])
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from ...config.errors import ConfigError, SaysoError
 from ...memory.masking import masked_by_shape
-from ...memory.records import saved_answers
+from ...memory.records import proposals, saved_answers
 from ..formatting import shortened
 
 _ADD = re.compile(r"add\s++(?P<question>[^|]*[^|\s])\s*+\|\s*+(?P<answer>.+)", re.DOTALL)
@@ -38,7 +38,8 @@ def from_text(text: str) -> Edit:
     found = _ADD.fullmatch(text) or _EDIT.fullmatch(text) or _REMOVE.fullmatch(text)
     if found is None:
         raise ConfigError(
-            "write: answers add QUESTION | ANSWER, answers edit N [QUESTION |] ANSWER, or answers remove N."
+            "write: answers add QUESTION | ANSWER, answers edit N [QUESTION |] ANSWER, answers remove N, "
+            "or answers proposed."
         )
     parts = found.groupdict("")
     number = int(parts["number"]) if "number" in parts else None
@@ -81,4 +82,6 @@ def listing(connection: Connection) -> str:
         f"{saved.id}. {shortened(saved.question, 120)} (for {saved.readers})\n   {shortened(saved.answer, 300)}"
         for saved in saved_answers.everything(connection)
     ]
-    return "\n".join(lines) or "No answer is saved yet."
+    proposed = proposals.count_open(connection)
+    waiting = [f"Proposed, and waiting for staff: {proposed}. `answers proposed` lists them."] if proposed else []
+    return "\n".join([*(lines or ["No answer is saved yet."]), *waiting])

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ...memory.knowledge.search.hybrid import SearchResult
     from .evaluation import ConversationResult, Labelled, QuestionResult
     from .expectations import Conversation
-    from .jsonl import SearchQuestion
+    from .input_files import SearchQuestion
 
 Channel = Annotated[str, typer.Option(metavar="ID", help="Ask as in this channel. By default, as any customer.")]
 
@@ -49,13 +49,13 @@ async def _knowledge(file: Path, needs_documents: bool = True) -> AsyncGenerator
             yield Services(index=index, saved_answers=saved, retractions=Retractions(database, embedder))
 
 
-async def _update(knowledge: "Services") -> None:
+async def _update(knowledge: "Services", patience: float | None = None) -> None:
     """Index what has changed in the folders. Sites are read only if nothing is indexed yet."""
     from ...memory.knowledge.index import Index
     from ..admin.reindex import refresh
 
     if isinstance(knowledge.index, Index):
-        await refresh(knowledge.index, only_watched=not await knowledge.index.is_empty())
+        await refresh(knowledge.index, not await knowledge.index.is_empty(), patience)
 
 
 def _channel_id(channel: str) -> str:
@@ -65,12 +65,12 @@ def _channel_id(channel: str) -> str:
 
 
 async def _search_each(
-    file: Path, questions: Sequence["SearchQuestion"], channel: str
+    file: Path, questions: Sequence["SearchQuestion"], channel: str, patience: float | None = None
 ) -> AsyncGenerator["SearchResult"]:
     """Update the index, and then yield the result of a search for each question, in order."""
     place = _channel_id(channel)
     async with _knowledge(file) as knowledge:
-        await _update(knowledge)
+        await _update(knowledge, patience)
         for asked in questions:
             yield await knowledge.search(asked.question, None, asked.messages, place)
 
@@ -79,16 +79,18 @@ def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Bring the index up to date with rag.documents."""
     from ...adapters.terminal import printable
     from ...memory.knowledge.index import Index
-    from ..admin.reindex import progress_bar
+    from ..admin.reindex import EMBEDDING, READING, progress_bar
 
     async def act() -> None:
         async with _knowledge(config) as knowledge:
             index = knowledge.index
             if not isinstance(index, Index):
                 raise ConfigError("this bot searches your own index, and never writes to it. Nothing to ingest.")
-            with progress_bar() as progress:
-                report = await index.ingest(progress)
-        print(printable("\n".join(report.lines)))
+            with progress_bar(READING) as progress:
+                report = await index.read(progress)
+            print(printable("\n".join(report.lines)), flush=True)
+            with progress_bar(EMBEDDING) as progress:
+                await index.embed(progress)
         if report.problems:
             raise SaysoError("\n".join(report.problems))
 
@@ -97,20 +99,23 @@ def ingest(config: ConfigFile = DEFAULT_CONFIG) -> None:
 
 def search(
     question: Annotated[str | None, typer.Argument(help="What a customer would ask.")] = None,
-    batch: Annotated[Path | None, typer.Option(metavar="FILE", help="Questions as JSON Lines.")] = None,
+    batch: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Questions as JSON Lines, a JSON array or CSV.")
+    ] = None,
     channel: Channel = "",
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Retrieve exactly as the agent does."""
     from ...adapters.terminal import printable
-    from .jsonl import SearchQuestion, read_lines
+    from ..admin.reindex import PATIENCE_SECONDS
+    from .input_files import SearchQuestion, read_records
 
     if (question is None) == (batch is None):
         raise ConfigError('give one question, as in sayso search "How do I return a mug?", or --batch FILE.')
-    questions = read_lines(batch, SearchQuestion) if batch else [SearchQuestion(id="", question=question or "")]
+    questions = read_records(batch, SearchQuestion) if batch else [SearchQuestion(id="", question=question or "")]
 
     async def act() -> None:
-        async with aclosing(_search_each(config, questions, channel)) as searches:
+        async with aclosing(_search_each(config, questions, channel, None if batch else PATIENCE_SECONDS)) as searches:
             for asked in questions:
                 found = await anext(searches)
                 if batch:
@@ -123,7 +128,9 @@ def search(
                 if found.declined:
                     print("Declined: no passage is close enough. The nearest are:\n")
                 for hit in found.hits:
-                    print(printable(f"{hit.score:.2f}  {hit.source}  ({hit.heading})\n{hit.quote}\n"))
+                    title = f"{hit.score:.2f}  {hit.source}  ({hit.heading})"
+                    link = "" if hit.link == hit.source else hit.link
+                    print(printable("\n".join(filter(None, [title, link, hit.quote]))), end="\n\n")
 
     asyncio.run(act())
 
@@ -175,7 +182,9 @@ async def _warn_of_unknown_sources(file: Path, names: set[str]) -> None:
 
 
 def evaluate(
-    file: Annotated[Path, typer.Argument(help="JSON Lines: questions with `gold`, and conversations with `turns`.")],
+    file: Annotated[
+        Path, typer.Argument(help="JSON Lines, JSON or CSV: questions with `gold`, and conversations with `turns`.")
+    ],
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result here too.")] = None,
     compare: Annotated[Path | None, typer.Option(metavar="FILE", help="A saved result. By default the last.")] = None,
     channel: Channel = "",
@@ -186,13 +195,13 @@ def evaluate(
     from ...config.loading.loader import load_config
     from .evaluation import Evaluation, Labelled
     from .expectations import Conversation
-    from .jsonl import read_lines, read_mixed_lines
+    from .input_files import read_mixed_records, read_records
 
     def schema_of(line: dict[str, object]) -> type[Labelled | Conversation]:
         return Conversation if "turns" in line else Labelled
 
     last = load_config(config)[0].data_dir / f"eval-{file.stem}.json"
-    lines = read_mixed_lines(file, schema_of)
+    lines = read_mixed_records(file, schema_of)
     by_id: dict[str, Labelled | Conversation] = {}
     for number, line in enumerate(lines, 1):
         id = str(number if line.id is None else line.id)
@@ -204,7 +213,7 @@ def evaluate(
     conversations = {id: line for id, line in by_id.items() if isinstance(line, Conversation)}
     earlier = None
     if compare or last.exists():
-        earlier = next(iter(read_lines(compare or last, Evaluation)), None)
+        earlier = next(iter(read_records(compare or last, Evaluation)), None)
 
     async def score() -> Evaluation:
         result = Evaluation(

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from ...config.schema.fields import Many
 from ...memory.knowledge.search.hybrid import SearchResult
-from .jsonl import SearchQuestion
+from .input_files import SearchQuestion
 
 
 class Labelled(SearchQuestion):

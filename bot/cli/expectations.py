@@ -1,7 +1,6 @@
 """The conversations of `sayso eval`: what is said in each turn, and what the bot is expected to do."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from ...config.schema.fields import Many, Section, Text, wrong_key
+from ...config.unicode import normalised
 from ..formatting import shortened
 
 
@@ -85,7 +85,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _plain(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("’", "'").replace("–", "-")
+    plain = normalised(text).casefold().replace("’", "'").replace("–", "-")
     return " ".join(re.sub(r"[*`]", "", plain).split())
 
 

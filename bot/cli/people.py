@@ -57,7 +57,7 @@ def import_chats(
 def _rows_to_import(file: Path, settings: "Config") -> list[dict[str, Any]]:
     from ...memory.masking import masked
     from ..admin import people
-    from .jsonl import ImportedMessage, read_lines
+    from .input_files import ImportedMessage, read_records
 
     return [
         {
@@ -68,7 +68,7 @@ def _rows_to_import(file: Path, settings: "Config") -> list[dict[str, Any]]:
             "text": masked(line.text, settings.memory.mask),
             "created": line.time.replace(tzinfo=line.time.tzinfo or UTC).timestamp(),
         }
-        for line in read_lines(file, ImportedMessage)
+        for line in read_records(file, ImportedMessage)
     ]
 
 
@@ -95,9 +95,9 @@ def search_history(
 ) -> None:
     """Recall as the agent does in a direct message."""
     from ..admin import people
-    from .jsonl import RecallQuestion, read_lines
+    from .input_files import RecallQuestion, read_records
 
-    questions = read_lines(batch, RecallQuestion)
+    questions = read_records(batch, RecallQuestion)
 
     async def act() -> None:
         async with opened_database(config) as (settings, database), _recall(settings, database) as recall:

@@ -3,8 +3,8 @@
 from aiohttp import web
 
 from ...memory.history import browse
-from ...memory.records import saved_answers
-from ..admin import dispatch, saved_answer_edits
+from ...memory.records import document_sets, proposals, saved_answers
+from ..admin import dispatch, proposed_answers, saved_answer_edits
 from ..admin.commands import COMMANDS
 from ..admin.dispatch import Call
 from ..reports import gaps
@@ -14,7 +14,7 @@ from .rendering import ROWS, PageRequest, redirect
 async def page(page_request: PageRequest) -> web.Response:
     """Render the Knowledge page. The gaps, the saved answers and the documents are each paged separately."""
     services = page_request.bot.profile.services
-    index = page_request.bot.documents
+    proposed = await page_request.database.read(proposals.newest, page_request.number("proposed"), ROWS + 1)
     documents = await page_request.database.read(browse.indexed_documents, page_request.asked("after"), ROWS + 1)
     all_saved = await page_request.database.read(saved_answers.everything)
     saved = [one for one in reversed(all_saved) if one.id < page_request.number("before")]
@@ -38,14 +38,18 @@ async def page(page_request: PageRequest) -> web.Response:
         older_saved=older_saved,
         documents=documents[:ROWS],
         more_documents=more_documents,
-        report=index.last_report if index else None,
+        proposed=proposed[:ROWS],
+        older_proposed=page_request.with_query(proposed=proposed[ROWS - 1].id) if len(proposed) > ROWS else None,
+        describe_scope=saved_answers.describe_scope,
+        syncs=await page_request.database.read(document_sets.latest),
     )
 
 
 async def change_answer(page_request: PageRequest) -> web.Response:
-    """Add, edit or remove a saved answer from the page's form, through the `answers` command."""
+    """Change a saved answer, or decide a proposed one, from the page's form, through the `answers` command."""
     bot = page_request.bot
-    description = str(saved_answer_edits.from_form(page_request.form, bot.profile.settings.memory.mask))
+    reader = proposed_answers if "proposal" in page_request.form else saved_answer_edits
+    description = str(reader.from_form(page_request.form, bot.profile.settings.memory.mask))
     call = Call.in_bot("console", bot, page_request.user, description, page_request.form)
     await dispatch.run(COMMANDS["answers"], call)
     return redirect("/knowledge", "saved")

@@ -8,6 +8,7 @@ edited_messages.py  keeps the new text of an edited message for staff
 forwarding.py       posts the customer's messages and files under its card
 updates.py          stores a change, and shows it on the card and to webhooks
 briefing.py         what staff are told of the conversation so far
+proposing.py        proposes what resolved a hand-over, or solved a thread, as a saved answer
 saving.py           the form that saves a reply as an answer, and who may get that
 cards.py            what its card shows, and the other forms that the card opens
 schedule.py         when each deadline falls, and who is mentioned

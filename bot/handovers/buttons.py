@@ -20,7 +20,7 @@ from ...memory.records import audit
 from ...memory.records.handovers import Handover, Suggestion
 from ...memory.records.usage import DAY
 from ..formatting import visible
-from . import briefing, cards, lifecycle, rating, saving, schedule, updates
+from . import briefing, cards, lifecycle, proposing, rating, saving, schedule, updates
 
 LONGEST_SNOOZE_DAYS = 30
 
@@ -127,7 +127,9 @@ def _apply(
             closing = {"closes_at": time.time() + settings.staff.close_after, "snoozed_until": 0}
             change(status="handed back", **lifecycle.NOBODY_WAITS, **closing)
         case _:
-            rating.ask(connection, settings, lifecycle.close(connection, settings, handover, None, member), turn)
+            resolved = lifecycle.close(connection, settings, handover, None, member)
+            proposing.from_handover(connection, resolved)
+            rating.ask(connection, settings, resolved, turn)
 
 
 def _reply(connection: Connection, settings: Settings, handover: Handover, member: User, text: str, turn: int) -> None:

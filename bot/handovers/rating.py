@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from ...config.schema.settings import Settings
 from ...memory.messages import Button, ButtonId, ButtonPress, Outgoing, User
 from ...memory.queues import outbox
-from ...memory.records import flags
+from ...memory.records import flags, proposals
 from ...memory.records.handovers import Handover
 from . import schedule, updates
 
@@ -49,6 +49,7 @@ def handle_press(
     else:
         updates.change(connection, settings, handover, is_rated_good=press.button_id.choice == "good")
         if press.button_id.choice == "bad":
+            proposals.withdraw(connection, handover.conversation)
             mentions = schedule.responsible(settings, handover)
             updates.under_card(
                 connection, handover, "The customer has rated this as bad.", handover.data_owner, None, mentions

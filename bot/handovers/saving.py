@@ -9,7 +9,7 @@ from ...config.addresses import channel_of, is_local
 from ...config.schema.settings import Settings
 from ...memory.history import transcript
 from ...memory.messages import ButtonId, Field, Form, User
-from ...memory.records import saved_answers
+from ...memory.records import handovers, proposals, saved_answers
 from ...memory.records.handovers import Handover
 from .cards import fitted
 
@@ -54,31 +54,32 @@ def scopes_for(settings: Settings, customer: User, place: str, audience: str | N
     return scopes
 
 
-def _known_names(connection: Connection, handover: Handover) -> set[str]:
+def details_in(connection: Connection, handover: Handover, text: str) -> list[str]:
+    """Return the personal details in a text, with the names of those who have written in the conversation."""
     said = transcript.latest(connection, handover.conversation, LOOKED_BACK)
-    return {handover.customer.name, handover.account, *(row.author for row in said if row.role == "user")}
+    names = {handover.customer.name, handover.account, *(row.author for row in said if row.role == "user")}
+    return personal_details(text, names)
 
 
-def _own_scope(handover: Handover) -> str:
+def own_scope(handover: Handover) -> str:
     return saved_answers.account_scope(handover.account) if handover.account else handover.customer.id
 
 
-def _may_be_for_everyone(handover: Handover, details: list[str]) -> bool:
+def may_be_for_everyone(handover: Handover, details: list[str]) -> bool:
     """Whether an answer is for everyone unless staff say otherwise: it is from an open channel, and has no details."""
     is_open_channel = not handover.account and handover.audience == channel_of(handover.place)
     return is_open_channel and not details
 
 
 def form(connection: Connection, handover: Handover) -> Form:
-    names = _known_names(connection, handover)
     texts = {"question": handover.question, "answer": handover.answer}
-    details = {name: personal_details(text, names) for name, text in texts.items()}
+    details = {name: details_in(connection, handover, text) for name, text in texts.items()}
     fields = [
         Field(name=name, label=name.capitalize(), value=fitted(text), hint=_pointing_out(details[name]))
         for name, text in texts.items()
     ]
     choices = {OWN: f"Only {handover.account or 'this customer'}", EVERYONE: "Everyone"}
-    if _may_be_for_everyone(handover, [*details["question"], *details["answer"]]):
+    if may_be_for_everyone(handover, [*details["question"], *details["answer"]]):
         choices = {IF_IMPERSONAL: "Everyone, unless it has names, addresses or codes"} | choices
     hint = "Before it goes to everyone, take out names, addresses and codes. Not all are recognised."
     readers = Field(name="readers", label="Who may get it", value=next(iter(choices)), choices=choices, hint=hint)
@@ -91,10 +92,12 @@ def _pointing_out(details: list[str]) -> str:
 
 def save(connection: Connection, handover: Handover, question: str, answer: str, readers: str) -> str:
     """Save the answer, and return what to tell the member of staff."""
-    details = personal_details(f"{question}\n{answer}", _known_names(connection, handover))
+    details = details_in(connection, handover, f"{question}\n{answer}")
     choice = readers.strip().lower()
-    is_for_everyone = choice == EVERYONE or (choice != OWN and _may_be_for_everyone(handover, details))
-    scope = None if is_for_everyone else _own_scope(handover)
+    is_for_everyone = choice == EVERYONE or (choice != OWN and may_be_for_everyone(handover, details))
+    scope = None if is_for_everyone else own_scope(handover)
     number = saved_answers.save(connection, question, answer, scope)
+    handovers.change(connection, handover, is_saved=True)
+    proposals.withdraw(connection, handover.conversation)
     lines = [f"Saved as answer {number}, for {saved_answers.describe_scope(scope)}. /sayso answers lists them all."]
     return "\n".join(filter(None, [*lines, _pointing_out(details)]))

@@ -16,7 +16,7 @@ from ...config.wording import filled
 from ...memory.database import StorageError
 from ...memory.language import language_of
 from ...memory.masking import each_text, masked, masked_by_shape
-from ...memory.messages import ButtonPress, Deletion, Edit, Form, Incoming, Outgoing, User
+from ...memory.messages import ButtonPress, Deletion, Edit, Form, Incoming, Outgoing, SolvedThread, User
 from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import Owner
@@ -25,7 +25,7 @@ from .. import alerts
 from ..admin import forget
 from ..admin.commands import COMMANDS, answer_in_chat
 from ..admin.dispatch import RunningBot
-from ..handovers import edited_messages
+from ..handovers import edited_messages, proposing
 from ..handovers import updates as handover_updates
 from ..profile import Profile
 from ..turns import intake, overheard, screening
@@ -64,11 +64,13 @@ class EventReceiver:
     def _settings(self) -> Settings:
         return self._profile.settings
 
-    async def receive(self, event: Incoming | ButtonPress | Edit | Deletion) -> None:
+    async def receive(self, event: Incoming | ButtonPress | Edit | Deletion | SolvedThread) -> None:
         if isinstance(event, Deletion):
             return await self._database.write_with_retry(forget.erase_message, self._profile.policies, event.id)
         if isinstance(event, Edit):
             return await self._take_edit(event.message)
+        if isinstance(event, SolvedThread):
+            return await self._take_solved(event)
         backfill = self.backfills.get(platform_of(event.place))
         try:
             if isinstance(event, Incoming) and backfill and backfill.holds_workers_back:
@@ -89,6 +91,25 @@ class EventReceiver:
         await self._database.write(
             edited_messages.add, settings, message.model_copy(update={"user": user, "text": text})
         )
+
+    async def _take_solved(self, thread: SolvedThread) -> None:
+        """Propose a thread's answer, if the bot serves its forum or has taken part in it."""
+        first = thread.messages[0]
+        channel = self._settings.for_place(first.place)
+        is_served = channel.answer == "questions" or channel.account or await self._database.read(inbox.find, first.id)
+        if not (self._profile.team and is_served):
+            return
+        adapter = self._adapters[platform_of(first.place)]
+        authors = {each.user.id: each.user for each in thread.messages}
+        known = {id: await self._profile.identify(adapter, author) for id, author in authors.items()}
+        messages = [each.model_copy(update={"user": known[each.user.id]}) for each in thread.messages]
+
+        def propose(connection: Connection) -> None:
+            kept = [each for each in messages if not self._is_from_before_erasure(connection, each)]
+            if kept[:1] == messages[:1]:
+                proposing.from_thread(connection, self._settings, self._profile.team, kept)
+
+        await self._database.write(propose)
 
     async def _store_missed(self, message: Incoming) -> None:
         await self.store(message)

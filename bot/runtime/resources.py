@@ -168,9 +168,9 @@ class Resources:
         if not run.conversation.is_resumed and await token_budget.is_spent(self.database, settings):
             raise BudgetSpent("today's token budget is spent (limits.daily_tokens).")
 
-    async def build_index(self, documents: "Index") -> None:
+    async def build_index(self, documents: "Index", patience: float | None) -> None:
         """Index the documents at the start. Until that is done, health says that messages have to wait."""
-        await reindex.prepare(documents)
+        await reindex.prepare(documents, patience)
         self._is_indexing = False
 
     async def warm_up(self) -> None:

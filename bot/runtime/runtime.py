@@ -11,6 +11,7 @@ from ...adapters.adapter import Adapter, look_up
 from ...adapters.background import Background
 from ...adapters.local import PlaygroundAdapter
 from ...adapters.signed_webhooks import SignedWebhooks
+from ...adapters.terminal import Terminal
 from ...adapters.webhook import PLACE as WEBHOOK
 from ...adapters.webhook import Webhook
 from ...config.addresses import LOCAL, is_playground, platform_of
@@ -154,7 +155,11 @@ class Runtime:
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
         await self._connect()
         if resources.documents:
-            await resources.build_index(resources.documents)
+            # A test or a script gets the same answers each time. A person should not have to wait for the vectors.
+            is_in_a_terminal = any(isinstance(each.adapter, Terminal) for each in self.platforms.values())
+            has_people = self._is_service or is_in_a_terminal
+            await resources.build_index(resources.documents, reindex.PATIENCE_SECONDS if has_people else None)
+            self._supervise(reindex.finish_vectors(resources.documents))
             self._supervise(reindex.watch(resources.documents, settings.rag.refresh))
             await self.database.write_with_retry(key_values.put, key_values.INDEX_READY, 1)
         if self._is_service:

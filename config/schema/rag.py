@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ..errors import suggest
 from .fields import Address, Channel, Count, Duration, Many, Secret, Section, Share, Text, as_list, wrong_key
@@ -58,10 +58,29 @@ class VectorStoreSettings(Section):
 
 
 class DocumentSet(Section):
-    location: Text = Field(alias="path", description="A folder, or the address of a sitemap or of its site.")
+    location: Text = Field(
+        alias="path",
+        description="A folder, or the address of a site, a repository, Zendesk, Notion or Confluence.",
+    )
     channels: Annotated[tuple[Channel, ...], BeforeValidator(as_list)] = Field(
         default=(),
         description="Only questions in these channels can find these documents. By default any question can.",
+    )
+    exclude: Annotated[tuple[Text, ...], BeforeValidator(as_list)] = Field(
+        default=(), description="Paths to leave out, written as in `.gitignore`."
+    )
+    base_url: Address | None = Field(
+        default=None, description="Where a folder or a repository is published. Answers then link to its pages."
+    )
+    generator: Literal["docusaurus", "mkdocs", "mintlify", "gitbook", "vitepress"] | None = Field(
+        default=None, description="What publishes the folder. By default its config says, or else its markup."
+    )
+    branch: Text | None = Field(default=None, description="A repository's branch or tag. By default its main one.")
+    folder: Text | None = Field(default=None, description="The folder to read in a repository.")
+    token: Secret | None = Field(default=None, description="The token for a repository, Zendesk, Notion or Confluence.")
+    email: Text | None = Field(default=None, description="The account of an API token, in Zendesk or Confluence Cloud.")
+    api_url: Address | None = Field(
+        default=None, description="The service's API, if it is not at the usual address. The token is sent there."
     )
 
     @classmethod
@@ -78,6 +97,27 @@ class DocumentSet(Section):
             return {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
         return {"path": str(data)} if isinstance(data, Path) else data
 
+    @field_validator("location")
+    @classmethod
+    def _as_an_address(cls, location: str) -> str:
+        """Write a repository's address, as git shows it, with the scheme that says that it is one."""
+        if re.match(r"(?:git\+\w+|zendesk|confluence|notion)://[^/]*@", location) and not re.match(
+            r"git\+ssh://[^/:]*@", location
+        ):
+            raise ValueError("take the credentials out of this address, and give them as token")
+        over_ssh = re.fullmatch(r"(git@[\w.-]+):(.+)", location)
+        if over_ssh:
+            return f"git+ssh://{over_ssh[1]}/{over_ssh[2]}"
+        if re.fullmatch(r"(?:https?|ssh|file)://\S+\.git/?", location):
+            return cls._as_an_address(f"git+{location}")
+        return location
+
+    @model_validator(mode="after")
+    def _base_url_is_a_folder(self) -> Self:
+        if self.base_url and not re.fullmatch(r"https?://[^\s?#@]+", self.base_url):
+            raise wrong_key("base_url", "give only the address of the folder, such as https://docs.example.com/")
+        return self
+
     @property
     def scheme(self) -> str:
         """The kind of source, such as `https`. Empty for a folder."""
@@ -88,7 +128,12 @@ class DocumentSet(Section):
     def name(self) -> str:
         """The set's name, which stays the same if the bot's folder is moved, and changes if its channels do."""
         place = self.location if self.scheme else Path(self.location).name
-        return " ".join([place, *sorted(self.channels)])
+        return " ".join(filter(None, [place, self.branch, self.folder, *sorted(self.channels)]))
+
+    @property
+    def label(self) -> str:
+        """What reports call the set."""
+        return " ".join(filter(None, [self.location, self.branch, self.folder]))
 
     def is_visible_in(self, place: str) -> bool:
         """Whether a question that is asked in this place may find these documents."""
@@ -97,14 +142,18 @@ class DocumentSet(Section):
 
 class RagSettings(Section):
     enabled: bool = Field(default=True, description="With `false`, retrieval is off, and the section can stay.")
-    documents: Many[DocumentSet] = Field(default=[], description="A folder, a sitemap's address, or a list of them.")
-    refresh: Duration = Field(default=6 * 3600, description="How often a running bot reads the sites again.")
+    documents: Many[DocumentSet] = Field(default=[], description="A folder, an address, or a list of them.")
+    refresh: Duration = Field(
+        default=6 * 3600, description="How often a running bot reads all that is not a folder again."
+    )
     top_k: int = Field(default=5, ge=1, le=100, description="How many passages a search returns.")
     prompt_characters: Count = Field(
         default=12_500,
         description="How much text from passages a model gets. It gets at least ten, and at least `top_k`.",
     )
-    chunk_size: int = Field(default=1000, ge=100, description="The longest passage, in characters.")
+    chunk_size: int = Field(
+        default=1000, ge=100, description="The longest passage, in characters. A wide table's can be longer."
+    )
     retrieval_strategy: Literal["hybrid", "semantic", "keyword"] = Field(
         default="hybrid", description="Vectors and keywords together, or one of them."
     )

@@ -159,6 +159,7 @@ class Limits(Section):
         default=8000, description="How much text is kept of an attached file. A longer one loses its middle."
     )
     document_bytes: Count = Field(default=50 * MEGABYTE, description="The largest document.")
+    site_pages: Count = Field(default=20_000, description="The most pages of one site. A larger site is not read.")
     document_seconds: Duration = Field(
         default=15,
         description=(

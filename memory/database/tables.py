@@ -234,7 +234,8 @@ audit = Table(
     Column("detail", Text, nullable=False),
 )
 
-# `digest` covers the text and the settings that shaped its passages.
+# `digest` covers the text and the settings that shaped its passages. `notes` say what was left out or is doubtful.
+# `memo` is what its source wants to know at the next ingest.
 documents = Table(
     "documents",
     metadata,
@@ -245,9 +246,22 @@ documents = Table(
     Column("stamp", Text, nullable=False),
     Column("digest", Text, nullable=False),
     Column("indexed", Float, nullable=False),
+    Column("notes", Json),
+    Column("memo", Json),
+)
+
+# The last reading of each entry of `rag.documents`.
+document_sets = Table(
+    "document_sets",
+    metadata,
+    Column("location", Text, primary_key=True),
+    Column("time", Float, nullable=False),
+    Column("problems", Json, nullable=False),
+    Column("skipped", Json, nullable=False),
 )
 
 # `key` is a hash of all that was embedded, and the passage's id in the vector store.
+# `vector` is empty until it has been made. With no `link`, the passage has its document's.
 passages = Table(
     "passages",
     metadata,
@@ -260,6 +274,7 @@ passages = Table(
     Column("text", Text, nullable=False),
     Column("embedder", Text, nullable=False),
     Column("vector", LargeBinary, nullable=False),
+    Column("link", Text),
     Index("passages_source", "source", "position"),
 )
 
@@ -325,6 +340,24 @@ answers = Table(
     Column("answer", Text, nullable=False),
     Column("saved", Float, nullable=False),
     Column("scope", Text),
+    sqlite_autoincrement=True,
+)
+
+# Answers that wait for staff to save or dismiss them. One is erased with any person or message in `made_from`.
+proposals = Table(
+    "proposals",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("conversation", Text, nullable=False),
+    Column("link", Text, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("answer", Text, nullable=False),
+    Column("scope", Text, nullable=False),
+    Column("is_impersonal", Boolean, nullable=False),
+    Column("made_from", Json, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("created", Float, nullable=False),
+    Index("proposals_conversation", "conversation"),
     sqlite_autoincrement=True,
 )
 

@@ -13,7 +13,8 @@ from ..messages import Message
 from . import passages
 from .bm25 import KeywordIndex
 from .embedder import Embedder
-from .ingest.pipeline import Ingest, Progress, Report
+from .ingest.pipeline import Ingest, Progress
+from .ingest.report import Report
 from .ingest.sources import sources_of
 from .passages import Passage
 from .search.corpus import Corpus
@@ -22,6 +23,7 @@ from .stores import ArrayStore, VectorStore
 from .terms import passage_terms
 
 SYNC_GROUP = 500
+EMBEDDING_GROUP = 16  # small, so that stopping and other searches wait under a second
 SKIP_SECONDS = 30  # so that not every customer waits out a dead store's timeout
 
 CorpusFor = Callable[[str, Sequence[Message]], Awaitable[Corpus]]
@@ -54,10 +56,15 @@ class Index:
         self._skip_vectors_until = 0.0
         self._fingerprint: object = None
         self._over_budget: dict[tuple[str, str], str] = {}
-        self.last_report: Report | None = None
+        self._without_vectors: dict[str, str] = {}
+        self._waiting: set[str] = set()
+        """The documents that have such a passage."""
+        self._with_vectors: dict[str, str] = {}
+        """For each set that has any vector, the key of a passage that has one."""
         self.languages: Sequence[str] = ()
         self._syncing = asyncio.Lock()
         self._ingesting = asyncio.Lock()
+        self._embedding = asyncio.Lock()
 
     async def search(
         self, text: str, top_k: int | None = None, history: Sequence[Message] = (), place: str = ""
@@ -82,20 +89,25 @@ class Index:
     def _visible_in(self, place: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.name for each in self._settings.rag.documents if each.is_visible_in(place)))
 
-    async def _vector_scores(self, text: str, visible: tuple[str, ...]) -> VectorScores:
+    async def _vector_scores(self, text: str, visible: tuple[str, ...]) -> VectorScores | None:
+        """Return None while no passage has its vector."""
+        if self._without_vectors and not self._with_vectors:
+            await self._load()
+            if not self._with_vectors:
+                return None
         vector, _ = await asyncio.gather(self._embedder.embed_question(text), self.sync())
         nearest: dict[str, float] = {}
         limited_stores = [self._limited[name] for name in visible if name in self._limited]
         for store in [self._store, *limited_stores]:
             nearest |= await store.nearest(vector, CANDIDATES)
-        if not nearest and any(name in self._collections for name in visible):
+        if not nearest and any(name in self._with_vectors for name in visible):
             raise ServiceError("the vector store has lost its passages.")
 
         async def similarity_to(keys: list[str]) -> float:
             found = await self._database.read(passages.vectors_of, keys)
             return max((float(other @ vector) for other in found.values()), default=0)
 
-        return VectorScores(nearest, similarity_to, self._embedder.understands)
+        return VectorScores(nearest, similarity_to, self._embedder.understands, self._waiting)
 
     async def _corpus(self, visible: tuple[str, ...]) -> CorpusFor:
         if visible not in self._corpora:
@@ -137,29 +149,63 @@ class Index:
         if self._loaded_version and 0 <= version - self._loaded_version <= own_changes - self._own_changes_loaded:
             return self._loaded_version
         if version != self._loaded_version:
-            self._collections = await self._database.read(passages.by_collection, self._embedder.name)
+            collections = await self._database.read(passages.by_collection, self._embedder.name)
+            missing = self._without_vectors = await self._database.read(passages.without_vectors, self._embedder.name)
+            self._waiting = set(missing.values())
+            self._with_vectors = {
+                name: each.key for name, own in collections.items() for each in own if each.key not in missing
+            }
             self._loaded_version = version
             self._own_changes_loaded = own_changes
-            self._corpora = {}
-            self.languages = ()
+            if collections != self._collections:
+                self._collections = collections
+                self._corpora = {}
+                self.languages = ()
         return version
 
     async def ingest(self, progress: Progress, only_watched: bool = False) -> Report:
-        """Bring the passages in SQL up to date. With `only_watched`, read only watched sources, such as folders."""
+        """Bring the passages in SQL up to date, and make their vectors."""
+        report = await self.read(progress, only_watched)
+        await self.embed(progress)
+        return report
+
+    async def read(self, progress: Progress, only_watched: bool = False) -> Report:
+        """Bring the passages in SQL up to date, so that keywords find them.
+
+        With `only_watched`, read only watched sources, such as folders.
+        """
         self._fingerprint = await asyncio.to_thread(self._fingerprints)
         try:
             async with self._ingesting:
-                ingest = Ingest(self._database, self._embedder, self._settings, progress, self._over_budget)
-                self._running = ingest
+                self._running = Ingest(self._database, self._embedder.name, self._settings, progress, self._over_budget)
                 try:
-                    self.last_report = await ingest.run(only_watched)
+                    return await self._running.run(only_watched)
                 finally:
                     self._running = None
                     self._own_changes_loaded = 0
-                return self.last_report
         except BaseException:
             self._fingerprint = None
             raise
+
+    async def embed(self, progress: Progress) -> None:
+        """Make the vectors that passages lack. Each group is stored at once, so an interruption loses little."""
+        if self._settings.rag.retrieval_strategy == "keyword":
+            return
+        async with self._embedding:
+            keys = list(await self._database.read(passages.without_vectors, self._embedder.name))
+            for start in range(0, len(keys), EMBEDDING_GROUP):
+                progress(start, len(keys))
+                texts = await self._database.read(passages.texts_to_embed, keys[start : start + EMBEDDING_GROUP])
+                vectors = await self._embedder.embed(list(texts.values()))
+                await self._database.write(passages.add_vectors, dict(zip(texts, vectors, strict=True)))
+            if keys or self._without_vectors:
+                await self._database.write(passages.raise_version)
+            progress(len(keys), len(keys))
+
+    @property
+    def lacks_vectors(self) -> bool:
+        """Whether `embed` has work to do, as far as the last search or `warm_up` has seen."""
+        return bool(self._without_vectors) and self._settings.rag.retrieval_strategy != "keyword"
 
     async def is_empty(self) -> bool:
         await self._load()
@@ -192,6 +238,7 @@ class Index:
 
     async def _fill(self, store: VectorStore, names: Sequence[str]) -> None:
         wanted = {passage.key for name in names for passage in self._collections.get(name, [])}
+        wanted -= self._without_vectors.keys()
         present = await store.keys()
         for group in _groups(present - wanted):
             await store.remove(group)
@@ -205,15 +252,21 @@ class Index:
         await self.sync()
         by_entry = {entry: self._collections.get(entry.name, []) for entry in self._settings.rag.documents}
         empty = [entry.location for entry, indexed in by_entry.items() if not indexed]
+        names = {entry.name for entry in by_entry}
         if empty:
             raise SaysoError(f"nothing is indexed from {empty[0]}. `sayso ingest` says why")
-        for entry, indexed in by_entry.items():
+        for name, key in self._with_vectors.items():
             # A stored vector, so that the check costs nothing at an embedding provider.
-            for vector in (await self._database.read(passages.vectors_of, [indexed[0].key])).values():
-                if not await self._limited.get(entry.name, self._store).nearest(vector, 1):
+            for vector in (await self._database.read(passages.vectors_of, [key])).values():
+                if name in names and not await self._limited.get(name, self._store).nearest(vector, 1):
                     self._synced_version = None
                     raise SaysoError("the vector store has lost its passages, and is being filled again")
-        return f"{sum(map(len, by_entry.values())):,} passages"
+        count = f"{sum(map(len, by_entry.values())):,} passages"
+        return (
+            f"{count}, of which some are found by keywords until their vectors are made"
+            if self.lacks_vectors
+            else count
+        )
 
 
 def _groups(keys: set[str]) -> list[list[str]]:

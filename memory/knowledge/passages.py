@@ -3,16 +3,20 @@
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from ..database import key_values
 from ..database.backend import is_postgres
 from ..database.tables import documents, passages
 from .embedder import Vectors
+from .terms import without_addresses
 
 VERSION = "index_version"
+
+_HAS_NO_VECTOR = func.length(passages.c.vector) == 0
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class StoredDocument:
     stamp: str
     digest: str
     indexed: float
+    notes: list[str]
+    memo: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -56,33 +62,47 @@ def version(connection: Connection) -> float:
     return key_values.get(connection, VERSION) or 0
 
 
-def stored_documents(connection: Connection) -> dict[str, StoredDocument]:
-    return {row["source"]: StoredDocument(**row) for row in connection.execute(select(documents)).mappings()}
-
-
-def restamp(connection: Connection, source: str, stamp: str) -> None:
-    """Store a new stamp for a document whose content has not changed."""
-    connection.execute(update(documents).filter_by(source=source).values(stamp=stamp))
-
-
-def remove_document(connection: Connection, source: str) -> None:
-    connection.execute(delete(passages).filter_by(source=source))
-    connection.execute(delete(documents).filter_by(source=source))
+def raise_version(connection: Connection) -> None:
     key_values.put(connection, VERSION, version(connection) + 1)
 
 
-def replace_document(
-    connection: Connection,
-    document: StoredDocument,
-    embedder: str,
-    parts: Sequence[Passage],
-    vectors: Mapping[str, Vectors],
+def stored_documents(connection: Connection) -> dict[str, StoredDocument]:
+    found: dict[str, StoredDocument] = {}
+    for row in connection.execute(select(documents)).mappings():
+        fields: dict[str, Any] = {**row, "notes": row["notes"] or [], "memo": row["memo"] or {}}
+        found[row["source"]] = StoredDocument(**fields)
+    return found
+
+
+def _row(document: StoredDocument) -> dict[str, Any]:
+    return vars(document) | {"notes": document.notes or None, "memo": document.memo or None}
+
+
+def restamp(connection: Connection, unchanged: Sequence[StoredDocument]) -> None:
+    """Store the new stamps and memos of documents whose content has not changed."""
+    for document in unchanged:
+        same = update(documents).filter_by(source=document.source, digest=document.digest)
+        connection.execute(same.values(stamp=document.stamp, memo=document.memo or None))
+
+
+def remove_documents(connection: Connection, sources: Sequence[str]) -> None:
+    connection.execute(delete(passages).where(passages.c.source.in_(sources)))
+    connection.execute(delete(documents).where(documents.c.source.in_(sources)))
+    raise_version(connection)
+
+
+def replace_documents(
+    connection: Connection, changed: Sequence[tuple[StoredDocument, Sequence[Passage]]], embedder: str
 ) -> None:
-    remove_document(connection, document.source)
-    connection.execute(insert(documents), vars(document))
+    """Store documents with their passages. A passage that is as it was keeps its vector, and a new one has none yet."""
+    sources = [document.source for document, _ in changed]
+    before = connection.execute(select(passages.c.key, passages.c.vector).where(passages.c.source.in_(sources)))
+    vectors = {row.key: row.vector for row in before}
+    remove_documents(connection, sources)
+    connection.execute(insert(documents), [_row(document) for document, _ in changed])
     rows = [
-        {"key": part.key, "source": part.source, "position": at, "heading": part.heading, "text": part.text}
-        | {"page": part.page, "embedder": embedder, "vector": vectors[part.key].tobytes()}
+        vars(part) | {"position": at, "embedder": embedder, "vector": vectors.get(part.key, b"")}
+        for _, parts in changed
         for at, part in enumerate(parts)
     ]
     if rows:
@@ -90,7 +110,25 @@ def replace_document(
     if is_postgres(connection):
         from . import postgres_fts
 
-        postgres_fts.add(connection, document.source)
+        for source in sources:
+            postgres_fts.add(connection, source)
+
+
+def without_vectors(connection: Connection, embedder: str) -> dict[str, str]:
+    """Return the source of each passage whose vector has yet to be made, by its key."""
+    query = select(passages.c.key, passages.c.source).filter_by(embedder=embedder).where(_HAS_NO_VECTOR)
+    return {row.key: row.source for row in connection.execute(query.order_by(passages.c.id))}
+
+
+def texts_to_embed(connection: Connection, keys: Sequence[str]) -> dict[str, str]:
+    """Return the text of each of these passages that still has no vector."""
+    query = select(passages.c.key, passages.c.heading, passages.c.text).where(passages.c.key.in_(keys), _HAS_NO_VECTOR)
+    return {row.key: f"{row.heading}\n{without_addresses(row.text)}" for row in connection.execute(query)}
+
+
+def add_vectors(connection: Connection, vectors: Mapping[str, Vectors]) -> None:
+    for key, vector in vectors.items():
+        connection.execute(update(passages).filter_by(key=key).values(vector=vector.tobytes()))
 
 
 def by_collection(connection: Connection, embedder: str) -> dict[str, list[Passage]]:
@@ -101,7 +139,7 @@ def by_collection(connection: Connection, embedder: str) -> dict[str, list[Passa
         passages.c.heading,
         passages.c.text,
         passages.c.page,
-        documents.c.link,
+        func.coalesce(passages.c.link, documents.c.link),
     )
     query = select(documents.c.collection, *columns).join(documents, documents.c.source == passages.c.source)
     query = query.where(passages.c.embedder == embedder).order_by(passages.c.source, passages.c.position)
@@ -113,4 +151,4 @@ def by_collection(connection: Connection, embedder: str) -> dict[str, list[Passa
 
 def vectors_of(connection: Connection, keys: Collection[str]) -> dict[str, Vectors]:
     rows = connection.execute(select(passages.c.key, passages.c.vector).where(passages.c.key.in_(keys)))
-    return {row.key: np.frombuffer(row.vector, np.float32) for row in rows}
+    return {row.key: np.frombuffer(row.vector, np.float32) for row in rows if row.vector}

@@ -18,7 +18,7 @@ from .terms import language_of_document, passage_terms
 
 LONGEST_TERM = 500  # characters; a lexeme holds 2,046 bytes
 MOST_REPEATS = 255
-TERMS_VERSION = 2  # raise it when `terms.py` changes what it makes of a text
+TERMS_VERSION = 3  # raise it when `terms.py` changes what it makes of a text
 _VERSION_KEY = "terms_version"
 
 _MATCHES = """

@@ -15,6 +15,7 @@ from typing import Any, cast
 import regex
 
 from ...config.languages import SNOWBALL_NAMES
+from ...config.unicode import normalised
 from ..language import ENGLISH, SAMPLE, UNSPACED, language_of, stop_words
 
 MOST_TERMS = 100  # a pasted log must not become a query of thousands of terms
@@ -32,8 +33,13 @@ _CODE = re.compile(
 )
 
 
+def without_addresses(markdown: str) -> str:
+    """Return a passage without the targets of its links, which its reader does not see and which say little."""
+    return re.sub(r"\]\((?:https?|mailto):[^\s()]*\)", "]", markdown)
+
+
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+    return normalised(text).casefold()
 
 
 @lru_cache(maxsize=100_000)
@@ -106,7 +112,7 @@ def passage_terms(heading: str, text: str, language: str) -> list[str]:
         stems = terms(part, language)
         return codes(part) + stems + _hints(stems, language)
 
-    return of(heading) * HEADING_WEIGHT + of(text)
+    return of(heading) * HEADING_WEIGHT + of(without_addresses(text))
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from ..database.tables import (
     memories,
     messages,
     outbox,
+    proposals,
     resets,
     runs,
     summaries,
@@ -89,6 +90,7 @@ class Erasure:
         names_them = _holds(outbox.c.body, f"({user_id})") | _holds(outbox.c.body, f" {user_id}.")
         self._delete("sent messages", outbox, (outbox.c.kind == "private") & names_them)
         self._saved_answers(answers.c.scope == user_id)
+        self._proposals_from(user_id)
         report_facts.keep_handovers(self._connection, handovers.c.user_id == user_id)
         for table in (askers, resets, handovers, logins):
             self._delete("other records", table, table.c.user_id == user_id)
@@ -105,6 +107,7 @@ class Erasure:
         written = messages.c.author_id == user_id
         self._outbox_of_turns(select(messages.c.turn).where(written))
         self._messages(written)
+        self._proposals_from(user_id)
         own_commands = (audit.c.asker_id == user_id) & (audit.c.person_id == user_id) & (audit.c.approval_id == "")
         self._audit(own_commands)
         self._blank("", audit, audit.c.detail.contains(label, autoescape=True), detail="")
@@ -137,6 +140,7 @@ class Erasure:
         is_old = (outbox.c.created < moment) & (outbox.c.status != "pending") & _is_outside_runs(kept)
         self._outbox_rows(is_old & outbox.c.key.not_in(select(handovers.c.id)), from_platform=False)
         self._saved_answers(saved_answers.is_for_one_person() & (answers.c.saved < moment))
+        self._delete("proposed answers", proposals, proposals.c.created < moment)
         self._delete("other records", askers, askers.c.last_seen < moment)
         self._delete("other records", logins, logins.c.expires < moment)
         is_old = (audit.c.time < moment) & audit.c.approval_id.not_in(_approvals_of(kept))
@@ -157,7 +161,8 @@ class Erasure:
                 self._blank("", inbox, inbox.c.id == event.id, status="done", body={})
         if copies:
             self._messages(messages.c.external_id == platform_id)
-        return bool(events or copies)
+        was_proposed = self._proposals_from(platform_id)
+        return bool(events or copies or was_proposed)
 
     def erase_audit_of(self, approval_ids: Collection[str]) -> None:
         """Blank the personal data in these requests' audit rows."""
@@ -247,9 +252,16 @@ class Erasure:
             if left != quotes:
                 self._blank("", handovers, handovers.c.id == row.id, body=row.body | left)
                 self.changed_handovers.add(row.id)
+        self._delete("proposed answers", proposals, proposals.c.conversation.in_(conversations))
         self._delete("summaries", summaries, summaries.c.conversation.in_(conversations))
         self._delete("recall vectors", memories, memories.c.message_id.in_(ids))
         self._delete("messages", messages, condition)
+
+    def _proposals_from(self, person_or_message: str) -> bool:
+        """Erase the proposed answers that were made from this. Returns whether there was one."""
+        before = self._counts["proposed answers"]
+        self._delete("proposed answers", proposals, _holds(proposals.c.made_from, f'"{person_or_message}"'))
+        return self._counts["proposed answers"] > before
 
     def _saved_answers(self, condition: ColumnElement[bool]) -> None:
         """Erase these saved answers, and their text in the audit record."""

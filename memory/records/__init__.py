@@ -6,6 +6,8 @@ asks.py           the questions that runs have put to customers
 handovers.py      conversations that have been passed to staff
 audit.py          who asked for what, who pressed what, and what came of it
 saved_answers.py  answers that staff have saved (answers)
+proposals.py      answers that are proposed to staff
+document_sets.py  how the last reading of each set of documents went
 flags.py          pauses, blocks and the notice (switches)
 usage.py          tokens, rate limits and cached answers (usage, admissions, cached_answers)
 report_facts.py   what the reports count, also of erased runs and hand-overs

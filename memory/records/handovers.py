@@ -103,6 +103,8 @@ class Handover(Value):
     ending: Ending | None = None
     """Why it closed, if staff did not resolve it."""
     is_rated_good: bool | None = None
+    is_saved: bool = False
+    """Staff have saved their reply as an answer."""
 
     @property
     def is_open(self) -> bool:

@@ -9,7 +9,7 @@ from sayso.agents import Agent, Flow
 from sayso.agents.flow.reply import final_reply
 from sayso.agents.flow.run import Conversation, Run, Services
 from sayso.bot import Bot
-from sayso.bot.cli.jsonl import SearchQuestion
+from sayso.bot.cli.input_files import SearchQuestion
 from sayso.bot.testing import Chat, ScriptedModel
 from sayso.memory import User
 from sayso.memory.knowledge.search.excerpts import Hit

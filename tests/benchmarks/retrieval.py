@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 from sayso.bot import Bot
-from sayso.bot.cli.jsonl import SearchQuestion
+from sayso.bot.cli.input_files import SearchQuestion
 from sayso.bot.testing import Chat
 from tests.benchmarks import answers, desk
 from tests.benchmarks.tutorial import tutorial

@@ -18,6 +18,7 @@ from tests.fakes.server import SHARED, Server, until
 SCHEMA_FILE = SHARED / "data" / "discord-openapi.json"
 BOT, GUILD, SUPPORT, STAFF, ROLE = "900", "500", "600", "601", "700"
 FORUM = "602"
+TAGS = {"Bug": "701", "✅ Solved": "702"}
 EPOCH_MS = 1420070400000
 MESSAGE_CONTENT, SUPPRESS_EMBEDS, EPHEMERAL = 1 << 15, 4, 64
 
@@ -189,7 +190,11 @@ class FakeDiscord(Server):
         await self._create_thread({"name": title}, post.place, post.id)
 
     async def post_in_forum(self, name, title, text):
-        self.channels[FORUM] = self._channel(FORUM, 15)
+        tags = [
+            {"id": id, "name": name, "moderated": False, "emoji_id": None, "emoji_name": None}
+            for name, id in TAGS.items()
+        ]
+        self.channels[FORUM] = self._channel(FORUM, 15) | {"available_tags": tags}
         await self.dispatch("CHANNEL_CREATE", self.channels[FORUM])
         self.posts.append(post := Post(self._snowflake(), FORUM, name, text))
         await self.open_thread(post, title)
@@ -197,6 +202,10 @@ class FakeDiscord(Server):
         post.raw = self._message(post, text)
         await self.deliver(post)
         return post.place
+
+    async def tag(self, thread, name):
+        self.channels[thread]["applied_tags"] = [TAGS[name]]
+        await self.dispatch("THREAD_UPDATE", self.channels[thread])
 
     async def edit(self, name, post, label="Edit", /, **values):
         """Press Edit, type into the form, and save it. Returns what the form first held."""

@@ -9,7 +9,9 @@ from ....config.textfiles import UnreadableFile, decode_text
 from ....config.unicode import well_formed
 from ...masking import masked
 from ...messages import Image
-from .parsers import parse
+from .document import Reading
+from .formats import parse
+from .markup import RESERVED
 
 LONGEST_SIDE = 1568  # pixels; providers scale larger images down to about this
 MASKED_BEYOND = 20_000  # characters past each cut, so that a secret that lies across it is still recognised
@@ -21,8 +23,8 @@ _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 def text_of(suffix: str, data: bytes, unpacked_limit: int, characters: int, mask: Sequence[re.Pattern[str]]) -> str:
     """Return a file's text, masked, and without its middle if it is longer than `characters`."""
     if data.startswith(b"%PDF") or suffix == ".docx":
-        document = parse(".docx" if suffix == ".docx" else ".pdf", data, unpacked_limit)
-        text = "\n\n".join(part for _, part in document.parts)
+        document = parse(".docx" if suffix == ".docx" else ".pdf", data, Reading(unpacked_limit))
+        text = RESERVED.sub("", "\n\n".join(part.text for part in document.parts))
     else:
         text = _COLOUR_CODE.sub("", decode_text(data))
     text = well_formed(text).strip()

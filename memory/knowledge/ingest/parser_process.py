@@ -34,13 +34,19 @@ class ParserProcess:
         self._seconds_per_megabyte = seconds_per_megabyte
         self._memory_bytes = memory_bytes
         self._process: asyncio.subprocess.Process | None = None
+        self._one_at_a_time = asyncio.Lock()
 
     async def run(self, size: int, function: Callable[..., T], *arguments: Any) -> T:
         """Call a module-level function in the child, with the time budget for `size` bytes of input.
 
         Raises UnreadableFile if the function fails.
         """
-        seconds = self._seconds_per_megabyte * max(1, math.ceil(size / MEGABYTE))
+        async with self._one_at_a_time:
+            return await self._call(
+                self._seconds_per_megabyte * max(1, math.ceil(size / MEGABYTE)), function, arguments
+            )
+
+    async def _call(self, seconds: float, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
         process = self._process = self._process or await self._start()
         assert process.stdin and process.stdout
         request = pickle.dumps((seconds, function, arguments))

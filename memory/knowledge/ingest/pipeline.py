@@ -1,54 +1,51 @@
-"""Brings the passages in SQL up to date with the documents."""
+"""Brings the passages in SQL up to date with the documents. Their vectors are made afterwards."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack, aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
+from urllib.parse import unquote
 
 from ....config.errors import SaysoError, describe
-from ....config.schema.rag import DocumentSet
 from ....config.schema.settings import Settings
 from ....config.textfiles import OverBudget, UnreadableFile
+from ....config.unicode import well_formed
 from ...database import Database
 from ...http import ServiceError
+from ...records import document_sets
 from .. import passages
-from ..embedder import Embedder, Vectors
 from ..passages import Passage, StoredDocument
+from .chunking import chunks_of
+from .document import Document, Withheld
 from .parser_process import ParserProcess
-from .parsers import Document, chunks_of
-from .source import DocumentRef, DocumentSource
+from .report import Report, remarks
 from .sources import sources_of
+from .sources.base import DocumentRef, DocumentSource
 
-EMBEDDING_GROUP = 16  # small, so that stopping and other searches wait under a second
+READERS_VERSION = 2  # raise it when a format's reader or the cutting changes, so that all is read again
+AT_A_TIME = 4
+IN_ONE_COMMIT = 50
 
 Progress = Callable[[int, int], None]
 
 
-@dataclass
-class Report:
-    """What an ingest did with each document, by its source. `skipped` gives the reason for each."""
+@dataclass(eq=False)
+class _Set:
+    """One entry of `rag.documents` during an ingest. `shape` covers the settings that its passages depend on."""
 
-    added: list[str] = field(default_factory=list[str])
-    changed: list[str] = field(default_factory=list[str])
-    removed: list[str] = field(default_factory=list[str])
-    unchanged: list[str] = field(default_factory=list[str])
-    skipped: dict[str, str] = field(default_factory=dict[str, str])
-    problems: list[str] = field(default_factory=list[str])
-    """What could not be reached. What was indexed of it before is kept."""
-
-    @property
-    def lines(self) -> list[str]:
-        skipped = [f"Skipped {source}: it {why}" for source, why in self.skipped.items()]
-        return [*skipped, f"Documents: {self.counts}."]
-
-    @property
-    def counts(self) -> str:
-        return ", ".join(f"{len(sources)} {name}" for name, sources in vars(self).items() if name != "problems")
+    origin: DocumentSource
+    shape: str
+    known: dict[str, StoredDocument]
+    listed: dict[str, DocumentRef] = field(default_factory=dict[str, DocumentRef])
+    skipped: dict[str, UnreadableFile] = field(default_factory=dict[str, UnreadableFile])
+    failed: dict[str, str] = field(default_factory=dict[str, str])
+    problem: str = ""
 
 
 class Ingest:
-    """One pass over all sources. Each document is committed by itself, so an interruption loses only the current one.
+    """One pass over all sources. Documents are committed in small groups, so an interruption loses little.
 
     The caller keeps `over_budget` between passes. It says why each document that took too much time or memory was
     skipped, by its source and stamp.
@@ -57,7 +54,7 @@ class Ingest:
     def __init__(
         self,
         database: Database,
-        embedder: Embedder,
+        embedder_name: str,
         settings: Settings,
         progress: Progress,
         over_budget: dict[tuple[str, str], str],
@@ -65,15 +62,15 @@ class Ingest:
         self._parser = ParserProcess(settings.limits.document_seconds, settings.limits.document_memory_bytes)
         self._over_budget = over_budget
         self._database = database
-        self._embedder = embedder
-        self._rag = settings.rag
-        self._limit = settings.limits.document_bytes
-        self._sources = sources_of(settings)
+        self._embedder_name = embedder_name
+        self._settings = settings
         self._progress = progress
         self._report = Report()
         self._kept: set[str] = set()
+        self._turns = asyncio.Semaphore(AT_A_TIME)
+        self._done = self._total = 0
         self.changes = 0
-        """How many documents it has begun to write or remove. Each raises the index's version by one."""
+        """How many writes of documents it has begun. Each raises the index's version by one."""
 
     async def run(self, only_watched: bool) -> Report:
         """Index new and changed documents, and remove those that are gone.
@@ -81,108 +78,163 @@ class Ingest:
         With `only_watched`, sources such as sites are not read, and keep what was indexed of them.
         """
         self._known = await self._database.read(passages.stored_documents)
+        sets = [self._set_for(origin) for origin in sources_of(self._settings)]
+        read = [each for each in sets if each.origin.is_watched or not only_watched]
+        self._kept = {source for each in sets if each not in read for source in each.known}
         async with aclosing(self._parser), AsyncExitStack() as stack:
-            listed: dict[str, tuple[DocumentSet, DocumentRef]] = {}
-            for origin in self._sources:
-                if only_watched and not origin.is_watched:
-                    self._keep(origin.entry)
-                    continue
-                stack.push_async_callback(origin.aclose)
-                for item in await self._list(origin):
-                    source = item.source
-                    while source in listed or source in self._kept:
-                        source = f"{PurePosixPath(origin.entry.location).name}/{source}"
-                    listed[source] = (origin.entry, item)
-            for done, (source, (entry, item)) in enumerate(listed.items()):
-                await self._index_or_skip(source, entry, item, lambda done=done: self._progress(done, len(listed)))
-        self._report.removed = sorted(self._known.keys() - self._kept)
-        for source in self._report.removed:
-            self.changes += 1
-            await self._database.write(passages.remove_document, source)
-        self._progress(len(listed), len(listed))
+            taken = set(self._kept)
+            for each in read:
+                stack.push_async_callback(each.origin.aclose)
+                await self._list(each, taken)
+            self._total = sum(len(each.listed) for each in read)
+            for each in read:
+                await self._index_all(each)
+        await self._remove_the_rest()
+        await self._record(read, [each.origin.entry.label for each in sets])
+        self._progress(self._total, self._total)
         return self._report
 
-    def _keep(self, entry: DocumentSet) -> None:
-        """Leave what is indexed of this entry as it is."""
-        self._kept |= {source for source, stored in self._known.items() if stored.collection == entry.name}
+    def _set_for(self, origin: DocumentSource) -> _Set:
+        name = origin.entry.name
+        shape = passages.digest(name, self._settings.rag.chunk_size, self._embedder_name, READERS_VERSION)
+        known = {source: stored for source, stored in self._known.items() if stored.collection == name}
+        origin.memos = {source: each.memo if each.memo.get("shape") == shape else {} for source, each in known.items()}
+        return _Set(origin, shape, known)
 
-    async def _list(self, origin: DocumentSource) -> list[DocumentRef]:
-        """A source's documents. If it cannot be listed or is empty, that is reported, and its index is kept."""
+    async def _list(self, each: _Set, taken: set[str]) -> None:
+        """List a set's documents, each under a name that no other has. A set that fails or is empty keeps its index."""
         try:
-            found = await origin.documents(self._parser)
+            found = await each.origin.documents(self._parser)
             if not found:
                 raise SaysoError("it holds no documents")
-        except SaysoError as error:
-            problem = describe(error).rstrip(".")
-            self._report.problems.append(f"{origin.entry.location}: {problem}. What was indexed of it is kept.")
-            self._keep(origin.entry)
-            return []
-        return found
-
-    async def _index_or_skip(
-        self, source: str, entry: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]
-    ) -> None:
-        why = self._over_budget.get((source, item.stamp))
-        if why:
-            self._report.skipped[source] = why
+        except (SaysoError, LookupError, TypeError, AttributeError) as error:
+            each.problem = _in_words(error)
+            self._kept |= each.known.keys()
+            taken |= each.known.keys()
             return
+        for item in found:
+            source = item.source
+            while source in taken:
+                source = f"{PurePosixPath(each.origin.entry.location).name}/{source}"
+            taken.add(source)
+            each.listed[source] = item
+
+    async def _index_all(self, each: _Set) -> None:
+        unread: list[str] = []
+        for source, item in each.listed.items():
+            stored = each.known.get(source)
+            if stored and item.stamp and stored.stamp == passages.digest(item.stamp, each.shape):
+                self._note(stored, self._report.unchanged)
+                self._done += 1
+            else:
+                unread.append(source)
+        for start in range(0, len(unread), IN_ONE_COMMIT):
+            async with asyncio.TaskGroup() as group:
+                tasks = [
+                    group.create_task(self._read_or_skip(each, one)) for one in unread[start : start + IN_ONE_COMMIT]
+                ]
+            await self._store(each, [result for task in tasks if (result := task.result())])
+        is_out_of_order = not each.origin.is_watched and each.listed and each.skipped.keys() == each.listed.keys()
+        if is_out_of_order and not any(isinstance(why, Withheld) for why in each.skipped.values()):
+            each.problem = "none of its pages can be read"
+            self._kept |= each.known.keys()
+
+    async def _read_or_skip(self, each: _Set, source: str) -> tuple[StoredDocument, list[Passage] | None] | None:
+        """Return a document as it is to be stored, with its passages if they have changed."""
+        item = each.listed[source]
         try:
-            await self._index(source, entry, item, show_progress)
+            if (source, item.stamp) in self._over_budget:
+                raise OverBudget(self._over_budget[source, item.stamp])
+            async with self._turns:
+                return await self._read(each, source, item)
         except UnreadableFile as error:
-            self._report.skipped[source] = str(error)
+            each.skipped[source] = error
             if isinstance(error, OverBudget) and item.stamp:
                 self._over_budget[source, item.stamp] = str(error)
-        else:
+        except (SaysoError, LookupError, TypeError, AttributeError) as error:
+            each.failed[source] = _in_words(error).removeprefix("it ")
             self._kept.add(source)
+        finally:
+            self._done += 1
+        return None
 
-    async def _index(
-        self, source: str, entry: DocumentSet, item: DocumentRef, show_progress: Callable[[], None]
-    ) -> None:
-        report = self._report
-        known = self._known.get(source)
-        shape = (entry.name, self._rag.chunk_size, self._embedder.name)
-        stamp = item.stamp and passages.digest(item.stamp, *shape)
-        has_same_stamp = known and stamp and known.stamp == stamp
-        try:
-            document = None if has_same_stamp else await item.read()
-        except ServiceError as error:
-            report.problems.append(f"{source} {error} What was indexed of it is kept.")
-            return
-        digest = passages.digest(document, *shape)
-        if document is None or (known and known.digest == digest):
-            report.unchanged.append(source)
-            if document and stamp:
-                await self._database.write(passages.restamp, source, stamp)
-            return
-        show_progress()
+    async def _read(self, each: _Set, source: str, item: DocumentRef) -> tuple[StoredDocument, list[Passage] | None]:
+        document = await item.read()
+        known = each.known.get(source)
+        stamp = item.stamp and passages.digest(item.stamp, each.shape)
+        if document is None:
+            if known is None:
+                raise ServiceError("was not sent by its server.")
+            return replace(known, stamp=stamp), None
+        stamp = "" if document.is_volatile else stamp
+        memo = document.memo and document.memo | {"shape": each.shape}
+        digest = passages.digest(document, each.shape)
+        if known and known.digest == digest:
+            return replace(known, stamp=stamp, memo=memo), None
+        self._progress(self._done, self._total)
         title, parts = await self._passages_of(source, document)
-        stored = StoredDocument(source, entry.name, title, document.link, stamp, digest, time.time())
-        vectors = await self._vectors(parts)
-        self.changes += 1
-        await self._database.write(passages.replace_document, stored, self._embedder.name, parts, vectors)
-        if known:
-            report.changed.append(source)
-        else:
-            report.added.append(source)
+        notes = [_storable(note) for note in document.notes]
+        name = each.origin.entry.name
+        return StoredDocument(source, name, title, document.link, stamp, digest, time.time(), notes, memo), parts
 
     async def _passages_of(self, source: str, document: Document) -> tuple[str, list[Passage]]:
-        name = PurePosixPath(source).stem.replace("-", " ").replace("_", " ")
-        size = sum(len(text) for _, text in document.parts)
-        title, chunks = await self._parser.run(size, chunks_of, document, name, self._rag.chunk_size)
+        name = PurePosixPath(unquote(source) if "://" in source else source).stem.replace("-", " ").replace("_", " ")
+        size = sum(len(part.text) for part in document.parts)
+        title, chunks = await self._parser.run(size, chunks_of, document, name, self._settings.rag.chunk_size)
         parts: dict[str, Passage] = {}
-        for page, chunk in chunks:
-            key = passages.digest(source, chunk.heading, chunk.text, self._embedder.name)
-            parts.setdefault(key, Passage(key, source, chunk.heading, chunk.text, page))
-        return title, list(parts.values())
+        for chunk in chunks:
+            heading, text = _storable(chunk.heading), _storable(chunk.text)
+            key = passages.digest(source, heading, text, self._embedder_name)
+            parts.setdefault(key, Passage(key, source, heading, text, chunk.page, chunk.link))
+        return _storable(title), list(parts.values())
 
-    async def _vectors(self, parts: list[Passage]) -> dict[str, Vectors]:
-        """Return each passage's vector by its key. Only those that are not stored yet are embedded."""
-        vectors: dict[str, Vectors] = {}
-        for start in range(0, len(parts), EMBEDDING_GROUP):
-            group = parts[start : start + EMBEDDING_GROUP]
-            vectors |= await self._database.read(passages.vectors_of, [part.key for part in group])
-            new = {part.key: f"{part.heading}\n{part.text}" for part in group if part.key not in vectors}
-            if new:
-                embedded = await self._embedder.embed(list(new.values()))
-                vectors.update(zip(new, embedded, strict=True))
-        return vectors
+    async def _store(self, each: _Set, read: list[tuple[StoredDocument, list[Passage] | None]]) -> None:
+        report = self._report
+        changed = [(stored, parts) for stored, parts in read if parts is not None]
+        restamped = [stored for stored, parts in read if parts is None and stored != each.known[stored.source]]
+        if changed:
+            self.changes += 1
+            await self._database.write(passages.replace_documents, changed, self._embedder_name)
+        if restamped:
+            await self._database.write(passages.restamp, restamped)
+        for stored, parts in read:
+            is_new = stored.source not in self._known
+            self._note(stored, report.unchanged if parts is None else report.added if is_new else report.changed)
+
+    def _note(self, stored: StoredDocument, outcome: list[str]) -> None:
+        outcome.append(stored.source)
+        self._kept.add(stored.source)
+        if stored.notes:
+            self._report.notes[stored.source] = stored.notes
+
+    async def _remove_the_rest(self) -> None:
+        removed = self._report.removed = sorted(self._known.keys() - self._kept)
+        for start in range(0, len(removed), IN_ONE_COMMIT):
+            self.changes += 1
+            await self._database.write(passages.remove_documents, removed[start : start + IN_ONE_COMMIT])
+
+    async def _record(self, read: list[_Set], all_locations: list[str]) -> None:
+        """Add what each set has skipped or failed at to the report, and store it for the console."""
+        kept = "What was indexed of it is kept."
+        states: list[document_sets.Sync] = []
+        for each in read:
+            location = each.origin.entry.label
+            problems = [f"{line}. {kept}" for line in remarks("", each.failed.items())]
+            if each.problem:
+                problems.append(f"{location}: {each.problem}. {kept}")
+            skipped = {source: _storable(str(each.skipped[source])) for source in each.listed if source in each.skipped}
+            self._report.problems += problems
+            self._report.skipped |= skipped
+            states.append(document_sets.Sync(location, time.time(), problems, skipped))
+        await self._database.write(document_sets.record, states, all_locations)
+
+
+def _in_words(error: Exception) -> str:
+    problem = describe(error).rstrip(".")
+    if not isinstance(error, SaysoError):  # the answer of a service lacks a field
+        return f"it gave an answer that cannot be used ({problem})"
+    return f"it {problem}" if isinstance(error, ServiceError | UnreadableFile) else problem
+
+
+def _storable(text: str) -> str:
+    return well_formed(text).replace("\0", "")

@@ -8,7 +8,7 @@ from typing import Protocol
 from ....config.schema.rag import RagSettings
 from ...language import ENGLISH
 from ...messages import Message
-from ..terms import Query
+from ..terms import Query, terms
 from . import excerpts, ranking
 from .corpus import Corpus
 from .excerpts import Hit
@@ -68,12 +68,14 @@ class Searchable(Protocol):
 class VectorScores:
     """A question's cosine similarity to the nearest passages, and a way to get it for others.
 
-    `understands` says whether the embedder knows a language. For documents in any other, keywords decide.
+    `understands` says whether the embedder knows a language. For documents in any other, keywords decide, as they
+    do for the documents in `waiting`, whose vectors have yet to be made.
     """
 
     nearest: Scores
     similarity_to: Callable[[list[str]], Awaitable[float]]
     understands: Callable[[str], bool]
+    waiting: Collection[str] = ()
 
 
 def _earlier_query(history: Sequence[Message], languages: Collection[str]) -> Query:
@@ -115,6 +117,7 @@ class Searcher:
         scores = self._hybrid_scores()
         documents = ranking.of_documents(scores, sources)
         is_covered = bool(self._exact_matches) or self._is_near_in_meaning() or self._is_near_in_words(scores)
+        is_covered = is_covered or self._is_in_a_table(scores)
         said_before = _earlier_query(history, self._corpus.languages)
         earlier = self._by_terms(said_before.terms, said_before.hints)
         if earlier:
@@ -135,7 +138,8 @@ class Searcher:
     def _has_vectors(self, source: str) -> bool:
         """Whether the vectors of a document say anything about its meaning."""
         language = self._corpus.language_by_source[source]
-        return self._vector_scores is not None and self._vector_scores.understands(language)
+        vectors = self._vector_scores
+        return vectors is not None and vectors.understands(language) and source not in vectors.waiting
 
     def _threshold(self, share: float) -> float:
         return self._settings.similarity_needed * share
@@ -191,6 +195,20 @@ class Searcher:
                 is_near = self._corpus.coverage(self._query, key) >= COVERAGE or self._covers_a_clause(key)
             if is_near:
                 return True
+        return False
+
+    def _is_in_a_table(self, scores: Scores) -> bool:
+        """Whether a row, with its header and heading, holds most of the question. A table's vector blurs its rows."""
+        for key in ranking.best_first(scores)[:COVERING_PASSAGES] if self._uses_keywords else ():
+            passage = self._corpus.passages[self._corpus.numbers[key]]
+            language = self._corpus.language_of(key)
+            rows = [line for line in passage.text.split("\n") if line.lstrip().startswith("|")]
+            wanted = set(self._query.stems[language])
+            above = wanted.intersection(terms("\n".join([passage.heading, *rows[:1]]), language))
+            for row in rows[1:]:
+                in_row = wanted.intersection(terms(row, language))
+                if in_row and len(in_row | above) >= max(2, MOST_KEYWORDS * len(wanted)):
+                    return True
         return False
 
     def _covers_a_clause(self, key: str) -> bool:

@@ -2,14 +2,14 @@ import asyncio
 import shutil
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from sayso.bot import Bot
+from sayso.bot.admin import reindex
 from sayso.bot.testing import Chat
+from sayso.memory.http import ServiceError
 from sayso.memory.knowledge.embedder import LocalEmbedder
-from sayso.memory.knowledge.ingest.chunking import chunk_document, cut_at_boundaries
 from sayso.memory.knowledge.ingest.pipeline import Ingest
+from tests.fakes.server import until
 
 
 class CountingEmbedder(LocalEmbedder):
@@ -32,25 +32,6 @@ async def index(tmp_path, help_folder, url):
 async def ingest(index):
     index._embedder.texts.clear()
     return await index.ingest(lambda done, total: None)
-
-
-def test_passages_follow_the_headings_and_not_a_hash_in_code():
-    text = "Intro\n\n## Linux\n\n```\n# comment\n```\n\n### Debian\napt\n\nMac\n---\nbrew"
-    title, chunks = chunk_document(text, "Setup", "file name", 1000)
-    assert title == "Setup"
-    assert [(chunk.heading, chunk.text) for chunk in chunks] == [
-        ("Setup", "Intro"),
-        ("Setup > Linux", "```\n# comment\n```"),
-        ("Setup > Linux > Debian", "apt"),
-        ("Setup > Mac", "brew"),
-    ]
-
-
-@given(st.text("ab. \n", max_size=600), st.integers(5, 100))
-def test_cutting_loses_no_text(text, size):
-    pieces = cut_at_boundaries(text, size)
-    assert all(0 < len(piece) <= size for piece in pieces)
-    assert "".join("".join(pieces).split()) == "".join(text.split())
 
 
 @pytest.mark.usefixtures("hashing_embedder")
@@ -187,19 +168,72 @@ async def test_what_another_process_has_indexed_is_found_while_the_bot_itself_is
     async with open_chat(None, documents=help_folder) as chat:
         runtime, is_held, may_go_on = chat.bot.runtime, asyncio.Event(), asyncio.Event()
         (help_folder / "gifts.md").write_text("# Gift wrapping\n\nGift wrapping costs 3 USD.")
-        vectors_of = Ingest._vectors
+        passages_of = Ingest._passages_of
 
-        async def hold_the_first(ingest, parts):
+        async def hold_the_first(ingest, *document):
             if not is_held.is_set():
                 is_held.set()
                 await may_go_on.wait()
-            return await vectors_of(ingest, parts)
+            return await passages_of(ingest, *document)
 
-        monkeypatch.setattr(Ingest, "_vectors", hold_the_first)
+        monkeypatch.setattr(Ingest, "_passages_of", hold_the_first)
         own = asyncio.create_task(runtime.documents.ingest(lambda *_: None))
         await is_held.wait()
-        await Ingest(runtime.database, LocalEmbedder(), chat.bot.settings, lambda *_: None, {}).run(False)
+        await Ingest(runtime.database, LocalEmbedder().name, chat.bot.settings, lambda *_: None, {}).run(False)
         (reply,) = await chat.send("How much is gift wrapping?")
         may_go_on.set()
         await own
     assert reply.sources[:1] == ["gifts.md"]
+
+
+class HeldEmbedder(CountingEmbedder):
+    """It makes no vector of a passage until it is told, or fails at that."""
+
+    def __init__(self, fails):
+        super().__init__()
+        self.fails, self.may_go_on = fails, asyncio.Event()
+
+    async def embed(self, texts):
+        if any("\n" in text for text in texts) and self.fails and not self.may_go_on.is_set():
+            raise ServiceError("down")
+        if any("\n" in text for text in texts):
+            await self.may_go_on.wait()
+        return await super().embed(texts)
+
+
+@pytest.mark.one_platform
+@pytest.mark.parametrize("fails", [False, True], ids=["slow", "down"])
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_keywords_answer_before_the_first_vector_is_made(harness, help_folder, monkeypatch, fails):
+    monkeypatch.setattr(reindex, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(reindex, "WATCH_SECONDS", 0.05)
+    chat = await harness.start(None, documents=help_folder, embedder=(embedder := HeldEmbedder(fails)))
+    index = harness.runtime.documents
+    (reply,) = await harness.replies(await chat.direct("ana", "Can I return an item?"))
+    assert "30 days" in reply.text
+    assert "found by keywords" in await index.check()
+    embedder.may_go_on.set()
+
+    async def has_all_vectors():
+        return await index.check() == "5 passages"
+
+    await until(has_all_vectors)
+    assert len(await index._store.keys()) == 5
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_a_page_with_no_vector_yet_is_found_among_those_that_have_one(index, help_folder):
+    (help_folder / "gifts.md").write_text("# Gift wrapping\n\nGift wrapping costs 3 USD.")
+    await index.read(lambda *_: None)
+    found = await index.search("What does gift wrapping cost?")
+    assert (found.declined, found.hits[0].source) == (False, "gifts.md")
+
+
+async def test_a_row_at_the_end_of_a_long_table_is_answered_with_its_header(tmp_path, help_folder):
+    rows = "".join(f"| {kind} samples {at} | Yes | Yes |\n" for at in range(20) for kind in ("Tea", "Herb", "Cup"))
+    table = f"# Plans\n\n| Feature | Basic | Pro |\n|---|---|---|\n{rows}| Telephone support | No | Yes |"
+    (help_folder / "billing" / "plans.md").write_text(table)
+    async with Chat(Bot(documents=help_folder, data_dir=tmp_path / "data")) as chat:
+        (reply,) = await chat.send("Which plan has telephone support?")
+    assert "| Feature | Basic | Pro |" in reply.text
+    assert "| Telephone support | No | Yes |" in reply.text

@@ -43,8 +43,13 @@ DECISIONS = {
         "erased": "asker_id person_id person_name arguments detail",
         "anonymous": "id time approval_id event action",
     },
-    "documents": {"anonymous": "source collection title link stamp digest indexed"},
-    "passages": {"anonymous": "id key source position page heading text embedder vector"},
+    "documents": {"anonymous": "source collection title link stamp digest indexed notes memo"},
+    "document_sets": {"anonymous": "location time problems skipped"},
+    "proposals": {
+        "erased": "conversation link question answer scope made_from",
+        "anonymous": "id is_impersonal is_open created",
+    },
+    "passages": {"anonymous": "id key source position page heading text embedder vector link"},
     "usage": {"anonymous": "id turn run_id model input_tokens output_tokens created"},
     "admissions": {
         "anonymous": "limit_name run_id created",

@@ -18,7 +18,7 @@ ALIASES = "\n".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}' if n else 'x'] * 9)}
 async def test_costly_documents_do_not_stop_the_others(tmp_path, help_folder):
     (tmp_path / "config.yaml").write_text("name: x\nrag: {documents: ./help}\nlimits: {document_seconds: 2}\n")
     (help_folder / "aliases.md").write_text(f"---\n{ALIASES}\ntitle: *a11\ndraft: *a11\n---\nWe sell tea.")
-    (help_folder / "comments.md").write_text("<!--" * 1000 + "x" * 4000)
+    (help_folder / "comments.md").write_text("x" + "<!--" * 1000 + "x" * 4000)
     (help_folder / "nested.html").write_text("<div><section>" * 30_000 + "deep")
     os.mkfifo(help_folder / "pipe.md")
     report = (await sayso(tmp_path, "ingest")).out

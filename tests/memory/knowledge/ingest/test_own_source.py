@@ -5,9 +5,9 @@ import pytest
 from sayso.bot import Bot
 from sayso.bot.testing import Chat
 from sayso.config import ConfigError
-from sayso.memory.knowledge.ingest.parsers import Document
-from sayso.memory.knowledge.ingest.source import DocumentRef, DocumentSource
+from sayso.memory.knowledge.ingest.document import Document, Part
 from sayso.memory.knowledge.ingest.sources import SOURCES
+from sayso.memory.knowledge.ingest.sources.base import DocumentRef, DocumentSource
 
 pytestmark = pytest.mark.usefixtures("hashing_embedder")
 
@@ -22,7 +22,7 @@ class Wiki:
     def ref(self, name):
         async def read():
             self.reads.append(name)
-            return Document([(None, self.pages[name])])
+            return Document([Part(self.pages[name])])
 
         return DocumentRef(f"wiki/{name}", stamp=self.pages[name], read=read)
 
@@ -66,6 +66,6 @@ async def test_a_document_that_is_no_longer_listed_is_not_quoted(chat, wiki):
 
 
 async def test_an_unknown_kind_of_address_is_refused_with_the_known_ones(tmp_path):
-    with pytest.raises(ConfigError, match=r"cannot read notion://\. Give a folder, or one of: http://, https://"):
-        async with Chat(Bot(documents="notion://help", data_dir=tmp_path)):
+    with pytest.raises(ConfigError, match=r"cannot read wiki://\. Give a folder, or one of: http://, https://"):
+        async with Chat(Bot(documents="wiki://help", data_dir=tmp_path)):
             pass

@@ -1,0 +1,98 @@
+"""Lists, accepts and dismisses the answers that are proposed to staff."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from ...config.errors import ConfigError, SaysoError
+from ...memory.masking import masked_by_shape
+from ...memory.records import proposals, saved_answers
+from ...memory.records.proposals import Proposal
+from ..formatting import shortened
+from ..handovers.saving import personal_details
+
+LISTED = 10
+VERBS = ("proposed", "accept", "dismiss")
+
+_ANY_NUMBER = 2**62
+_COMMAND = re.compile(
+    r"(?P<verb>proposed|accept|dismiss)(?:\s++(?P<number>\d{1,9}))?(?:\s++for\s++(?P<readers>everyone|them))?"
+    r"(?:\s++(?P<question>[^|]*[^|\s])\s*+\|\s*+(?P<answer>.+))?",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What a member of staff does with a proposal. `readers` is `everyone`, `them`, or empty for the default."""
+
+    verb: str
+    number: int = 0
+    readers: str = ""
+    question: str = ""
+    answer: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.verb} {self.number}"
+
+
+def from_text(text: str) -> Choice:
+    found = _COMMAND.fullmatch(text)
+    if found is None or not (found["number"] or found["verb"] == "proposed"):
+        raise ConfigError(
+            "write: answers proposed [N], answers accept N [for everyone|them] [QUESTION | ANSWER], "
+            "or answers dismiss N."
+        )
+    parts = found.groupdict("")
+    return Choice(parts["verb"], int(parts["number"] or 0), parts["readers"], parts["question"], parts["answer"])
+
+
+def from_form(form: Mapping[str, str], mask: Sequence[re.Pattern[str]]) -> Choice:
+    number = int(form["proposal"]) if re.fullmatch(r"[0-9]{1,18}", form["proposal"]) else 0
+    if "dismiss" in form:
+        return Choice("dismiss", number)
+    question, answer = (masked_by_shape(form.get(name, "").strip(), mask) for name in ("question", "answer"))
+    if not (question and answer):
+        raise SaysoError("An answer needs both a question and a text. Go back, and fill in both.")
+    return Choice("accept", number, "everyone" if form.get("readers") == "everyone" else "them", question, answer)
+
+
+def apply(connection: Connection, choice: Choice) -> str:
+    """Carry out the choice, and return what to tell the person."""
+    if choice.verb == "proposed" and not choice.number:
+        return _listing(connection)
+    proposal = proposals.find(connection, choice.number)
+    if proposal is None:
+        raise SaysoError("No open proposal has that number. It may have been decided, or erased.")
+    if choice.verb == "proposed":
+        return f"{proposal.question}\n\n{proposal.answer}\n\n{proposal.link}\n{_how_to_decide(proposal)}"
+    proposals.close(connection, proposal.id)
+    if choice.verb == "dismiss":
+        return "Dismissed."
+    question = choice.question or proposal.question
+    answer = choice.answer or proposal.answer
+    is_impersonal = proposal.is_impersonal and not personal_details(f"{question}\n{answer}", set())
+    is_for_everyone = choice.readers == "everyone" or (is_impersonal and not choice.readers)
+    scope = None if is_for_everyone else proposal.scope
+    number = saved_answers.save(connection, question, answer, scope)
+    return f"Saved as answer {number}, for {saved_answers.describe_scope(scope)}."
+
+
+def _how_to_decide(proposal: Proposal) -> str:
+    readers = saved_answers.describe_scope(None if proposal.is_impersonal else proposal.scope)
+    return (
+        f"`answers accept {proposal.id}` saves it for {readers}, and `answers dismiss {proposal.id}` drops it. "
+        f"To change it: answers accept {proposal.id} for everyone QUESTION | ANSWER"
+    )
+
+
+def _listing(connection: Connection) -> str:
+
+    newest = proposals.newest(connection, _ANY_NUMBER, LISTED)
+    lines = [f"{each.id}. {shortened(' '.join(each.question.split()), 120)}" for each in newest]
+    older = proposals.count_open(connection) - len(newest)
+    if older:
+        lines.append(f"{older} more are older. They are listed as these are decided, and are all in the console.")
+    return "\n".join([*lines, "`answers proposed N` shows one."]) if lines else "No answer is proposed."
