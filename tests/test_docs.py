@@ -45,7 +45,8 @@ def test_a_python_example_runs(code, folder):
 def test_a_config_example_loads(text, folder):
     handlers = set(re.findall(r"handlers::(\w+)", text))
     (folder / "handlers.py").write_text("".join(f"def {name}(ctx): ...\n" for name in handlers))
-    (folder / "internal").mkdir(exist_ok=True)
+    for name in ("internal", "docs"):
+        (folder / name).mkdir(exist_ok=True)
     (folder / "config.yaml").write_text(text if text.startswith("name:") else f"name: example\n{text}")
     Bot.from_config().check()
 

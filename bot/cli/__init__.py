@@ -8,7 +8,7 @@ people.py        forget and history
 evaluation.py    the scores of `eval`
 rehearsal.py     plays the conversations of `eval`
 expectations.py  what is expected of those conversations
-input_files.py  reads the files of questions and messages that commands take
+input_files.py   reads the files of questions and messages that commands take
 shared.py        the options and helpers that the commands share
 """
 

@@ -87,7 +87,7 @@ def read_mixed_records(file: Path, schema_of: Callable[[dict[str, Any]], type[S]
         start = text.lstrip()[:1]
         if start == "[":
             records = _in_array(text)
-        elif start in ("{", "") or file.suffix.lower() in (".jsonl", ".json"):
+        elif start in ("{", "") or file.suffix.lower() not in (".csv", ".tsv", ".txt"):
             records = _in_lines(text)
         else:
             records = _in_table(text, schema_of({}))

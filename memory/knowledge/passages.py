@@ -54,6 +54,11 @@ def digest(*parts: object) -> str:
     return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:32]
 
 
+def fingerprint(source: str, text: str) -> str:
+    """Return a name for a passage, which lasts as long as its text stays the same."""
+    return digest(source, text)
+
+
 def version(connection: Connection) -> float:
     """Return the index's version.
 
@@ -112,6 +117,12 @@ def replace_documents(
 
         for source in sources:
             postgres_fts.add(connection, source)
+
+
+def texts_of(connection: Connection, sources: Collection[str]) -> list[tuple[str, str]]:
+    """Return the source and the text of each passage of these documents."""
+    rows = connection.execute(select(passages.c.source, passages.c.text).where(passages.c.source.in_(sources)))
+    return [(row.source, row.text) for row in rows]
 
 
 def without_vectors(connection: Connection, embedder: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 pipeline.py        brings the passages in SQL up to date with all sources
 report.py          what an ingest did, and what it left out or doubts
+recutting.py       keeps retractions in force when a document is cut anew
 sources/           where documents come from. Add a new source here.
 attached.py        reads a file that a customer has attached
 chunking.py        cuts a document into passages

@@ -6,7 +6,7 @@ It has four marks of its own, for what Markdown cannot say. They are Unicode non
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 SECTION = "\ufdd0"  # starts the line with a section's title. Unlike a heading's section, it has an end.
 LABEL = "\ufdd1"  # starts the line with the label of a tab or a box
@@ -16,12 +16,14 @@ RESERVED = re.compile("[\ufdd0-\ufdef]")
 
 _RAISED = str.maketrans("0123456789+-−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁽⁾")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_WINGDINGS = str.maketrans("üûþý\uf0fc\uf0fb\uf0fe\uf0fd", "✓✗☑☒✓✗☑☒")
 _BLOCK_SYNTAX = re.compile(r"^( *+)(#{1,6}(?= |$)|>|~~~|[-=](?=[-=]*+ *+$)|\[(?=[^\]\n]{1,99}\]:))", re.MULTILINE)
 _INLINE_SYNTAX = re.compile(r"\\(?=[!-/:-@\[-`{-~])|`|\*(?=\S)|(?<=\S)\*|(?<![^\W_])_|_(?![^\W_])|~(?=~)|\](?=\()")
 _ADDRESS = re.compile(r"(https?://\S+)")
 _ICONS = {
     "✓": {"check", "checkmark", "tick", "done", "yes"},
     "✗": {"close", "times", "xmark", "cross", "x", "cancel", "ban", "no"},
+    "–": {"minus", "dash"},
 }
 
 
@@ -70,6 +72,8 @@ def _with_anchor(title: str, anchor: str) -> str:
 
 def link(text: str, address: str) -> str:
     """Return a link, or only its text if the address would lead nowhere from a chat."""
+    if address.startswith("tel:") and not re.search(r"\d{3}", text):
+        return f"{text} ({unquote(address.removeprefix('tel:'))})"
     if not (text.strip() and re.match(r"https?://|mailto:", address)):
         return text
     address = quote(address, safe=":/?#=&%@+,;~!$*'")
@@ -101,6 +105,11 @@ def icon(names: Iterable[str]) -> str:
     """Return the sign for an icon that means yes or no, from names such as `fa-check`. Any other icon has none."""
     words = {word for name in names for word in re.split(r"[-_\s]+", name.lower())}
     return next((sign for sign, meanings in _ICONS.items() if words & meanings), "")
+
+
+def in_font(text: str, font: str) -> str:
+    """Return text as a font shows it. Wingdings has ticks and crosses in the places of letters."""
+    return text.translate(_WINGDINGS) if "wingdings" in font.lower() else text
 
 
 def picture(description: str) -> str:

@@ -20,6 +20,7 @@ from ..passages import Passage, StoredDocument
 from .chunking import chunks_of
 from .document import Document, Withheld
 from .parser_process import ParserProcess
+from .recutting import carry_retractions
 from .report import Report, remarks
 from .sources import sources_of
 from .sources.base import DocumentRef, DocumentSource
@@ -167,7 +168,7 @@ class Ingest:
                 raise ServiceError("was not sent by its server.")
             return replace(known, stamp=stamp), None
         stamp = "" if document.is_volatile else stamp
-        memo = document.memo and document.memo | {"shape": each.shape}
+        memo = document.memo | {"shape": each.shape}
         digest = passages.digest(document, each.shape)
         if known and known.digest == digest:
             return replace(known, stamp=stamp, memo=memo), None
@@ -192,6 +193,10 @@ class Ingest:
         report = self._report
         changed = [(stored, parts) for stored, parts in read if parts is not None]
         restamped = [stored for stored, parts in read if parts is None and stored != each.known[stored.source]]
+        has_this_shape = each.origin.memos.get
+        recut = [part for stored, parts in changed if not has_this_shape(stored.source) for part in parts]
+        if recut and self._known:
+            await self._database.write(carry_retractions, recut)
         if changed:
             self.changes += 1
             await self._database.write(passages.replace_documents, changed, self._embedder_name)

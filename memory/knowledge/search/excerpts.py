@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from ..ingest.chunking import cut_at_boundaries
-from ..passages import Passage, digest
+from ..passages import Passage, fingerprint
 from .corpus import Corpus
 from .ranking import SAME_DOCUMENT, Scores, best_first
 
@@ -65,8 +65,8 @@ def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit
         score = round(worth(core.key), 4)
         above = "" if first.heading == core.heading else first.heading
         quote = _quote(corpus, core, int(size * LONGEST_QUOTE))
-        fingerprint = digest(core.source, core.text)
-        hits.append(Hit(core.source, core.heading, quote, text, score, core.page, core.link, above, fingerprint))
+        name = fingerprint(core.source, core.text)
+        hits.append(Hit(core.source, core.heading, quote, text, score, core.page, core.link, above, name))
         taken[core.source] += 1
     return hits
 

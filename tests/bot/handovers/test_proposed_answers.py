@@ -45,7 +45,7 @@ async def test_a_resolved_handover_is_given_to_customers_only_once_staff_accept_
 @pytest.mark.parametrize("end", ["dismissed", "rated bad", "forgotten", "saved before"])
 async def test_a_proposal_goes(chat, end):
     if end == "saved before":
-        await chat.press("Save as answer", "sam", form={"readers": "own"})
+        await chat.press("Save as answer", "sam", form={"question": QUESTION, "answer": ANSWER})
     await chat.press("Resolve", "sam")
     database = chat.bot.runtime.database
     assert len(await proposed(database)) == (end != "saved before")

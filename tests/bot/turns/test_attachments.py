@@ -15,7 +15,7 @@ from sayso.memory.messages import Incoming
 from tests.chatting import MARKER, WORDING, echoing_model, holding, texts
 from tests.fakes.server import until
 from tests.fakes.slack import FakeSlack
-from tests.memory.knowledge.test_formats import pdf
+from tests.memory.knowledge.ingest.files import pdf
 from tests.nodes import echo
 
 

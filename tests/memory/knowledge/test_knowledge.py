@@ -9,6 +9,7 @@ from sayso.bot.testing import Chat
 from sayso.memory.http import ServiceError
 from sayso.memory.knowledge.embedder import LocalEmbedder
 from sayso.memory.knowledge.ingest.pipeline import Ingest
+from tests.chatting import latest_run
 from tests.fakes.server import until
 
 
@@ -237,3 +238,13 @@ async def test_a_row_at_the_end_of_a_long_table_is_answered_with_its_header(tmp_
         (reply,) = await chat.send("Which plan has telephone support?")
     assert "| Feature | Basic | Pro |" in reply.text
     assert "| Telephone support | No | Yes |" in reply.text
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_a_retraction_holds_when_the_passage_is_cut_anew(open_chat, help_folder):
+    (help_folder / "returns.md").write_text("# Returns\n\n" + "You can return an item within 30 days of delivery. " * 3)
+    async with open_chat(None, documents=help_folder, admins="local:admin") as chat:
+        await chat.send("Can I return an item?")
+        assert "Retracted" in await chat.command(f"retract {await latest_run(chat)}", "admin")
+    async with open_chat(None, rag={"documents": help_folder, "chunk_size": 100}, admins="local:admin") as chat:
+        assert "30 days" not in (await chat.send("Can I return an item?", user="ben", conversation="b"))[0].text

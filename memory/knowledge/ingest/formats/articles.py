@@ -2,7 +2,7 @@
 
 import html
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .....config.spreadsheets import ROWS_ABOVE_HEADER, csv_rows, heading_words
 from .....config.textfiles import UnreadableFile
@@ -28,15 +28,24 @@ _BODY = (
     "description|definition|details|beschreibung|descripción|описание|説明",
 )
 _LINK = ("(?:html |public |source |web )?(?:url|link)|permalink|lien|enlace|ссылка|リンク|链接",)
+_FIGURES = "price|cost|fee|amount|quantity|preis|prix|precio"
 _STATE = re.compile(
     r"(?:publish(?:ing)? |article )?(?:status|state)|visibility|audience|statut|estado|статус|ステータス|状态"
 )
-_IS_OUT = re.compile(r"(?:is )?(?:draft|internal|private|hidden|archived)(?: only)?|entwurf|intern")
+_IS_OUT = re.compile(r"(?:is )?(?:draft|internal|private|hidden|archived)(?: only)?|entwurf|intern|user segment.*")
+_PUBLISHED = re.compile(
+    r"|publish(?:ed)?|public|live|active|visible|approved|done|final|ok|ready|current|all(?: users)?|everyone|customers?"
+)
+_OF_CUSTOMERS = re.compile(r"requester.*|ticket(?: id| number)?|customer (?:name|email|id)|assignee")
 _IS_IN = re.compile(r"(?:is )?(?:published|public|active|visible|live)")
 _NOT_PUBLISHED = re.compile(
     r".*\b(?:draft|internal|private|hidden|archived|unpublished|not published|inactive|deleted|trash|review|pending"
-    r"|agents?|staff|entwurf|intern|brouillon|borrador|черновик)\b.*|下書き|非公開|草稿"
+    r"|agents?|staff|future|scheduled|outdated|obsolete|expired|deprecated|logged|signed|members?|restricted"
+    r"|entwurf|intern|brouillon|borrador|черновик)\b.*|下書き|非公開|草稿"
 )
+_ALWAYS_QUALIFIES = ("product", "plan", "model", "country", "region", "platform", "tier", "edition", "produkt", "land")
+_QUALIFIER = re.compile("|".join([*_ALWAYS_QUALIFIES, "category|section|topic|version|device|brand|language|locale"]))
+_ADDRESS = re.compile(r"^https?://\S+$|(?<=\()https?://\S+(?=\)$)")  # in a sheet, a cell's link follows its text
 _HTML = re.compile(r"(?i)</(?:p|div|span|a|b|i|strong|em|li|h\d|td|sup)>|<br\s*/?>|<p>")
 
 
@@ -46,6 +55,8 @@ class _Columns:
     body: int
     link: int | None = None
     headings: tuple[str, ...] = ()
+    qualifier: int | None = None
+    """The column that tells apart the rows with the same question, such as the product."""
 
 
 def read(data: bytes, reading: Reading) -> Document:
@@ -58,10 +69,14 @@ def read(data: bytes, reading: Reading) -> Document:
 def in_rows(rows: list[list[str]], reading: Reading) -> list[Part] | None:
     """Return an article for each row, or None if these rows are some other table."""
     found = _header(rows)
+    if not reading.is_internal and any(map(_is_about_customers, rows[:ROWS_ABOVE_HEADER])):
+        reading.note("has a table that looks like customers' tickets or messages, which was left out.")
+        return []
     if found is None:
         return None
     first, columns = found
-    used = (columns.title, columns.body, columns.link)
+    columns = replace(columns, qualifier=_qualifier(rows[first:], columns))
+    used = (columns.title, columns.body, columns.link, columns.qualifier)
     others = [name for at, name in enumerate(columns.headings) if name and at not in used]
     if others:
         reading.note(f"has other columns, whose text was left out: {', '.join(others)[:200]}.")
@@ -70,7 +85,7 @@ def in_rows(rows: list[list[str]], reading: Reading) -> list[Part] | None:
         cells = [cell.strip() for cell in row] + [""] * len(columns.headings)
         if tuple(map(heading_words, row)) == columns.headings or not any(cells):
             continue
-        if not _is_published(cells, columns) and not reading.is_internal:
+        if not (reading.is_internal or _is_published(cells, columns, reading)):
             reading.note("has rows that are marked as drafts or as internal, which were left out.")
         elif not cells[columns.body]:
             reading.note("has rows with no answer, which were left out.")
@@ -84,7 +99,7 @@ def _header(rows: list[list[str]]) -> tuple[int, _Columns] | None:
     for number, row in enumerate(rows[:ROWS_ABOVE_HEADER]):
         headings = tuple(map(heading_words, row))
         title, body, link = (_column(headings, patterns) for patterns in (_TITLE, _BODY, _LINK))
-        is_a_list_of_things = _column(headings, _BODY[:2]) is None and any(map(_has_a_figure, rows[number + 1 :][:5]))
+        is_a_list_of_things = _column(headings, _BODY[:2]) is None and _column(headings, (_FIGURES,)) is not None
         if title is not None and body is not None and not is_a_list_of_things:
             return number + 1, _Columns(title, body, link, headings)
     pairs = [row for row in rows[:ROWS_ABOVE_HEADER] if any(map(str.strip, row))]
@@ -94,8 +109,22 @@ def _header(rows: list[list[str]]) -> tuple[int, _Columns] | None:
     return None
 
 
-def _has_a_figure(row: list[str]) -> bool:
-    return any(re.fullmatch(r"\W{0,2}\d[\d.,]*\W{0,2}", cell.strip()) for cell in row[1:])
+def _is_about_customers(row: list[str]) -> bool:
+    """Whether these are the headings of tickets or of a contact form. With questions and answers, they are an FAQ's."""
+    headings = tuple(map(heading_words, row))
+    if None not in (_column(headings, _TITLE[:1]), _column(headings, _BODY[:1])):
+        return False
+    is_mail = {"email", "e mail", "email address"} & {*headings} and {"subject", "body", "message"} & {*headings}
+    return bool(is_mail) or sum(bool(_OF_CUSTOMERS.fullmatch(name)) for name in headings) > (len(headings) < 3)
+
+
+def _qualifier(rows: list[list[str]], columns: _Columns) -> int | None:
+    whole = [row for row in rows if len(row) >= len(columns.headings) and row[columns.title].strip()]
+    questions = {row[columns.title] for row in whole}
+    for at, name in enumerate(columns.headings):
+        if _QUALIFIER.fullmatch(name) and (name in _ALWAYS_QUALIFIES or len(questions) < len(whole)):
+            return at
+    return None
 
 
 def _column(headings: tuple[str, ...], patterns: tuple[str, ...]) -> int | None:
@@ -103,22 +132,27 @@ def _column(headings: tuple[str, ...], patterns: tuple[str, ...]) -> int | None:
     return next(fitting, None)
 
 
-def _is_published(cells: list[str], columns: _Columns) -> bool:
+def _is_published(cells: list[str], columns: _Columns, reading: Reading) -> bool:
     for name, cell in zip(columns.headings, map(str.casefold, cells), strict=False):
         is_no = cell in ("false", "no", "n", "0", "nein", "non", "falsch")
         if (_IS_OUT.fullmatch(name) and cell and not is_no) or (_IS_IN.fullmatch(name) and is_no):
             return False
         if _STATE.fullmatch(name) and _NOT_PUBLISHED.fullmatch(cell):
             return False
+        if name.endswith(("status", "visibility")) and _STATE.fullmatch(name) and not _PUBLISHED.fullmatch(cell):
+            reading.note(f'has rows whose {name} is "{cell[:30]}". If they are for customers, write "published".')
+            return False
     return True
 
 
 def _article(cells: list[str], columns: _Columns, reading: Reading) -> Part:
-    link = "" if columns.link is None else cells[columns.link]
-    link = link if re.fullmatch(r"https?://\S+", link) else ""
+    address = _ADDRESS.search("" if columns.link is None else cells[columns.link])
+    link = address[0] if address else ""
     own = Reading(reading.limit, link or reading.address, notes=reading.notes)
     body = cells[columns.body]
     text = fragment_to_markdown(body, own) if _HTML.search(body) else converted(body, own)
     title = cells[columns.title]
+    if columns.qualifier is not None and cells[columns.qualifier]:
+        title = f"{cells[columns.qualifier]}: {title}"
     title = fragment_to_markdown(title, own) if _HTML.search(title) else markup.escaped(html.unescape(title))
     return Part(markup.section(title, text), link=link)

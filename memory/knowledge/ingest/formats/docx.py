@@ -3,11 +3,13 @@
 import importlib
 import io
 import zipfile
+from itertools import product
 from typing import Any, cast
 
 import mammoth  # pyright: ignore[reportMissingTypeStubs]
 
 from ..document import Document, Part, Reading
+from ..markup import in_font
 from .docx_numbering import Numbering, Styles, W, Xml, is_on
 from .html import fragment_to_markdown
 
@@ -72,6 +74,8 @@ def _as_shown(root: Xml, styles: Styles, numbering: Numbering, reading: Reading)
             run.clear()
         elif _is_raised(settings, styles):
             _set(run, "rPr", "vertAlign", "superscript")
+        for font, text in product(run.findall(f"{W}rPr/{W}rFonts"), run.findall(f"{W}t")):
+            text.text = in_font(text.text or "", font.get(f"{W}ascii", ""))
     for formula in list(root.iter(f"{_MATHS}oMathPara", f"{_MATHS}oMath")):
         reading.note("has a formula, which was left out.")
         formula.clear()

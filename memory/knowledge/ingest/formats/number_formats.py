@@ -11,10 +11,12 @@ _DIGITS = "\ufde2"  # stands for the number among its format's literal text
 
 
 def shown(value: object, number_format: str) -> str:
-    if value is None:
+    if value is None or number_format == ";;;":
         return ""
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, datetime) and re.fullmatch(r"(?i)[^dh]*y[^dh]*", number_format):  # it shows no day
+        return f"{value:%Y-%m}"
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else f"{value:%Y-%m-%d %H:%M}"
     if isinstance(value, time):

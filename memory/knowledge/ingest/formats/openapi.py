@@ -113,6 +113,10 @@ class _Api:
         blocks = [f"`{route}`: {summary}" if summary else f"`{route}`", self._prose(operation)]
         if _is_set(operation, "deprecated"):
             blocks.append("This operation is deprecated.")
+        if "security" in operation:
+            schemes = [name for each in _list(operation["security"]) for name in self._node(each)]
+            blocks.append(f"Authentication: {' or '.join(schemes) or 'none'}.")
+        blocks += [f"Server: `{self._node(each).get('url')}`" for each in _list((item | operation).get("servers"))]
         given = [self._node(each) for holder in (item, operation) for each in _list(holder.get("parameters"))]
         lines: list[str] = []
         for parameter in {(each.get("name"), each.get("in")): each for each in given}.values():
@@ -124,7 +128,7 @@ class _Api:
         groups = {"Parameters": lines, "Request body": [self._prose(body), *self._fields(self._content(body), 0)]}
         for status, described in self._node(operation.get("responses")).items():
             response = self._node(described)
-            fields = self._fields(self._content(response) if status.startswith("2") else {}, 0)
+            fields = self._fields(self._content(response) if status.startswith("2") else {}, 0, "writeOnly")
             groups[f"Response {status}"] = [self._prose(response), *fields]
         blocks += [
             markup.labelled(name, "\n".join(lines[: MOST_FIELDS + 1])) for name, lines in groups.items() if any(lines)
@@ -145,8 +149,10 @@ class _Api:
         members = [*_list(schema.get("allOf")), *filter(None, [schema.get("items")])]
         choices = [each for key in ("oneOf", "anyOf") for each in _list(schema.get(key))]
         choices = [each for each in choices if self._node(each).get("type") != "null"]
-        for member in [*members, *(choices if len(choices) == 1 else [])] if depth < 4 else ():
+        for member in [*members, *choices] if depth < 4 else ():
             inner = self._schema(member, depth + 1)
+            if len(choices) > 1 and member in choices:  # what holds for one choice does not hold for all
+                inner = {"properties": inner.get("properties")}
             joined = {
                 "properties": self._node(inner.get("properties")) | self._node(schema.get("properties")),
                 "required": _list(inner.get("required")) + _list(schema.get("required")),
@@ -154,12 +160,12 @@ class _Api:
             schema = inner | schema | joined
         return schema
 
-    def _fields(self, schema: Node, depth: int) -> Iterator[str]:
+    def _fields(self, schema: Node, depth: int, unused: str = "readOnly") -> Iterator[str]:
         for name, given in self._node(schema.get("properties")).items() if depth < DEEPEST_FIELD else ():
             field = self._schema(given)
-            if self._is_shown(field):
+            if not _is_set(field, unused) and self._is_shown(field):
                 yield textwrap.indent(self._field(name, field, name in _list(schema.get("required"))), "  " * depth)
-                yield from self._fields(field, depth + 1)
+                yield from self._fields(field, depth + 1, unused)
 
     def _field(self, name: str, schema: Node, is_required: bool) -> str:
         kind = schema.get("type", "")

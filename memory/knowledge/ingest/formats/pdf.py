@@ -173,6 +173,7 @@ def _unbroken(texts: list[str]) -> list[str]:
         if second in ("and", "or", "und", "oder"):
             return f"{first}- {second}"
         is_compound = with_hyphen.lower() in compounds or first.lower() in _KEEPS_ITS_HYPHEN or not second.islower()
-        return with_hyphen if is_compound else first + second
+        is_in_an_address = found.string[found.start() - 1 : found.start()] in ("/", ".", "@")
+        return with_hyphen if is_compound or is_in_an_address or first.isupper() else first + second
 
     return [_BROKEN_WORD.sub(joined, re.sub("\u00ad[ ]*\n?", "", text)) for text in texts]

@@ -22,9 +22,10 @@ def read(data: bytes, reading: Reading) -> Document:
     reading.archive(data).close()
     parts: list[Part] = []
     left_out: dict[str, list[str]] = {}
-    for number, slide in enumerate(cast(Any, pptx.Presentation(io.BytesIO(data))).slides, 1):
+    deck = cast(Any, pptx.Presentation(io.BytesIO(data)))
+    for number, slide in enumerate(deck.slides, 1):
         is_hidden = slide.element.get("show") in ("0", "false")
-        text = "" if is_hidden else _slide(slide, reading)
+        text = "" if is_hidden else _slide(slide, deck, reading)
         notes = slide.has_notes_slide and slide.notes_slide.notes_text_frame
         if notes and notes.text.strip():
             left_out.setdefault("has speaker's notes on slide {}, which were left out.", []).append(str(number))
@@ -38,11 +39,20 @@ def read(data: bytes, reading: Reading) -> Document:
     return Document(parts)
 
 
-def _slide(slide: Any, reading: Reading) -> str:
+def _slide(slide: Any, deck: Any, reading: Reading) -> str:
     title = slide.shapes.title
     heading = "" if title is None else markup.heading(2, _text(title.text_frame))
     others = [shape for shape in slide.shapes if title is None or shape.shape_id != title.shape_id]
-    return "\n\n".join([heading, *_shapes(others, reading)])
+    shown = [shape for shape in others if _is_on_the_slide(shape, deck)]
+    if len(shown) < len(others):
+        reading.note("has shapes beside a slide, which were left out.")
+    return "\n\n".join([heading, *_shapes(shown, reading)])
+
+
+def _is_on_the_slide(shape: Any, deck: Any) -> bool:
+    if None in (shape.left, shape.top, deck.slide_width):
+        return True
+    return -shape.width <= shape.left < deck.slide_width and -shape.height <= shape.top < deck.slide_height
 
 
 def _shapes(shapes: list[Any], reading: Reading) -> Iterator[str]:

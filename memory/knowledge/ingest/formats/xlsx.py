@@ -76,7 +76,10 @@ def _visible_cells(sheet: Sheet, reading: Reading) -> Cells:
 def _text(cell: Any) -> str:
     if isinstance(cell.value, CellRichText):
         return "".join(map(_run, cast(list[Any], cell.value)))
-    text = shown(cell.value, cell.number_format).strip().replace("_x000D_", "")
+    text = markup.in_font(shown(cell.value, cell.number_format), cell.font.name or "").strip().replace("_x000D_", "")
+    address = cell.hyperlink and cell.hyperlink.target
+    if text and address and address.startswith("http") and not text.startswith("http"):
+        text = f"{text} ({address})"
     return f"{text} (struck out)" if text and cell.font.strike else text
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -116,6 +117,7 @@ def _distinct(pages: dict[str, Page], is_wanted: Callable[[str], bool], known: i
         is_a_copy = by_content.setdefault(content, url) != url or by_content.setdefault(page.address, url) != url
         if not is_a_copy and is_wanted(page.address):
             found.append(DocumentRef(url, "", page.read))
-    if len(found) == 1 < min(known, len(pages)) and all(page.document for page in pages.values()):
+    texts = Counter(digest([part.text for part in page.document.parts]) for page in pages.values() if page.document)
+    if known > 1 and len(texts) == 1 and max(texts.values()) > max(1, known / 2):
         raise SaysoError("all its pages show the same text, as during maintenance")
     return found

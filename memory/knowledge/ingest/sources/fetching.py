@@ -21,6 +21,7 @@ RESPONSE_SECONDS = 60
 SILENCE_SECONDS = 20  # the longest wait for any piece of a response
 LONGEST_WAIT = 120  # seconds. If a server asks for more, it is left alone until the next refresh.
 MOST_TRIES = 5
+MOST_REFUSALS = 4  # requests that have used up their tries
 MOST_FAILURES = 20  # in a row. Then the server counts as down, so that each page does not wait out a timeout.
 
 
@@ -41,7 +42,7 @@ class Fetcher:
         self._client = http_client(SILENCE_SECONDS, headers={"User-Agent": "sayso", **(headers or {})})
         self._limit = limit
         self._not_before = 0.0
-        self._failures = 0
+        self._failures = self._refusals = 0
         self.pause = 0.0
         """The seconds to leave between requests."""
 
@@ -60,11 +61,11 @@ class Fetcher:
                 return response
             self._not_before = max(self._not_before, time.monotonic() + wait)
             if tries == MOST_TRIES:
-                self._failures = MOST_FAILURES
+                self._refusals += 1
                 return response
 
     async def _wait_for_turn(self) -> None:
-        if self._failures >= MOST_FAILURES:
+        if self._failures >= MOST_FAILURES or self._refusals >= MOST_REFUSALS:
             raise ServiceError("was not fetched, since the server keeps failing.")
         while (wait := self._not_before - time.monotonic()) > 0:
             if wait > LONGEST_WAIT:

@@ -108,6 +108,11 @@ def _text(file: Path) -> str:
     return read_text(file, 10 * MEGABYTE, None)
 
 
+def _script(file: Path) -> str:
+    """Return a script without the lines that are comments."""
+    return re.sub(r"(?m)^[ \t]*(?://.*|/\*[\s\S]*?\*/)", "", _text(file))
+
+
 def _yaml(file: Path) -> dict[str, Any]:
     return _mapping(cast(Any, YAML(typ="base")).load(_text(file)))  # it takes any tag, such as MkDocs's `!ENV`
 
@@ -139,8 +144,7 @@ def _inside(project: Project, folder: str) -> Path:
 
 def _script_setting(script: str, name: str) -> list[str]:
     """Return the strings that a JavaScript config gives a key, without running it."""
-    without_comments = re.sub(r"(?m)^\s*//.*", "", script)
-    given = re.search(rf"""\b{name}\s*:\s*(\[[^\]]*\]|["'`][^"'`]*["'`])""", without_comments)
+    given = re.search(rf"""\b{name}\s*:\s*(\[[^\]]*\]|["'`][^"'`]*["'`])""", script)
     return re.findall(r"""["'`]([^"'`]*)["'`]""", given[1]) if given else []
 
 
@@ -154,7 +158,7 @@ def _from_root(globs: Iterable[str]) -> list[str]:
 
 
 def _docusaurus(project: Project, config: Path, folder: Path) -> Project:
-    script = _text(config)
+    script = _script(config)
     options = script[max(script.find("docs: {"), 0) :].partition("blog:")[0]
     pages = folder
     base_url = project.site.base_url
@@ -240,13 +244,15 @@ def _gitbook(project: Project, config: Path, _folder: Path) -> Project | None:
 
 
 def _vitepress(project: Project, config: Path, _folder: Path) -> Project:
-    script = _text(config)
+    script = _script(config)
+    rewrites = re.search(r"\brewrites\s*:\s*\{([^{}]*)\}", script)
     root = next(place for place in config.parents if place.name == ".vitepress").parent
     project.site = replace(project.site, project=root)
     project.site = replace(
         project.site,
         pages=_inside(project, next(iter(_script_setting(script, "srcDir")), ".")),
         page_ending="" if re.search(r"cleanUrls\s*:\s*true", script) else ".html",
+        rewrites=tuple(re.findall(r"""["']([^"']+)["']\s*:\s*["']([^"']+)["']""", rewrites[1] if rewrites else "")),
     )
     project.ignored = _from_root(_script_setting(script, "srcExclude"))
     return project

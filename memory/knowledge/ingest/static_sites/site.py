@@ -15,6 +15,7 @@ from .partials import PAGE_SUFFIXES
 LARGEST_PAGE = 50 * MEGABYTE
 
 _NUMBER_PREFIX = re.compile(r"(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s])")  # a date or a version is no prefix
+_PARAMETER = re.compile(r":([a-zA-Z]\w*)([*+]|\(\.\*\))?")
 _ADDRESS_KEYS = ("slug", "id", "permalink", "url", "parse_number_prefixes")
 _SIGNS = {
     "docusaurus": re.compile(r"""from ["']@(?:theme|site)/|^sidebar_position:|^:::\w""", re.MULTILINE),
@@ -69,6 +70,8 @@ class StaticSite:
     base_url: str = ""
     page_ending: str = ""
     """What follows a page's name in its address: nothing, `/` or `.html`."""
+    rewrites: tuple[tuple[str, str], ...] = ()
+    """VitePress's patterns for paths, such as `en/:rest*`, each with what it becomes."""
     closed: tuple[Path, ...] = ()
     """Folders that are limited to other channels, and from which nothing is included."""
     include_folders: tuple[Path, ...] = ()
@@ -78,13 +81,21 @@ class StaticSite:
         """Return where a file is published, or an empty string if that is not known."""
         if not (self.base_url and file.is_relative_to(self.pages)):
             return ""
-        path = PurePosixPath(file.relative_to(self.pages).as_posix())
+        path = PurePosixPath(self._rewritten(file.relative_to(self.pages).as_posix()))
         suffix = path.suffix.lower()
         if suffix in PAGE_SUFFIXES:
             place = self._place_of_page(path, glance_at(file).address_settings)
         else:
             place = str(path.with_suffix(".html") if suffix == ".rst" else path)
         return self.base_url + quote(place.lstrip("/"), safe="/+@,", errors="replace")
+
+    def _rewritten(self, path: str) -> str:
+        for pattern, target in self.rewrites:
+            found = re.fullmatch(_PARAMETER.sub(_as_group, pattern), path)
+            if found:
+                values = found.groupdict()
+                return _PARAMETER.sub(lambda parameter, values=values: values.get(parameter[1], ""), target)
+        return path
 
     def _place_of_page(self, path: PurePosixPath, settings: dict[str, str]) -> str:
         fixed = settings.get("permalink") or settings.get("url", "")
@@ -152,6 +163,10 @@ class StaticSite:
             included = (self.partial(file, name) for name in glance_at(file).includes)
             found += [each for each in dict.fromkeys(included) if each and each not in found]
         return found[1:]
+
+
+def _as_group(parameter: re.Match[str]) -> str:
+    return f"(?P<{parameter[1]}>{'.*' if parameter[2] else '[^/]+'})"
 
 
 def _place_in_docusaurus(path: PurePosixPath, settings: dict[str, str], is_index: bool) -> str:

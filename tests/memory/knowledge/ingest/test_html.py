@@ -16,6 +16,7 @@ FOLDS = {
     ),
     "classes": "<div class=faq-item><div class=faq-question>{q}</div><div class='faq-answer hidden'>{a}</div></div>",
     "unnamed": "<div><p>{q}</p><div style='display: none'>{a}</div></div>",
+    "webflow": "<div><div class=w-dropdown-toggle><h3>{q}</h3></div><nav class=w-dropdown-list><p>{a}</p></nav></div>",
     "list": "<dl><dt>{q}</dt><dd>{a}</dd></dl>",
 }
 TABS = {
@@ -27,6 +28,14 @@ TABS = {
         "<nav><a data-toggle=tab href='#w'>Windows</a><a data-toggle=tab href='#m'>macOS</a></nav>"
         "<div class=tab-content>"
         "<div class=tab-pane id=m>Drag it.</div><div class=tab-pane id=w aria-hidden=true>Run it.</div></div>"
+    ),
+    "webflow": (
+        "<div><a class=w-tab-link>macOS</a><a class=w-tab-link>Windows</a></div>"
+        "<div class=w-tab-content><div class=w-tab-pane>Drag it.</div><div class=w-tab-pane>Run it.</div></div>"
+    ),
+    "radio buttons": (
+        "<input type=radio name=tabs><label>macOS</label><input type=radio name=tabs><label>Windows</label>"
+        "<section>Drag it.</section><section hidden>Run it.</section>"
     ),
     "labels": (
         "<input type=radio><div class=tabbed-labels><label>macOS</label><label>Windows</label></div>"
@@ -83,6 +92,9 @@ def test_what_surrounds_the_text_is_left_out(furniture):
         "<h2>2 thoughts on “Refunds”</h2><p>Six months, just ask.</p>",
         "<p style='display:none'>Six months, just ask.</p>",
         "<div hidden>Six months, just ask.</div>",
+        "<style>.old { display: none }</style><div class=old>Six months, just ask.</div>",
+        "<div class='jdgm-widget jdgm-review-widget'>Six months, just ask.</div>",
+        "<div><p><a href='#cmnt_ref1'>[a]</a>Six months, just ask.</p></div>",
     ],
 )
 def test_comments_and_hidden_text_are_left_out_and_reported(part):
@@ -103,6 +115,11 @@ def test_a_section_is_kept_whatever_it_is_called(name):
         ("$49<sup>1</sup> or $9<sup>99</sup> on the 1<sup>st</sup>", "$49¹ or $9⁹⁹ on the 1st"),
         ("$49<sup><a href='#n'>[2]</a></sup>, 5<sup>a</sup>", "$49², 5^a"),
         ("<span>9</span><span class='price-cents'>99</span>", "9⁹⁹"),
+        ("<style>.c8{vertical-align:super}</style>$49<span class=c8>2</span>", "$49²"),
+        ("<style>@media print{.a{display:none}}</style><p class=a>Shown</p>", "Shown"),
+        ("<span class=line-through>$59</span> $49", "~~$59~~ $49"),
+        ("SSO <span style='font-family:Wingdings'>û</span>", "SSO ✗"),
+        ("<p role=alert>Closed.</p><main>Costs $5.</main><p>Ad</p>", "Closed.\n\nCosts $5."),
         ("<s>$59</s> $49", "~~$59~~ $49"),
         ("Press <button>Save</button> or <img alt='the gear' src=g.png>.", "Press Save or the gear."),
         ("<ol start=3><li>a<li value=7>b<li>c</ol>", "3. a\n7. b\n8. c"),

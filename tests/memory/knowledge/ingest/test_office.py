@@ -152,6 +152,13 @@ def test_a_pdf_is_text_with_its_words_whole_and_its_fields_in_place():
     assert "no text on page 2" in document.notes[0]
 
 
+def test_an_address_or_a_code_keeps_its_hyphen():
+    assert (
+        text_of(".pdf", pdf("See example.com/sign-\nup, and use SAVE-\nnow"))
+        == "See example.com/sign-up, and use SAVE-now"
+    )
+
+
 def test_a_raised_figure_in_a_pdf_stays_raised():
     drawn = b"($49) Tj /F1 8 Tf 20 5 Td (1) Tj /F1 12 Tf 4 -5 Td (.) Tj"
     assert text_of(".pdf", pdf(drawn)) == "$49¹."

@@ -31,8 +31,11 @@ SITES = {
         "01-guide/02-setup/#2-cafes-bars_1",
     ),
     "vitepress": (
-        {"docs/.vitepress/config.mts": "export default {srcExclude: ['**/soon.md']}"},
-        "01-guide/02-setup.html#_2-cafes-bars-1",
+        {
+            "docs/.vitepress/config.mts": "// cleanUrls: true,\n"
+            "srcExclude: ['**/soon.md'], rewrites: {'01-guide/:p*': 'g/:p*'}"
+        },
+        "g/02-setup.html#_2-cafes-bars-1",
     ),
     "gitbook": ({"docs/SUMMARY.md": SUMMARY}, "01-guide/02-setup#id-2-caf%C3%A9s-and-bars-1"),
     "mintlify": ({"docs/docs.json": json.dumps({"navigation": NAVIGATION})}, "01-guide/02-setup#2-caf%C3%A9s--bars-2"),

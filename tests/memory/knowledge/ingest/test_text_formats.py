@@ -113,6 +113,11 @@ def test_an_article_is_cited_by_its_url_and_a_draft_is_left_out():
     assert (chunk.text, chunk.link) == ("In [eight](https://example.com/post) days", "https://example.com/a")
 
 
+def test_the_same_question_is_told_apart_by_its_product_and_a_restricted_row_is_left_out():
+    table = "Plan,Question,Answer,user_segment_id\nBasic,Phone?,No,\nPro,Phone?,Yes,\nPro,Margin?,40%,7"
+    assert by_heading(".csv", table) == [("Basic: Phone?", "No"), ("Pro: Phone?", "Yes")]
+
+
 def test_restructured_text_with_sphinxs_markup():
     document = read(".rst", RST, "https://example.com/returns.html")
     (chunk,) = chunks(document)
@@ -139,6 +144,7 @@ def test_an_api_has_a_section_for_each_public_operation(suffix, text):
     ("suffix", "data", "cause"),
     [
         (".csv", "name,email\nAna,ana@example.com", "no row of headings"),
+        (".csv", "Name,Email,Subject,Body\nAna,ana@example.com,Late,I live at 1 High St", "customers' tickets"),
         (".csv", "question,answer\nWhen?,Now, or later", "more cells on line 2"),
         (".yaml", "password: hunter2", "not an OpenAPI"),
         (".txt", bytes(range(256)), "not text"),

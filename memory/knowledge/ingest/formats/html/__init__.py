@@ -2,6 +2,7 @@
 
 elements.py    parses HTML, and says what an element is called and holds
 furniture.py   finds the content, and removes menus, banners and visitors' comments
+styles.py      applies the styles that hide, raise or strike out text
 folds.py       opens tabs and folded answers, and removes what stays hidden
 conversion.py  writes the elements as Markdown
 """
@@ -12,7 +13,7 @@ from urllib.parse import urldefrag, urljoin
 from ......config.textfiles import UnreadableFile
 from ...document import Document, Part, Reading, Withheld
 from ...markup import one_line
-from . import conversion, elements, folds, furniture
+from . import conversion, elements, folds, furniture, styles
 from .elements import Element
 
 
@@ -20,13 +21,19 @@ def read(data: bytes, reading: Reading) -> Document:
     page = elements.parsed(reading.text(data))
     if "noindex" in _robots_rules(page) and not reading.is_internal:
         raise Withheld("is marked noindex.")
-    own_address = reading.address or _web_address(page.xpath("string(//link[@rel='canonical']/@href)"))
+    canonical = _web_address(page.xpath("string(//link[@rel='canonical']/@href)"))
+    own_address = (canonical or reading.address) if reading.path else (reading.address or canonical)
+    styles.apply(page)
+    for sheet in list(page.iter("style")):
+        elements.remove(sheet)
     base = _base_of(page, own_address)
     titles = [page.xpath("string(//title[not(ancestor::svg)])")]
     content = furniture.content_of(page, reading)
     if _is_a_sign_in_page(content):
         raise UnreadableFile("is a page for signing in.")
     text = _converted(content, base, reading, has_anchors=True)
+    if len(text) < 200 and re.fullmatch(r"(?is)\W*loading\W*|.*enable javascript.*", text):
+        raise UnreadableFile("shows its text only through a script. Give the page's source, or save it from a browser.")
     if content.find(".//h1") is not None:
         titles = []
     return Document([Part(text)], one_line("".join(titles)), own_address)
@@ -34,11 +41,15 @@ def read(data: bytes, reading: Reading) -> Document:
 
 def fragment_to_markdown(html: str, reading: Reading, has_anchors: bool = False) -> str:
     """Convert HTML that is all content, such as an article's body."""
-    return _converted(elements.parsed(html), reading.address, reading, has_anchors)
+    content = elements.parsed(html)
+    styles.apply(content)
+    return _converted(content, reading.address, reading, has_anchors)
 
 
 def _converted(content: Element, base: str, reading: Reading, has_anchors: bool) -> str:
     folds.unfold(content, reading)
+    if content.xpath(".//iframe[@title]"):
+        reading.note("shows another page or a video in a frame, which was not read.")
     text = conversion.to_markdown(content, lambda href: _joined(base, href), has_anchors)
     if conversion.UNKNOWN_ICON in text:
         reading.note("has a table with pictures or icons that have no description. Give each one.")

@@ -16,14 +16,14 @@ UNKNOWN_ICON = "(a picture)"  # an empty cell would read as a no
 MOST_COLUMNS = 100  # that one cell may be merged over
 
 _BLOCKS = ("main", "header", "footer", "aside", "nav", "figure", "form", "fieldset", "legend", "details", "summary")
-_MORE_BLOCKS = ("address", "center", "dialog", "hgroup", "dd", "option")
+_MORE_BLOCKS = ("address", "center", "dialog", "hgroup", "dd", "option", "label")
 _PERMALINK = re.compile(r"headerlink|hash-link|header-anchor|anchor(?:-?link)?|permalink|footnote-back(?:ref|link)?")
 _LINE_NUMBERS = re.compile(r"linenos?|line-numbers-wrapper")
 _ICON = re.compile(
-    r"(?:.*-)?icons?(?:-.*)?|(?:fa|bi|glyphicon|lucide|mdi|octicon)-.*|material-symbols.*|checkmark|tick"
+    r"(?:.*-)?icons?(?:-.*)?|(?:fa|bi|dashicons|glyphicon|lucide|mdi|octicon)-.*|material-symbols.*|checkmark|tick"
 )
 _ICON_FONT = re.compile(r"material-(?:icons|symbols).*")
-_RAISED = re.compile(r"(?:.*-)?(?:cents|fraction|decimals?|sup|superscript|super)")
+_APART = re.compile(r"(?:.*-)?badge|sr-only|visually-hidden|screen-reader-text")
 _BOX = re.compile(r"admonition|theme-admonition|custom-block")
 _LIST_TYPES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _NUMBER, _HEADING_ID = "data-sayso-number", "data-sayso-id"
@@ -49,7 +49,7 @@ def _simplify(element: Element, has_anchors: bool) -> None:
     if len(element) > 1 and elements.has_class(element, _BOX):
         _label_box(element)
     if (
-        tag in ("head", "title", "textarea", "rt")
+        tag in ("head", "title", "textarea", "rt", "style", "iframe")
         or _is_a_permalink(element)
         or elements.has_class(element, _LINE_NUMBERS)
     ):
@@ -59,10 +59,21 @@ def _simplify(element: Element, has_anchors: bool) -> None:
         elements.replace_by_text(element, _spaced(label, element))
     elif tag == "button" and not _is_part_of_the_text(element):
         elements.remove(element)
-    elif tag in ("span", "small") and ("vertical-align:super" in style or elements.has_class(element, _RAISED)):
-        element.tag = "sup"
-    elif tag == "strike" or (tag == "span" and "line-through" in style):
-        element.tag = "del"
+    elif element.get("data-to-value"):  # a counter that runs up to this
+        elements.replace_by_text(element, element.get("data-to-value"))
+    elif re.fullmatch(r"(?:[\da-f]{2}){4,}", element.get("data-cfemail", "")):  # Cloudflare hides addresses so
+        key, *letters = bytes.fromhex(element.get("data-cfemail"))
+        elements.replace_by_text(element, bytes(letter ^ key for letter in letters).decode(errors="replace"))
+    elif tag == "strike" or (_is_short(element) and ("line-through" in style or "vertical-align:super" in style)):
+        _restyle(element, "sup" if "vertical-align:super" in style else "del")
+    elif "wingdings" in style + element.get("face", "").lower() and element.text:
+        element.text = markup.in_font(element.text, "Wingdings")
+    elif tag == "span" and elements.has_class(element, _APART) and not (element.tail or "")[:1].isspace():
+        element.tail = f" {element.tail or ''}"
+    elif tag == "p" and (
+        element.get("class") == "MsoTitle" or re.fullmatch(r"(?:c\d+ )+title", element.get("class", ""))
+    ):
+        element.tag = "h1"
     elif tag in _BLOCKS + _MORE_BLOCKS:
         element.tag = "div"
     elif tag == "ol":
@@ -70,8 +81,26 @@ def _simplify(element: Element, has_anchors: bool) -> None:
     elif tag == "table" and _is_for_layout(element):
         for part in element.xpath("tr | tr/td | */tr | */tr/td | tbody | ."):
             part.tag = "div"
+    elif tag == "th" and element.get("data-hidden") is not None:  # in GitBook
+        position = len(list(element.itersiblings(preceding=True))) + 1
+        for cell in next(element.iterancestors("table")).xpath(f"(tr | */tr)/*[{position}]"):
+            cell.clear()
     elif tag in HEADINGS and has_anchors:
         element.set(_HEADING_ID, _anchor(element))
+
+
+def _is_short(element: Element) -> bool:
+    return element.tag in ("span", "small", "div", "p", "b", "strong", "font") and len(element.text_content()) < 500
+
+
+def _restyle(element: Element, tag: str) -> None:
+    """Give an element the tag that its style stands for. Raised cents join the price, though they may be in a box."""
+    if tag == "sup" and element.getparent().tag == "div" and element.getprevious() is None:
+        element.getparent().tag = "span"
+        element.getparent().tail = f" {element.getparent().tail or ''}"
+    if element.tag in ("div", "p"):
+        element.tail = f" {element.tail or ''}"
+    element.tag = tag
 
 
 def _spaced(label: str, image: Element) -> str:
@@ -221,6 +250,8 @@ class _Converter(MarkdownConverter):
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         text = text.strip()
         number = el.get(_NUMBER, "")
+        if "_inline" in parent_tags:
+            return f" {number + '.' if number else '•'} {text} "
         if not text or (not number and text.startswith((markup.SECTION, markup.LABEL, "#"))):
             return f"\n\n{text}\n\n"  # a list that only lays out sections, as many accordions are
         marker = f"{number}. " if number.isdigit() else "- "

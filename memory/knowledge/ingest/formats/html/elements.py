@@ -11,9 +11,11 @@ Element: TypeAlias = Any
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 CODE = ("pre", "code")
+HAD_TEXT = "data-sayso-had-text"
+"""An attribute of what is left of an element that was removed as furniture."""
 
 _library = cast(Any, lxml.html)
-_NEVER_SHOWN = ("script", "style", "noscript", "template", "iframe", "object", "canvas", "datalist")
+_NEVER_SHOWN = ("script", "noscript", "template", "object", "canvas", "datalist")
 
 
 def parsed(html: str) -> Element:

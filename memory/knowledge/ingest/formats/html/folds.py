@@ -13,12 +13,12 @@ from .elements import HEADINGS, Element
 SECTION, LABEL, ANCHOR, OPENS = "data-sayso-section", "data-sayso-label", "data-sayso-anchor", "data-sayso-opens"
 LONGEST_TITLE = 300
 
-_TAB = re.compile(r"tabs?-?(?:links?|button|btn|title|label|trigger)|sd-tab-label")
-_TAB_ROW = re.compile(r"tabs|tabbed-labels|(?:nav-)?tabs?-?(?:list|nav|menu|labels)?")
-_PANEL = re.compile(r"(?:sd-)?tabs?-?(?:pane|panel|content)|tabbed-block")
+_TAB = re.compile(r"(?:.*-)?tabs?-?(?:link|button|btn|title|label|trigger)|tablinks")
+_TAB_ROW = re.compile(r"tabs|tabbed-labels|(?:nav-)?tabs?-?(?:list|nav|menu|labels)?|.*-tabs-controls")
+_PANEL = re.compile(r"(?:.*-)?tabs?-?(?:pane|panel|content)|tabbed-block|et-pb-tab")
 _TOGGLE = re.compile(
     r"(?:accordion|faq|collapse|collapsible|toggle|expand|spoiler)-+(?:item-+)?"
-    r"(?:title|header|heading|button|toggle|trigger|question|control|control-text)|question"
+    r"(?:title|header|heading|button|toggle|trigger|question|control|control-text)|question|w-dropdown-toggle"
 )
 _FOLDED = re.compile(r".*(?:accordion|collaps|answer|faq|expand|spoiler|toggle|panel|tab-?content|tab-?pane).*|tab")
 _NO_TITLE = re.compile(r"(?i)\W*(?:(?:read|show|see|view|learn) (?:more|less|all|answer)|more|expand|show|open)?\W*")
@@ -56,7 +56,7 @@ def _tab_groups(parent: Element) -> list[_TabGroup]:
     while waiting:
         element = waiting.pop()
         if _is_a_tab(element):
-            if groups[-1].panels:
+            if groups[-1].panels or not all(_are_in_one_row(element, tab) for tab in groups[-1].tabs[-1:]):
                 groups.append(_TabGroup())
             groups[-1].tabs.append(element)
         elif _is_a_panel(element) and not any(map(_is_a_panel, element)):
@@ -67,22 +67,35 @@ def _tab_groups(parent: Element) -> list[_TabGroup]:
     return groups + nested
 
 
+def _are_in_one_row(tab: Element, other: Element) -> bool:
+    own, others = tab.getparent(), other.getparent()
+    return own is others or (len(own) == 1 and own.getparent() is others.getparent())
+
+
 def _is_a_tab(element: Element) -> bool:
     if element.get("role") == "tab" or element.get("data-toggle", element.get("data-bs-toggle")) in ("tab", "pill"):
         return True
     if element.tag in ("label", "button", "li") and elements.has_class(element.getparent(), _TAB_ROW):
         return not any(map(_is_a_tab, element)) and not _is_a_panel(element) and element.find(".//p") is None
-    return elements.has_class(element, _TAB)
+    previous = element.getprevious()
+    if element.tag == "label" and previous is not None and previous.get("type") == "radio":
+        return "tab" in f"{previous.get('name')} {previous.get('id')} {element.getparent().get('class')}".lower()
+    return elements.has_class(element, _TAB) and _is_one_line(element)
 
 
 def _is_a_panel(element: Element) -> bool:
+    is_called_a_tab = element.tag in ("div", "section") and "tab" in elements.classes_of(element)
+    if is_called_a_tab and not any(each.tag in ("button", "label") for each in element):
+        return element.find(".//p") is not None or element.get("id") is not None
     return element.get("role") == "tabpanel" or elements.has_class(element, _PANEL)
 
 
 def _label_panels(group: _TabGroup, by_id: dict[str, Element], reading: Reading) -> None:
+    pairs = [(tab, _target(tab, by_id)) for tab in group.tabs]
+    if len(group.tabs) > 1 and not group.panels and any(panel is None for _, panel in pairs):
+        group.panels = _unmarked_panels(group.tabs, reading)
     for panel in group.panels:
         panel.set(OPENS, "")
-    pairs = [(tab, _target(tab, by_id)) for tab in group.tabs]
     if any(panel is None for _, panel in pairs):
         if len(group.tabs) == len(group.panels):
             pairs = list(zip(group.tabs, group.panels, strict=True))
@@ -95,6 +108,22 @@ def _label_panels(group: _TabGroup, by_id: dict[str, Element], reading: Reading)
     for tab, panel in pairs:
         if panel is not None:
             _give_title(panel, tab, SECTION if _is_a_question(tab) else LABEL)
+
+
+def _unmarked_panels(tabs: list[Element], reading: Reading) -> list[Element]:
+    """Return the blocks that follow the tabs, if there is one for each."""
+    each_own = [tab.getnext() for tab in tabs]
+    following = list(tabs[-1].itersiblings()) or list(tabs[-1].getparent().itersiblings())
+    after_all = [each for each in following[:50] if elements.text_of(each)]
+    for candidates in (each_own, after_all, [child for only in after_all[:1] for child in only]):
+        if len(candidates) == len(tabs) and all(
+            each is not None and each.tag in ("div", "section") for each in candidates
+        ):
+            return candidates
+    reading.note("has tabs that cannot be matched with their text, so their labels stand apart from it.")
+    for tab in tabs:
+        tab.tag = "div"
+    return []
 
 
 def _target(control: Element, by_id: dict[str, Element]) -> Element | None:
@@ -174,7 +203,10 @@ def _is_alone(element: Element) -> bool:
         return False
     siblings = [*zip(range(4), element.itersiblings(), strict=False)]
     siblings += zip(range(4), element.itersiblings(preceding=True), strict=False)
-    return len(siblings) < 4 and not any(re.search(r"\w", each.text_content()) for _, each in siblings)
+    with_text = (
+        each.get(elements.HAD_TEXT) is not None or re.search(r"\w", each.text_content()) for _, each in siblings
+    )
+    return len(siblings) < 4 and not any(with_text)
 
 
 def _is_hidden(element: Element) -> bool:

@@ -14,10 +14,11 @@ LONGEST_WIDGET = 300  # characters
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "toolbar"}
 _CONTAINERS = {"div", "section", "aside", "article", "header", "footer", "ul", "ol", "li", "form", "p", "dialog"}
 _COMMENTS = re.compile(
-    r"(?:(?:article|post|page|entry|user|visitor|reader|blog|wp-block|fb|js|customer|product)-)*"
+    r"(?:(?:article|post|page|entry|user|visitor|reader|blog|wp-block|fb|js|customer|product|shopify|spr|yotpo|jdgm)-)*"
     r"(?:comments?|reviews|replies|discussions?|kommentare|commentaires|comentarios)"
-    r"(?:-?(?:list|area|section|body|container|wrapper|wrap|thread|content|block|item|text|form|template))*"
-    r"|review(?:-(?:list|body|item|text|content))?|respond|(?:disqus|giscus|utterances|commento|isso|discourse-comm).*"
+    r"(?:-?(?:list|area|section|body|container|wrapper|wrap|thread|content|block|item|text|form|template|widget))*"
+    r"|(?:(?:spr|yotpo|jdgm|stamped|customer|product|user)-)?review(?:-(?:list|body|item|text|content|widget))?"
+    r"|respond|(?:disqus|giscus|utterances|commento|isso|discourse-comm|jdgm-rev|mso-comment|msocom).*"
 )
 _COMMENTS_HEADING = re.compile(
     r"(?i)\d+ (?:comments?|replies|responses|thoughts on .*|kommentare|commentaires|comentarios)"
@@ -34,14 +35,25 @@ _NOTICE = re.compile(r"banner|bar|popup|modal|notice|consent|overlay|dialog")
 _WIDGET = re.compile(
     r"votes?\b|feedback|helpful|newsletter|subscribe|more-questions|return-to-top|article-(?:author|meta)"
 )
-_WIDGET_TEXT = re.compile(r"(?i)(?:was|is) this (?:\w+ )?(?:helpful|useful)|did this answer your question")
+_WIDGET_TEXT = re.compile(
+    r"(?i)(?:was|is) this (?:\w+ )?(?:helpful|useful)|did this answer your question|articles in this section"
+)
 
 
 def content_of(page: Element, reading: Reading) -> Element:
     """Return the element that holds the page's own text, with all else removed from it."""
     content = _main_part(page)
-    is_whole_page = content.tag in ("body", "html")
-    waiting = [(child, is_whole_page) for child in content]
+    for mark in page.xpath("//a[starts-with(@href, '#cmnt') or starts-with(@href, '#_msocom')]"):
+        is_a_comment = mark.get("href").startswith("#cmnt_ref")  # in Google Docs it starts with a link back
+        elements.remove(next(mark.iterancestors("div"), mark) if is_a_comment else mark)
+        reading.note("has reviewers' comments, which were left out.")
+    _clean(list(content), content.tag in ("body", "html"), reading)
+    _add_what_is_beside(content, reading)
+    return content
+
+
+def _clean(parts: list[Element], is_outside: bool, reading: Reading) -> None:
+    waiting = [(part, is_outside) for part in parts]
     while waiting:
         element, is_outside = waiting.pop()
         if element.tag in elements.CODE:
@@ -54,9 +66,29 @@ def content_of(page: Element, reading: Reading) -> Element:
             _remove_section(element)
         elif _is_furniture(element, is_outside):
             elements.remove(element)
+            element.set(elements.HAD_TEXT, "")
         else:
-            waiting += [(child, is_outside and element.tag not in ("article", "section")) for child in element]
-    return content
+            stays_outside = is_outside and element.tag not in ("article", "section", "blockquote", "figure")
+            waiting += [(child, stays_outside) for child in element]
+
+
+def _add_what_is_beside(main: Element, reading: Reading) -> None:
+    """Move the notices and the sections that stand outside the main part into it, and report any other prose there."""
+    levels = [each for each in [main, *main.iterancestors()] if each.tag not in ("body", "html")]
+    before = [sibling for level in levels for sibling in level.itersiblings(preceding=True)]
+    after = [sibling for level in levels for sibling in level.itersiblings()]
+    _clean(before + after, True, reading)
+    for part in before + after:
+        has_prose = any(len(elements.text_of(each)) > 1 for each in part.iter("p", "details", "dd"))
+        is_a_section = has_prose and part.tag != "aside" and elements.first_heading(part) is not None
+        is_a_notice = part.get("role") == "alert" or (_has_the_title(part) and not _has_the_title(main))
+        if (is_a_section or is_a_notice) and not _is_mostly_links(part):
+            part.tail = None
+            if part in before:
+                part.tail, main.text = main.text, None
+            main.insert(0 if part in before else len(main), part)
+        elif has_prose and not _is_mostly_links(part):
+            reading.note(f"has text outside its main part, in {elements.described(part)}, which was left out.")
 
 
 def _main_part(page: Element) -> Element:
@@ -106,7 +138,8 @@ def _remove_section(heading: Element) -> None:
 def _is_furniture(element: Element, is_outside: bool) -> bool:
     """`is_outside` is true if nothing around the element says that it is content."""
     names = " ".join(elements.names_of(element))
-    is_marked = element.tag == "nav" or element.get("role") in _ROLES
+    is_a_menu = element.tag == "nav" and (element.find("p") is None or _is_mostly_links(element))
+    is_marked = is_a_menu or element.get("role") in _ROLES
     if not (is_marked or element.tag in _CONTAINERS) or _holds_tabs(element, is_marked or "nav" in names):
         return False
     is_frame = element.tag in ("header", "footer", "aside", "dialog") or element.get("role") == "dialog"
@@ -115,7 +148,7 @@ def _is_furniture(element: Element, is_outside: bool) -> bool:
     is_consent = bool(_CONSENT.search(names))
     is_widget = bool(_WIDGET.search(names))
     if not (is_marked or is_frame or is_footer or is_navigation or is_consent or is_widget):
-        return element.tag in ("p", "form") and bool(_WIDGET_TEXT.match(elements.text_of(element)))
+        return _is_a_vote(element)
     if _has_the_title(element):
         return False
     text = elements.text_of(element)
@@ -128,6 +161,11 @@ def _is_furniture(element: Element, is_outside: bool) -> bool:
     if is_footer and ("©" in text or "copyright" in text.lower() or is_outside) and _is_unlike_a_section(element):
         return True
     return _is_mostly_links(element) and not _folds(element)
+
+
+def _is_a_vote(element: Element) -> bool:
+    text = elements.text_of(element) if len(element) < 5 else ""
+    return len(text) < 80 and bool(_WIDGET_TEXT.match(text))
 
 
 def _holds_tabs(element: Element, may: bool) -> bool:

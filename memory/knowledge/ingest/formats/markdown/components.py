@@ -113,6 +113,8 @@ def _component(element: Element, body: str, parent: Element, reading: Reading) -
     name = element.name
     title = element.text(*_TITLES)
     content = body.strip() or element.text(*_TEXTS)
+    if not element.pieces and re.fullmatch(r"(?:Icon)?(?:Yes|No|Check(?:[Mm]ark)?|Cross|Tick|X)(?:Icon)?", name):
+        return markup.icon([name.replace("Icon", "")])
     if name == "Icon":
         return title or markup.icon([element.text("icon", "name")])
     if name == "Tooltip":
@@ -129,7 +131,7 @@ def _component(element: Element, body: str, parent: Element, reading: Reading) -
         return markup.labelled(title or kind.capitalize(), content)
     if title and content and (_SECTIONS.fullmatch(name) or title.endswith("?")):
         return markup.section(title, content, element.text("id"))
-    address = element.text("href", "to", "url")
+    address = element.text("href", "to", "url") or (element.text("src") if name == "Card" else "")
     if title and content and name != "Badge":
         return markup.labelled(_link(title, address), content)
     if not (title or content or address or element.pieces):

@@ -3,7 +3,7 @@
 import re
 
 from ...document import Reading
-from .syntax import opening_tag
+from .syntax import attributes_in, opening_tag
 
 _FENCED = re.compile(r"(?P<indent>[ \t]*+)(?::{3,}+|/{3,}+)[ \t]*+\{?(?P<kind>[\w-]*+)\}?(?P<title>.*)")
 _INDENTED = re.compile(
@@ -17,11 +17,12 @@ _LIQUID_TAGS = {
     "step": "Step",
     "embed": "Card",
     "file": "Card",
-    "code": "Card",
+    "code": "Caption",
     "update": "Update",
     "if": "Conditional",
     "unless": "Conditional",
 }
+_UNPAIRED = ("Card", "Caption")
 _ONLY_GROUPS = ("code-group", "raw", "v-pre", "tabs", "html", "caption", "columns")
 _FOR_STAFF = ("internal", "private", "hidden", "draft", "comment", "staff")
 
@@ -82,13 +83,13 @@ def _without_liquid(text: str, reading: Reading) -> str:
         name = _LIQUID_TAGS.get(found["name"], "div")
         attributes = found["attributes"].rstrip("- ") if name not in ("div", "Conditional") else ""
         if found["end"]:
-            return f"</{name}>"
-        if found["name"] in closed and name != "Card":
+            return "" if name in _UNPAIRED else f"</{name}>"
+        if name == "Caption":
+            return attributes_in(attributes).get("title", "")
+        if found["name"] in closed and name not in _UNPAIRED:
             return f"<{name}{attributes}>"
         if name == "div" and found["name"] not in ("else", "elsif", "elif"):
             reading.note(f"uses {{% {found['name']} %}}, which was left out.")
         return f"<{name}{attributes} />"
 
-    return _LIQUID.sub(
-        lambda found: "" if found["end"] and _LIQUID_TAGS.get(found["name"]) == "Card" else tag(found), text
-    )
+    return _LIQUID.sub(tag, text)

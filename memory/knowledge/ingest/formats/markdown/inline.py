@@ -23,6 +23,7 @@ _ATTRIBUTES = r"\{:?[ ]*+(?:(?:[#.][\w.:-]++|[\w-]++=(?:\"[^\"\n]*+\"|[^\s{}]++)
 _HEADING_ID = re.compile(rf"\{{:?[ ]*+(?:\.[\w-]++[ ]++)*#([\w.:-]++)[^{{}}\n]*+\}}|{_ATTRIBUTES}")
 _ESCAPED_ID = re.compile("(?m)^(#.*)\ufde0\\d+\ufde1(#[\\w-]+\\})[ ]*$")  # MDX may need it written as \{#id}
 _HEADING = re.compile(r"^[ ]{0,3}#{1,6}[ ].*|^.+(?=\n(?:=+|-+)[ ]*$)", re.MULTILINE)
+_HIDDEN_PARAGRAPH = re.compile(r"(?m)(?:\A|(?<=\n\n))(?:(?!\{).+\n){1,30}+\{:? ?[^{}\n]*\bhidden\b[^{}\n]*\}$")
 _ENTITY = re.compile(r"&(?:#x?[\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 
 Replacement = str | Callable[[re.Match[str]], str]
@@ -32,13 +33,13 @@ _REWRITES: list[tuple[re.Pattern[str], Replacement]] = [
         [
             (r"^(?:\[\[toc\]\]|\[TOC\])[ ]*$", ""),
             (r"^([ ]*+>[ ]*+)\[!(\w+)\][+-]?", lambda found: f"{found[1]}**{found[2].capitalize()}**"),
-            (r"^\[\^([^\]\s]++)\]:", lambda found: markup.superscript(found[1])),
-            (r"\[\^([^\]\s]++)\]", lambda found: markup.superscript(found[1])),
             (r"^\*\[([^\]\n]++)\]:", r"\1:"),
             (r"(?<=\w)\^([\w,]{1,6})\^", lambda found: markup.superscript(found[1])),
             (r"( ?):(?:material|fontawesome|octicons|simple|lucide)-([\w-]++):", lambda found: _icon(found)),
-            (r"(?<![\w+])\+\+(\w++(?:[+-]\w++)*+)\+\+", lambda found: found[1].title()),
-            (r"\{--([^{}]{1,500})--\}", r"~~\1~~"),
+            (r":(white_check_mark|heavy_check_mark|x):", lambda found: markup.icon([found[1]])),
+            (r"\{~~([^{}]{1,500})~>([^{}]{1,500})~~\}", r"~~\1~~ \2"),
+            (r"(?<![\w+{])\+\+(\w++(?:[+-]\w++)*+)\+\+", lambda found: found[1].title()),
+            (r"\{--([^{}]{1,500})--\}", r"~~\1~~ "),
             (r"\{(\+\+|==)([^{}]{1,500})\1\}", r"\2"),
             (r"(?<![\w=^])(==|\^\^)(\w[^=^\n]{0,200}?)(?<=\S)\1(?![\w=^])", r"\2"),
             (rf"\{{(?=[: ]|[#.][a-z])(?:{_ATTRIBUTES[2:]})", ""),
@@ -50,6 +51,7 @@ _REWRITES: list[tuple[re.Pattern[str], Replacement]] = [
 
 def converted(text: str, reading: Reading) -> str:
     text = _HEADING.sub(_with_id, _ESCAPED_ID.sub(r"\1{\2", text))
+    text = _with_footnote_numbers(_HIDDEN_PARAGRAPH.sub("", text))
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     definitions = {markup.one_line(name).lower(): address for name, address in _DEFINITION.findall(text)}
@@ -67,6 +69,16 @@ def converted(text: str, reading: Reading) -> str:
 
     text = _ENTITY.sub(_character, _LINK.sub(link, _DEFINITION.sub("", text)))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip(" \t") for line in text.split("\n")))
+
+
+def _with_footnote_numbers(text: str) -> str:
+    numbers: dict[str, int] = {}
+
+    def mark(found: re.Match[str]) -> str:
+        name = found[1] or found[2]
+        return markup.superscript(name if name.isdigit() else str(numbers.setdefault(name, len(numbers) + 1)))
+
+    return re.sub(r"(?m)^\[\^([^\]\s]++)\]:|\[\^([^\]\s]++)\]", mark, text)
 
 
 def _icon(found: re.Match[str]) -> str:

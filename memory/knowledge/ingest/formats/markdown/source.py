@@ -31,6 +31,7 @@ _TOKEN = re.compile(
     | (?P<code>\\[!-/:-@\[-`{{-~]
         | (?P<ticks>`++)(?:[^`\n]|\n(?![ \t]*+\n)|(?!(?P=ticks)(?!`))`++){{1,2000}}+(?P=ticks))
     | <(?P<code_tag>pre|code)(?P<code_attributes>\s[^<>]*+)?>(?P<tagged>[\s\S]{{0,20000}}?)</(?P=code_tag)>
+    | \{{%[ ]raw[ ]%\}}(?P<raw>[^\n]{{1,2000}}?)\{{%[ ]endraw[ ]%\}}
     | (?P<include>{partials.INCLUDE.pattern})
     | (?P<comment><!--|\{{\s*+/[*/]|\{{%-?\s*+comment\s*+-?%\}}|\{{\#(?=\s)|\{{>>|<(?:script|style)(?=[\s>]))
     | ^[ ]{{0,3}}(?P<hidden_line>\[(?://|comment|_?metadata_?[^\]\n]*)?\]:\s*+(?:\#|<>).*+|;?[ \t]*-+8<-+[ ]\[.*+)
@@ -125,8 +126,8 @@ class Source:
             return self._comment(token)
         replacement = token["ticks_alone"] or ""
         indent = syntax.indent_at(token.string, token.start())
-        if token["code"]:
-            replacement = self._set_aside(token["code"])
+        if token["code"] or token["raw"]:
+            replacement = self._set_aside(token["code"] or token["raw"])
         elif token["template"]:
             replacement = self._code_block(textwrap.dedent(token["template"]), indent)
         elif token["code_tag"]:
@@ -169,6 +170,8 @@ class Source:
             imports.update(dict.fromkeys(re.findall(r"\b[A-Z]\w*", imported["names"]), imported["file"]))
             if "{" in imported["names"]:
                 self._note_constants(self._read(imported["file"], files)[1])
+                renamed = re.findall(r"(\w+) as (\w+)", imported["names"])
+                self._variables |= {new: self._variables[old] for old, new in renamed if old in self._variables}
         if token["statement"].startswith("import"):
             return token.end()
         depth = 0

@@ -75,6 +75,8 @@ def _value_of(expression: str, source: Source) -> str | None:
     if _CODE.search(expression[:2000]):
         source.reading.note("has text that a script makes, which was left out.")
         return ""
+    if re.fullmatch(r"[\w.]+ *[-+*/] *[\w.]+", inside):
+        source.reading.note(f"shows {expression}, whose value is not known.")
     return None
 
 
