@@ -15,6 +15,7 @@ import openpyxl
 import pptx
 
 from sayso.bot import Bot
+from sayso.memory.knowledge.ingest.parser_process import COLLECT_AFTER
 from sayso.memory.knowledge.terms import stop_words
 from tests.memory.knowledge.ingest import files
 from tests.memory.knowledge.ingest.reading import chunks, library, read
@@ -102,6 +103,7 @@ async def large_folder(folder):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(COLLECT_AFTER)  # as in the process that reads documents
     for name, make in INPUTS.items():
         seconds_to_read(suffix := name.rpartition(" ")[2], make(8))
         gc.freeze()

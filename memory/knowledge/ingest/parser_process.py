@@ -4,6 +4,7 @@ A thread would not do: it cannot be stopped, and a regular expression in one hol
 """
 
 import asyncio
+import gc
 import math
 import os
 import pickle
@@ -19,6 +20,8 @@ from ....config.errors import SaysoError, describe
 from ....config.textfiles import MEGABYTE, OverBudget, UnreadableFile
 
 T = TypeVar("T")
+
+COLLECT_AFTER = 100_000  # new objects. At the default, the collector's share of the time grows with the document.
 
 _LENGTH = struct.Struct("!Q")
 _OUT_OF_MEMORY = 3  # the child's exit status
@@ -94,6 +97,7 @@ def _serve(memory_bytes: int, requests: IO[bytes], results: IO[bytes]) -> None:
     """Answer the parent's requests until it closes the pipe. This is the child's main loop."""
     with suppress(ValueError):  # macOS has no such limit
         resource.setrlimit(resource.RLIMIT_AS, (memory_bytes, memory_bytes))
+    gc.set_threshold(COLLECT_AFTER)
     while header := requests.read(_LENGTH.size):
         seconds, function, arguments = pickle.loads(requests.read(_LENGTH.unpack(header)[0]))
         signal.setitimer(signal.ITIMER_PROF, seconds)  # it ends the process, even inside C code or with no parent

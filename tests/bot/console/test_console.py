@@ -13,7 +13,7 @@ import pytest
 
 from sayso.agents import Agent, Flow, ToolCall, tool
 from sayso.bot.testing import ScriptedModel
-from sayso.memory.records import sessions
+from sayso.memory.records import proposals, saved_answers, sessions
 from tests.chatting import change_settings, paying
 from tests.fakes.server import free_port, until
 from tests.process import SAYSO
@@ -204,3 +204,23 @@ async def test_the_demo_in_a_browser(tmp_path):
     finally:
         demo.terminate()
     assert await demo.wait() == 0
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_what_ingest_left_out_is_kept_and_a_proposal_can_be_accepted(console, slack_harness, help_folder):
+    for number in range(30):
+        (help_folder / f"logo{number}.png").write_bytes(b"x")
+    (help_folder / "fees.mdx").write_text("Fees: <FeeTable />")
+    chat, web = await console(None, documents=help_folder)
+    database = slack_harness.runtime.database
+    await database.write(
+        proposals.add, proposals.Proposal("slack:D1", "", "Engraving?", HOSTILE, "slack:U1", False, [])
+    )
+    await slack_harness.runtime.documents.read(lambda *_: None)
+    await web.log_in(chat)
+    page = (await web.get("/knowledge")).text
+    assert all(text in page for text in ("30 left out", "logo29.png", "uses &lt;FeeTable&gt;", "Engraving?"))
+    assert "<script>alert" not in page
+    await web.submit("/knowledge/answers", proposal="1", question="Engraving?", answer="A week.", readers="them")
+    (saved,) = await database.read(saved_answers.everything)
+    assert saved.content == ("Engraving?", "A week.", "slack:U1")

@@ -34,7 +34,8 @@ _STATE = re.compile(
 )
 _IS_OUT = re.compile(r"(?:is )?(?:draft|internal|private|hidden|archived)(?: only)?|entwurf|intern|user segment.*")
 _PUBLISHED = re.compile(
-    r"|publish(?:ed)?|public|live|active|visible|approved|done|final|ok|ready|current|all(?: users)?|everyone|customers?"
+    r"|publish(?:ed)?|public|live|active|visible|approved|done|final|ok|ready|current"
+    r"|all(?: users)?|everyone|customers?"
 )
 _OF_CUSTOMERS = re.compile(r"requester.*|ticket(?: id| number)?|customer (?:name|email|id)|assignee")
 _IS_IN = re.compile(r"(?:is )?(?:published|public|active|visible|live)")

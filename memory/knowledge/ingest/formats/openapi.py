@@ -28,11 +28,18 @@ def read(data: bytes, reading: Reading) -> Document:
     text = reading.text(data)
     spec: Any = None
     if re.search(r"""(?m)(?:^|["'])(?:openapi|swagger)["']?\s*:""", text):
-        # The base loader keeps each value as it was written, so that `no` and `1.10` stay so.
-        spec = json.loads(text) if text.lstrip().startswith("{") else yaml.load(text, yaml.CBaseLoader)
+        spec = json.loads(text) if text.lstrip().startswith("{") else _from_yaml(text)
     if not (isinstance(spec, dict) and {"openapi", "swagger"} & cast(Node, spec).keys()):
         raise UnreadableFile("is not an OpenAPI description, which is the only YAML or JSON that sayso reads.")
     return _Api(cast(Node, spec), reading).document()
+
+
+def _from_yaml(text: str) -> Any:
+    try:
+        return yaml.load(text, yaml.CBaseLoader)  # it keeps each value as it was written, such as `no` and `1.10`
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UnreadableFile(f"is not valid YAML at line {line} ({error.problem}). Correct it.") from None
 
 
 def _is_set(node: Node, *flags: str) -> bool:
