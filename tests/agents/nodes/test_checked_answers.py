@@ -28,6 +28,11 @@ def many_pages(help_folder):
     return help_folder
 
 
+def by_keywords(folder):
+    """Chroma's search is approximate, so among pages that are nearly the same its order can vary."""
+    return {"documents": folder, "retrieval_strategy": "keyword"}
+
+
 async def why(chat):
     return await chat.command(f"why {await latest_run(chat)}", "sam")
 
@@ -47,7 +52,7 @@ async def test_a_further_search_is_numbered_on_and_cited_like_the_first(open_cha
         return "Choose Forgot password [14]."
 
     model = ScriptedModel(search("reset password"), cite, "Goodbye.")
-    async with open_chat(Agent(model), documents=many_pages) as chat:
+    async with open_chat(Agent(model), rag=by_keywords(many_pages)) as chat:
         (reply,) = await chat.send("Welches item ist ein item, und wie ändere ich mein Kennwort?")
         assert "Searched again for: reset password" in await why(chat)
         await chat.send("Und sonst?")
@@ -69,7 +74,7 @@ async def test_a_model_that_goes_on_searching_loses_the_tool_and_then_its_turn(
 
 async def test_what_was_found_stays_citable_once_the_tool_is_withdrawn(open_chat, many_pages):
     model = ScriptedModel(search("reset password"), search("reset password"), "Choose Forgot password [14].")
-    async with open_chat(Agent(model), documents=many_pages) as chat:
+    async with open_chat(Agent(model), rag=by_keywords(many_pages)) as chat:
         (reply,) = await chat.send("Which item is an item?")
     system, question = model.requests[-1].messages
     assert "\n[14] password reset\n" in system.text
