@@ -30,6 +30,8 @@ AT_A_TIME = 4
 IN_ONE_COMMIT = 50
 
 Progress = Callable[[int, int], None]
+_Read = tuple[StoredDocument, list[Passage] | None]
+"""A document as it is to be stored, with its passages if they have changed."""
 
 
 @dataclass(eq=False)
@@ -134,14 +136,25 @@ class Ingest:
                 tasks = [
                     group.create_task(self._read_or_skip(each, one)) for one in unread[start : start + IN_ONE_COMMIT]
                 ]
-            await self._store(each, [result for task in tasks if (result := task.result())])
+            read = [result for task in tasks if (result := task.result())]
+            await self._store(each, self._without_stand_ins(each, read))
         is_out_of_order = not each.origin.is_watched and each.listed and each.skipped.keys() == each.listed.keys()
         if is_out_of_order and not any(isinstance(why, Withheld) for why in each.skipped.values()):
             each.problem = "none of its pages can be read"
             self._kept |= each.known.keys()
 
-    async def _read_or_skip(self, each: _Set, source: str) -> tuple[StoredDocument, list[Passage] | None] | None:
-        """Return a document as it is to be stored, with its passages if they have changed."""
+    def _without_stand_ins(self, each: _Set, read: list[_Read]) -> list[_Read]:
+        """Leave out pages that have all changed into one text, as a site's do during maintenance."""
+        texts = {stored.source: tuple(part.text for part in parts) for stored, parts in read if parts}
+        changed = [text for source, text in texts.items() if source in each.known]
+        if not each.origin.has_maintenance_pages or len(changed) < 2 or len(set(changed)) > 1:
+            return read
+        stand_ins = [source for source, text in texts.items() if text == changed[0]]
+        each.failed |= dict.fromkeys(stand_ins, "now shows the same text as other pages, as during maintenance")
+        self._kept.update(stand_ins)
+        return [one for one in read if one[0].source not in stand_ins]
+
+    async def _read_or_skip(self, each: _Set, source: str) -> _Read | None:
         item = each.listed[source]
         try:
             if (source, item.stamp) in self._over_budget:
@@ -159,7 +172,7 @@ class Ingest:
             self._done += 1
         return None
 
-    async def _read(self, each: _Set, source: str, item: DocumentRef) -> tuple[StoredDocument, list[Passage] | None]:
+    async def _read(self, each: _Set, source: str, item: DocumentRef) -> _Read:
         document = await item.read()
         known = each.known.get(source)
         stamp = item.stamp and passages.digest(item.stamp, each.shape)
@@ -189,7 +202,7 @@ class Ingest:
             parts.setdefault(key, Passage(key, source, heading, text, chunk.page, chunk.link))
         return _storable(title), list(parts.values())
 
-    async def _store(self, each: _Set, read: list[tuple[StoredDocument, list[Passage] | None]]) -> None:
+    async def _store(self, each: _Set, read: list[_Read]) -> None:
         report = self._report
         changed = [(stored, parts) for stored, parts in read if parts is not None]
         restamped = [stored for stored, parts in read if parts is None and stored != each.known[stored.source]]

@@ -46,6 +46,8 @@ class DocumentSource(ABC):
 
     is_watched = False
     """True if `fingerprint` is cheap enough to call every few seconds. Other sources are read every `rag.refresh`."""
+    has_maintenance_pages = False
+    """True if its server may send one text in place of every document, and call that a success."""
     keys: tuple[str, ...] = ()
     """The keys of an entry that this kind takes, besides `path`, `channels` and `exclude`."""
 

@@ -34,6 +34,8 @@ _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 class SiteSource(DocumentSource):
     """The pages in a sitemap, or those under an address."""
 
+    has_maintenance_pages = True
+
     _client: SiteClient | None = None
 
     async def documents(self, parser: ParserProcess) -> list[DocumentRef]:

@@ -86,7 +86,9 @@ async def test_a_page_that_is_disallowed_or_excluded_is_not_fetched(tmp_path, si
     assert {"/blog/b", "/old/c"}.isdisjoint(site.calls)
 
 
-@pytest.mark.parametrize("failure", ["down", "robots.txt", "list", "page", "all gone", "sign in", "maintenance"])
+@pytest.mark.parametrize(
+    "failure", ["down", "robots.txt", "list", "page", "all gone", "sign in", "maintenance", "stand-in"]
+)
 async def test_no_failure_empties_the_index(tmp_path, site, offer, failure):
     async with library(tmp_path, site.url) as found:
         site.is_down = failure == "down"
@@ -95,6 +97,8 @@ async def test_no_failure_empties_the_index(tmp_path, site, offer, failure):
         if failure in ("all gone", "sign in"):
             site.pages |= dict.fromkeys(["/docs/a", "/blog/b"], redirect("/login") if failure == "sign in" else None)
             site.pages["/login"] = "<p>Sign in with your company's account.</p>"
+        if failure == "stand-in":
+            site.pages |= dict.fromkeys(["/docs/a", "/blog/b", "/"], "<p>Back soon.</p>")
         if failure == "maintenance":
             site.pages, site.fallback = {}, "<p>Back soon.</p>"
         assert (await found.ingest()).problems
