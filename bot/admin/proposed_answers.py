@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from ...config.errors import ConfigError, SaysoError
-from ...memory.masking import masked_by_shape
 from ...memory.records import proposals, saved_answers
 from ...memory.records.proposals import Proposal
 from ..formatting import shortened
 from ..handovers.saving import personal_details
+from .saved_answer_edits import question_and_answer
 
 LISTED = 10
 VERBS = ("proposed", "accept", "dismiss")
@@ -53,10 +53,8 @@ def from_form(form: Mapping[str, str], mask: Sequence[re.Pattern[str]]) -> Choic
     number = int(form["proposal"]) if re.fullmatch(r"[0-9]{1,18}", form["proposal"]) else 0
     if "dismiss" in form:
         return Choice("dismiss", number)
-    question, answer = (masked_by_shape(form.get(name, "").strip(), mask) for name in ("question", "answer"))
-    if not (question and answer):
-        raise SaysoError("An answer needs both a question and a text. Go back, and fill in both.")
-    return Choice("accept", number, "everyone" if form.get("readers") == "everyone" else "them", question, answer)
+    readers = "everyone" if form.get("readers") == "everyone" else "them"
+    return Choice("accept", number, readers, *question_and_answer(form, mask))
 
 
 def apply(connection: Connection, choice: Choice) -> str:
@@ -89,7 +87,6 @@ def _how_to_decide(proposal: Proposal) -> str:
 
 
 def _listing(connection: Connection) -> str:
-
     newest = proposals.newest(connection, _ANY_NUMBER, LISTED)
     lines = [f"{each.id}. {shortened(' '.join(each.question.split()), 120)}" for each in newest]
     older = proposals.count_open(connection) - len(newest)

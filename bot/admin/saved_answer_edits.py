@@ -53,11 +53,16 @@ def from_form(form: Mapping[str, str], mask: Sequence[re.Pattern[str]]) -> Edit:
     opened_version = form.get("saved", "") if number else None
     if "remove" in form:
         return Edit(number or 0, opened_version=opened_version)
+    return Edit(number, *question_and_answer(form, mask), opened_version)
+
+
+def question_and_answer(form: Mapping[str, str], mask: Sequence[re.Pattern[str]]) -> tuple[str, str]:
+    """Return the two texts of a console's form, with their secrets masked."""
     question = masked_by_shape(form.get("question", "").strip(), mask)
     answer = masked_by_shape(form.get("answer", "").strip(), mask)
     if not (question and answer):
         raise SaysoError("An answer needs both a question and a text. Go back, and fill in both.")
-    return Edit(number, question, answer, opened_version)
+    return question, answer
 
 
 def apply(connection: Connection, edit: Edit) -> str:

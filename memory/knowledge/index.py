@@ -57,6 +57,7 @@ class Index:
         self._fingerprint: object = None
         self._over_budget: dict[tuple[str, str], str] = {}
         self._without_vectors: dict[str, str] = {}
+        """The source of each passage whose vector has yet to be made, by its key."""
         self._waiting: set[str] = set()
         """The documents that have such a passage."""
         self._with_vectors: dict[str, str] = {}
@@ -262,11 +263,9 @@ class Index:
                     self._synced_version = None
                     raise SaysoError("the vector store has lost its passages, and is being filled again")
         count = f"{sum(map(len, by_entry.values())):,} passages"
-        return (
-            f"{count}, of which some are found by keywords until their vectors are made"
-            if self.lacks_vectors
-            else count
-        )
+        if self.lacks_vectors:
+            return f"{count}, of which some are found by keywords until their vectors are made"
+        return count
 
 
 def _groups(keys: set[str]) -> list[list[str]]:

@@ -13,6 +13,8 @@ from .....config.schema.settings import Settings
 from ..document import Document, Reading, Withheld
 from ..parser_process import ParserProcess
 
+EXCLUDED = "is excluded by rag.documents."
+
 
 @dataclass(frozen=True)
 class DocumentRef:

@@ -12,8 +12,8 @@ from ....http import ServiceError
 from ..document import Document
 from ..parser_process import ParserProcess
 from . import confluence_storage
-from .base import DocumentRef, withheld
-from .fetching import ApiSource, Cursors, basic
+from .base import EXCLUDED, DocumentRef, withheld
+from .fetching import ApiSource, Cursors
 
 PAGE_SIZE = 100
 
@@ -29,14 +29,13 @@ class ConfluenceSource(ApiSource):
     keys = ("token", "email", "api_url")
 
     def check(self) -> None:
+        super().check()
         self._address()
 
     def _address(self) -> re.Match[str]:
         address = _ADDRESS.fullmatch(self.entry.location)
         if address is None:
             raise ConfigError("rag.documents: name a whole space, as confluence://acme.atlassian.net/wiki/spaces/HELP.")
-        if self.entry.email and not self.entry.token:
-            raise ConfigError(f"rag.documents: {self.entry.location} has an email and no token. Add the API token.")
         return address
 
     @property
@@ -47,12 +46,6 @@ class ConfluenceSource(ApiSource):
     def _content_url(self) -> str:
         return f"{(self.entry.api_url or self._site).rstrip('/')}/rest/api/content"
 
-    def headers(self) -> dict[str, str]:
-        if self.entry.token is None:
-            return {}
-        token = self.entry.token.get_secret_value()
-        return {"Authorization": basic(self.entry.email, token) if self.entry.email else f"Bearer {token}"}
-
     async def documents(self, parser: ParserProcess) -> list[DocumentRef]:
         query = f'type = page and space = "{self._address()["space"]}" order by created'
         pages = {page["id"]: page async for page in self._search(query, f"version,ancestors,{_RESTRICTIONS}")}
@@ -62,7 +55,7 @@ class ConfluenceSource(ApiSource):
             link = self._site + page["_links"]["webui"]
             path = "/".join(each.get("title", "") for each in [*page["ancestors"], page])
             if self.excludes(path):
-                found.append(withheld(link, "is excluded by rag.documents."))
+                found.append(withheld(link, EXCLUDED))
             elif not self.is_internal and (page["status"] != "current" or await self._is_restricted(page, restricted)):
                 found.append(withheld(link, "is restricted or unpublished, or is under a page that is."))
             else:

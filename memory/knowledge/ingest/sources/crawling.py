@@ -16,7 +16,7 @@ from .....config.textfiles import UnreadableFile
 from ....http import ServiceError
 from ...passages import digest
 from ..document import Document, Reading, Withheld
-from .base import DocumentRef
+from .base import EXCLUDED, DocumentRef
 
 AT_A_TIME = 4
 LOGGED_EVERY = 200  # pages
@@ -36,13 +36,10 @@ class Page:
     error: SaysoError | None = None
     links: list[str] = field(default_factory=list[str])
 
-    def result(self) -> Document | None:
+    async def read(self) -> Document | None:
         if self.error:
             raise self.error
         return self.document
-
-    async def read(self) -> Document | None:
-        return self.result()
 
 
 Fetch = Callable[[str, bool], Awaitable[Page]]
@@ -78,7 +75,7 @@ async def crawl(
     async def visit(url: str) -> Page:
         try:
             if is_excluded(url) and url != start:
-                raise Withheld("is excluded by rag.documents.")
+                raise Withheld(EXCLUDED)
             return await fetch(url, True)
         except UnreadableFile as error:
             return Page(url, error=error)

@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from .....config.errors import SaysoError, describe
+from .....config.errors import ConfigError, SaysoError, describe
 from .....config.secrets import remember
 from .....config.textfiles import UnreadableFile
 from ....http import ServiceError, http_client
@@ -108,10 +108,23 @@ def basic(user: str, password: str) -> str:
 class ApiSource(DocumentSource):
     """A source behind a JSON API. Its credentials go only to its own address, and no redirect is followed."""
 
+    after_email = ""
+    """What the service wants after the email, in the name that goes with a token."""
+
     _fetcher: Fetcher | None = None
 
+    def check(self) -> None:
+        if self.entry.email and not self.entry.token:
+            raise ConfigError(f"rag.documents: {self.entry.location} has an email and no token. Add the API token.")
+
     def headers(self) -> dict[str, str]:
-        return {}
+        """Return the credentials: a token with its account's email, or a token alone."""
+        if self.entry.token is None:
+            return {}
+        token = self.entry.token.get_secret_value()
+        if self.entry.email:
+            return {"Authorization": basic(self.entry.email + self.after_email, token)}
+        return {"Authorization": f"Bearer {token}"}
 
     async def call(self, method: str, url: str, **options: Any) -> Any:
         """Return the decoded answer. Raises ServiceError for anything else."""

@@ -16,7 +16,7 @@ from ..formats import parse, require_known
 from ..parser_process import ParserProcess
 from ..static_sites.projects import project_of
 from ..static_sites.site import StaticSite, glance_at, stamp_of
-from .base import DocumentRef, DocumentSource, withheld
+from .base import EXCLUDED, DocumentRef, DocumentSource, withheld
 
 _NEVER_DOCUMENTS = ("__MACOSX", "node_modules", "__pycache__", "Thumbs.db", "desktop.ini", "_category_")
 
@@ -79,7 +79,7 @@ class FolderSource(DocumentSource):
                 continue
             own = stamp_of(path)
             stamp = own and " ".join([own, shared, *map(stamp_of, site.partials_of(path))])
-            why_not = "is excluded by rag.documents." if self.excludes(name) else unpublished(path)
+            why_not = EXCLUDED if self.excludes(name) else unpublished(path)
             found.append((path, name, stamp, why_not))
         return site, found
 

@@ -1,7 +1,6 @@
 """Reads the files in a git repository, from a shallow copy in the data folder."""
 
 import asyncio
-import base64
 import os
 import shutil
 import signal
@@ -11,10 +10,11 @@ from pathlib import Path
 from filelock import AsyncFileLock
 
 from .....config.errors import ConfigError, SaysoError
-from .....config.secrets import redact, remember
+from .....config.secrets import redact
 from ...passages import digest
 from ..parser_process import ParserProcess
 from .base import DocumentRef
+from .fetching import basic
 from .folder import FolderSource
 
 GIT_SECONDS = 600
@@ -92,8 +92,8 @@ class GitSource(FolderSource):
         settings = {"core.autocrlf": "false", "core.hooksPath": os.devnull, "gc.autoDetach": "false"}
         if self.entry.token:
             token = self.entry.token.get_secret_value()
-            credentials = token if ":" in token else f"x-access-token:{token}"
-            header = f"Authorization: Basic {remember(base64.b64encode(credentials.encode()).decode())}"
+            user, _, password = (token if ":" in token else f"x-access-token:{token}").partition(":")
+            header = f"Authorization: {basic(user, password)}"
             settings[f"http.{self.entry.location.removeprefix('git+')}.extraHeader"] = header
         environment = {name: value for name, value in os.environ.items() if name != "GIT_INDEX_FILE"}
         environment |= {"GIT_DIR": str(self.top / ".git"), "GIT_WORK_TREE": str(self.top), "GIT_TERMINAL_PROMPT": "0"}

@@ -15,7 +15,7 @@ from ....http import ServiceError
 from ..document import Document
 from ..parser_process import ParserProcess
 from . import notion_blocks
-from .base import DocumentRef, withheld
+from .base import EXCLUDED, DocumentRef, withheld
 from .fetching import ApiSource, Cursors
 
 API_URL = "https://api.notion.com"
@@ -51,8 +51,7 @@ class NotionSource(ApiSource):
         return (address["id"] or "").replace("-", "")
 
     def headers(self) -> dict[str, str]:
-        token = self.entry.token.get_secret_value() if self.entry.token else ""
-        return {"Authorization": f"Bearer {token}", "Notion-Version": API_VERSION}
+        return super().headers() | {"Notion-Version": API_VERSION}
 
     def _url(self, path: str) -> str:
         return f"{(self.entry.api_url or API_URL).rstrip('/').removesuffix('/v1')}/v1/{path}"
@@ -79,7 +78,7 @@ class NotionSource(ApiSource):
     def _ref(self, page: Object, line: list[Object], parser: ParserProcess) -> DocumentRef:
         link = page.get("public_url") or page["url"]
         if self.excludes("/".join(notion_blocks.title_of(each) for each in reversed(line) if each["object"] == "page")):
-            return withheld(link, "is excluded by rag.documents.")
+            return withheld(link, EXCLUDED)
         if not self.is_internal and not page.get("public_url"):
             return withheld(link, "is not published on the web. Publish it, or limit the set to channels.")
         if not self.is_internal and any(map(_is_a_draft, line)):

@@ -14,7 +14,7 @@ from ..document import Document, Withheld
 from ..formats import FORMATS, parse
 from ..parser_process import ParserProcess
 from . import crawling
-from .base import DocumentRef, DocumentSource, withheld
+from .base import EXCLUDED, DocumentRef, DocumentSource, withheld
 from .crawling import Page
 from .fetching import Response
 from .site_client import SiteClient
@@ -65,13 +65,14 @@ class SiteSource(DocumentSource):
 
     def _listed(self, client: SiteClient, pages: Pages, fetch: crawling.Fetch) -> list[DocumentRef]:
         async def read(url: str) -> Document | None:
-            return (await fetch(url, False)).result()
+            page = await fetch(url, False)
+            return await page.read()
 
         found: list[DocumentRef] = []
         for url, stamp in pages.items():
             try:
                 if self._excludes(url):
-                    raise Withheld("is excluded by rag.documents.")
+                    raise Withheld(EXCLUDED)
                 client.require_allowed(httpx.URL(url))
                 found.append(DocumentRef(url, stamp, partial(read, url)))
             except Withheld as why:
@@ -95,7 +96,7 @@ class SiteSource(DocumentSource):
         response = await client.get(httpx.URL(url), conditions, is_a_page=True)
         address = str(response.url.copy_with(fragment=None))
         if address != url and self._excludes(address):
-            raise Withheld("is excluded by rag.documents.")
+            raise Withheld(EXCLUDED)
         if _SIGN_IN.search(response.url.path) and not _SIGN_IN.search(urlsplit(url).path):
             raise UnreadableFile("leads to a page for signing in.")
         if response.status == 304:
@@ -112,7 +113,7 @@ class SiteSource(DocumentSource):
             document = await parser.run(size, parse, suffix, response.body, reading)
         except UnreadableFile as error:  # a page with no text of its own may still lead to others
             return replace(page, error=error)
-        new_memo = {name: response.headers[name] for name in _VALIDATORS if response.headers.get(name, "é").isascii()}
+        new_memo = {name: value for name, value in response.headers.items() if name in _VALIDATORS and value.isascii()}
         document = replace(document, link=url, memo=new_memo | ({"links": page.links} if needs_links else {}))
         return replace(page, document=document)
 

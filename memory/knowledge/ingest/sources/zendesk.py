@@ -9,8 +9,8 @@ from ...passages import digest
 from ..document import Document, Part, Reading
 from ..formats import completed
 from ..parser_process import ParserProcess
-from .base import DocumentRef, withheld
-from .fetching import ApiSource, Cursors, basic
+from .base import EXCLUDED, DocumentRef, withheld
+from .fetching import ApiSource, Cursors
 
 PAGE_SIZE = 100
 
@@ -21,24 +21,18 @@ class ZendeskSource(ApiSource):
     """The articles in one language. Zendesk's list holds their text, so only the changed ones are converted."""
 
     keys = ("token", "email", "api_url")
+    after_email = "/token"
 
     def check(self) -> None:
+        super().check()
         self._articles_url()
 
     def _articles_url(self) -> str:
         address = _ADDRESS.fullmatch(self.entry.location)
         if address is None or address["locale"] in (None, "hc"):
             raise ConfigError("rag.documents: write it with its language, as zendesk://acme.zendesk.com/hc/en-us.")
-        if self.entry.email and not self.entry.token:
-            raise ConfigError(f"rag.documents: {self.entry.location} has an email and no token. Add the API token.")
         root = (self.entry.api_url or f"https://{address['host']}").rstrip("/")
         return f"{root}/api/v2/help_center/{address['locale'].lower()}/articles"
-
-    def headers(self) -> dict[str, str]:
-        if self.entry.token is None:
-            return {}
-        token = self.entry.token.get_secret_value()
-        return {"Authorization": basic(f"{self.entry.email}/token", token) if self.entry.email else f"Bearer {token}"}
 
     async def documents(self, parser: ParserProcess) -> list[DocumentRef]:
         found: dict[int, DocumentRef] = {}
@@ -55,7 +49,7 @@ class ZendeskSource(ApiSource):
     def _ref(self, article: dict[str, Any], parser: ParserProcess) -> DocumentRef:
         link = article["html_url"]
         if self.excludes(link.rpartition("/")[2]) or self.excludes(article["title"]):
-            return withheld(link, "is excluded by rag.documents.")
+            return withheld(link, EXCLUDED)
         if not self.is_internal and article["draft"]:
             return withheld(link, "is a draft.")
         if not self.is_internal and (article.get("user_segment_id") or article.get("user_segment_ids")):

@@ -27,7 +27,7 @@ def read(data: bytes, reading: Reading) -> Document:
     for sheet in list(page.iter("style")):
         elements.remove(sheet)
     base = _base_of(page, own_address)
-    titles = [page.xpath("string(//title[not(ancestor::svg)])")]
+    title = one_line(page.xpath("string(//title[not(ancestor::svg)])"))
     content = furniture.content_of(page, reading)
     if _is_a_sign_in_page(content):
         raise UnreadableFile("is a page for signing in.")
@@ -35,8 +35,8 @@ def read(data: bytes, reading: Reading) -> Document:
     if len(text) < 200 and re.fullmatch(r"(?is)\W*loading\W*|.*enable javascript.*", text):
         raise UnreadableFile("shows its text only through a script. Give the page's source, or save it from a browser.")
     if content.find(".//h1") is not None:
-        titles = []
-    return Document([Part(text)], one_line("".join(titles)), own_address)
+        title = ""
+    return Document([Part(text)], title, own_address)
 
 
 def fragment_to_markdown(html: str, reading: Reading, has_anchors: bool = False) -> str:

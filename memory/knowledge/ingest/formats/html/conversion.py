@@ -15,8 +15,12 @@ from .elements import HEADINGS, Element
 UNKNOWN_ICON = "(a picture)"  # an empty cell would read as a no
 MOST_COLUMNS = 100  # that one cell may be merged over
 
-_BLOCKS = ("main", "header", "footer", "aside", "nav", "figure", "form", "fieldset", "legend", "details", "summary")
-_MORE_BLOCKS = ("address", "center", "dialog", "hgroup", "dd", "option", "label")
+_BLOCKS = re.compile(
+    r"main|header|footer|aside|nav|figure|form|fieldset|legend|details|summary"
+    r"|address|center|dialog|hgroup|dd|option|label"
+)
+_WITHOUT_TEXT = ("head", "title", "textarea", "rt", "style", "iframe")
+_WORDS_TITLE = re.compile(r"MsoTitle|(?:c\d+ )+title")  # the title's class in a page from Word or Google Docs
 _PERMALINK = re.compile(r"headerlink|hash-link|header-anchor|anchor(?:-?link)?|permalink|footnote-back(?:ref|link)?")
 _LINE_NUMBERS = re.compile(r"linenos?|line-numbers-wrapper")
 _ICON = re.compile(
@@ -44,37 +48,52 @@ def to_markdown(
 
 def _simplify(element: Element, has_anchors: bool) -> None:
     """Change an element into one that the converter writes as the page shows it."""
-    style = element.get("style", "").replace(" ", "").lower()
-    tag = element.tag
     if len(element) > 1 and elements.has_class(element, _BOX):
         _label_box(element)
-    if (
-        tag in ("head", "title", "textarea", "rt", "style", "iframe")
-        or _is_a_permalink(element)
-        or elements.has_class(element, _LINE_NUMBERS)
-    ):
-        elements.remove(element)
-    elif tag in ("img", "svg", "input") or element.get("role") == "img" or _is_an_icon(element):
-        label = _label(element)
-        elements.replace_by_text(element, _spaced(label, element))
-    elif tag == "button" and not _is_part_of_the_text(element):
-        elements.remove(element)
-    elif element.get("data-to-value"):  # a counter that runs up to this
-        elements.replace_by_text(element, element.get("data-to-value"))
-    elif re.fullmatch(r"(?:[\da-f]{2}){4,}", element.get("data-cfemail", "")):  # Cloudflare hides addresses so
+    text = _text_in_its_place(element)
+    if text is not None:
+        elements.replace_by_text(element, text)
+    elif not _apply_style(element):
+        _simplify_structure(element, has_anchors)
+
+
+def _text_in_its_place(element: Element) -> str | None:
+    """Return the text that the page shows instead of an element's own, or None if it shows its own."""
+    tag = element.tag
+    if tag in _WITHOUT_TEXT or _is_a_permalink(element) or elements.has_class(element, _LINE_NUMBERS):
+        return ""
+    if tag in ("img", "svg", "input") or element.get("role") == "img" or _is_an_icon(element):
+        return _spaced(_label(element), element)
+    if tag == "button" and not _is_part_of_the_text(element):
+        return ""
+    if element.get("data-to-value"):  # a counter that runs up to this
+        return element.get("data-to-value")
+    if re.fullmatch(r"(?:[\da-f]{2}){4,}", element.get("data-cfemail", "")):  # Cloudflare hides addresses so
         key, *letters = bytes.fromhex(element.get("data-cfemail"))
-        elements.replace_by_text(element, bytes(letter ^ key for letter in letters).decode(errors="replace"))
-    elif tag == "strike" or (_is_short(element) and ("line-through" in style or "vertical-align:super" in style)):
-        _restyle(element, "sup" if "vertical-align:super" in style else "del")
+        return bytes(letter ^ key for letter in letters).decode(errors="replace")
+    return None
+
+
+def _apply_style(element: Element) -> bool:
+    """Keep what an element's style says about its text. Returns False if it says nothing."""
+    style = element.get("style", "").replace(" ", "").lower()
+    is_raised = "vertical-align:super" in style
+    if element.tag == "strike" or ((is_raised or "line-through" in style) and _is_short(element)):
+        _restyle(element, "sup" if is_raised else "del")
     elif "wingdings" in style + element.get("face", "").lower() and element.text:
         element.text = markup.in_font(element.text, "Wingdings")
-    elif tag == "span" and elements.has_class(element, _APART) and not (element.tail or "")[:1].isspace():
+    elif element.tag == "span" and elements.has_class(element, _APART) and not (element.tail or "")[:1].isspace():
         element.tail = f" {element.tail or ''}"
-    elif tag == "p" and (
-        element.get("class") == "MsoTitle" or re.fullmatch(r"(?:c\d+ )+title", element.get("class", ""))
-    ):
+    else:
+        return False
+    return True
+
+
+def _simplify_structure(element: Element, has_anchors: bool) -> None:
+    tag = element.tag
+    if tag == "p" and _WORDS_TITLE.fullmatch(element.get("class", "")):
         element.tag = "h1"
-    elif tag in _BLOCKS + _MORE_BLOCKS:
+    elif _BLOCKS.fullmatch(tag):
         element.tag = "div"
     elif tag == "ol":
         _number_items(element)
