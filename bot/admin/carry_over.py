@@ -20,7 +20,7 @@ from ...memory.maintenance.since_backup import Progress, Row, Traffic, UnderWay,
 from ...memory.messages import Outgoing
 from ...memory.queues import inbox, outbox
 from ...memory.queues.outbox import NOBODY, Owner
-from ...memory.records import approvals, asks, handovers, report_facts, runs, saved_answers, tombstones
+from ...memory.records import approvals, asks, handovers, proposals, report_facts, runs, saved_answers, tombstones
 from ...memory.records.approvals import ApprovalRecord
 from ...memory.records.handovers import QUOTING_FIELDS, Handover
 from ...memory.records.report_facts import Fact
@@ -58,6 +58,7 @@ class Replaced:
     `requests` are those of the runs that are unfinished in the backup.
     `handovers` are those that are open in the backup, as they have become since.
     `answers` are those that staff have saved or changed since the backup.
+    `decided_proposals` are the proposed answers that staff have accepted or dismissed.
     `facts` are what the reports count of the time since the backup.
     `to_erase` has each run that waits to be erased, with the ids of its requests.
     `quoting_others` are ended hand-overs in channels. Their cards may quote people whose erasure would miss them.
@@ -74,6 +75,7 @@ class Replaced:
     progress: Progress | None = None
     handovers: dict[str, Handover] = field(default_factory=dict[str, Handover])
     answers: list[SavedAnswer] = field(default_factory=list[SavedAnswer])
+    decided_proposals: set[tuple[int, float]] = field(default_factory=set[tuple[int, float]])
     facts: list[Fact] = field(default_factory=list[Fact])
 
 
@@ -111,6 +113,7 @@ def read(connection: Connection, wording: Wording, backed_up: float, under_way: 
         progress=since_backup.progress(connection, under_way),
         handovers={one.id: one for one in (handovers.find(connection, id) for id in under_way.handovers) if one},
         answers=[one for one in saved_answers.everything(connection) if one.saved > backed_up],
+        decided_proposals=proposals.closed(connection),
         facts=report_facts.since(connection, backed_up, backed_up),
     )
 
@@ -153,6 +156,7 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
         if run:
             why.retract_in_history(connection, wording, run)
     saved_answers.bring_up_to_date(connection, replaced.answers)
+    proposals.close_in_copy(connection, replaced.decided_proposals)
     report_facts.keep_missing(connection, replaced.facts)
     since_backup.add_to_audit(connection, [row for row in replaced.audit if row["time"] > last_audited])
     key_values.put(connection, key_values.TO_FINISH, time.time())

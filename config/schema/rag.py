@@ -79,6 +79,9 @@ class DocumentSet(Section):
     folder: Text | None = Field(default=None, description="The folder to read in a repository.")
     token: Secret | None = Field(default=None, description="The token for a repository, Zendesk, Notion or Confluence.")
     email: Text | None = Field(default=None, description="The account of an API token, in Zendesk or Confluence Cloud.")
+    for_everyone: bool = Field(
+        default=False, description="Gives customers a Confluence space that needs a login, apart from restricted pages."
+    )
     api_url: Address | None = Field(
         default=None, description="The service's API, if it is not at the usual address. The token is sent there."
     )

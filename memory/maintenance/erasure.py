@@ -266,8 +266,9 @@ class Erasure:
     def _saved_answers(self, condition: ColumnElement[bool]) -> None:
         """Erase these saved answers, and their text in the audit record."""
         for number in self._connection.scalars(select(answers.c.id).where(condition)).all():
-            is_an_edit = audit.c.action.endswith(" answers") & audit.c.detail.like(f"edit%{number}%")
-            self._blank("", audit, is_an_edit, detail="")
+            # The command that accepts a proposal in other words does not name the answer that it makes.
+            may_hold_it = audit.c.detail.like(f"edit%{number}%") | audit.c.detail.like("accept%|%")
+            self._blank("", audit, audit.c.action.endswith(" answers") & may_hold_it, detail="")
         self._delete("saved answers", answers, condition)
 
     def _events(self, condition: ColumnElement[bool]) -> None:

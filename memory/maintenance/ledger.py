@@ -16,7 +16,7 @@ from sqlalchemy import Connection, Table, select, union
 from ...config.errors import SaysoError
 from ..database import tables
 from ..database.prepared import has_row, put_row
-from ..records import flags, runs, saved_answers, tombstones
+from ..records import flags, proposals, runs, saved_answers, tombstones
 
 FILE = "erasures.json"
 
@@ -124,4 +124,5 @@ def everyone(connection: Connection) -> list[str]:
     owned = (tables.inbox, tables.messages, tables.runs, tables.outbox, tables.handovers, tables.logins, tables.resets)
     columns = [*(table.c.user_id for table in owned), tables.audit.c.person_id, tables.audit.c.asker_id]
     scopes = select(tables.answers.c.scope).where(saved_answers.is_for_one_person())
-    return [user_id for user_id in connection.scalars(union(*map(select, columns), scopes)) if user_id]
+    found = {*connection.scalars(union(*map(select, columns), scopes)), *proposals.made_from(connection)}
+    return [user_id for user_id in found if user_id]

@@ -63,3 +63,22 @@ def close(connection: Connection, number: int) -> None:
 def withdraw(connection: Connection, conversation: str) -> None:
     """Delete a conversation's open proposals."""
     connection.execute(delete(proposals).filter_by(conversation=conversation, is_open=True))
+
+
+def closed(connection: Connection) -> set[tuple[int, float]]:
+    """Return the number and the creation time of each proposal that staff have decided."""
+    query = select(proposals.c.id, proposals.c.created).filter_by(is_open=False)
+    return {(number, created) for number, created in connection.execute(query)}
+
+
+def close_in_copy(connection: Connection, decided: set[tuple[int, float]]) -> None:
+    """Close in a backup's copy what `closed` returned. The time tells apart proposals that had the same number."""
+    still_open = connection.execute(select(proposals.c.id, proposals.c.created).filter_by(is_open=True)).all()
+    for number, created in still_open:
+        if (number, created) in decided:
+            close(connection, number)
+
+
+def made_from(connection: Connection) -> set[str]:
+    """Return the ids of the people and the messages that any proposal was made from."""
+    return {id for ids in connection.scalars(select(proposals.c.made_from)) for id in ids}

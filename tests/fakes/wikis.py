@@ -89,7 +89,7 @@ class FakeConfluence(_Api):
     @property
     def entry(self):
         path = "confluence://acme.atlassian.net/wiki/spaces/HELP"
-        return {"path": path, "api_url": f"{self.url}/wiki", "email": EMAIL, "token": TOKEN}
+        return {"path": path, "api_url": f"{self.url}/wiki", "email": EMAIL, "token": TOKEN, "for_everyone": True}
 
     def put(self, name, text, is_draft=False, is_restricted=False, ancestors=()):
         old = self.pages.get(name, {"id": str(100 + len(self.pages)), "version": 0})

@@ -45,6 +45,8 @@ class _Set:
     skipped: dict[str, UnreadableFile] = field(default_factory=dict[str, UnreadableFile])
     failed: dict[str, str] = field(default_factory=dict[str, str])
     problem: str = ""
+    notice: tuple[str, ...] = ()
+    """The passages of its notice of maintenance, if it shows one."""
 
 
 class Ingest:
@@ -137,22 +139,26 @@ class Ingest:
                     group.create_task(self._read_or_skip(each, one)) for one in unread[start : start + IN_ONE_COMMIT]
                 ]
             read = [result for task in tasks if (result := task.result())]
-            await self._store(each, self._without_stand_ins(each, read))
+            await self._store(each, await self._without_maintenance_pages(each, read))
         is_out_of_order = not each.origin.is_watched and each.listed and each.skipped.keys() == each.listed.keys()
         if is_out_of_order and not any(isinstance(why, Withheld) for why in each.skipped.values()):
             each.problem = "none of its pages can be read"
             self._kept |= each.known.keys()
 
-    def _without_stand_ins(self, each: _Set, read: list[_Read]) -> list[_Read]:
-        """Leave out pages that have all changed into one text, as a site's do during maintenance."""
-        texts = {stored.source: tuple(part.text for part in parts) for stored, parts in read if parts}
-        changed = [text for source, text in texts.items() if source in each.known]
-        if not each.origin.has_maintenance_pages or len(changed) < 2 or len(set(changed)) > 1:
+    async def _without_maintenance_pages(self, each: _Set, read: list[_Read]) -> list[_Read]:
+        """Leave out the pages that show a notice of maintenance: one text, into which most pages have changed."""
+        if not each.origin.has_maintenance_pages:
             return read
-        stand_ins = [source for source, text in texts.items() if text == changed[0]]
-        each.failed |= dict.fromkeys(stand_ins, "now shows the same text as other pages, as during maintenance")
-        self._kept.update(stand_ins)
-        return [one for one in read if one[0].source not in stand_ins]
+        texts = {stored.source: tuple(part.text for part in parts) for stored, parts in read if parts}
+        changed = {source: text for source, text in texts.items() if source in each.known}
+        if len(set(changed.values())) == 1 and 2 * len(changed) > min(len(each.known), IN_ONE_COMMIT):
+            before = await self._database.read(passages.texts_of, changed)
+            if len({text for _, text in before}) * len(changed) > len(before):  # or they were copies all along
+                each.notice = next(iter(changed.values()))
+        notices = [source for source, text in texts.items() if text == each.notice]
+        each.failed |= dict.fromkeys(notices, "now shows the same text as other pages, as during maintenance")
+        self._kept.update(notices)
+        return [one for one in read if one[0].source not in notices]
 
     async def _read_or_skip(self, each: _Set, source: str) -> _Read | None:
         item = each.listed[source]

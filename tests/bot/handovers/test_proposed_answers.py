@@ -1,10 +1,13 @@
 """What resolved a case is proposed to staff, and reaches no customer by itself."""
 
 import pytest
+from sqlalchemy import select
 
 from sayso.bot.testing import Chat
+from sayso.memory.database import tables
 from sayso.memory.records import proposals
 from tests.bot.handovers.desk import start
+from tests.chatting import back_up, restore
 from tests.fakes.discord import FORUM
 from tests.fakes.server import until
 
@@ -54,6 +57,42 @@ async def test_a_proposal_goes(chat, end):
     elif end != "saved before":
         await chat.command("answers dismiss 1" if end == "dismissed" else "forget local:ana", "admin")
     assert await proposed(database) == []
+
+
+async def test_forget_reaches_the_command_that_accepted_an_answer_for_one_person(chat):
+    async def audited():
+        return str(await chat.bot.runtime.database.read(lambda c: c.scalars(select(tables.audit.c.detail)).all()))
+
+    await chat.press("Resolve", "sam")
+    await chat.command(f"answers accept 1 for them {QUESTION} | Yours says Ana.", "sam")
+    assert "Yours says Ana." in await audited()
+    await chat.command("forget local:ana", "admin")
+    assert "Yours says Ana." not in await audited()
+
+
+def proposal_with(helper):
+    return proposals.Proposal("local:forum", "", f"Asked of {helper}", ANSWER, "", True, [f"local:{helper}"])
+
+
+async def test_a_restore_brings_back_no_proposal_that_was_decided_or_erased(open_chat):
+    staff = {"channel": "local:staff", "members": ["local:sam"]}
+    async with open_chat(None, staff=staff, admins="local:admin") as chat:
+        await chat.send("hello")
+        await back_up(chat.bot, "older")
+        for helper in ("ben", "cleo", "dan"):
+            await chat.bot.runtime.database.write(proposals.add, proposal_with(helper))
+        await back_up(chat.bot)
+        await chat.command("answers dismiss 1", "sam")
+        await chat.command("forget local:cleo", "admin")
+
+    async def after_restoring(*backups):
+        for backup in backups:
+            await restore(chat.bot, backup)
+        async with open_chat(None, staff=staff, admins="local:admin") as restored:
+            return [each.question for each in await proposed(restored.bot.runtime.database)]
+
+    assert await after_restoring("copy") == ["Asked of dan"]
+    assert "Asked of dan" in await after_restoring("older", "copy")
 
 
 @pytest.mark.parametrize("end", ["accepted", "helper forgotten", "reply deleted"])

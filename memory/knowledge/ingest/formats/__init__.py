@@ -4,6 +4,7 @@ markdown/          Markdown and MDX, with the markup of site generators
 html/              web pages, and the HTML that other formats are read through
 text.py            plain text
 pdf.py             PDF
+pdf_ink.py         tells white text on a blank page
 docx.py            Word
 docx_numbering.py  the numbers that Word puts before paragraphs
 numbering.py       the number of a list's item, as a letter or a Roman numeral

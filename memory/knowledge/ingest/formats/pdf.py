@@ -14,6 +14,7 @@ from pypdf import PageObject, PdfReader
 from .....config.textfiles import UnreadableFile
 from .. import markup
 from ..document import Document, Part, Reading
+from .pdf_ink import Ink
 from .text import as_markdown
 
 FEWEST_REPEATS = 3  # pages that must share a line at their edge, for it to be a header or a footer
@@ -40,7 +41,7 @@ def read(data: bytes, reading: Reading) -> Document:
     reader = PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
         raise UnreadableFile("is locked with a password. Save a copy without one.")
-    pages = [_lines_of(page) for page in reader.pages]
+    pages = [_lines_of(page, reading) for page in reader.pages]
     empty = [str(number) for number, lines in enumerate(pages, 1) if not lines]
     if len(empty) == len(pages):
         raise UnreadableFile("has no text, as a scan has none. Run it through OCR.")
@@ -63,7 +64,7 @@ def _title(reader: PdfReader, first_page: str) -> str:
     return title if title.casefold() in markup.one_line(first_page).casefold() else ""
 
 
-def _lines_of(page: PageObject) -> list[str]:
+def _lines_of(page: PageObject, reading: Reading) -> list[str]:
     lines = [_Line()]
 
     def add(text: str, matrix: Any, text_matrix: Any, _font: Any, font_size: float) -> None:
@@ -75,7 +76,10 @@ def _lines_of(page: PageObject) -> list[str]:
                 lines.append(_Line())
             _extend(lines[-1], piece, x, y, size)
 
-    page.extract_text(visitor_text=add)
+    ink = Ink()
+    page.extract_text(visitor_text=add, visitor_operand_before=ink.follow)
+    if ink.has_hidden_text:
+        reading.note("has white text on a white page, which was left out.")
     shown = [line for line in lines if line.text.strip()]
     for label, value, box in _filled_fields(page):
         _place_field(shown, label, value, box)

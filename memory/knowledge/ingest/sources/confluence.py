@@ -26,7 +26,7 @@ Content = dict[str, Any]
 class ConfluenceSource(ApiSource):
     """The published pages of a space. A page's text is fetched only when its version has changed."""
 
-    keys = ("token", "email", "api_url")
+    keys = ("token", "email", "api_url", "for_everyone")
 
     def check(self) -> None:
         super().check()
@@ -36,6 +36,11 @@ class ConfluenceSource(ApiSource):
         address = _ADDRESS.fullmatch(self.entry.location)
         if address is None:
             raise ConfigError("rag.documents: name a whole space, as confluence://acme.atlassian.net/wiki/spaces/HELP.")
+        if self.entry.token and not (self.is_internal or self.entry.for_everyone):
+            raise ConfigError(
+                f"rag.documents: with a token, customers would get pages of {self.entry.location} that need a login. "
+                "Remove the token, limit the set to channels, or set for_everyone: true."
+            )
         return address
 
     @property

@@ -3,8 +3,7 @@
 import asyncio
 import logging
 import re
-from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -102,19 +101,19 @@ async def crawl(
         raise SaysoError(f"no sitemap lists pages under this address, and the page itself {pages[start].error}")
     if 2 * len(memos.keys() - pages.keys()) > len(memos):  # as when a sitemap or a menu is missing for a while
         await follow([url for url in memos if is_wanted(url)])
-    return _distinct(pages, is_wanted, len(memos))
+    return _distinct(pages, is_wanted, memos)
 
 
-def _distinct(pages: dict[str, Page], is_wanted: Callable[[str], bool], known: int) -> list[DocumentRef]:
-    """Leave out each page that only repeats another, or that redirects out of the wanted ones."""
-    by_content: dict[str, str] = {}
+def _distinct(pages: dict[str, Page], is_wanted: Callable[[str], bool], known: Collection[str]) -> list[DocumentRef]:
+    """Leave out each page that redirects to another or to an unwanted one, and each new copy of another."""
+    addresses: set[str] = set()
+    contents: set[str] = set()
     found: list[DocumentRef] = []
-    for url, page in sorted(pages.items(), key=lambda item: item[0] != item[1].address):
+    for url, page in sorted(pages.items(), key=lambda item: (item[0] != item[1].address, item[0] not in known)):
         content = digest([part.text for part in page.document.parts]) if page.document else page.address
-        is_a_copy = by_content.setdefault(content, url) != url or by_content.setdefault(page.address, url) != url
+        is_a_copy = page.address in addresses or (content in contents and url not in known)
         if not is_a_copy and is_wanted(page.address):
             found.append(DocumentRef(url, "", page.read))
-    texts = Counter(digest([part.text for part in page.document.parts]) for page in pages.values() if page.document)
-    if known > 1 and len(texts) == 1 and max(texts.values()) > max(1, known / 2):
-        raise SaysoError("all its pages show the same text, as during maintenance")
+        addresses.add(page.address)
+        contents.add(content)
     return found

@@ -52,6 +52,8 @@ class SiteClient:
             response = await self._fetcher.send("GET", url, headers=headers)
             if response.status in (404, 410):
                 raise UnreadableFile(f"is gone ({response.status}).")
+            if is_a_page and response.status in (401, 403):
+                raise UnreadableFile(f"is not open to everyone ({response.status}).")
             if 200 <= response.status < 300 or response.status == 304:
                 return response
             if response.redirect is None:

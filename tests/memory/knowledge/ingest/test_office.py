@@ -159,6 +159,11 @@ def test_an_address_or_a_code_keeps_its_hyphen():
     )
 
 
+def test_white_text_is_read_only_on_something_darker():
+    drawn = b"(30 days) Tj T* 1 g (90 days) Tj T* ET 0 g 0 0 600 700 re f 1 g BT /F1 12 Tf 50 600 Td (Fees) Tj"
+    assert text_of(".pdf", pdf(drawn)).split("\n") == ["30 days", "Fees"]
+
+
 def test_a_raised_figure_in_a_pdf_stays_raised():
     drawn = b"($49) Tj /F1 8 Tf 20 5 Td (1) Tj /F1 12 Tf 4 -5 Td (.) Tj"
     assert text_of(".pdf", pdf(drawn)) == "$49¹."

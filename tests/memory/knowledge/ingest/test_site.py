@@ -105,6 +105,22 @@ async def test_no_failure_empties_the_index(tmp_path, site, offer, failure):
         assert found.texts == ["30 days.", "News."]
 
 
+async def test_a_page_that_now_needs_a_login_is_no_longer_quoted(tmp_path, site, offer):
+    async with library(tmp_path, site.url) as found:
+        site.pages["/docs/a"] = lambda: web.Response(status=403)
+        await found.ingest()
+        assert found.texts == ["News."]
+
+
+async def test_one_page_at_two_addresses_may_change(tmp_path, site):
+    site.list_in("/sitemap.xml", "/a", "/a/")
+    site.fallback = "<p>30 days.</p>"
+    async with library(tmp_path, site.url) as found:
+        site.fallback = "<p>60 days.</p>"
+        await found.ingest()
+        assert found.texts == ["60 days."] * 2
+
+
 async def test_the_site_is_never_left(tmp_path, site):
     async with FakeSite() as other:
         site.pages |= {"/moved": redirect(f"{other.url}/b"), "/robots.txt": f"Sitemap: {other.url}/sitemap.xml"}

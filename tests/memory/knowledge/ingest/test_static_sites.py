@@ -120,6 +120,7 @@ async def test_exclude_takes_pages_out_and_a_broken_config_publishes_nothing_new
         ({"path": ".", "branch": "main"}, "no use for branch"),
         ({"path": "https://ana:hunter2@example.com/a.git"}, "give them as token"),
         ({"path": "zendesk://acme.zendesk.com"}, "with its language"),
+        ({"path": "confluence://acme.atlassian.net/wiki/spaces/HR", "token": "hunter2"}, "need a login"),
         ({"path": "notion://workspace"}, "needs a token"),
         ({"path": "confluence://acme.atlassian.net/wiki"}, "a whole space"),
     ],

@@ -23,6 +23,7 @@ _TOGGLE = re.compile(
 _FOLDED = re.compile(r".*(?:accordion|collaps|answer|faq|expand|spoiler|toggle|panel|tab-?content|tab-?pane).*|tab")
 _NO_TITLE = re.compile(r"(?i)\W*(?:(?:read|show|see|view|learn) (?:more|less|all|answer)|more|expand|show|open)?\W*")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_INVISIBLE = re.compile(r"(?<![\w-])(?:opacity|font-size)\s*:\s*0(?:px|pt|em)?\s*(?:;|$)")
 _HIDING_CLASS = re.compile(r"hidden|hide|d-none|is-hidden|invisible")
 _SHOWN_ON_SOME_SCREENS = re.compile(r"\w+:(?:block|flex|grid|inline.*|table.*)|d-(?:sm|md|lg|xl)-.*")
 _QUESTION_MARKS = ("?", "？", "؟")
@@ -212,9 +213,17 @@ def _is_alone(element: Element) -> bool:
 def _is_hidden(element: Element) -> bool:
     if element.get("hidden") is not None or _HIDING_STYLE.search(element.get("style", "").lower()):
         return True
+    if _INVISIBLE.search(element.get("style", "")) and not _may_fade_in(element):
+        return True
     if element.get("aria-hidden") == "true" and element.tag in ("div", "section", "p", "ul"):
         return True
     return elements.has_class(element, _HIDING_CLASS) and not elements.has_class(element, _SHOWN_ON_SOME_SCREENS)
+
+
+def _may_fade_in(element: Element) -> bool:
+    """Whether invisible text is the start of an animation, or has parts that set a size of their own."""
+    is_animated = any(name.startswith("data-") for name in element.attrib) or "trans" in element.get("style", "")
+    return is_animated or ("font-size" in element.get("style", "") and len(element) > 0)
 
 
 def _can_be_opened(element: Element) -> bool:

@@ -15,6 +15,7 @@ _KNOWN = {
     "vertical-align:super": re.compile(r"(?:.*-)?(?:cents|fraction(?:al-part)?|decimals?|sup|superscript|super)"),
     "line-through": re.compile(r"(?:.*-)?(?:line-through|strike(?:through)?|(?:old|original|was|compare-at)-price)"),
 }
+_BADGES = {"price-badge-sale": "price--on-sale", "price-badge-sold-out": "price--sold-out"}
 _ON_NO_SCREEN = {f"elementor-hidden-{screen}" for screen in ("desktop", "tablet", "mobile")}
 
 
@@ -24,12 +25,18 @@ def apply(page: Element) -> None:
         names = classes_of(element)
         added = [by_class[name] for name in element.get("class").split() if name in by_class]
         added += [style for style, pattern in _KNOWN.items() if any(map(pattern.fullmatch, names))]
-        if _ON_NO_SCREEN.issubset(names):
+        if _ON_NO_SCREEN.issubset(names) or _is_an_unused_badge(element, names):
             added.append("display:none")
         own = element.get("style", "")
         added = [each for each in added if each != "display:none" or "display" not in own]
         if added:
             element.set("style", ";".join([own, *added]))
+
+
+def _is_an_unused_badge(element: Element, names: list[str]) -> bool:
+    """Shopify's pages hold every badge, and show those whose state the price's class names."""
+    states = [_BADGES[name] for name in names if name in _BADGES]
+    return any(state not in classes_of(element.getparent()) for state in states)
 
 
 def _rules(sheet: str) -> dict[str, str]:
