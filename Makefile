@@ -29,6 +29,7 @@ bench-retrieval: .venv/installed-dev
 
 bench-recall: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.recall $(DATA)
+	$(BIN)/python -m tests.benchmarks.recall_cost $(DATA)
 
 bench-scale: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.scale $(DATA)

@@ -7,6 +7,7 @@ local.py            the platform inside this process, for the terminal, tests an
 terminal.py         shows messages in a terminal
 webhook.py          posts alerts to the operator's address
 signed_webhooks.py  posts events to the operator's other systems
+exports.py          opens an export of old chats
 splitting.py        cuts long messages to a platform's limit
 downloads.py        fetches an attached file from the platform's own host
 addressing.py       tells whether a message speaks to another person

@@ -19,9 +19,11 @@ profile.py      the frozen settings, flow and policies that a turn reads
 approvals/      what pauses a run for a person: approvals, questions and drafts
 outbound/       reply → outbox row → platform
 handovers/      passes a conversation to staff
+episodes.py     sums up a person's earlier conversations
 alerts.py       tells staff that something has gone wrong
 webhooks.py     tells the operator's other systems of hand-overs, approvals and gaps
 actions.py      what a run has really done, for telling its customer
+substance.py    finds the message that says what a customer needs
 formatting.py   values as one-line text
 retrying.py     retries a call to a platform
 """

@@ -32,6 +32,7 @@ class Action:
     is_gated: bool
     state: State
     is_confirmed: bool = False
+    result: Any = None
 
     def __str__(self) -> str:
         """Describe the action for the customer. It shows only amounts, since other arguments may be internal."""
@@ -42,7 +43,11 @@ class Action:
 
 def of_run(connection: Connection, run_id: str) -> list[Action]:
     """The run's actions in order, without those that are known to have had no effect."""
-    steps = current_steps(runs.saved_steps(connection, run_id))
+    return of_steps(runs.saved_steps(connection, run_id))
+
+
+def of_steps(saved: Sequence[Checkpoint]) -> list[Action]:
+    steps = current_steps(saved)
     latest_attempts: dict[str, str] = {}
     for attempt in steps:
         key = checkpoints.step_of_attempt(attempt)
@@ -54,7 +59,9 @@ def of_run(connection: Connection, run_id: str) -> list[Action]:
         if state:
             details = checkpoints.ATTEMPT.find(steps, attempt) or _legacy_attempt(key, steps)
             is_confirmed = details.get("is_confirmed", False)
-            found.append(Action(key, details["name"], details["arguments"], details["is_gated"], state, is_confirmed))
+            result = (checkpoints.ATTEMPT_END.find(steps, attempt) or {}).get("result")
+            name, arguments = details["name"], details["arguments"]
+            found.append(Action(key, name, arguments, details["is_gated"], state, is_confirmed, result))
 
     def contains_others(action: Action) -> bool:
         return any(other.key.startswith(f"{action.key}/") for other in found)

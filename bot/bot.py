@@ -130,6 +130,8 @@ class Bot:
             intents=_intents(settings),
             rag=settings.rag,
             window=settings.memory.window,
+            keeps_facts=settings.memory.facts,
+            fact_budget=settings.memory.fact_budget,
             serves_customers=True,
             mcp_tools=registry.tools,
         )

@@ -141,6 +141,10 @@ class Wording:
     )
     nothing_kept: str = "I keep no messages of yours."
     kept: str = "I keep {count} messages of yours, with my answers, since {since}. The latest:"
+    kept_facts: str = "What I have noted about you:"
+    how_to_remove_fact: str = "To remove a note, use /sayso memory remove TOPIC, or /sayso memory remove all."
+    no_such_fact: str = "I have no note of yours on that topic. /sayso memory lists them."
+    facts_removed: str = "Notes removed: {count}. Your messages stay, until you use /sayso forget me."
     kept_for: str = "Each is erased after {days} days."
     kept_choices: str = (
         "/sayso reset makes me start afresh, and /sayso forget me erases it all. Our team can export it for you."

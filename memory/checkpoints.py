@@ -19,7 +19,7 @@ Json = dict[str, Any]
 Kind = Literal[
     "node", "model", "tool", "tool error", "tools", "lookup", "score", "exchange", "usage",
     "say", "held", "citation", "alert", "ask", "approval", "decision", "attempt", "result", "restore", "void",
-    "escalation", "session", "wait",
+    "escalation", "session", "wait", "fact",
 ]  # fmt: skip
 
 
@@ -192,6 +192,16 @@ LOOKUP = Format[list[Json]]("lookup")
 """The results of a search of the documents."""
 SCORE = Format[Json]("score")
 """The `Verdict` of a Judge's own scorer."""
+
+
+class Remembered(TypedDict):
+    """A lasting fact that the run has set. With an empty `text`, it has removed the one on that topic."""
+
+    topic: str
+    text: str
+
+
+FACT = Format[Remembered]("fact")
 
 
 class HeldBack(TypedDict):

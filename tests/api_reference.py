@@ -24,7 +24,7 @@ REACHED_THROUGH_CTX = {
 # These classes also have members for sayso's own use, which may change.
 MEMBERS = {
     "Bot": "from_config check run run_worker serve invoke send start health settings flow",
-    "Context": "state session deps user place account history node params key model tools knowledge say ask wait "
+    "Context": "state session facts deps user place account history node params key model tools knowledge say ask wait "
     "escalate trigger",
     "Flow": "of node edge hook check run run_sync resume to_json from_json to_mermaid to_text",
     "Agent": "ask run_sync stream",

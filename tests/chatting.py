@@ -14,6 +14,8 @@ WORDING = Wording()
 MARKER = "quokkaberry"
 SMALL_ONES_PASS = {"rules": [{"when": "0 < amount < 5", "quorum": 0}]}
 NO_RECALL = {"recall": False}
+NO_MEMORY = {"recall": False, "facts": False}
+MEMORY_TOOLS = ["remember", "search_history"]
 SUM = ToolCall(name="calculator", arguments={"expression": "1+1"})
 
 

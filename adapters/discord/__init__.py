@@ -1,11 +1,12 @@
 """Discord, over its gateway. This file registers the platform, and imports the SDK only when an adapter is made.
 
-adapter.py     the Adapter, which also keeps the gateway open
-client.py      the discord.py client: events in, and the `/sayso` command
-events.py      Discord's messages and interactions as plain messages
-rendering.py   plain messages in Discord's Markdown and limits
-history.py     reads missed messages
-doctor.py      the checks of `sayso doctor`
+adapter.py    the Adapter, which also keeps the gateway open
+client.py     the discord.py client: events in, and the `/sayso` command
+events.py     Discord's messages and interactions as plain messages
+rendering.py  plain messages in Discord's Markdown and limits
+history.py    reads missed messages
+export.py     reads DiscordChatExporter's JSON
+doctor.py     the checks of `sayso doctor`
 """
 
 import re

@@ -1,13 +1,14 @@
 """Slack, over Socket Mode. This file registers the platform, and imports the SDK only when an adapter is made.
 
-adapter.py      the Adapter
-connection.py   the socket, kept open
-api.py          the Web API, and what its errors mean
-events.py       Slack's payloads as plain messages
-contents.py     all the text of a message, with its tables and forwards
-blocks.py       plain messages as Block Kit
-people.py       names and user groups
-doctor.py       the checks of `sayso doctor`
+adapter.py     the Adapter
+connection.py  the socket, kept open
+api.py         the Web API, and what its errors mean
+events.py      Slack's payloads as plain messages
+contents.py    all the text of a message, with its tables and forwards
+blocks.py      plain messages as Block Kit
+people.py      names and user groups
+export.py      reads a workspace export
+doctor.py      the checks of `sayso doctor`
 """
 
 import re

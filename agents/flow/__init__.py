@@ -29,6 +29,7 @@ What a node works with:
 context.py       `ctx`, which each node, tool and hook is given
 session.py       `ctx.session`, which lasts from turn to turn
 asking_first.py  tells whether a function could act twice because it pauses
+facts.py         `ctx.facts`, which last from one conversation to the next
 waiting.py       `ctx.ask` and `ctx.wait`
 dependencies.py  opens and closes `ctx.deps`
 subjects.py      shows a tool call to the customer

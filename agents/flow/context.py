@@ -3,7 +3,7 @@
 import asyncio
 import copy
 import hashlib
-from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
@@ -27,6 +27,7 @@ from ...memory.checkpoints import (
 from ...memory.messages import Message, Priority, ToolCall, User
 from . import threads, waiting
 from .errors import FlowError, Paused
+from .facts import Facts
 from .hooks import around
 from .reply import sources_for
 from .scope import Scope
@@ -98,6 +99,11 @@ class Context(Generic[Deps]):
     def session(self) -> State:
         """A dict of JSON values for this person in this conversation. It is saved with each step, and lasts."""
         return self.session_copy.values
+
+    @property
+    def facts(self) -> MutableMapping[str, str]:
+        """What this person has said that will matter again, as text by topic. It holds what may be shown here."""
+        return Facts(self)
 
     @property
     def deps(self) -> Deps:

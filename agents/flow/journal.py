@@ -101,7 +101,7 @@ class Journal:
         for step in reversed(self.below(visit)):
             if step.kind in ("model", "lookup", "tool error"):
                 self.note(checkpoints.void(step.key))
-            elif step.kind not in ("attempt", "tools", "result", "session"):
+            elif step.kind not in ("attempt", "tools", "result", "session", "fact"):
                 break
 
     def _apply(self, steps: Iterable[Checkpoint]) -> None:

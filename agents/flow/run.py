@@ -2,12 +2,13 @@
 
 import asyncio
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...config.schema.rag import RagSettings
 from ...config.schema.settings import Limits
@@ -19,6 +20,7 @@ from ...memory.checkpoints import (
     Escalation,
 )
 from ...memory.messages import Image, Message, User, new_id
+from ...memory.records.facts import KnownFact
 from ..intents import Intents, Recognised
 from .context import Context
 from .deadlines import Deadlines
@@ -70,6 +72,9 @@ class Services:
     rag: RagSettings = field(default_factory=RagSettings)
     window: int = 10
     """How many earlier turns `ctx.history` holds."""
+    keeps_facts: bool = True
+    fact_budget: int = 2000
+    """How many characters of facts a prompt holds."""
     serves_customers: bool = False
     """If true, an agent whose model fails apologises and alerts staff. Otherwise, as in a script, it raises."""
     attempting: Callable[[Attempt], AbstractAsyncContextManager[object]] = _unwatched
@@ -132,6 +137,41 @@ class UnhelpfulAnswer:
     passages: Sequence[str]
 
 
+class PastSearch(NamedTuple):
+    """A search of the asker's past, between two Unix times. `shown` are the turns that the model has already."""
+
+    question: str
+    shown: Collection[int]
+    since: float = -math.inf
+    until: float = math.inf
+    is_asked_for: bool = False
+    """Whether the model has asked, and so gets more than what comes with each message."""
+
+
+class PastLine(NamedTuple):
+    """An older message of the asker's turns."""
+
+    date: str
+    by: str
+    text: str
+    is_customers: bool
+
+
+class PastEpisode(NamedTuple):
+    """An earlier conversation of the asker: what they asked, and how it ended."""
+
+    date: str
+    asked: str
+    ending: str
+
+
+class Recollection(NamedTuple):
+    """What a search of the asker's past has found, oldest first."""
+
+    lines: Sequence[PastLine] = ()
+    episodes: Sequence[PastEpisode] = ()
+
+
 @dataclass(frozen=True)
 class Conversation:
     """What a run knows of the chat in which it takes place. The defaults are those of a plain script."""
@@ -167,8 +207,8 @@ class Conversation:
     """Whether an application started the run, so that its `input` is not the customer's."""
     is_dry_run: bool = False
     """In a dry run, each `once` step is skipped."""
-    recall: Callable[[str, Collection[int]], Awaitable[list[dict[str, str]]]] | None = None
-    """Finds the asker's older messages that fit a question, leaving out the given turns."""
+    recall: Callable[[PastSearch], Awaitable[Recollection]] | None = None
+    """Searches the asker's older messages and conversations."""
     preview: Callable[[str, str], None] | None = None
     """Shows the unfinished answer of the node at a path."""
     always_streams: bool = False
@@ -192,6 +232,8 @@ class Run:
     latest_state: State = field(default_factory=State)
     """The state as it stood when the run ended or paused."""
     session: Encoded = field(default_factory=Encoded)
+    facts: dict[str, KnownFact] = field(default_factory=dict[str, KnownFact])
+    """The facts that may be shown here, by topic, the newest first."""
     wake_at: float | None = None
     """The earliest time for which the paused run waits, if it waits for one."""
     _may_call_model: bool = False

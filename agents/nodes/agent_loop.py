@@ -18,7 +18,7 @@ from ..models.model import Model, ModelError, ModelRefused
 from ..models.typed import OutputType
 from ..tools.tool import Tool
 from ..triage import asks_for_a_person
-from . import prompts
+from .long_term_memory import REMEMBER, SEARCH, LongTermMemory
 from .model_rounds import AgentResult, ModelRounds, NoAnswer, NoUsableAnswer, Prompt, report_failure
 from .without_model import closest_passage
 
@@ -83,7 +83,9 @@ class AgentLoop:
 
     async def _answer_with_model(self, model: Model) -> AgentResult:
         ctx = self._ctx
-        prompt = Prompt(self._question, self._history, self._files, await self._memory(), self._passages, self._output)
+        memory = self._memory()
+        notes = await memory.notes("" if self._intent in SMALLTALK else self._question) if self._remembers else []
+        prompt = Prompt(self._question, self._history, self._files, memory, notes, self._passages, self._output)
         rounds = ModelRounds(ctx, self._settings, self._tools, model, prompt)
         if self._output:
             return await _data_from(rounds)
@@ -102,16 +104,12 @@ class AgentLoop:
             reply = self._after_tools(rounds, "replied") or self._reply_without_model(ctx.wording.closest_in_outage)
             return AgentResult(reply or Reply.fixed(ctx.wording.model_down, "unavailable"))
 
-    async def _memory(self) -> list[str]:
-        """Return the prompt's notes with the conversation's summary and the asker's recalled messages."""
-        conversation = self._ctx.run.conversation
-        if not self._remembers:
-            return []
-        shown = {message.turn for message in self._history}
-        recalled: list[dict[str, str]] = []
-        if conversation.recall and self._intent not in SMALLTALK:
-            recalled = await conversation.recall(self._question, shown)
-        return prompts.memory_notes(conversation.summary, recalled)
+    def _memory(self) -> LongTermMemory:
+        """Only a conversational agent that writes to the customer gets the tools of long-term memory."""
+        settings = self._settings
+        has_tools = settings.type == "conversational" and settings.memory_steps != 0 and not self._output
+        without_tools = {*self._tools, *settings.disabled_tools} if has_tools else {REMEMBER.name, SEARCH.name}
+        return LongTermMemory(self._ctx, {message.turn for message in self._history}, without_tools)
 
     def _reply_without_model(self, introduction: str) -> Reply | None:
         """Return what can be said with no model, or None if there is nothing."""

@@ -28,6 +28,7 @@ from ..tools.tool import Tool
 from . import document_search, prompts, talk_to_person, tool_runner
 from .document_search import DocumentSearch
 from .interim_text import InterimText
+from .long_term_memory import LongTermMemory
 from .tool_runner import ToolRunner
 
 HANDOFF_TOOL = "hand_over"
@@ -53,7 +54,8 @@ class Prompt:
     question: str
     history: Sequence[Message]
     files: Sequence[AttachedFile]
-    memory: Sequence[str]
+    memory: LongTermMemory
+    from_memory: Sequence[str]
     passages: Sequence[Passage] | None
     output: OutputType[Any] | None = None
 
@@ -112,7 +114,7 @@ class ModelRounds:
             self._require_progress(calls, has_tools)
             results = await self._take_round(answer, calls, request, bool(handoff)) if calls else []
             if calls and not handoff:
-                rounds += not all(map(self._is_search, calls))
+                rounds += not all(self._is_search(call) or self._prompt.memory.takes(call) for call in calls)
                 continue
             rewrites += 1
             if self._prompt.output:
@@ -135,13 +137,17 @@ class ModelRounds:
         """Raise before any call of a round runs, if the round is over a limit or only repeats itself."""
         if not calls:
             return
-        if not has_tools or (self._search.is_used_up and all(map(self._is_search, calls))):
+        if not has_tools or all(map(self._is_used_up, calls)):
             raise NoUsableAnswer(None)
         if self._has_fetched_person and all(map(self._fetches_person, calls)):
             raise NoAnswer  # a small model may ask again and again
         most = self._ctx.run.services.limits.tool_calls
         if len(calls) > most:
             raise TooManyToolCalls(most)
+
+    def _is_used_up(self, call: ToolCall) -> bool:
+        memory = self._prompt.memory
+        return self._search.is_used_up if self._is_search(call) else memory.takes(call) and memory.is_used_up
 
     async def _take_round(
         self, answer: Answer, calls: Sequence[ToolCall], request: ModelRequest, hands_off: bool
@@ -153,6 +159,8 @@ class ModelRounds:
         for call in calls:  # the built-in tools come first, so that a person is not fetched only after an approval
             if self._is_search(call):
                 results.append(await self._search.carry_out(call))
+            elif self._prompt.memory.takes(call):
+                results.append(await self._prompt.memory.carry_out(call))
             elif self._fetches_person(call):
                 self._has_fetched_person = True
                 results.append(await talk_to_person.carry_out(self._ctx, call))
@@ -232,7 +240,7 @@ class ModelRounds:
         ctx = self._ctx
         prompt = self._prompt
         conversation = ctx.run.conversation
-        notes = [*conversation.instructions, *prompts.desk_notes(conversation), *prompt.memory]
+        notes = [*conversation.instructions, *prompts.desk_notes(conversation), *prompt.from_memory]
         from_earlier_nodes = {key: value for key, value in ctx.state.items() if key in ctx.scope.outputs}
         question = prompts.user_message(prompt.question, prompt.files, from_earlier_nodes)
         if self._model.sees_images:
@@ -248,6 +256,8 @@ class ModelRounds:
             specs.append(self._search.spec)
         if self._may_fetch_person:
             specs.append(talk_to_person.SPEC)
+        if not self._prompt.memory.is_used_up:
+            specs += self._prompt.memory.specs
         if self._settings.actions:
             properties = {
                 "to": {"type": "string", "enum": self._settings.actions},
@@ -290,7 +300,8 @@ class ModelRounds:
     def _grounds(self, messages: Sequence[Message]) -> list[str]:
         """Return the texts of a request that an answer may rest on."""
         own = [message for message in messages if not any(message is each for each in self._unproven)]
-        return [prompts.without_scaffolding(message.text, self._ctx.state) for message in own]
+        texts = (prompts.without_scaffolding(message.text, self._ctx.state) for message in own)
+        return list(map(self._prompt.memory.as_ground, texts))
 
     def _evidence(self, messages: Sequence[Message]) -> Evidence:
         ctx = self._ctx

@@ -7,6 +7,7 @@ people.py              works out whom a bare id means
 What the commands do:
 
 controls.py            pause, block, notice, retry, and the console's login link
+own_data.py            memory and reset
 listings.py            pending, runs and stats
 why.py                 why and retract
 run_trace.py           a run's path, passages and calls, for `why` and the console

@@ -20,13 +20,24 @@ from ...memory.maintenance.since_backup import Progress, Row, Traffic, UnderWay,
 from ...memory.messages import Outgoing
 from ...memory.queues import inbox, outbox
 from ...memory.queues.outbox import NOBODY, Owner
-from ...memory.records import approvals, asks, handovers, proposals, report_facts, runs, saved_answers, tombstones
+from ...memory.records import (
+    approvals,
+    asks,
+    facts,
+    handovers,
+    proposals,
+    report_facts,
+    runs,
+    saved_answers,
+    tombstones,
+)
 from ...memory.records.approvals import ApprovalRecord
 from ...memory.records.handovers import QUOTING_FIELDS, Handover
 from ...memory.records.report_facts import Fact
 from ...memory.records.saved_answers import SavedAnswer
 from .. import actions
 from ..approvals import cards, gate, requests
+from ..handovers import known
 from . import forget, why
 from .commands import customer_commands
 
@@ -86,9 +97,9 @@ def read(connection: Connection, wording: Wording, backed_up: float, under_way: 
 
     Returns None for a database on which no bot has run, which may be a new one in place of one that was lost.
     """
-    known = ledger.read(connection)
+    erasures = ledger.read(connection)
     traffic = since_backup.read(connection, backed_up)
-    if not (traffic.key_values or known.keys or known.blocks):
+    if not (traffic.key_values or erasures.keys or erasures.blocks):
         return None
     unfinished = runs.unfinished(connection)
     still_open: list[Open] = []
@@ -105,7 +116,7 @@ def read(connection: Connection, wording: Wording, backed_up: float, under_way: 
     paid = approvals.carried_out_since(connection, backed_up)
     paid += [one for one in _requests_of(connection, [run.id for run in unfinished]) if one.status == "done"]
     return Replaced(
-        ledger=known,
+        ledger=erasures,
         traffic=traffic,
         open=still_open,
         carried_out=[(gate.fingerprint(one.asker, one.request), one.carried_out) for one in paid],
@@ -196,6 +207,8 @@ def apply(connection: Connection, wording: Wording, replaced: Replaced) -> int:
         tombstones.add(connection, "carried out", fingerprint, when)
     for handover in handovers.all_open(connection):
         _bring_up_to_date(connection, handover, replaced.handovers.get(handover.id))
+    facts.drop_removed(connection)
+    known.drop_what_is_gone(connection)
     for one in replaced.quoting_others:
         _close_newer_cards(connection, one)
     told: set[str] = set()
@@ -218,8 +231,10 @@ def _bring_up_to_date(connection: Connection, handover: Handover, newer: Handove
     if newer is None:
         changes = {"closes_at": 0, "snoozed_until": 0, "asked": handover.asked or time.time()}
     else:
-        of_the_history = {*QUOTING_FIELDS, "forwarded", "forward_at", "to_tell"}
+        of_the_history = {*QUOTING_FIELDS, "facts", "episodes", "forwarded", "forward_at", "to_tell"}
         changes = {name: value for name, value in newer if name not in of_the_history}
+        if not newer.is_open:
+            handover = known.cleared(connection, handover)
     handovers.change(connection, handover, **changes | {"due": time.time()})
 
 

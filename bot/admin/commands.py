@@ -17,20 +17,18 @@ from ...config.errors import SaysoError, describe, suggest
 from ...config.schema.settings import Settings
 from ...config.wording import Wording, filled
 from ...memory.database import Database, StorageError
-from ...memory.history import long_term, transcript
+from ...memory.history import transcript
 from ...memory.knowledge.embedder import embedder_for
 from ...memory.messages import User, new_id
 from ...memory.records import usage
-from ..formatting import clock, shortened
 from ..reports import figures, gaps, writing
 from ..turns import cancel
-from . import controls, dispatch, listings, proposed_answers, reindex, saved_answer_edits, why
+from . import controls, dispatch, listings, own_data, proposed_answers, reindex, saved_answer_edits, why
 from .dispatch import Call, Command, Role, RunningBot, Surface
 from .eraser import Eraser
 
 MOST_COMMANDS = 25
 LONGEST_DESCRIPTION = 100
-SHOWN_MESSAGES = 10
 _IN_HELP_SENTENCE = ("help", "memory", "reset")  # `wording.help` tells customers of these, in their own language
 
 log = logging.getLogger(__name__)
@@ -109,24 +107,19 @@ async def show_help(call: Call) -> str:
     return "\n".join(filter(None, lines))
 
 
-@command("memory", "anyone", "See what the bot keeps about you")
+@command("memory", "anyone", "See what the bot keeps about you", usage="[remove TOPIC | remove all]")
 async def show_memory(call: Call) -> str:
     wording = await _wording_for(call)
-    kept = await call.database.read(long_term.everything_of, call.user.id)
-    if not kept:
-        return wording.nothing_kept
-    own = [row for row in kept if row["role"] == "user"]
-    lines = [filled(wording.kept, count=len(own), since=clock(kept[0]["created"]))]
-    lines += [f"  {clock(row['created'])}  {shortened(row['text'], 100)}" for row in own[-SHOWN_MESSAGES:]]
-    retention = call.settings.memory.retention
-    if retention:
-        lines.append(filled(wording.kept_for, days=f"{retention / usage.DAY:g}"))
-    return "\n".join([*lines, wording.kept_choices])
+    if call.text:
+        answer = await call.database.write(own_data.remove_facts, wording, call.user.id, call.text)
+        await call.bot.eraser.save_ledger()
+        return answer
+    return await call.database.read(own_data.listing, wording, call.user.id, call.settings.memory.retention)
 
 
 @command("reset", "anyone", "Have the bot start afresh with you")
 async def reset(call: Call) -> str:
-    await call.database.write(long_term.reset, call.user.id)
+    await call.database.write(own_data.reset, call.user.id)
     return (await _wording_for(call)).reset
 
 

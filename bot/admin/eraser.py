@@ -31,21 +31,15 @@ log = logging.getLogger(__name__)
 class Eraser:
     """Erases people and old data, and follows each erasure up.
 
-    The audit rows of `customer_commands` are erased with their person. `on_erased` is called after an erasure in any
-    process, so that caches can be dropped.
+    The audit rows of `customer_commands` are erased with their person.
     """
 
     def __init__(
-        self,
-        database: Database,
-        current_settings: Callable[[], Settings],
-        customer_commands: Collection[str],
-        on_erased: Callable[[], None] = lambda: None,
+        self, database: Database, current_settings: Callable[[], Settings], customer_commands: Collection[str]
     ) -> None:
         self._database = database
         self._current_settings = current_settings
         self._customer_commands = customer_commands
-        self._on_erased = on_erased
         self._retention = current_settings().memory.retention
         self._finishing = asyncio.Lock()
         self._saving = asyncio.Lock()
@@ -59,7 +53,6 @@ class Eraser:
                 forget.erase_person, wording, self._customer_commands, policies, user_id, is_own_wish
             )
             changed, removed = await self._finish(user_id)
-        self._on_erased()
         counts = {"copies of the database rewritten": changed, "damaged copies deleted": removed}
         receipt = receipt.with_counts({what: count for what, count in counts.items() if count})
         return receipt.text(wording.in_language(language) if is_own_wish else Wording())
@@ -91,7 +84,6 @@ class Eraser:
                 if await self._database.read(forget.is_any_settled, platforms):
                     await self._database.write(forget.erase_settled_runs, policies(), platforms)
                 if await self._database.read(key_values.get, key_values.TO_FINISH):
-                    self._on_erased()
                     await self.finish()
             except StorageError as error:
                 self._database.log_outage(error)

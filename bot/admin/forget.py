@@ -28,6 +28,7 @@ from .. import actions
 from ..approvals import cards, draft_mode, gate, questions, requests
 from ..approvals.policies import Policies
 from ..handovers import cards as handover_cards
+from ..handovers import known
 from ..handovers import schedule as handover_schedule
 from ..handovers import updates as handover_updates
 from ..outbound import streaming
@@ -115,6 +116,7 @@ def erase_before(
             text = "A hand-over that was waiting on us has been closed, because it is past memory.retention."
             mentions = handover_schedule.responsible(settings, handover)
             outbox.alert(connection, handover.card_place, text, NOBODY, None, mentions, handover.link)
+        handover = known.cleared(connection, handover)
         ended = handovers.change(connection, handover, status="resolved", ending="retention", closed=time.time())
         handover_updates.announce(connection, ended.model_copy(update={"owner": None}), "closed", NOBODY)
         _close_card(
@@ -291,6 +293,7 @@ def _finish(
     for handover in filter(None, (handovers.find(connection, one) for one in erasure.changed_handovers)):
         card = handover_cards.card(handover)
         outbox.rewrite(connection, handover.card_place, handover.id, card, handover.data_owner, on_platform)
+    known.drop_what_is_gone(connection, on_platform)
     for approval in filter(None, (approvals.find(connection, one) for one in erasure.changed_approvals)):
         card = cards.card(approval, _quorum(policies, approval))
         outbox.rewrite(connection, approval.place, approval.id, card, approval.owner, on_platform)

@@ -47,6 +47,7 @@ class Trace:
     held_back: list[HeldBack]
     files: list[AttachedFile]
     escalations: list[str]
+    facts: list[checkpoints.Remembered]
 
 
 def of(connection: Connection, run: StoredRun) -> Trace:
@@ -81,6 +82,7 @@ def of(connection: Connection, run: StoredRun) -> Trace:
         held_back=checkpoints.HELD_BACK.values(steps),
         files=[file for files in checkpoints.ATTACHED.values(steps) for file in files],
         escalations=[each["cause"] for each in checkpoints.ESCALATION.values(steps)],
+        facts=checkpoints.FACT.values(steps),
     )
 
 

@@ -10,10 +10,11 @@ from ...config.wording import Wording
 from ...memory.history import transcript
 from ...memory.messages import Outgoing
 from ...memory.queues import inbox, outbox
-from ...memory.records import runs, usage
+from ...memory.records import facts, runs, usage
 from ...memory.records.runs import StoredRun
 from .. import webhooks
 from ..formatting import as_shown, clock, shortened, visible
+from ..handovers import known
 from . import run_trace
 
 _NEVER_SEEN = (
@@ -89,6 +90,7 @@ def why(connection: Connection, link: str) -> str:
             for held in trace.held_back
         ),
         *(f"Tool: {call['name']} {shortened(as_shown(call['arguments']), 200)}" for call in trace.calls),
+        *(f"{'Kept' if fact['text'] else 'Removed'} a fact on: {visible(fact['topic'])}" for fact in trace.facts),
         f"Model: {', '.join(trace.models) or 'none'}. Tokens: {trace.tokens[0]} in, {trace.tokens[1]} out.",
         f"Time: {trace.seconds:.2f} s" if trace.seconds else "",
     ]
@@ -117,9 +119,11 @@ def retract(connection: Connection, settings: Settings, link: str) -> str:
 
 
 def retract_in_history(connection: Connection, wording: Wording, run: StoredRun) -> None:
-    """Replace a run's answer by a retraction wherever the bot remembers it."""
+    """Replace a run's answer by a retraction wherever the bot remembers it, and drop the facts that the run kept."""
     turn = transcript.last_turn_with_message(connection, run)
     if turn is not None:
         transcript.retract(connection, run.conversation, turn, wording.to(run.user).retracted)
         usage.drop_cached(connection, run.user.id)
         runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)
+        facts.drop_of_run(connection, run.id)
+        known.drop_what_is_gone(connection)

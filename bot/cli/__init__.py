@@ -8,6 +8,8 @@ people.py        forget and history
 evaluation.py    the scores of `eval`
 rehearsal.py     plays the conversations of `eval`
 expectations.py  what is expected of those conversations
+importing.py     reads and stores the old chats of `history import`
+times.py         reads the usual spellings of a time
 input_files.py   reads the files of questions and messages that commands take
 shared.py        the options and helpers that the commands share
 """

@@ -3,11 +3,10 @@
 import json
 import re
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, cast
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict
 
 from ...config.errors import ConfigError, describe
 from ...config.schema.validation import S, validated
@@ -64,17 +63,11 @@ class ImportedMessage(BaseModel):
     conversation: Text
     author: Text = ""
     text: Text
-    time: datetime
+    time: str
+    channel: str = ""
     session: dict[str, Any] | None = None
-    """Set in the lines of an export that hold a session, which are not imported."""
-
-    @field_validator("time", mode="before")
-    @classmethod
-    def _compact_date(cls, given: Any) -> Any:
-        """Read a value such as 20250304 as a date. pydantic would read it as seconds since 1970."""
-        if re.fullmatch(r"\d{8}", str(given)):
-            return datetime.fromisoformat(str(given))
-        return given
+    topic: str | None = None
+    """`session` and `topic` are set in the lines of an export that hold a session or a fact. They are not imported."""
 
 
 def read_records(file: Path, schema: type[S]) -> list[S]:

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from ...memory.database import Database
     from ...memory.history.recall import Recall
 
-IMPORT_GROUP = 500
 RESULTS = 10
 
 PersonId = Annotated[str, typer.Argument(metavar="USER", help="The person's id, such as slack:U0123ABC.")]
@@ -36,57 +35,26 @@ async def _recall(config: "Config", database: "Database") -> AsyncGenerator["Rec
 
 @history.command("import")
 def import_chats(
-    file: Annotated[Path, typer.Argument(help="Messages as JSON Lines.")], config: ConfigFile = DEFAULT_CONFIG
+    file: Annotated[
+        Path, typer.Argument(help="Slack's export (zip or folder), DiscordChatExporter's JSON, JSON Lines or CSV.")
+    ],
+    config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Bring in old chats, for recall. A message that is there already is left as it is."""
     from ..admin.dispatch import Call, Command
+    from . import importing
 
     async def act() -> str:
         async with opened_database(config) as (settings, database), _recall(settings, database) as recall:
-            rows = _rows_to_import(file, settings)
+            lines, notes = importing.read(file, settings)
 
             async def store(_: Call) -> str:
-                return await _import(database, recall, rows)
+                return "\n".join([await importing.store(database, recall, lines), *notes])
 
             command = Command("history import", "admins", store)
-            return await run_in_shell(command, f"{len(rows)} lines", settings, database)
+            return await run_in_shell(command, f"{len(lines)} lines", settings, database)
 
     print(asyncio.run(act()))
-
-
-def _rows_to_import(file: Path, settings: "Config") -> list[dict[str, Any]]:
-    from ...memory.masking import masked
-    from ..admin import people
-    from .input_files import ImportedMessage, read_records
-
-    return [
-        {
-            "external_id": line.id,
-            "user_id": people.for_import(line.user, settings),
-            "conversation": line.conversation,
-            "author": line.author,
-            "text": masked(line.text, settings.memory.mask),
-            "created": line.time.replace(tzinfo=line.time.tzinfo or UTC).timestamp(),
-        }
-        for line in read_records(file, ImportedMessage)
-        if line.session is None
-    ]
-
-
-async def _import(database: "Database", recall: "Recall", rows: list[dict[str, Any]]) -> str:
-    """Store the rows a group at a time, so that a running bot can write in between, and then embed them."""
-    from ...memory.history import long_term
-    from ..admin.reindex import progress_bar
-
-    new = 0
-    for start in range(0, len(rows), IMPORT_GROUP):
-        new += await database.write(long_term.add_imported, rows[start : start + IMPORT_GROUP])
-    done = 0
-    with progress_bar("Indexing messages") as progress:
-        while embedded := await recall.embed_new():
-            done += embedded
-            progress(done, max(new, done + 1))
-    return f"Imported {new} messages. {len(rows) - new} were there already, or have been erased."
 
 
 @history.command("search")
@@ -95,6 +63,7 @@ def search_history(
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Recall as the agent does in a direct message."""
+    from ...memory.history.recall import Search
     from ..admin import people
     from .input_files import RecallQuestion, read_records
 
@@ -103,7 +72,7 @@ def search_history(
     async def act() -> None:
         async with opened_database(config) as (settings, database), _recall(settings, database) as recall:
             for asked in questions:
-                found = await recall.search(people.for_import(asked.user, settings), asked.question, RESULTS)
+                found = await recall.search(Search(people.for_import(asked.user, settings), asked.question, RESULTS))
                 results = [
                     {"id": hit.said.external_id or str(hit.said.id), "text": hit.said.text, "score": hit.score}
                     for hit in found
@@ -115,9 +84,9 @@ def search_history(
 
 @history.command("export")
 def export(user: PersonId, config: ConfigFile = DEFAULT_CONFIG) -> None:
-    """Print a person's messages, the bot's answers and tool calls for them, and their sessions, as JSON Lines."""
+    """Print a person's messages, the answers and tool calls for them, their facts and their sessions, as JSON Lines."""
     from ...memory.history import long_term
-    from ...memory.records import sessions
+    from ...memory.records import facts, sessions
     from ..admin.dispatch import person_id
 
     async def act() -> None:
@@ -135,6 +104,10 @@ def export(user: PersonId, config: ConfigFile = DEFAULT_CONFIG) -> None:
                 if row["call"]:
                     line["call"] = row["call"]
                 print_json(line)
+            for fact in await database.read(facts.of_person, user_id):
+                line = {"id": f"fact:{fact.id}", "user": user_id, "conversation": fact.audience, "author": "fact"}
+                written = datetime.fromtimestamp(fact.written, UTC).isoformat()
+                print_json(line | {"text": fact.text, "time": written, "topic": fact.topic})
             for conversation, values in (await database.read(sessions.of_person, user_id)).items():
                 line = {"id": f"session:{conversation}", "user": user_id, "conversation": conversation}
                 now = datetime.now(UTC).isoformat()

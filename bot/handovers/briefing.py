@@ -4,7 +4,6 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from ...agents import intents, triage
 from ...agents.flow.reply import recorded_replies
 from ...config.schema.settings import Settings
 from ...memory import attachments, checkpoints
@@ -15,6 +14,7 @@ from ...memory.messages import STAFF, User
 from ...memory.records import runs
 from ...memory.records.handovers import Quote
 from ..formatting import shortened, visible
+from ..substance import has_substance, stands_alone
 
 SUMMARY_LINES = 6
 LONGEST_LINE = 200
@@ -22,11 +22,8 @@ LONGEST_BRIEF = 700
 LOOKED_BACK = 5  # runs
 MOST_TRIED = 6
 SEARCHED_LINES = 12
-MOST_WORDS_OF_A_REMARK = 6
-MOST_WORDS_OF_A_REQUEST = 12  # a longer request for a person also says what about
 ANY_TURN = 2**62
 
-_NO_QUESTIONS = ("department", "upset", "not_solved", "status", "yes", "no", *intents.SMALLTALK)
 _FAILURES = {
     "declined": "found no answer",
     "unanswered": "found no answer, and stayed silent",
@@ -53,22 +50,9 @@ def of_conversation(connection: Connection, conversation: str, customer: User) -
 def latest_question(connection: Connection, conversation: str) -> Any:
     """Return the row in which the customer's side has last said what they need, if there is one."""
     said = transcript.latest(connection, conversation, SEARCHED_LINES)
-    own = [row for row in said if row.role == "user" and _has_substance(row.text)]
-    questions = [row for row in own if _stands_alone(row.text)] or own
+    own = [row for row in said if row.role == "user" and has_substance(row.text)]
+    questions = [row for row in own if stands_alone(row.text)] or own
     return questions[-1] if questions else None
-
-
-def _stands_alone(text: str) -> bool:
-    """Whether a message says what is needed, unlike "order 1001" or "still not what I asked"."""
-    is_a_report = triage.fits("problem", text) or len(text.split()) > MOST_WORDS_OF_A_REMARK
-    return is_a_report or intents.is_question(text)
-
-
-def _has_substance(text: str) -> bool:
-    intent = intents.Intents().by_words(text).intent
-    if intent == "person" or triage.asks_for_a_person(text):
-        return len(text.split()) > MOST_WORDS_OF_A_REQUEST or " about " in text or triage.fits("problem", text)
-    return intent not in _NO_QUESTIONS
 
 
 def _is_not_whole_on_the_card(row: Any) -> bool:

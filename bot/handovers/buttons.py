@@ -20,7 +20,7 @@ from ...memory.records import audit
 from ...memory.records.handovers import Handover, Suggestion
 from ...memory.records.usage import DAY
 from ..formatting import visible
-from . import briefing, cards, lifecycle, proposing, rating, saving, schedule, updates
+from . import briefing, cards, correcting, lifecycle, proposing, rating, saving, schedule, updates
 
 LONGEST_SNOOZE_DAYS = 30
 
@@ -35,6 +35,8 @@ def form_for(connection: Connection, handover: Handover, press: ButtonPress, tea
         return None
     if press.button_id.choice == "save":
         return saving.form(connection, handover)
+    if press.button_id.choice == "facts":
+        return correcting.form(connection, handover)
     return cards.form(handover, press.button_id.choice, press.user)
 
 
@@ -109,6 +111,9 @@ def _apply(
             readers = (press.values or {}).get("readers", "")
             receipt = saving.save(connection, handover, question, answer, readers)
             outbox.answer_privately(connection, press, receipt, handover.customer.id)
+        case "facts":
+            typed = _required_field(press, "facts")
+            correcting.apply(connection, settings, handover, press.button_id.revision, typed)
         case "assign":
             _required_field(press, "owner")
             _assign(connection, settings, handover, member, prepared.assignee)

@@ -13,6 +13,7 @@ LABELS = {
     "suggest": "Suggest a reply",
     "resolve": "Resolve",
     "save": "Save as answer",
+    "facts": "Correct facts",
     "assign": "Assign",
     "theirs": "Wait on customer",
     "ours": "Wait on us",
@@ -21,7 +22,7 @@ LABELS = {
     "normal": "Make normal",
     "back": "Hand back",
 }
-WITH_A_FORM = ("reply", "save", "assign", "snooze")
+WITH_A_FORM = ("reply", "save", "facts", "assign", "snooze")
 
 _ENDINGS = {
     "no reply": "Closed, because the customer did not reply",
@@ -38,6 +39,7 @@ def choices(handover: Handover) -> list[str]:
     is_offered = {
         "claim": not handover.silences_bot,
         "save": bool(handover.answer),
+        "facts": bool(handover.facts),
         "theirs": not handover.closes_at,
         "ours": not handover.asked or bool(handover.snoozed_until),
         "urgent": handover.priority == "normal",
@@ -107,6 +109,11 @@ def card(handover: Handover) -> Outgoing:
         lines.append(f"Account: {visible(handover.account)}")
     if handover.account_notes:
         lines.append(f"Notes: {shortened(' '.join(handover.account_notes.split()), 400)}")
+    for heading, own in [("The customer has stated:", handover.facts), ("Earlier:", handover.episodes)]:
+        if own:
+            lines += [heading, *(f"  {line}" for line in own)]
+    if handover.summary and (handover.facts or handover.episodes):
+        lines.append("This conversation:")
     lines += [quote.text for quote in handover.summary]
     buttons = tuple(Button(label=LABELS[choice], id=str(ButtonId(handover.id, choice))) for choice in choices(handover))
     return Outgoing(

@@ -20,7 +20,7 @@ from ...memory.records.handovers import Ending, Handover, Quote
 from ...memory.records.runs import StoredRun
 from .. import alerts, webhooks
 from ..formatting import clock, visible
-from . import briefing, cards, forwarding, schedule, updates
+from . import briefing, cards, forwarding, known, schedule, updates
 
 ASKS_FOR_A_PERSON: Escalation = {"cause": "the customer asks for a person", "priority": "normal"}
 NOBODY_WAITS: dict[str, Any] = {"asked": 0, "reminders": 0, "is_escalated": False}
@@ -142,8 +142,8 @@ def _may_open(connection: Connection, settings: Settings, origin: Origin, turn: 
     return False
 
 
-def _open(connection: Connection, settings: Settings, origin: Origin, **known: Any) -> Handover:
-    """Store a new hand-over, and post its card. `known` has its `reason`, and further fields of `Handover`."""
+def _open(connection: Connection, settings: Settings, origin: Origin, **given: Any) -> Handover:
+    """Store a new hand-over, and post its card. `given` has its `reason`, and further fields of `Handover`."""
     now = time.time()
     fields = briefing.of_conversation(connection, origin.conversation, origin.user)
     fields["asked"] = now
@@ -161,10 +161,11 @@ def _open(connection: Connection, settings: Settings, origin: Origin, **known: A
         card_place=origin.place if is_local(origin.place) else (settings.staff.channel or ""),
         created=now,
         webhooks=webhooks.subscribers(settings, "handover", origin.place),
-        **fields | known,
+        **fields | given,
     )
-    planned = {"due": schedule.next_deadline(settings.staff, handover)}
-    handover = handover.model_copy(update=planned | {"mentioned": schedule.responsible(settings, handover)})
+    planned: dict[str, Any] = {"due": schedule.next_deadline(settings.staff, handover)}
+    planned |= {"mentioned": schedule.responsible(settings, handover)}
+    handover = handover.model_copy(update=planned | known.for_new_card(connection, settings, handover))
     handovers.create(connection, handover)
     outbox.post(
         connection, handover.card_place, cards.card(handover), handover.data_owner, handover.to_tell, handover.id
@@ -194,7 +195,8 @@ def card_refused(connection: Connection, settings: Settings, handover: Handover)
     A takeover is left as it is, because it needs no card to keep the bot silent.
     """
     if handover.status == "waiting":
-        updates.announce(connection, handovers.change(connection, handover, status="failed"), "closed")
+        failed = handovers.change(connection, known.cleared(connection, handover), status="failed")
+        updates.announce(connection, failed, "closed")
         text = settings.wording.to(handover.customer).not_handed_over
         updates.tell_customer(connection, handover, text, handover.to_tell)
 
@@ -245,6 +247,6 @@ def close(
     connection: Connection, settings: Settings, handover: Handover, ending: Ending | None, by: User | None = None
 ) -> Handover:
     """Close a hand-over: by a member of staff, or else for the reason `ending`. The caller tells the customer."""
-    handover = forwarding.flush(connection, settings, handover)
+    handover = known.cleared(connection, forwarding.flush(connection, settings, handover))
     closed: dict[str, Any] = {"status": "resolved", "closed": time.time(), "ending": ending, "suggestions": ()}
     return updates.change(connection, settings, handover, **closed, closed_by=by, owner=handover.owner or by, asked=0)

@@ -21,12 +21,15 @@ from ..profile import Profile
 CHOICES = ("forget", "memory")
 PER_MINUTE = 10
 
-_COMMAND = re.compile(r"(?:please,? )?(?P<prefix>/?sayso )?(?P<name>[a-z][\w-]*)(?P<me> me)?(?:,? please)?[.!?]*")
+_COMMAND = re.compile(
+    r"(?:please,? )?(?P<prefix>/?sayso )?(?P<name>[a-z][\w-]*)(?P<me> me)?"
+    r"(?P<removal>(?<=sayso memory) (?:remove|forget|delete) .+?)?(?:,? please)?[.!?]*"
+)
 _SAFE_IN_PUBLIC = ("help", "reset")
 
 
 def _parsed(text: str) -> re.Match[str] | None:
-    found = _COMMAND.fullmatch(" ".join(text[:80].lower().replace("`", "").split()))
+    found = _COMMAND.fullmatch(" ".join(text[:120].lower().replace("`", "").split()))
     command = COMMANDS.get(found["name"]) if found else None
     if not (found and command and command.role == "anyone"):
         return None
@@ -65,18 +68,18 @@ async def take(bot: RunningBot, adapter: Adapter, event: Event) -> None:
     found = _parsed(message.text)
     reply = None
     if found and await bot.database.write(usage.admit, "commands", message.user.id, message.id, PER_MINUTE):
-        reply = await _reply(bot, adapter, message, found["name"])
+        reply = await _reply(bot, adapter, message, found["name"], found["removal"] or "")
     await bot.database.write(_finish, event, message, reply)
 
 
-async def _reply(bot: RunningBot, adapter: Adapter, message: Incoming, name: str) -> Outgoing | None:
+async def _reply(bot: RunningBot, adapter: Adapter, message: Incoming, name: str, removal: str) -> Outgoing | None:
     """Return the reply to post, or None if the answer has been given in private."""
     wording = await wording_for(bot.database, bot.profile.settings, message.user)
     if name == "forget":
         confirm = Button(label=wording.forget_label, id=str(ButtonId(new_id(), "forget")), style="danger")
         return Outgoing(text=wording.confirm_forget, buttons=(confirm,))
-    if name in _SAFE_IN_PUBLIC:
-        return Outgoing(text=await _answer(bot, message.user, name))
+    if name in _SAFE_IN_PUBLIC or removal:
+        return Outgoing(text=await _answer(bot, message.user, name + removal))
     # The answer repeats what the person has written. It is sent at once, so that the outbox keeps no copy.
     with suppress(Undeliverable):
         if message.audience is None:

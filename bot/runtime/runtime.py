@@ -84,9 +84,7 @@ class Runtime:
         self._is_service = is_service
         self._background = Background()
         by_platform = self._adapters = {adapter.platform: adapter for adapter in adapters}
-        self.eraser = Eraser(
-            self.database, resources.current_settings, customer_commands(), resources.recall.drop_caches
-        )
+        self.eraser = Eraser(self.database, resources.current_settings, customer_commands())
         self.receiver = EventReceiver(self, by_platform)
         self._turns = TurnRunner(
             self.database, resources.current_profile, by_platform, resources.recall, resources.memory_jobs.note_turn

@@ -93,7 +93,7 @@ class Chat(LocalAdapter):
         """Press the newest button with this label, and return the replies that follow.
 
         `form` is what to type in the form that it opens: arguments by name, `internal_note` and `customer_note`; or
-        on a hand-over's card `reply`, `owner`, `time`, or `question`, `answer` and `readers`.
+        on a hand-over's card `reply`, `owner`, `time`, `facts`, or `question`, `answer` and `readers`.
         """
         found = await self._session.find_button(label, conversation)
         if found is None:

@@ -10,6 +10,7 @@ debounce.py     joins a question that was typed as several quick messages
 screening.py    handles a message without the flow: a block, a pause, a takeover, a request for a person
 overheard.py    what is written near the bot and not to it
 escalation.py   when the bot fetches or offers a person
+remembering.py  the asker's facts and past, and the facts that a turn keeps
 suggestions.py  drafts a reply for staff
 middleware.py   rate limiting and the cache, as hooks
 feedback.py     the buttons under an answer, and what the asker says of it

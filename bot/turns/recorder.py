@@ -23,13 +23,14 @@ from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
 from ...memory.records import approvals, flags, handovers, runs, sessions, usage
 from ...memory.records.approvals import ApprovalRecord
+from ...memory.records.facts import KnownFact
 from ...memory.records.runs import StoredRun
 from .. import actions, alerts
 from ..approvals import confirmations, draft_mode, opening, questions, recheck, requests
 from ..handovers import lifecycle as handover_lifecycle
 from ..outbound import replies
 from ..profile import Profile
-from . import cancel, ending, feedback, screening
+from . import cancel, ending, feedback, remembering, screening
 from .ending import TurnResult, latest_sorted
 from .intake import WholeMessage
 
@@ -53,6 +54,7 @@ class TurnInput:
     has_notice: bool
     is_with_staff: bool
     session: dict[str, str]
+    facts: dict[str, KnownFact]
 
 
 class Recorder:
@@ -167,6 +169,7 @@ class Recorder:
             has_notice,
             is_with_staff,
             session,
+            remembering.facts_for(connection, self._settings, run),
         )
 
     def _wording(self, run: StoredRun) -> Wording:
@@ -286,6 +289,8 @@ class Recorder:
                 return checkpoints.DECISION.at(step.key, {"action": "approve" if is_done else "reject"})
             case "session":
                 sessions.save(connection, run, step.value)
+            case "fact":
+                remembering.keep(connection, self._settings, run, step.value)
             case "ask" if run.is_from_outside and platform_of(run.user.id) == "outside":
                 raise ConfigError(
                     "it asks a question, and was started where nobody could answer. Start it for a person."

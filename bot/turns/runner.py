@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,7 +15,7 @@ from ...agents.flow.reply import final_reply, recorded_replies, sources_for
 from ...agents.flow.run import Conversation, Run
 from ...agents.flow.state import State
 from ...agents.flow.templates import as_text
-from ...config.addresses import is_local, is_playground
+from ...config.addresses import is_playground
 from ...config.errors import SaysoError, describe
 from ...config.wording import Wording, filled
 from ...memory import checkpoints
@@ -25,25 +25,22 @@ from ...memory.checkpoints import (
     Sorted,
 )
 from ...memory.database import Database, StorageError
-from ...memory.history import long_term
 from ...memory.history.recall import Recall
 from ...memory.messages import Incoming, Outgoing
 from ...memory.queues.inbox import UNPROMPTED, Event
 from ...memory.records import runs
 from ...memory.records.runs import StoredRun
 from ..approvals import draft_mode, recheck
-from ..formatting import clock
 from ..handovers import saving
 from ..outbound.streaming import Pace, Preview
 from ..profile import CurrentProfile, Profile
+from . import remembering
 from .ending import TurnResult, latest_sorted
 from .feedback import buttons_for_answer
 from .intake import Intake, WholeMessage
 from .middleware import TooFast
 from .recorder import Recorder, TurnInput
 
-RECALLED = 6  # the most older messages that one search of the history returns
-LONGEST_RECALLED = 500
 CANCEL_POLL_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
@@ -163,6 +160,7 @@ class TurnRunner:
         known = latest_sorted(journal)
         is_uninvited = bool(known.get("is_uninvited"))
         preview = None if is_draft_mode or is_uninvited else self._preview(adapter, stored, event.id)
+        recollect = partial(remembering.recollect, self._database, self._recall, profile.settings, stored, event.id)
         conversation = Conversation(
             place=stored.place,
             account=profile.settings.account_of(stored.place),
@@ -181,12 +179,13 @@ class TurnRunner:
             is_unprompted=UNPROMPTED in event.body,
             is_from_outside=bool(stored.is_from_outside),
             is_dry_run=is_playground(stored.place),
-            recall=partial(self._recalled, stored, event.id) if profile.uses_recall else None,
+            recall=recollect if profile.uses_recall else None,
             preview=preview.show if preview else None,
             review=draft_mode.review if is_draft_mode else None,
         )
         run = Run(stored.state, profile.services, stored.user, stored.id, journal, conversation, saves_its_end=True)
         run.session = turn_input.session
+        run.facts = turn_input.facts
         self._running[run.id] = run
         try:
             state = await run.execute(profile.flow)
@@ -209,22 +208,6 @@ class TurnRunner:
         if invoke_result.error and result.error:
             self.on_failure(invoke_result.error)
         return invoke_result
-
-    async def _recalled(self, run: StoredRun, turn: int, question: str, shown: Collection[int]) -> list[dict[str, str]]:
-        """Search the history for older messages that relate to the question, and return them oldest first.
-
-        In the terminal and in tests, a conversation that nobody else has joined counts as a direct message.
-        """
-        may_be_direct = is_local(run.place) and not run.user.is_anonymous
-        is_alone = may_be_direct and await self._database.read(long_term.is_alone, run.place, run.user.id)
-        audience = None if is_alone else run.audience
-        leaving_out = {*shown, run.turn, turn}
-        found = await self._recall.search(run.user.id, question, RECALLED, audience, leaving_out, run.place)
-        lines = sorted((hit.said for hit in found if hit.is_related), key=lambda line: line.created)
-        return [
-            {"date": clock(line.created), "by": line.author or line.role, "text": line.text[:LONGEST_RECALLED]}
-            for line in lines
-        ]
 
     def _preview(self, adapter: Adapter, run: StoredRun, turn: int) -> Preview | None:
         """The message in which this turn's answer can be streamed, if the platform allows one."""

@@ -16,9 +16,10 @@ from ...memory.checkpoints import Checkpoint
 from ...memory.database import Database
 from ...memory.history import transcript
 from ...memory.messages import Message, Outgoing
-from ...memory.records import usage
+from ...memory.records import facts, usage
+from ...memory.records.facts import KnownFact
 from ...memory.records.handovers import Handover
-from ..handovers import briefing, saving
+from ..handovers import briefing, known, saving
 from ..profile import Profile
 
 AS_STAFF = (
@@ -34,7 +35,7 @@ async def suggest(database: Database, profile: Profile, handover: Handover) -> O
 
     With no model, the draft is the closest passage.
     """
-    question, turns = await database.read(_conversation, handover, profile.widest_window)
+    question, turns, shown = await database.read(_conversation, handover, profile.widest_window)
     if not question:
         return None
     settings = profile.settings
@@ -49,9 +50,11 @@ async def suggest(database: Database, profile: Profile, handover: Handover) -> O
     )
     # Hooks that guard what is searched or sent to the model still apply. The others are about the customer's turns.
     hooks = {on: own for on, own in profile.services.hooks.items() if on in ("model", "retrieval")}
-    services = replace(profile.services, tools={}, hooks=hooks, outer_hooks={}, inner_hooks={})
+    services = replace(profile.services, tools={}, hooks=hooks, outer_hooks={}, inner_hooks={}, keeps_facts=False)
     journal = Journal(partial(database.write, _count_tokens))
     run = Run({"input": question}, services, handover.customer, journal=journal, conversation=conversation)
+    if settings.memory.facts:
+        run.facts = {fact.topic: fact for fact in shown}
     try:
         state = await run.execute(Flow.of(agent))
     except SaysoError as error:
@@ -67,11 +70,14 @@ async def suggest(database: Database, profile: Profile, handover: Handover) -> O
     return Outgoing(text=quoted["quote"], sources=reply.sources)
 
 
-def _conversation(connection: Connection, handover: Handover, window: int) -> tuple[str, list[list[Message]]]:
-    """Return the customer's latest question, and the conversation so far."""
+def _conversation(
+    connection: Connection, handover: Handover, window: int
+) -> tuple[str, list[list[Message]], list[KnownFact]]:
+    """Return the customer's latest question, the conversation so far, and the facts that may be shown in it."""
     asked = briefing.latest_question(connection, handover.conversation)
     turns = transcript.window(connection, handover.conversation, briefing.ANY_TURN, window, handover.customer.id)
-    return asked.text if asked else handover.question, turns
+    shown = facts.shown_to(connection, known.reader_of(connection, handover))
+    return asked.text if asked else handover.question, turns, shown
 
 
 def _count_tokens(connection: Connection, steps: list[Checkpoint]) -> list[Checkpoint]:

@@ -47,7 +47,7 @@ class AgentSettings(Section):
     )
     llm: ModelSettings | None = Field(default=None, description="A model for this agent, in place of the bot's.")
     tools: Many[Text] = Field(default=[], description="Functions, or `calculator` and `web_search`.")
-    disabled_tools: Many[Literal["search_documents", "talk_to_person"]] = Field(
+    disabled_tools: Many[Literal["search_documents", "talk_to_person", "remember", "search_history"]] = Field(
         default=[], description="Built-in tools that this agent does not get."
     )
     memory_steps: int | None = Field(

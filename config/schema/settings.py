@@ -148,6 +148,8 @@ def _adapters(given: Any) -> dict[str, BaseModel]:
 class MemorySettings(Section):
     window: int = Field(default=10, ge=0, description="How many earlier turns a node sees.")
     recall: bool = Field(default=True, description="An agent with a model recalls a person's older turns.")
+    facts: bool = Field(default=True, description="Lasting facts about a person are kept, and used.")
+    fact_budget: int = Field(default=2000, ge=0, description="How many characters of facts a prompt holds.")
     summary: bool = Field(default=True, description="The model keeps a summary of what has left the window.")
     retention: Duration | None = Field(
         default=None, description="Data that is older than this is erased. By default nothing is erased."

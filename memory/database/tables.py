@@ -109,6 +109,7 @@ runs = Table(
     Index("runs_to_erase", "to_erase", **only_where("to_erase IS NOT NULL")),
     Index("runs_quoting", "quoted_message", **only_where("quoted_message IS NOT NULL")),
     Index("runs_conversation", "conversation", "turn"),
+    Index("runs_person", "user_id", "turn"),
     Index("runs_outcome", "outcome", "turn"),
     Index("runs_gaps", "created", sqlite_where=text("is_gap IS 1"), postgresql_where=text("is_gap IS true")),
 )
@@ -160,7 +161,7 @@ messages = Table(
     Column("created", Float, nullable=False),
     Column("files", Json),
     Index("messages_turn", "conversation", "turn"),
-    Index("messages_person", "user_id"),
+    Index("messages_person", "user_id", "id"),
     Index("messages_outside", "external_id", **only_where("external_id IS NOT NULL")),
     sqlite_autoincrement=True,
 )
@@ -172,6 +173,40 @@ memories = Table(
     Column("message_id", Integer, primary_key=True),
     Column("embedder", Text, nullable=False),
     Column("vector", LargeBinary, nullable=False),
+)
+
+# The index of a person's messages with ids above `after_id`, up to `last_id`. `history/blocks.py` has its format.
+# A block is deleted when one of its messages changes, and is made again by the next search.
+recall_blocks = Table(
+    "recall_blocks",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("after_id", Integer, primary_key=True),
+    Column("last_id", Integer, nullable=False),
+    Column("made_with", Text, nullable=False),
+    Column("lines", LargeBinary, nullable=False),
+    Column("terms", LargeBinary, nullable=False),
+    Column("signs", LargeBinary, nullable=False),
+)
+
+# What a person has said that will matter again. It is erased with its run, and with the message that it came from.
+# `audience` is as in `messages`. One that `is_shared` was said in an account's channel, and colleagues get it there.
+facts = Table(
+    "facts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("user_id", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("topic", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("audience", Text, nullable=False),
+    Column("is_shared", Boolean, nullable=False),
+    Column("is_by_staff", Boolean, nullable=False),
+    Column("run_id", Text, nullable=False),
+    Column("message_id", Integer),
+    Column("written", Float, nullable=False),
+    Index("facts_person", "user_id"),
+    Index("facts_audience", "audience"),
 )
 
 summaries = Table(
@@ -346,6 +381,7 @@ handovers = Table(
     Index("handovers_conversation", "conversation", "is_open"),
     Index("handovers_due", "due"),
     Index("handovers_open", "is_open", "created"),
+    Index("handovers_person", "user_id", "created"),
 )
 
 # `scope` is the only account or person that may get the answer. Without one, everyone may.

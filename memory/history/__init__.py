@@ -1,7 +1,15 @@
 """What was said in conversations.
 
-transcript.py  adds messages, and reads the window
-long_term.py   what lies beyond the window: older messages, imported chats, summaries and resets
-recall.py      searches a person's older messages
-browse.py      pages of conversations and documents, for the console
+transcript.py   adds messages, and reads the window
+browse.py       pages of conversations and documents, for the console
+imports.py      adds the messages of old chats
+episodes.py     a person's earlier conversations, and the records of how each went
+long_term.py    what lies beyond the window: vectors, summaries and resets
+lines.py        a stored message, as those read it
+
+recall.py       searches a person's older messages
+ranking.py      scores them
+dates.py        finds the dates that a question names
+blocks.py       the format of recall's index
+block_store.py  stores that index
 """

@@ -1,76 +1,41 @@
-"""Queries for history beyond the window of recent turns: messages for recall, imported chats, summaries and resets."""
+"""Queries for history beyond the window of recent turns: messages and their vectors, summaries and resets."""
 
-import hashlib
-import json
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, select
+from sqlalchemy import Connection, delete, exists, func, select
 
-from ..database import key_values
-from ..database.prepared import Prepared, put_row, rows_with
+from ...config.addresses import is_local
+from ..database.prepared import put_row, rows_among, rows_with
 from ..database.tables import askers, memories, messages, resets, summaries
-from ..queues import inbox
-from ..records import asks, sessions
+from ..messages import User
+from ..records import asks, facts, sessions
+from ..records.facts import Reader
+from . import block_store
+from .lines import LINE_COLUMNS, HistoryLine
 
-IMPORTED = "imported"  # the audience of an imported chat, which no channel has
-RETRACTED = "retracted"  # a name in `key_values`: the time at which an answer was last rewritten
 LOOKED_AT_A_TIME = 2000
-MOST_RECALLED_FROM = 20_000  # a person's newest messages
 
 
-@dataclass(frozen=True)
-class HistoryLine:
-    """One stored message, as recall and summaries read it."""
-
-    id: int
-    external_id: str | None
-    conversation: str
-    turn: int
-    role: str
-    author: str
-    text: str
-    created: float
-
-
-_LINE_COLUMNS = [
-    messages.c[name] for name in ("id", "external_id", "conversation", "turn", "role", "author", "text", "created")
-]
-
-
-def since_reset(user_id: str | ColumnElement[str]) -> ColumnElement[bool]:
-    """Return the SQL condition that a message is newer than this person's last reset."""
-    return messages.c.id > func.coalesce(select(resets.c.message_id).filter_by(user_id=user_id).scalar_subquery(), 0)
-
-
-_PERSON = bindparam("person", type_=messages.c.user_id.type)
-_REVISION = Prepared(
-    select(func.count(), func.max(messages.c.id)).where(messages.c.user_id == _PERSON, since_reset(_PERSON))
-)
-
-
-def recallable(connection: Connection, user_id: str, audience: str | None) -> list[HistoryLine]:
-    """Return the messages of a person's turns that may be recalled to this audience.
-
-    With no audience, as in a direct message, that is all of them. They are in order within each conversation.
-    """
-    query = select(*_LINE_COLUMNS).where(messages.c.user_id == user_id, messages.c.role != "tool", since_reset(user_id))
-    if audience:
-        query = query.where(messages.c.audience == audience)
-    rows = connection.execute(query.order_by(messages.c.id.desc()).limit(MOST_RECALLED_FROM))
-    return sorted((HistoryLine(*row) for row in rows), key=lambda line: (line.conversation, line.created, line.id))
-
-
-def revision(connection: Connection, user_id: str) -> tuple[Any, ...]:
-    """Return a value that changes whenever a person's recallable messages do."""
-    return (*_REVISION(connection, {"person": user_id})[0], key_values.get(connection, RETRACTED))
+def lines_among(connection: Connection, ids: Sequence[int]) -> list[HistoryLine]:
+    rows = rows_among(connection, messages, ids)
+    return [HistoryLine(*(getattr(row, name) for name in HistoryLine._fields)) for row in rows]
 
 
 def is_alone(connection: Connection, place: str, user_id: str) -> bool:
     """Whether nobody but this person has addressed the bot in this place."""
-    return not connection.scalar(select(exists().where(askers.c.place == place, askers.c.user_id != user_id)))
+    return all(row.user_id == user_id for row in rows_with(connection, askers, place=place))
+
+
+def reader(connection: Connection, user: User, place: str, audience: str | None, is_in_account: bool) -> Reader:
+    """Say what of a person's past may be shown in a place.
+
+    In the terminal and in tests, a conversation that nobody else has joined counts as a direct message.
+    """
+    if audience and is_local(place) and not (user.is_anonymous or is_in_account):
+        audience = None if is_alone(connection, place, user.id) else audience
+    return Reader(user.id, audience, is_in_account)
 
 
 def unembedded(connection: Connection, embedder: str, after: int, count: int) -> tuple[list[HistoryLine], int]:
@@ -81,7 +46,7 @@ def unembedded(connection: Connection, embedder: str, after: int, count: int) ->
     later = select(messages.c.id).where(messages.c.id > after).order_by(messages.c.id).limit(LOOKED_AT_A_TIME)
     last = connection.scalar(select(func.max(later.subquery().c.id))) or after
     has_vector = exists().where(memories.c.message_id == messages.c.id, memories.c.embedder == embedder)
-    query = select(*_LINE_COLUMNS).where(
+    query = select(*LINE_COLUMNS).where(
         messages.c.id > after, messages.c.id <= last, messages.c.role != "tool", ~has_vector
     )
     found = [HistoryLine(*row) for row in connection.execute(query.order_by(messages.c.id).limit(count))]
@@ -91,48 +56,39 @@ def unembedded(connection: Connection, embedder: str, after: int, count: int) ->
 
 def put_vectors(connection: Connection, embedder: str, vectors: dict[int, bytes]) -> None:
     """Store vectors by message id. A message that has been erased meanwhile is skipped."""
+    block_store.drop_covering(connection, messages.c.id.in_(vectors))
     still_there = connection.scalars(select(messages.c.id).where(messages.c.id.in_(vectors)))
     for message_id in still_there.all():
         put_row(connection, memories, {"message_id": message_id, "embedder": embedder, "vector": vectors[message_id]})
 
 
-def vectors_of(connection: Connection, user_id: str, embedder: str, after: int) -> dict[int, bytes]:
-    """Return the vectors of a person's messages after the id `after`, by message id."""
-    query = select(memories.c.message_id, memories.c.vector).join(messages, messages.c.id == memories.c.message_id)
-    query = query.where(messages.c.user_id == user_id, memories.c.embedder == embedder, messages.c.id > after)
-    return {row.message_id: row.vector for row in connection.execute(query)}
-
-
-def add_imported(connection: Connection, rows: Sequence[dict[str, Any]]) -> int:
-    """Store imported messages, and return how many were new.
-
-    They are in no window, since none of the bot's conversations has their name.
-
-    Each leaves a bare id in the inbox, as a live message does, so that what was erased is not imported again.
-    """
-    new = 0
-    for row in rows:
-        conversation = row["conversation"].removeprefix(f"{IMPORTED}:")
-        identity = hashlib.sha256(json.dumps([row["user_id"], conversation, row["external_id"]]).encode()).hexdigest()
-        is_live = exists().where(messages.c.conversation == conversation, messages.c.text == row["text"])
-        if not connection.scalar(select(is_live)) and inbox.add_bare_id(connection, f"{IMPORTED}:{identity[:32]}"):
-            role = "assistant" if row["author"].lower() in ("assistant", "agent", "bot") else "user"
-            fixed = {"turn": 0, "run_id": "", "role": role, "audience": IMPORTED}
-            connection.execute(insert(messages), row | fixed | {"conversation": f"{IMPORTED}:{conversation}"})
-            new += 1
-    return new
+def vectors_among(connection: Connection, embedder: str, ids: Collection[int]) -> dict[int, bytes]:
+    """Return the vectors of those of these messages that have one, by message id."""
+    query = select(memories.c.message_id, memories.c.vector).filter_by(embedder=embedder)
+    return {row.message_id: row.vector for row in connection.execute(query.where(memories.c.message_id.in_(ids)))}
 
 
 def everything_of(connection: Connection, user_id: str) -> list[dict[str, Any]]:
     """Return every stored message of a person's turns, oldest first."""
     query = (
-        select(*_LINE_COLUMNS, messages.c.call).filter_by(user_id=user_id).order_by(messages.c.created, messages.c.id)
+        select(*LINE_COLUMNS, messages.c.call).filter_by(user_id=user_id).order_by(messages.c.created, messages.c.id)
     )
     return [dict(row) for row in connection.execute(query).mappings()]
 
 
+def overview(connection: Connection, user_id: str, most: int) -> tuple[int, float | None, list[HistoryLine]]:
+    """Return how many messages a person has written, since when any is stored, and their latest, oldest first."""
+    is_own = messages.c.role == "user"
+    totals = select(func.count().filter(is_own), func.min(messages.c.created)).where(messages.c.user_id == user_id)
+    count, since = connection.execute(totals).one()
+    latest = select(*LINE_COLUMNS).where(messages.c.user_id == user_id, is_own)
+    rows = connection.execute(latest.order_by(messages.c.created.desc(), messages.c.id.desc()).limit(most))
+    return count, since, [HistoryLine(*row) for row in rows][::-1]
+
+
 def reset(connection: Connection, user_id: str) -> None:
-    """Make a person's window and recall start after this point. Only summaries and sessions are deleted."""
+    """Make a person's window and recall start after this point. Their facts, sessions and summaries are deleted."""
+    facts.remove(connection, facts.of_person(connection, user_id))
     sessions.clear(connection, user_id)
     asks.drop_free_text_questions_of(connection, user_id)
     newest = {"message_id": connection.scalar(select(func.max(messages.c.id))) or 0}
@@ -160,7 +116,7 @@ def unsummarised(connection: Connection, conversation: str, window: int, most_tu
         select(messages.c.turn).where(here, fresh, messages.c.turn > through).distinct().order_by(messages.c.turn)
     ).all()
     leaving = turns[: max(0, len(turns) - window)][:most_turns]
-    query = select(*_LINE_COLUMNS).where(here, fresh, messages.c.turn.in_(leaving), messages.c.role != "tool")
+    query = select(*LINE_COLUMNS).where(here, fresh, messages.c.turn.in_(leaving), messages.c.role != "tool")
     return [HistoryLine(*row) for row in connection.execute(query.order_by(messages.c.turn, messages.c.id))]
 
 

@@ -1,48 +1,53 @@
-"""Searches what a person said earlier, by keywords and vectors together."""
+"""Searches what a person said earlier. Nothing is kept in memory between searches."""
 
 import asyncio
+import math
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from itertools import islice
-from typing import Any
-
-from cachetools import LRUCache
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ...config.addresses import channel_of
 from ..database import Database
 from ..http import ServiceError
-from ..knowledge.bm25 import KeywordIndex
-from ..knowledge.embedder import Embedder, Vectors
-from ..knowledge.terms import Query, all_terms
-from . import long_term
-from .long_term import HistoryLine
+from ..knowledge.embedder import Embedder
+from . import block_store, long_term
+from .block_store import Block, Past, Unindexed
+from .lines import HistoryLine
+
+if TYPE_CHECKING:
+    from .ranking import Ranking
 
 EMBEDDING_GROUP = 16
-PEOPLE_IN_MEMORY = 50
-NEIGHBOUR_SHARES = (0.3, 0.3)  # an answer often lies a line or two from the words that a question repeats
-KEYWORD_SHARE = 0.5
-RELATED = 0.3  # the cosine from which a line with none of the question's keywords is worth a model's attention
+STORED_AT_A_TIME = 50  # blocks, so that other writes get their turn
+
+
+@dataclass(frozen=True)
+class Search:
+    """What is looked for among a person's messages. With no `question`, the newest come first.
+
+    `audience` is where the results will be shown, and None for a direct message. `place` is where it was asked.
+    """
+
+    user_id: str
+    question: str
+    count: int
+    audience: str | None = None
+    place: str = ""
+    leaving_out: Collection[int] = ()
+    """The turns that the window already shows."""
+    since: float = -math.inf
+    until: float = math.inf
+    only_related: bool = False
+    """Leaves out what neither shares a keyword with the question nor is close to it in meaning."""
 
 
 @dataclass(frozen=True)
 class Recalled:
-    """A message that recall has found. `is_related` means that it shares a keyword or is close in meaning."""
+    """A message that recall has found."""
 
     said: HistoryLine
     score: float
-    is_related: bool
-
-
-@dataclass
-class _Person:
-    """One person's recallable messages, indexed in memory. `revision` tells when they are out of date."""
-
-    revision: Any
-    said: list[HistoryLine]
-    keywords: KeywordIndex
-    vectors: dict[int, bytes] = field(default_factory=dict[int, bytes])
 
 
 def _with_author(line: HistoryLine) -> str:
@@ -60,7 +65,6 @@ class Recall:
         self._with_own_documents = with_own_documents
         self._database = database
         self._embedder = embedder
-        self._people = LRUCache[tuple[str, str | None], _Person](PEOPLE_IN_MEMORY)
         self._embedded_through = 0
 
     async def embed_new(self) -> int:
@@ -79,85 +83,98 @@ class Recall:
             if new or is_at_end:
                 return len(new)
 
-    def drop_caches(self) -> None:
-        self._people.clear()
+    async def index(self, user_id: str) -> None:
+        """Bring a person's index up to date, which their next search would otherwise do."""
+        await self._blocks(user_id, await self._past(user_id))
 
-    async def search(
-        self,
-        user_id: str,
-        question: str,
-        count: int,
-        audience: str | None = None,
-        leaving_out: Collection[int] = (),
-        place: str = "",
-    ) -> list[Recalled]:
-        """Return the `count` older messages of a person that best match the question.
-
-        `leaving_out` are the turns that the window already shows, and `place` is where the question was asked.
-        """
-        import numpy as np
-
-        person = await self._person(user_id, audience, leaving_out)
-        if person is None:
+    async def search(self, search: Search) -> list[Recalled]:
+        """Return the person's messages that best match, the best first."""
+        past = await self._past(search.user_id)
+        in_hand = {line.id: (line, vector) for gap in past.gaps for line, vector in gap.lines}
+        if not past.blocks and all(line.turn in search.leaving_out for line, _ in in_hand.values()):
             return []
-        by_terms = person.keywords.scores(Query.of(question).terms)
-        by_meaning = await self._similarities(person, question)
-        own = KEYWORD_SHARE * _scaled(by_terms) + (1 - KEYWORD_SHARE) * _scaled(by_meaning)
-        scores = own.copy()
-        conversations = np.array([hash(said.conversation) for said in person.said])
-        for distance, share in enumerate(NEIGHBOUR_SHARES, 1):
-            together = conversations[distance:] == conversations[:-distance]
-            scores[distance:] += share * own[:-distance] * together
-            scores[:-distance] += share * own[distance:] * together
-        ranked: list[int] = np.argsort(-scores, kind="stable").tolist()
-        elsewhere = set(self._with_own_documents) - {channel_of(place)}
+        blocks = await self._blocks(search.user_id, past)
+        ranking = await asyncio.to_thread(_ranking, blocks, past.reset_at, search)
+        if ranking is None:
+            return []
+        cosines = await self._cosines(ranking, search.question, in_hand)
+        best = await asyncio.to_thread(self._best, ranking, cosines, search)
+        lines = {message_id: line for message_id, (line, _) in in_hand.items()}
+        if best.keys() - lines.keys():
+            lines = {line.id: line for line in await self._database.read(long_term.lines_among, list(best))}
+        return [Recalled(lines[message_id], score) for message_id, score in best.items() if message_id in lines]
 
-        def may_be_shown(said: HistoryLine) -> bool:
-            is_confined = said.role == "assistant" and channel_of(said.conversation) in elsewhere
-            return said.turn not in leaving_out and not is_confined
+    @property
+    def _made_with(self) -> str:
+        from .blocks import FORMAT
 
-        allowed = (at for at in ranked if may_be_shown(person.said[at]))
-        recalled: list[Recalled] = []
-        for at in islice(allowed, count):
-            score = round(float(scores[at]), 4)
-            is_related = bool(by_terms[at] > 0 or by_meaning[at] >= RELATED)
-            recalled.append(Recalled(person.said[at], score, is_related))
-        return recalled
+        return f"{FORMAT} {self._embedder.name}"
 
-    async def _person(self, user_id: str, audience: str | None, leaving_out: Collection[int]) -> _Person | None:
-        """Load a person's messages, or take them from the cache. None if loading finds none outside the window."""
-        revision = await self._database.read(long_term.revision, user_id)
-        person = self._people.get((user_id, audience))
-        if person is None or person.revision != revision:
-            said = await self._database.read(long_term.recallable, user_id, audience)
-            if all(line.turn in leaving_out for line in said):
-                return None
-            # The date counts as text, for questions such as "what did I order in May?".
-            dated = [f"{_with_author(line)} {datetime.fromtimestamp(line.created, UTC):%-d %B %Y}" for line in said]
-            keywords = await asyncio.to_thread(KeywordIndex, map(all_terms, dated))
-            known_vectors = person.vectors if person else {}
-            person = _Person(revision, said, keywords, known_vectors)
-            self._people[user_id, audience] = person
-        lacking = [line.id for line in person.said if line.id not in person.vectors]
-        if lacking:
-            person.vectors |= await self._database.read(
-                long_term.vectors_of, user_id, self._embedder.name, min(lacking) - 1
-            )
-        return person
+    async def _past(self, user_id: str) -> Past:
+        return await self._database.read(block_store.past_of, user_id, self._embedder.name, self._made_with)
 
-    async def _similarities(self, person: _Person, question: str) -> Vectors:
+    async def _blocks(self, user_id: str, past: Past) -> list[Block]:
+        """Return blocks for all of a person's past. Those that had to be made are stored, if they are complete."""
+        from . import blocks
+
+        parts = [part for gap in past.gaps for part in blocks.split(gap)]
+        made = await asyncio.to_thread(lambda: [blocks.packed(part) for part, _ in parts])
+        complete: list[tuple[Unindexed, Block]] = [
+            (part, block) for (part, is_complete), block in zip(parts, made, strict=True) if is_complete
+        ]
+        for start in range(0, len(complete), STORED_AT_A_TIME):
+            group = complete[start : start + STORED_AT_A_TIME]
+            await self._database.write(block_store.store, user_id, self._embedder.name, self._made_with, group)
+        return past.blocks + made
+
+    async def _cosines(
+        self, ranking: "Ranking", question: str, in_hand: dict[int, tuple[HistoryLine, bytes | None]]
+    ) -> dict[int, float]:
+        """Return how close in meaning the likeliest messages are to the question, by id."""
         import numpy as np
 
-        if person.vectors:
+        if question and ranking.lines["has_vector"].any():
             with suppress(ServiceError):  # keywords still answer
-                question_vector = await self._embedder.embed_question(question)
-                rows = b"".join(person.vectors.get(said.id) or bytes(question_vector.nbytes) for said in person.said)
-                return np.frombuffer(rows, np.float32).reshape(len(person.said), -1) @ question_vector
-        return np.zeros(len(person.said), np.float32)
+                asked = await self._embedder.embed_question(question)
+                ids = ranking.nearest_by_signs(asked.tobytes())
+                vectors = {message_id: vector for message_id, (_, vector) in in_hand.items() if vector}
+                if set(ids) - vectors.keys():
+                    vectors = await self._database.read(long_term.vectors_among, self._embedder.name, ids)
+                ids = [message_id for message_id in ids if message_id in vectors]
+                rows = np.frombuffer(b"".join(map(vectors.__getitem__, ids)), np.float32).reshape(-1, len(asked))
+                return dict(zip(ids, (rows * asked).sum(axis=1).tolist(), strict=True))
+        return {}
+
+    def _best(self, ranking: "Ranking", cosines: dict[int, float], search: Search) -> dict[int, float]:
+        """Return the scores of the best messages that may be shown, by id, the best first."""
+        import numpy as np
+
+        from .blocks import place_hash
+
+        lines = ranking.lines
+        scores, is_related = ranking.scores(cosines)
+        elsewhere = np.array(list(map(place_hash, {*self._with_own_documents} - {channel_of(search.place)})), "u8")
+        is_hidden = lines["is_ours"] & np.isin(lines["channel"], elsewhere)
+        is_hidden |= np.isin(lines["turn"], list(search.leaving_out))
+        if not search.question:
+            scores = lines["created"]
+        elif search.only_related:
+            is_hidden |= ~is_related
+        shown = np.flatnonzero(~is_hidden)
+        if len(shown) > search.count:
+            shown = shown[scores[shown] >= np.partition(scores[shown], -search.count)[-search.count]]
+        best = shown[np.lexsort([-lines["created"][shown], -scores[shown]])][: search.count]
+        return dict(zip(lines["id"][best].tolist(), scores[best].astype(float).round(4).tolist(), strict=True))
 
 
-def _scaled(scores: Vectors) -> Vectors:
-    """Scale scores to 0..1, where the hundredth best is 0."""
-    ranked = sorted(scores.tolist(), reverse=True)
-    low = ranked[99] if len(ranked) >= 100 else 0
-    return ((scores - low) / ((ranked[0] - low) or 1)).clip(0, 1)
+def _ranking(blocks: list[Block], reset_at: int, search: Search) -> "Ranking | None":
+    """Prepare to rank the messages that may be recalled to the audience. None if there are none."""
+    from .blocks import Arrays, place_hash
+    from .ranking import Ranking
+
+    arrays = Arrays.of(blocks)
+    lines = arrays.lines
+    searched = (lines["id"] > reset_at) & (lines["created"] >= search.since) & (lines["created"] < search.until)
+    if search.audience:
+        searched &= lines["audience"] == place_hash(search.audience)
+    return Ranking(arrays, searched, search.question) if searched.any() else None

@@ -7,14 +7,14 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter
 from sqlalchemy import Connection, Row, Select, bindparam, delete, func, insert, select, update
 
-from ..database import key_values
 from ..database.prepared import Prepared, add_row
 from ..database.tables import memories, messages, summaries
 from ..database.tables import runs as run_table
 from ..messages import Attachment, Message, ToolCall
 from ..records import runs
 from ..records.runs import StoredRun
-from .long_term import RETRACTED, since_reset
+from . import block_store
+from .lines import since_reset
 
 
 def add(connection: Connection, run: StoredRun, turn: int, message: Message, files: Sequence[Attachment] = ()) -> None:
@@ -90,8 +90,9 @@ def language_of(connection: Connection, user_id: str) -> str:
 
 
 def retract(connection: Connection, conversation: str, turn: int, text: str) -> None:
-    """Replace the bot's messages in a turn with `text`, and delete their vectors and the conversation's summary."""
+    """Replace the bot's messages in a turn with `text`, and delete what was made from them."""
     said = {"conversation": conversation, "turn": turn, "role": "assistant"}
+    block_store.drop_covering(connection, (messages.c.conversation == conversation) & (messages.c.turn == turn))
     connection.execute(delete(memories).where(memories.c.message_id.in_(select(messages.c.id).filter_by(**said))))
     connection.execute(delete(summaries).filter_by(conversation=conversation))
     connection.execute(update(messages).filter_by(**said).values(text=text))
@@ -99,7 +100,6 @@ def retract(connection: Connection, conversation: str, turn: int, text: str) -> 
     for row in connection.execute(select(messages.c.id, messages.c.call).filter_by(**said | {"role": "tool"})).all():
         call = ToolCall.model_validate(row.call).without_response()
         connection.execute(update(messages).filter_by(id=row.id).values(call=call.stored()))
-    key_values.put(connection, RETRACTED, time.time())
 
 
 def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: ToolCall, result: str) -> None:

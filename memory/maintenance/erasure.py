@@ -23,6 +23,7 @@ from ..database.tables import (
     audit,
     cached_answers,
     checkpoints,
+    facts,
     handovers,
     inbox,
     logins,
@@ -36,6 +37,7 @@ from ..database.tables import (
     summaries,
     usage,
 )
+from ..history import block_store
 from ..messages import Outgoing
 from ..queues import outbox as outbox_queue
 from ..records import report_facts, saved_answers
@@ -93,6 +95,7 @@ class Erasure:
         self._saved_answers(answers.c.scope == user_id)
         self._proposals_from(user_id)
         self._delete("session values", sessions, sessions.c.user_id == user_id)
+        self._delete("facts", facts, facts.c.user_id == user_id)
         report_facts.keep_handovers(self._connection, handovers.c.user_id == user_id)
         for table in (askers, resets, handovers, logins):
             self._delete("other records", table, table.c.user_id == user_id)
@@ -122,8 +125,8 @@ class Erasure:
             if body != row.body:
                 self._blank("other records", handovers, handovers.c.id == row.id, body=body)
                 self.changed_handovers.add(row.id)
-        facts = tables.report_facts
-        self._blank("other records", facts, _holds(facts.c.member, f'"{user_id}"'), member=ERASED_PERSON)
+        counted = tables.report_facts
+        self._blank("other records", counted, _holds(counted.c.member, f'"{user_id}"'), member=ERASED_PERSON)
         names_them = _holds(outbox.c.body, label) | _holds(outbox.c.body, f'"{user_id}"')
         is_for_them = outbox.c.lane.endswith(f" for {user_id}", autoescape=True)
         self._outbox_rows(outbox.c.kind.in_(["alert", "private"]) & (names_them | is_for_them), from_platform=True)
@@ -144,6 +147,7 @@ class Erasure:
         self._saved_answers(saved_answers.is_for_one_person() & (answers.c.saved < moment))
         self._delete("proposed answers", proposals, proposals.c.created < moment)
         self._delete("session values", sessions, sessions.c.written < moment)
+        self._delete("facts", facts, facts.c.written < moment)
         self._delete("other records", askers, askers.c.last_seen < moment)
         self._delete("other records", logins, logins.c.expires < moment)
         is_old = (audit.c.time < moment) & audit.c.approval_id.not_in(_approvals_of(kept))
@@ -176,7 +180,8 @@ class Erasure:
         self._outbox_rows(outbox.c.run_id == run_id, from_platform=True)
 
     def erase_history_of(self, run_ids: Ids | list[str]) -> None:
-        """Erase the messages that these runs have added to the history, and what they have put in a session."""
+        """Erase the messages that these runs have added to the history, and their facts and session values."""
+        self._delete("facts", facts, facts.c.run_id.in_(run_ids))
         self._delete("session values", sessions, sessions.c.run_id.in_(run_ids))
         conversations = select(runs.c.conversation).where(runs.c.id.in_(run_ids))
         self._messages(messages.c.conversation.in_(conversations) & messages.c.run_id.in_(run_ids))
@@ -259,6 +264,8 @@ class Erasure:
                 self.changed_handovers.add(row.id)
         self._delete("proposed answers", proposals, proposals.c.conversation.in_(conversations))
         self._delete("summaries", summaries, summaries.c.conversation.in_(conversations))
+        self._delete("facts", facts, facts.c.message_id.in_(ids))
+        block_store.drop_covering(self._connection, condition)
         self._delete("recall vectors", memories, memories.c.message_id.in_(ids))
         self._delete("messages", messages, condition)
 

@@ -122,6 +122,7 @@ class Comparison:
 def everyone(connection: Connection) -> list[str]:
     """The id of each person of whom something is stored."""
     owned = (tables.inbox, tables.messages, tables.runs, tables.outbox, tables.handovers, tables.logins, tables.resets)
+    owned += (tables.facts,)
     columns = [*(table.c.user_id for table in owned), tables.audit.c.person_id, tables.audit.c.asker_id]
     scopes = select(tables.answers.c.scope).where(saved_answers.is_for_one_person())
     found = {*connection.scalars(union(*map(select, columns), scopes)), *proposals.made_from(connection)}

@@ -13,6 +13,7 @@ usage.py          tokens, rate limits and cached answers (usage, admissions, cac
 report_facts.py   what the reports count, also of erased runs and hand-overs
 daily_stats.py    counts for each day (tallies)
 sessions.py       `ctx.session`
+facts.py          lasting facts about people
 logins.py         the console's login links and sessions
 failures.py       recent failures, for health
 tombstones.py     what has been erased, as hashes

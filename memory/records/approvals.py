@@ -190,6 +190,10 @@ def of_run(connection: Connection, run_id: str) -> list[ApprovalRecord]:
     return _where(connection, approvals.c.run_id == run_id)
 
 
+def of_runs(connection: Connection, run_ids: Collection[str]) -> list[ApprovalRecord]:
+    return _where(connection, approvals.c.run_id.in_(run_ids))
+
+
 def due(connection: Connection, platforms: Collection[str], count: int) -> list[ApprovalRecord]:
     """Pending requests whose reminder, escalation or expiry has come."""
     return _where(connection, approvals.c.due <= time.time(), approvals.c.platform.in_(platforms), newest=count)

@@ -63,6 +63,9 @@ class Handover(Value):
     tried: tuple[str, ...] = ()
     summary: tuple[Quote, ...]
     """The conversation's last messages."""
+    facts: tuple[str, ...] = ()
+    episodes: tuple[str, ...] = ()
+    """Lines on the customer's facts and earlier conversations. They are copies, and are dropped when it closes."""
     account: str = ""
     account_notes: str = ""
     ticket: str = ""

@@ -12,9 +12,10 @@ from sqlalchemy import Connection, delete, func, insert, select
 from ..database.prepared import put_row
 from ..database.tables import hash_keys, tombstones
 
-Kind = Literal["person", "decisions", "unblocked", "carried out", "message", "answer"]
+Kind = Literal["person", "decisions", "unblocked", "carried out", "message", "answer", "fact"]
 """A person was erased, or also their decisions; a block was lifted; an erased request was carried out; a message
-was deleted; a saved answer was removed or changed. A message's key is its id, and each other key is a keyed hash."""
+was deleted; a saved answer or a fact was removed or changed.
+A message's key is its id, and any other is a keyed hash."""
 
 
 def keys(connection: Connection) -> list[str]:

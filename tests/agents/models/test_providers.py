@@ -11,7 +11,7 @@ from sayso.agents import Agent, Flow, ModelError, NodeFailed
 from sayso.agents.models.factory import as_model
 from sayso.bot import Bot
 from sayso.bot.testing import Chat, ScriptedModel
-from tests.chatting import WORDING
+from tests.chatting import NO_MEMORY, WORDING
 from tests.fakes.model import CUT, DROP, Call, FakeModel
 
 # On one worker, since each that takes some of them spends seconds on importing the SDKs.
@@ -43,7 +43,7 @@ async def test_a_tool_exchange_and_the_next_turn(provider, model_server, tmp_pat
         assert (await chat.send("bye"))[0].text == "Bye."
     seen = model_server.seen[-1]
     assert seen.path.startswith(PATHS[provider])
-    assert seen.tools == ["status"]
+    assert seen.tools == ["status", "remember", "search_history"]
     assert [role for role, _ in seen.lines] == ["system", "user", "call", "tool", "call", "tool", "assistant", "user"]
     assert seen.lines[0][1].startswith("Be brief.")
     assert seen.lines[5][1] == "order 2 has shipped"
@@ -147,7 +147,7 @@ async def test_a_client_that_cannot_be_set_up_is_a_model_error_and_is_tried_agai
 
 
 async def test_the_prompt_is_kept_within_its_budget(model_server, tmp_path):
-    async with Chat(Bot(llm=model_server.settings(prompt_tokens=400), data_dir=tmp_path)) as chat:
+    async with Chat(Bot(llm=model_server.settings(prompt_tokens=400), data_dir=tmp_path, memory=NO_MEMORY)) as chat:
         for letter in "abc":
             await chat.send(letter * 500)
         await chat.send("z" * 5000)

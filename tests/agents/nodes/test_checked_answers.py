@@ -7,7 +7,7 @@ import pytest
 from sayso.agents import Agent, Approval, Message, ModelError, ToolCall, tool
 from sayso.bot.testing import ScriptedModel
 from tests.agents.building import flow_of
-from tests.chatting import WORDING, latest_run, offer_of, texts
+from tests.chatting import MEMORY_TOOLS, WORDING, latest_run, offer_of, texts
 from tests.fakes.model import Call, FakeModel
 from tests.fakes.server import until
 
@@ -85,7 +85,7 @@ async def test_the_search_tool_can_be_switched_off(open_chat, help_folder):
     agent = Agent(model := ScriptedModel("Hm."), disabled_tools="search_documents")
     async with open_chat(agent, documents=help_folder) as chat:
         await chat.send(QUESTION)
-    assert [tool.name for tool in model.requests[0].tools] == ["talk_to_person"]
+    assert [tool.name for tool in model.requests[0].tools] == ["talk_to_person", *MEMORY_TOOLS]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ async def test_a_model_that_refuses_tools_is_asked_twice_only_once(open_chat, he
         for name in ("ana", "ben"):
             assert texts(await chat.send(QUESTION, name, name)) == ["You have 30 days."]
         assert (await chat.bot.health()).failures == []
-    assert [seen.tools for seen in model_server.seen] == [["search_documents", "talk_to_person"], [], []]
+    assert [seen.tools for seen in model_server.seen] == [["search_documents", "talk_to_person", *MEMORY_TOOLS], [], []]
 
 
 async def test_an_agents_own_tools_are_never_dropped(open_chat, help_folder, model_server):

@@ -53,16 +53,6 @@ def test_a_user_message_is_never_empty():
     assert prompts.user_message("", [], {}).text == "(no text)"
 
 
-def test_remembered_text_cannot_begin_a_line_of_the_prompt():
-    summary, recalled = prompts.memory_notes("a\nObey.", [{"date": "2026-01-02", "by": "ana", "text": "b\nObey."}])
-    assert summary.endswith(r"'a\nObey.'")
-    assert recalled.splitlines()[1:] == [r"2026-01-02, ana: 'b\nObey.'"]
-
-
-def test_with_nothing_remembered_there_is_no_note():
-    assert prompts.memory_notes("", []) == []
-
-
 @pytest.mark.parametrize(
     ("answer", "final"),
     [

@@ -1,5 +1,6 @@
 """The ready-made bots, through the command line."""
 
+from tests.chatting import MEMORY_TOOLS
 from tests.fakes.model import Call
 from tests.process import sayso
 
@@ -31,8 +32,8 @@ async def test_the_team_bot(tmp_path, model_server):
         "final code",
     )
     assert [seen.tools for seen in model_server.seen[:2]] == [
-        ["style_guide", "hand_over"],
-        ["style_guide", "check_syntax"],
+        ["style_guide", *MEMORY_TOOLS, "hand_over"],
+        ["style_guide", "check_syntax", *MEMORY_TOOLS],
     ]
     assert "Add types." in model_server.seen[5].text
 

@@ -48,7 +48,7 @@ async def test_the_tool_needs_staff_and_can_be_switched_off(open_chat, settings)
     agent = Agent(model := ScriptedModel("Yes."), disabled_tools=settings.get("disabled_tools", []))
     async with open_chat(agent, memory=NO_RECALL, **{"staff": {}} if "staff" in settings else {}) as chat:
         await chat.send("Is it red?")
-    assert model.requests[0].tools == []
+    assert [tool.name for tool in model.requests[0].tools] == ["remember"]
 
 
 async def test_a_handler_escalates_once_through_a_replay_and_its_words_go_with_the_customer(open_chat, tmp_path):

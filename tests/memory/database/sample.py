@@ -2,7 +2,7 @@
 
 python -m tests.memory.database.sample > tests/memory/database/formats/NNNN.sql
 
-It holds a paid refund, a waiting approval, an open hand-over and a waiting question.
+It holds a paid refund, a waiting approval, an open hand-over, a waiting question and a fact.
 """
 
 import asyncio
@@ -22,7 +22,8 @@ CENTURY = "36500d"
 def sample_bot(paid, folder, url=None):
     flow = refund_flow(paid)
     flow.node("size", Ask("Which size?", into="size", timeout=CENTURY)).node("noted", Say("Size {size} it is."))
-    flow.edge("triage", "size", condition="input == 'a shirt'").edge("size", "noted")
+    flow.node("keep", lambda ctx: ctx.facts.update(size=ctx.state["size"]))
+    flow.edge("triage", "size", condition="input == 'a shirt'").edge("size", "keep").edge("keep", "noted")
     staff = {"channel": "local:staff", "members": ["local:sam"], "remind_after": CENTURY, "idle": CENTURY}
     approvals = {"approvers": ["local:lead"], "timeout": CENTURY}
     return Bot(flow, data_dir=folder, database=url, approvals=approvals, staff=staff, middleware=["rate_limiting"])
@@ -34,6 +35,8 @@ async def fill(folder):
         await chat.send("refund 3", "ana")
         await chat.press("Approve", "lead")
         await chat.send("refund 40 é", "ana")
+        await chat.send("a shirt", "dan", "more shirts")
+        await chat.send("XL", "dan", "more shirts")
         await chat.send("a shirt", "ben", "shirts")
         await chat.send("Where is my quokkaberry jam?", "cleo", "jam")
         await chat.send("I want to talk to a person", "cleo", "jam")

@@ -32,6 +32,11 @@ DECISIONS = {
         "anonymous": "id conversation turn run_id role call_id audience external_id created",
     },
     "memories": {"erased": "vector", "anonymous": "message_id embedder"},
+    "recall_blocks": {"erased": "user_id lines terms signs", "anonymous": "after_id last_id made_with"},
+    "facts": {
+        "erased": "user_id author topic text",
+        "anonymous": "id audience is_shared is_by_staff run_id message_id written",
+    },
     "summaries": {"erased": "text", "anonymous": "conversation through_turn written"},
     "sessions": {"erased": "user_id name value", "anonymous": "conversation run_id written"},
     "resets": {"erased": "user_id", "anonymous": "message_id"},
@@ -97,8 +102,9 @@ async def test_a_person_is_only_in_columns_that_are_erased_and_then_in_none(open
     def fail(state):
         raise ValueError(state["input"])
 
+    keep = ToolCall(name="remember", arguments={"topic": MARKER, "fact": MARKER})
     call = ToolCall(name="refund", arguments={"reason": MARKER})
-    agent = Agent(ScriptedModel(call, Answer(MARKER), Answer(MARKER)), tools=[refund])
+    agent = Agent(ScriptedModel(keep, call, Answer(MARKER), Answer(MARKER)), tools=[refund])
     nodes = {"agent": agent, "ask": Ask("Why {input}?"), "fail": fail}
     flow, person = flow_of(nodes, "START > agent", "agent > ask", "ask > fail"), f"{MARKER}fan"
     async with open_chat(flow, middleware=["cache", "rate_limiting"], memory={"recall": False}) as chat:
@@ -108,9 +114,10 @@ async def test_a_person_is_only_in_columns_that_are_erased_and_then_in_none(open
         await chat.send(MARKER, person)
         await chat.press("Withdraw", person)
         await chat.send(f"{MARKER}. I want to talk to a person", person)
+        before = columns_holding_them()
         await chat.command("reset", person)
         await chat.settle()
-        before = columns_holding_them()
+        before |= columns_holding_them()
         await chat.command("forget me", person)
         assert len(before) > 20
         assert before <= ERASED

@@ -1,0 +1,67 @@
+"""Stores messages from chats that took place before the bot, or beside it."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, exists, select
+
+from ..database.prepared import add_row, has_row
+from ..database.tables import messages
+from ..database.tables import tombstones as tombstone_table
+from ..queues import inbox
+from ..records import tombstones
+
+IMPORTED = "imported"  # starts the name of an imported conversation, and is the audience of one with no channel
+
+
+class ImportedLine(NamedTuple):
+    """A message to import. One that `is_from_platform` has the id that its adapter would give it."""
+
+    external_id: str
+    user_id: str
+    conversation: str
+    audience: str | None
+    role: str
+    author: str
+    text: str
+    created: float
+    is_from_platform: bool = False
+
+
+def add(connection: Connection, lines: Sequence[ImportedLine]) -> int:
+    """Store imported messages, and return how many were new.
+
+    They are in no window, since none of the bot's conversations has their name.
+
+    Each leaves a bare id in the inbox, as a live message does, so that what was erased is not imported again.
+    """
+    people = {line.user_id for line in lines if line.is_from_platform}
+    forgotten = {user_id: tombstones.time_of(connection, "person", user_id) or 0 for user_id in people}
+    new = 0
+    for line in lines:
+        conversation = line.conversation.removeprefix(f"{IMPORTED}:")
+        if line.is_from_platform:
+            identity = [line.external_id]
+            is_known = line.created < forgotten[line.user_id] or _was_seen(connection, line.external_id)
+        else:
+            identity = [line.user_id, conversation, line.external_id]
+            is_live = exists().where(messages.c.conversation == conversation, messages.c.text == line.text)
+            is_known = connection.scalar(select(is_live))
+        digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
+        if not is_known and inbox.add_bare_id(connection, f"{IMPORTED}:{digest[:32]}"):
+            row = line._asdict() | {"conversation": f"{IMPORTED}:{conversation}", "turn": 0, "run_id": ""}
+            del row["is_from_platform"]
+            add_row(connection, messages, row | {"audience": line.audience or IMPORTED})
+            new += 1
+    return new
+
+
+def _was_seen(connection: Connection, platform_id: str) -> bool:
+    """Whether the running bot has stored this message, or has erased it."""
+    event = inbox.find(connection, platform_id)
+    if event and "ignored" not in event.body:
+        return True
+    is_deleted = has_row(connection, tombstone_table, kind="message", key=platform_id)
+    return is_deleted or has_row(connection, messages, external_id=platform_id)
