@@ -15,8 +15,8 @@ _WRITTEN_BY_A_PERSON = ("Default", "Reply", "0", "19")
 
 
 def is_own(export: Export, file: PurePosixPath) -> bool:
-    """Whether a file is DiscordChatExporter's. A tool that has saved it again may have sorted its keys."""
-    return bool(re.match(r'\s*\{\s*"(?:guild|channel)"\s*:\s*\{', export.start_of(file)))
+    """Whether a file is DiscordChatExporter's. A tool that has saved it again may have moved its keys."""
+    return bool(re.match(r'\s*\{\s*"(?:guild|channel|dateRange|messages)"\s*:\s*[{\[]', export.start_of(file)))
 
 
 def read(export: Export, files: Collection[PurePosixPath], into: Exported) -> None:

@@ -46,6 +46,11 @@ def read(export: Export, days: Collection[PurePosixPath], into: Exported) -> Non
                 into.unplaced += is_added and channel == _UNKNOWN
 
 
+def id_without_channel(message: Incoming) -> str:
+    """Return the id that a message gets from a file whose channel is not known. Empty if it is not from Slack."""
+    return f"slack:{_UNKNOWN}:{message.id.rpartition(':')[2]}" if message.id.startswith("slack:") else ""
+
+
 def _folder(path: PurePosixPath) -> PurePosixPath:
     """Return a folder's path in one Unicode form, since macOS changes that of a name with an accent."""
     return PurePosixPath(unicodedata.normalize("NFC", str(path)))

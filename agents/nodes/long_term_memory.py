@@ -156,6 +156,8 @@ class LongTermMemory:
             until = _start_of(given["until"], 1) if given.get("until") else math.inf
         except (ValueError, OverflowError):
             return "Error: write `since` and `until` as YYYY-MM-DD."
+        if since >= until:
+            return "Error: `since` is after `until`."
         query = as_text(given.get("query") or "").strip()[:LONGEST_QUERY]
         found = await recall(PastSearch(query, self._shown, since, until, is_asked_for=True))
         return "\n\n".join(self._written(found)) or "Nothing was found, apart from the messages that you can see."

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from ...config.wording import Wording, filled
 from ...memory.history import long_term
 from ...memory.records import facts, usage
+from ...memory.records.facts import KnownFact
 from ..formatting import clock, shortened, visible
 from ..handovers import known
 
@@ -34,19 +35,22 @@ def listing(connection: Connection, wording: Wording, user_id: str, retention: f
     return "\n".join([*lines, wording.kept_choices])
 
 
-def remove_facts(connection: Connection, wording: Wording, user_id: str, typed: str) -> str:
-    """Remove a person's facts on the topic that they name, or with `all`, every one."""
-    removal = REMOVAL.fullmatch(typed)
-    if removal is None:
-        return wording.how_to_remove_fact
+def named_in(connection: Connection, user_id: str, removal: str) -> list[KnownFact]:
+    """Return the person's facts that a text such as `remove plan` or `remove all` names."""
+    found = REMOVAL.fullmatch(removal.strip())
+    if found is None:
+        return []
     own = facts.of_person(connection, user_id)
-    names = [facts.as_topic(name) for name in (removal[1], removal[1].strip("\"'`“”‘’*<>.! "))]
+    names = [facts.as_topic(name) for name in (found[1], found[1].strip("\"'`“”‘’*<>.! "))]
     names.append(names[-1].removeprefix("my "))
-    gone = [fact for fact in own if fact.topic in names] or (own if "all" in names else [])
+    return [fact for fact in own if fact.topic in names] or (own if "all" in names else [])
+
+
+def remove_facts(connection: Connection, wording: Wording, user_id: str, typed: str) -> str:
+    gone = named_in(connection, user_id, typed)
     if not gone:
-        return wording.no_such_fact
+        return wording.no_such_fact if REMOVAL.fullmatch(typed) else wording.how_to_remove_fact
     facts.remove(connection, gone)
-    usage.drop_cached(connection, user_id)
     known.drop_what_is_gone(connection)
     return filled(wording.facts_removed, count=len(gone))
 

@@ -110,20 +110,22 @@ def retract(connection: Connection, settings: Settings, link: str) -> str:
         if entry.lane == run.place and entry.kind in ("post", "replace") and not entry.message.verbatim:
             outbox.edit(connection, run.place, entry.target or entry.key, Outgoing(text=wording.retracted), run.owner)
     retractions.add(connection, run.id, passages_used(runs.saved_steps(connection, run.id)))
-    retract_in_history(connection, wording, run)
+    topics = retract_in_history(connection, wording, run)
     webhooks.gap_found(connection, settings, run, "retracted")
     return (
         "Retracted. The message now says so, and the question is among the gaps. Mend its source too. "
         "Until that changes, its passages are not used for such a question."
-    )
+    ) + (f" Facts removed with it: {len(topics)}." if topics else "")
 
 
-def retract_in_history(connection: Connection, wording: Wording, run: StoredRun) -> None:
-    """Replace a run's answer by a retraction wherever the bot remembers it, and drop the facts that the run kept."""
+def retract_in_history(connection: Connection, wording: Wording, run: StoredRun) -> list[str]:
+    """Replace a run's answer by a retraction wherever the bot remembers it. Returns the topics of the facts removed."""
     turn = transcript.last_turn_with_message(connection, run)
-    if turn is not None:
-        transcript.retract(connection, run.conversation, turn, wording.to(run.user).retracted)
-        usage.drop_cached(connection, run.user.id)
-        runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)
-        facts.drop_of_run(connection, run.id)
-        known.drop_what_is_gone(connection)
+    if turn is None:
+        return []
+    transcript.retract(connection, run.conversation, turn, wording.to(run.user).retracted)
+    usage.drop_cached(connection, run.user.id)
+    runs.note(connection, run.id, outcome="retracted", is_gap=True, is_helpful=None)
+    topics = facts.drop_of_run(connection, run.id)
+    known.drop_what_is_gone(connection)
+    return topics

@@ -62,7 +62,7 @@ def _notes_on(exported: Exported) -> list[str]:
     if exported.unplaced:
         notes.append(
             f"In no known channel, so recalled only in their authors' direct messages: {exported.unplaced}. "
-            "A whole export names its channels in channels.json."
+            "Import the whole export, with its channels.json, to place them."
         )
     return notes
 
@@ -78,6 +78,7 @@ def _from_platform(message: Incoming) -> ImportedLine:
         text=message.text,
         created=message.sent or 0,
         is_from_platform=True,
+        unplaced_id=slack_export.id_without_channel(message),
     )
 
 
@@ -85,14 +86,18 @@ def _from_records(file: Path, settings: Settings) -> list[ImportedLine]:
     records = [each for each in read_records(file, ImportedMessage) if each.session is None and each.topic is None]
     times = Times([record.time for record in records])
     lines: list[ImportedLine] = []
+    texts: dict[tuple[str, str, str], str] = {}
     for record in records:
         user_id = people.for_import(record.user, settings)
-        where = f"{file}, message {shortened(record.id, 40)}"
+        where = f'{file}, id "{shortened(record.id, 40)}"'
+        if texts.setdefault((user_id, record.conversation, record.id), record.text) != record.text:
+            raise ConfigError("two messages of a conversation have this id. Give each its own.", where)
         try:
             created = times.seconds(record.time)
             audience = as_channel_id(record.channel, user_id) if record.channel else None
-        except ConfigError as error:
-            raise ConfigError(error.problem, where) from None
+        except ConfigError:
+            problem = f'the channel "{shortened(record.channel, 60)}" is not an id'
+            raise ConfigError(f"{problem}. Write one such as slack:C0123ABC, or leave it out.", where) from None
         except ValueError as error:
             raise ConfigError(f'the time "{shortened(record.time, 60)}" {error}', where) from None
         role = "assistant" if record.author.strip().lower() in OUR_SIDE else "user"
@@ -110,7 +115,7 @@ async def store(database: Database, recall: Recall, lines: list[ImportedLine]) -
     with progress_bar("Indexing messages") as progress:
         while embedded := await recall.embed_new():
             done += embedded
-            progress(done, max(new, done + 1))
+            progress(done, max(new, done))
     for user_id in {line.user_id for line in lines}:
         await recall.index(user_id)
     return f"Imported {new} messages. {len(lines) - new} were there already, or have been erased."

@@ -17,7 +17,7 @@ from . import known
 from .cards import LABELS, LONGEST_FIELD
 
 NO_FACTS = "none"
-HINT = f'One on each line, as "topic: fact". Delete a line to remove it, or write "{NO_FACTS}" to remove all.'
+HINT = f'The customer can read these. One a line, as "topic: fact". To remove all, write "{NO_FACTS}".'
 
 
 def form(connection: Connection, handover: Handover) -> Form:
@@ -35,13 +35,15 @@ def apply(connection: Connection, settings: Settings, handover: Handover, revisi
     facts.remove(connection, [fact for fact in shown if not wanted.get(fact.topic)])
     by_topic = {fact.topic: fact for fact in shown}
     reader = known.reader_of(connection, handover)
+    here = Origin(handover.customer, handover.audience or handover.conversation)
     for topic, text in wanted.items():
-        if text and topic not in by_topic:
-            facts.put(
-                connection, reader, Origin(handover.customer, handover.audience or handover.conversation), topic, text
-            )
-        elif text and text != by_topic[topic].text:
-            facts.correct(connection, by_topic[topic], text)
+        old = by_topic.get(topic)
+        if not text or (old and old.text == text):
+            continue
+        if old and old.audience == here.audience:
+            facts.correct(connection, old, text)
+        else:  # what staff have learnt in a direct message must not reach the channel of the old fact
+            facts.put(connection, reader, here, topic, text)
     known.show_new_facts(connection, handover.customer.id)
 
 

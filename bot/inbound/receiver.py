@@ -28,7 +28,7 @@ from ..admin.dispatch import RunningBot
 from ..handovers import edited_messages, proposing
 from ..handovers import updates as handover_updates
 from ..profile import Profile
-from ..turns import intake, overheard, screening
+from ..turns import intake, overheard, remembering, screening
 from . import typed_commands, waits
 from .backfill import Backfill
 from .waits import PreparedPress, Wait
@@ -84,7 +84,10 @@ class EventReceiver:
 
     async def _take_edit(self, message: Incoming) -> None:
         settings = self._settings
-        if not (settings.staff.channel and await self._database.read(inbox.find, message.id)):
+        if not await self._database.read(inbox.find, message.id):
+            return
+        await self._database.write(remembering.drop_edited_out, message)
+        if not settings.staff.channel:
             return
         user = await self._profile.identify(self._adapters[platform_of(message.place)], message.user)
         text = await _masked(message.text[: settings.limits.message_characters], settings.memory.mask)

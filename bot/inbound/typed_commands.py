@@ -14,6 +14,7 @@ from ...memory.queues import inbox, outbox
 from ...memory.queues.inbox import Event
 from ...memory.queues.outbox import NOBODY, Owner
 from ...memory.records import asks, handovers, usage
+from ..admin import own_data
 from ..admin.commands import COMMANDS, answer_in_chat, wording_for
 from ..admin.dispatch import RunningBot
 from ..profile import Profile
@@ -23,7 +24,7 @@ PER_MINUTE = 10
 
 _COMMAND = re.compile(
     r"(?:please,? )?(?P<prefix>/?sayso )?(?P<name>[a-z][\w-]*)(?P<me> me)?"
-    r"(?P<removal>(?<=sayso memory) (?:remove|forget|delete) .+?)?(?:,? please)?[.!?]*"
+    r"(?P<removal>(?<=memory) (?:remove|forget|delete) .+?)?(?:,? please)?[.!?]*"
 )
 _SAFE_IN_PUBLIC = ("help", "reset")
 
@@ -56,6 +57,8 @@ def is_command(connection: Connection, profile: Profile, message: Incoming) -> b
         return message.addressed or inbox.first_asker(connection, message.place) is not None
     if not message.addressed or asks.unanswered(connection, message.conversation):
         return False
+    if found["removal"]:  # "memory delete failed" is a question
+        return bool(own_data.named_in(connection, message.user.id, found["removal"]))
     if found["name"] == "help" and handovers.open_in(connection, message.conversation):
         return False
     has_own_flow = not (profile.is_one_agent or profile.settings.account_of(message.place))

@@ -9,6 +9,8 @@ from ...memory.database import Database
 from ...memory.history import long_term, transcript
 from ...memory.history.recall import Recall, Search
 from ...memory.knowledge.terms import terms
+from ...memory.messages import Incoming
+from ...memory.queues import inbox
 from ...memory.records import facts, runs
 from ...memory.records.facts import KnownFact, Reader
 from ...memory.records.runs import StoredRun
@@ -41,6 +43,8 @@ def keep(connection: Connection, settings: Settings, run: StoredRun, fact: Remem
     if current is None or current.to_erase:
         return
     reader = _reader(connection, settings, run)
+    if run.user.is_among(settings.support_staff):  # staff are not the account's people
+        reader = reader._replace(is_in_account=False)
     origin = facts.Origin(run.user, run.audience or run.conversation, run.id, _stated_in(connection, run, fact["text"]))
     facts.put(connection, reader, origin, fact["topic"], fact["text"])
     if settings.staff.channel:
@@ -56,6 +60,21 @@ def _stated_in(connection: Connection, run: StoredRun, fact: str) -> int | None:
     said = [row for row in transcript.latest(connection, run.conversation, LOOKED_BACK) if row.role == "user"]
     best = max(said, key=lambda row: (len(wanted.intersection(terms(row.text))), row.id), default=None)
     return best.id if best else None
+
+
+def drop_edited_out(connection: Connection, edited: Incoming) -> None:
+    """Remove the facts of a message whose author has edited their words out of it."""
+    event = inbox.find(connection, edited.id)
+    if event is None:
+        return
+    in_turn = transcript.of_turn(connection, event.lane, event.body.get("joined", event.id))
+    kept_words = set(terms(edited.text))
+    dropped_words = {row.id: set(terms(row.text)) - kept_words for row in in_turn if row.role == "user"}
+    own = facts.of_person(connection, edited.user.id)
+    gone = [fact for fact in own if dropped_words.get(fact.message_id, set()).intersection(terms(fact.text))]
+    if gone:
+        facts.remove(connection, gone)
+        known.drop_what_is_gone(connection)
 
 
 async def recollect(

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter
 from sqlalchemy import Connection, Row, Select, bindparam, delete, func, insert, select, update
 
-from ..database.prepared import Prepared, add_row
+from ..database.prepared import Prepared, add_row, rows_with
 from ..database.tables import memories, messages, summaries
 from ..database.tables import runs as run_table
 from ..messages import Attachment, Message, ToolCall
@@ -49,6 +49,10 @@ def latest(connection: Connection, conversation: str, count: int) -> list[Row[*t
     """Return a conversation's last `count` messages, oldest first, without tool results."""
     query = select(messages).filter_by(conversation=conversation).where(messages.c.role != "tool")
     return list(connection.execute(query.order_by(messages.c.turn.desc(), messages.c.id.desc()).limit(count)))[::-1]
+
+
+def of_turn(connection: Connection, conversation: str, turn: int) -> list[Row[*tuple[Any, ...]]]:
+    return rows_with(connection, messages, conversation=conversation, turn=turn)
 
 
 def written_after(

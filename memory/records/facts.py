@@ -17,8 +17,9 @@ LONGEST_TOPIC = 60
 LONGEST_FACT = 300
 
 _PERSONAL = re.compile(
-    r"my .*|(?:(?:preferred|first|full|customer|user|contact) )?"
-    r"(?:language|name|pronouns|time ?zone|role|job(?: title)?|e-?mail(?: address)?|phone(?: number)?)"
+    r"my .*|(?:(?:preferred|first|last|full|customer|user|contact|home|personal|private) )?"
+    r"(?:language|name|pronouns|time ?zone|role|job(?: title)?|birthday|date of birth"
+    r"|(?:e-?mail )?address|e-?mail|(?:(?:mobile|cell) ?)?(?:(?:tele)?phone|mobile|cell)(?: number)?)"
 )
 
 
@@ -131,8 +132,9 @@ def remove(connection: Connection, gone: Iterable[KnownFact]) -> None:
         connection.execute(delete(facts).filter_by(id=fact.id))
 
 
-def drop_of_run(connection: Connection, run_id: str) -> None:
-    connection.execute(delete(facts).filter_by(run_id=run_id, is_by_staff=False))
+def drop_of_run(connection: Connection, run_id: str) -> list[str]:
+    """Delete the facts that a run has kept, unless staff have corrected them. Returns their topics."""
+    return list(connection.scalars(delete(facts).filter_by(run_id=run_id, is_by_staff=False).returning(facts.c.topic)))
 
 
 def drop_removed(connection: Connection) -> None:

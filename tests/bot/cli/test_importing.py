@@ -164,7 +164,7 @@ def test_the_rest_of_the_file_shows_whether_the_day_comes_first():
 def test_a_time_that_is_not_clear_is_refused(tmp_path, written):
     record = {"id": "m1", "user": "ana", "conversation": "c", "text": "hi", "time": written}
     (tmp_path / "old.jsonl").write_text(json.dumps(record))
-    with pytest.raises(ConfigError, match=r"message m1: the time .* Write"):
+    with pytest.raises(ConfigError, match=r'id "m1": the time .* Write'):
         read(tmp_path / "old.jsonl")
 
 
@@ -207,6 +207,24 @@ async def test_a_message_that_the_bot_has_answered_is_not_imported_beside_itself
 async def test_the_command_imports_an_export_once(tmp_path):
     (tmp_path / "config.yaml").write_text("name: x\n")
     slack_export(tmp_path / "export")
+    shutil.copytree(tmp_path / "export" / "support", tmp_path / "a" / "b" / "alone")
+    assert (await sayso(tmp_path, "history", "import", "a/b/alone")).out.startswith("Imported 2 messages")
     assert (await sayso(tmp_path, "history", "import", "export")).out.startswith("Imported 4 messages")
     assert (await sayso(tmp_path, "history", "import", "export")).out.startswith("Imported 0 messages")
-    assert (await sayso(tmp_path, "history", "export", "U0ANA")).out.count("kettle") == 3
+    exported = (await sayso(tmp_path, "history", "export", "U0ANA")).out
+    assert exported.count("kettle") == 3
+    (tmp_path / "own.jsonl").write_text(exported)
+    assert (await sayso(tmp_path, "history", "import", "own.jsonl")).out.startswith("Imported 0 messages")
+
+
+def test_a_file_of_ones_own_names_channels_by_id_and_has_each_id_once(tmp_path):
+    def read_rows(*rows):
+        (tmp_path / "old.csv").write_text("\n".join(["id,channel,text,user,conversation,time", *rows]))
+        return read(tmp_path / "old.csv")[0]
+
+    rest = "slack:U0ANA,c,2025-03-04"
+    assert [line.audience for line in read_rows(f"1,C0HELP,a,{rest}", f"2,,b,{rest}")] == ["slack:C0HELP", None]
+    with pytest.raises(ConfigError, match='#help" is not an id'):
+        read_rows(f"1,#help,a,{rest}")
+    with pytest.raises(ConfigError, match="two messages"):
+        read_rows(f"1,,a,{rest}", f"1,,b,{rest}")

@@ -239,3 +239,41 @@ async def test_a_bad_call_is_explained_and_a_model_that_only_remembers_is_stoppe
         assert await stored(chat.bot) == {"a": "b"}
     assert [request.messages[-1].text[:6] for request in model.requests[1:3]] == ["Error:", "Error:"]
     assert len(model.requests) < 16
+
+
+async def test_a_fact_that_is_edited_out_of_its_message_is_removed(harness):
+    chat = await harness.start(Agent(keeping_model()), memory=NO_RECALL)
+    await harness.replies(await chat.direct("ana", "[street=12 Oopsstreet] [plan=Pro] teh end"))
+    await chat.rewrite(chat.posts[0], "[street=removed] [plan=Pro] the end")
+
+    async def is_gone():
+        return await stored(harness.bot, chat.person("ana")) == {"plan": "Pro"}
+
+    await until(is_gone)
+
+
+async def test_an_account_shares_no_personal_topic(open_chat):
+    model = keeping_model()
+    async with open_chat(
+        Agent(model), memory=NO_RECALL | {"window": 1}, channels={"local:a": {"account": "A"}}
+    ) as chat:
+        await chat.send("[version=10] [mobile=555] [home address=1 Elm] [server address=nas]", "ana", "a")
+        await chat.send("[version=9]", "ben", "a")
+        shown = facts_in(await prompt_in(chat, model, "a", "ben"))
+    assert [line.split('"')[-2] for line in shown.splitlines()] == ["version: 9", "server address: nas"]
+
+
+@pytest.mark.one_platform
+async def test_what_staff_state_in_an_accounts_channel_is_not_the_accounts(harness):
+    model = keeping_model()
+    await desk.start(harness, Agent(model), channels={desk.support_channel(harness.platform): {"account": "Acme"}})
+    await prompt_for(harness, model, "ana", "[version=10]")
+    await prompt_for(harness, model, "sam", "[version=9]")
+    assert facts_in(await prompt_for(harness, model, "ben")).endswith('"version: 10"')
+
+
+async def test_a_bare_removal_is_a_command_only_for_a_topic_that_is_kept(open_chat):
+    async with open_chat(Agent(keeping_model()), memory=NO_RECALL) as chat:
+        await chat.send("[plan=Pro]", "ana")
+        assert texts(await chat.send("memory delete failed", "ana")) == ["Noted."]
+        assert "removed: 1" in (await chat.send("memory remove plan", "ana"))[0].text

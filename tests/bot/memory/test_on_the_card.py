@@ -105,3 +105,15 @@ async def test_a_suggested_reply_is_written_with_the_facts(open_chat):
         await chat.send("I want to talk to a person about how to upgrade", "ana", "two")
         await chat.press("Suggest a reply", "sam")
     assert "Docker" in facts_in(prompt_of(model.requests[-1]))
+
+
+@pytest.mark.parametrize("account", [{}, {"account": "Acme"}])
+async def test_a_correction_on_the_card_of_a_direct_message_stays_private(harness, account):
+    model = keeping_model()
+    chat = await desk.start(harness, Agent(model), channels={desk.support_channel(harness.platform): account})
+    await prompt_for(harness, model, "ana", "[server=tank]")
+    _, card = await desk.hand_over(chat, is_direct=True)
+    await chat.edit("sam", card, "Correct facts", facts=f"server: {MARKER}")
+    await until(lambda: MARKER in card.text)
+    assert MARKER not in await prompt_for(harness, model, "ana")
+    assert MARKER not in await prompt_for(harness, model, "ben")
