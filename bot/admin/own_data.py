@@ -51,7 +51,7 @@ def remove_facts(connection: Connection, wording: Wording, user_id: str, typed: 
     if not gone:
         return wording.no_such_fact if REMOVAL.fullmatch(typed) else wording.how_to_remove_fact
     facts.remove(connection, gone)
-    known.drop_what_is_gone(connection)
+    known.show_changes(connection, gone)
     return filled(wording.facts_removed, count=len(gone))
 
 

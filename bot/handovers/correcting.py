@@ -32,7 +32,8 @@ def apply(connection: Connection, settings: Settings, handover: Handover, revisi
     if revision and revision != _revision(shown):
         raise SaysoError("The facts changed while the form was open, so nothing was saved. Open it again.")
     wanted = {} if typed.lower().strip('". ') == NO_FACTS else _read(typed, settings)
-    facts.remove(connection, [fact for fact in shown if not wanted.get(fact.topic)])
+    changed = [fact for fact in shown if not wanted.get(fact.topic)]
+    facts.remove(connection, changed)
     by_topic = {fact.topic: fact for fact in shown}
     reader = known.reader_of(connection, handover)
     here = Origin(handover.customer, handover.audience or handover.conversation)
@@ -42,9 +43,10 @@ def apply(connection: Connection, settings: Settings, handover: Handover, revisi
             continue
         if old and old.audience == here.audience:
             facts.correct(connection, old, text)
+            changed.append(old)
         else:  # what staff have learnt in a direct message must not reach the channel of the old fact
-            facts.put(connection, reader, here, topic, text)
-    known.show_new_facts(connection, handover.customer.id)
+            changed += facts.put(connection, reader, here, topic, text)
+    known.show_changes(connection, changed)
 
 
 def _in_form(connection: Connection, handover: Handover) -> list[KnownFact]:

@@ -4,6 +4,7 @@ The card has those that may be recalled in its conversation, because staff's rep
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection
@@ -31,11 +32,13 @@ def for_new_card(connection: Connection, settings: Settings, handover: Handover)
     return _lines(connection, handover, settings.memory.facts, settings.memory.recall)
 
 
-def show_new_facts(connection: Connection, user_id: str) -> None:
-    """Update the cards on which a change to this person's facts shows: their own, and their colleagues'."""
-    for handover in handovers.all_open(connection):
-        if handover.customer.id == user_id or handover.account:
-            _show(connection, handover, _lines(connection, handover, True, False), on_platform=True)
+def show_changes(connection: Connection, changed: Sequence[KnownFact]) -> None:
+    """Update the cards on which these facts show, or have shown: their owners', and their colleagues'."""
+    cards_of_owners = [handovers.open_of(connection, user_id) for user_id in {fact.user_id for fact in changed}]
+    channels = {fact.audience for fact in changed if fact.is_shared}
+    cards_in_channels = [handovers.open_to(connection, channel) for channel in channels]
+    for handover in {one.id: one for one in chain(*cards_of_owners, *cards_in_channels)}.values():
+        _show(connection, handover, _lines(connection, handover, True, False), on_platform=True)
 
 
 def drop_what_is_gone(connection: Connection, on_platform: bool = True) -> None:

@@ -46,9 +46,7 @@ def keep(connection: Connection, settings: Settings, run: StoredRun, fact: Remem
     if run.user.is_among(settings.support_staff):  # staff are not the account's people
         reader = reader._replace(is_in_account=False)
     origin = facts.Origin(run.user, run.audience or run.conversation, run.id, _stated_in(connection, run, fact["text"]))
-    facts.put(connection, reader, origin, fact["topic"], fact["text"])
-    if settings.staff.channel:
-        known.show_new_facts(connection, run.user.id)
+    known.show_changes(connection, facts.put(connection, reader, origin, fact["topic"], fact["text"]))
 
 
 def _stated_in(connection: Connection, run: StoredRun, fact: str) -> int | None:
@@ -72,9 +70,8 @@ def drop_edited_out(connection: Connection, edited: Incoming) -> None:
     dropped_words = {row.id: set(terms(row.text)) - kept_words for row in in_turn if row.role == "user"}
     own = facts.of_person(connection, edited.user.id)
     gone = [fact for fact in own if dropped_words.get(fact.message_id, set()).intersection(terms(fact.text))]
-    if gone:
-        facts.remove(connection, gone)
-        known.drop_what_is_gone(connection)
+    facts.remove(connection, gone)
+    known.show_changes(connection, gone)
 
 
 async def recollect(

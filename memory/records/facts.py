@@ -89,8 +89,8 @@ def shown_to(connection: Connection, reader: Reader) -> list[KnownFact]:
     return list(by_topic.values())
 
 
-def put(connection: Connection, reader: Reader, origin: Origin, topic: str, text: str) -> None:
-    """Keep a fact in place of the one on its topic. An empty fact only removes that one.
+def put(connection: Connection, reader: Reader, origin: Origin, topic: str, text: str) -> list[KnownFact]:
+    """Keep a fact in place of the one on its topic. An empty fact only removes that one. Returns all that changed.
 
     An account's fact is replaced only in its own channel, since colleagues rely on it there.
     """
@@ -99,6 +99,7 @@ def put(connection: Connection, reader: Reader, origin: Origin, topic: str, text
     may_be_shown = [fact for fact in own if reader.audience in (None, fact.audience)]
     replaced = [*(fact for fact in own if not fact.is_shared), *shared, *([] if text else may_be_shown)]
     dropped = [fact for fact in replaced if fact.topic == topic]
+    added: list[KnownFact] = []
     if text:
         new = KnownFact(
             id=new_id(),
@@ -114,9 +115,11 @@ def put(connection: Connection, reader: Reader, origin: Origin, topic: str, text
             written=time.time(),
         )
         add_row(connection, facts, new._asdict())
+        added.append(new)
         for kept in (own, shared):
             dropped += [fact for fact in kept if fact not in dropped][MOST_KEPT - 1 :]
     remove(connection, dropped)
+    return added + dropped
 
 
 def correct(connection: Connection, fact: KnownFact, text: str) -> None:

@@ -177,6 +177,11 @@ def open_in_channel(connection: Connection, channel: str) -> list[Handover]:
     return where(connection, handovers.c.is_open == true(), is_there)
 
 
+def open_to(connection: Connection, audience: str) -> list[Handover]:
+    """Return the open hand-overs whose conversation is this channel or thread, or a thread in it."""
+    return list(filter(None, [open_in(connection, audience), *open_in_channel(connection, audience)]))
+
+
 def silencing(connection: Connection, conversation: str) -> Handover | None:
     """Return the conversation's hand-over if staff have taken over, so that the bot must stay silent."""
     handover = open_in(connection, conversation)
