@@ -44,6 +44,7 @@ _KEY_LABEL = r"(?:api|access|secret|private|account|auth|client|signing)[ _-]?ke
 _SCHEME_LABEL = r"\b(?:bearer|basic) "
 _ANY_LABEL = re.compile(f"{_PASSWORD_LABEL}|{_KEY_LABEL}|{_SCHEME_LABEL}", re.IGNORECASE)
 _ASSIGNED = r"""\\?["'`*]{0,2}[ \t]{0,20}(?:=>|[:=：]|>(?=[^<]{1,200}</))[*]{0,2}[ \t]{0,20}"""
+_FOR_WHAT = r"(?: for(?: [\w.@-]{1,40}){1,3}?)"  # as in "token for the server: …"
 # A bare value ends at & or ; only where the next setting begins.
 _BARE = r"(?:[^\s&;<]|[&;](?=\S)(?![\w.-]{1,30}=)(?!(?<=;)[a-z]{1,15} [a-z]{1,15}=)|<(?!/))++"
 _VALUE = rf"""(?P<value>\\?"[^"\n]{{1,200}}"|'[^'\n]{{1,200}}'|{_BARE})"""
@@ -60,12 +61,15 @@ _PASSWORD = re.compile(
     re.IGNORECASE,
 )
 _KEY = re.compile(
-    rf"(?P<label>(?:{_KEY_LABEL})(?:{_ASSIGNED}| is | )[\"'`]?|{_SCHEME_LABEL})(?P<value>[\w+/=.~-]{{12,}}+)",
+    rf"(?P<label>(?:{_KEY_LABEL})(?:{_FOR_WHAT}?(?:{_ASSIGNED}| is )| )[\"'`]?|{_SCHEME_LABEL})"
+    rf"(?P<value>[\w+/=.~-]{{12,}}+)",
     re.IGNORECASE,
 )
 # Here a word of the sentence may follow as well: after "is", after "Invalid password:", or on the next line.
 _PASSWORD_IN_PROSE = re.compile(
-    rf"(?P<label>(?:{_PASSWORD_LABEL})(?: (?:is|was|to):? |{_ASSIGNED}(?:\r?\n[ \t]{{0,20}})?+)){_VALUE}", re.IGNORECASE
+    rf"(?P<label>(?:{_PASSWORD_LABEL})(?: to:? |{_FOR_WHAT}?(?: (?:is|was):? |{_ASSIGNED}(?:\r?\n[ \t]{{0,20}})?+)))"
+    + _VALUE,
+    re.IGNORECASE,
 )
 # One plain word that ends its clause, as in "my password is sunshine, and it fails".
 _PASSWORD_AS_A_WORD = re.compile(

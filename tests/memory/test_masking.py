@@ -144,3 +144,17 @@ def test_repeated_beginnings_of_secrets_do_not_make_the_work_quadratic():
 
 def test_text_that_an_operators_pattern_cannot_check_in_time_is_masked_whole():
     assert masked("a" * 60 + "!", [re.compile(r"(a|aa)+$")]) == "[masked]"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("token for jellyfin=abCD1234efgh5678", "token for jellyfin=[token]"),
+        ("the API key for my test server is abCD1234efgh5678", "the API key for my test server is [token]"),
+        ("password for ana@example.com: Tr0ub4dor&3", "password for ana@example.com: [password]"),
+        ("the password for my account is wrong", "the password for my account is wrong"),
+        ("Password for the admin page: forgotten", "Password for the admin page: forgotten"),
+    ],
+)
+def test_a_label_may_say_what_the_secret_is_for(text, shown):
+    assert masked(text) == shown
