@@ -65,13 +65,23 @@ def drop_edited_out(connection: Connection, edited: Incoming) -> None:
     event = inbox.find(connection, edited.id)
     if event is None:
         return
-    in_turn = transcript.of_turn(connection, event.lane, event.body.get("joined", event.id))
+    turn = event.body.get("joined", event.id)
+    pieces = inbox.pieces_of(connection, event.lane, turn)
     kept_words = set(terms(edited.text))
-    dropped_words = {row.id: set(terms(row.text)) - kept_words for row in in_turn if row.role == "user"}
+    dropped_words: dict[int | None, set[str]] = {}
+    for row in transcript.of_turn(connection, event.lane, turn):
+        if row.role == "user":
+            dropped_words[row.id] = set(terms(_own_part(row.text, pieces, event.id))) - kept_words
     own = facts.of_person(connection, edited.user.id)
     gone = [fact for fact in own if dropped_words.get(fact.message_id, set()).intersection(terms(fact.text))]
     facts.remove(connection, gone)
     known.show_changes(connection, gone)
+
+
+def _own_part(text: str, pieces: list[int], event_id: int) -> str:
+    """Return one message's part of a text that was joined from several, or all of it if the lines do not tell."""
+    lines = text.split("\n")
+    return lines[pieces.index(event_id)] if len(lines) == len(pieces) and event_id in pieces else text
 
 
 async def recollect(

@@ -36,6 +36,7 @@ WAS_HELD = "was_held"  # in the body of one that has waited for a pause or a blo
 UNADDRESSED = "unaddressed"  # in the body of one that was ignored only because it did not mention the bot
 UNPROMPTED = "unprompted"  # in the body of a resume that starts a run from outside, or for which a time has come
 RESTORED = "restored"  # in the body of one that was waiting in a backup
+JOINED_WITHIN = 10_000  # ids. Finished events have no index by lane, and a question's pieces come within seconds.
 
 _PURPOSES: dict[Kind, Purpose] = {"press": "presses", "remark": "presses", "command": "presses", "outside": "outside"}
 _IS_WAITING = lanes.is_pending(inbox, bindparam("queue")) & (inbox.c.lane == bindparam("lane"))
@@ -263,6 +264,13 @@ def waiting_in(connection: Connection, lane: str, limit: int) -> list[Event]:
     """Return a conversation's pending messages and resumes, oldest first."""
     values = {"queue": queue_name(lane, "turns"), "lane": lane, "most": limit}
     return [_event(row) for row in _WAITING(connection, values)]
+
+
+def pieces_of(connection: Connection, lane: str, turn: int) -> list[int]:
+    """Return the ids of the events whose messages were joined into this turn, in order and with its own."""
+    soon_after = select(inbox.c.id, inbox.c.body).where(inbox.c.id.between(turn + 1, turn + JOINED_WITHIN))
+    rows = connection.execute(soon_after.where(inbox.c.lane == lane).order_by(inbox.c.id))
+    return [turn, *(row.id for row in rows if row.body.get("joined") == turn)]
 
 
 def is_next(connection: Connection, event: Event) -> bool:

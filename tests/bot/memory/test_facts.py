@@ -19,6 +19,13 @@ async def stored(bot, user="local:ana"):
     return {fact.topic: fact.text for fact in await bot.runtime.database.read(facts.of_person, user)}
 
 
+async def becomes(expected, bot, user="local:ana"):
+    async def is_so():
+        return await stored(bot, user) == expected
+
+    await until(is_so)
+
+
 @pytest.mark.storage
 async def test_a_customer_is_known_over_three_conversations_and_a_restart(harness, clock):
     model = keeping_model()
@@ -78,11 +85,7 @@ async def test_a_deleted_message_takes_its_fact_even_if_that_was_kept_a_turn_lat
     await harness.replies(place, 2)
     assert await stored(harness.bot, chat.person("ana"))
     await chat.delete(next(post for post in chat.posts if "Synology" in post.text))
-
-    async def is_gone():
-        return not await stored(harness.bot, chat.person("ana"))
-
-    await until(is_gone)
+    await becomes({}, harness.bot, chat.person("ana"))
 
 
 async def test_a_handler_reads_sets_and_removes_facts(open_chat):
@@ -180,11 +183,7 @@ async def test_a_reset_a_retraction_and_retention_reach_facts(open_chat, clock):
         assert await stored(chat.bot) == {"os": "Linux"}
     clock.advance(2 * desk.DAY)
     async with open_chat(Agent(keeping_model()), memory=NO_RECALL | {"retention": "1d"}) as chat:
-
-        async def is_gone():
-            return not await stored(chat.bot)
-
-        await until(is_gone)
+        await becomes({}, chat.bot)
 
 
 @pytest.mark.parametrize("is_lost", [False, True])
@@ -245,11 +244,7 @@ async def test_a_fact_that_is_edited_out_of_its_message_is_removed(harness):
     chat = await harness.start(Agent(keeping_model()), memory=NO_RECALL)
     await harness.replies(await chat.direct("ana", "[street=12 Oopsstreet] [plan=Pro] teh end"))
     await chat.rewrite(chat.posts[0], "[street=removed] [plan=Pro] the end")
-
-    async def is_gone():
-        return await stored(harness.bot, chat.person("ana")) == {"plan": "Pro"}
-
-    await until(is_gone)
+    await becomes({"plan": "Pro"}, harness.bot, chat.person("ana"))
 
 
 async def test_an_account_shares_no_personal_topic(open_chat):
@@ -277,3 +272,24 @@ async def test_a_bare_removal_is_a_command_only_for_a_topic_that_is_kept(open_ch
         await chat.send("[plan=Pro]", "ana")
         assert texts(await chat.send("memory delete failed", "ana")) == ["Noted."]
         assert "removed: 1" in (await chat.send("memory remove plan", "ana"))[0].text
+
+
+async def test_an_edit_to_one_piece_of_a_question_leaves_the_facts_of_the_others(harness):
+    chat = await harness.start(Agent(keeping_model()), memory=NO_RECALL, gather=2)
+    await chat.direct("ana", "[plan=Pro]")
+    await harness.replies(await chat.direct("ana", "[street=12 Oopsstreet] right?"))
+    await chat.rewrite(chat.posts[1], "right?")
+    await becomes({"plan": "Pro"}, harness.bot, chat.person("ana"))
+
+
+async def test_a_person_is_shown_all_of_a_hundred_long_facts(harness):
+    def handle(ctx):
+        ctx.facts.update({f"topic {number}.": "word " * 59 for number in range(100)})
+        ctx.state["response"] = "Noted."
+
+    chat = await harness.start(handle)
+    await harness.replies(await chat.direct("ana", "all about me"))
+    await chat.command("ana", "memory")
+    await until(lambda: WORDING.kept_choices in "".join(post.text for post in chat.private))
+    shown = "".join(post.text for post in chat.private)
+    assert all(f"topic {number}." in shown for number in range(100))
