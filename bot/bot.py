@@ -45,6 +45,7 @@ from .runtime import checks
 from .runtime.resources import health_from_outside
 from .runtime.runtime import Runtime, open_runtime
 from .runtime.shared import SharedRuntime
+from .runtime.standby import serve_when_needed
 
 GRACE_SECONDS = 20  # with the time to flush, under the 30 that systemd and Kubernetes commonly allow
 
@@ -187,9 +188,16 @@ class Bot:
         checks.check(self.profile)
         checks.check_added_adapters(self.profile)
 
-    def run(self) -> None:
-        """Serve the adapters until SIGTERM or Ctrl-C."""
-        _until_signalled(self.serve)
+    def run(self, standby: bool = False) -> None:
+        """Serve the adapters until SIGTERM or Ctrl-C. A `standby` does so only while no other bot is running."""
+        _until_signalled(self._serve_as_standby if standby else self.serve)
+
+    async def _serve_as_standby(self, on_ready: Callable[[], None]) -> None:
+        async def serve(profile: Profile) -> None:
+            self._profile = profile
+            await self.serve(on_ready)
+
+        await serve_when_needed(self._profile, serve)
 
     def run_worker(self, metrics_port: int | None = None) -> None:
         """Take the turns that `run` queues in PostgreSQL, until SIGTERM or Ctrl-C."""
@@ -299,9 +307,9 @@ class Bot:
     async def _store(self, request: requests.Request) -> str:
         runtime = self._runtime
         if runtime and not (runtime.is_stopped or self._for_invokes.is_in_use):
-            return await runtime.database.write(requests.store, request)
+            return await runtime.database.locking(request.to).write(requests.store, request)
         async with Database.of(self.settings) as database:
-            return await database.write(requests.store, request)
+            return await database.locking(request.to).write(requests.store, request)
 
     async def health(self) -> Health:
         """Try each of the bot's parts. A bot that is not running here connects to no platform for this."""

@@ -36,7 +36,7 @@ class LateResults:
             if self._database.url:
                 from ...memory.database.postgres import attempt_locks
 
-                await self._database.read(attempt_locks.hold, attempt.name)
+                await self._database.in_session(attempt_locks.hold, attempt.name)
             yield
         finally:
             # The task gets an empty context, because fencing refuses writes for a turn that this worker has lost.
@@ -53,7 +53,7 @@ class LateResults:
         if self._database.url:
             from ...memory.database.postgres import attempt_locks
 
-            await self._database.read(attempt_locks.release, attempt.name)
+            await self._database.in_session(attempt_locks.release, attempt.name)
 
     async def stop(self) -> None:
         await self._background.stop()

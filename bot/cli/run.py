@@ -54,9 +54,12 @@ async def _serve_demo(bot: "Bot") -> None:
         await stopped.wait()
 
 
-def run(config: ConfigFile = DEFAULT_CONFIG) -> None:
+def run(
+    config: ConfigFile = DEFAULT_CONFIG,
+    standby: Annotated[bool, typer.Option("--standby", help="On PostgreSQL, wait and take over.")] = False,
+) -> None:
     """Serve the adapters until SIGTERM."""
-    load_bot(config).run()
+    load_bot(config).run(standby)
 
 
 def worker(

@@ -65,6 +65,7 @@ def _lines(connection: Connection, handover: Handover, with_facts: bool, with_ep
     if not (with_facts or with_episodes):
         return {}
     reader = reader_of(connection, handover)
+    facts.require_locks(connection, reader)
     lines: dict[str, Any] = {}
     if with_facts:
         lines["facts"] = _fact_lines(facts.shown_to(connection, reader), reader.user_id)

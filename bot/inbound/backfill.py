@@ -139,7 +139,7 @@ class Backfill:
 
         async def in_its_turn() -> None:
             await self.before_turn(message.place)
-            await self._database.write_with_retry(inbox.release_early, message)
+            await self._database.locking(message.conversation).write_with_retry(inbox.release_early, message)
 
         self._background.start(in_its_turn())
 
@@ -164,7 +164,9 @@ class Backfill:
                     self._watermark = began
                     self._reads.clear()
                     with suppress(StorageError):
-                        await self._database.write(key_values.put, self._watermark_key, began)
+                        await self._database.locking(self._watermark_key).write(
+                            key_values.put, self._watermark_key, began
+                        )
         finally:
             self._cancel_reads()
             await self._background.stop()

@@ -14,6 +14,8 @@ from ...config.schema.settings import Settings
 from ...config.unicode import well_formed
 from ...config.wording import filled
 from ...memory.database import StorageError
+from ...memory.database.database import Writer
+from ...memory.database.prepared import fetch_ahead
 from ...memory.language import language_of
 from ...memory.masking import each_text, masked, masked_by_shape
 from ...memory.messages import ButtonPress, Deletion, Edit, Form, Incoming, Outgoing, SolvedThread, User
@@ -28,7 +30,7 @@ from ..admin.dispatch import RunningBot
 from ..handovers import edited_messages, proposing
 from ..handovers import updates as handover_updates
 from ..profile import Profile
-from ..turns import intake, overheard, remembering, screening
+from ..turns import debounce, intake, look_ups, overheard, remembering, screening
 from . import typed_commands, waits
 from .backfill import Backfill
 from .waits import PreparedPress, Wait
@@ -86,12 +88,12 @@ class EventReceiver:
         settings = self._settings
         if not await self._database.read(inbox.find, message.id):
             return
-        await self._database.write(remembering.drop_edited_out, message)
+        await self._writer_for(message).write(remembering.drop_edited_out, message)
         if not settings.staff.channel:
             return
         user = await self._profile.identify(self._adapters[platform_of(message.place)], message.user)
         text = await _masked(message.text[: settings.limits.message_characters], settings.memory.mask)
-        await self._database.write(
+        await self._writer_for(message).write(
             edited_messages.add, settings, message.model_copy(update={"user": user, "text": text})
         )
 
@@ -140,7 +142,7 @@ class EventReceiver:
             wait = waits.owner_of(event.button_id)
             if wait and wait.masks_forms:
                 values = each_text(values, lambda text: masked_by_shape(text, patterns))
-            return await self._database.write(inbox.add_press, event.model_copy(update={"values": values}))
+            return await self._database.locking().write(inbox.add_press, event.model_copy(update={"values": values}))
         message = await self._if_for_the_bot(event)
         if message is None:
             return None
@@ -157,7 +159,10 @@ class EventReceiver:
         if text != message.text:
             message = message.model_copy(update={"text": text})
         extras = each_text(well_formed(extras), lambda text: masked(text, patterns))
-        return await self._database.write(self._admit, message, is_too_long, extras)
+        return await self._writer_for(message).write(self._admit, message, is_too_long, extras)
+
+    def _writer_for(self, message: Incoming) -> Writer:
+        return self._database.locking(message.conversation, message.user.id)
 
     async def _if_for_the_bot(self, message: Incoming) -> Incoming | None:
         """Return the message if it may be meant for the bot, or else None.
@@ -176,7 +181,7 @@ class EventReceiver:
             user = await self._profile.identify(self._adapters[platform_of(message.place)], message.user)
             if is_channel_talk and user.is_among(self._settings.support_staff):
                 if message.replies_to:  # staff have answered it in the channel
-                    await self._database.write(runs.clear_staff_due, message.replies_to.conversation)
+                    await self._database.locking().write(runs.clear_staff_due, message.replies_to.conversation)
                 return None
             return message.model_copy(update={"user": user})
         return message
@@ -185,6 +190,7 @@ class EventReceiver:
         self, connection: Connection, message: Incoming, is_too_long: bool, extras: dict[str, Any]
     ) -> int | None:
         """Add a message to the inbox, unless it is erased or refused. Returns the number of its turn, if it has one."""
+        fetch_ahead(connection, look_ups.for_admitting, message)
         if self._is_from_before_erasure(connection, message):
             inbox.add_bare_id(connection, message.id)
             return None
@@ -199,6 +205,11 @@ class EventReceiver:
         if "state" not in extras and typed_commands.is_command(connection, self._profile, message):
             return inbox.add_command(connection, message)
         is_wanted = message.opens and self._settings.for_place(message.place).answer == "questions"
+        continued = None
+        if debounce.applies(self._profile, message) and not (extras or is_too_long):
+            continued = debounce.turn_continued_by(connection, self._settings, message)
+        if continued:
+            extras = {debounce.CONTINUES: True}
         turn = inbox.add_message(connection, message, is_wanted, **extras)
         if turn is None:
             # The backfill also brings what was written before the bot was called, and that is no takeover.
@@ -208,6 +219,8 @@ class EventReceiver:
                 inbox.add_bystander_message(connection, message)
         elif is_too_long:
             self._refuse_as_too_long(connection, message, turn)
+        elif continued:
+            debounce.start_over(connection, continued)
         return turn
 
     def _refuse_as_too_long(self, connection: Connection, message: Incoming, turn: int) -> None:
@@ -253,7 +266,7 @@ class EventReceiver:
         message = Incoming.model_validate(event.body)
         user = await self._profile.identify(adapter, message.user)
         message = message.model_copy(update={"user": user})
-        await self._database.write(self._apply_bystander_message, event, message)
+        await self._writer_for(message).write(self._apply_bystander_message, event, message)
 
     def _apply_bystander_message(self, connection: Connection, event: Event, message: Incoming) -> None:
         if not inbox.is_pending(connection, event.id):
@@ -268,7 +281,7 @@ class EventReceiver:
         prepared = PreparedPress(press)
         if wait:
             prepared = await wait.prepare(self._bot, adapter, press)
-        await self._database.write(self._apply_press, wait, prepared, event)
+        await self._database.locking(event.lane).write(self._apply_press, wait, prepared, event)
 
     def _apply_press(self, connection: Connection, wait: Wait | None, prepared: PreparedPress, event: Event) -> None:
         if not inbox.is_pending(connection, event.id):  # its person has been forgotten meanwhile

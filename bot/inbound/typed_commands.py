@@ -70,9 +70,11 @@ async def take(bot: RunningBot, adapter: Adapter, event: Event) -> None:
     message = Incoming.model_validate(event.body)
     found = _parsed(message.text)
     reply = None
-    if found and await bot.database.write(usage.admit, "commands", message.user.id, message.id, PER_MINUTE):
+    if found and await bot.database.locking(message.user.id).write(
+        usage.admit, "commands", message.user.id, message.id, PER_MINUTE
+    ):
         reply = await _reply(bot, adapter, message, found["name"], found["removal"] or "")
-    await bot.database.write(_finish, event, message, reply)
+    await bot.database.locking(event.lane).write(_finish, event, message, reply)
 
 
 async def _reply(bot: RunningBot, adapter: Adapter, message: Incoming, name: str, removal: str) -> Outgoing | None:
@@ -87,8 +89,9 @@ async def _reply(bot: RunningBot, adapter: Adapter, message: Incoming, name: str
     with suppress(Undeliverable):
         if message.audience is None:
             answer = Outgoing(text=await _answer(bot, message.user, name), verbatim=True)
-            for part in split(adapter, answer):
-                await adapter.post(message.place, part, new_id())
+            async with bot.database.while_lock_is_held():
+                for part in split(adapter, answer):
+                    await adapter.post(message.place, part, new_id())
         elif adapter.answers_privately_without_press:
             place = message.audience if message.opens else message.place  # a thread with no reply is not shown
             press = ButtonPress(id=message.id, place=place, user=message.user, button="")

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from ...adapters.adapter import Adapter, identify, look_up
 from ...config.addresses import as_person_id
 from ...config.errors import ConfigError
+from ...memory.database import locks
 from ...memory.messages import ButtonId, ButtonPress, Form, User
 from ...memory.queues.inbox import UNPROMPTED, Event, add_resume
 from ...memory.records import approvals, asks, handovers, runs
@@ -52,7 +53,7 @@ class Wait(ABC):
 
     @abstractmethod
     def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
-        """Act on a press. Returns False if the button's subject does not exist."""
+        """Act on a press, under the locks of its subject. Returns False if the button's subject does not exist."""
 
     async def prepare(self, bot: RunningBot, adapter: Adapter, press: ButtonPress) -> PreparedPress:
         """Do what cannot be done inside the transaction of `take_press`, such as asking the platform or a model."""
@@ -97,6 +98,7 @@ class _Approvals(Wait):
         press = prepared.press
         approval = approvals.find(connection, press.button_id.subject)
         if approval:
+            approvals.require_locks(connection, approval)
             approval_buttons.handle_press(
                 connection, profile.settings, profile.policies, approval, press, event.created, prepared.voters
             )
@@ -124,6 +126,7 @@ class _Questions(Wait):
     def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
         ask = asks.find(connection, prepared.press.button_id.subject)
         if ask:
+            locks.require(connection, ask.conversation, ask.asker_id)
             take = confirmations.press if prepared.press.button_id.choice in confirmations.CHOICES else questions.press
             take(connection, profile.settings.wording, ask, prepared.press, event.created)
         return ask is not None
@@ -177,6 +180,7 @@ class _Handovers(Wait):
     def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
         handover = handovers.find(connection, prepared.press.button_id.subject)
         if handover:
+            locks.require(connection, handover.conversation, handover.customer.id)
             handover_buttons.handle_press(
                 connection, profile.settings, profile.team, handover, prepared.press, event.id, prepared.for_handover
             )
@@ -202,6 +206,7 @@ class _Ratings(Wait):
     def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
         handover = handovers.find(connection, prepared.press.button_id.subject)
         if handover:
+            locks.require(connection, handover.conversation, handover.customer.id)
             rating.handle_press(connection, profile.settings, profile.team, handover, prepared.press)
         return handover is not None
 
@@ -225,6 +230,7 @@ class _Feedback(Wait):
     def take_press(self, connection: Connection, profile: Profile, prepared: PreparedPress, event: Event) -> bool:
         run = runs.find(connection, id=prepared.press.button_id.subject)
         if run:
+            locks.require(connection, run.conversation, run.user.id)
             feedback.handle_press(connection, profile.settings, profile.team, run, prepared.press, event.id)
         return run is not None
 

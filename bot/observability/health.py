@@ -128,7 +128,7 @@ async def monitor(
 async def check_database(database: Database) -> str:
     """Check that the database takes a write, and say how long that took."""
     began = time.monotonic()
-    await database.write(key_values.put, "health_checked", time.time())
+    await database.locking("health_checked").write(key_values.put, "health_checked", time.time())
     return f"wrote in {(time.monotonic() - began) * 1000:.0f} ms"
 
 

@@ -86,6 +86,9 @@ def _hook(kind: str, observers: Sequence[Observer]) -> Hook:
                 seen.outcome = "waiting" if isinstance(stop, Paused) else "refused"
                 raise
             except Exception as error:
+                if ctx.run.deadlines.is_cancelled:
+                    seen.outcome = "cancelled"
+                    raise
                 seen.outcome = "error"
                 seen.texts["error"] = describe(error)
                 cause = error.cause if isinstance(error, NodeFailed) else error

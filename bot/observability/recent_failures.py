@@ -84,5 +84,5 @@ class RecentFailures:
             known = await self._database.read(failures.recent)
             changes = {key: outcome for key, outcome in self._unstored.items() if outcome.problem or key in known}
             if changes:
-                await self._database.write(failures.store, changes)
+                await self._database.locking("failures").write(failures.store, changes)
             self._unstored = {}

@@ -24,7 +24,7 @@ async def is_spent(database: Database, settings: Settings) -> bool:
     today = await database.read(spent_day, settings)
     if today is None:
         return False
-    await database.write(_tell_staff_once, settings, today)
+    await database.locking("budget_spent").write(_tell_staff_once, settings, today)
     return True
 
 

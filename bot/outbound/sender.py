@@ -82,13 +82,17 @@ class OutboxSender:
                 longest_wait=LONGEST_WAIT_SECONDS,
             )
         except Undeliverable as error:
-            await self._database.write_with_retry(self._give_up, progress.entry, progress.posted, str(error))
+            await self._database.locking(entry.lane).write_with_retry(
+                self._give_up, progress.entry, progress.posted, str(error)
+            )
             if entry.kind in ("post", "replace", "alert", "event"):
                 self.outcomes.failed(_destination(entry), f"a message to {entry.lane} was refused. {error}")
             return
         if is_sent:
             self.outcomes.succeeded(_destination(entry))
-            await self._database.write_with_retry(self._record_sent, progress.entry, progress.posted)
+            await self._database.locking(entry.lane).write_with_retry(
+                self._record_sent, progress.entry, progress.posted
+            )
 
     async def _try(self, progress: _Progress) -> bool:
         """Make one attempt. Returns False if the entry has been erased since the last one."""
@@ -99,11 +103,12 @@ class OutboxSender:
                 return False
             progress.entry = current
         entry = progress.entry
-        if entry.kind != "file":
-            await self._send(entry, progress.posted, progress.may_have_arrived)
-        elif entry.target:  # an erasure takes the target away
-            settings = self._current_settings()
-            progress.posted.append(await self._files.send(settings, entry, progress.attempts))
+        async with self._database.while_lock_is_held():
+            if entry.kind != "file":
+                await self._send(entry, progress.posted, progress.may_have_arrived)
+            elif entry.target:  # an erasure takes the target away
+                settings = self._current_settings()
+                progress.posted.append(await self._files.send(settings, entry, progress.attempts))
         return True
 
     def _note_failure(self, progress: _Progress, error: Exception) -> None:
@@ -163,9 +168,13 @@ class OutboxSender:
             posted.append(found or await self.poster.post(entry.lane, part, key))
             may_have_arrived = False
             if len(kept + posted) < len(parts):
-                await self._database.write_with_retry(outbox.record, entry.id, list(posted), "pending")
+                await self._database.locking(entry.lane).write_with_retry(
+                    outbox.record, entry.id, list(posted), "pending"
+                )
         if target and kept + posted != target.posted:
-            await self._database.write_with_retry(self._record_edited_parts, entry, target, kept, list(posted))
+            await self._database.locking(entry.lane).write_with_retry(
+                self._record_edited_parts, entry, target, kept, list(posted)
+            )
 
     async def _is_posted_again(self, edit: OutboxEntry, target: OutboxEntry | None) -> bool:
         """Whether an edit becomes a new post. It does on a platform that cannot edit, if it shows anything new."""

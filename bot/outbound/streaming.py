@@ -72,7 +72,7 @@ class Preview:
             without_links = LINK.sub(lambda link: link[1] or "…", text)
             first = split(self._adapter, Outgoing(text=without_links + " …"))[0]
             with suppress(StorageError):
-                await self._database.write(self._store, first)
+                await self._database.locking(self._run.conversation).write(self._store, first)
             self._shown = text
 
     def _store(self, connection: Connection, part: Outgoing) -> None:

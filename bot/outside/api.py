@@ -44,7 +44,9 @@ class _Api:
             return _error(429, problem, {"Retry-After": str(wait)})
         try:
             checked = await self._checked(request)
-            return web.json_response({"id": await self._bot.database.write(requests.store, checked)}, status=202)
+            return web.json_response(
+                {"id": await self._bot.database.locking(checked.to).write(requests.store, checked)}, status=202
+            )
         except requests.KeyReused as error:
             return _error(409, error.problem)
         except ConfigError as error:

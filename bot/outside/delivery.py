@@ -41,7 +41,9 @@ async def take(database: Database, current_profile: CurrentProfile, adapter: Ada
         return await database.write(_give_up, current_profile(), event, describe(error))
     if "state" in event.body and user is not recipients.NOBODY:
         user = await look_up(adapter, user, current_profile().team)
-    await database.write(_carry_out, current_profile(), event, destination, user)
+    await database.locking(event.lane, destination.conversation, user.id).write(
+        _carry_out, current_profile(), event, destination, user
+    )
 
 
 def _carry_out(connection: Connection, profile: Profile, event: Event, destination: Destination, user: User) -> None:

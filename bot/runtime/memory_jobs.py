@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 
 from sqlalchemy import Connection
 
@@ -18,6 +19,10 @@ from ..profile import CurrentProfile
 
 PAUSE_SECONDS = 2
 RETRY_SECONDS = 60
+EMBEDDING_SECONDS = 1
+MEASURED_SECONDS = 0.1
+BUSY_SHARE = 0.5  # of one core
+LONGEST_PUT_OFF_SECONDS = 20
 FEWEST_TURNS = 4  # so that a summary costs one call in several turns
 MOST_TURNS = 30
 LONGEST_SUMMARY = 2000
@@ -37,6 +42,7 @@ class MemoryJobs:
         self._recall = recall
         self._current_profile = current_profile
         self._active: set[str] = set()
+        self._embedded_at = time.monotonic()
 
     def note_turn(self, conversation: str) -> None:
         """Note that a conversation has had a turn, so that its summary is updated if that is due."""
@@ -44,18 +50,29 @@ class MemoryJobs:
             self._active.add(conversation)
 
     async def run(self, embeds: bool = True) -> None:
-        """Run until cancelled. Each process summarises the turns that it ran, and one process `embeds` for all."""
+        """Run until cancelled. Each process summarises the turns that it ran. It `embeds` only when it is idle."""
         while True:
             await asyncio.sleep(PAUSE_SECONDS)
             profile = self._current_profile()
             try:
                 while profile.summariser and self._active:
                     await self._summarise(profile.settings, profile.summariser, self._active.pop())
-                while embeds and profile.uses_recall and await self._recall.embed_new():
-                    pass
+                if embeds and profile.uses_recall:
+                    await self._embed_while_idle()
             except Exception as error:
                 log.warning("Long-term memory was not updated: %s", describe(error))
                 await asyncio.sleep(RETRY_SECONDS)
+
+    async def _embed_while_idle(self) -> None:
+        """Embed new messages a second at a time, until none is left or turns need the processor.
+
+        A process that is always busy still embeds now and then.
+        """
+        while await _is_idle() or time.monotonic() - self._embedded_at > LONGEST_PUT_OFF_SECONDS:
+            self._embedded_at = time.monotonic()
+            while time.monotonic() - self._embedded_at < EMBEDDING_SECONDS:
+                if not await self._recall.embed_new():
+                    return
 
     async def _summarise(self, settings: Settings, model: Model, conversation: str) -> None:
         """Add the turns that have left the window to the conversation's summary, if there are enough of them."""
@@ -74,5 +91,12 @@ class MemoryJobs:
             tokens = (answer.input_tokens, answer.output_tokens)
             usage.record_tokens(connection, new_lines[-1].turn, "", answer.model, tokens)
 
-        await self._database.write(store)
+        await self._database.locking(conversation).write(store)
         self._active.add(conversation)
+
+
+async def _is_idle() -> bool:
+    """Watch this process for a moment, and return whether it has left the processor mostly free."""
+    began, used = time.monotonic(), time.process_time()
+    await asyncio.sleep(MEASURED_SECONDS)
+    return time.process_time() - used < BUSY_SHARE * (time.monotonic() - began)

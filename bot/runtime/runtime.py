@@ -144,6 +144,10 @@ class Runtime:
         """The platforms on which conversations can take place."""
         return list(self.platforms)
 
+    @property
+    def _has_workers(self) -> bool:
+        return any(map(self.database.has_workers_for, self.platforms))
+
     def session(self, platform: str = LOCAL) -> LocalSession:
         """A way to talk to the bot from inside this process, on the local platform or the playground."""
         queues = self.platforms[platform].queues
@@ -188,7 +192,7 @@ class Runtime:
         for platform in self.platforms.values():
             platform.start_turns()
         self._supervise(self._keep_time())
-        self._supervise(resources.memory_jobs.run())
+        self._supervise(resources.memory_jobs.run(embeds=not self._has_workers))
         self._supervise(resources.failures.run())
         self._supervise(self._turns.stop_cancelled_runs())
         self._supervise(self.eraser.run(lambda: self.profile.policies, self.platform_names))
@@ -234,7 +238,7 @@ class Runtime:
 
     async def _monitor_health(self) -> None:
         interval = self.profile.settings.health.check_interval
-        if any(map(self.database.has_workers_for, self.platforms)):
+        if self._has_workers:
             log.info("Turns are queued in PostgreSQL, and taken by `sayso worker`.")
             await asyncio.sleep(interval)  # workers start beside this process, and staff need no alert about that
         await health.monitor(self.health, interval, self._tell_staff)

@@ -6,14 +6,19 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 
+from sqlalchemy import Connection
+
 from ...adapters.adapter import Adapter, CanLogIn
 from ...adapters.background import Background
 from ...config.addresses import platform_of
 from ...config.errors import ConfigError, SaysoError, describe
 from ...memory.database import key_values
 from ...memory.database.postgres import jobs
+from ...memory.database.prepared import fetch_ahead
 from ...memory.database.signals import queue_name
+from ...memory.history.long_term import Share
 from ...memory.queues import inbox
+from ...memory.queues.inbox import Event
 from ...memory.queues.job_worker import run_jobs
 from ..profile import Profile
 from ..retrying import until_it_works
@@ -78,18 +83,19 @@ class _Worker:
         )
         self._crash_guard = CrashGuard(self._database, resources.current_settings)
         self._is_stopping = False
+        self._id: int | None = None
 
     async def serve(self, grace: float, on_ready: Callable[[], None]) -> None:
         settings = self._resources.current_settings()
         last_reload = await self._database.read(key_values.get, reload.RELOADED_KEY)
         background = Background()
-        background.start(self._resources.memory_jobs.run(embeds=False))
+        background.start(self._resources.memory_jobs.run())
         background.start(self._resources.failures.run())
         background.start(self._turns.stop_cancelled_runs())
         background.start(self._follow(last_reload))
         names = [queue_name(platform, "turns") for platform in self._adapters]
         most = settings.limits.concurrent_turns
-        working = asyncio.create_task(run_jobs(self._database, names, self._work, most, grace))
+        working = asyncio.create_task(run_jobs(self._database, names, self._work, most, grace, self._note_id))
         try:
             on_ready()
             log.info("A worker of %s is ready, for %d turns at a time", settings.name, most)
@@ -100,11 +106,16 @@ class _Worker:
             await asyncio.wait([working], timeout=grace + PUT_BACK_SECONDS)
             await background.stop()
 
+    def _note_id(self, worker_id: int) -> None:
+        self._id = worker_id
+
     async def _follow(self, last_reload: float | None) -> None:
-        """Reload whenever `sayso run` has, and keep count of the workers that share a platform's limit on edits."""
+        """Reload whenever `sayso run` has. Also share out a platform's limit on edits, and the messages to embed."""
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            self._turns.share_edits_among(await self._database.read(jobs.count_workers))
+            position, count = await self._database.read(jobs.share_of, self._id)
+            self._turns.share_edits_among(count)
+            self._resources.recall.embed_only(Share(position, count))
             reloaded = await self._database.read(key_values.get, reload.RELOADED_KEY)
             if reloaded == last_reload:
                 continue
@@ -120,15 +131,26 @@ class _Worker:
         It stops at a message that is marked as early, which gets a new job when the backfill lets it through.
         """
         run_turn = partial(self._turns.run, self._adapters[platform_of(queue)])
-        while waiting := await self._database.read(inbox.waiting_in, lane, 1):
-            event = waiting[0]
-            if inbox.EARLY in event.body:
-                break
+        while True:
+            waiting, is_index_ready = await self._database.read(_next_in, lane)
+            if not waiting or inbox.EARLY in waiting[0].body:
+                return True
             if self._is_stopping:
                 return False
-            if self._resources.documents and not await self._database.read(key_values.get, key_values.INDEX_READY):
+            if self._resources.documents and not is_index_ready:
                 await asyncio.sleep(POLL_SECONDS)
                 continue
-            await self._crash_guard.run(event, was_begun, run_turn)
+            await self._crash_guard.run(waiting[0], was_begun, run_turn)
+            if len(waiting) == 1:  # whatever has come since has a job of its own
+                return True
             was_begun = False
-        return True
+
+
+def _next_in(connection: Connection, lane: str) -> tuple[list[Event], bool]:
+    """Return a conversation's first two waiting events, and whether the bot has its documents indexed."""
+
+    def look_up(_: Connection) -> tuple[list[Event], bool]:
+        return inbox.waiting_in(connection, lane, 2), bool(key_values.get(connection, key_values.INDEX_READY))
+
+    fetch_ahead(connection, look_up)
+    return look_up(connection)

@@ -39,12 +39,12 @@ class CrashGuard:
         lock = self._retry_lock if event.attempts else nullcontext()
         async with lock:
             if was_begun:
-                await self._database.write(inbox.count_attempt, event.id)
+                await self._database.locking(event.lane).write(inbox.count_attempt, event.id)
             try:
                 await work(event)
             except asyncio.CancelledError:
                 with suppress(SaysoError):
-                    await self._database.write(inbox.forget_attempts, event.id)
+                    await self._database.locking(event.lane).write(inbox.forget_attempts, event.id)
                 raise
 
     def _set_aside(self, connection: Connection, event: Event) -> None:

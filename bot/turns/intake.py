@@ -26,6 +26,7 @@ from ...memory.queues.inbox import Event
 from ...memory.records import flags, tombstones
 from ..profile import Profile
 from . import debounce
+from .debounce import Piece
 from .files import FileReader, Wanted
 
 EARLIER_LINES = 20  # the most messages that are read from a thread before the bot's first mention
@@ -40,13 +41,14 @@ log = logging.getLogger(__name__)
 class WholeMessage:
     """A message with all that belongs to it.
 
-    `joined` are the later events that continue it. `earlier` are the messages before it that the history lacks.
+    `pieces` are the messages that it was joined from, if it can be continued.
+    `earlier` are the messages before it that the history lacks.
     `files` are its own, and also the images and unreadable files of those earlier ones.
     `is_documented` is set for a statement in a channel that the documents are about.
     """
 
     message: Incoming
-    joined: Sequence[int] = ()
+    pieces: Sequence[Piece] = ()
     earlier: Sequence[Incoming] = ()
     files: Sequence[AttachedFile] = ()
     images: Sequence[Image] = field(default=(), repr=False)
@@ -58,6 +60,11 @@ class WholeMessage:
     def input(self) -> str:
         """What the flow gets as `state["input"]`: the text, or with no text the names of the files."""
         return self.message.text or attachments.labels(self.files)
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether a further message could join it."""
+        return bool(self.pieces) and debounce.is_open_ended(self.pieces)
 
     @property
     def needs_answer(self) -> bool:
@@ -79,9 +86,10 @@ class Intake:
 
     async def gather(self, profile: Profile, adapter: Adapter, event: Event, message: Incoming) -> WholeMessage:
         user = await profile.identify(adapter, message.user)
-        joined: list[int] = []
-        if debounce.applies(profile, message):
-            message, joined = await debounce.with_continuations(self._database, profile.settings, event)
+        pieces = [Piece(event.id, message)] if debounce.applies(profile, message) else []
+        if pieces and debounce.is_open_ended(pieces):
+            pieces = await self._database.read(debounce.waiting_pieces, profile.settings, pieces[0])
+            message = debounce.joined(pieces)
         earlier = await self._earlier(profile, adapter, message)
         if earlier and profile.services.intents.by_words(message.text).intent == "above":
             message = message.model_copy(update={"text": ""})  # it says no more than a bare mention does
@@ -104,7 +112,7 @@ class Intake:
             intent = "person"
         is_statement = intent is None and triaged.topic in ("other", "off topic") and not is_question(text)
         is_documented = is_statement and await _is_documented(profile, message)
-        return WholeMessage(message, joined, earlier, files, images, intent, triaged, is_documented)
+        return WholeMessage(message, pieces, earlier, files, images, intent, triaged, is_documented)
 
     async def _earlier(self, profile: Profile, adapter: Adapter, message: Incoming) -> list[Incoming]:
         """Return what the message follows on and the history lacks: the thread so far, and what it replies to."""

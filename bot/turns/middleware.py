@@ -25,7 +25,7 @@ async def admit(database: Database, limit_name: str, per_minute: int, run: Run) 
     """
     if run.conversation.is_resumed:
         return
-    is_admitted = await database.write(usage.admit, limit_name, run.user.id, run.id, per_minute)
+    is_admitted = await database.locking(run.user.id).write(usage.admit, limit_name, run.user.id, run.id, per_minute)
     if not is_admitted:
         raise TooFast(filled(run.wording.too_fast, limit=per_minute))
 
@@ -57,7 +57,7 @@ def cache(database: Database, seconds: float) -> Hooks:
             return Answer(text, model="cache")
         answer: Answer = await call_next()
         if not answer.tool_calls:
-            await database.write(usage.cache_answer, key, ctx.user.id, ctx.run.id, answer.text, seconds)
+            await database.locking().write(usage.cache_answer, key, ctx.user.id, ctx.run.id, answer.text, seconds)
         return answer
 
     return {"model": (cached,)}

@@ -14,8 +14,9 @@ from ...memory import checkpoints
 from ...memory.checkpoints import (
     Checkpoint,
     Result,
-    Usage,
 )
+from ...memory.database import locks
+from ...memory.database.prepared import fetch_ahead
 from ...memory.history import long_term, transcript
 from ...memory.maintenance.erasure import Erasure
 from ...memory.messages import Message, Outgoing
@@ -30,7 +31,7 @@ from ..approvals import confirmations, draft_mode, opening, questions, recheck, 
 from ..handovers import lifecycle as handover_lifecycle
 from ..outbound import replies
 from ..profile import Profile
-from . import cancel, ending, feedback, remembering, screening
+from . import cancel, debounce, ending, feedback, look_ups, remembering, screening
 from .ending import TurnResult, latest_sorted
 from .intake import WholeMessage
 
@@ -70,8 +71,10 @@ class Recorder:
         """Begin a turn: screen the message, create or find its run, and load what the flow needs.
 
         Returns None if the flow is not to run, as when an earlier turn has already acted on this event's decision.
-        Returns "outdated" if a piece of the message has been deleted since it was gathered.
+        Returns "outdated" if a piece of the message has come or been deleted since it was gathered.
         """
+        if whole:
+            fetch_ahead(connection, look_ups.for_screening, event, whole.message)
         if not inbox.is_next(connection, event):  # erased, or a late or released event now comes before it
             return None
         quoted = None
@@ -81,10 +84,10 @@ class Recorder:
             if reason:  # for example, its author has been blocked since it was stored
                 inbox.finish(connection, event.id, ignored=reason)
                 return None
-            if not all(inbox.is_pending(connection, other) for other in whole.joined):
+            if whole.pieces and debounce.waiting_pieces(connection, self._settings, whole.pieces[0]) != whole.pieces:
                 return "outdated"
-            for other in whole.joined:
-                inbox.finish(connection, other, joined=event.id)
+            for other in whole.pieces[1:]:
+                inbox.finish(connection, other.id, joined=event.id)
             index = self._profile.services.index
             whole = screening.with_language(connection, whole, event.id, index.languages if index else ())
             whole, quoted = screening.with_thread(connection, self._settings, whole, event.id)
@@ -92,6 +95,10 @@ class Recorder:
             if first_steps is None:
                 return None
         run = self._run_of(connection, event, whole, quoted)
+        locks.require(connection, run.conversation, run.user.id)
+        if whole:  # after a crash, the run goes on
+            kept = debounce.to_keep(whole.pieces) if _may_start_over(connection, event, run, whole, first_steps) else {}
+            inbox.rewrite(connection, event.id, "resume", {"run": run.id} | kept)
         if whole and run.turn != event.id:  # what was known of the run's earlier message no longer holds
             first_steps.insert(0, checkpoints.SORTED.at(str(event.id), {}))
         self.save(connection, run, event.id, first_steps)
@@ -127,6 +134,7 @@ class Recorder:
     ) -> TurnInput:
         """Load what the flow needs. A new message also gets the team's notice, once in each conversation."""
         window = self._profile.widest_window
+        fetch_ahead(connection, look_ups.for_the_flow, run, event.id, window)
         turns = transcript.window(connection, run.conversation, event.id, window, run.user.id)
         summary = long_term.summary(connection, run.conversation) if len(turns) == window else ""
         instructions = list(filter(None, [self._settings.for_place(run.place).instructions]))
@@ -227,11 +235,10 @@ class Recorder:
         else:
             feedback.note_remark(connection, self._settings, message, event.id, whole.intent)
             state = event.body.get("state", {"input": whole.input})
-            run = runs.create(connection, event.id, message, state, quoted)
+            run = runs.create(connection, event.id, message, state, quoted, event.body.get(debounce.STARTED_AS))
         if inbox.RESTORED in event.body:
             runs.append(connection, run.id, [checkpoints.RESTORED.at()])
         screening.add_to_history(connection, self._settings, run, event.id, whole, quoted)
-        inbox.rewrite(connection, event.id, "resume", {"run": run.id})  # after a crash, the run goes on
         return run
 
     def save(
@@ -261,6 +268,19 @@ class Recorder:
             inbox.forget_attempts(connection, turn)
         return decisions
 
+    def save_unless_undone(
+        self, connection: Connection, run: StoredRun, turn: int, steps: list[Checkpoint], is_continued: bool
+    ) -> list[Checkpoint] | None:
+        """`save`, for a turn that can start over. If it has, return None, and keep only the count of its tokens."""
+        if runs.exists(connection, run.id):
+            return self.save(connection, run, turn, steps, is_continued)
+        self._count_tokens(connection, run, turn, steps)
+        return None
+
+    def _count_tokens(self, connection: Connection, run: StoredRun, turn: int, steps: list[Checkpoint]) -> None:
+        for used in checkpoints.USAGE.values(steps):
+            usage.record_tokens(connection, turn, run.id, used["model"], used["tokens"])
+
     def _take_effect(self, connection: Connection, run: StoredRun, turn: int, step: Checkpoint) -> Checkpoint | None:
         """Store the effect of a step, such as a message or a card. Returns its decision, if that is made at once."""
         match step.kind:
@@ -276,8 +296,7 @@ class Recorder:
                 is_in_doubt = checkpoints.is_about_an_attempt(step.key)
                 alerts.about_run(connection, self._settings, run, step.value, is_urgent=is_in_doubt)
             case "usage":
-                used: Usage = step.value
-                usage.record_tokens(connection, turn, run.id, used["model"], used["tokens"])
+                self._count_tokens(connection, run, turn, [step])
             case "result":
                 outcome: Result = step.value
                 requests.record_result(
@@ -307,11 +326,12 @@ class Recorder:
 
     def end(
         self, connection: Connection, event: Event, run: StoredRun, steps: list[Checkpoint], result: TurnResult
-    ) -> None:
-        """End a turn: save its last steps and its reply, and mark its event as done."""
+    ) -> bool:
+        """End a turn: save its last steps and its reply, and mark its event as done. False if its run is gone."""
+        fetch_ahead(connection, look_ups.for_the_end, run, event.id)
         current = runs.find(connection, id=run.id)
-        if current is None:  # its asker has been forgotten meanwhile
-            return
+        if current is None:  # its asker has been forgotten meanwhile, or it starts over
+            return False
         self.save(connection, run, event.id, steps)
         was_interrupted = current.is_cancelled and result.status != "done"
         is_closed = was_interrupted and self._closes_cancelled(connection, run, event)
@@ -319,6 +339,17 @@ class Recorder:
             ending.end_turn(connection, self._settings, event, run, result)
         if current.to_erase:  # the next turn must not see it, though the run stays until its reply is sent
             Erasure(connection).erase_history_of([run.id])
+        return True
+
+
+def _may_start_over(
+    connection: Connection, event: Event, run: StoredRun, whole: WholeMessage, first_steps: list[Checkpoint]
+) -> bool:
+    """Whether a further piece may undo this turn. It may not once the message has answered an Ask, or gone to staff."""
+    if not whole.is_open_ended or run.turn != event.id:
+        return False
+    is_with_staff = latest_sorted(first_steps).get("is_passed_on") or handovers.open_in(connection, run.conversation)
+    return not is_with_staff and event.body.keys().isdisjoint(["state", inbox.RESTORED])
 
 
 def _lets_it_act(event: Event) -> bool:

@@ -2,14 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from ...adapters.adapter import Adapter, CanEdit, CanShowWorking
 from ...agents import NodeFailed
-from ...agents.flow.errors import Paused, Refused, TooManyToolCalls
+from ...agents.flow.errors import Cancelled, Paused, Refused, TooManyToolCalls
 from ...agents.flow.journal import Journal
 from ...agents.flow.reply import final_reply, recorded_replies, sources_for
 from ...agents.flow.run import Conversation, Run
@@ -34,14 +34,14 @@ from ..approvals import draft_mode, recheck
 from ..handovers import saving
 from ..outbound.streaming import Pace, Preview
 from ..profile import CurrentProfile, Profile
-from . import remembering
+from . import debounce, remembering
 from .ending import TurnResult, latest_sorted
 from .feedback import buttons_for_answer
 from .intake import Intake, WholeMessage
 from .middleware import TooFast
 from .recorder import Recorder, TurnInput
 
-CANCEL_POLL_SECONDS = 0.5
+CANCEL_POLL_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +102,7 @@ class TurnRunner:
             self._paces = {}
 
     async def stop_cancelled_runs(self) -> None:
-        """Stop each run of this process that has been cancelled or erased. It polls until it is cancelled itself.
+        """Stop each run of this process that has been cancelled, erased or undone. It polls until cancelled itself.
 
         It has to poll, because any process can cancel or erase a run in the database.
         """
@@ -119,6 +119,7 @@ class TurnRunner:
         profile = self._current_profile()
         recorder = Recorder(profile)
         message = Incoming.model_validate(event.body) if event.kind == "message" else None
+        writer = self._database.locking(event.lane, message.user.id if message else event.lane)
         working_indicator = nullcontext()
         if message and isinstance(adapter, CanShowWorking) and _expects_answer(profile, message):
             working_indicator = adapter.working(message)
@@ -129,7 +130,7 @@ class TurnRunner:
                 if message:
                     whole = await self._intake.gather(profile, adapter, event, message)
                 waited = await recheck.approvals_that_waited(self._database, profile.policies, self._adapters, event)
-                turn_input = await self._database.write(recorder.begin, event, whole, waited)
+                turn_input = await writer.write(recorder.begin, event, whole, waited)
             if turn_input:
                 invoke_result = await self._execute(profile, recorder, adapter, event, turn_input, whole)
             else:
@@ -151,9 +152,17 @@ class TurnRunner:
     ) -> InvokeResult:
         """Run the flow, saving each step, and then save how the turn ended."""
         stored = turn_input.run
+        writer = self._database.locking(stored.conversation, stored.user.id)
 
-        def write(steps: list[Checkpoint]) -> Awaitable[list[Checkpoint]]:
-            return self._database.write_with_retry(recorder.save, stored, event.id, steps, event.kind == "resume")
+        may_start_over = debounce.PIECES in event.body or bool(whole and whole.is_open_ended)
+        save = recorder.save_unless_undone if may_start_over else recorder.save
+
+        async def write(steps: list[Checkpoint]) -> list[Checkpoint]:
+            decisions = await writer.write_with_retry(save, stored, event.id, steps, event.kind == "resume")
+            if decisions is None:
+                run.deadlines.cancel()
+                raise Cancelled
+            return decisions
 
         journal = Journal(write, turn_input.steps)
         is_draft_mode = draft_mode.is_on(profile.settings, stored.place, turn_input.steps)
@@ -203,10 +212,10 @@ class TurnRunner:
             if preview:
                 preview.stop()
         result = _completed(result, journal, known, event.id)
-        await self._database.write_with_retry(recorder.end, event, stored, journal.take_unwritten(), result)
-        self._on_turn_end(stored.conversation)
-        if invoke_result.error and result.error:
-            self.on_failure(invoke_result.error)
+        if await writer.write_with_retry(recorder.end, event, stored, journal.take_unwritten(), result):
+            self._on_turn_end(stored.conversation)
+            if invoke_result.error and result.error:
+                self.on_failure(invoke_result.error)
         return invoke_result
 
     def _preview(self, adapter: Adapter, run: StoredRun, turn: int) -> Preview | None:

@@ -327,7 +327,8 @@ class Settings(Section):
     access: AccessSettings = AccessSettings()
     draft: bool = Field(default=False, description="Staff approve each answer before it is sent.")
     gather: Delay = Field(
-        default=2, description="How long an agent waits for a further message, when a message does not end with `?`."
+        default=2,
+        description="An agent joins waiting messages that were written this close together. 0 joins none.",
     )
     wording: Annotated[Wording, PlainValidator(_wording)] = Field(
         default=Wording(), description="Your own [sentences](wording.md), by name or by language and name."

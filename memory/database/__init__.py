@@ -1,7 +1,8 @@
 """Connections, transactions and the schema.
 
 database.py        Database: `read` and `write` run a function of a connection, and a write is one transaction
-group_commit.py    runs all waiting writes in one commit
+group_commit.py    runs waiting calls in groups, so that writes share a commit
+locks.py           what a write locks on PostgreSQL
 backend.py         what SQLite and PostgreSQL each provide
 sqlite.py          the SQLite backend
 postgres/          the PostgreSQL backend

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from ...config.errors import SaysoError
 from . import key_values, migrations
+from .locks import WIDE, Locks
 
 T = TypeVar("T")
 DbFunction = Callable[[Connection], T]
@@ -28,6 +29,10 @@ class Backend(ABC):
     connection: Connection
     is_closing = False
 
+    async def check_route(self) -> None:
+        """Raise if the way to the database is one that sayso cannot work with. Call it once, before `open`."""
+        return
+
     @abstractmethod
     async def open(self, stack: AsyncExitStack) -> None:
         """Connect, and leave it to `stack` to close the connection."""
@@ -41,8 +46,8 @@ class Backend(ABC):
         """Run the job without starting a transaction."""
 
     @abstractmethod
-    def write(self, job: DbFunction[T]) -> T:
-        """Run the job in one transaction, while no other connection writes."""
+    def write(self, job: DbFunction[T], names: Locks = WIDE) -> T:
+        """Run the job in one transaction, while no other connection writes under any of these locks."""
 
     @abstractmethod
     def storage_error(self, error: Exception) -> StorageError | None:

@@ -1,20 +1,21 @@
-"""A bot's database, with one reading connection and one writer that commits in groups."""
+"""A bot's database: connections that read, and connections that write and commit in groups."""
 
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self
+from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, Self
 
 from sqlalchemy import Connection
 
 from ...config.schema.settings import Settings
 from . import location_check
 from .backend import Backend, DbFunction, StorageError, T
-from .group_commit import GroupCommitter, PendingCall
+from .group_commit import GroupCommitter, PendingCall, locks_of
 from .lock import is_in_use, locked
+from .locks import EVERYTHING, LockNeeded, Locks
 from .signals import is_for_workers, queue_name
 from .sqlite import SqliteBackend
 from .upgrade import bring_up_to_date
@@ -26,11 +27,46 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 
 LOG_OUTAGE_EVERY_SECONDS = 10
+WRITERS, READERS = 3, 2  # the connections of a bot or a worker on PostgreSQL. Any other Database has one of each.
 
-fencing_check: ContextVar[DbFunction[None] | None] = ContextVar("guard", default=None)
-"""Runs first in each write of this task, and raises if the task may no longer write."""
+
+class Fence(NamedTuple):
+    """What limits a task's writes: `check` raises if it may no longer write, and stays true under the lock `name`."""
+
+    name: str
+    check: DbFunction[None]
+
+
+fence: ContextVar[Fence | None] = ContextVar("fence", default=None)
 
 log = logging.getLogger(__name__)
+
+
+class Writer:
+    """Runs writes under a set of locks. `Database.locking` makes one."""
+
+    def __init__(self, committer: GroupCommitter, names: Locks, waits_out_outages: bool) -> None:
+        self._committer = committer
+        self._names = names
+        self._waits_out_outages = waits_out_outages
+
+    def write(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> Awaitable[T]:
+        """Call `job` in a transaction, and return its result once its changes are on disk.
+
+        Either all of its changes are saved, or none. Cancelling the caller does not stop it.
+        """
+        return self._submit(job, args, kwargs, self._waits_out_outages)
+
+    def write_with_retry(
+        self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        """Like `write`, but wait out a full disk or an outage. Use it to record what has already happened."""
+        return self._submit(job, args, kwargs, True)
+
+    def _submit(self, job: Callable[..., T], args: Any, kwargs: Any, retries: bool) -> Awaitable[T]:
+        own = fence.get()
+        names = self._names | {own.name} if own else self._names
+        return self._committer.submit(PendingCall(job, args, kwargs, own and own.check, retries, names))
 
 
 class Database:
@@ -67,19 +103,26 @@ class Database:
         async with AsyncExitStack() as stack:
             if self._is_exclusive:
                 stack.enter_context(locked(self.data_dir))
-            self._writing = self._new_backend()
-            self._reading = self._new_backend()
-            self._writer = GroupCommitter(self._writing, self._commit, self.log_outage, self._signal)
-            self._reader = GroupCommitter(self._reading, self._read_each, self.log_outage)
-            for backend, committer in ((self._writing, self._writer), (self._reading, self._reader)):
+            is_pooled = self.url and (self._is_exclusive or self._waits_out_outages)
+            writers = [self._new_backend() for _ in range(WRITERS if is_pooled else 1)]
+            readers = [self._new_backend() for _ in range(READERS if is_pooled else 1)]
+            self._first_reader = readers[0]
+            await self._first_reader.check_route()
+            for backend in (*writers, *readers):
                 await backend.open(stack)
-                stack.push_async_callback(committer.finish)
+            self._writer = GroupCommitter(writers, _commit, self.log_outage, self._signal)
+            self._reader = GroupCommitter(readers, _read_each, self.log_outage)
+            self._session = GroupCommitter(readers[:1], _read_each, self.log_outage)
             if self.url and self._is_exclusive:
                 from .postgres.listener import Listener
 
                 self._listener = await stack.enter_async_context(Listener(self.url, self._notify))
+            for committer in (self._writer, self._reader, self._session):
+                stack.push_async_callback(committer.finish)
             # Never retried, so that a database which is down at the start is reported.
-            await self._reader.submit(PendingCall(self._upgrade, (), {}, None, False))
+            await self._session.submit(PendingCall(self._upgrade, (), {}, None, False))
+            if self._listener:
+                await self._listener.begin_term()
             self._stack = stack.pop_all()
         return self
 
@@ -87,7 +130,7 @@ class Database:
         await self._stack.aclose()
 
     def _upgrade(self, _: Connection) -> None:
-        bring_up_to_date(self._reading, self.data_dir)
+        bring_up_to_date(self._first_reader, self.data_dir)
 
     def _new_backend(self) -> Backend:
         if self.url is None:
@@ -112,6 +155,10 @@ class Database:
         if self._listener:
             await self._listener.until_lock_is_lost()
 
+    def while_lock_is_held(self) -> AbstractAsyncContextManager[None]:
+        """Wrap a send. It waits until no other bot can be sending, and is cut off if that is no longer sure."""
+        return self._listener.lease.guard() if self._listener else nullcontext()
+
     def subscribe(self, queue: str, wake: Callable[[], None]) -> None:
         """Call `wake` after each commit that adds to this queue. On PostgreSQL that includes other processes'."""
         self._subscribers[queue] = wake
@@ -121,21 +168,26 @@ class Database:
         return self.url is not None and is_for_workers(queue_name(platform, "turns"))
 
     async def read(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Call `job` with the reading connection and these arguments, and return its result."""
+        """Call `job` with a reading connection and these arguments, and return its result."""
         return await self._reader.submit(PendingCall(job, args, kwargs, None, self._waits_out_outages))
 
-    async def write(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Call `job` in a transaction, and return its result once its changes are on disk.
+    async def in_session(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Like `read`, but always on the same connection, as a lock that outlasts a transaction needs."""
+        return await self._session.submit(PendingCall(job, args, kwargs, None, self._waits_out_outages))
 
-        Either all of its changes are saved, or none. Cancelling the caller does not stop it.
-        """
-        return await self._writer.submit(PendingCall(job, args, kwargs, fencing_check.get(), self._waits_out_outages))
+    def locking(self, *names: str) -> Writer:
+        """Return a Writer whose writes run beside all those that lock other names. `locks.py` has the rules."""
+        return Writer(self._writer, frozenset(names), self._waits_out_outages)
+
+    async def write(self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """`Writer.write`, while nothing else writes."""
+        return await self.locking(EVERYTHING).write(job, *args, **kwargs)
 
     def write_with_retry(
         self, job: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> Awaitable[T]:
-        """Like `write`, but wait out a full disk or an outage. Use it to record what has already happened."""
-        return self._writer.submit(PendingCall(job, args, kwargs, fencing_check.get(), True))
+        """`Writer.write_with_retry`, while nothing else writes."""
+        return self.locking(EVERYTHING).write_with_retry(job, *args, **kwargs)
 
     def log_outage(self, error: StorageError) -> None:
         """Log that the database is down, but only now and then, because an outage fails every call at once."""
@@ -148,40 +200,43 @@ class Database:
 
         With `rewrites`, SQLite keeps no byte of a deleted row afterwards. Writes wait meanwhile.
         """
-        await self.read(lambda _: self._reading.scrub(rewrites))
+        await self.in_session(lambda _: self._first_reader.scrub(rewrites))
 
     async def back_up(self, file: Path) -> None:
-        await self.read(lambda _: self._reading.back_up(file))
+        await self.in_session(lambda _: self._first_reader.back_up(file))
 
-    def _commit(self, calls: list[PendingCall]) -> list[Any]:
-        """Run the calls in one transaction, and return a result or an exception for each."""
-
-        def run_all(connection: Connection) -> list[Any]:
-            return [call.run(connection) for call in calls]
-
-        try:
-            return self._writing.write(run_all)
-        except Exception as error:
-            if len(calls) == 1 or self._writing.is_down(error):
-                return [error] * len(calls)
-            # One bad job must not fail the others.
-            return [self._commit([call])[0] for call in calls]
-
-    def _read_each(self, calls: list[PendingCall]) -> list[Any]:
-        results: list[Any] = []
-        for call in calls:
-            try:
-                results.append(self._reading.read(call.run))
-            except Exception as error:
-                if self._reading.is_down(error):
-                    return results + [error] * (len(calls) - len(results))
-                results.append(error)
-        return results
-
-    def _signal(self) -> None:
-        for queue in self._writing.take_signalled():
+    def _signal(self, backend: Backend) -> None:
+        for queue in backend.take_signalled():
             self._notify(queue)
 
     def _notify(self, queue: str) -> None:
         if queue in self._subscribers:
             self._subscribers[queue]()
+
+
+def _commit(backend: Backend, calls: list[PendingCall]) -> list[Any]:
+    """Run the calls in one transaction, and return a result or an exception for each."""
+
+    def run_all(connection: Connection) -> list[Any]:
+        return [call.run(connection) for call in calls]
+
+    try:
+        return backend.write(run_all, locks_of(calls))
+    except Exception as error:
+        if len(calls) > 1 and not backend.is_down(error):  # one bad job must not fail the others
+            return [_commit(backend, [call])[0] for call in calls]
+        if isinstance(error, LockNeeded):
+            return _commit(backend, [call._replace(locks=call.locks | error.names) for call in calls])
+        return [error] * len(calls)
+
+
+def _read_each(backend: Backend, calls: list[PendingCall]) -> list[Any]:
+    results: list[Any] = []
+    for call in calls:
+        try:
+            results.append(backend.read(call.run))
+        except Exception as error:
+            if backend.is_down(error):
+                return results + [error] * (len(calls) - len(results))
+            results.append(error)
+    return results

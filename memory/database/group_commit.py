@@ -1,16 +1,19 @@
-"""Group commit: sends all the calls that wait for a connection to its thread at once, so writes share a commit."""
+"""Group commit: hands the calls that wait to a connection's thread in groups, so that writes share a commit."""
 
 import asyncio
+import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
 from ...config.errors import SaysoError
 from .backend import Backend, DbFunction, StorageError
+from .locks import Locks, overlap
 
 LARGEST_GROUP = 500  # bounds how long the first job of a group waits for its commit
+LARGEST_IN_A_POOL = 16  # there each job adds round trips, and locks that others may wait for
 RETRY_SECONDS = 1
 CLOSED = "The database is closed: the bot has stopped."
 
@@ -23,6 +26,7 @@ class PendingCall(NamedTuple):
     kwargs: dict[str, Any]
     fencing_check: DbFunction[None] | None
     retries_on_outage: bool
+    locks: Locks = frozenset()
 
     def run(self, connection: Connection) -> Any:
         if self.fencing_check:
@@ -30,27 +34,31 @@ class PendingCall(NamedTuple):
         return self.job(connection, *self.args, **self.kwargs)
 
 
-class GroupCommitter:
-    """Queues the calls for one connection, and runs them on its thread in groups.
+_Queued = tuple[PendingCall, asyncio.Future[Any]]
 
-    `run` returns a result or an exception for each call, and `then` is called after each group. Cancelling a caller
-    never interrupts a statement.
+
+class GroupCommitter:
+    """Queues the calls for a pool of connections, and runs them on those connections' threads in groups.
+
+    Calls whose locks overlap run in the order in which they came. `run` returns a result or an exception for each call,
+    and `then` is called after each group. Cancelling a caller never interrupts a statement.
     """
 
     def __init__(
         self,
-        backend: Backend,
-        run: Callable[[list[PendingCall]], list[Any]],
+        backends: Sequence[Backend],
+        run: Callable[[Backend, list[PendingCall]], list[Any]],
         log_outage: Callable[[StorageError], None],
-        then: Callable[[], None] = lambda: None,
+        then: Callable[[Backend], None] = lambda _: None,
     ) -> None:
-        self._backend = backend
+        self._backends = backends
         self._run = run
         self._log_outage = log_outage
         self._after_group = then
-        self._waiting: deque[tuple[PendingCall, asyncio.Future[Any]]] = deque()
+        self._waiting: deque[_Queued] = deque()
         self._loop = asyncio.get_running_loop()
-        self._task: asyncio.Task[None] | None = None
+        self._tasks: dict[Backend, asyncio.Task[None]] = {}
+        self._locked: dict[Backend, Locks] = {}
 
     def submit(self, call: PendingCall) -> asyncio.Future[Any]:
         """Queue a call, and return the future of its result."""
@@ -59,32 +67,57 @@ class GroupCommitter:
         return future
 
     def _add(self, call: PendingCall, future: asyncio.Future[Any]) -> None:
-        if self._backend.is_closing:
+        if self._backends[0].is_closing:
             return _refuse(future, SaysoError(CLOSED))
         self._waiting.append((call, future))
-        if self._task is None:
-            self._task = self._loop.create_task(self._drain())
+        self._start_idle_connection()
+
+    def _start_idle_connection(self) -> None:
+        for backend in self._backends:
+            if backend not in self._tasks:
+                self._tasks[backend] = self._loop.create_task(self._drain(backend))
+                return
 
     async def finish(self) -> None:
         """Refuse new calls, and wait for those that are queued."""
-        self._backend.is_closing = True
-        if self._task:
-            await self._task
+        for backend in self._backends:
+            backend.is_closing = True
+        while self._tasks:
+            await asyncio.wait(self._tasks.values())
 
-    async def _drain(self) -> None:
+    async def _drain(self, backend: Backend) -> None:
         try:
-            while self._waiting:
-                size = min(len(self._waiting), LARGEST_GROUP)
-                group = [self._waiting.popleft() for _ in range(size)]
-                results = await self._backend.on_thread(self._run, [call for call, _ in group])
-                self._after_group()
+            while group := self._next_group(backend):
+                if self._waiting:
+                    self._start_idle_connection()
+                results = await backend.on_thread(self._run, backend, [call for call, _ in group])
+                self._after_group(backend)
                 for (call, future), result in zip(group, results, strict=True):
                     if isinstance(result, Exception):
-                        self._fail(call, future, self._backend.storage_error(result) or result)
+                        self._fail(call, future, backend.storage_error(result) or result)
                     elif not future.cancelled():
                         future.set_result(result)
         finally:
-            self._task = None
+            del self._tasks[backend]
+
+    def _next_group(self, backend: Backend) -> list[_Queued]:
+        """Take a connection's share of the waiting calls, without those that must wait for another's."""
+        if len(self._backends) == 1:
+            return [self._waiting.popleft() for _ in range(min(len(self._waiting), LARGEST_GROUP))]
+        size = min(math.ceil(len(self._waiting) / len(self._backends)), LARGEST_IN_A_POOL)
+        busy = frozenset[str]().union(*(names for other, names in self._locked.items() if other is not backend))
+        group: list[_Queued] = []
+        passed_over: list[_Queued] = []
+        while self._waiting and len(group) < size:
+            queued = self._waiting.popleft()
+            if overlap(queued[0].locks, busy):
+                busy |= queued[0].locks
+                passed_over.append(queued)
+            else:
+                group.append(queued)
+        self._waiting.extendleft(reversed(passed_over))
+        self._locked[backend] = locks_of(call for call, _ in group)
+        return group
 
     def _fail(self, call: PendingCall, future: asyncio.Future[Any], error: Exception) -> None:
         if call.retries_on_outage and isinstance(error, StorageError):
@@ -92,6 +125,10 @@ class GroupCommitter:
             self._loop.call_later(RETRY_SECONDS, self._add, call, future)
         else:
             _refuse(future, error)
+
+
+def locks_of(calls: Iterable[PendingCall]) -> Locks:
+    return frozenset[str]().union(*(call.locks for call in calls))
 
 
 def _refuse(future: asyncio.Future[Any], error: Exception) -> None:

@@ -4,6 +4,7 @@ import secrets
 
 from sqlalchemy import Connection, delete
 
+from . import locks
 from .prepared import put_row, row_with
 from .tables import marks
 
@@ -23,6 +24,7 @@ def get(connection: Connection, name: str) -> float | None:
 
 
 def put(connection: Connection, name: str, value: float) -> None:
+    locks.require(connection, name)
     put_row(connection, marks, {"name": name, "value": value})
 
 

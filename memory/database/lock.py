@@ -9,15 +9,19 @@ from filelock import FileLock, Timeout
 from ...config.errors import SaysoError
 
 
+class LockTaken(SaysoError):
+    """Another bot is running on the same data."""
+
+
 @contextmanager
 def locked(data_dir: Path) -> Generator[None]:
-    """Hold the data folder's lock. Raises SaysoError if another bot has it, or if the folder cannot be written."""
+    """Hold the data folder's lock. Raises if another bot has it, or if the folder cannot be written."""
     lock = FileLock(data_dir / "sayso.lock", blocking=False, thread_local=False)
     try:
         data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
         lock.acquire()
     except Timeout:
-        raise SaysoError(
+        raise LockTaken(
             f"Another sayso is running on {data_dir}. Stop it. A different bot needs a data_dir of its own."
         ) from None
     except OSError as error:

@@ -1,6 +1,7 @@
 """Fast statements, for those that every turn needs. SQLAlchemy compiles each once, and the driver runs it directly.
 
-Going through `Connection.execute` takes ten times as long as one of these takes in SQLite.
+Going through `Connection.execute` takes ten times as long as one of these takes in SQLite. On PostgreSQL, one that
+returns no rows needs no round trip of its own: it is sent with the next query, or with the commit.
 """
 
 from collections import namedtuple
@@ -8,15 +9,19 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib import import_module
 from operator import itemgetter
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 from sqlalchemy import Boolean, ClauseElement, Connection, Dialect, Table, bindparam, insert, select, update
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from .columns import Json, from_json, to_json
 
+P = ParamSpec("P")
+
 Row = Any
 """A named tuple of the selected columns."""
+
+AT_COMMIT = "at commit"  # the key of a connection's `info`, under which a transaction has its last statements
 
 
 class _Compiled:
@@ -27,6 +32,8 @@ class _Compiled:
         names = compiled.positiontup or []
         binds: dict[str, Any] = compiled.binds
         self.sql = compiled.string
+        self.is_batched = dialect.name == "postgresql"
+        self.written_table: str = statement.table.name if statement.is_dml else ""
         self.constants = {name: binds[name].value for name in names if not binds[name].required}
         # With one name, `itemgetter` would return the bare value, and the driver needs a sequence.
         self.in_order: Callable[[Any], Any] = itemgetter(*names) if len(names) > 1 else lambda row: [row[names[0]]]
@@ -67,7 +74,7 @@ class Prepared:
             statement = statement(import_module(f"sqlalchemy.dialects.{dialect.name}").insert)
         return self._compiled.setdefault(dialect.name, _Compiled(statement, dialect))
 
-    def __call__(self, connection: Connection, values: dict[str, Any]) -> list[Row]:
+    def _bound(self, connection: Connection, values: dict[str, Any]) -> tuple[_Compiled, Sequence[Any]]:
         compiled = self._compiled.get(connection.dialect.name) or self._compile(connection.dialect)
         if compiled.constants:
             values = values | compiled.constants
@@ -76,10 +83,45 @@ class Prepared:
             given = list(given)
             for at in compiled.written_as_json:
                 given[at] = to_json(given[at])
-        cursor = driver_of(connection).execute(compiled.sql, given)
-        if not compiled.returns_rows:
-            return []
-        return list(map(compiled.row, cursor.fetchall()))
+        return compiled, given
+
+    def __call__(self, connection: Connection, values: dict[str, Any]) -> list[Row]:
+        compiled, given = self._bound(connection, values)
+        driver = driver_of(connection)
+        if not compiled.is_batched:
+            return list(map(compiled.row, driver.execute(compiled.sql, given)))
+        if compiled.written_table:
+            driver.batch.forget_rows(compiled.written_table)
+        if compiled.returns_rows:
+            return list(map(compiled.row, driver.batch.rows_of(compiled.sql, given)))
+        driver.batch.add(compiled.sql, given)
+        return []
+
+    def at_commit(self, connection: Connection, values: dict[str, Any]) -> None:
+        """Change a row that many writes share. On PostgreSQL that is done last, so that it is locked only briefly."""
+        compiled, given = self._bound(connection, values)
+        if compiled.is_batched:
+            connection.info[AT_COMMIT].append((compiled.sql, given))
+        else:
+            self(connection, values)
+
+
+def fetch_ahead(
+    connection: Connection, look_up: Callable[Concatenate[Connection, P], object], *args: P.args, **kwargs: P.kwargs
+) -> None:
+    """On PostgreSQL, send all the prepared queries that `look_up` makes in one round trip. They give it no rows.
+
+    When the job makes one of them later, it gets the rows at once, unless it has changed that table meanwhile.
+    """
+    if connection.dialect.name != "postgresql":
+        return
+    batch = driver_of(connection).batch
+    batch.is_fetching_ahead = True
+    try:
+        look_up(connection, *args, **kwargs)
+    finally:
+        batch.is_fetching_ahead = False
+    batch.send()
 
 
 def driver_of(connection: Connection) -> Any:

@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from .backend import BUSY_SECONDS, Backend, DbFunction, StorageError, T
 from .lock import is_in_use
+from .locks import WIDE, Locks
 from .signals import signals
 
 FILE = "sayso.db"
@@ -57,7 +58,7 @@ class SqliteBackend(Backend):
     def read(self, job: DbFunction[T]) -> T:
         return job(self.connection)
 
-    def write(self, job: DbFunction[T]) -> T:
+    def write(self, job: DbFunction[T], names: Locks = WIDE) -> T:
         self._driver.execute("BEGIN IMMEDIATE")
         try:
             result = job(self.connection)

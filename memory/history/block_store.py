@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, func, select
 
+from ..database import locks
 from ..database.prepared import Prepared, add_row, parameters, row_with
 from ..database.tables import memories, messages, recall_blocks, resets
 from .lines import LINE_COLUMNS, HistoryLine
@@ -118,4 +119,5 @@ _DROP = Prepared(
 
 
 def _drop(connection: Connection, user_id: str, first_id: int, last_id: int) -> None:
+    locks.require(connection, user_id)
     _DROP(connection, {"user_id": user_id, "after_id": first_id - 1, "last_id": last_id})

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, exists, func, select
 
 from ...config.addresses import is_local
+from ..database import locks
 from ..database.prepared import put_row, rows_among, rows_with
 from ..database.tables import askers, memories, messages, resets, summaries
 from ..messages import User
@@ -16,6 +17,13 @@ from . import block_store
 from .lines import LINE_COLUMNS, HistoryLine
 
 LOOKED_AT_A_TIME = 2000
+
+
+class Share(NamedTuple):
+    """The messages that one of several processes embeds: those whose id leaves this remainder."""
+
+    remainder: int = 0
+    count_of_all: int = 1
 
 
 def lines_among(connection: Connection, ids: Sequence[int]) -> list[HistoryLine]:
@@ -38,7 +46,9 @@ def reader(connection: Connection, user: User, place: str, audience: str | None,
     return Reader(user.id, audience, is_in_account)
 
 
-def unembedded(connection: Connection, embedder: str, after: int, count: int) -> tuple[list[HistoryLine], int]:
+def unembedded(
+    connection: Connection, embedder: str, after: int, count: int, share: Share
+) -> tuple[list[HistoryLine], int]:
     """Return messages after the id `after` that lack a vector, and the id up to which there are no others.
 
     One call looks at a limited number of messages, because other reads wait meanwhile.
@@ -49,6 +59,7 @@ def unembedded(connection: Connection, embedder: str, after: int, count: int) ->
     query = select(*LINE_COLUMNS).where(
         messages.c.id > after, messages.c.id <= last, messages.c.role != "tool", ~has_vector
     )
+    query = query.where(messages.c.id % share.count_of_all == share.remainder)
     found = [HistoryLine(*row) for row in connection.execute(query.order_by(messages.c.id).limit(count))]
     through = found[-1].id if len(found) == count else last
     return found, through
@@ -56,9 +67,10 @@ def unembedded(connection: Connection, embedder: str, after: int, count: int) ->
 
 def put_vectors(connection: Connection, embedder: str, vectors: dict[int, bytes]) -> None:
     """Store vectors by message id. A message that has been erased meanwhile is skipped."""
+    still_there = connection.execute(select(messages.c.id, messages.c.user_id).where(messages.c.id.in_(vectors))).all()
+    locks.require(connection, *(row.user_id for row in still_there))
     block_store.drop_covering(connection, messages.c.id.in_(vectors))
-    still_there = connection.scalars(select(messages.c.id).where(messages.c.id.in_(vectors)))
-    for message_id in still_there.all():
+    for message_id, _ in still_there:
         put_row(connection, memories, {"message_id": message_id, "embedder": embedder, "vector": vectors[message_id]})
 
 

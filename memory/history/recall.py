@@ -2,6 +2,8 @@
 
 import asyncio
 import math
+import time
+from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,11 +16,13 @@ from ..knowledge.embedder import Embedder
 from . import block_store, long_term
 from .block_store import Block, Past, Unindexed
 from .lines import HistoryLine
+from .long_term import Share
 
 if TYPE_CHECKING:
     from .ranking import Ranking
 
 EMBEDDING_GROUP = 16
+LOOK_BACK_SECONDS = 60  # longer than a transaction lasts
 STORED_AT_A_TIME = 50  # blocks, so that other writes get their turn
 
 
@@ -65,22 +69,37 @@ class Recall:
         self._with_own_documents = with_own_documents
         self._database = database
         self._embedder = embedder
+        self._share = Share()
         self._embedded_through = 0
+        self._passed = deque([(time.monotonic(), 0)] * 2)
+        """Where the search for new messages has stood, and when."""
+
+    def embed_only(self, share: Share) -> None:
+        """Leave all but this share of the messages to other processes."""
+        if share != self._share:
+            self._share = share
+            self._embedded_through = 0
+
+    def _look_back(self) -> None:
+        """Now and then, go back to an earlier id. On PostgreSQL, a message may commit after one with a higher id."""
+        if self._database.url and time.monotonic() - self._passed[-1][0] >= LOOK_BACK_SECONDS:
+            self._passed.append((time.monotonic(), self._embedded_through))
+            self._embedded_through = min(self._embedded_through, self._passed.popleft()[1])
 
     async def embed_new(self) -> int:
         """Embed some messages that have no vector yet, and return how many. Until then, only keywords find them."""
         name = self._embedder.name
+        self._look_back()
         while True:
-            new, through = await self._database.read(
-                long_term.unembedded, name, self._embedded_through, EMBEDDING_GROUP
-            )
+            share, after = self._share, self._embedded_through
+            new, through = await self._database.read(long_term.unembedded, name, after, EMBEDDING_GROUP, share)
             if new:
                 vectors = await self._embedder.embed([_with_author(said) for said in new])
                 by_id = {line.id: vector.tobytes() for line, vector in zip(new, vectors, strict=True)}
-                await self._database.write(long_term.put_vectors, name, by_id)
-            is_at_end = through == self._embedded_through
-            self._embedded_through = through
-            if new or is_at_end:
+                await self._database.locking().write(long_term.put_vectors, name, by_id)
+            if share == self._share:
+                self._embedded_through = through
+            if new or through == after:
                 return len(new)
 
     async def index(self, user_id: str) -> None:
@@ -124,7 +143,9 @@ class Recall:
         ]
         for start in range(0, len(complete), STORED_AT_A_TIME):
             group = complete[start : start + STORED_AT_A_TIME]
-            await self._database.write(block_store.store, user_id, self._embedder.name, self._made_with, group)
+            await self._database.locking(user_id).write(
+                block_store.store, user_id, self._embedder.name, self._made_with, group
+            )
         return past.blocks + made
 
     async def _cosines(

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter
 from sqlalchemy import Connection, Row, Select, bindparam, delete, func, insert, select, update
 
+from ..database import locks
 from ..database.prepared import Prepared, add_row, rows_with
 from ..database.tables import memories, messages, summaries
 from ..database.tables import runs as run_table
@@ -19,6 +20,7 @@ from .lines import since_reset
 
 def add(connection: Connection, run: StoredRun, turn: int, message: Message, files: Sequence[Attachment] = ()) -> None:
     """Add one of a run's messages to its conversation's history."""
+    _require_locks(connection, run.conversation, run.user.id)
     owner = {"conversation": run.conversation, "turn": turn, "run_id": run.id, "user_id": run.user.id}
     call, call_id = (message.call.stored(), message.call.id) if message.call else (None, None)
     content = {
@@ -32,6 +34,11 @@ def add(connection: Connection, run: StoredRun, turn: int, message: Message, fil
     add_row(connection, messages, owner | content | about | files_column(files))
 
 
+def _require_locks(connection: Connection, conversation: str, user_id: str) -> None:
+    """Keep a conversation's and a person's ids in the order of their commits, for forwarding and for recall."""
+    locks.require(connection, conversation, user_id)
+
+
 def files_column(files: Sequence[Attachment]) -> dict[str, Any]:
     return {"files": [file.stored() for file in files]} if files else {}
 
@@ -41,6 +48,7 @@ def add_outside_runs(connection: Connection, conversation: str, audience: str | 
 
     That is what staff wrote, or what was in a thread before the bot was called. `line` has the other columns.
     """
+    _require_locks(connection, conversation, line["user_id"])
     row = {"conversation": conversation, "audience": audience or conversation, "run_id": "", "created": time.time()}
     return connection.execute(insert(messages).returning(messages.c.id), row | line).scalar_one()
 
@@ -95,6 +103,7 @@ def language_of(connection: Connection, user_id: str) -> str:
 
 def retract(connection: Connection, conversation: str, turn: int, text: str) -> None:
     """Replace the bot's messages in a turn with `text`, and delete what was made from them."""
+    locks.require(connection, locks.EVERYTHING)
     said = {"conversation": conversation, "turn": turn, "role": "assistant"}
     block_store.drop_covering(connection, (messages.c.conversation == conversation) & (messages.c.turn == turn))
     connection.execute(delete(memories).where(memories.c.message_id.in_(select(messages.c.id).filter_by(**said))))
@@ -104,6 +113,16 @@ def retract(connection: Connection, conversation: str, turn: int, text: str) -> 
     for row in connection.execute(select(messages.c.id, messages.c.call).filter_by(**said | {"role": "tool"})).all():
         call = ToolCall.model_validate(row.call).without_response()
         connection.execute(update(messages).filter_by(id=row.id).values(call=call.stored()))
+
+
+def remove_run(connection: Connection, run: StoredRun) -> None:
+    """Delete the message with which a run began, and its vector, because its turn starts over."""
+    is_its = (
+        (messages.c.conversation == run.conversation) & (messages.c.turn == run.turn) & (messages.c.run_id == run.id)
+    )
+    block_store.drop_covering(connection, is_its)
+    connection.execute(delete(memories).where(memories.c.message_id.in_(select(messages.c.id).where(is_its))))
+    connection.execute(delete(messages).where(is_its))
 
 
 def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: ToolCall, result: str) -> None:

@@ -198,7 +198,9 @@ class Index:
                 progress(start, len(keys))
                 texts = await self._database.read(passages.texts_to_embed, keys[start : start + EMBEDDING_GROUP])
                 vectors = await self._embedder.embed(list(texts.values()))
-                await self._database.write(passages.add_vectors, dict(zip(texts, vectors, strict=True)))
+                await self._database.locking("vectors").write(
+                    passages.add_vectors, dict(zip(texts, vectors, strict=True))
+                )
             if keys or self._without_vectors:
                 await self._database.write(passages.raise_version)
             progress(len(keys), len(keys))

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, Text, cast, del
 
 from ..amounts import amounts_in
 from ..checkpoints import DRAFT
-from ..database import tables
+from ..database import locks, tables
 from ..database.prepared import rows_with
 from ..database.tables import (
     answers,
@@ -59,6 +59,7 @@ class Erasure:
     """
 
     def __init__(self, connection: Connection) -> None:
+        locks.require(connection, locks.EVERYTHING)
         self._connection = connection
         self._counts = Counter[str]()
         self.changed_approvals: set[str] = set()

@@ -23,6 +23,7 @@ from sqlalchemy import (
 )
 
 from ...config.addresses import platform_of
+from ..database import locks
 from ..database.backend import is_postgres
 from ..database.prepared import Prepared, Row, change_row, has_row, parameters, row_with
 from ..database.signals import Purpose, queue_name, signal
@@ -99,13 +100,13 @@ def add_message(connection: Connection, message: Incoming, is_wanted: bool = Fal
             return None
     body = message.stored() | extras
     add = partial(_add, connection, message.id, message.conversation, "message", body, message.user.id, message.sent)
+    later = written_after(connection, message)
     event_id = add()
     if event_id is None and message.addressed and _drop_if_unaddressed(connection, message.id):
         event_id = add()
     if event_id:
         _note_asker(connection, asker | {"since": sent, "last_seen": now})
-        if message.sent:
-            _move_later_messages_behind(connection, message.conversation, message.sent)
+        _move_behind(connection, later)
     return event_id
 
 
@@ -118,12 +119,22 @@ def _drop_if_unaddressed(connection: Connection, key: str) -> bool:
     return True
 
 
-def _move_later_messages_behind(connection: Connection, lane: str, sent: float) -> None:
-    """Give new ids to the lane's waiting messages that were written after `sent`.
+def written_after(connection: Connection, message: Incoming) -> list[int]:
+    """Return the ids of the conversation's waiting messages that were written after this one."""
+    if not message.sent:
+        return []
+    lane = message.conversation
+    return [
+        row.id for row in _LATER(connection, {"queue": queue_name(lane, "turns"), "lane": lane, "sent": message.sent})
+    ]
+
+
+def _move_behind(connection: Connection, event_ids: Sequence[int]) -> None:
+    """Give these waiting messages new ids.
 
     So a message that was redelivered or fetched late goes before those written after it, unless they have begun.
     """
-    for (event_id,) in _LATER(connection, {"queue": queue_name(lane, "turns"), "lane": lane, "sent": sent}):
+    for event_id in event_ids:
         after_all = select(func.max(inbox.alias().c.id) + 1).scalar_subquery()
         newest = func.nextval("inbox_id_seq") if is_postgres(connection) else after_all
         connection.execute(update(inbox).filter_by(id=event_id).values(id=newest))
@@ -208,6 +219,7 @@ def add_bystander_message(connection: Connection, message: Incoming) -> None:
 
 def move_to_turns(connection: Connection, event: Event, message: Incoming) -> None:
     """Make a bystander's message an ordinary one, which waits for the conversation's earlier turns."""
+    locks.require(connection, event.lane)
     queue = queue_name(event.lane, "turns")
     change_row(connection, inbox, event.id, queue=queue, kind="message", body=message.stored(), sent=message.sent)
     signal(connection, queue, event.lane)
@@ -335,6 +347,8 @@ def _add(
 ) -> int | None:
     queue = queue_name(lane or key, _PURPOSES.get(kind, "turns"))
     row = {"key": key, "queue": queue, "lane": lane, "kind": kind, "body": body, "sent": sent, "user_id": user_id}
+    if lane:
+        locks.take(connection, lane)
     added = _insert_if_new(connection, row | {"status": "pending", "attempts": 0, "created": time.time()})
     if not added:
         return None
@@ -360,6 +374,11 @@ def forget_attempts(connection: Connection, event_id: int) -> None:
 
 def rewrite(connection: Connection, event_id: int, kind: Kind, body: dict[str, Any]) -> None:
     change_row(connection, inbox, event_id, kind=kind, body=body)
+
+
+def reopen(connection: Connection, event_id: int, body: dict[str, Any]) -> None:
+    """Make an event a waiting message again."""
+    change_row(connection, inbox, event_id, kind="message", status="pending", body=body)
 
 
 def finish(connection: Connection, event_id: int, **facts: str | int) -> None:

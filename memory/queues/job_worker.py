@@ -15,11 +15,11 @@ from procrastinate import App, JobContext, PsycopgConnector, RetryStrategy
 from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager, NotificationCallback
-from procrastinate.sql import queries
+from psycopg_pool import AsyncConnectionPool
 
 from ...config.errors import SaysoError, describe
 from ..database import Database
-from ..database.database import fencing_check
+from ..database.database import Fence, Writer, fence
 from ..database.postgres import connection as connections
 from ..database.postgres import jobs
 
@@ -33,14 +33,19 @@ Work = Callable[[str, str, bool], Awaitable[bool]]
 log = logging.getLogger(__name__)
 
 
+def _writer_of(database: Database, job: Job) -> Writer:
+    return database.locking(job.lock or "")
+
+
 class _Manager(JobManager):
     """A JobManager that finishes or retries a job only while this worker still holds it.
 
     A worker that froze and woke would otherwise do so to a job that another one has taken over.
     """
 
-    def __init__(self, connector: PsycopgConnector, database: Database) -> None:
+    def __init__(self, connector: PsycopgConnector, database: Database, on_registered: Callable[[int], None]) -> None:
         super().__init__(connector)
+        self._on_registered = on_registered
         self._database = database
         self.worker_id: int | None = None
         self._held: set[tuple[int | None, int]] = set()
@@ -52,7 +57,7 @@ class _Manager(JobManager):
             if self._may_have_missed_one:  # it was given to us, and the answer was lost
                 for job in await self.list_jobs_async(status=Status.DOING.value, worker_id=worker_id):
                     if (job.id, job.attempts) not in self._held:
-                        await self._database.write_with_retry(jobs.retry, job)
+                        await _writer_of(self._database, job).write_with_retry(jobs.retry, job)
                 self._may_have_missed_one = False
             job = await super().fetch_job(queues, worker_id)
             if job:
@@ -72,13 +77,14 @@ class _Manager(JobManager):
 
     async def _release(self, job: Job, how: Callable[[Any, Job], object]) -> None:
         with suppress(SaysoError):  # stopping during an outage: the job is then taken over as stalled
-            await self._database.write_with_retry(how, job)
+            await _writer_of(self._database, job).write_with_retry(how, job)
         self._held.remove((job.id, job.attempts))
         if self._notify:  # the conversation's next job has been waiting for this lock
             await self._notify(channel="", notification={"type": "job_inserted", "job_id": 0})
 
     async def register_worker(self) -> int:
         self.worker_id = await super().register_worker()
+        self._on_registered(self.worker_id)
         return self.worker_id
 
     async def unregister_worker(self, worker_id: int) -> None:
@@ -99,22 +105,31 @@ class _Unfinished(Exception):
     """Raised to make Procrastinate put the job back in its queue."""
 
 
-async def run_jobs(database: Database, queues: Sequence[str], work: Work, concurrency: int, grace: float) -> None:
-    """Call `work` for the jobs in these queues, until cancelled.
+async def run_jobs(
+    database: Database,
+    queues: Sequence[str],
+    work: Work,
+    concurrency: int,
+    grace: float,
+    on_registered: Callable[[int], None],
+) -> None:
+    """Call `work` for the jobs in these queues, until cancelled. `on_registered` is given the worker's id.
 
     Running jobs then get `grace` seconds, and go back to the queue if that is not enough.
     """
     url = database.url
     assert url
     pool: dict[str, Any] = {"min_size": 1, "max_size": 1, "timeout": 2, "reconnect_timeout": 2}
-    connector = PsycopgConnector(conninfo="", kwargs=connections.options(url), configure=_configure, **pool)
+    connector = PsycopgConnector(
+        conninfo="", kwargs=connections.options(url), configure=_configure, pool_factory=_unchecked_pool, **pool
+    )
     app = App(connector=connector)
-    manager = app.job_manager = _Manager(connector, database)
+    manager = app.job_manager = _Manager(connector, database, on_registered)
 
     @app.task(name=jobs.TASK, pass_context=True, retry=RetryStrategy(wait=RETRY_SECONDS))
     async def take(context: JobContext) -> None:  # pyright: ignore[reportUnusedFunction]
         job = context.job
-        token = fencing_check.set(partial(jobs.require_held, job=job))
+        token = fence.set(Fence(job.lock or "", partial(jobs.require_held, job=job)))
         try:
             is_done = await work(job.queue, job.lock or "", job.attempts > 0)
         except jobs.JobLost:
@@ -124,7 +139,7 @@ async def run_jobs(database: Database, queues: Sequence[str], work: Work, concur
             log.debug("Its traceback", exc_info=error)
             is_done = False
         finally:
-            fencing_check.reset(token)
+            fence.reset(token)
         if not is_done:
             raise _Unfinished
 
@@ -153,6 +168,12 @@ async def run_jobs(database: Database, queues: Sequence[str], work: Work, concur
             await asyncio.wait(tasks)
 
 
+def _unchecked_pool(**options: Any) -> AsyncConnectionPool:
+    """Make a pool that does not test a connection before each use, which would double the round trips for a job."""
+    options["check"] = None
+    return AsyncConnectionPool(**options)
+
+
 async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
     """Set up a pooled connection. It autocommits, so that a frozen worker holds no lock on a job's row."""
     await connection.set_autocommit(True)
@@ -171,7 +192,7 @@ async def _rescue_stalled(manager: JobManager, database: Database) -> None:
             before = suspects
             suspects = {(job.id, job.attempts) for job in stalled}
             for job in stalled:
-                if (job.id, job.attempts) in before and await database.write(jobs.retry, job):
+                if (job.id, job.attempts) in before and await _writer_of(database, job).write(jobs.retry, job):
                     log.warning("A worker has stopped answering. Its turn in %s goes to another.", job.lock)
             await asyncio.sleep(HEARTBEAT_SECONDS)
         except ConnectorException:
@@ -192,7 +213,7 @@ async def beat(url: str, worker_id: Callable[[], int | None]) -> None:
         while not stopped.wait(HEARTBEAT_SECONDS):
             with suppress(psycopg.Error), connections.connect(url) as connection:
                 while not stopped.is_set() and time.monotonic() - loop_seen < HUNG_SECONDS:
-                    connection.execute(queries["update_heartbeat"], {"worker_id": worker_id()})
+                    jobs.beat(connection, worker_id() or 0)
                     stopped.wait(HEARTBEAT_SECONDS)
 
     threading.Thread(target=on_its_thread, name="sayso-heartbeat", daemon=True).start()

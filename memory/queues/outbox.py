@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Text, cast, delete, exists, func, literal_column, select, update
 
+from ..database import locks
 from ..database.columns import to_json
 from ..database.prepared import Row, add_row, change_row, has_row, row_with, rows_with
 from ..database.signals import queue_name, signal
@@ -128,6 +129,7 @@ def _add(
 ) -> None:
     queue = queue_name(place, "letters")
     signal(connection, queue)
+    locks.take(connection, place)  # after a crash, only a lane's first entry is looked for on the platform
     row: dict[str, Any] = {
         "key": key or ordered_id(),
         "queue": queue,

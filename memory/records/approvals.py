@@ -8,6 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, func, insert, select, update
 
 from ...config.addresses import PLAYGROUND, platform_of
+from ..database import locks
 from ..database.prepared import rows_with
 from ..database.tables import approvals, runs
 from ..messages import ToolCall, User, Value, new_id
@@ -104,6 +105,7 @@ def create(
     place: str,
     timeout: float | None,
 ) -> ApprovalRecord:
+    locks.require(connection, run.conversation, run.user.id)
     now = time.time()
     approval_id = new_id()
     owner = {"run_id": run.id, "step": step, "platform": platform_of(place), "asker_id": run.user.id}
@@ -211,6 +213,7 @@ def settle(connection: Connection, approval_id: str, status: Status, by: User | 
 
 def reopen(connection: Connection, approval: ApprovalRecord, review: Review, timeout: float | None) -> ApprovalRecord:
     """Make a granted request pending again. One whose outcome is unknown has no expiry."""
+    require_locks(connection, approval)
     expires = time.time() + timeout if timeout and not approval.request.unknown else None
     pending = {"status": "pending", "decided_by": None, "review": review.stored(), "expires": expires, "due": expires}
     connection.execute(update(approvals).filter_by(id=approval.id).values(pending))
@@ -219,9 +222,15 @@ def reopen(connection: Connection, approval: ApprovalRecord, review: Review, tim
 
 def set_notes(connection: Connection, approval: ApprovalRecord, notes: Sequence[str]) -> ApprovalRecord:
     """Replace a request's notes, even if it has been decided."""
+    require_locks(connection, approval)
     review = approval.review.model_copy(update={"notes": tuple(notes)})
     connection.execute(update(approvals).filter_by(id=approval.id).values(review=review.stored()))
     return replace(approval, review=review)
+
+
+def require_locks(connection: Connection, approval: ApprovalRecord) -> None:
+    """A request is guarded by its conversation's lock, and by its asker's, under which equal ones are looked for."""
+    locks.require(connection, approval.conversation, approval.asker.id)
 
 
 def _change(connection: Connection, approval_id: str, **columns: Any) -> ApprovalRecord:
@@ -229,6 +238,7 @@ def _change(connection: Connection, approval_id: str, **columns: Any) -> Approva
 
     Only one caller can take a request out of `pending`. For any other, the whole transaction fails.
     """
+    require_locks(connection, _where(connection, approvals.c.id == approval_id)[0])
     statement = update(approvals).filter_by(id=approval_id, status="pending").returning(approvals.c.id)
     connection.execute(statement.values(**columns)).one()
     return _where(connection, approvals.c.id == approval_id)[0]

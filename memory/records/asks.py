@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, insert, sel
 
 from ...config.addresses import platform_of
 from .. import checkpoints
+from ..database import locks
 from ..database.prepared import Prepared, Row
 from ..database.tables import asks, runs
 from ..messages import ToolCall, Value, new_id
@@ -57,6 +58,7 @@ class StoredAsk:
 
 def add(connection: Connection, run: StoredRun, step: str, question: Question) -> str:
     """Store a question as `queued`, or a confirmation as `confirming`, and return its id."""
+    locks.require(connection, run.conversation)
     owner = {"run_id": run.id, "step": step, "conversation": run.conversation, "asker_id": run.user.id}
     content: dict[str, Any] = {
         "id": new_id(),
@@ -132,6 +134,7 @@ def held_up(connection: Connection) -> list[tuple[str, int]]:
 
 def mark_open(connection: Connection, ask: StoredAsk) -> None:
     """Make a question the open one, and start its timeout."""
+    locks.require(connection, ask.conversation)
     expires = time.time() + ask.question.timeout
     connection.execute(update(asks).filter_by(id=ask.id).values(status="open", expires=expires))
 
@@ -142,6 +145,7 @@ def close(connection: Connection, ask_id: str) -> None:
 
 def drop(connection: Connection, ask: StoredAsk) -> None:
     """Close a question that no longer applies. Its run goes on as after a timeout, without telling the customer."""
+    locks.require(connection, ask.conversation)
     close(connection, ask.id)
     append(connection, ask.run_id, [checkpoints.DECISION.at(ask.step, {"action": "dropped"})])
     inbox.add_resume(connection, ask.conversation, ask.run_id)

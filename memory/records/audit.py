@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, insert, select
 
 from ...config.addresses import is_playground
+from ..database import locks
 from ..database.tables import audit
 from ..messages import User
 from .approvals import ApprovalRecord
@@ -18,7 +19,7 @@ def record(connection: Connection, approval: ApprovalRecord, event: str, person:
     who = {"person_id": person.id if person else "", "person_name": person.name if person else ""}
     what = {"action": approval.request.action, "arguments": approval.request.arguments, "detail": detail}
     about = {"time": time.time(), "approval_id": approval.id, "asker_id": approval.asker.id, "event": event}
-    connection.execute(insert(audit), about | who | what)
+    _add(connection, about | who | what)
 
 
 def record_act(
@@ -30,7 +31,12 @@ def record_act(
     """
     who = {"person_id": person.id, "person_name": person.name, "asker_id": about or person.id}
     what: dict[str, Any] = {"event": event, "action": action, "arguments": {}, "detail": detail, "approval_id": ""}
-    connection.execute(insert(audit), who | what | {"time": time.time()})
+    _add(connection, who | what | {"time": time.time()})
+
+
+def _add(connection: Connection, row: dict[str, Any]) -> None:
+    locks.take(connection, "audit")  # so that reading by id, as an export does, skips no row
+    connection.execute(insert(audit), row)
 
 
 def has_work_of(connection: Connection, user_id: str) -> bool:

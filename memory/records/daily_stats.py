@@ -37,7 +37,7 @@ def add(connection: Connection, place: str, amounts: Mapping[str, int], when: fl
     if changes:
         statement = _adding(tuple(changes))
         day = int((when or time.time()) // DAY)
-        statement(connection, changes | {"today": day})
+        statement.at_commit(connection, changes | {"today": day})
 
 
 def by_day(connection: Connection, days: int) -> dict[int, Counter[str]]:

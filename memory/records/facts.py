@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, select, update
 
+from ..database import locks
 from ..database.prepared import add_row, has_row, rows_with
 from ..database.tables import facts
 from ..messages import User, new_id
@@ -89,11 +90,19 @@ def shown_to(connection: Connection, reader: Reader) -> list[KnownFact]:
     return list(by_topic.values())
 
 
+def require_locks(connection: Connection, reader: Reader) -> None:
+    """The facts that a reader gets are guarded by that person's lock, and an account's by its channel's."""
+    locks.require(connection, reader.user_id)
+    if reader.is_in_account and reader.audience:
+        locks.require(connection, reader.audience)
+
+
 def put(connection: Connection, reader: Reader, origin: Origin, topic: str, text: str) -> list[KnownFact]:
     """Keep a fact in place of the one on its topic. An empty fact only removes that one. Returns all that changed.
 
     An account's fact is replaced only in its own channel, since colleagues rely on it there.
     """
+    require_locks(connection, reader)
     own = of_person(connection, reader.user_id)
     shared = _shared_in(connection, reader)
     may_be_shown = [fact for fact in own if reader.audience in (None, fact.audience)]
@@ -124,6 +133,7 @@ def put(connection: Connection, reader: Reader, origin: Origin, topic: str, text
 
 def correct(connection: Connection, fact: KnownFact, text: str) -> None:
     """Store staff's wording of a fact. It keeps its owner, its audience and the turn that it came from."""
+    locks.require(connection, fact.user_id, fact.audience)
     tombstones.add(connection, "fact", [fact.id, fact.text])
     connection.execute(update(facts).filter_by(id=fact.id).values(text=text, is_by_staff=True, written=time.time()))
 
@@ -131,6 +141,7 @@ def correct(connection: Connection, fact: KnownFact, text: str) -> None:
 def remove(connection: Connection, gone: Iterable[KnownFact]) -> None:
     """Delete facts, and leave tombstones so that a restore does not bring them back."""
     for fact in gone:
+        locks.require(connection, fact.user_id, fact.audience if fact.is_shared else fact.user_id)
         tombstones.add(connection, "fact", [fact.id, fact.text])
         connection.execute(delete(facts).filter_by(id=fact.id))
 

@@ -6,6 +6,7 @@ from typing import Literal
 from sqlalchemy import Connection, delete
 
 from ...config.addresses import channel_of
+from ..database import locks
 from ..database.prepared import has_row, put_row, rows_with
 from ..database.tables import switches
 
@@ -14,11 +15,13 @@ EVERYWHERE = "*"
 
 
 def turn_on(connection: Connection, kind: Kind, subject: str, text: str = "", expires: float | None = None) -> None:
+    locks.require(connection, locks.EVERYTHING)
     put_row(connection, switches, {"kind": kind, "subject": subject, "text": text, "expires": expires})
 
 
 def turn_off(connection: Connection, kind: Kind, subject: str) -> bool:
     """Remove a flag, and return whether there was one."""
+    locks.require(connection, locks.EVERYTHING)
     return bool(connection.execute(delete(switches).filter_by(kind=kind, subject=subject)).rowcount)
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, exists, insert, select, true, update
 
 from ...config.addresses import PLAYGROUND, platform_of
+from ..database import locks
 from ..database.prepared import row_with, rows_with
 from ..database.tables import handovers, messages
 from ..messages import Priority, User, Value
@@ -136,6 +137,7 @@ def _columns(handover: Handover) -> dict[str, Any]:
 
 
 def create(connection: Connection, handover: Handover) -> None:
+    locks.require(connection, handover.conversation, handover.customer.id)
     keys = {"id": handover.id, "conversation": handover.conversation, "user_id": handover.customer.id}
     about = {"platform": platform_of(handover.card_place), "created": handover.created}
     connection.execute(insert(handovers), keys | about | _columns(handover))
@@ -144,6 +146,7 @@ def create(connection: Connection, handover: Handover) -> None:
 
 def change(connection: Connection, handover: Handover, **changes: Any) -> Handover:
     """Store a hand-over with these fields changed, and return the new value."""
+    locks.require(connection, handover.conversation)
     changed = handover.model_copy(update=changes)
     connection.execute(update(handovers).filter_by(id=handover.id).values(_columns(changed)))
     return changed

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 
 from sqlalchemy import Connection, delete, func, insert, select, true, update
 
+from ..database import locks
 from ..database.tables import proposals
 
 _CLOSED = {"is_open": False, "question": "", "answer": "", "scope": ""}
@@ -32,6 +33,7 @@ class Proposal:
 
 def add(connection: Connection, proposal: Proposal) -> int | None:
     """Store a proposal, and return its number. Returns None if the same messages have been proposed before."""
+    locks.require(connection, proposal.conversation)
     same = select(proposals.c.made_from).filter_by(conversation=proposal.conversation)
     if proposal.made_from in connection.scalars(same).all():
         return None

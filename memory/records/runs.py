@@ -5,12 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, bindparam, false, literal_column, or_, select, true, update
+from sqlalchemy import Connection, bindparam, delete, false, literal_column, or_, select, true, update
 
 from ...config.addresses import PLAYGROUND, channel_of, platform_of
 from ..checkpoints import ASK, DECISION, Checkpoint, current_steps
+from ..database import locks
 from ..database.prepared import Prepared, Row, add_row, change_row, has_row, row_with, rows_with
-from ..database.tables import checkpoints, outbox, runs
+from ..database.tables import cached_answers, checkpoints, outbox, runs
 from ..messages import Incoming, User, ordered_id
 from ..queues.outbox import Owner
 from . import daily_stats
@@ -18,7 +19,7 @@ from . import daily_stats
 Status = Literal["running", "waiting", "done", "failed"]
 
 _FACTS = Prepared(
-    select(*runs.c["place", "created", "outcome", "seconds", "is_helpful", "is_from_outside"]).where(
+    select(*runs.c["conversation", "place", "created", "outcome", "seconds", "is_helpful", "is_from_outside"]).where(
         runs.c.id == bindparam("id")
     )
 )
@@ -94,10 +95,15 @@ def _stored(row: Row) -> StoredRun:
 
 
 def create(
-    connection: Connection, turn: int, message: Incoming, state: dict[str, Any], quoted_message: int | None = None
+    connection: Connection,
+    turn: int,
+    message: Incoming,
+    state: dict[str, Any],
+    quoted_message: int | None = None,
+    run_id: str | None = None,
 ) -> StoredRun:
     run = StoredRun(
-        ordered_id(),
+        run_id or ordered_id(),
         turn,
         message.conversation,
         message.place,
@@ -112,6 +118,13 @@ def create(
     )
     add_row(connection, runs, vars(run) | {"user": run.user.stored(), "user_id": run.user.id})
     return run
+
+
+def discard(connection: Connection, run: StoredRun) -> None:
+    """Delete a run that has had no effect, with its steps."""
+    for table in (checkpoints, cached_answers):
+        connection.execute(delete(table).filter_by(run_id=run.id))
+    connection.execute(delete(runs).filter_by(id=run.id))
 
 
 def find(connection: Connection, **columns: Any) -> StoredRun | None:
@@ -201,14 +214,14 @@ def pass_to_staff_for_another(connection: Connection, conversation: str, since: 
 
 def clear_staff_due(connection: Connection, conversation: str) -> None:
     """Note that nothing in the conversation is left for staff, because it has been answered or they have it."""
+    locks.require(connection, conversation)
     is_due = runs.c.staff_due.is_not(None)
     connection.execute(update(runs).where(is_due, runs.c.conversation == conversation).values(staff_due=None))
 
 
 def outcome_and_seconds(connection: Connection, run_id: str) -> tuple[str | None, float | None]:
     """How the run's question ended, and how long its first reply took."""
-    (row,) = _FACTS(connection, {"id": run_id})
-    return row.outcome, row.seconds
+    return next(((row.outcome, row.seconds) for row in _FACTS(connection, {"id": run_id})), (None, None))
 
 
 def unfinished(connection: Connection) -> list[StoredRun]:
@@ -237,6 +250,7 @@ def marked_and_active(connection: Connection, since: float) -> list[StoredRun]:
 def note(connection: Connection, run_id: str, **facts: Any) -> None:
     """Set columns of a run, and keep the daily counts in step. `seconds` stays the time to the first reply."""
     for row in _FACTS(connection, {"id": run_id}):
+        locks.require(connection, row.conversation)
         if row.seconds is not None:
             facts |= {"seconds": row.seconds}
         change_row(connection, runs, run_id, **facts)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
-from ..database import key_values
+from ..database import key_values, locks
 from ..database.tables import answers
 from . import tombstones
 
@@ -70,6 +70,7 @@ def save(connection: Connection, question: str, answer: str, scope: str | None =
 
     A question that is saved again for the same scope keeps its number, and gets the new answer.
     """
+    locks.require(connection, locks.EVERYTHING)
     question = " ".join(question.split())
     number = connection.scalar(select(answers.c.id).filter_by(question=question, scope=scope))
     if number:
@@ -96,6 +97,7 @@ def remove(connection: Connection, number: int) -> bool:
 
 def _note_withdrawn(connection: Connection, number: int) -> None:
     """Leave a tombstone for an answer's present text, so that a restore does not give it to customers again."""
+    locks.require(connection, locks.EVERYTHING)
     for row in connection.execute(select(answers).filter_by(id=number)).all():
         tombstones.add(connection, "answer", SavedAnswer(*row).content)
         key_values.put(connection, key_values.TO_FINISH, time.time())

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, delete, func, insert, select
 
+from ..database import locks
 from ..database.prepared import put_row
 from ..database.tables import hash_keys, tombstones
 
@@ -32,6 +33,7 @@ def hashes(secret_keys: Sequence[str], subject: Any) -> list[str]:
 def add(connection: Connection, kind: Kind, subject: Any, when: float | None = None) -> None:
     """Record that this has happened to the subject. The first hash key is made on first use."""
     if not keys(connection):
+        locks.require(connection, locks.EVERYTHING)
         connection.execute(insert(hash_keys).values(key=secrets.token_hex(32)))
     key = subject if kind == "message" else hashes(keys(connection), subject)[0]
     put_row(connection, tombstones, {"kind": kind, "key": key, "created": when or time.time()})

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, bindparam, delete, func, select
 
+from ..database import locks
 from ..database.prepared import Prepared, add_row, put_row, rows_with
 from ..database.tables import admissions, cached_answers, usage
 from . import daily_stats
@@ -36,9 +37,13 @@ def tokens_of(connection: Connection, run_id: str) -> tuple[int, int]:
 
 def admit(connection: Connection, limit_name: str, user_id: str, use: str, most: int, seconds: float = MINUTE) -> bool:
     """Count a use, such as a run, towards a person's limit. False if they have had `most` in the last `seconds`."""
+    locks.require(connection, user_id)
     whose = {"limit_name": limit_name, "user_id": hashlib.sha256(user_id.encode()).hexdigest()[:32]}
-    _DROP_OLD(connection, whose | {"before": time.time() - seconds})
-    counted = {row.run_id for row in rows_with(connection, admissions, **whose)}
+    rows = rows_with(connection, admissions, **whose)
+    start = time.time() - seconds
+    counted = {row.run_id for row in rows if row.created >= start}
+    if len(counted) < len(rows):
+        _DROP_OLD(connection, whose | {"before": start})
     if use not in counted and len(counted) < most:
         add_row(connection, admissions, whose | {"run_id": use, "created": time.time()})
         return True
@@ -60,6 +65,7 @@ def cached_answer(connection: Connection, key: str, run_id: str) -> str | None:
 
 
 def cache_answer(connection: Connection, key: str, user_id: str, run_id: str, text: str, seconds: float) -> None:
+    locks.take(connection, "cached answers")
     connection.execute(delete(cached_answers).where(cached_answers.c.expires <= time.time()))
     row = {"user_id": user_id, "run_id": run_id, "text": text, "expires": time.time() + seconds}
     put_row(connection, cached_answers, row | {"key": key})

@@ -2,6 +2,8 @@
 
 backend.py        one connection and its transactions
 connection.py     how every connection is set up
+batch.py          sends many statements in one round trip
+lease.py          the time for which the bot may send
 listener.py       holds the bot's lock, and is notified of what other processes have queued
 jobs.py           Procrastinate's jobs, inside sayso's own transactions
 attempt_locks.py  which actions a worker may still be carrying out

@@ -1,7 +1,4 @@
-"""One connection to PostgreSQL. As in SQLite, one transaction writes at a time, across all processes.
-
-So a job that reads and then writes, such as a rate limit or a button press, needs no locks of its own.
-"""
+"""One connection to PostgreSQL. A transaction begins by taking its locks, which `../locks.py` explains."""
 
 import asyncio
 import time
@@ -12,25 +9,30 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from psycopg.errors import InsufficientPrivilege, ReadOnlySqlTransaction
-from sqlalchemy import Connection, StaticPool, create_engine, func, select
+from psycopg.errors import DeadlockDetected, InsufficientPrivilege, ReadOnlySqlTransaction
+from sqlalchemy import Connection, StaticPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from ....config.errors import ConfigError
 from ...messages import new_id
 from .. import migrations
 from ..backend import Backend, DbFunction, StorageError, T
+from ..locks import EVERYTHING, HELD, WIDE, Locks, number_of
+from ..prepared import AT_COMMIT
 from ..signals import is_for_workers, signals
 from . import jobs, transfer
-from .connection import NO_IDLE_TIMEOUT, connect, storage_error
+from .connection import NO_IDLE_TIMEOUT, connect, require_own_sessions, storage_error
 from .listener import CHANNEL
 
-WRITE_LOCK = 0x5A15_0001
+WRITE_LOCK = 0x5A15_0001  # every write shares it, and a wide one holds it alone
+SHARED_ROWS_LOCK = 0x5A15_0003
 RECONNECT_SECONDS = 0.2
+
+_RECEIPT = "INSERT INTO receipts VALUES (%s, %s) ON CONFLICT (writer) DO UPDATE SET number = excluded.number"
 
 
 class PostgresBackend(Backend):
-    """The Backend for PostgreSQL. It reconnects by itself, and an advisory lock makes writes run one at a time."""
+    """The Backend for PostgreSQL. It reconnects by itself."""
 
     def __init__(self, url: str) -> None:
         self._url = url
@@ -48,6 +50,13 @@ class PostgresBackend(Backend):
         encoding = self._driver.info.parameter_status("server_encoding")
         if encoding not in ("UTF8", "SQL_ASCII"):
             raise ConfigError(f"the database is in {encoding}, which cannot hold all text. Create one in UTF8.")
+
+    async def check_route(self) -> None:
+        """Raise if the server is reached through a pooler that sayso cannot work with."""
+        try:
+            await asyncio.to_thread(require_own_sessions, self._url)
+        except psycopg.Error as error:
+            raise storage_error(error) from None
 
     def _connect(self) -> None:
         driver = self._driver = connect(self._url)
@@ -82,31 +91,64 @@ class PostgresBackend(Backend):
         driver = self._driver
         if not driver.closed:
             try:
-                return job(self.connection)
+                return self._run(job)
             except Exception as error:
                 if not driver.closed or isinstance(error, StorageError):
                     raise
         self._disconnect()
         self._connect()
-        return job(self.connection)
+        return self._run(job)
 
-    def write(self, job: DbFunction[T]) -> T:
-        return self.read(lambda _: self._in_transaction(job))
-
-    def _in_transaction(self, job: DbFunction[T]) -> T:
-        signals(self.connection).clear()
+    def _run(self, job: DbFunction[T]) -> T:
         try:
-            self._driver.execute(f"BEGIN; SELECT pg_advisory_xact_lock({WRITE_LOCK})".encode())
+            return job(self.connection)
+        finally:
+            self._driver.batch.discard()
+
+    def write(self, job: DbFunction[T], names: Locks = WIDE) -> T:
+        while True:
+            try:
+                return self.read(lambda _: self._in_transaction(job, names))
+            except (psycopg.Error, DBAPIError) as error:
+                # Two writes can still meet on rows that no named lock guards. The server then ends one of them.
+                if not isinstance(getattr(error, "orig", error), DeadlockDetected):
+                    raise
+
+    def _in_transaction(self, job: DbFunction[T], names: Locks) -> T:
+        batch = self._driver.batch
+        signals(self.connection).clear()
+        self.connection.info.update({HELD: names, AT_COMMIT: []})
+        try:
+            self._begin(names)
             result = job(self.connection)
             self._pass_signals_on(self.connection)
+            if batch.awaits_rows:  # such as the fencing check, which must be seen before the commit is sent
+                batch.send()
         except Exception:
-            if not self._driver.closed:
-                self._driver.execute("ROLLBACK")
+            self._roll_back()
             raise
         queues = {queue for queue, _ in signals(self.connection)}
         self._commit()
         self._signalled |= queues
         return result
+
+    def _begin(self, names: Locks) -> None:
+        """Begin, and take the locks. All writes take theirs in the same order, so that none deadlocks."""
+        batch = self._driver.batch
+        batch.add("BEGIN")
+        if EVERYTHING in names:
+            batch.add(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
+            batch.send()
+            return
+        # Its answer is awaited before the commit is sent, because `_last_receipt` relies on that lock.
+        batch.add(f"SELECT pg_advisory_xact_lock_shared({WRITE_LOCK})", on_rows=lambda _: None)
+        for number in sorted(map(number_of, names)):
+            batch.add("SELECT pg_advisory_xact_lock(%s::bigint)", [number])
+
+    def _roll_back(self) -> None:
+        self._driver.batch.discard()
+        with suppress(psycopg.Error):
+            self._driver.rollback()
 
     def take_signalled(self) -> set[str]:
         queues = self._signalled
@@ -119,22 +161,26 @@ class PostgresBackend(Backend):
         jobs.defer(connection, worker_lanes)
         other_queues = {queue for queue, _ in signals(connection) if not is_for_workers(queue)}
         for queue in other_queues:
-            connection.execute(select(func.pg_notify(CHANNEL, queue)))
+            self._driver.batch.add("SELECT pg_notify(%s, %s)", [CHANNEL, queue])
 
     def _commit(self) -> None:
         """Commit, with a numbered receipt.
 
         If the server's answer is lost, the receipt tells whether the commit happened, so that no write is made twice.
         """
+        batch = self._driver.batch
         self._commits += 1
-        receipt = f"INSERT INTO receipts VALUES ('{self._name}', {self._commits})"
+        batch.add(_RECEIPT, [self._name, self._commits])
+        on_shared_rows = self.connection.info[AT_COMMIT]
+        if on_shared_rows:  # one write at a time, since they take those rows in any order
+            batch.add(f"SELECT pg_advisory_xact_lock({SHARED_ROWS_LOCK})")
+        for sql, parameters in on_shared_rows:
+            batch.add(sql, parameters)
+        batch.add("COMMIT")
         try:
-            self._driver.execute(
-                f"{receipt} ON CONFLICT (writer) DO UPDATE SET number = excluded.number; COMMIT".encode()
-            )
-        except psycopg.Error:
-            with suppress(psycopg.Error):
-                self._driver.execute("ROLLBACK")
+            batch.send()
+        except Exception:
+            self._roll_back()
             if not self._driver.closed or self._last_receipt() != self._commits:
                 raise
 

@@ -1,7 +1,8 @@
 """Opens connections to PostgreSQL, all with the same timeouts and settings."""
 
 from collections.abc import Iterable
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -11,6 +12,7 @@ from ....config.errors import ConfigError
 from ....config.secrets import redact
 from .. import migrations
 from ..backend import BUSY_SECONDS, StorageError
+from .batch import Batch
 
 FROZEN_SECONDS = 2  # how long a process that stops in a transaction holds up the others; platforms allow 3 for an ack
 
@@ -41,17 +43,52 @@ class _WithoutNul(StrDumperUnknown):
 
 
 class _Cursor(psycopg.Cursor[Any]):
+    def execute(self, *args: Any, **kwargs: Any) -> Any:
+        """Run a statement that is not part of the batch, after those that are. It may change any table."""
+        batch = cast(Driver, self.connection).batch
+        batch.send()
+        batch.forget_rows()
+        return super().execute(*args, **kwargs)
+
     def executemany(self, query: Any, params_seq: Iterable[Any], *, returning: bool = False) -> None:
         """Run the statements one by one. In a pipeline, the server would wait without limit for a frozen client."""
         for parameters in params_seq:
             self.execute(query, parameters)
 
 
-def connect(url: str) -> psycopg.Connection[Any]:
-    connection = psycopg.connect(autocommit=True, cursor_factory=_Cursor, **options(url))
+class Driver(psycopg.Connection[Any]):
+    """A psycopg connection, with its batch of statements that wait to be sent."""
+
+    @cached_property
+    def batch(self) -> Batch:
+        return Batch(self)
+
+
+def connect(url: str) -> Driver:
+    # psycopg prepares nothing, because at a rollback it would drop all prepared statements, and so the batch's too.
+    connection = Driver.connect(autocommit=True, cursor_factory=_Cursor, prepare_threshold=None, **options(url))
     connection.adapters.register_dumper(str, _WithoutNul)
     connection.execute(SESSION.encode())
     return connection
+
+
+def require_own_sessions(url: str) -> None:
+    """Raise if a pooler moves clients between sessions of the server. Session locks and LISTEN would then fail."""
+    plain: dict[str, Any] = options(url) | {"autocommit": True, "prepare_threshold": None}
+
+    def session_of(connection: psycopg.Connection[Any]) -> int:
+        return connection.execute("SELECT pg_backend_pid()").fetchall()[0][0]
+
+    with psycopg.connect(**plain) as first:
+        if session_of(first) == first.info.backend_pid:  # a pooler gives its clients numbers of its own
+            return
+        with psycopg.connect(**plain) as second:
+            seen = {(client, session_of(client)) for client in (first, first, second, second, first, second)}
+    if len(seen) > 2 or len({session for _, session in seen}) < 2:
+        raise ConfigError(
+            "`database` points at a pooler in transaction mode, and sayso needs sessions of its own. "
+            "Connect to PostgreSQL directly, or set the pooler to session mode (PgBouncer: pool_mode = session)."
+        )
 
 
 def storage_error(error: BaseException) -> StorageError:
