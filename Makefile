@@ -45,6 +45,7 @@ bench-growth: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks.growth
 
 bench-path: .venv/installed-dev
+	$(BIN)/pip install --quiet -c constraints.txt -r tests/benchmarks/peers.txt
 	$(BIN)/python -m tests.benchmarks.path $(DATA)
 
 bench-workers: .venv/installed-dev

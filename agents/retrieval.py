@@ -1,7 +1,6 @@
 """`ctx.knowledge`: searches the documents and the saved answers. Each search is a saved step."""
 
 from collections.abc import Coroutine, Sequence
-from dataclasses import asdict
 from itertools import accumulate
 from typing import Any
 
@@ -77,7 +76,7 @@ class Knowledge:
             run = self._ctx.run
             here = run.conversation
             found = await run.services.search(text, top_k, history, here.place, is_for_model, here.scopes)
-            return asdict(found)
+            return {"hits": [dict(vars(hit)) for hit in found.hits], "declined": found.declined}
 
         return await around(self._ctx, "retrieval", f"{self._ctx.path}/retrieval", search, query=text)
 

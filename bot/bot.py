@@ -47,6 +47,7 @@ from .runtime.runtime import Runtime, open_runtime
 from .runtime.shared import SharedRuntime
 from .runtime.standby import serve_when_needed
 
+OBJECTS_BETWEEN_COLLECTIONS = 30_000  # with Python's 700, collecting garbage takes a tenth of a busy bot's time
 GRACE_SECONDS = 20  # with the time to flush, under the 30 that systemd and Kubernetes commonly allow
 
 log = logging.getLogger(__name__)
@@ -357,6 +358,7 @@ def _until_signalled(serve: Callable[[Callable[[], None]], Coroutine[Any, Any, N
             await serving
 
     logs.set_up(logging.INFO)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with asyncio.Runner() as runner:
         loop = runner.get_loop()
         waiting = loop.create_task(wait())

@@ -6,12 +6,13 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import psycopg
 
 from sayso.memory.database import Database
-from tests.fakes.server import free_port
+from tests.fakes.server import free_port, until
 
 _FOUND = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
 PROGRAMS = _FOUND and Path(_FOUND).resolve().parent
@@ -72,3 +73,30 @@ def query(url, statement, *arguments):
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(statement, arguments or None)
         return cursor.fetchall() if cursor.description else None
+
+
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
+NO_PGBOUNCER = "PgBouncer is not installed (Debian: apt-get install pgbouncer)"
+
+
+@asynccontextmanager
+async def pooled(postgres, url, **settings):
+    """Yields the database's URL through a real PgBouncer."""
+    port = free_port()
+    settings = {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": "", "auth_type": "any"} | settings
+    lines = ["[databases]", f"* = host=127.0.0.1 port={postgres.port} user=sayso", "[pgbouncer]"]
+    file = postgres.folder / f"pgbouncer{port}.ini"
+    file.write_text("\n".join([*lines, *(f"{name} = {value}" for name, value in settings.items())]))
+    process = await asyncio.create_subprocess_exec(PGBOUNCER, "-q", file, user=USER)
+    address = url.replace(f":{postgres.port}/", f":{port}/")
+
+    def answers():
+        with suppress(psycopg.OperationalError):
+            return query(address, "SELECT 1")
+
+    try:
+        await until(answers)
+        yield address
+    finally:
+        process.kill()
+        await process.wait()

@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
+from cachetools import TTLCache
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
@@ -40,6 +41,7 @@ from .people import People
 
 MARKER = "sayso_message"  # the type of the metadata that holds a post's key, by which `find` recognises it
 WORKING_EMOJI = "eyes"
+WORKING_PER_MINUTE = 20  # Slack's limit for removing a reaction. Past it, the eyes would stay on a message.
 FILE_HOSTS = ("https://files.slack.com", "https://files.slack-gov.com")
 OLDEST_THREAD_SECONDS = 7 * 86400  # how far back a channel is read for threads that have new replies
 
@@ -73,6 +75,7 @@ class SlackAdapter(
         self._api = Api(settings)
         self._people = People(self._api)
         self._background = Background()
+        self._shown_working = TTLCache[str, None, float](WORKING_PER_MINUTE, 60)
         self._connection: SocketConnection | None = None
         self._clock_offset = 0.0
 
@@ -301,7 +304,9 @@ class SlackAdapter(
             await done.wait()
             await self._api.call("reactions_remove", **reaction)
 
-        self._background.start(react(), quietly=True)
+        if len(self._shown_working) < WORKING_PER_MINUTE:
+            self._shown_working[message.id] = None
+            self._background.start(react(), quietly=True)
         try:
             yield
         finally:

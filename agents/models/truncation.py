@@ -1,7 +1,7 @@
 """Keeps a prompt within its budget of tokens."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from ...memory.messages import Message
 from .model import ModelRequest
@@ -21,7 +21,7 @@ def fitted(request: ModelRequest, tokens: int) -> ModelRequest:
     The oldest whole turns are dropped first. Then the longest texts lose their ends, which is where the lowest-ranked
     passages are.
     """
-    tools = len(json.dumps([asdict(tool) for tool in request.tools]))
+    tools = len(json.dumps([vars(tool) for tool in request.tools]))
     room = max(int(tokens * BYTES_PER_TOKEN) - tools, tokens)
     messages = list(request.messages)
     while sum(map(_size, messages)) > room and (oldest := next((m.run for m in messages if m.run), None)):

@@ -15,6 +15,7 @@ from ...config.errors import SaysoError, describe
 from ...config.schema.settings import Settings
 from ...config.wording import Wording
 from ...memory.database import Database, StorageError, key_values
+from ...memory.database.lock import is_in_use
 from ...memory.history import transcript
 from ...memory.maintenance import copies, ledger
 from ...memory.records import usage
@@ -22,6 +23,7 @@ from ..approvals.policies import Policies
 from . import forget
 
 POLL_SECONDS = 0.5
+FOLLOW_SECONDS = 3
 RETRY_SECONDS = 30
 LONGEST_PAUSE_SECONDS = 6 * 3600  # rewriting the file is not worth doing more often
 
@@ -66,11 +68,14 @@ class Eraser:
         """Write the ledger to its file, from which a restore takes it if the database is lost."""
         async with self._saving:
             current = await self._database.read(ledger.read)
-            try:
-                await asyncio.to_thread(ledger.save, self._database.data_dir, current)
-            except OSError as error:
-                raise SaysoError(f"Cannot write {ledger.FILE} ({error.strerror}). Make room in data_dir.") from None
+            await self._save(current)
         return current
+
+    async def _save(self, current: ledger.Ledger) -> None:
+        try:
+            await asyncio.to_thread(ledger.save, self._database.data_dir, current)
+        except OSError as error:
+            raise SaysoError(f"Cannot write {ledger.FILE} ({error.strerror}). Make room in data_dir.") from None
 
     async def run(self, policies: Callable[[], Policies], platforms: Collection[str]) -> None:
         """Apply `retention`, erase the runs that had to wait, and follow erasures up. Runs until it is cancelled."""
@@ -78,9 +83,9 @@ class Eraser:
         while True:
             try:
                 if time.monotonic() >= next_retention:
+                    await self._catch_up()
                     await self._erase_old(policies(), platforms)
-                    interval = min((self._retention or usage.DAY) / 4, LONGEST_PAUSE_SECONDS)
-                    next_retention = time.monotonic() + interval
+                    next_retention = time.monotonic() + self._retention_interval
                 if await self._database.read(forget.is_any_settled, platforms):
                     await self._database.write(forget.erase_settled_runs, policies(), platforms)
                 if await self._database.read(key_values.get, key_values.TO_FINISH):
@@ -92,6 +97,45 @@ class Eraser:
                 await asyncio.sleep(RETRY_SECONDS)
             await asyncio.sleep(POLL_SECONDS)
 
+    @property
+    def _retention_interval(self) -> float:
+        return min((self._retention or usage.DAY) / 4, LONGEST_PAUSE_SECONDS)
+
+    async def follow(self) -> None:
+        """On a standby, erase from this machine's copies what the running bot erases. Runs until it is cancelled."""
+        next_retention = 0.0
+        while True:
+            await asyncio.sleep(FOLLOW_SECONDS)
+            if is_in_use(self._database.data_dir):  # the running bot has this very folder
+                continue
+            try:
+                await self._catch_up()
+                if time.monotonic() >= next_retention:
+                    await self._erase_old_in_copies()
+                    next_retention = time.monotonic() + self._retention_interval
+            except StorageError as error:
+                self._database.log_outage(error)
+            except SaysoError as error:
+                log.error("An erasure is not finished, and will be tried again: %s", describe(error))
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _catch_up(self) -> None:
+        """Bring this machine's copies and ledger up to date with what a bot on another machine has erased."""
+        if not self._database.url:
+            return
+        current = await self._database.read(ledger.read, with_rate_limits=False)
+        if not await asyncio.to_thread(ledger.is_saved, self._database.data_dir, current):
+            async with self._finishing, self._saving:
+                current = await self._database.read(ledger.read)
+                await self._erase_in_copies(current, None, None)
+                await self._save(current)
+
+    async def _erase_old_in_copies(self) -> None:
+        if self._retention:
+            async with self._finishing:
+                current = await self._database.read(ledger.read)
+                await self._erase_in_copies(current, time.time() - self._retention, None)
+
     async def _erase_old(self, policies: Policies, platforms: Collection[str]) -> None:
         await self._database.write(usage.drop_old_admissions)
         if self._retention:
@@ -101,9 +145,7 @@ class Eraser:
             )
             if count:
                 log.info("Past the retention period, and erased: %d messages", count)
-            async with self._finishing:
-                current = await self._database.read(ledger.read)
-                await self._erase_in_copies(current, moment, None)
+        await self._erase_old_in_copies()
 
     async def _finish(self, user_id: str | None) -> tuple[int, int]:
         """Save the ledger, scrub the database's files, and erase from the copies, if an erasure calls for that.

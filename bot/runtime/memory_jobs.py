@@ -45,7 +45,7 @@ class MemoryJobs:
         self._embedded_at = time.monotonic()
 
     def note_turn(self, conversation: str) -> None:
-        """Note that a conversation has had a turn, so that its summary is updated if that is due."""
+        """Note that a turn has left a conversation's window, so that its summary is updated if that is due."""
         if self._current_profile().summariser:
             self._active.add(conversation)
 

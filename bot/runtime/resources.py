@@ -17,7 +17,8 @@ from ...config.errors import SaysoError, describe, suggest
 from ...config.schema.settings import Settings
 from ...memory.database import Database, StorageError
 from ...memory.history.recall import Recall
-from ...memory.knowledge.embedder import Embedder, embedder_for
+from ...memory.knowledge.embedder import Embedder, LocalEmbedder, embedder_for
+from ...memory.language import ENGLISH
 from ...memory.records.failures import ServiceOutcomes
 from ..admin import reindex
 from ..approvals.late_results import LateResults
@@ -179,8 +180,13 @@ class Resources:
         self._is_indexing = False
 
     async def warm_up(self) -> None:
-        """Load the models' SDKs, so that the first customer does not wait for that."""
-        await asyncio.gather(*(model.open() for model in self._profile.models))
+        """Load the models' SDKs and the embedder, so that the first customer does not wait for that."""
+        await asyncio.gather(self._warm_up_embedder(), *(model.open() for model in self._profile.models))
+
+    async def _warm_up_embedder(self) -> None:
+        """Triage a message, which embeds the examples. A provider's embedder costs money, and is left alone."""
+        if self._role != "command" and self._index and isinstance(self._embedder, LocalEmbedder):
+            await self._profile.triage("Where is my order?", ENGLISH)
 
     def _watched_outcomes(self) -> list[tuple[str, ServiceOutcomes]]:
         models = [("model", member.outcomes) for model in self._profile.models for member in model.members()]

@@ -176,6 +176,7 @@ class Runtime:
             await self.database.write(key_values.remove, key_values.INDEX_READY)
         # Connect first: a bad token shows at once, and messages wait in the inbox during a long indexing.
         await self._connect()
+        warming_up = self._background.start(resources.warm_up(), quietly=True) if self._is_service else None
         if resources.documents:
             # A test or a script gets the same answers each time. A person should not have to wait for the vectors.
             is_in_a_terminal = any(isinstance(each.adapter, Terminal) for each in self.platforms.values())
@@ -184,8 +185,8 @@ class Runtime:
             self._supervise(reindex.finish_vectors(resources.documents))
             self._supervise(reindex.watch(resources.documents, settings.rag.refresh))
             await self.database.write_with_retry(key_values.put, key_values.INDEX_READY, 1)
-        if self._is_service:
-            await resources.warm_up()
+        if warming_up:
+            await warming_up
             if settings.health.enabled:
                 self._supervise(self._monitor_health())
             self._supervise(self._report_weekly())

@@ -5,9 +5,12 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
+from ...adapters.background import Background
 from ...config.errors import ConfigError, SaysoError, describe
 from ...memory.database import Database, StorageError, key_values
 from ...memory.database.lock import LockTaken, is_in_use
+from ..admin.commands import customer_commands
+from ..admin.eraser import Eraser
 from ..profile import Profile
 from . import checks, reload
 
@@ -31,33 +34,42 @@ async def serve_when_needed(profile: Profile, serve: Callable[[Profile], Awaitab
 
 
 async def _until_needed(profile: Profile) -> Profile:
-    """Wait until the bot's locks are free, and return the profile to serve with. It follows each `/sayso reload`."""
-    settings = profile.settings
-    async with Database.of(settings) as database:
-        last_reload = await database.read(key_values.get, reload.RELOADED_KEY)
-        not_before = 0.0
-        told = ""
-        while True:
-            try:
-                is_held = await database.is_held()
-                reloaded = await database.read(key_values.get, reload.RELOADED_KEY)
-            except StorageError as error:
-                database.log_outage(error)
-                not_before = time.monotonic() + AFTER_OUTAGE_SECONDS
-                is_held, reloaded = True, last_reload
-            if reloaded != last_reload:
-                last_reload = reloaded
-                profile = _reloaded(profile)
-            news = "It takes over when the running bot stops."
-            if not is_held and time.monotonic() >= not_before:
-                if not is_in_use(settings.data_dir):
-                    log.info("No other bot is running, so this one takes over.")
-                    return profile
-                news = f"A process that hangs still holds {settings.data_dir}. Kill it, or use another data_dir."
-            if news != told:
-                log.info("The standby of %s is ready. %s", settings.name, news)
-                told = news
-            await asyncio.sleep(POLL_SECONDS)
+    """Wait until the bot's locks are free, and return the profile to serve with."""
+    background = Background()
+    async with Database.of(profile.settings) as database:
+        background.start(Eraser(database, lambda: profile.settings, customer_commands()).follow())
+        try:
+            return await _watch(database, profile)
+        finally:
+            await background.stop()
+
+
+async def _watch(database: Database, profile: Profile) -> Profile:
+    """Poll the locks, and follow each `/sayso reload` meanwhile."""
+    last_reload = await database.read(key_values.get, reload.RELOADED_KEY)
+    not_before = 0.0
+    told = ""
+    while True:
+        try:
+            is_held = await database.is_held()
+            reloaded = await database.read(key_values.get, reload.RELOADED_KEY)
+        except StorageError as error:
+            database.log_outage(error)
+            not_before = time.monotonic() + AFTER_OUTAGE_SECONDS
+            is_held, reloaded = True, last_reload
+        if reloaded != last_reload:
+            last_reload = reloaded
+            profile = _reloaded(profile)
+        news = "It takes over when the running bot stops."
+        if not is_held and time.monotonic() >= not_before:
+            if not is_in_use(database.data_dir):
+                log.info("No other bot is running, so this one takes over.")
+                return profile
+            news = f"A process that has lost the database still holds {database.data_dir}. Kill it if it hangs."
+        if news != told:
+            log.info("The standby of %s is ready. %s", profile.settings.name, news)
+            told = news
+        await asyncio.sleep(POLL_SECONDS)
 
 
 def _reloaded(profile: Profile) -> Profile:

@@ -56,7 +56,7 @@ class InvokeResult:
 
 
 class TurnRunner:
-    """Runs turns. `on_turn_end` is given the conversation of each turn that has been saved."""
+    """Runs turns. `on_full_window` is given a conversation after each turn that pushes another out of its window."""
 
     def __init__(
         self,
@@ -64,13 +64,13 @@ class TurnRunner:
         current_profile: CurrentProfile,
         adapters: Mapping[str, Adapter],
         recall: Recall,
-        on_turn_end: Callable[[str], None],
+        on_full_window: Callable[[str], None],
     ) -> None:
         self._database = database
         self._current_profile = current_profile
         self._adapters = adapters
         self._recall = recall
-        self._on_turn_end = on_turn_end
+        self._on_full_window = on_full_window
         self._intake = Intake(database)
         self._running: dict[str, Run] = {}
         self._process_count = 1
@@ -213,7 +213,8 @@ class TurnRunner:
                 preview.stop()
         result = _completed(result, journal, known, event.id)
         if await writer.write_with_retry(recorder.end, event, stored, journal.take_unwritten(), result):
-            self._on_turn_end(stored.conversation)
+            if len(turn_input.turns) >= profile.settings.memory.window:
+                self._on_full_window(stored.conversation)
             if invoke_result.error and result.error:
                 self.on_failure(invoke_result.error)
         return invoke_result

@@ -11,7 +11,22 @@ from importlib import import_module
 from operator import itemgetter
 from typing import Any, Concatenate, ParamSpec
 
-from sqlalchemy import Boolean, ClauseElement, Connection, Dialect, Table, bindparam, insert, select, update
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    ClauseElement,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Table,
+    bindparam,
+    cast,
+    func,
+    insert,
+    select,
+    update,
+)
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from .columns import Json, from_json, to_json
@@ -127,6 +142,14 @@ def fetch_ahead(
 def driver_of(connection: Connection) -> Any:
     """Return the sqlite3 or psycopg connection underneath a SQLAlchemy one."""
     return connection.connection.dbapi_connection
+
+
+def is_listed(insert: Any, column: ColumnElement[str]) -> ColumnElement[bool]:
+    """Return the condition that a text is in the list that is passed as `listed`. `insert` tells the dialect."""
+    listed = bindparam("listed", type_=Json())
+    is_sqlite = insert is sqlite.insert
+    elements = func.json_each(listed) if is_sqlite else func.json_array_elements_text(cast(listed, JSON))
+    return column.in_(select(elements.table_valued("value").c.value))
 
 
 def parameters(table: Table, names: Sequence[str]) -> dict[str, Any]:

@@ -79,8 +79,7 @@ def grouped(connection: Connection, user_id: str, turns: Collection[PastTurn]) -
     """Sort a person's turns into episodes, the latest first."""
     if not turns:
         return []
-    is_theirs = tables.handovers.c.user_id == user_id
-    cases = handovers.where(connection, is_theirs, tables.handovers.c.created >= min(turn.created for turn in turns))
+    cases = handovers.of_person_since(connection, user_id, min(turn.created for turn in turns))
     in_order = sorted(set(turns), key=lambda turn: (turn.conversation, turn.turn))
     episodes: list[Episode] = []
     for conversation, own in groupby(in_order, lambda turn: turn.conversation):

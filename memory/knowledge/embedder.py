@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 Vectors: TypeAlias = "NDArray[np.float32]"
 
 LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
+# Twice as fast as the full model, whose vectors have a cosine of .993 to its own. So the two share a name and an index.
+QUANTISED_FILE = "onnx/model_quantized.onnx"
 RECENT_SECONDS = 10
 TRAINED_TOKENS = 256  # the default model saw nothing longer in training
 PROVIDER_CHARACTERS = 6000  # within the smallest limit that the providers' models have
@@ -145,7 +147,8 @@ def _load(name: str) -> Any:
     from fastembed.common.model_description import ModelSource, PoolingType
 
     if all(known["model"].lower() != name.lower() for known in TextEmbedding.list_supported_models()):
-        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 0)
+        file = QUANTISED_FILE if name == LOCAL_MODEL else "onnx/model.onnx"
+        TextEmbedding.add_custom_model(name, PoolingType.MEAN, True, ModelSource(hf=name), 0, file)
     try:
         model: Any = TextEmbedding(name, cache_dir=str(models_folder()), threads=1)
     except Exception as error:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from ..database import key_values
 from ..database.backend import is_postgres
+from ..database.prepared import Prepared, is_listed
 from ..database.tables import documents, passages
 from .embedder import Vectors
 from .terms import without_addresses
@@ -160,6 +161,9 @@ def by_collection(connection: Connection, embedder: str) -> dict[str, list[Passa
     return found
 
 
+_VECTORS = Prepared(lambda insert: select(passages.c.key, passages.c.vector).where(is_listed(insert, passages.c.key)))
+
+
 def vectors_of(connection: Connection, keys: Collection[str]) -> dict[str, Vectors]:
-    rows = connection.execute(select(passages.c.key, passages.c.vector).where(passages.c.key.in_(keys)))
+    rows = _VECTORS(connection, {"listed": list(keys)})
     return {row.key: np.frombuffer(row.vector, np.float32) for row in rows if row.vector}

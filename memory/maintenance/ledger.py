@@ -39,14 +39,14 @@ def _rows(connection: Connection, table: Table) -> list[Any]:
     return [tuple(row) for row in connection.execute(select(table))]
 
 
-def read(connection: Connection) -> Ledger:
+def read(connection: Connection, with_rate_limits: bool = True) -> Ledger:
     """Read the ledger from the database."""
     return Ledger(
         keys=tombstones.keys(connection),
         tombstones=_rows(connection, tables.tombstones),
         blocks=list(flags.of_kind(connection, "block")),
         retractions=flags.of_kind(connection, "retraction"),
-        admissions=_rows(connection, tables.admissions),
+        admissions=_rows(connection, tables.admissions) if with_rate_limits else [],
         kept=runs.marked(connection),
     )
 
@@ -58,6 +58,18 @@ def save(data_dir: Path, ledger: Ledger) -> None:
         file.flush()
         os.fsync(file.fileno())
     os.replace(file.name, data_dir / FILE)
+
+
+def is_saved(data_dir: Path, ledger: Ledger) -> bool:
+    """Whether the ledger's file says the same as this ledger. A damaged file does not."""
+
+    def contents(one: Ledger) -> tuple[object, ...]:
+        return set(one.tombstones), set(one.blocks), one.retractions, set(one.kept)
+
+    try:
+        return contents(load(data_dir)) == contents(ledger)
+    except SaysoError:
+        return False
 
 
 def load(data_dir: Path) -> Ledger:

@@ -5,10 +5,21 @@ Each platform has three queues, so that a backlog in one holds up no other.
 
 from collections.abc import Collection
 from functools import cache
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, func, literal_column, select
+from sqlalchemy import (
+    ClauseElement,
+    ColumnElement,
+    Connection,
+    Table,
+    bindparam,
+    case,
+    func,
+    literal_column,
+    select,
+)
 
-from ..database.prepared import Prepared, Row, rows_among
+from ..database.prepared import Prepared, Row, is_listed
 from ..database.tables import inbox, outbox
 
 
@@ -25,16 +36,20 @@ def _table(queue: str) -> Table:
 @cache
 def _heads(queue: str) -> Prepared:
     table = _table(queue)
-    first = func.min(table.c.id).label("id")
-    query = select(first, table.c.lane).where(is_pending(table, queue)).group_by(table.c.lane)
-    return Prepared(query.order_by(first).limit(bindparam("most", type_=table.c.id.type)))
+
+    def build(insert: Any) -> ClauseElement:
+        first = func.min(table.c.id)
+        firsts = select(first).where(is_pending(table, queue), ~is_listed(insert, table.c.lane)).group_by(table.c.lane)
+        firsts = firsts.order_by(first).limit(bindparam("most", type_=table.c.id.type)).correlate(None)
+        return select(table).where(table.c.id.in_(firsts)).order_by(table.c.id)
+
+    return Prepared(build)
 
 
 def heads(connection: Connection, queue: str, busy: Collection[str], limit: int) -> list[Row]:
     """The oldest pending row of each lane that is not busy, oldest first."""
-    firsts = _heads(queue)(connection, {"most": limit + len(busy)})
-    free = [first.id for first in firsts if first.lane not in busy][:limit]
-    return [row for row in rows_among(connection, _table(queue), free) if row.status == "pending"]
+    rows = _heads(queue)(connection, {"listed": list(busy), "most": limit})
+    return [row for row in rows if row.lane not in busy]  # SQLite's JSON cuts a name at a NUL
 
 
 def head_ids(connection: Connection, queue: str) -> set[int]:

@@ -4,11 +4,11 @@ import time
 from collections.abc import Collection
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, exists, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, insert, select, true, update
 
 from ...config.addresses import PLAYGROUND, platform_of
 from ..database import locks
-from ..database.prepared import row_with, rows_with
+from ..database.prepared import Prepared, row_with, rows_with
 from ..database.tables import handovers, messages
 from ..messages import Priority, User, Value
 from ..queues.outbox import Owner
@@ -199,6 +199,18 @@ def all_open(connection: Connection, limit: int | None = None) -> list[Handover]
 def open_of(connection: Connection, user_id: str) -> list[Handover]:
     """Return a customer's open hand-overs."""
     return where(connection, handovers.c.is_open == true(), handovers.c.user_id == user_id)
+
+
+_OF_PERSON = Prepared(
+    select(handovers.c.body)
+    .where(handovers.c.user_id == bindparam("user_id"), handovers.c.created >= bindparam("since"))
+    .order_by(handovers.c.created)
+)
+
+
+def of_person_since(connection: Connection, user_id: str, moment: float) -> list[Handover]:
+    """Return a customer's hand-overs that began at that moment or later, oldest first."""
+    return [Handover.model_validate(row.body) for row in _OF_PERSON(connection, {"user_id": user_id, "since": moment})]
 
 
 def closed_since(connection: Connection, moment: float) -> list[Handover]:

@@ -70,7 +70,7 @@ def traces_of_the_forgotten(plan, url):
     traces = []
     for talk in plan.conversations:
         for text in (talk.word, talk.platform.person(talk.name)) if talk.is_forgotten else ():
-            traces += [(text, name) for name in files_holding(plan.folder / "data", text)]
+            traces += [(text, name) for folder in plan.folder.glob("data*") for name in files_holding(folder, text)]
             traces += [(text, name) for name in (tables_holding(url, text) if url else ())]
             traces += [(text, post.text) for post in plan.staff_posts() if text in post.text]
     return traces

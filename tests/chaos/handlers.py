@@ -6,6 +6,7 @@ Each is answered. `r` then waits for approval to pay, `e` does so with a short e
 import asyncio
 import os
 import random
+from pathlib import Path
 
 from sayso.agents import Refused, tool
 from sayso.bot import actions
@@ -29,11 +30,21 @@ if WITHOUT == "fencing":
     jobs.require_held = lambda *_, **__: None
 
 
-async def transfer(order: str, amount: float, reason: str) -> str:
+async def pause(order, is_paid):
+    """In a worker, the first try at every third payment hangs on one side of the ledger, and asks to be killed."""
+    tried = Path(f"tried-{order}")
+    if os.environ.get("CHAOS_CUTS_OFF") and int(order) % 6 == 3 * is_paid and not tried.exists():
+        tried.touch()
+        Path(f"cut-off-{order}-{os.getpid()}").touch()
+        await asyncio.sleep(1)
     await asyncio.sleep(random.random() * 0.2)
+
+
+async def transfer(order: str, amount: float, reason: str) -> str:
+    await pause(order, is_paid=False)
     with open("ledger", "a") as ledger:
         print(order, amount, file=ledger)
-    await asyncio.sleep(random.random() * 0.2)
+    await pause(order, is_paid=True)
     return f"amount {amount}"
 
 

@@ -7,6 +7,7 @@ import argparse
 import asyncio
 import json
 import random
+import re
 import shutil
 import signal
 import sys
@@ -31,6 +32,7 @@ SAFEGUARDS = ("reconciling", "approver-check", "fencing", "accounting", "erasing
 FORGOTTEN = "traces left of a forgotten person"
 WORKERS = 3
 QUIET_SECONDS = 2
+FIRST_SEND_SECONDS = 6  # after a failover
 SECONDS_PER_KILL = 5  # about what a kill and a start take, so that people write for as long as the kills go on
 
 
@@ -51,6 +53,7 @@ class Chaos:
         config = {
             "name": "chaos",
             "database": "${DATABASE_URL:-}",
+            "data_dir": "${DATA:-data}",
             "graph": graph,
             "tools": ["handlers::pay", "handlers::pay_soon"],
             "staff": {"channel": slack.staff_channel, "members": [slack.person("sam"), self.discord.person("sam")]},
@@ -90,19 +93,56 @@ class Chaos:
                     await talk.platform.deliver(post)
             await asyncio.sleep(seconds / len(queue))
 
-    async def kill(self, service):
-        for _ in range(self.size.kills):
+    async def kill(self, services):
+        """With two, the running one is killed or frozen, and the other takes over."""
+        for number in range(self.size.kills):
             await asyncio.sleep(self.random.uniform(0.3, 3))
             if self.random.random() < 0.5:
                 self.injected["dropped socket"] += 1
                 await self.slack.drop_sockets(1011)
                 await self.discord.drop_sockets(4000)
                 await asyncio.sleep(self.random.uniform(0, 1))
-            async with self.locks[service]:
-                await service.stop(signal.SIGKILL)
-                self.injected["kill -9"] += 1
-                await service.start()
+            async with self.locks["services"]:
+                if len(services) > 1:
+                    await self.fail_over(services, freezes=number % 3 == 1)
+                else:
+                    await services[0].stop(signal.SIGKILL)
+                    self.injected["kill -9"] += 1
+                    await services[0].start()
             await self.slack.redeliver()
+            if len(services) > 1:
+                await asyncio.sleep(FIRST_SEND_SECONDS)
+
+    async def fail_over(self, services, freezes):
+        running = await until(lambda: next((each for each in services if each.is_running), None), 90)
+        (other,) = (each for each in services if each is not running)
+        async with self.locks["postgres"]:  # a bot that takes over while it is away exits
+            if freezes:
+                running.process.send_signal(signal.SIGSTOP)
+                self.injected["running bot frozen"] += 1
+                await until(lambda: other.is_running, 90)
+                await asyncio.sleep(self.random.uniform(0, FIRST_SEND_SECONDS + 2))
+                running.process.send_signal(signal.SIGCONT)
+                await until(lambda: not running.is_running, 90)
+            else:
+                await running.stop(signal.SIGKILL)
+                self.injected["kill -9"] += 1
+                await until(lambda: other.is_running, 90)
+                await running.start()
+        self.injected["failover"] += 1
+
+    async def cut_payments_off(self, workers):
+        """Kill the worker that is in the middle of certain payments, before or after the money has gone."""
+        while True:
+            await asyncio.sleep(0.1)
+            for file in self.folder.glob("cut-off-*"):
+                worker = {each.process.pid: each for each in workers}.get(int(file.name.rpartition("-")[2]))
+                if worker and not self.locks[worker].locked():
+                    async with self.locks[worker]:
+                        await worker.stop(signal.SIGKILL)
+                        self.injected["payment cut off"] += 1
+                        await worker.start()
+                file.unlink()
 
     async def trouble(self, workers, postgres):
         """Each worker is killed and frozen by itself, and half-way PostgreSQL crashes."""
@@ -152,6 +192,12 @@ class Chaos:
 class Supervised(Service):
     """As under systemd: one that starts while PostgreSQL is away exits, and is started again."""
 
+    @property
+    def is_running(self):
+        """Whether it is the running bot, and no standby."""
+        lines = re.findall(r"chaos is ready\.?|Another sayso has the database", self.log)
+        return self.process.returncode is None and lines[-1:] == ["chaos is ready"]
+
     async def start(self):
         while True:
             try:
@@ -169,30 +215,39 @@ async def run(folder, size, seed, without=None, patience=180, postgres=None):
     async with FakeSlack() as slack, FakeDiscord() as discord, AsyncExitStack() as stack:
         chaos = Chaos(folder, slack, discord, size, seed)
         chaos.write_bot()
-        commands = {"service": "run"} | {f"worker{n}": "worker" for n in range(WORKERS if postgres else 0)}
-        service, *workers = [
-            await stack.enter_async_context(Supervised(folder, (SAYSO, command), f"{name}.log", cold, **environment))
-            for name, command in commands.items()
-        ]
-        await asyncio.gather(*(process.start() for process in [service, *workers]))
+
+        async def process(name, *command, **more):
+            return await stack.enter_async_context(
+                Supervised(folder, (SAYSO, *command), f"{name}.log", cold, **environment | more)
+            )
+
+        if postgres:
+            services = [await process(name, "run", "--standby", DATA=name) for name in ("data", "data-of-standby")]
+            workers = [await process(f"worker{n}", "worker", CHAOS_CUTS_OFF="yes") for n in range(WORKERS)]
+        else:
+            services, workers = [await process("service", "run")], []
+        await asyncio.gather(*(each.start() for each in [*services, *workers]))
+        await until(lambda: any(each.is_running for each in services), 60)
         slack.dice = discord.dice = chaos.fault
         await chaos.open_conversations()
-        locks = {name: chaos.locks[name] for name in ("postgres", service, *workers)}
-        operator = Operator(chaos.plan, seed, [service, *workers], locks, environment)
+        locks = {name: chaos.locks[name] for name in ("services", "postgres", *workers)}
+        operator = Operator(chaos.plan, seed, [*services, *workers], locks, environment)
         deciding = asyncio.create_task(Staff(chaos.plan, seed).work())
-        killing = asyncio.create_task(chaos.kill(service))
+        killing = asyncio.create_task(chaos.kill(services))
+        cutting_off = asyncio.create_task(chaos.cut_payments_off(workers))
         troubles = [chaos.trouble(workers, postgres)] if postgres else []
-        writing = chaos.write(seconds=size.kills * SECONDS_PER_KILL)
+        writing = chaos.write(seconds=size.kills * (SECONDS_PER_KILL + (2 * FIRST_SEND_SECONDS if postgres else 0)))
         await asyncio.gather(writing, killing, operator.work(killing.done), *troubles)
         deadline = time.monotonic() + patience
         while not await chaos.stays_settled(url) and time.monotonic() < deadline and not deciding.done():
             pass
-        deciding.cancel()
-        with suppress(asyncio.CancelledError):
-            await deciding
+        for task in (deciding, cutting_off):
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
         plan = chaos.plan
         traces = counting.traces_of_the_forgotten(plan, url)
-        await service.stop()
+        await asyncio.gather(*(each.stop() for each in services))
         found = {"lost": sorted(counting.lost(plan)), "repeated": counting.repeated(plan), "traces": traces}
         found |= {"false": counting.false_statements(plan), "staff": [post.versions for post in plan.staff_posts()]}
         found |= {talk.name: talk.replies for talk in plan.conversations}
@@ -219,7 +274,7 @@ def main():
     if arguments.database != "sqlite":
         if not PROGRAMS:
             sys.exit(MISSING)
-        print(f"On PostgreSQL, with {WORKERS} workers:")
+        print(f"On PostgreSQL, with a standby and {WORKERS} workers:")
         with Postgres() as postgres:
             report(arguments, postgres)
 

@@ -41,11 +41,13 @@ async def test_the_count_sees_what_is_left_of_a_forgotten_person(tmp_path):
 
 @pytest.mark.timeout(240)
 @pytest.mark.long
-async def test_the_same_with_workers_that_are_killed_and_frozen_and_a_crash_of_postgresql(tmp_path):
+async def test_the_same_with_failovers_killed_and_frozen_workers_and_a_crash_of_postgresql(tmp_path):
     if not PROGRAMS:
         pytest.skip(MISSING)
     with Postgres(is_durable=False) as postgres:
-        size = Size(messages=120, conversations=12, approvals=12, kills=3)
+        size = Size(messages=120, conversations=12, approvals=12, kills=2)
         count, injected = await run(tmp_path, size, seed=1, patience=60, postgres=postgres)
     assert not any(count.values()), count
-    assert all(injected[what] for what in ("worker killed", "worker frozen", "PostgreSQL crashed", "payments"))
+    assert all(
+        injected[what] for what in ("worker killed", "worker frozen", "PostgreSQL crashed", "payments", "failover")
+    )

@@ -56,6 +56,11 @@ def cut_at_boundaries(text: str, size: int, spans: Sequence[Span] = ()) -> list[
     return [piece for piece in _pieces(text, size, spans) if piece]
 
 
+def first_piece(text: str, size: int) -> str:
+    """Return the first of the pieces that `cut_at_boundaries` gives, without cutting the rest."""
+    return next(_pieces(text, size, ()))
+
+
 def _pieces(text: str, size: int, spans: Sequence[Span]) -> Iterator[str]:
     start = len(text) - len(text.lstrip())
     length = len(text.rstrip())

@@ -28,6 +28,9 @@ class Corpus:
         self.passages = passages
         self.sources = {passage.key: passage.source for passage in passages}
         self.numbers = {passage.key: number for number, passage in enumerate(passages)}
+        self._keys = [passage.key for passage in passages]
+        self.quotes: dict[str, tuple[str, str]] = {}
+        """The quotation and the fingerprint of each passage that has been a hit, by its key."""
         self._spans: dict[str, slice] = {}
         for number, passage in enumerate(passages):
             first = self._spans[passage.source].start if passage.source in self._spans else number
@@ -52,8 +55,10 @@ class Corpus:
         scores = self._keywords.scores(terms)
         if hints:
             scores = scores + HINT_WEIGHT * self._keywords.scores(hints)
-        top = scores.argpartition(-limit)[-limit:] if len(scores) > limit else range(len(scores))
-        return {self.passages[at].key: float(scores[at]) for at in top if scores[at] > 0}
+        found = np.flatnonzero(scores > 0)
+        if len(found) > limit:
+            found = found[scores[found].argpartition(-limit)[-limit:]]
+        return dict(zip(map(self._keys.__getitem__, found.tolist()), scores[found].tolist(), strict=True))
 
     def most_held(self, terms: Sequence[str], keys: Sequence[str]) -> int:
         """Return the largest number of these terms that one of the passages holds."""

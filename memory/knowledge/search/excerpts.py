@@ -1,10 +1,11 @@
 """Picks the best passages, which are kept small for ranking, and widens each with the text around it."""
 
+import heapq
 import re
 from collections import Counter
 from dataclasses import dataclass
 
-from ..ingest.chunking import cut_at_boundaries
+from ..ingest.chunking import first_piece
 from ..passages import Passage, fingerprint
 from .corpus import Corpus
 from .ranking import SAME_DOCUMENT, Scores, best_first
@@ -47,25 +48,29 @@ class Hit:
 def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit]:
     """Return up to `count` hits, from passages of up to `size` characters. Each lowers the rest of its document."""
     hits: list[Hit] = []
-    left = best_first(scores)[: count * CONTENDERS]
     taken = Counter[str]()
     used = set[str]()
 
     def worth(key: str) -> float:
         return scores[key] * SAME_DOCUMENT ** taken[corpus.sources[key]]
 
-    while len(hits) < count:
-        left = [key for key in left if key not in used]
-        if not left:
-            break
-        best_key = max(left, key=worth)
-        core = corpus.passages[corpus.numbers[best_key]]
+    # A heap, by the worth that each had when it was last looked at. That can only have fallen since.
+    left = [(-scores[key], rank, key) for rank, key in enumerate(best_first(scores)[: count * CONTENDERS])]
+    while left and len(hits) < count:
+        last_worth, rank, key = heapq.heappop(left)
+        if key in used:
+            continue
+        if worth(key) < -last_worth:
+            heapq.heappush(left, (-worth(key), rank, key))
+            continue
+        core = corpus.passages[corpus.numbers[key]]
         share = WIDE if len(hits) < WIDE_HITS else NARROW
         text, first = _widened(corpus, core, scores, int(size * share), used)
         score = round(worth(core.key), 4)
         above = "" if first.heading == core.heading else first.heading
-        quote = _quote(corpus, core, int(size * LONGEST_QUOTE))
-        name = fingerprint(core.source, core.text)
+        if key not in corpus.quotes:
+            corpus.quotes[key] = _quote(corpus, core, int(size * LONGEST_QUOTE)), fingerprint(core.source, core.text)
+        quote, name = corpus.quotes[key]
         hits.append(Hit(core.source, core.heading, quote, text, score, core.page, core.link, above, name))
         taken[core.source] += 1
     return hits
@@ -90,7 +95,7 @@ def _quote(corpus: Corpus, core: Passage, size: int) -> str:
 
 def _is_in_code(text: str) -> bool:
     """Whether the text ends inside a code block."""
-    return len(_FENCE.findall(text)) % 2 == 1
+    return ("```" in text or "~~~" in text) and len(_FENCE.findall(text)) % 2 == 1
 
 
 def _starts_in_code(corpus: Corpus, passage: Passage) -> bool:
@@ -137,9 +142,9 @@ def _widened(corpus: Corpus, core: Passage, scores: Scores, size: int, used: set
         room = size - len(_joined(text, ends[step], side, "", step))
         if room >= SHORTEST_PIECE:
             if step > 0:
-                piece = cut_at_boundaries(side.text, room)[0]
+                piece = first_piece(side.text, room)
             else:  # the end of the text is wanted, so it is cut in reverse
-                reversed_end = cut_at_boundaries(side.text[::-1], room - 1)[0]
+                reversed_end = first_piece(side.text[::-1], room - 1)
                 piece = "…" + reversed_end[::-1]
             text = _joined(text, ends[step], side, piece, step)
             ends[step] = side

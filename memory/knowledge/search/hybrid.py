@@ -105,7 +105,12 @@ class Searcher:
         self._vector_scores = vector_scores
         found = vector_scores.nearest if vector_scores else {}
         self._all_nearest = {key: score for key, score in found.items() if key in corpus.sources}
-        self._nearest = {key: found[key] for key in self._all_nearest if self._has_vectors(corpus.sources[key])}
+        self._nearest = self._all_nearest
+        self._has_all_vectors = bool(
+            vector_scores and not vector_scores.waiting and all(map(vector_scores.understands, corpus.languages))
+        )
+        if not self._has_all_vectors:
+            self._nearest = {key: found[key] for key in self._nearest if self._has_vectors(corpus.sources[key])}
         self._best_similarity = max(self._nearest.values(), default=0)
         self._uses_keywords = vector_scores is None or settings.retrieval_strategy != "semantic"
         # An embedder cannot tell ERR-4012 from ERR-4013.
@@ -129,8 +134,8 @@ class Searcher:
             documents = ranking.blended((1, documents), (weight, discussed))
             scores = ranking.blended((1, scores), (weight * PASSAGE_HISTORY_SHARE, earlier))
             leader = ranking.best_first(documents)[0]
-            on_leader = await self._similarity_to(leader, earlier)
-            is_covered = is_covered or self._follows_up(topic, on_topic) or self._follows_up(leader, on_leader)
+            is_covered = is_covered or self._follows_up(topic, on_topic)
+            is_covered = is_covered or self._follows_up(leader, await self._similarity_to(leader, earlier))
         results = ranking.of_results(documents, scores, sources)
         hits = excerpts.best_hits(self._corpus, results, top_k, self._settings.chunk_size)
         return SearchResult(hits, declined=not (hits and is_covered))
@@ -154,7 +159,7 @@ class Searcher:
         by_terms = self._by_terms(self._query.terms, self._query.hints)
         scores: Scores = {}
         for key in by_meaning | by_terms:
-            if not self._has_vectors(self._corpus.sources[key]):
+            if not (self._has_all_vectors or self._has_vectors(self._corpus.sources[key])):
                 share = ranking.FOREIGN_VECTOR_SHARE
             else:
                 share = ranking.VECTOR_SHARE if self._uses_keywords else 1

@@ -1,7 +1,7 @@
 """The arithmetic of ranking. The constants were chosen on the benchmark, each from a broad plateau."""
 
-from collections import Counter
 from collections.abc import Mapping
+from operator import itemgetter
 
 Scores = dict[str, float]
 
@@ -15,7 +15,8 @@ NEW_TOPIC_LEAD = 0.08  # by how much a message must match better elsewhere than 
 
 
 def best_first(scores: Mapping[str, float]) -> list[str]:
-    return sorted(scores, key=lambda key: (-scores[key], key))
+    """Return the keys by their scores, and those with equal scores in their own order."""
+    return sorted(sorted(scores), key=scores.__getitem__, reverse=True)
 
 
 def scaled(scores: Scores, candidates: int) -> Scores:
@@ -43,15 +44,15 @@ def of_documents(passages: Scores, sources: Mapping[str, str]) -> Scores:
     A further passage counts only as far as it rivals the best of all, so that mere length does not win.
     """
     totals: Scores = {}
-    seen = Counter[str]()
+    weights: Scores = {}
     best = max(passages.values(), default=0) or 1
-    for key in best_first(passages):
+    for key, score in sorted(passages.items(), key=itemgetter(1), reverse=True):
         source = sources[key]
-        score = passages[key]
-        if seen[source]:
-            score *= (score / best) ** 2 * FURTHER_PASSAGE ** seen[source]
-        totals[source] = totals.get(source, 0) + score
-        seen[source] += 1
+        if source in totals:
+            weight = weights[source] = weights.get(source, 1) * FURTHER_PASSAGE
+            totals[source] += score * (score / best) ** 2 * weight
+        else:
+            totals[source] = score
     top = max(totals.values(), default=0) or 1
     return {source: total / top for source, total in totals.items()}
 
@@ -66,10 +67,10 @@ def weight_of_history(lead: float) -> float:
 
 def of_results(documents: Scores, passages: Scores, sources: Mapping[str, str]) -> Scores:
     """Return each passage's final score. Its document's score counts most, and its own ranks it within the document."""
+    in_order = sorted(passages.items(), key=itemgetter(1), reverse=True)
     best: Scores = {}
-    for key, score in passages.items():
-        best[sources[key]] = max(best.get(sources[key], 0), score)
-    return {
-        key: documents.get(sources[key], 0) * (1 + score / (best[sources[key]] or 1)) / 2
-        for key, score in passages.items()
-    }
+    results: Scores = {}
+    for key, score in in_order:
+        source = sources[key]
+        results[key] = documents.get(source, 0) * (1 + score / (best.setdefault(source, score) or 1)) / 2
+    return results

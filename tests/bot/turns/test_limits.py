@@ -246,7 +246,7 @@ async def test_cancelling_from_a_shell_in_mid_payment_leaves_its_outcome_to_an_a
         assert texts(await chat.press("Mark as done", "lead")) == ["Paid 50."]
 
 
-async def test_a_turn_that_a_pause_has_held_goes_before_a_later_message(slack_harness):
+async def test_a_turn_that_a_pause_has_held_goes_before_a_later_message(slack_harness, monkeypatch):
     paid = []
 
     @tool(approval=True)
@@ -255,15 +255,23 @@ async def test_a_turn_that_a_pause_has_held_goes_before_a_later_message(slack_ha
 
     answers = [lambda _: f"Refunds so far: {len(paid)}"] * 2
     agent = Agent(ScriptedModel(ToolCall(name="refund"), *answers), tools=[refund])
-    chat = await slack_harness.start(agent, gather=1, memory=NO_RECALL)
+    chat = await slack_harness.start(agent, memory=NO_RECALL)
     place = await chat.mention("ana", "Can I have a refund?")
     card = await slack_harness.card()
     await chat.command("admin", "pause")
     await chat.press("lead", card, "Approve")
     await until(lambda: WORDING.approved_during_pause in sentences(chat.said(place)))
-    chat.working.clear()
-    await chat.write("ana", "one more thing", place)
-    await until(lambda: chat.working)  # its turn now waits for a further message
+    fetching, resumed = asyncio.Event(), asyncio.Event()
+
+    async def fetch(attachment, limit):
+        fetching.set()
+        await resumed.wait()
+        return b"boom"
+
+    monkeypatch.setattr(slack_harness.runtime.platforms["slack"].adapter, "fetch", fetch)
+    await chat.attach("ana", "one more thing", place, chat.file("a.log"))
+    await fetching.wait()
     await chat.command("admin", "resume")
+    resumed.set()
     await until(lambda: sum("so far" in text for text in texts(chat.said(place))) == 2)
     assert "Refunds so far: 0" not in texts(chat.said(place))

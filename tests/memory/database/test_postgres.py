@@ -74,7 +74,7 @@ async def test_a_write_whose_commit_is_cut_off_is_made_once(tmp_path, postgres, 
         answering = asyncio.create_task(answers())
         with suppress(ConnectionError):
             while data := await from_client.read(65536):
-                if b"COMMIT" in data and not cuts:
+                if b"COMMIT" in data and not cuts:  # its first use, in which its text is still sent
                     cuts.append(answering.cancel())
                     to_server.write(data if does_commit_arrive else b"")
                     break
