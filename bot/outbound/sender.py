@@ -82,17 +82,13 @@ class OutboxSender:
                 longest_wait=LONGEST_WAIT_SECONDS,
             )
         except Undeliverable as error:
-            await self._database.locking(entry.lane).write_with_retry(
-                self._give_up, progress.entry, progress.posted, str(error)
-            )
+            await self._database.locking().write_with_retry(self._give_up, progress.entry, progress.posted, str(error))
             if entry.kind in ("post", "replace", "alert", "event"):
                 self.outcomes.failed(_destination(entry), f"a message to {entry.lane} was refused. {error}")
             return
         if is_sent:
             self.outcomes.succeeded(_destination(entry))
-            await self._database.locking(entry.lane).write_with_retry(
-                self._record_sent, progress.entry, progress.posted
-            )
+            await self._database.locking().write_with_retry(self._record_sent, progress.entry, progress.posted)
 
     async def _try(self, progress: _Progress) -> bool:
         """Make one attempt. Returns False if the entry has been erased since the last one."""
@@ -168,11 +164,9 @@ class OutboxSender:
             posted.append(found or await self.poster.post(entry.lane, part, key))
             may_have_arrived = False
             if len(kept + posted) < len(parts):
-                await self._database.locking(entry.lane).write_with_retry(
-                    outbox.record, entry.id, list(posted), "pending"
-                )
+                await self._database.locking().write_with_retry(outbox.record, entry.id, list(posted), "pending")
         if target and kept + posted != target.posted:
-            await self._database.locking(entry.lane).write_with_retry(
+            await self._database.locking().write_with_retry(
                 self._record_edited_parts, entry, target, kept, list(posted)
             )
 

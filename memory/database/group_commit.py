@@ -1,7 +1,6 @@
 """Group commit: hands the calls that wait to a connection's thread in groups, so that writes share a commit."""
 
 import asyncio
-import math
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -13,7 +12,7 @@ from .backend import Backend, DbFunction, StorageError
 from .locks import Locks, overlap
 
 LARGEST_GROUP = 500  # bounds how long the first job of a group waits for its commit
-LARGEST_IN_A_POOL = 16  # there each job adds round trips, and locks that others may wait for
+LARGEST_IN_A_POOL = 8  # there each job adds round trips, and locks that others may wait for
 RETRY_SECONDS = 1
 CLOSED = "The database is closed: the bot has stopped."
 
@@ -101,14 +100,13 @@ class GroupCommitter:
             del self._tasks[backend]
 
     def _next_group(self, backend: Backend) -> list[_Queued]:
-        """Take a connection's share of the waiting calls, without those that must wait for another's."""
+        """Take the next waiting calls, without those that must wait for the locks of another connection's."""
         if len(self._backends) == 1:
             return [self._waiting.popleft() for _ in range(min(len(self._waiting), LARGEST_GROUP))]
-        size = min(math.ceil(len(self._waiting) / len(self._backends)), LARGEST_IN_A_POOL)
         busy = frozenset[str]().union(*(names for other, names in self._locked.items() if other is not backend))
         group: list[_Queued] = []
         passed_over: list[_Queued] = []
-        while self._waiting and len(group) < size:
+        while self._waiting and len(group) < LARGEST_IN_A_POOL:
             queued = self._waiting.popleft()
             if overlap(queued[0].locks, busy):
                 busy |= queued[0].locks

@@ -16,6 +16,7 @@ Locks = frozenset[str]
 
 EVERYTHING = "*"
 WIDE: Locks = frozenset([EVERYTHING])
+_NONE: Locks = frozenset()
 HELD = "locks"  # the key of a connection's `info`, under which a transaction has the locks that it began with
 
 
@@ -46,8 +47,10 @@ def take(connection: Connection, name: str) -> None:
 
 
 def _missing(connection: Connection, names: tuple[str, ...]) -> Locks:
+    if connection.dialect.name == "sqlite":
+        return _NONE
     held: Locks = connection.info.get(HELD, WIDE)
-    return frozenset() if EVERYTHING in held else frozenset(names) - held
+    return _NONE if EVERYTHING in held else frozenset(names) - held
 
 
 def overlap(first: Locks, second: Locks) -> bool:

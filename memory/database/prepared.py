@@ -104,7 +104,7 @@ class Prepared:
         compiled, given = self._bound(connection, values)
         driver = driver_of(connection)
         if not compiled.is_batched:
-            return list(map(compiled.row, driver.execute(compiled.sql, given)))
+            return list(map(compiled.row, driver.execute(compiled.sql, given).fetchall()))
         if compiled.written_table:
             driver.batch.forget_rows(compiled.written_table)
         if compiled.returns_rows:

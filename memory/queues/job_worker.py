@@ -70,14 +70,14 @@ class _Manager(JobManager):
             return None
 
     async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
-        await self._release(job, jobs.finish)
+        await self._release(job, self._database.locking(), jobs.finish)
 
     async def retry_job(self, job: Job, retry_at: datetime | None = None, *_: Any, **__: Any) -> None:  # pyright: ignore
-        await self._release(job, partial(jobs.retry, at=retry_at))
+        await self._release(job, _writer_of(self._database, job), partial(jobs.retry, at=retry_at))
 
-    async def _release(self, job: Job, how: Callable[[Any, Job], object]) -> None:
+    async def _release(self, job: Job, writer: Writer, how: Callable[[Any, Job], object]) -> None:
         with suppress(SaysoError):  # stopping during an outage: the job is then taken over as stalled
-            await _writer_of(self._database, job).write_with_retry(how, job)
+            await writer.write_with_retry(how, job)
         self._held.remove((job.id, job.attempts))
         if self._notify:  # the conversation's next job has been waiting for this lock
             await self._notify(channel="", notification={"type": "job_inserted", "job_id": 0})

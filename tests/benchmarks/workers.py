@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import statistics
 import sys
 import tempfile
 import time
@@ -15,7 +16,8 @@ from tests.postgres import MISSING, PROGRAMS, Postgres
 from tests.process import SAYSO, Service
 from tests.relay import relayed
 
-CONVERSATIONS, WARM_UP_SECONDS, SECONDS, CAP = 100, 6, 20, 10
+CONVERSATIONS, WARM_UP_SECONDS, SECONDS, CAP = 100, 5, 12, 10
+ROUNDS = 2
 RELAY_MILLISECONDS = 2
 
 
@@ -51,7 +53,8 @@ async def main(postgres):
     graph = {"nodes": [{"name": "a", "say": "From the model"}], "edges": [{"from": "START", "to": "a"}]}
     for label, settings in {"A fixed reply": {"graph": graph}, "An agent with an instant model": {}}.items():
         run = partial(measure, postgres, 3, settings, lambda _: "From the model.")
-        (near, _), (far, trips) = await run(), await run(RELAY_MILLISECONDS)
+        rounds = [(*await run(), *await run(RELAY_MILLISECONDS)) for _ in range(ROUNDS)]
+        near, _, far, trips = map(statistics.mean, zip(*rounds, strict=True))
         print(
             f"{label}, three workers: {near:.0f} turns a second, and {far:.0f} through the relay, "
             f"which is {far / near:.2f}; {trips:.0f} round trips a turn",

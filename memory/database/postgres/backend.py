@@ -28,7 +28,15 @@ WRITE_LOCK = 0x5A15_0001  # every write shares it, and a wide one holds it alone
 SHARED_ROWS_LOCK = 0x5A15_0003
 RECONNECT_SECONDS = 0.2
 
-_RECEIPT = "INSERT INTO receipts VALUES (%s, %s) ON CONFLICT (writer) DO UPDATE SET number = excluded.number"
+# A receipt whose number has been passed breaks the column's NOT NULL, and so cannot commit.
+_RECEIPT = (
+    "INSERT INTO receipts VALUES (%s, %s) ON CONFLICT (writer) DO UPDATE "
+    "SET number = CASE WHEN receipts.number < excluded.number THEN excluded.number END"
+)
+_SETTLE_RECEIPT = (
+    "INSERT INTO receipts VALUES (%(writer)s, %(lost)s + 1) ON CONFLICT (writer) DO UPDATE "
+    "SET number = CASE WHEN receipts.number = %(lost)s THEN receipts.number ELSE excluded.number END RETURNING number"
+)
 
 
 class PostgresBackend(Backend):
@@ -89,7 +97,7 @@ class PostgresBackend(Backend):
         The job may itself have replaced the connection meanwhile.
         """
         driver = self._driver
-        if not driver.closed:
+        if not (driver.closed or driver.has_hung_up):
             try:
                 return self._run(job)
             except Exception as error:
@@ -140,8 +148,7 @@ class PostgresBackend(Backend):
             batch.add(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
             batch.send()
             return
-        # Its answer is awaited before the commit is sent, because `_last_receipt` relies on that lock.
-        batch.add(f"SELECT pg_advisory_xact_lock_shared({WRITE_LOCK})", on_rows=lambda _: None)
+        batch.add(f"SELECT pg_advisory_xact_lock_shared({WRITE_LOCK})")
         for number in sorted(map(number_of, names)):
             batch.add("SELECT pg_advisory_xact_lock(%s::bigint)", [number])
 
@@ -158,7 +165,8 @@ class PostgresBackend(Backend):
     def _pass_signals_on(self, connection: Connection) -> None:
         """Tell other processes of the transaction's signals: by a job for the workers, or else by NOTIFY."""
         worker_lanes = [(queue, lane) for queue, lane in signals(connection) if is_for_workers(queue)]
-        jobs.defer(connection, worker_lanes)
+        with self._driver.batch.held_back():
+            jobs.defer(connection, worker_lanes)
         other_queues = {queue for queue, _ in signals(connection) if not is_for_workers(queue)}
         for queue in other_queues:
             self._driver.batch.add("SELECT pg_notify(%s, %s)", [CHANNEL, queue])
@@ -181,21 +189,23 @@ class PostgresBackend(Backend):
             batch.send()
         except Exception:
             self._roll_back()
-            if not self._driver.closed or self._last_receipt() != self._commits:
+            if not self._driver.closed or not self._has_committed():
                 raise
 
-    def _last_receipt(self) -> int | None:
-        """Read the number of this writer's last commit, and keep trying until the server answers or the bot stops."""
+    def _has_committed(self) -> bool:
+        """Find out whether the commit whose answer was lost has happened. If it has not, it no longer can.
 
-        def read_receipt(_: Connection) -> int | None:
-            with self._driver.transaction():  # with the lock, the lost transaction has surely ended
-                self._driver.execute("SELECT pg_advisory_xact_lock(%s)", [WRITE_LOCK])
-                row = self._driver.execute("SELECT number FROM receipts WHERE writer = %s", [self._name]).fetchone()
-            return row and row[0]
+        It keeps trying until the server answers or the bot stops.
+        """
+        lost = self._commits
+        self._commits += 1
+
+        def settle(_: Connection) -> bool:
+            return self._driver.execute(_SETTLE_RECEIPT, {"writer": self._name, "lost": lost}).fetchone() == (lost,)
 
         while not self.is_closing:
             with suppress(psycopg.Error, DBAPIError):
-                return self.read(read_receipt)
+                return self.read(settle)
             time.sleep(RECONNECT_SECONDS)
         raise StorageError("PostgreSQL was out of reach when the bot stopped.")
 

@@ -5,7 +5,8 @@ wait without limit, holding its locks, for a client that froze between two of th
 """
 
 import selectors
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import psycopg
@@ -15,9 +16,6 @@ from psycopg.errors import error_from_result
 from psycopg.pq.abc import PGresult
 
 Rows = list[tuple[Any, ...]]
-
-# Unlike epoll, these need no system call to be set up. Windows has only the second.
-_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class _Statement(NamedTuple):
@@ -60,6 +58,16 @@ class Batch:
     def forget_rows(self, table: str = "") -> None:
         """Drop the rows that were fetched ahead from this table, or from any."""
         self._kept = {key: rows for key, rows in self._kept.items() if table not in key[0]}
+
+    @contextmanager
+    def held_back(self) -> Generator[None]:
+        """Let a statement that depends on none of the waiting ones go before them, once the transaction has begun."""
+        has_begun = self._driver.info.transaction_status == pq.TransactionStatus.INTRANS
+        held, self._waiting = (self._waiting, []) if has_begun else ([], self._waiting)
+        try:
+            yield
+        finally:
+            self._waiting = held + self._waiting
 
     def discard(self) -> None:
         self._waiting = []
@@ -124,7 +132,7 @@ class Batch:
         """Finish sending, and return all results up to the end of the pipeline."""
         connection = self._driver.pgconn
         results: list[PGresult] = []
-        with _Selector() as selector:
+        with selectors.PollSelector() as selector:
             selector.register(connection.socket, selectors.EVENT_READ)
             while True:
                 has_more_to_send = connection.flush()

@@ -1,11 +1,13 @@
 """Opens connections to PostgreSQL, all with the same timeouts and settings."""
 
+import select
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, cast
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
 from psycopg.types.string import StrDumperUnknown
 
 from ....config.errors import ConfigError
@@ -62,6 +64,13 @@ class Driver(psycopg.Connection[Any]):
     @cached_property
     def batch(self) -> Batch:
         return Batch(self)
+
+    @property
+    def has_hung_up(self) -> bool:
+        """Whether the server has ended this idle connection. It sends nothing unasked for any other reason."""
+        poller = select.poll()
+        poller.register(self.fileno(), select.POLLIN)
+        return self.info.transaction_status == TransactionStatus.IDLE and bool(poller.poll(0))
 
 
 def connect(url: str) -> Driver:

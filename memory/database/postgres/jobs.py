@@ -74,7 +74,7 @@ def finish(connection: Connection, job: Job) -> None:
 def retry(connection: Connection, job: Job, at: datetime | None = None) -> bool:
     """Put a job back in its queue. Returns False if it has been finished or put back since it was fetched."""
     driver = driver_of(connection)
-    if not (job.id and driver.execute(f"SELECT 1 FROM {_AS_FETCHED}", [job.id, job.attempts]).fetchone()):
+    if not (job.id and driver.execute(f"SELECT 1 FROM {_AS_FETCHED} FOR UPDATE", [job.id, job.attempts]).fetchone()):
         return False
     JobManager(_Lent(driver)).retry_job_by_id(job.id, at or datetime.fromtimestamp(0, UTC))
     return True

@@ -60,9 +60,9 @@ async def test_a_limit_holds_across_connections(tmp_path, address):
         assert sum(await asyncio.gather(*tries)) == 7
 
 
-@pytest.mark.parametrize("does_commit_arrive", [True, False])
-async def test_a_write_whose_commit_is_cut_off_is_made_once(tmp_path, postgres, address, does_commit_arrive):
-    cuts = []
+@pytest.mark.parametrize("arrives", ["at once", "never", "after it has been made again"])
+async def test_a_write_whose_commit_is_cut_off_is_made_once(tmp_path, postgres, address, arrives):
+    cuts, is_made = [], asyncio.Event()
 
     async def relay(from_client, to_client):
         from_server, to_server = await asyncio.open_connection("127.0.0.1", postgres.port)
@@ -76,7 +76,13 @@ async def test_a_write_whose_commit_is_cut_off_is_made_once(tmp_path, postgres, 
             while data := await from_client.read(65536):
                 if b"COMMIT" in data and not cuts:  # its first use, in which its text is still sent
                     cuts.append(answering.cancel())
-                    to_server.write(data if does_commit_arrive else b"")
+                    await asyncio.wait([answering])
+                    if arrives.startswith("after"):
+                        to_client.close()
+                        await is_made.wait()
+                    if arrives != "never":
+                        to_server.write(data)
+                        await from_server.read(1)
                     break
                 to_server.write(data)
         answering.cancel()
@@ -85,7 +91,10 @@ async def test_a_write_whose_commit_is_cut_off_is_made_once(tmp_path, postgres, 
 
     async with await asyncio.start_server(relay, "127.0.0.1", port := free_port()):
         async with Database(tmp_path, address.replace(str(postgres.port), str(port))) as database:
-            await database.write(daily_stats.add, "", {"tokens": 5})
+            await database.locking().write(daily_stats.add, "", {"tokens": 5})
+            is_made.set()
+            connections = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+            await until(lambda: query(address, connections) == [(3,)])
         await until(lambda: len(asyncio.all_tasks()) == 1)
     assert cuts
     assert query(address, "SELECT amount FROM tallies") == [(5,)]
