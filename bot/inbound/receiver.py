@@ -13,9 +13,8 @@ from ...config.addresses import platform_of
 from ...config.schema.settings import Settings
 from ...config.unicode import well_formed
 from ...config.wording import filled
-from ...memory.database import StorageError
+from ...memory.database import StorageError, fetch_ahead
 from ...memory.database.database import Writer
-from ...memory.database.prepared import fetch_ahead
 from ...memory.language import language_of
 from ...memory.masking import each_text, masked, masked_by_shape
 from ...memory.messages import ButtonPress, Deletion, Edit, Form, Incoming, Outgoing, SolvedThread, User

@@ -12,9 +12,8 @@ from ...adapters.adapter import Adapter, CanLogIn
 from ...adapters.background import Background
 from ...config.addresses import platform_of
 from ...config.errors import ConfigError, SaysoError, describe
-from ...memory.database import key_values
+from ...memory.database import fetch_ahead, key_values
 from ...memory.database.postgres import jobs
-from ...memory.database.prepared import fetch_ahead
 from ...memory.database.signals import queue_name
 from ...memory.history.long_term import Share
 from ...memory.queues import inbox

@@ -15,8 +15,7 @@ from ...memory.checkpoints import (
     Checkpoint,
     Result,
 )
-from ...memory.database import locks
-from ...memory.database.prepared import fetch_ahead
+from ...memory.database import fetch_ahead, locks
 from ...memory.history import long_term, transcript
 from ...memory.maintenance.erasure import Erasure
 from ...memory.messages import Message, Outgoing

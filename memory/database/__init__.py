@@ -19,5 +19,6 @@ location_check.py  refuses a config that points at a stale copy of the data
 
 from .backend import StorageError
 from .database import Database
+from .prepared import fetch_ahead
 
-__all__ = ["Database", "StorageError"]
+__all__ = ["Database", "StorageError", "fetch_ahead"]
