@@ -30,7 +30,7 @@ async def serve_when_needed(profile: Profile, serve: Callable[[Profile], Awaitab
         try:
             return await serve(profile)
         except LockTaken:
-            log.warning("Another sayso has the database.")
+            log.warning("Another sayso has the database, so this one stands by.")
 
 
 async def _until_needed(profile: Profile) -> Profile:
@@ -63,7 +63,7 @@ async def _watch(database: Database, profile: Profile) -> Profile:
         news = "It takes over when the running bot stops."
         if not is_held and time.monotonic() >= not_before:
             if not is_in_use(database.data_dir):
-                log.info("No other bot is running, so this one takes over.")
+                log.info("No other bot is running, so this one tries to take over.")
                 return profile
             news = f"A process that has lost the database still holds {database.data_dir}. Kill it if it hangs."
         if news != told:

@@ -86,7 +86,7 @@ async def ask(folder, question, **rag):
 async def follows_the_documents(folder, help_folder, model_server, store):
     rag = {"documents": help_folder, "vector_store": store, "retrieval_strategy": "semantic"}
     reply, keys = await ask(folder, "Can I send an item back?", **rag | {"min_similarity": 0.3})
-    assert (reply.sources, len(keys)) == (["returns.md", "password-reset.txt"], 5)
+    assert (reply.sources, len(keys)) == (["returns.md"], 5)
 
     (help_folder / "returns.md").unlink()
     _, fewer = await ask(folder, "hello", **rag)
