@@ -27,9 +27,7 @@ MOST_PIECES = 8
 # Keys in an event's body.
 PIECES = "pieces"  # of a turn that can still start over: the messages that it began with
 CONTINUES = "continues"  # of a message that has made a turn start over, and so joins it however late it came
-STARTED_AS = (
-    "started_as"  # of a turn that starts over: its run's id, which keeps `ctx.key` and rate limits as they were
-)
+STARTED_AS = "started_as"  # of a turn that starts over: its run's id, so that `ctx.key` and rate limits stay
 
 _WITHOUT_EFFECT = ("node", "model", "tools", "lookup", "usage", "citation", "attempt", "void")
 

@@ -1,8 +1,8 @@
 """What a write locks on PostgreSQL, so that writes about different conversations run side by side.
 
 A lock's name is an id, such as a conversation's or a person's. A write names its locks through `Database.locking`, and
-one that names none excludes all others. A function that changes a record states the lock that guards it, so a write
-that has named too few is still correct. SQLite has one writer, and there these functions do nothing.
+a plain `Database.write` excludes all others. A function that changes a record states the lock that guards it, so a
+write that has named too few is still correct. SQLite has one writer, and there these functions do nothing.
 """
 
 import hashlib
