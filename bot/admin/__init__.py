@@ -13,6 +13,8 @@ why.py                 why and retract
 run_trace.py           a run's path, passages and calls, for `why` and the console
 saved_answer_edits.py  lists and changes the saved answers
 proposed_answers.py    lists, accepts and dismisses the answers that are proposed to staff
+cases.py               works on a hand-over from the console
+export.py              all that is kept of one person
 reindex.py             opens the index, and keeps it in step with the documents
 forget.py              decides what an erasure ends, and what it has to wait for
 eraser.py              carries an erasure through to copies and to the disk, and applies `retention`

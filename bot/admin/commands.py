@@ -223,6 +223,11 @@ async def answers(call: Call) -> str:
     return await call.database.write(saved_answer_edits.apply, edit)
 
 
+@command("console", "staff", "A link that logs you in to the web console")
+async def console(call: Call) -> str:
+    return await call.database.write(controls.console_link, call.settings, call.user)
+
+
 # For admins.
 
 
@@ -301,11 +306,6 @@ async def read_documents_again(call: Call) -> str:
         raise SaysoError("This bot has no rag.documents.")
     report = await reindex.refresh(call.bot.documents, patience=reindex.PATIENCE_SECONDS)
     return "\n".join([*report.lines, *report.problems])
-
-
-@command("console", "admins", "A link that logs you in to the web console")
-async def console(call: Call) -> str:
-    return await call.database.write(controls.console_link, call.settings, call.user)
 
 
 @command("reload", "admins", "Read config.yaml and .env again")

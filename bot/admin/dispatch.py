@@ -1,7 +1,7 @@
 """Runs a command from the chat, a shell or the console. The role check and the audit record are here, once."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, Protocol
@@ -51,6 +51,8 @@ class RunningBot(Protocol):
     async def health(self) -> Health: ...
 
     async def reload(self) -> str: ...
+
+    async def look_up(self, user: User, groups: Collection[str]) -> User | None: ...
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from ...memory.database import Database, StorageError, key_values
 from ...memory.database.lock import is_in_use
 from ...memory.history import transcript
 from ...memory.maintenance import copies, ledger
-from ...memory.records import usage
+from ...memory.records import saved_answers, usage
 from ..approvals.policies import Policies
 from . import forget
 
@@ -138,6 +138,7 @@ class Eraser:
 
     async def _erase_old(self, policies: Policies, platforms: Collection[str]) -> None:
         await self._database.write(usage.drop_old_admissions)
+        await self._database.write(saved_answers.drop_removed)
         if self._retention:
             moment = time.time() - self._retention
             count = await self._database.write(

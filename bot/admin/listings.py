@@ -31,7 +31,7 @@ class Waiting:
         return duration(time.time() - self.since)
 
 
-def waiting(connection: Connection, count: int) -> list[Waiting]:
+def waiting(connection: Connection, count: int, with_handovers: bool = True) -> list[Waiting]:
     """Return up to `count` of the approvals, hand-overs and held runs that are waiting, oldest first."""
     rows: list[Waiting] = []
     for approval in approvals.longest_pending(connection, count):
@@ -40,7 +40,7 @@ def waiting(connection: Connection, count: int) -> list[Waiting]:
             about += " (outcome unknown)"
         customer = visible(approval.asker.label)
         rows.append(Waiting(approval.created, "approval", customer, about, approval.conversation, approval.link))
-    for handover in handovers.all_open(connection, count):
+    for handover in handovers.all_open(connection, count) if with_handovers else ():
         about = f"{shortened(handover.question or handover.reason, 80)} ({handover_cards.status_text(handover)})"
         if handover.priority == "urgent":
             about = f"URGENT: {about}"

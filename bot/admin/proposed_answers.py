@@ -11,7 +11,7 @@ from ...memory.records import proposals, saved_answers
 from ...memory.records.proposals import Proposal
 from ..formatting import shortened
 from ..handovers.saving import personal_details
-from .saved_answer_edits import question_and_answer
+from .saved_answer_edits import question_and_answer, save_new
 
 LISTED = 10
 VERBS = ("proposed", "accept", "dismiss")
@@ -33,6 +33,8 @@ class Choice:
     readers: str = ""
     question: str = ""
     answer: str = ""
+    opened_version: str | None = None
+    """As in an `Edit`."""
 
     def __str__(self) -> str:
         return f"{self.verb} {self.number}"
@@ -51,30 +53,34 @@ def from_text(text: str) -> Choice:
 
 def from_form(form: Mapping[str, str], mask: Sequence[re.Pattern[str]]) -> Choice:
     number = int(form["proposal"]) if re.fullmatch(r"[0-9]{1,18}", form["proposal"]) else 0
-    if "dismiss" in form:
-        return Choice("dismiss", number)
+    for verb in ("dismiss", "reopen"):
+        if verb in form:
+            return Choice(verb, number)
     readers = "everyone" if form.get("readers") == "everyone" else "them"
-    return Choice("accept", number, readers, *question_and_answer(form, mask))
+    return Choice("accept", number, readers, *question_and_answer(form, mask), form.get("saved", ""))
 
 
 def apply(connection: Connection, choice: Choice) -> str:
     """Carry out the choice, and return what to tell the person."""
     if choice.verb == "proposed" and not choice.number:
         return _listing(connection)
+    if choice.verb == "reopen":
+        return "It is proposed again." if proposals.reopen(connection, choice.number) else "It is not dismissed."
     proposal = proposals.find(connection, choice.number)
     if proposal is None:
         raise SaysoError("No open proposal has that number. It may have been decided, or erased.")
     if choice.verb == "proposed":
         return f"{proposal.question}\n\n{proposal.answer}\n\n{proposal.link}\n{_how_to_decide(proposal)}"
-    proposals.close(connection, proposal.id)
     if choice.verb == "dismiss":
+        proposals.dismiss(connection, proposal.id)
         return "Dismissed."
+    proposals.close(connection, proposal.id)
     question = choice.question or proposal.question
     answer = choice.answer or proposal.answer
     is_impersonal = proposal.is_impersonal and not personal_details(f"{question}\n{answer}", set())
     is_for_everyone = choice.readers == "everyone" or (is_impersonal and not choice.readers)
     scope = None if is_for_everyone else proposal.scope
-    number = saved_answers.save(connection, question, answer, scope)
+    number = save_new(connection, question, answer, scope, choice.opened_version)
     return f"Saved as answer {number}, for {saved_answers.describe_scope(scope)}."
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from ...agents.flow.reply import passages_used
 from ...agents.nodes import document_search
 from ...memory import checkpoints
 from ...memory.checkpoints import AttachedFile, Checkpoint, HeldBack, ToolIdentity
@@ -31,7 +32,8 @@ class Trace:
     """What a run did: its visits, passages, tool calls and models.
 
     `waits_at` names the top-level nodes at which it waits for a person. `tokens` are those in and those out.
-    `searches` are the queries that a model searched the documents for.
+    `searches` are the queries that a model searched the documents for. `cited` are the fingerprints of the passages
+    that its replies used.
     """
 
     run: StoredRun
@@ -48,6 +50,9 @@ class Trace:
     files: list[AttachedFile]
     escalations: list[str]
     facts: list[checkpoints.Remembered]
+    alerts: list[str]
+    cited: list[str]
+    is_helpful: bool | None
 
 
 def of(connection: Connection, run: StoredRun) -> Trace:
@@ -83,6 +88,9 @@ def of(connection: Connection, run: StoredRun) -> Trace:
         files=[file for files in checkpoints.ATTACHED.values(steps) for file in files],
         escalations=[each["cause"] for each in checkpoints.ESCALATION.values(steps)],
         facts=checkpoints.FACT.values(steps),
+        alerts=checkpoints.ALERT.values(steps),
+        cited=passages_used(steps),
+        is_helpful=runs.rating_of(connection, run.id),
     )
 
 

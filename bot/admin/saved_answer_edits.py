@@ -1,6 +1,7 @@
 """Lists and changes the saved answers, from a command's text or from the console's form."""
 
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,11 +10,20 @@ from sqlalchemy import Connection
 from ...config.errors import ConfigError, SaysoError
 from ...memory.masking import masked_by_shape
 from ...memory.records import proposals, saved_answers
+from ...memory.records.saved_answers import SavedAnswer
 from ..formatting import shortened
 
 _ADD = re.compile(r"add\s++(?P<question>[^|]*[^|\s])\s*+\|\s*+(?P<answer>.+)", re.DOTALL)
 _EDIT = re.compile(r"edit\s+(?P<number>\d{1,9})\s++(?:(?P<question>[^|]*[^|\s])\s*+\|\s*+)?(?P<answer>.+)", re.DOTALL)
 _REMOVE = re.compile(r"remove\s+(?P<number>\d{1,9})")
+
+
+class Conflict(SaysoError):
+    """Saving would replace a text that the person has not seen. `current` is that answer, unless it was removed."""
+
+    def __init__(self, problem: str, current: SavedAnswer | None) -> None:
+        super().__init__(problem)
+        self.current = current
 
 
 @dataclass(frozen=True)
@@ -24,9 +34,13 @@ class Edit:
     question: str = ""
     answer: str = ""
     opened_version: str | None = None
-    """In the console, the answer's time of saving when the page was opened. It detects an edit made in between."""
+    """In the console, the time of saving of the answer that the page showed, or "" if it showed none."""
+    brings_back: str = ""
+    """The id of a removed text. The answer gets that text's readers."""
 
     def __str__(self) -> str:
+        if self.brings_back:
+            return "bring back"
         if not self.answer:
             return f"remove {self.number}"
         verb = "add" if self.number is None else f"edit {self.number}"
@@ -50,10 +64,10 @@ def from_form(form: Mapping[str, str], mask: Sequence[re.Pattern[str]]) -> Edit:
     """Read an edit from the console's form, with the secrets in its text masked."""
     typed_id = form.get("id", "")
     number = int(typed_id) if re.fullmatch(r"[1-9][0-9]{0,17}", typed_id) else None
-    opened_version = form.get("saved", "") if number else None
+    opened_version = form.get("saved", "")
     if "remove" in form:
         return Edit(number or 0, opened_version=opened_version)
-    return Edit(number, *question_and_answer(form, mask), opened_version)
+    return Edit(number, *question_and_answer(form, mask), opened_version, form.get("removed", ""))
 
 
 def question_and_answer(form: Mapping[str, str], mask: Sequence[re.Pattern[str]]) -> tuple[str, str]:
@@ -61,24 +75,62 @@ def question_and_answer(form: Mapping[str, str], mask: Sequence[re.Pattern[str]]
     question = masked_by_shape(form.get("question", "").strip(), mask)
     answer = masked_by_shape(form.get("answer", "").strip(), mask)
     if not (question and answer):
-        raise SaysoError("An answer needs both a question and a text. Go back, and fill in both.")
+        raise SaysoError("An answer needs both a question and a text. Fill in both.")
     return question, answer
 
 
 def apply(connection: Connection, edit: Edit) -> str:
     """Make the change, and return what to tell the person."""
+    if edit.brings_back:
+        return _bring_back(connection, edit)
     if edit.number is None:
-        return f"Saved as answer {saved_answers.save(connection, edit.question, edit.answer)}."
-    if edit.opened_version not in (None, str(saved_answers.saved_at(connection, edit.number))):
-        raise SaysoError(
-            "This answer was changed or removed after you opened the page, so nothing was saved. "
-            "Go back, copy your text, and reload."
-        )
+        return f"Saved as answer {save_new(connection, edit.question, edit.answer, None, edit.opened_version)}."
+    current = saved_answers.find(connection, edit.number)
+    if current is None and edit.answer and edit.opened_version is not None:
+        raise Conflict("This answer was removed after you opened it, so nothing was saved.", None)
+    if current is None:
+        return "There is no saved answer of that number."
+    if edit.answer and (edit.question or current.question, edit.answer) == (current.question, current.answer):
+        return "Done."
+    if edit.opened_version not in (None, str(current.saved)):
+        raise Conflict("This answer was changed after you opened it, so nothing was saved.", current)
     if edit.answer:
-        is_found = saved_answers.edit(connection, edit.number, edit.question, edit.answer)
+        saved_answers.edit(connection, edit.number, edit.question, edit.answer)
     else:
-        is_found = saved_answers.remove(connection, edit.number)
-    return "Done." if is_found else "There is no saved answer of that number."
+        saved_answers.remove(connection, edit.number)
+    return "Done."
+
+
+def save_new(connection: Connection, question: str, answer: str, scope: str | None, opened_version: str | None) -> int:
+    """Save an answer, and return its number. From the console, it replaces another only if the page showed that."""
+    same = saved_answers.to_same_question(connection, question, scope) if opened_version is not None else None
+    if same is None:
+        return saved_answers.save(connection, question, answer, scope)
+    if same.answer != answer:
+        if opened_version != str(same.saved):
+            raise Conflict("This question has an answer already, so nothing was saved.", same)
+        saved_answers.edit(connection, same.id, question, answer)
+    return same.id
+
+
+def _bring_back(connection: Connection, edit: Edit) -> str:
+    """Save a removed text again, for the same readers. It takes the place of what its answer says now."""
+    removed = next(iter(saved_answers.removed(connection, id=edit.brings_back)), None)
+    if removed is None:
+        raise SaysoError("That text is no longer kept. It has been brought back already, or erased.")
+    current = saved_answers.find(connection, removed.number)
+    if current is None and not saved_answers.to_same_question(connection, edit.question, removed.scope):
+        number = removed.number  # by which an erasure finds its earlier texts
+        saved_answers.put(connection, SavedAnswer(number, edit.question, edit.answer, time.time(), removed.scope))
+    elif current is None:
+        number = save_new(connection, edit.question, edit.answer, removed.scope, edit.opened_version)
+    elif edit.opened_version == str(current.saved):
+        number = current.id
+        saved_answers.edit(connection, number, edit.question, edit.answer)
+    else:
+        raise Conflict("This answer was changed after you opened it, so nothing was saved.", current)
+    saved_answers.drop_removed(connection, removed.id)
+    return f"Brought back as answer {number}."
 
 
 def listing(connection: Connection) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 from ...adapters.splitting import length
-from ...memory.messages import Button, ButtonId, Outgoing
-from ...memory.records.approvals import ApprovalRecord
+from ...memory.messages import Button, ButtonId, Outgoing, User
+from ...memory.records.approvals import ApprovalRecord, ApprovalRequest
 from ..formatting import as_shown, clock, shortened, visible
 
 LONGEST_TITLE = 400  # the arguments follow in full
@@ -44,11 +44,15 @@ def choices(approval: ApprovalRecord) -> list[Button]:
     return _UNKNOWN_BUTTONS if approval.request.unknown else _APPROVAL_BUTTONS
 
 
+def deciders(approval: ApprovalRecord) -> list[User]:
+    """Return the people who have decided the request. There are none if a rule or a deadline has."""
+    was_voted = approval.status in ("approve", "again") or approval.status == approval.review.voted_for
+    return list(filter(None, approval.review.votes if was_voted else [approval.decided_by]))
+
+
 def outcome(approval: ApprovalRecord) -> str:
     """Say how the request was decided and by whom, as in "Approved by Ana"."""
-    was_voted = approval.status in ("approve", "again") or approval.status == approval.review.voted_for
-    deciders = approval.review.votes if was_voted else [approval.decided_by]
-    names = " and ".join(visible(person.label) for person in deciders if person)
+    names = " and ".join(visible(person.label) for person in deciders(approval))
     if names:
         by = f" by {names}"
     elif approval.status == "approve":
@@ -59,8 +63,11 @@ def outcome(approval: ApprovalRecord) -> str:
 
 
 def summary(approval: ApprovalRecord) -> str:
-    """Describe the request in one short line."""
-    request = approval.request
+    """Describe the request, as it stands after any edits, in one short line."""
+    return summary_of(approval.request)
+
+
+def summary_of(request: ApprovalRequest) -> str:
     text = request.title if request.template else f"{request.title} {as_shown(request.arguments)}"
     return shortened(text, 120)
 

@@ -152,6 +152,10 @@ class Policies:
         tool = self._tool_of(request)
         return tool.checked(arguments) if tool else arguments
 
+    def actions(self) -> set[str]:
+        """Return the actions that need approval, each as `tool:NAME` or `node:PATH`."""
+        return set(self._gates)
+
     def everyone_named(self) -> set[str]:
         """Return every person and group that any approval setting names."""
         policies = [self._defaults, *(gate.own for gates in self._gates.values() for gate in gates)]

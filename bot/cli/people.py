@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, asynccontextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -85,33 +84,14 @@ def search_history(
 @history.command("export")
 def export(user: PersonId, config: ConfigFile = DEFAULT_CONFIG) -> None:
     """Print a person's messages, the answers and tool calls for them, their facts and their sessions, as JSON Lines."""
-    from ...memory.history import long_term
-    from ...memory.records import facts, sessions
     from ..admin.dispatch import person_id
+    from ..admin.export import lines_of
 
     async def act() -> None:
         async with opened_database(config) as (_, database):
             user_id = await person_id("shell", database, shell_user(), user)
-            for row in await database.read(long_term.everything_of, user_id):
-                line = {
-                    "id": row["external_id"] or str(row["id"]),
-                    "user": user_id,
-                    "conversation": row["conversation"],
-                    "author": row["author"] or row["role"],
-                    "text": row["text"],
-                    "time": datetime.fromtimestamp(row["created"], UTC).isoformat(),
-                }
-                if row["call"]:
-                    line["call"] = row["call"]
+            for line in await database.read(lines_of, user_id):
                 print_json(line)
-            for fact in await database.read(facts.of_person, user_id):
-                line = {"id": f"fact:{fact.id}", "user": user_id, "conversation": fact.audience, "author": "fact"}
-                written = datetime.fromtimestamp(fact.written, UTC).isoformat()
-                print_json(line | {"text": fact.text, "time": written, "topic": fact.topic})
-            for conversation, values in (await database.read(sessions.of_person, user_id)).items():
-                line = {"id": f"session:{conversation}", "user": user_id, "conversation": conversation}
-                now = datetime.now(UTC).isoformat()
-                print_json(line | {"author": "session", "text": "(session)", "time": now, "session": values})
 
     asyncio.run(act())
 

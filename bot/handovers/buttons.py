@@ -58,27 +58,47 @@ def handle_press(
     prepared: Prepared,
 ) -> None:
     """Apply a press on a hand-over's card, and audit it. A press that is refused gets a private answer."""
-    event = "pressed"
     try:
-        if not press.user.is_among(team):
-            raise SaysoError("Only staff can use this card. An operator can add you to staff.members.")
-        if press.button_id.choice not in cards.choices(handover):
-            unsent = ""
-            if press.values and "reply" in press.values:
-                unsent = f"\nNot sent: {press.values['reply']}"
-            raise SaysoError(f"That no longer applies. {cards.status_text(handover)}.{unsent}")
-        if prepared.assignee and not prepared.assignee.is_among(team):
-            raise SaysoError(
-                "That person is not staff, so nothing was done. An operator can add them to staff.members."
-            )
-        _apply(connection, settings, handover, press, turn, prepared)
+        answer = act(connection, settings, team, handover, press, turn, prepared)
     except SaysoError as objection:
-        event = "refused press"
-        outbox.answer_privately(connection, press, str(objection))
+        unsent = (press.values or {}).get("reply", "").strip()
+        outbox.answer_privately(connection, press, f"{objection}\nNot sent: {unsent}" if unsent else str(objection))
+        _audit(connection, "refused press", handover, press)
+        return
+    if answer:
+        is_draft = press.button_id.choice == "suggest"
+        asked = briefing.latest_question(connection, handover.conversation) if is_draft else None
+        outbox.answer_privately(connection, press, answer, handover.customer.id, asked and asked.turn)
+
+
+def act(
+    connection: Connection,
+    settings: Settings,
+    team: Collection[str],
+    handover: Handover,
+    press: ButtonPress,
+    turn: int,
+    prepared: Prepared,
+) -> str:
+    """Carry out and audit what a member of staff has chosen, on the card or in the console.
+
+    Returns what to tell them alone, if anything. Raises SaysoError to refuse.
+    """
+    if not press.user.is_among(team):
+        raise SaysoError("Only staff can use this card. An operator can add you to staff.members.")
+    if press.button_id.choice not in cards.choices(handover):
+        raise SaysoError(f"That no longer applies. {cards.status_text(handover)}.")
+    if prepared.assignee and not prepared.assignee.is_among(team):
+        raise SaysoError("That person is not staff, so nothing was done. An operator can add them to staff.members.")
+    answer = _apply(connection, settings, handover, press, turn, prepared)
+    _audit(connection, "pressed", handover, press)
+    return answer
+
+
+def _audit(connection: Connection, event: str, handover: Handover, press: ButtonPress) -> None:
     if not is_playground(handover.place):
-        audit.record_act(
-            connection, event, press.user, f"hand-over:{press.button_id.choice}", about=handover.customer.id
-        )
+        action = f"hand-over:{press.button_id.choice}"
+        audit.record_act(connection, event, press.user, action, handover.id, about=handover.customer.id)
 
 
 def _required_field(press: ButtonPress, name: str) -> str:
@@ -93,7 +113,7 @@ def _required_field(press: ButtonPress, name: str) -> str:
 
 def _apply(
     connection: Connection, settings: Settings, handover: Handover, press: ButtonPress, turn: int, prepared: Prepared
-) -> None:
+) -> str:
     member = press.user
     change = partial(updates.change, connection, settings, handover)
     match press.button_id.choice:
@@ -102,15 +122,14 @@ def _apply(
         case "reply":
             _reply(connection, settings, handover, member, _required_field(press, "reply"), turn)
         case "suggest":
-            _show_suggestion(connection, settings, handover, press, prepared.suggestion)
+            return _keep_suggestion(connection, settings, handover, press, prepared.suggestion)
         case "save" if is_playground(handover.place):
             raise SaysoError("This is a dry run, so nothing was saved. Use the Knowledge page.")
         case "save":
             question = _required_field(press, "question")
             answer = _required_field(press, "answer")
             readers = (press.values or {}).get("readers", "")
-            receipt = saving.save(connection, handover, question, answer, readers)
-            outbox.answer_privately(connection, press, receipt, handover.customer.id)
+            return saving.save(connection, handover, question, answer, readers)
         case "facts":
             typed = _required_field(press, "facts")
             correcting.apply(connection, settings, handover, press.button_id.revision, typed)
@@ -135,6 +154,7 @@ def _apply(
             resolved = lifecycle.close(connection, settings, handover, None, member)
             proposing.from_handover(connection, resolved)
             rating.ask(connection, settings, resolved, turn)
+    return ""
 
 
 def _reply(connection: Connection, settings: Settings, handover: Handover, member: User, text: str, turn: int) -> None:
@@ -148,10 +168,10 @@ def _reply(connection: Connection, settings: Settings, handover: Handover, membe
     lifecycle.staff_wrote(connection, settings, origin, said, turn)
 
 
-def _show_suggestion(
+def _keep_suggestion(
     connection: Connection, settings: Settings, handover: Handover, press: ButtonPress, draft: Outgoing | None
-) -> None:
-    """Show a draft to the member alone, and keep it for their next press of Reply to customer."""
+) -> str:
+    """Keep a draft for the member's next press of Reply to customer, and return it as they are shown it."""
     if draft is None:
         raise SaysoError("I have nothing to suggest: no document or saved answer covers this, or the model failed.")
     others = [each for each in handover.suggestions if each.member_id != press.user.id]
@@ -162,9 +182,7 @@ def _show_suggestion(
         draft.text,
         draft.footer(),
     ]
-    asked = briefing.latest_question(connection, handover.conversation)
-    text = "\n\n".join(filter(None, parts))
-    outbox.answer_privately(connection, press, text, handover.customer.id, asked and asked.turn)
+    return "\n\n".join(filter(None, parts))
 
 
 def _assign(connection: Connection, settings: Settings, handover: Handover, by: User, owner: User | None) -> None:

@@ -213,7 +213,7 @@ def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said
         handover = _open(connection, settings, origin, reason=reason, owner=said.user, is_by_staff=True, **changes)
     text = masked(said.text, settings.memory.mask)
     line = {"turn": turn, "user_id": origin.user.id, "role": "assistant", "text": text}
-    author = {"author": STAFF, "author_id": said.user.id, "external_id": said.id or None}
+    author = {"author": STAFF, "author_id": said.user.id, "staff_name": said.user.name, "external_id": said.id or None}
     message_id = transcript.add_outside_runs(connection, origin.conversation, origin.audience, **line, **author)
     if text:
         changes["answers"] = (*handover.answers, Quote(text=text, message_id=message_id))

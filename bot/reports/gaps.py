@@ -1,26 +1,33 @@
 """Finds the gaps: questions that were declined or got "Not helpful". They are grouped by meaning."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from ...agents.flow.run import Services
 from ...config.errors import SaysoError, describe
 from ...config.schema.settings import Settings
 from ...memory import checkpoints
-from ...memory.database import Database, key_values
+from ...memory.database import Database, StorageError, key_values
 from ...memory.history import browse
 from ...memory.records import runs, saved_answers
 from ...memory.records.runs import StoredRun
 from ..formatting import clock, shortened
 from ..handovers import saving
 
-NEWEST = 500  # how many gaps are read, since each has to be embedded again
+if TYPE_CHECKING:
+    from ...memory.knowledge.embedder import Vectors
+
+NEWEST = 500  # how many gaps are read, since each has to be embedded
 SAME_MEANING = 0.65  # the similarity from which two questions share a group
 ON_A_PAGE = 50
 TOP = 5
+
+_vectors: "LRUCache[tuple[str, str], Vectors]" = LRUCache(4 * NEWEST)  # so that each page does not embed them again
 
 log = logging.getLogger(__name__)
 
@@ -77,26 +84,50 @@ async def _close_covered(database: Database, settings: Settings, services: Servi
 
 
 async def grouped(database: Database, settings: Settings, services: Services) -> list[list[Gap]]:
-    """Return the open gaps, grouped by meaning. The largest group comes first, and in each the newest question."""
-    await _close_covered(database, settings, services)
-    gaps = await database.read(_open_gaps)
-    if not gaps:
-        return []
-    vectors = await services.embedder_in_use().embed([gap.question for gap in gaps])
-    groups: dict[int, list[Gap]] = {}
+    """Return the open gaps, grouped by meaning. The largest group comes first, and in each the newest question.
+
+    While the embedder is down, only equal questions share a group.
+    """
+    try:
+        if await _vectors_of(await database.read(_open_gaps), services):
+            await _close_covered(database, settings, services)
+        gaps = await database.read(_open_gaps)
+        vectors = await _vectors_of(gaps, services)
+    except StorageError:
+        raise
+    except SaysoError as error:
+        log.warning("Gaps are grouped by their words alone: %s", describe(error))
+        return _largest_first(await database.read(_open_gaps), lambda at, gap: gap.question.casefold())
+    firsts: list[int] = []
+
+    def first_like(at: int, _: Gap) -> int:
+        first = next((other for other in firsts if vectors[other] @ vectors[at] >= SAME_MEANING), at)
+        firsts.extend([at] if first == at else [])
+        return first
+
+    return _largest_first(gaps, first_like)
+
+
+def _largest_first(gaps: Sequence[Gap], group_of: Callable[[int, Gap], object]) -> list[list[Gap]]:
+    groups: dict[object, list[Gap]] = {}
     for at, gap in enumerate(gaps):
-        first = next((other for other in groups if vectors[other] @ vectors[at] >= SAME_MEANING), at)
-        groups.setdefault(first, []).append(gap)
+        groups.setdefault(group_of(at, gap), []).append(gap)
     return sorted(groups.values(), key=len, reverse=True)
 
 
-async def top(database: Database, settings: Settings, services: Services, start: float, end: float) -> list[list[Gap]]:
-    """Return the largest groups of the gaps that are from this period and still open. Without an embedder, none."""
-    try:
-        groups = await grouped(database, settings, services)
-    except Exception as error:
-        log.warning("The report has no gaps, because they could not be grouped: %s", describe(error))
+async def _vectors_of(gaps: Sequence[Gap], services: Services) -> list["Vectors"]:
+    if not gaps:
         return []
+    embedder = services.embedder_in_use()
+    new = [gap for gap in gaps if (embedder.name, gap.run.id) not in _vectors]
+    for gap, vector in zip(new, await embedder.embed([gap.question for gap in new]), strict=True):
+        _vectors[embedder.name, gap.run.id] = vector
+    return [_vectors[embedder.name, gap.run.id] for gap in gaps]
+
+
+async def top(database: Database, settings: Settings, services: Services, start: float, end: float) -> list[list[Gap]]:
+    """Return the largest groups of the gaps that are from this period and still open."""
+    groups = await grouped(database, settings, services)
     within = [[gap for gap in group if start <= gap.asked < end] for group in groups]
     return sorted(filter(None, within), key=len, reverse=True)[:TOP]
 
@@ -130,10 +161,11 @@ async def dismiss(database: Database, settings: Settings, services: Services, nu
     if unknown:
         raise SaysoError(f"There is no open gap #{unknown[0]}, so nothing was dismissed. /sayso gaps lists them.")
     run_ids = {gap.run.id for number in numbers for gap in by_number[number]}
-    await database.write(_close, run_ids)
+    await database.write(set_open, run_ids, False)
     return f"Questions dismissed: {len(run_ids)}."
 
 
-def _close(connection: Connection, run_ids: Collection[str]) -> None:
+def set_open(connection: Connection, run_ids: Collection[str], is_open: bool) -> None:
+    """Close the gaps of these runs, or open them again. A run that has been erased is passed over."""
     for run_id in run_ids:
-        runs.note(connection, run_id, is_gap=False)
+        runs.note(connection, run_id, is_gap=is_open)

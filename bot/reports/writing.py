@@ -11,7 +11,7 @@ from .gaps import Gap
 
 MOST_OF_A_KIND = 15  # channels, accounts or members in the text
 
-_LABELS = {
+LABELS = {
     "conversations": "Conversations",
     "solved_confirmed": "  solved by the bot, confirmed",
     "solved_assumed": "  solved by the bot, assumed",
@@ -48,7 +48,7 @@ def _values(figures: Figures) -> dict[str, float | None]:
     }
 
 
-def _in_words(figures: Figures) -> dict[str, str]:
+def in_words(figures: Figures) -> dict[str, str]:
     words: dict[str, str] = {}
     for name, value in _values(figures).items():
         if value is None:
@@ -59,9 +59,9 @@ def _in_words(figures: Figures) -> dict[str, str]:
 
 
 def as_text(report: Report) -> str:
-    now, before = map(_in_words, report.of(ALL))
+    now, before = map(in_words, report.of(ALL))
     lines = [f"Report from {clock(report.start)} to {clock(report.end)}. The period before is in brackets."]
-    lines += [f"{label}: {now[name]} ({before[name]})" for name, label in _LABELS.items()]
+    lines += [f"{label}: {now[name]} ({before[name]})" for name, label in LABELS.items()]
     for kind in ("channel", "account", "member"):
         groups = [group for group in report.groups if group[0] == kind]
         if groups:
@@ -72,7 +72,7 @@ def as_text(report: Report) -> str:
 
 
 def _group_line(report: Report, group: Group) -> str:
-    now, before = map(_in_words, report.of(group))
+    now, before = map(in_words, report.of(group))
     parts = [f"conversations {now['conversations']} ({before['conversations']})"]
     if group[0] != "member":
         parts += [
@@ -96,7 +96,7 @@ def as_csv(report: Report, top_gaps: Sequence[Sequence[Gap]]) -> str:
     """Write a row for each group in each period, and one for each top gap, which has only its count."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["start", "end", "by", "name", *_LABELS])
+    writer.writerow(["start", "end", "by", "name", *LABELS])
     periods = [(report.start, report.end), (2 * report.start - report.end, report.start)]
     this, earlier = (
         [f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M:%S}" for moment in period] for period in periods
@@ -106,6 +106,6 @@ def as_csv(report: Report, top_gaps: Sequence[Sequence[Gap]]) -> str:
             values = ["" if value is None else round(value) for value in _values(report.of(group)[at]).values()]
             writer.writerow([*period, group[0], as_cell(visible(group[1])), *values])
     for gaps in top_gaps:
-        blanks = [""] * (len(_LABELS) - 1)
+        blanks = [""] * (len(LABELS) - 1)
         writer.writerow([*this, "gap", as_cell(shortened(gaps[0].question, 300)), len(gaps), *blanks])
     return text.getvalue().rstrip("\n")

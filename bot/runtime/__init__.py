@@ -8,5 +8,5 @@ platform.py     one adapter, with the consumers of its three queues
 resources.py    opens the database, models, tools and index, and holds the current profile
 reload.py       works out the profile for a changed config file
 checks.py       finds mistakes in the set-up before anything is opened
-memory_jobs.py  computes summaries and embeddings in the background
+memory_jobs.py  computes summaries, embeddings and the index of words in the background
 """

@@ -1,16 +1,17 @@
-"""Background work on long-term memory: embeddings for recall, and running summaries of conversations."""
+"""Background work on long-term memory: embeddings for recall, running summaries, and the index of words."""
 
 import asyncio
 import logging
 import time
+from contextlib import suppress
 
 from sqlalchemy import Connection
 
 from ...agents.models.model import Model, ModelRequest
 from ...config.errors import describe
 from ...config.schema.settings import Settings
-from ...memory.database import Database
-from ...memory.history import long_term
+from ...memory.database import Database, StorageError
+from ...memory.history import long_term, word_index
 from ...memory.history.recall import Recall
 from ...memory.messages import Message
 from ...memory.records import usage
@@ -62,6 +63,16 @@ class MemoryJobs:
             except Exception as error:
                 log.warning("Long-term memory was not updated: %s", describe(error))
                 await asyncio.sleep(RETRY_SECONDS)
+
+    async def index_words(self) -> None:
+        """Keep the console's search up to date, until cancelled. It takes at most half of the writer's time."""
+        while True:
+            await asyncio.sleep(PAUSE_SECONDS)
+            with suppress(StorageError):
+                while await self._database.read(word_index.has_unindexed):
+                    began = time.monotonic()
+                    await self._database.locking("words").write(word_index.add_newest)
+                    await asyncio.sleep(time.monotonic() - began)
 
     async def _embed_while_idle(self) -> None:
         """Embed new messages a second at a time, until none is left or turns need the processor.

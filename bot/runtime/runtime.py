@@ -195,6 +195,8 @@ class Runtime:
         self._supervise(self._keep_time())
         self._supervise(resources.memory_jobs.run(embeds=not self._has_workers))
         self._supervise(resources.failures.run())
+        if self._is_service and settings.http:
+            self._supervise(resources.memory_jobs.index_words())
         self._supervise(self._turns.stop_cancelled_runs())
         self._supervise(self.eraser.run(lambda: self.profile.policies, self.platform_names))
 

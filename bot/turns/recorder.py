@@ -21,7 +21,7 @@ from ...memory.maintenance.erasure import Erasure
 from ...memory.messages import Message, Outgoing
 from ...memory.queues import inbox
 from ...memory.queues.inbox import Event
-from ...memory.records import approvals, flags, handovers, runs, sessions, usage
+from ...memory.records import approvals, daily_stats, flags, handovers, runs, sessions, usage
 from ...memory.records.approvals import ApprovalRecord
 from ...memory.records.facts import KnownFact
 from ...memory.records.runs import StoredRun
@@ -292,6 +292,7 @@ class Recorder:
                 assert message.call is not None
                 transcript.set_tool_result(connection, run, turn, message.call, message.text)
             case "alert":
+                daily_stats.add(connection, run.place, {"alerts": 1})
                 is_in_doubt = checkpoints.is_about_an_attempt(step.key)
                 alerts.about_run(connection, self._settings, run, step.value, is_urgent=is_in_doubt)
             case "usage":

@@ -291,7 +291,7 @@ def with_thread(
         fields["role"] = "user"
         is_staff = line.user.is_among(settings.support_staff)
         if is_staff and line.user.id != message.user.id:
-            fields |= {"role": "assistant", "author": STAFF, "author_id": line.user.id}
+            fields |= {"role": "assistant", "author": STAFF, "author_id": line.user.id, "staff_name": line.user.name}
         line_id = transcript.add_outside_runs(
             connection, message.conversation, message.audience, turn=position, **fields
         )

@@ -144,12 +144,15 @@ def driver_of(connection: Connection) -> Any:
     return connection.connection.dbapi_connection
 
 
+def listed(insert: Any) -> ColumnElement[Any]:
+    """Return a column of the values in the list that is passed as `listed`. `insert` tells the dialect."""
+    values = bindparam("listed", type_=Json())
+    elements = func.json_each(values) if insert is sqlite.insert else func.json_array_elements_text(cast(values, JSON))
+    return elements.table_valued("value").c.value
+
+
 def is_listed(insert: Any, column: ColumnElement[str]) -> ColumnElement[bool]:
-    """Return the condition that a text is in the list that is passed as `listed`. `insert` tells the dialect."""
-    listed = bindparam("listed", type_=Json())
-    is_sqlite = insert is sqlite.insert
-    elements = func.json_each(listed) if is_sqlite else func.json_array_elements_text(cast(listed, JSON))
-    return column.in_(select(elements.table_valued("value").c.value))
+    return column.in_(select(listed(insert)))
 
 
 def parameters(table: Table, names: Sequence[str]) -> dict[str, Any]:

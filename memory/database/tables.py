@@ -140,7 +140,8 @@ sessions = Table(
 
 # A turn is numbered by its inbox row. `user_id` is the turn's asker, also on the bot's own messages.
 # `audience` is the channel, private thread or direct message in which it may be recalled.
-# `author_id` is the member of staff who wrote the message to that person.
+# `author_id` is the member of staff who wrote the message to that person, and `staff_name` is their name.
+# One that `is_indexed` has its rows in `message_words`.
 # `files` say where the platform keeps the message's attachments, so that staff can be sent a copy.
 messages = Table(
     "messages",
@@ -160,10 +161,23 @@ messages = Table(
     Column("external_id", Text),
     Column("created", Float, nullable=False),
     Column("files", Json),
+    Column("staff_name", Text),
+    Column("is_indexed", Boolean),
+    Index("messages_unindexed", "id", **only_where("is_indexed IS NULL")),
     Index("messages_turn", "conversation", "turn"),
     Index("messages_person", "user_id", "id"),
     Index("messages_outside", "external_id", **only_where("external_id IS NOT NULL")),
     sqlite_autoincrement=True,
+)
+
+# The full-text index of the messages, for the console's search. `word` is a hash.
+message_words = Table(
+    "message_words",
+    metadata,
+    Column("word", Integer, primary_key=True),
+    Column("message_id", Integer, primary_key=True),
+    Index("message_words_message", "message_id"),
+    sqlite_with_rowid=False,
 )
 
 # A message's vector, for recall.
@@ -249,6 +263,7 @@ approvals = Table(
     Index("approvals_asker", "asker_id", "created"),
     Index("approvals_asker_status", "asker_id", "status"),
     Index("approvals_run", "run_id"),
+    Index("approvals_created", "created"),
 )
 
 # In each conversation at most one row is `open`. The others are `queued` behind it, or `closed`.
@@ -284,6 +299,7 @@ audit = Table(
     Column("action", Text, nullable=False),
     Column("arguments", Json, nullable=False),
     Column("detail", Text, nullable=False),
+    Index("audit_approval", "approval_id", "asker_id"),
 )
 
 # `digest` covers the text and the settings that shaped its passages. `notes` say what was left out or is doubtful.
@@ -394,6 +410,18 @@ answers = Table(
     Column("saved", Float, nullable=False),
     Column("scope", Text),
     sqlite_autoincrement=True,
+)
+
+# What the saved answer `number` said before it was changed or removed, so that staff can bring it back.
+removed_answers = Table(
+    "removed_answers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("number", Integer, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("answer", Text, nullable=False),
+    Column("scope", Text),
+    Column("removed", Float, nullable=False),
 )
 
 # Answers that wait for staff to save or dismiss them. One is erased with any person or message in `made_from`.

@@ -3,38 +3,43 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
 
 from ..database.tables import documents, messages, passages, runs
+from . import word_index
 
 Rows = Sequence[Row[*tuple[Any, ...]]]
 
+LOOKED_AT_A_TIME = 5000  # turns, for a filter that no index serves
+NOT_HELPFUL, RUNNING = "not helpful", "running"
 
-SEARCHED_AT_A_TIME = 5000  # turns
+
+def outcomes(connection: Connection) -> list[str]:
+    """Return every outcome that a listed turn can show."""
+    found: list[str] = []
+    while outcome := connection.scalar(select(func.min(runs.c.outcome)).where(runs.c.outcome > "".join(found[-1:]))):
+        found.append(outcome)
+    return sorted([*found, NOT_HELPFUL, RUNNING])
 
 
-def turns(
-    connection: Connection, text: str, outcome: str, platform: str, before: int, count: int
-) -> tuple[Rows, int | None]:
+def _has_outcome(outcome: str) -> ColumnElement[bool]:
+    if outcome == NOT_HELPFUL:
+        return runs.c.is_helpful.is_(False)
+    return runs.c.outcome.is_(None) if outcome == RUNNING else runs.c.outcome == outcome
+
+
+def turns(connection: Connection, outcome: str, platform: str, before: int, count: int) -> tuple[Rows, int | None]:
     """Return a page of runs, newest first, and the `before` of the next page, or None if there is no next page.
 
-    With no text or outcome to look for, only the latest run of each conversation is listed.
+    With no outcome to look for, only the latest run of each conversation is listed.
     """
     newest = connection.scalar(select(func.max(runs.c.turn)).where(runs.c.turn < before)) or 0
-    needs_scan = text or platform or outcome == "not helpful"  # no index serves these filters
-    floor = newest - SEARCHED_AT_A_TIME if needs_scan else 0
+    floor = newest - LOOKED_AT_A_TIME if platform or outcome == NOT_HELPFUL else 0
     query = select(runs).where(runs.c.turn <= newest, runs.c.turn > floor)
     later = runs.alias()
-    if text:
-        own = exists().where(messages.c.conversation == runs.c.conversation, messages.c.turn == runs.c.turn)
-        in_text = messages.c.text.icontains(text, autoescape=True)
-        in_author = messages.c.author.icontains(text, autoescape=True)
-        query = query.where(own.where(in_text | in_author) | (runs.c.user_id == text))
-    if outcome == "not helpful":
-        query = query.filter_by(is_helpful=False)
-    elif outcome:
-        query = query.filter_by(outcome=outcome)
-    if not (text or outcome):
+    if outcome:
+        query = query.where(_has_outcome(outcome))
+    else:
         query = query.where(~exists().where(later.c.conversation == runs.c.conversation, later.c.turn > runs.c.turn))
     if platform:
         query = query.where(runs.c.place.startswith(f"{platform}:", autoescape=True))
@@ -48,28 +53,74 @@ def turns(
     return rows[:count], next_before
 
 
-def turn_after(connection: Connection, conversation: str, turn: int, skipping: int) -> int | None:
-    """Return the conversation's next turn after `turn`, leaving out the first `skipping`. None if there are too few."""
-    later = select(messages.c.turn).where(messages.c.conversation == conversation, messages.c.turn > turn).distinct()
-    return connection.scalar(later.order_by(messages.c.turn).offset(skipping).limit(1))
+def search(connection: Connection, typed: str, outcome: str, platform: str, before: int, count: int) -> Rows:
+    """Return the messages before the id `before` that hold all the typed words, newest first, each with its run."""
+    words = word_index.words_of(connection, typed)
+    if not words:
+        return []
+    indexed, conditions = word_index.holding_all(words)
+    with_runs = indexed.join(messages, messages.c.id == indexed.c.message_id).outerjoin(
+        runs, runs.c.id == messages.c.run_id
+    )
+    query = select(messages, *runs.c["user", "outcome", "is_helpful"]).select_from(with_runs)
+    query = query.where(*conditions, indexed.c.message_id < before)
+    if outcome:
+        query = query.where(_has_outcome(outcome), messages.c.run_id != "")
+    if platform:
+        query = query.where(messages.c.user_id.startswith(f"{platform}:", autoescape=True))
+    return connection.execute(query.order_by(indexed.c.message_id.desc()).limit(count)).all()
 
 
-def transcript(connection: Connection, conversation: str, before: int, count: int) -> dict[int, list[Any]]:
-    """Return the messages of the last `count` turns before turn `before`, by turn, oldest first."""
-    here = (messages.c.conversation == conversation) & (messages.c.turn < before)
-    latest = select(messages.c.turn).where(here).distinct().order_by(messages.c.turn.desc()).limit(count)
-    query = select(messages).where(here, messages.c.turn.in_(latest)).order_by(messages.c.turn, messages.c.id)
-    by_turn: dict[int, list[Any]] = {}
-    for row in connection.execute(query):
-        by_turn.setdefault(row.turn, []).append(row)
-    return by_turn
+def conversations_of(connection: Connection, user_id: str, skip: int, count: int) -> Rows:
+    """Return a person's first message in each conversation, the latest first, with how many they have `written`."""
+    own = select(
+        func.min(messages.c.id).label("first"), func.max(messages.c.id).label("last"), func.count().label("written")
+    )
+    page = own.filter_by(user_id=user_id, role="user").group_by(messages.c.conversation)
+    page = page.order_by(func.max(messages.c.id).desc()).offset(skip).limit(count).subquery()
+    query = select(messages, page.c.written).join(page, page.c.first == messages.c.id)
+    return connection.execute(query.order_by(page.c.last.desc())).all()
 
 
-def indexed_documents(connection: Connection, after: str, count: int) -> Rows:
-    """Return a page of documents, ordered by source. `parts` is the number of each one's passages."""
+def transcript(connection: Connection, conversation: str, before: tuple[int, int], count: int) -> Rows:
+    """Return the last `count` messages before a position, oldest first. A position is a turn and a message's id."""
+    line = messages.c
+    turn, message_id = before
+    is_earlier = (line.turn <= turn) & ((line.turn < turn) | (line.id < message_id))
+    query = select(messages).where(line.conversation == conversation, line.role != "tool", is_earlier)
+    return connection.execute(query.order_by(line.turn.desc(), line.id.desc()).limit(count)).all()[::-1]
+
+
+def message_after(connection: Connection, conversation: str, at: tuple[int, int], skipping: int) -> Any:
+    """Return the message at or after a position, leaving out the first `skipping`. None if there are too few."""
+    line = messages.c
+    turn, message_id = at
+    is_later = (line.turn >= turn) & ((line.turn > turn) | (line.id >= message_id))
+    query = select(messages).where(line.conversation == conversation, line.role != "tool", is_later)
+    return connection.execute(query.order_by(line.turn, line.id).offset(skipping).limit(1)).first()
+
+
+def document(connection: Connection, source: str) -> Any:
+    return connection.execute(select(documents).filter_by(source=source)).first()
+
+
+def passages_of(connection: Connection, source: str, skip: int, count: int) -> Rows:
+    query = select(*passages.c["heading", "text", "page"]).filter_by(source=source).order_by(passages.c.position)
+    return connection.execute(query.offset(skip).limit(count)).all()
+
+
+def count_documents(connection: Connection) -> dict[str, int]:
+    """Return how many documents each set has, by its name."""
+    counts = select(documents.c.collection, func.count()).group_by(documents.c.collection)
+    return dict(connection.execute(counts).all())
+
+
+def indexed_documents(connection: Connection, name: str, after: str, count: int) -> Rows:
+    """Return a page of the documents that have `name` in their source or title. `parts` counts each one's passages."""
     parts = select(func.count()).where(passages.c.source == documents.c.source).scalar_subquery().label("parts")
     query = select(documents, parts).where(documents.c.source > after).order_by(documents.c.source)
-    return connection.execute(query.limit(count)).all()
+    is_named = documents.c.source.icontains(name, autoescape=True) | documents.c.title.icontains(name, autoescape=True)
+    return connection.execute(query.where(is_named).limit(count)).all()
 
 
 def latest_conversation(connection: Connection, user_id: str) -> str | None:

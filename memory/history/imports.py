@@ -12,7 +12,7 @@ from ..database.tables import memories, messages
 from ..database.tables import tombstones as tombstone_table
 from ..queues import inbox
 from ..records import tombstones
-from . import block_store
+from . import block_store, word_index
 
 IMPORTED = "imported"  # starts the name of an imported conversation, and is the audience of one with no channel
 
@@ -72,6 +72,7 @@ def _drop_unplaced_copy(connection: Connection, line: ImportedLine) -> None:
     for copy in rows_with(connection, messages, external_id=line.unplaced_id, user_id=line.user_id):
         block_store.drop_covering(connection, messages.c.id == copy.id)
         connection.execute(delete(memories).filter_by(message_id=copy.id))
+        word_index.drop(connection, [copy.id])
         connection.execute(delete(messages).filter_by(id=copy.id))
 
 

@@ -14,7 +14,7 @@ from ..database.tables import runs as run_table
 from ..messages import Attachment, Message, ToolCall
 from ..records import runs
 from ..records.runs import StoredRun
-from . import block_store
+from . import block_store, word_index
 from .lines import since_reset
 
 
@@ -108,7 +108,8 @@ def retract(connection: Connection, conversation: str, turn: int, text: str) -> 
     block_store.drop_covering(connection, (messages.c.conversation == conversation) & (messages.c.turn == turn))
     connection.execute(delete(memories).where(memories.c.message_id.in_(select(messages.c.id).filter_by(**said))))
     connection.execute(delete(summaries).filter_by(conversation=conversation))
-    connection.execute(update(messages).filter_by(**said).values(text=text))
+    word_index.drop(connection, select(messages.c.id).filter_by(**said))
+    connection.execute(update(messages).filter_by(**said).values(text=text, is_indexed=None))
     # A provider's response holds the text that was said beside its calls.
     for row in connection.execute(select(messages.c.id, messages.c.call).filter_by(**said | {"role": "tool"})).all():
         call = ToolCall.model_validate(row.call).without_response()
@@ -122,7 +123,7 @@ def remove_run(connection: Connection, run: StoredRun) -> None:
     )
     block_store.drop_covering(connection, is_its)
     connection.execute(delete(memories).where(memories.c.message_id.in_(select(messages.c.id).where(is_its))))
-    connection.execute(delete(messages).where(is_its))
+    word_index.drop(connection, connection.scalars(delete(messages).where(is_its).returning(messages.c.id)).all())
 
 
 def set_tool_result(connection: Connection, run: StoredRun, turn: int, call: ToolCall, result: str) -> None:

@@ -28,6 +28,7 @@ _CUT_UP = rf"{UNSPACED}\p{{Hangul}}"
 _WORD = regex.compile(rf"(?V1)([{_CUT_UP}]+)|[[\p{{L}}\p{{M}}\p{{N}}]--[{_CUT_UP}]]+")
 _HAN = regex.compile(r"\p{Han}")
 _ACCENT = re.compile(r"[\u0300-\u036f]")
+_VOWEL_MARKS = re.compile(r"[\u05b0-\u05bd\u05c1\u05c2\u064b-\u0652\u0640]")  # Hebrew and Arabic mostly do without
 _CODE = re.compile(
     r"(?<![\w.])(?=[\w./-]{4})(?:[a-z]+[-_./]?\d[\w./-]*\w|[a-z]+[-_]\d|0x[\da-f]+|\d{5,}|[a-z]+(?:_[a-z]+)+)", re.ASCII
 )
@@ -82,6 +83,22 @@ def terms(text: str, language: str = ENGLISH, left_out: Collection[str] = ()) ->
             found += _character_pairs(word[1])
         elif word[0] not in common and word[0] not in left_out:
             found.append(_stem(word[0], language))
+    return found
+
+
+def plain_words(text: str) -> list[str]:
+    """Return every word of a text, for a search by staff, who type what they remember of it.
+
+    Case, accents and English endings are dropped. Digits are parted from letters, so `1234` finds `ORD1234`.
+    """
+    found: list[str] = []
+    for word in _WORD.finditer(_VOWEL_MARKS.sub("", _folded(text))):
+        if word[1]:
+            found += _character_pairs(word[1])
+            continue
+        bare = _ACCENT.sub("", unicodedata.normalize("NFD", word[0]))
+        for part in re.findall(r"\d+|\D+", bare):
+            found.append("".join(str(int(digit)) for digit in part) if part.isdecimal() else _stem(part, ENGLISH))
     return found
 
 

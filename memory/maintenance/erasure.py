@@ -6,7 +6,7 @@ caller keeps because they are not settled.
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, Text, cast, delete, false, select, update
@@ -31,13 +31,14 @@ from ..database.tables import (
     messages,
     outbox,
     proposals,
+    removed_answers,
     resets,
     runs,
     sessions,
     summaries,
     usage,
 )
-from ..history import block_store
+from ..history import block_store, word_index
 from ..messages import Outgoing
 from ..queues import outbox as outbox_queue
 from ..records import report_facts, saved_answers
@@ -93,7 +94,7 @@ class Erasure:
         # The answer to a late press may name them: "Withdrawn by Ana (slack:U1)." or "Withdrawn by slack:U1."
         names_them = _holds(outbox.c.body, f"({user_id})") | _holds(outbox.c.body, f" {user_id}.")
         self._delete("sent messages", outbox, (outbox.c.kind == "private") & names_them)
-        self._saved_answers(answers.c.scope == user_id)
+        self._saved_answers(lambda table: table.c.scope == user_id)
         self._proposals_from(user_id)
         self._delete("session values", sessions, sessions.c.user_id == user_id)
         self._delete("facts", facts, facts.c.user_id == user_id)
@@ -145,7 +146,7 @@ class Erasure:
         self._delete("other records", handovers, is_over)
         is_old = (outbox.c.created < moment) & (outbox.c.status != "pending") & _is_outside_runs(kept)
         self._outbox_rows(is_old & outbox.c.key.not_in(select(handovers.c.id)), from_platform=False)
-        self._saved_answers(saved_answers.is_for_one_person() & (answers.c.saved < moment))
+        self._saved_answers(lambda table: saved_answers.is_for_one_person(table) & (_written(table) < moment))
         self._delete("proposed answers", proposals, proposals.c.created < moment)
         self._delete("session values", sessions, sessions.c.written < moment)
         self._delete("facts", facts, facts.c.written < moment)
@@ -267,6 +268,7 @@ class Erasure:
         self._delete("summaries", summaries, summaries.c.conversation.in_(conversations))
         self._delete("facts", facts, facts.c.message_id.in_(ids))
         block_store.drop_covering(self._connection, condition)
+        word_index.drop(self._connection, ids)
         self._delete("recall vectors", memories, memories.c.message_id.in_(ids))
         self._delete("messages", messages, condition)
 
@@ -276,13 +278,16 @@ class Erasure:
         self._delete("proposed answers", proposals, _holds(proposals.c.made_from, f'"{person_or_message}"'))
         return self._counts["proposed answers"] > before
 
-    def _saved_answers(self, condition: ColumnElement[bool]) -> None:
-        """Erase these saved answers, and their text in the audit record."""
-        for number in self._connection.scalars(select(answers.c.id).where(condition)).all():
+    def _saved_answers(self, condition_on: Callable[[Table], ColumnElement[bool]]) -> None:
+        """Erase these saved answers and removed ones, and their text in the audit record."""
+        saved = select(answers.c.id).where(condition_on(answers))
+        removed = select(removed_answers.c.number).where(condition_on(removed_answers))
+        for number in self._connection.scalars(saved.union(removed)).all():
             # The command that accepts a proposal in other words does not name the answer that it makes.
             may_hold_it = audit.c.detail.like(f"edit%{number}%") | audit.c.detail.like("accept%|%")
             self._blank("", audit, audit.c.action.endswith(" answers") & may_hold_it, detail="")
-        self._delete("saved answers", answers, condition)
+        self._delete("", removed_answers, condition_on(removed_answers) | removed_answers.c.number.in_(saved))
+        self._delete("saved answers", answers, condition_on(answers))
 
     def _events(self, condition: ColumnElement[bool]) -> None:
         """Blank these events. Each one's key stays, so that backfill does not bring its message back."""
@@ -367,6 +372,10 @@ def _without_member(handover: dict[str, Any], user_id: str) -> dict[str, Any]:
     if "suggestions" in body:
         body["suggestions"] = [one for one in body["suggestions"] if one["member_id"] != user_id]
     return body
+
+
+def _written(answer_table: Table) -> ColumnElement[float]:
+    return answers.c.saved if answer_table is answers else removed_answers.c.removed
 
 
 def _holds(column: Any, text: str) -> ColumnElement[bool]:

@@ -136,6 +136,7 @@ def everyone(connection: Connection) -> list[str]:
     owned = (tables.inbox, tables.messages, tables.runs, tables.outbox, tables.handovers, tables.logins, tables.resets)
     owned += (tables.facts,)
     columns = [*(table.c.user_id for table in owned), tables.audit.c.person_id, tables.audit.c.asker_id]
-    scopes = select(tables.answers.c.scope).where(saved_answers.is_for_one_person())
-    found = {*connection.scalars(union(*map(select, columns), scopes)), *proposals.made_from(connection)}
+    with_scopes = (tables.answers, tables.removed_answers)
+    scopes = [select(table.c.scope).where(saved_answers.is_for_one_person(table)) for table in with_scopes]
+    found = {*connection.scalars(union(*map(select, columns), *scopes)), *proposals.made_from(connection)}
     return [user_id for user_id in found if user_id]

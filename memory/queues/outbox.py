@@ -203,6 +203,20 @@ def latest_in(connection: Connection, place: str, count: int) -> list[OutboxEntr
     return [_entry(row) for row in connection.execute(query)]
 
 
+def sent_to(connection: Connection, places: Collection[str], since: float) -> list[tuple[OutboxEntry, str]]:
+    """Return the posts to these places since that moment, as they stand after their edits, each with its status."""
+    query = select(outbox).where(outbox.c.lane.in_(places), outbox.c.created >= since).order_by(outbox.c.id)
+    posts: dict[str, tuple[OutboxEntry, str]] = {}
+    for row in connection.execute(query):
+        entry = _entry(row)
+        if row.kind in ("post", "replace"):
+            posts[row.target or row.key] = entry, row.status
+        elif row.kind == "edit" and row.target in posts:
+            post, status = posts[row.target]
+            posts[row.target] = dataclasses.replace(post, message=entry.message), status
+    return [(entry, status) for entry, status in posts.values() if entry.message.text]
+
+
 def count_failed(connection: Connection, queue: str, since: float) -> int:
     is_failed = (outbox.c.status == literal_column("'failed'")) & (outbox.c.created > since)
     return connection.scalar(select(func.count()).where(is_failed, outbox.c.queue == queue)) or 0

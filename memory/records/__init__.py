@@ -2,6 +2,7 @@
 
 runs.py           runs and their checkpoints
 approvals.py      requests for approval
+approval_search.py  finds requests by customer, approver, action and date
 asks.py           the questions and confirmations that runs have put to customers
 handovers.py      conversations that have been passed to staff
 audit.py          who asked for what, who pressed what, and what came of it

@@ -112,10 +112,10 @@ def create(
     content = {"id": approval_id, "place": place, "request": request.stored(), "review": review.stored()}
     times = {"created": now, "expires": timeout and now + timeout}
     connection.execute(insert(approvals), owner | times | content | {"status": "pending"})
-    return _where(connection, approvals.c.id == approval_id)[0]
+    return where(connection, approvals.c.id == approval_id)[0]
 
 
-def _where(connection: Connection, *conditions: ColumnElement[bool], newest: int | None = None) -> list[ApprovalRecord]:
+def where(connection: Connection, *conditions: ColumnElement[bool], newest: int | None = None) -> list[ApprovalRecord]:
     """Return the matching requests, oldest first. `newest` keeps only that many of the newest."""
     query = (
         select(approvals, runs.c.conversation, runs.c.user, runs.c.link)
@@ -146,32 +146,32 @@ def _where(connection: Connection, *conditions: ColumnElement[bool], newest: int
 
 
 def find(connection: Connection, approval_id: str) -> ApprovalRecord | None:
-    return next(iter(_where(connection, approvals.c.id == approval_id)), None)
+    return next(iter(where(connection, approvals.c.id == approval_id)), None)
 
 
 def pending_of_asker(connection: Connection, asker_id: str) -> list[ApprovalRecord]:
     ids = [row.id for row in rows_with(connection, approvals, asker_id=asker_id, status="pending")]
-    return _where(connection, approvals.c.id.in_(ids)) if ids else []
+    return where(connection, approvals.c.id.in_(ids)) if ids else []
 
 
 def longest_pending(connection: Connection, count: int) -> list[ApprovalRecord]:
     """Return the requests that have waited longest, without those of the playground."""
     waiting = select(approvals.c.id).filter_by(status="pending").where(approvals.c.platform != PLAYGROUND)
-    return _where(connection, approvals.c.id.in_(waiting.order_by(approvals.c.created).limit(count).correlate(None)))
+    return where(connection, approvals.c.id.in_(waiting.order_by(approvals.c.created).limit(count).correlate(None)))
 
 
 def carried_out_for(connection: Connection, asker_id: str, newest: int | None = None) -> list[ApprovalRecord]:
     """Return this asker's requests whose action was carried out, oldest first."""
-    return _where(connection, approvals.c.asker_id == asker_id, approvals.c.carried_out.is_not(None), newest=newest)
+    return where(connection, approvals.c.asker_id == asker_id, approvals.c.carried_out.is_not(None), newest=newest)
 
 
 def carried_out_since(connection: Connection, moment: float) -> list[ApprovalRecord]:
-    return _where(connection, approvals.c.carried_out > moment)
+    return where(connection, approvals.c.carried_out > moment)
 
 
 def carried_out_of_erased(connection: Connection, kept: Collection[str]) -> list[ApprovalRecord]:
     """Return the carried-out requests whose asker has been forgotten, and whose run is about to be erased."""
-    return _where(connection, runs.c.to_erase == "person", runs.c.id.not_in(kept), approvals.c.carried_out.is_not(None))
+    return where(connection, runs.c.to_erase == "person", runs.c.id.not_in(kept), approvals.c.carried_out.is_not(None))
 
 
 def count_withdrawn(connection: Connection, asker_id: str, since: float) -> int:
@@ -185,20 +185,20 @@ def note_carried_out(connection: Connection, approval_id: str) -> None:
 
 
 def recent_of_asker(connection: Connection, asker_id: str, count: int) -> list[ApprovalRecord]:
-    return _where(connection, approvals.c.asker_id == asker_id, newest=count)
+    return where(connection, approvals.c.asker_id == asker_id, newest=count)
 
 
 def of_run(connection: Connection, run_id: str) -> list[ApprovalRecord]:
-    return _where(connection, approvals.c.run_id == run_id)
+    return where(connection, approvals.c.run_id == run_id)
 
 
 def of_runs(connection: Connection, run_ids: Collection[str]) -> list[ApprovalRecord]:
-    return _where(connection, approvals.c.run_id.in_(run_ids))
+    return where(connection, approvals.c.run_id.in_(run_ids))
 
 
 def due(connection: Connection, platforms: Collection[str], count: int) -> list[ApprovalRecord]:
     """Pending requests whose reminder, escalation or expiry has come."""
-    return _where(connection, approvals.c.due <= time.time(), approvals.c.platform.in_(platforms), newest=count)
+    return where(connection, approvals.c.due <= time.time(), approvals.c.platform.in_(platforms), newest=count)
 
 
 def revise(connection: Connection, approval_id: str, review: Review, due: float | None) -> ApprovalRecord:
@@ -217,7 +217,7 @@ def reopen(connection: Connection, approval: ApprovalRecord, review: Review, tim
     expires = time.time() + timeout if timeout and not approval.request.unknown else None
     pending = {"status": "pending", "decided_by": None, "review": review.stored(), "expires": expires, "due": expires}
     connection.execute(update(approvals).filter_by(id=approval.id).values(pending))
-    return _where(connection, approvals.c.id == approval.id)[0]
+    return where(connection, approvals.c.id == approval.id)[0]
 
 
 def set_notes(connection: Connection, approval: ApprovalRecord, notes: Sequence[str]) -> ApprovalRecord:
@@ -238,7 +238,7 @@ def _change(connection: Connection, approval_id: str, **columns: Any) -> Approva
 
     Only one caller can take a request out of `pending`. For any other, the whole transaction fails.
     """
-    require_locks(connection, _where(connection, approvals.c.id == approval_id)[0])
+    require_locks(connection, where(connection, approvals.c.id == approval_id)[0])
     statement = update(approvals).filter_by(id=approval_id, status="pending").returning(approvals.c.id)
     connection.execute(statement.values(**columns)).one()
-    return _where(connection, approvals.c.id == approval_id)[0]
+    return where(connection, approvals.c.id == approval_id)[0]

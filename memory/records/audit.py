@@ -55,3 +55,30 @@ def newest(connection: Connection, before: int, count: int) -> list[dict[str, An
     """Return the `count` rows before the id `before`, newest first."""
     rows = connection.execute(select(audit).where(audit.c.id < before).order_by(audit.c.id.desc()).limit(count))
     return [dict(row) for row in rows.mappings()]
+
+
+def of_request(connection: Connection, approval_id: str) -> list[dict[str, Any]]:
+    """Return the rows about one request, oldest first."""
+    rows = connection.execute(select(audit).filter_by(approval_id=approval_id).order_by(audit.c.id))
+    return [dict(row) for row in rows.mappings()]
+
+
+def presses_about(connection: Connection, customer_id: str) -> list[dict[str, Any]]:
+    """Return the presses on a customer's hand-overs, oldest first. The `detail` of each is its hand-over's id."""
+    query = select(audit).filter_by(approval_id="", asker_id=customer_id, event="pressed").order_by(audit.c.id)
+    return [dict(row) for row in connection.execute(query).mappings()]
+
+
+def recent_staff(connection: Connection, rows: int) -> dict[str, str]:
+    """Return the names of those who have worked on a hand-over, by id, from so many of the latest rows."""
+    latest = select(audit).order_by(audit.c.id.desc()).limit(rows).subquery()
+    query = select(latest.c.person_id, latest.c.person_name).where(
+        latest.c.event == "pressed", latest.c.person_id != ""
+    )
+    return dict(connection.execute(query).all())
+
+
+def people_of_requests(connection: Connection) -> list[User]:
+    """Return those who have made a request or acted on one, once for each name that they have had."""
+    people = select(audit.c.person_id, audit.c.person_name).where(audit.c.approval_id != "").distinct()
+    return [User(id=person_id, name=name) for person_id, name in connection.execute(people) if person_id]

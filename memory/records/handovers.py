@@ -174,6 +174,10 @@ def latest_in(connection: Connection, conversation: str) -> Handover | None:
     return Handover.model_validate(latest.body) if latest else None
 
 
+def all_in(connection: Connection, conversation: str) -> list[Handover]:
+    return where(connection, handovers.c.conversation == conversation)
+
+
 def open_in_channel(connection: Connection, channel: str) -> list[Handover]:
     """Return the open hand-overs in a channel's threads, oldest first."""
     is_there = handovers.c.conversation.startswith(f"{channel}:", autoescape=True)

@@ -62,6 +62,26 @@ def close(connection: Connection, number: int) -> None:
     connection.execute(update(proposals).filter_by(id=number).values(_CLOSED))
 
 
+def dismiss(connection: Connection, number: int) -> None:
+    """Close a proposal, and keep its text, so that it can be opened again."""
+    connection.execute(update(proposals).filter_by(id=number).values(is_open=False))
+
+
+_IS_DISMISSED = ~proposals.c.is_open & (proposals.c.question != "")
+
+
+def dismissed(connection: Connection, skip: int, count: int) -> list[Proposal]:
+    query = select(proposals).where(_IS_DISMISSED).order_by(proposals.c.id.desc()).offset(skip).limit(count)
+    return [Proposal(**row) for row in connection.execute(query).mappings()]
+
+
+def reopen(connection: Connection, number: int) -> bool:
+    """Open a dismissed proposal again. Returns False if there is none of that number."""
+    return bool(
+        connection.execute(update(proposals).filter_by(id=number).where(_IS_DISMISSED).values(is_open=True)).rowcount
+    )
+
+
 def withdraw(connection: Connection, conversation: str) -> None:
     """Delete a conversation's open proposals."""
     connection.execute(delete(proposals).filter_by(conversation=conversation, is_open=True))

@@ -161,6 +161,16 @@ def newest_gaps(connection: Connection, limit: int) -> list[StoredRun]:
     return [_stored(row) for row in connection.execute(query.order_by(runs.c.created.desc()).limit(limit))]
 
 
+def latest_of_person(connection: Connection, user_id: str) -> StoredRun | None:
+    row = connection.execute(select(runs).filter_by(user_id=user_id).order_by(runs.c.turn.desc()).limit(1)).first()
+    return _stored(row) if row else None
+
+
+def rating_of(connection: Connection, run_id: str) -> bool | None:
+    """Whether the customer found the run's answer helpful. None if they have not said."""
+    return connection.scalar(select(runs.c.is_helpful).filter_by(id=run_id))
+
+
 def question_of(connection: Connection, run: StoredRun) -> str:
     """Return what the asker wanted: their latest whole sentence in reply to an Ask, or else their first message."""
     steps = current_steps(saved_steps(connection, run.id))

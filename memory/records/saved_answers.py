@@ -4,11 +4,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, update
 
 from ..database import key_values, locks
-from ..database.tables import answers
+from ..database.tables import answers, removed_answers
+from ..messages import new_id
 from . import tombstones
+
+KEPT_DAYS = 30  # for which a removed or changed answer can be brought back
 
 _ACCOUNT = "account "  # a person's scope is their id, which never starts so
 
@@ -40,12 +43,24 @@ class SavedAnswer:
         return f"saved answer {self.id}"
 
 
+@dataclass(frozen=True)
+class RemovedAnswer:
+    """What the saved answer `number` said, before it was changed or removed."""
+
+    id: str
+    number: int
+    question: str
+    answer: str
+    scope: str | None
+    removed: float
+
+
 def account_scope(name: str) -> str:
     return f"{_ACCOUNT}{name}"
 
 
-def is_for_one_person() -> ColumnElement[bool]:
-    return ~answers.c.scope.startswith(_ACCOUNT)
+def is_for_one_person(table: Table) -> ColumnElement[bool]:
+    return ~table.c.scope.startswith(_ACCOUNT)
 
 
 def describe_scope(scope: str | None) -> str:
@@ -58,6 +73,37 @@ def describe_scope(scope: str | None) -> str:
 
 def everything(connection: Connection) -> list[SavedAnswer]:
     return [SavedAnswer(*row) for row in connection.execute(select(answers).order_by(answers.c.id))]
+
+
+def find(connection: Connection, number: int) -> SavedAnswer | None:
+    row = connection.execute(select(answers).filter_by(id=number)).first()
+    return SavedAnswer(*row) if row else None
+
+
+def to_same_question(connection: Connection, question: str, scope: str | None) -> SavedAnswer | None:
+    """Return the answer to this question for these readers, whatever its case, its spaces and its last mark."""
+
+    def plain(text: str) -> str:
+        return " ".join(text.casefold().split()).rstrip("?.!？。 ")
+
+    alike = (one for one in everything(connection) if one.scope == scope and plain(one.question) == plain(question))
+    return next(alike, None)
+
+
+def _kept_since() -> float:
+    return time.time() - KEPT_DAYS * 86400
+
+
+def removed(connection: Connection, **columns: object) -> list[RemovedAnswer]:
+    """Return the texts that can be brought back, the latest first. `columns` narrows them down."""
+    query = select(removed_answers).filter_by(**columns).where(removed_answers.c.removed > _kept_since())
+    return [RemovedAnswer(*row) for row in connection.execute(query.order_by(removed_answers.c.removed.desc()))]
+
+
+def drop_removed(connection: Connection, removed_id: str = "") -> None:
+    """Delete the text that has been brought back, and those that are too old for that."""
+    is_done = (removed_answers.c.id == removed_id) | (removed_answers.c.removed <= _kept_since())
+    connection.execute(delete(removed_answers).where(is_done))
 
 
 def saved_at(connection: Connection, number: int) -> float | None:
@@ -80,6 +126,12 @@ def save(connection: Connection, question: str, answer: str, scope: str | None =
     return connection.execute(insert(answers).returning(answers.c.id), row).scalar_one()
 
 
+def put(connection: Connection, saved: SavedAnswer) -> None:
+    """Save an answer under the number that it once had."""
+    locks.require(connection, locks.EVERYTHING)
+    connection.execute(insert(answers), asdict(saved))
+
+
 def edit(connection: Connection, number: int, question: str | None, answer: str) -> bool:
     """Change an answer, and its question if one is given. Returns False if there is no such answer."""
     _note_withdrawn(connection, number)
@@ -96,9 +148,11 @@ def remove(connection: Connection, number: int) -> bool:
 
 
 def _note_withdrawn(connection: Connection, number: int) -> None:
-    """Leave a tombstone for an answer's present text, so that a restore does not give it to customers again."""
+    """Keep an answer's present text for staff, and leave a tombstone, so that a restore gives it to no customer."""
     locks.require(connection, locks.EVERYTHING)
     for row in connection.execute(select(answers).filter_by(id=number)).all():
+        kept = RemovedAnswer(new_id(), number, row.question, row.answer, row.scope, time.time())
+        connection.execute(insert(removed_answers), asdict(kept))
         tombstones.add(connection, "answer", SavedAnswer(*row).content)
         key_values.put(connection, key_values.TO_FINISH, time.time())
 
@@ -110,6 +164,6 @@ def bring_up_to_date(connection: Connection, newer: Sequence[SavedAnswer]) -> No
             connection.execute(delete(answers).filter_by(id=saved.id))
     for saved in newer:
         if saved_at(connection, saved.id) is None:
-            connection.execute(insert(answers), asdict(saved))
+            put(connection, saved)
         else:
             save(connection, saved.question, saved.answer, saved.scope)

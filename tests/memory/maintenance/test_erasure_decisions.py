@@ -28,9 +28,10 @@ DECISIONS = {
     },
     "checkpoints": {"erased": "value", "anonymous": "id run_id key kind"},
     "messages": {
-        "erased": "user_id text call author author_id files",
-        "anonymous": "id conversation turn run_id role call_id audience external_id created",
+        "erased": "user_id text call author author_id files staff_name",
+        "anonymous": "id conversation turn run_id role call_id audience external_id created is_indexed",
     },
+    "message_words": {"erased": "word", "anonymous": "message_id"},
     "memories": {"erased": "vector", "anonymous": "message_id embedder"},
     "recall_blocks": {"erased": "user_id lines terms signs", "anonymous": "after_id last_id made_with"},
     "facts": {
@@ -65,6 +66,7 @@ DECISIONS = {
     "handovers": {"erased": "user_id body", "anonymous": "id conversation platform is_open created due"},
     # An answer goes with the person whom it was saved for. One for an account, or for everyone, is staff's work.
     "answers": {"erased": "question answer scope", "anonymous": "id saved"},
+    "removed_answers": {"erased": "question answer scope", "anonymous": "id number removed"},
     "report_facts": {
         "erased": "member",
         "anonymous": "id conversation channel created outcome is_helpful responded closed",
