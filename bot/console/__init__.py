@@ -1,10 +1,19 @@
 """The web console. It shows what `admin/` works out, and changes things only through its commands.
 
-server.py      the HTTP server, its routes, and the endpoints for health and metrics
-auth.py        login links, sessions and CSRF tokens
-pages.py       Overview, Conversations and Approvals
-knowledge.py   the Knowledge page
-playground.py  the Playground page
-rendering.py   PageRequest, and the Jinja2 set-up for templates/
-diagrams.py    lays out a flow's boxes and a chart's bars
+server.py         the HTTP server, its routes, and the endpoints for health and metrics
+auth.py           login links, sessions, roles and CSRF tokens
+forms.py          carries a form out once, and keeps what was typed if that fails
+rendering.py      PageRequest, and the Jinja2 set-up for templates/
+
+overview.py       what needs attention, and the report
+inbox.py          the open cases, and the page of one
+conversations.py  the list, the search, and a transcript
+timeline.py       puts a conversation's messages and events in order
+customers.py      a customer's page
+approvals.py      the requests, the page of one, and the audit record
+spreadsheets.py   those as CSV
+knowledge.py      gaps, answers, sources and documents
+answers.py        the editor of an answer
+playground.py     a chat with the bot
+diagrams.py       lays out a flow's boxes and a chart's bars
 """

@@ -12,14 +12,25 @@ from ...config.schema.settings import HttpSettings
 from ...memory.database import StorageError
 from ..observability.health import Health
 from ..outside import api
-from . import knowledge, pages
+from . import answers, approvals, conversations, customers, inbox, knowledge, spreadsheets
 from .auth import HEADERS, Access, Page
+from .forms import Action
+from .overview import Overview
 from .playground import Playground
 from .rendering import FOLDER, PageRequest, ServedBot
 
+_FOR_ADMINS = (
+    *("/playground", "/approvals/audit", "/approvals/audit.csv", "/approvals/requests.csv"),
+    *("/customers/export", "/customers/forget"),
+)
 
-async def _style(_: PageRequest) -> web.FileResponse:
-    return web.FileResponse(FOLDER / "static" / "console.css")
+
+async def _static(page_request: PageRequest) -> web.FileResponse:
+    return web.FileResponse(FOLDER / "static" / page_request.request.path.lstrip("/"))
+
+
+async def _not_found(page_request: PageRequest) -> web.Response:
+    return page_request.problem(404, "There is no such page. Choose one above.")
 
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
@@ -27,21 +38,45 @@ async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
 
 
 def _console_routes(access: Access) -> list[web.RouteDef]:
-    routes: dict[tuple[str, str], Page] = {
-        ("GET", "/"): pages.overview,
-        ("GET", "/console.css"): _style,
-        ("GET", "/conversations"): pages.conversations,
-        ("GET", "/conversations/view"): pages.conversation,
-        ("GET", "/approvals"): pages.approvals,
-        ("GET", "/approvals/audit.csv"): pages.audit_file,
-        ("GET", "/knowledge"): knowledge.page,
-        ("POST", "/knowledge/answers"): knowledge.change_answer,
-        ("GET", "/playground"): lambda page_request: Playground(page_request).show(),
-        ("POST", "/playground"): lambda page_request: Playground(page_request).act(),
-        ("POST", "/logout"): access.log_out,
+    pages: dict[str, Page] = {
+        "/": Overview().page,
+        "/console.css": _static,
+        "/console.js": _static,
+        "/inbox": inbox.page,
+        "/inbox/case": inbox.case,
+        "/conversations": conversations.page,
+        "/conversations/view": conversations.view,
+        "/customers/view": customers.page,
+        "/customers/export": customers.export,
+        "/customers/forget": customers.confirmation,
+        "/approvals": approvals.page,
+        "/approvals/view": approvals.view,
+        "/approvals/audit": approvals.audit_page,
+        "/approvals/audit.csv": spreadsheets.audit_file,
+        "/approvals/requests.csv": spreadsheets.requests_file,
+        "/knowledge": knowledge.page,
+        "/knowledge/source": knowledge.source,
+        "/knowledge/document": knowledge.document,
+        "/knowledge/removed": knowledge.removed,
+        "/knowledge/answers": answers.editor,
+        "/playground": lambda page_request: Playground(page_request).show(),
     }
-    guarded = [web.route(method, path, access.guarded(page)) for (method, path), page in routes.items()]
-    return [web.get("/login", access.log_in, allow_head=False), *guarded]
+    actions: dict[str, Action] = {
+        "/inbox/case": inbox.act,
+        "/customers/forget": customers.forget,
+        "/knowledge": knowledge.act,
+        "/knowledge/answers": answers.change,
+        "/playground": lambda page_request: Playground(page_request).act(),
+    }
+    return [
+        web.get("/login", access.offer_login),
+        web.post("/login", access.log_in),
+        web.get("/logout", access.logged_out),
+        web.post("/logout", access.log_out),
+        *(web.get(path, access.guarded(page, path in _FOR_ADMINS)) for path, page in pages.items()),
+        *(web.post(path, access.action(action, path in _FOR_ADMINS)) for path, action in actions.items()),
+        web.get("/{unknown:(?!api/).*}", access.guarded(_not_found)),
+    ]
 
 
 @web.middleware

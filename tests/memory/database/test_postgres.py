@@ -5,7 +5,6 @@ import json
 import threading
 from contextlib import closing, suppress
 
-import httpx
 import pytest
 
 from sayso.adapters.local import local_message
@@ -18,6 +17,7 @@ from sayso.memory.database import Database, StorageError, key_values
 from sayso.memory.messages import User
 from sayso.memory.queues import inbox
 from sayso.memory.records import daily_stats, usage
+from tests.bot.console.browsing import browser_for
 from tests.fakes.server import free_port, until
 from tests.nodes import echo, recall
 from tests.postgres import query
@@ -241,8 +241,9 @@ async def test_in_an_outage_health_blames_the_database_and_not_slack(slack_harne
 async def test_an_outage_is_one_alert_in_the_log_and_a_plain_page_in_the_console(tmp_path, postgres, address, caplog):
     settings = {"http": {"port": free_port()}, "health": {"check_interval": 0.05}}
     bot, name = Bot(echo, data_dir=tmp_path, database=address, **settings), address.rpartition("/")[2]
-    async with bot.running([], is_service=True) as runtime, httpx.AsyncClient(trust_env=False) as browser:
-        await browser.get(await runtime.database.write(controls.console_link, bot.settings, User(id="shell:ana")))
+    async with bot.running([], is_service=True) as runtime, browser_for(bot.settings.http.port) as browser:
+        link = await runtime.database.write(controls.console_link, bot.settings, User(id="shell:ana"))
+        await (await browser.open(link)).press("Log in")
         cut_off(postgres, address)
         await until(lambda: "Health: database is failing" in caplog.text)
         page = await browser.get(bot.settings.http.address)

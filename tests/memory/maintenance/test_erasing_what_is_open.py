@@ -4,7 +4,6 @@ import asyncio
 import json
 import shutil
 
-import httpx
 import pytest
 
 from sayso.adapters.slack import people
@@ -13,6 +12,7 @@ from sayso.bot.admin import forget
 from sayso.bot.console import auth
 from sayso.bot.testing import ScriptedModel
 from sayso.memory.database import Database, key_values
+from tests.bot.console.browsing import browser_for
 from tests.chatting import (
     MARKER,
     WORDING,
@@ -391,8 +391,7 @@ async def test_a_console_login_ends_when_its_owner_leaves_the_admin_group(harnes
     monkeypatch.setattr(people, "GROUP_SECONDS", 0)
     harness.platform.group_members.add("boss")
     chat = await harness.start(echo, http={"port": (port := free_port())}, admins=[harness.platform.group])
-    token = (await chat.command("boss", "console")).partition("token=")[2].split()[0]
-    async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", follow_redirects=True) as browser:
-        assert (await browser.get("/login", params={"token": token})).status_code == 200
+    async with browser_for(port) as browser:
+        assert (await browser.log_in(chat, "boss")).status == 200
         chat.group_members.clear()
         assert (await browser.get("/")).status_code == 401
