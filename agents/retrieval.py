@@ -12,6 +12,7 @@ from .flow.hooks import around
 
 FEWEST_PASSAGES = 10
 MOST_PASSAGES = 25
+SAME_TOPIC = 0.7  # a page with this share of the best score may still be what a message is about
 
 Hits = list[dict[str, Any]]
 
@@ -52,7 +53,12 @@ class Knowledge:
         rag = self._ctx.run.services.rag
 
         async def hits() -> Hits:
-            found = await self._search_with_hooks(question, max(rag.top_k, MOST_PASSAGES), history, is_for_model)
+            most = max(rag.top_k, MOST_PASSAGES)
+            found = await self._search_with_hooks(question, most, history, is_for_model)
+            if not is_for_model and _repeats_last_reply(found["hits"], history):
+                # That reply's words pulled the search back to it, and the customer has just read it.
+                alone = await self._search_with_hooks(question, most, (), is_for_model)
+                found = alone if _is_another_topic(alone, found["hits"][0]["source"]) else found
             fewest = max(rag.top_k, FEWEST_PASSAGES)
             return _marked(found)[: _count_within(found["hits"], fewest, rag.prompt_characters if is_for_model else 0)]
 
@@ -79,6 +85,18 @@ class Knowledge:
             return {"hits": [dict(vars(hit)) for hit in found.hits], "declined": found.declined}
 
         return await around(self._ctx, "retrieval", f"{self._ctx.path}/retrieval", search, query=text)
+
+
+def _repeats_last_reply(hits: Hits, history: Sequence[Message]) -> bool:
+    replies = [message.text for message in history if message.role == "assistant"]
+    return bool(hits and replies) and (hits[0].get("quote") or hits[0]["text"]) in replies[-1]
+
+
+def _is_another_topic(found: dict[str, Any], page: str) -> bool:
+    if found["declined"] or not found["hits"]:
+        return False
+    needed = SAME_TOPIC * found["hits"][0]["score"]
+    return not any(hit["source"] == page and hit["score"] >= needed for hit in found["hits"])
 
 
 def _marked(found: dict[str, Any]) -> Hits:

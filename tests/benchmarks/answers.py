@@ -36,6 +36,20 @@ def pages_of(reply):
     return [source.source for source in reply.sources]
 
 
+async def after_another_question(openings, services, peer):
+    """The share of questions whose page comes first, when the bot has just replied to an unrelated one."""
+    right = {"tutorial": [], "sayso": []}
+    for at, row in enumerate(openings):
+        other = openings[at - len(openings) // 2]
+        reply = await reply_to(other, services)
+        history = [{"role": "user", "text": other["question"]}, {"role": "assistant", "text": reply.text}]
+        sources, _, declines = await peer(row)
+        pages = pages_of(await reply_to(row | {"history": history}, services))
+        right["tutorial"].append(not declines and sources[0] in row["gold"])
+        right["sayso"].append(bool(pages) and pages[0] in row["gold"])
+    return {name: mean(results) for name, results in right.items()}
+
+
 async def community(folder, cache, off_topic):
     questions = [row for row in rows_of(folder / "questions.jsonl") if row["gold"]]
     peer = await tutorial(folder / "articles", cache / "tutorial.npy")
@@ -49,6 +63,7 @@ async def community(folder, cache, off_topic):
             sources, texts, declines = await peer(row, TUTORIAL_CHUNKS)
             prompts["tutorial"].append("\n".join([*texts, row["question"]]))
             pages["tutorial"].append([] if declines else list(dict.fromkeys(sources))[:3])
+        switched = await after_another_question([row for row in questions if not row["history"]], services, peer)
         for row in off_topic:
             declined["sayso"].append((await reply_to(row, services)).outcome == "declined")
             declined["tutorial"].append((await peer(row))[2])
@@ -66,6 +81,7 @@ async def community(folder, cache, off_topic):
             "no model: the right page is a source": mean(
                 not set(row["gold"]).isdisjoint(found) for row, found in zip(questions, pages[name], strict=True)
             ),
+            "no model: right first after another topic": switched[name],
             "no model: answerable, and declined": mean(not found for found in pages[name]),
             "no model: off-topic declined": mean(declined[name]),
         }

@@ -123,3 +123,20 @@ async def test_a_quotation_holds_the_code_that_it_announces(open_chat, help_fold
     (help_folder / "kettle.md").write_text(f"# Care\n\n{prose}\n\n{code}")
     async with open_chat(None, rag={"documents": help_folder, "chunk_size": 150}) as chat:
         assert texts(await chat.send("descale the kettle")) == [offer_of(f"**Care**\n\n{prose}\n\n{code}")]
+
+
+async def test_a_new_topic_does_not_get_the_last_passage_again(open_chat, tmp_path):
+    pages = {
+        "login": "# Logging in\n\nA login link works once, within five minutes. A login lasts twelve hours.",
+        "billing": "# Billing\n\nInvoices go out on the first of each month. We take cards and bank transfers.",
+    }
+    pages |= {f"r{n}": f"# Release {n}\n\nThis release fixes {n} small faults in the calendar." for n in range(30)}
+    (folder := tmp_path / "pages").mkdir()
+    for name, text in pages.items():
+        (folder / f"{name}.md").write_text(text)
+    async with open_chat(None, documents=folder) as chat:
+        first_sources = [
+            (await chat.send(question))[0].sources[0]
+            for question in ("How long does a login link last?", "and is that really twelve hours?", "bank transfers?")
+        ]
+    assert first_sources == ["login.md", "login.md", "billing.md"]
