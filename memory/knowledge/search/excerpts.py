@@ -20,6 +20,7 @@ LONGEST_QUOTE = 2.5
 LONGEST_SECTION = 100  # passages that are read back to see whether a code block is open
 
 _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n(?=\s*(?:[-*+|>]|\d+[.)]))")
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,13 @@ def best_hits(corpus: Corpus, scores: Scores, count: int, size: int) -> list[Hit
 
 
 def _quote(corpus: Corpus, core: Passage, size: int) -> str:
-    """Return a passage as it can be shown by itself: with what it announces, and with no code block left half open."""
+    """Return a passage as it can be shown by itself: in whole sentences and code blocks, with what it announces."""
     text = core.text
+    earlier = _in_same_section(corpus, core, -1)
     if _starts_in_code(corpus, core):
         text = f"```\n{text}"
+    elif earlier and _continues_sentence(earlier.text, text):
+        text = f"{_SENTENCE_BREAK.split(earlier.text)[-1]} {text}"
     following = _in_same_section(corpus, core, 1)
     while following and len(text) + len(following.text) < size:
         if _is_in_code(text):
@@ -88,9 +92,16 @@ def _quote(corpus: Corpus, core: Passage, size: int) -> str:
         elif text.endswith((":", "：")) or _FENCE.match(following.text):
             text += f"\n\n{following.text}"
         else:
+            if _continues_sentence(text, following.text):
+                text += f" {_SENTENCE_BREAK.split(following.text)[0]}"
             break
         following = _in_same_section(corpus, following, 1)
     return f"{text}\n…\n```" if _is_in_code(text) else text
+
+
+def _continues_sentence(before: str, after: str) -> bool:
+    """Whether a cut fell inside a sentence, as it does at the end of a line in text that is wrapped by hand."""
+    return after[:1].islower() and bool(re.search(r" [\w']+[,;]?\Z", before))
 
 
 def _is_in_code(text: str) -> bool:

@@ -70,3 +70,13 @@ def test_of_a_long_neighbour_before_it_the_end_is_taken():
 
 def test_a_piece_too_short_to_say_anything_is_left_out():
     assert hits([passage("a1"), passage("a2", LONG)], {"a1": 1}, size=SHORTEST_PIECE)[0].text == "a1"
+
+
+def test_a_quote_has_whole_sentences_where_lines_are_wrapped_by_hand():
+    texts = ["Keep the box.\n- Sale items may be\nreturned within 14", "days. Others have 30 days, unless they are"]
+    texts += ["food, or\nopened. Ask us.", "the end"]
+    passages = [passage(f"a{at}", text) for at, text in enumerate(texts)]
+    assert [hits(passages, {key: 1})[0].quote for key in ("a1", "a3")] == [
+        "- Sale items may be\nreturned within 14 days. Others have 30 days, unless they are food, or\nopened.",
+        "the end",
+    ]
