@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from sayso.agents import Agent
 from sayso.bot import Bot
+from sayso.bot.testing import Chat, ScriptedModel, ToolCall
 from tests import reference
 
 ROOT = Path(__file__).parents[1]
@@ -39,6 +41,16 @@ def test_a_python_example_runs(code, folder):
     exec(code, names)
     for name in [name for name in names if name.startswith("test_")]:
         asyncio.run(names[name](folder))
+
+
+async def test_the_readmes_example_makes_the_card_that_is_shown(folder):
+    readme, names = PAGES[0].read_text(), {"__name__": "example"}
+    exec(re.search("```python\n(.*?)```", readme, re.DOTALL)[1], names)
+    model = ScriptedModel(ToolCall(name="refund", arguments={"order": "1001", "amount": 42.5}))
+    bot = Bot(Agent(model, tools=[names["refund"]]), data_dir=folder / "data", approvals={"approvers": ["local:lead"]})
+    async with Chat(bot) as chat:
+        _, card = await chat.send("Please refund order 1001")
+    assert f"{card.text.splitlines()[0]}\n{'  '.join(f'[{label}]' for label in card.buttons)}\n" in readme
 
 
 @pytest.mark.parametrize("text", examples("yaml"))

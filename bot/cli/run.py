@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
@@ -23,16 +24,28 @@ UserName = Annotated[str, typer.Option(metavar="NAME", help="Who is asking.")]
 
 def demo(
     in_browser: Annotated[bool, typer.Option("--web", help="In the web console, until Ctrl-C.")] = False,
+    documents: Annotated[
+        str | None, typer.Option(metavar="PATH_OR_URL", help="Answer from this folder or site, in place of the shop.")
+    ] = None,
 ) -> None:
-    """Chat with the ready-made shop bot in the terminal, with no keys."""
-    shop = TEMPLATES / "shop" / "config.yaml"
+    """Chat with the ready-made shop bot, or with your own documents, in the terminal and with no keys."""
     with tempfile.TemporaryDirectory(prefix="sayso-demo-") as data_dir:
-        if not in_browser:
-            return _talk(load_bot(shop, data_dir=data_dir), "you", "terminal")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            http = {"port": probe.getsockname()[1]}
-        bot = load_bot(shop, data_dir=data_dir, http=http, staff={"channel": "local:staff"})
-        asyncio.run(_serve_demo(bot))
+        settings: dict[str, Any] = {"data_dir": data_dir}
+        if in_browser:
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                settings |= {"http": {"port": probe.getsockname()[1]}, "staff": {"channel": "local:staff"}}
+        bot = _bot_with(documents, settings) if documents else load_bot(TEMPLATES / "shop" / "config.yaml", **settings)
+        if in_browser:
+            return asyncio.run(_serve_demo(bot))
+        _talk(bot, "you", "terminal")
+
+
+def _bot_with(documents: str, settings: dict[str, Any]) -> "Bot":
+    from ..bot import Bot
+
+    location = documents if "://" in documents else str(Path(documents).expanduser())
+    description = f"It answers from {documents}. With no model, it offers the closest passage."
+    return Bot(name="demo", description=description, documents=location, admins=["local:you"], **settings)
 
 
 async def _serve_demo(bot: "Bot") -> None:

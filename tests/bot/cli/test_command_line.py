@@ -32,6 +32,15 @@ async def test_the_demo_answers_checks_the_order_and_waits_for_approve(tmp_path)
     assert (demo.status, demo.err, list(tmp_path.iterdir())) == (0, "", [])
 
 
+async def test_the_demo_answers_from_a_folder_and_leaves_nothing_behind(help_folder):
+    folder, before = help_folder.parent, set(help_folder.parent.rglob("*"))
+    demo = await sayso(folder, "demo", "--documents", help_folder.name, lines=["When can I return an item?"], cold=True)
+    assert re.search("within 30 days.*Source: returns.md", demo.out, re.DOTALL), demo.out
+    assert (demo.status, set(folder.rglob("*"))) == (0, before)
+    missing = await sayso(folder, "demo", "--documents", "hlep")
+    assert (missing.status, "hlep" in missing.err, "Traceback" in missing.err) == (2, True, False)
+
+
 async def test_init_makes_a_bot_that_checks_and_overwrites_nothing(shop):
     assert {".env.example", ".gitignore", "slack-manifest.yaml", "config.yaml"} <= {
         path.name for path in shop.iterdir()
