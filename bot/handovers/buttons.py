@@ -16,7 +16,7 @@ from ...config.schema.settings import Settings
 from ...config.wording import filled
 from ...memory.messages import ButtonPress, Form, Incoming, Outgoing, User
 from ...memory.queues import outbox
-from ...memory.records import audit
+from ...memory.records import audit, flags
 from ...memory.records.handovers import Handover, Suggestion
 from ...memory.records.usage import DAY
 from ..formatting import visible
@@ -91,14 +91,19 @@ def act(
     if prepared.assignee and not prepared.assignee.is_among(team):
         raise SaysoError("That person is not staff, so nothing was done. An operator can add them to staff.members.")
     answer = _apply(connection, settings, handover, press, turn, prepared)
-    _audit(connection, "pressed", handover, press)
+    particulars = {
+        "assign": f"to {prepared.assignee.label}" if prepared.assignee else "",
+        "snooze": f"for {(press.values or {}).get('time', '').strip()}",
+    }
+    _audit(connection, "pressed", handover, press, particulars.get(press.button_id.choice, ""))
     return answer
 
 
-def _audit(connection: Connection, event: str, handover: Handover, press: ButtonPress) -> None:
+def _audit(connection: Connection, event: str, handover: Handover, press: ButtonPress, particulars: str = "") -> None:
     if not is_playground(handover.place):
         action = f"hand-over:{press.button_id.choice}"
-        audit.record_act(connection, event, press.user, action, handover.id, about=handover.customer.id)
+        detail = f"{handover.id} {particulars}".strip()
+        audit.record_act(connection, event, press.user, action, detail, about=handover.customer.id)
 
 
 def _required_field(press: ButtonPress, name: str) -> str:
@@ -139,14 +144,15 @@ def _apply(
         case "urgent" | "normal" as priority:
             change(priority=priority)
         case "ours":
-            status = "waiting" if handover.status == "handed back" else handover.status
-            change(status=status, mentioned=(), reminded=time.time(), **lifecycle.waiting_on_us(settings, handover))
+            change(**lifecycle.back_on_us(settings, handover))
         case "theirs":
             change(owner=handover.owner or member, **_waiting_on_the_customer(settings, handover))
         case "snooze":
             until = time.time() + _snooze_seconds(_required_field(press, "time"))
             idle = lifecycle.idle_from(settings, handover, until)
             change(owner=handover.owner or member, snoozed_until=until, closes_at=0, **idle)
+        case "back" if handover.asked and flags.is_paused(connection, handover.place):
+            raise SaysoError("The customer waits, and the bot is paused, so nobody would answer. Reply first.")
         case "back":
             closing = {"closes_at": time.time() + settings.staff.close_after, "snoozed_until": 0}
             change(status="handed back", **lifecycle.NOBODY_WAITS, **closing)
@@ -160,7 +166,8 @@ def _apply(
 def _reply(connection: Connection, settings: Settings, handover: Handover, member: User, text: str, turn: int) -> None:
     name = member.name or "someone"
     heading = filled(settings.wording.to(handover.customer).from_staff, name=name)
-    updates.tell_customer(connection, handover, f"{heading}\n\n{text}", turn)
+    reply = Outgoing(text=f"{heading}\n\n{text}")
+    outbox.post(connection, handover.place, reply, handover.data_owner, turn, lifecycle.reply_key(handover, turn))
     updates.under_card(connection, handover, f"{name} replied to the customer: {text}", handover.data_owner, turn)
     where = handover.model_dump(include={"conversation", "place", "audience"})
     origin = Incoming(id="", user=handover.customer, text="", **where)
@@ -200,6 +207,8 @@ def _waiting_on_the_customer(settings: Settings, handover: Handover) -> dict[str
     """Return the changes that stop the reminders, and set the time at which it closes."""
     if not handover.responded and not handover.answers:
         raise SaysoError("Nobody has written to the customer yet, so they have nothing to answer. Reply first.")
+    if handover.is_reply_refused:
+        raise SaysoError("The last reply was not delivered, so the customer has nothing to answer. Send it again.")
     closes_at = time.time() + settings.staff.close_after
     idle = lifecycle.idle_from(settings, handover, closes_at)
     return {"closes_at": closes_at, "snoozed_until": 0, **lifecycle.NOBODY_WAITS, **idle}

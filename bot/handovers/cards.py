@@ -85,7 +85,7 @@ def _who_is_waited_for(handover: Handover) -> str:
         return f"Snoozed until {clock(handover.snoozed_until)}"
     if handover.closes_at:
         return f"Waiting on the customer, and closes on {clock(handover.closes_at)}"
-    return "Waiting on us"
+    return "Waiting on us, because the last reply was not delivered" if handover.is_reply_refused else "Waiting on us"
 
 
 def reason_of(handover: Handover) -> str:

@@ -189,7 +189,7 @@ def card_arrived(connection: Connection, settings: Settings, handover: Handover,
     forwarding.forward(connection, settings, arrived)
 
 
-def card_refused(connection: Connection, settings: Settings, handover: Handover) -> None:
+def _card_refused(connection: Connection, settings: Settings, handover: Handover) -> None:
     """Mark a waiting hand-over as failed because its card could not be posted, and tell the customer.
 
     A takeover is left as it is, because it needs no card to keep the bot silent.
@@ -201,13 +201,39 @@ def card_refused(connection: Connection, settings: Settings, handover: Handover)
         updates.tell_customer(connection, handover, text, handover.to_tell)
 
 
+def reply_key(handover: Handover, turn: int | str) -> str:
+    """Return the outbox key of a reply that staff have sent through the bot."""
+    return f"{handover.id[:8]}r{turn}"
+
+
+def post_refused(connection: Connection, settings: Settings, key: str) -> None:
+    """Act on a post that the platform has refused, if it is a card or a reply by staff."""
+    handover = handovers.find(connection, key)
+    if handover:
+        return _card_refused(connection, settings, handover)
+    for handover in handovers.open_of(connection, outbox.owner_of(connection, key) or ""):
+        if key.startswith(reply_key(handover, "")):
+            waiting = updates.change(
+                connection, settings, handover, is_reply_refused=True, **back_on_us(settings, handover)
+            )
+            text = "That reply was not delivered, so the customer still waits."
+            mentions = schedule.responsible(settings, waiting)
+            updates.under_card(connection, waiting, text, waiting.data_owner, None, mentions)
+
+
+def back_on_us(settings: Settings, handover: Handover) -> dict[str, Any]:
+    """Return the changes by which staff owe an answer again, also after they have handed the conversation back."""
+    status = "waiting" if handover.status == "handed back" else handover.status
+    return {"status": status, "mentioned": (), "reminded": time.time(), **waiting_on_us(settings, handover)}
+
+
 def staff_wrote(connection: Connection, settings: Settings, origin: Origin, said: Incoming, turn: int) -> None:
     """Add a staff member's message to the history, and start or extend the takeover.
 
     `said` is their message to the customer of `origin`.
     """
     handover = handovers.open_in(connection, origin.conversation)
-    changes = taken(settings) | NOBODY_WAITS | {"to_tell": None, "suggestions": ()}
+    changes = taken(settings) | NOBODY_WAITS | {"to_tell": None, "suggestions": (), "is_reply_refused": False}
     if handover is None:
         reason = "a member of staff has stepped in"
         handover = _open(connection, settings, origin, reason=reason, owner=said.user, is_by_staff=True, **changes)

@@ -221,9 +221,7 @@ class OutboxSender:
         is_first = outbox.fail(connection, entry.id, posted, reason)
         if entry.kind == "event":
             outbox.drop_body(connection, entry.id)
-        handover = handovers.find(connection, entry.key)
-        if handover:
-            handover_lifecycle.card_refused(connection, self._current_settings(), handover)
+        handover_lifecycle.post_refused(connection, self._current_settings(), entry.key)
         if not is_first:
             return
         what = f"The event {json.loads(entry.message.text)['type']}" if entry.kind == "event" else "A message"

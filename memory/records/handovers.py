@@ -89,6 +89,8 @@ class Handover(Value):
     # Who waits, and until when.
     asked: float
     """Since when the customer has waited for an answer."""
+    is_reply_refused: bool = False
+    """The platform would not deliver staff's last reply."""
     reminded: float = 0
     reminders: int = 0
     is_escalated: bool = False
