@@ -50,7 +50,7 @@ async def test_the_readmes_example_makes_the_card_that_is_shown(folder):
     bot = Bot(Agent(model, tools=[names["refund"]]), data_dir=folder / "data", approvals={"approvers": ["local:lead"]})
     async with Chat(bot) as chat:
         _, card = await chat.send("Please refund order 1001")
-    assert f"{card.text.splitlines()[0]}\n{'  '.join(f'[{label}]' for label in card.buttons)}\n" in readme
+    assert f"{card.text.splitlines()[0]}\n…\n{'  '.join(f'[{label}]' for label in card.buttons)}\n" in readme
 
 
 @pytest.mark.parametrize("text", examples("yaml"))

@@ -18,6 +18,7 @@ from .shared import DEFAULT_CONFIG, TEMPLATES, ConfigFile, load_bot, print_json,
 
 if TYPE_CHECKING:
     from ..bot import Bot
+    from ..runtime.runtime import Runtime
 
 UserName = Annotated[str, typer.Option(metavar="NAME", help="Who is asking.")]
 
@@ -30,22 +31,39 @@ def demo(
 ) -> None:
     """Chat with the ready-made shop bot, or with your own documents, in the terminal and with no keys."""
     with tempfile.TemporaryDirectory(prefix="sayso-demo-") as data_dir:
-        settings: dict[str, Any] = {"data_dir": data_dir}
+        settings: dict[str, Any] = {"data_dir": data_dir, "staff": {"channel": "local:staff"}}
         if in_browser:
             with socket.create_server(("127.0.0.1", 0)) as probe:
-                settings |= {"http": {"port": probe.getsockname()[1]}, "staff": {"channel": "local:staff"}}
-        bot = _bot_with(documents, settings) if documents else load_bot(TEMPLATES / "shop" / "config.yaml", **settings)
+                settings["http"] = {"port": probe.getsockname()[1]}
+        if documents is None:
+            bot = load_bot(TEMPLATES / "shop" / "config.yaml", **settings)
+        else:
+            bot = _bot_with(documents, settings)
         if in_browser:
             return asyncio.run(_serve_demo(bot))
-        _talk(bot, "you", "terminal")
+        _talk(bot, "you", "terminal", needs_documents=True)
 
 
 def _bot_with(documents: str, settings: dict[str, Any]) -> "Bot":
     from ..bot import Bot
 
-    location = documents if "://" in documents else str(Path(documents).expanduser())
+    folder = Path(documents).expanduser()
+    is_address = "://" in documents
+    if not (is_address or (documents and folder.is_dir())):
+        raise ConfigError(
+            f'--documents: "{documents}" is not a folder. '
+            "Give the folder that your documents are in, or a site's address that starts with https://."
+        )
+    source = documents if is_address else str(folder)
     description = f"It answers from {documents}. With no model, it offers the closest passage."
-    return Bot(name="demo", description=description, documents=location, admins=["local:you"], **settings)
+    return Bot(name="demo", description=description, documents=source, admins=["local:you"], **settings)
+
+
+async def _require_documents(runtime: "Runtime") -> None:
+    from ...memory.history import browse
+
+    if not await runtime.database.read(browse.count_documents):
+        raise ConfigError("--documents: no document could be read there. docs/formats.md lists the kinds that can.")
 
 
 async def _serve_demo(bot: "Bot") -> None:
@@ -58,6 +76,7 @@ async def _serve_demo(bot: "Bot") -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopped.set)
     async with bot.running([LocalAdapter()], is_service=True, is_demo=True) as runtime:
+        await _require_documents(runtime)
         # One link to print and one to open, since each works once.
         printed = await runtime.database.write(controls.console_link, bot.settings, shell_user())
         opened = await runtime.database.write(controls.console_link, bot.settings, shell_user())
@@ -92,13 +111,15 @@ def chat(
     _talk(load_bot(config), user, conversation)
 
 
-def _talk(bot: "Bot", user: str, conversation: str) -> None:
+def _talk(bot: "Bot", user: str, conversation: str, needs_documents: bool = False) -> None:
     from ...adapters import Terminal
     from ..local.terminal import TerminalChat
 
     async def talk() -> None:
         terminal = Terminal()
         async with bot.running([terminal]) as runtime:
+            if needs_documents:
+                await _require_documents(runtime)
             await TerminalChat(terminal, runtime.session(), user, conversation).talk()
 
     asyncio.run(talk())

@@ -37,8 +37,22 @@ async def test_the_demo_answers_from_a_folder_and_leaves_nothing_behind(help_fol
     demo = await sayso(folder, "demo", "--documents", help_folder.name, lines=["When can I return an item?"], cold=True)
     assert re.search("within 30 days.*Source: returns.md", demo.out, re.DOTALL), demo.out
     assert (demo.status, set(folder.rglob("*"))) == (0, before)
-    missing = await sayso(folder, "demo", "--documents", "hlep")
-    assert (missing.status, "hlep" in missing.err, "Traceback" in missing.err) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("documents", "problem"),
+    [
+        ("help/returns.md", "is not a folder"),
+        ("docs.example.com", "https://"),
+        ("", "not a folder"),
+        ("pictures", "no document"),
+    ],
+)
+async def test_the_demo_says_what_is_wrong_with_its_documents(help_folder, documents, problem):
+    (help_folder.parent / "pictures").mkdir()
+    (help_folder.parent / "pictures" / "a.png").write_bytes(b"")
+    demo = await sayso(help_folder.parent, "demo", "--documents", documents)
+    assert (demo.status, problem in demo.err, "Traceback" in demo.err) == (2, True, False)
 
 
 async def test_init_makes_a_bot_that_checks_and_overwrites_nothing(shop):
