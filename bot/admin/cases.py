@@ -6,7 +6,7 @@ from ...config.addresses import platform_of
 from ...config.errors import SaysoError
 from ...memory.history import transcript
 from ...memory.masking import masked_by_shape
-from ...memory.messages import ButtonId, ButtonPress, User
+from ...memory.messages import STAFF, ButtonId, ButtonPress, User
 from ...memory.queues import inbox
 from ...memory.records import handovers
 from ...memory.records.handovers import Handover
@@ -16,6 +16,7 @@ from ..turns import suggestions
 from .dispatch import Call, Command
 
 CHOICES = ("claim", "reply", "suggest", "resolve", "assign", "theirs", "ours", "snooze", "urgent", "normal", "back")
+LATEST = 20  # messages
 GONE = "That case is gone. It may have been erased."
 
 
@@ -51,10 +52,20 @@ async def _assignee(call: Call, member: User, person_id: str) -> User | None:
     return await call.bot.look_up(User(id=person_id), call.bot.profile.team) or User(id=person_id)
 
 
-def last_from_customer(connection: Connection, handover: Handover) -> str:
-    """Return the id of the latest message from the customer's side, by which a stale page is told from a fresh one."""
-    latest = transcript.latest(connection, handover.conversation, 20)
-    return str(max((row.id for row in latest if row.role == "user"), default=""))
+def last_message(connection: Connection, handover: Handover) -> int:
+    """Return the id of the conversation's latest message, by which a stale page is told from a fresh one."""
+    return max((row.id for row in transcript.latest(connection, handover.conversation, LATEST)), default=0)
+
+
+def _refuse_if_stale(connection: Connection, handover: Handover, press: ButtonPress, seen: str) -> None:
+    """Raise SaysoError if something has been written that this person should read first."""
+    last_seen = int(seen) if seen.isascii() and seen.isdigit() and len(seen) < 19 else 0
+    unseen = [row for row in transcript.latest(connection, handover.conversation, LATEST) if row.id > last_seen]
+    choice = press.button_id.choice
+    if choice == "resolve" and any(row.role == "user" for row in unseen):
+        raise SaysoError("The customer has written since that page was loaded. Read it, and then resolve.")
+    if choice == "reply" and any(row.author == STAFF and row.author_id != press.user.id for row in unseen):
+        raise SaysoError("A colleague has just replied, so yours was not sent. Read theirs, and send yours if it fits.")
 
 
 def _apply(connection: Connection, profile: Profile, press: ButtonPress, prepared: buttons.Prepared, seen: str) -> None:
@@ -64,8 +75,8 @@ def _apply(connection: Connection, profile: Profile, press: ButtonPress, prepare
     turn = inbox.add_bare_id(connection, f"console:{press.id}")
     if turn is None:  # this very form has been sent before
         return
-    if handover.is_open and press.button_id.choice == "resolve" and seen != last_from_customer(connection, handover):
-        raise SaysoError("The customer has written since that page was loaded. Read it, and then resolve.")
+    if handover.is_open:
+        _refuse_if_stale(connection, handover, press, seen)
     buttons.act(connection, profile.settings, profile.team, handover, press, turn, prepared)
 
 

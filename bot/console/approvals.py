@@ -32,10 +32,9 @@ async def _people_meant(page_request: PageRequest, field: str) -> list[str] | No
         return [typed] if typed else None
     words = set(plain_words(typed))
     return [
-        person.id
-        for person in await page_request.database.read(audit.people_of_requests)
-        if typed.casefold() == person.id.partition(":")[2].casefold()
-        or (words and words <= set(plain_words(person.name)))
+        person_id
+        for person_id, name in await page_request.database.read(audit.people_of_requests)
+        if typed.casefold() == person_id.partition(":")[2].casefold() or (words and words <= set(plain_words(name)))
     ]
 
 

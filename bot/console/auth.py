@@ -14,14 +14,13 @@ from ...memory.database import StorageError
 from ...memory.messages import User
 from ...memory.records import logins
 from .forms import Action, Forms
-from .rendering import PageRequest, ServedBot, is_demo, redirect, render
+from .rendering import PageRequest, ServedBot, is_demo, redirect, render, written_in
 
 Page = Callable[[PageRequest], Awaitable[web.StreamResponse]]
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 GROUP_SECONDS = 30  # how long a login may outlast membership of a group, on top of the adapter's own cache
 DOUBLE_CLICK_SECONDS = 3
-_TYPED_FIELDS = ("question", "answer", "reply", "text")
 _USED = "This link has been used, or has expired."
 
 HEADERS = {
@@ -134,7 +133,7 @@ class Access:
         return current if current.is_among(profile.team) else None
 
     def _refusal(self, status: int, reason: str, form: dict[str, str] | None = None) -> web.Response:
-        typed = [text for name, text in (form or {}).items() if text and name in _TYPED_FIELDS]
+        typed = written_in(form or {})
         return render("login", status, reason=reason, typed=typed, needs_link=status < 403, is_demo=is_demo(self._bot))
 
 

@@ -6,8 +6,10 @@ from functools import partial
 from aiohttp import web
 
 from ...memory.history import browse, word_index
+from ...memory.records import handovers
 from . import diagrams, timeline
 from .rendering import ROWS, PageRequest
+from .viewer import CLOSED_CHANNEL
 
 EXCERPT = 140
 SHOWN_AFTER = 12  # messages, after the one that a link points at
@@ -29,7 +31,7 @@ async def page(page_request: PageRequest) -> web.Response:
         rows, before = await database.read(browse.turns, *wanted, ROWS)
     return page_request.page(
         "conversations",
-        rows=rows[:ROWS],
+        rows=[row for row in rows[:ROWS] if page_request.viewer.may_read(row.conversation)],
         older=before and page_request.with_query(before=before),
         unindexed=unindexed,
         has_too_many_words=len(typed.split()) > word_index.MOST_WORDS and word_index.MOST_WORDS,
@@ -48,11 +50,14 @@ def _position(text: str) -> timeline.Position | None:
 async def view(page_request: PageRequest) -> web.Response:
     """Render one conversation. The parameter `at` is a message to show, with some on each side."""
     conversation = page_request.asked("id")
+    viewer = page_request.viewer
+    if not (viewer.may_read(conversation) or await page_request.database.read(handovers.latest_in, conversation)):
+        return page_request.problem(403, CLOSED_CHANNEL)
     at, before = _position(page_request.asked("at")), _position(page_request.asked("before"))
     if at and not before:
         later = await page_request.database.read(browse.message_after, conversation, at, SHOWN_AFTER)
         before = later and (later.turn, later.id)
-    stretch = await page_request.database.read(timeline.read, conversation, before or timeline.END)
+    stretch = await page_request.database.read(timeline.read, viewer, conversation, before or timeline.END)
     from_there = [item.position for item in stretch.items if at and item.position and item.position >= at]
     return page_request.page(
         "conversation",

@@ -37,7 +37,7 @@ def _read(connection: Connection, page_request: PageRequest) -> dict[str, Any]:
     return {
         "person": _person(connection, user_id),
         "is_blocked": flags.is_blocked(connection, user_id),
-        "conversations": conversations,
+        "conversations": [row for row in conversations if page_request.viewer.may_read(row.conversation)],
         "more": more,
         "cases": cases,
         "more_cases": more_cases,

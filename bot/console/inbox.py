@@ -1,26 +1,18 @@
 """The Inbox: the open cases, and the page on which staff work on one. A case is a hand-over."""
 
-import asyncio
-from contextlib import suppress
 from functools import partial
 
 from aiohttp import web
-from cachetools import TTLCache
 
-from ...config.addresses import is_group
 from ...config.errors import SaysoError
 from ...memory.masking import masked_by_shape
-from ...memory.messages import User
-from ...memory.records import audit, handovers
+from ...memory.records import flags, handovers
 from ...memory.records.handovers import Handover
 from ..admin import cases, listings
 from ..handovers import cards
-from . import diagrams, timeline
+from . import colleagues, diagrams, timeline
 from .forms import Outcome
 from .rendering import ROWS, Note, PageRequest, address
-
-AUDIT_ROWS_READ = 2000  # for the members of groups, whom the config does not name
-LOOK_UP_SECONDS = 2
 
 _DONE = {
     "claim": "It is yours, and the bot is silent there.",
@@ -29,8 +21,6 @@ _DONE = {
     "resolve": "Resolved. The customer is told.",
     "assign": "Assigned.",
 }
-
-_names = TTLCache[str, str](1000, 3600)
 
 
 def _rank(case: Handover) -> tuple[bool, bool, float]:
@@ -48,29 +38,17 @@ async def page(page_request: PageRequest) -> web.Response:
     skip = page_request.skip("others")
     waiting = await page_request.database.read(listings.waiting, skip + ROWS + 1, with_handovers=False)
     others, more_others = page_request.paged(waiting[skip:], "others")
+    nameless = [case.owner.id for case in shown if case.owner and not case.owner.name]
     return page_request.page(
-        "inbox", cases=shown, more=more, total=len(chosen), others=others, more_others=more_others, cards=cards
+        "inbox",
+        cases=shown,
+        more=more,
+        total=len(chosen),
+        names=await colleagues.names_of(page_request.bot, nameless),
+        others=others,
+        more_others=more_others,
+        cards=cards,
     )
-
-
-async def _staff(page_request: PageRequest) -> dict[str, str]:
-    """Return the names of those to whom a case can be given, by id."""
-    bot = page_request.bot
-    named = [person for person in bot.profile.team if not is_group(person)]
-
-    async def learn_name(person_id: str) -> None:
-        _names[person_id] = ""
-        with suppress(SaysoError, TimeoutError):
-            async with asyncio.timeout(LOOK_UP_SECONDS):
-                found = await bot.look_up(User(id=person_id), ())
-            _names[person_id] = found.name if found else ""
-
-    await asyncio.gather(*(learn_name(person_id) for person_id in named if person_id not in _names))
-    names = await page_request.database.read(audit.recent_staff, AUDIT_ROWS_READ)
-    names |= {person_id: _names.get(person_id) or names.get(person_id, "") for person_id in named}
-    names[page_request.user.id] = page_request.user.name
-    labels = {person_id: User(id=person_id, name=name).label for person_id, name in names.items()}
-    return dict(sorted(labels.items(), key=lambda pair: pair[1].casefold()))
 
 
 async def case(page_request: PageRequest) -> web.Response:
@@ -78,16 +56,18 @@ async def case(page_request: PageRequest) -> web.Response:
     handover = await database.read(handovers.find, page_request.asked("id"))
     if handover is None:
         return page_request.problem(404, cases.GONE)
-    seen = await database.read(cases.last_from_customer, handover)
+    seen = await database.read(cases.last_message, handover)
     return page_request.page(
         "case",
         case=handover,
         cards=cards,
         choices=[choice for choice in cards.choices(handover) if choice in cases.CHOICES],
         seen=seen,
-        stretch=await database.read(timeline.read, handover.conversation),
+        stretch=await database.read(timeline.read, page_request.viewer, handover.conversation),
         picture_of=partial(diagrams.of_flow, page_request.bot.profile.flow),
-        staff=await _staff(page_request),
+        staff=await colleagues.possible_owners(page_request),
+        notes=await colleagues.notes_on(page_request.bot, handover),
+        is_blocked=await database.read(flags.is_blocked, handover.customer.id),
     )
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
@@ -16,7 +17,7 @@ from ...memory.history import browse, transcript
 from ...memory.messages import Button, User, new_id
 from ...memory.queues import outbox
 from ...memory.queues.outbox import OutboxEntry
-from ...memory.records import runs
+from ...memory.records import approvals, runs
 from ..admin import run_trace
 from . import diagrams
 from .forms import Outcome
@@ -109,7 +110,13 @@ class Playground:
         values = {name.removeprefix("field:"): text for name, text in form.items() if name.startswith("field:")}
         if not values and await self._session.form_for(*pressed):
             return Outcome(address("/playground", chat=self._name, post=form["post"], open=form["button"]))
+        began = time.time()
         await _wait_for_turn(self._session.press(*pressed, values or None))
+        database = self._page_request.database
+        if values and await database.read(approvals.find, pressed[0].key):
+            last = (await database.read(outbox.latest_in, self._place, 1))[0]
+            if last.kind == "private" and last.created >= began:  # an edit is answered privately only to refuse it
+                raise SaysoError(last.message.text)
         return chat
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 from urllib.parse import urlencode
@@ -15,11 +15,12 @@ from aiohttp import web
 from ...config.addresses import PLAYGROUND
 from ...config.errors import SaysoError
 from ...memory.database import Database
-from ...memory.messages import User, new_id
+from ...memory.messages import Incoming, User, new_id
 from ..admin import dispatch
 from ..admin.dispatch import Call, Command, RunningBot
 from ..formatting import as_shown, clock, duration
 from ..local.session import LocalSession
+from .viewer import Viewer
 
 T = TypeVar("T")
 
@@ -35,6 +36,8 @@ class ServedBot(RunningBot, Protocol):
     def platform_names(self) -> list[str]: ...
 
     def session(self, platform: str) -> LocalSession: ...
+
+    async def messages_since(self, place: str, since: float) -> list[Incoming] | None: ...
 
 
 def _as_prose(text: str) -> str:
@@ -80,6 +83,11 @@ def address(path: str, anchor: str = "", /, **query: object) -> str:
     return path + (f"?{given}" if given else "") + (f"#{anchor}" if anchor else "")
 
 
+def written_in(form: Mapping[str, str]) -> list[str]:
+    """Return the texts of a form that take effort to type again."""
+    return [form[name] for name in ("question", "answer", "reply", "text") if form.get(name)]
+
+
 def redirect(location: str) -> web.Response:
     return web.Response(status=303, headers={"Location": location})
 
@@ -114,6 +122,10 @@ class PageRequest:
     def database(self) -> Database:
         return self.bot.database
 
+    @cached_property
+    def viewer(self) -> Viewer:
+        return Viewer(self.bot.profile, self.user, self.is_admin)
+
     @property
     def is_demo(self) -> bool:
         return is_demo(self.bot)
@@ -143,6 +155,11 @@ class PageRequest:
     def typed(self, name: str, default: object = "") -> object:
         """Return what a field held when its form was last sent, or else `default`."""
         return self.note.typed.get(name, default)
+
+    @property
+    def unsent(self) -> list[str]:
+        """The texts of the last form, for a page that has no form to put them in."""
+        return written_in(self.note.typed)
 
     def with_query(self, anchor: str = "", **changes: object) -> str:
         """Return this page's address with some query parameters changed, and without its note."""

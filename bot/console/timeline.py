@@ -15,8 +15,10 @@ from ...memory.records.handovers import Handover
 from ..admin import run_trace
 from ..admin.run_trace import Trace
 from ..approvals import cards as approval_cards
+from ..formatting import as_shown
 from ..handovers import cards as handover_cards
 from .rendering import NEWEST, address
+from .viewer import Viewer
 
 MESSAGES = 30
 
@@ -49,10 +51,15 @@ class Stretch:
     items: list[Item] = field(default_factory=list[Item])
     earlier: Position | None = None
     later: Position | None = None
+    is_shared: bool = False
+    """Whether it is in a channel, where others may have written what the bot did not keep."""
 
 
-def read(connection: Connection, conversation: str, before: Position = END) -> Stretch:
-    """Return the latest messages before a position, with all that happened among them."""
+def read(connection: Connection, viewer: Viewer, conversation: str, before: Position = END) -> Stretch:
+    """Return the latest messages before a position, with all that happened among them.
+
+    For a conversation that the viewer may not read, the turns' steps and passages are left out.
+    """
     rows = browse.transcript(connection, conversation, before, MESSAGES + 1)
     has_earlier, rows = len(rows) > MESSAGES, rows[-MESSAGES:]
     following = browse.message_after(connection, conversation, before, 0)
@@ -66,14 +73,15 @@ def read(connection: Connection, conversation: str, before: Position = END) -> S
     for run_id, item in last_of_run.items():
         run = runs.find(connection, id=run_id)
         if run:
-            item.trace = run_trace.of(connection, run)
+            item.trace = run_trace.of(connection, run) if viewer.may_read(conversation) else None
             places.add(run.place)
-            others += _request_events(connection, run_id)
+            others += _request_events(connection, viewer, run_id)
     if rows or cases:
         others += _with_deliveries(connection, items, places, since)
     items += [item for item in others if since <= item.time < until]
     earlier = (rows[0].turn, rows[0].id) if has_earlier else None
-    return Stretch(sorted(items, key=lambda item: item.time), earlier, following and (following.turn, following.id))
+    later = following and (following.turn, following.id)
+    return Stretch(sorted(items, key=lambda item: item.time), earlier, later, any(row.audience for row in rows))
 
 
 def _message(row: Any, cases: Sequence[Handover]) -> Item:
@@ -107,25 +115,30 @@ def _case_events(connection: Connection, case: Handover) -> Iterator[Item]:
     yield Item(case.created, "event", "", f"Handed over: {handover_cards.reason_of(case)}", link)
     for row in audit.presses_about(connection, case.customer.id):
         choice = row["action"].removeprefix("hand-over:")
-        if row["detail"] == case.id and choice not in ("reply", "suggest", "resolve"):
+        case_id, _, particulars = row["detail"].partition(" ")
+        if case_id == case.id and choice not in ("reply", "suggest", "resolve"):
             label = handover_cards.LABELS.get(choice, choice)
-            yield Item(row["time"], "event", row["person_name"] or row["person_id"], f"chose {label}")
+            yield Item(row["time"], "event", row["person_name"] or row["person_id"], f"chose {label} {particulars}")
     if not case.is_open:
         yield Item(case.closed or case.created, "event", "", handover_cards.status_text(case), link)
 
 
-def _request_events(connection: Connection, run_id: str) -> Iterator[Item]:
+def _request_events(connection: Connection, viewer: Viewer, run_id: str) -> Iterator[Item]:
     for request in approvals.of_run(connection, run_id):
         link = address("/approvals/view", id=request.id)
         as_asked = approval_cards.summary_of(request.original)
-        yield Item(request.created, "event", "", f"Approval asked for: {as_asked}", link)
+        what = (
+            "Outcome unknown, so an approver is asked what to do" if request.original.unknown else "Approval asked for"
+        )
+        yield Item(request.created, "event", "", f"{what}: {as_asked}", link)
         rows = audit.of_request(connection, request.id)
         decided = approval_cards.OUTCOMES[request.status]
         for row in rows:
             if row["event"] == decided:
                 yield Item(row["time"], "event", "", approval_cards.outcome(request), link)
-            elif row["event"] in ("edited", "noted"):  # the detail names the approver
-                yield Item(row["time"], "event", "", row["detail"], link)
+            elif row["event"] in ("edited", "noted"):
+                text = row["detail"] if viewer.may_read_card(request) else f"Edited by {row['person_name']}"
+                yield Item(row["time"], "event", "", f"{text}. Now {as_shown(row['arguments'])}", link)
             elif row["event"] in ("voted", "result", "late result"):
                 who = row["person_name"] or row["person_id"] or "The action's"
                 yield Item(row["time"], "event", who, f"{row['event']}: {row['detail']}", link)

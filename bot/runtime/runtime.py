@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ...adapters.adapter import Adapter, look_up
+from ...adapters.adapter import Adapter, CanReadHistory, look_up
 from ...adapters.background import Background
 from ...adapters.local import LocalAdapter, PlaygroundAdapter
 from ...adapters.signed_webhooks import SignedWebhooks
@@ -17,7 +17,7 @@ from ...adapters.webhook import PLACE as WEBHOOK
 from ...adapters.webhook import Webhook
 from ...config.addresses import LOCAL, is_playground, platform_of
 from ...memory.database import StorageError, key_values
-from ...memory.messages import Outgoing, User, new_id
+from ...memory.messages import Incoming, Outgoing, User, new_id
 from .. import alerts
 from ..admin import reindex
 from ..admin.commands import customer_commands
@@ -159,6 +159,13 @@ class Runtime:
         if platform is None or not platform.is_connected:
             return None
         return await look_up(platform.adapter, user, groups)
+
+    async def messages_since(self, place: str, since: float) -> list[Incoming] | None:
+        """What people have written in a place, as its platform has it now. None if that cannot be asked."""
+        platform = self.platforms.get(platform_of(place))
+        if platform and platform.is_connected and isinstance(platform.adapter, CanReadHistory):
+            return await platform.adapter.messages_since(place, since)
+        return None
 
     async def note_inherited_work(self) -> None:
         """Note what an earlier process left in the queues. Call this before anything can be added to them."""

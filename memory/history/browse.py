@@ -5,13 +5,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
 
-from ..database.tables import documents, messages, passages, runs
+from ..database.tables import documents, handovers, messages, passages, runs
 from . import word_index
 
 Rows = Sequence[Row[*tuple[Any, ...]]]
 
 LOOKED_AT_A_TIME = 5000  # turns, for a filter that no index serves
-NOT_HELPFUL, RUNNING = "not helpful", "running"
+NOT_HELPFUL, RUNNING, HANDED_OVER = "not helpful", "running", "handed over"
 
 
 def outcomes(connection: Connection) -> list[str]:
@@ -19,10 +19,21 @@ def outcomes(connection: Connection) -> list[str]:
     found: list[str] = []
     while outcome := connection.scalar(select(func.min(runs.c.outcome)).where(runs.c.outcome > "".join(found[-1:]))):
         found.append(outcome)
-    return sorted([*found, NOT_HELPFUL, RUNNING])
+    return sorted({*found, NOT_HELPFUL, RUNNING, HANDED_OVER})
+
+
+def _led_to_handover() -> ColumnElement[bool]:
+    """Whether a run is the last one before a hand-over opened, whatever opened that."""
+    later = runs.alias()
+    is_in_between = (later.c.turn > runs.c.turn) & (later.c.created <= handovers.c.created)
+    has_later = exists().where(later.c.conversation == runs.c.conversation, is_in_between).correlate(runs, handovers)
+    is_after = (handovers.c.conversation == runs.c.conversation) & (handovers.c.created >= runs.c.created)
+    return exists().where(is_after, ~has_later).correlate(runs)
 
 
 def _has_outcome(outcome: str) -> ColumnElement[bool]:
+    if outcome == HANDED_OVER:
+        return (runs.c.outcome == outcome) | _led_to_handover()
     if outcome == NOT_HELPFUL:
         return runs.c.is_helpful.is_(False)
     return runs.c.outcome.is_(None) if outcome == RUNNING else runs.c.outcome == outcome
@@ -34,8 +45,8 @@ def turns(connection: Connection, outcome: str, platform: str, before: int, coun
     With no outcome to look for, only the latest run of each conversation is listed.
     """
     newest = connection.scalar(select(func.max(runs.c.turn)).where(runs.c.turn < before)) or 0
-    floor = newest - LOOKED_AT_A_TIME if platform or outcome == NOT_HELPFUL else 0
-    query = select(runs).where(runs.c.turn <= newest, runs.c.turn > floor)
+    floor = newest - LOOKED_AT_A_TIME if platform or outcome in (NOT_HELPFUL, HANDED_OVER) else 0
+    query = select(runs, _led_to_handover().label("is_handed_over")).where(runs.c.turn <= newest, runs.c.turn > floor)
     later = runs.alias()
     if outcome:
         query = query.where(_has_outcome(outcome))
@@ -62,8 +73,8 @@ def search(connection: Connection, typed: str, outcome: str, platform: str, befo
     with_runs = indexed.join(messages, messages.c.id == indexed.c.message_id).outerjoin(
         runs, runs.c.id == messages.c.run_id
     )
-    query = select(messages, *runs.c["user", "outcome", "is_helpful"]).select_from(with_runs)
-    query = query.where(*conditions, indexed.c.message_id < before)
+    query = select(messages, *runs.c["user", "outcome", "is_helpful"], _led_to_handover().label("is_handed_over"))
+    query = query.select_from(with_runs).where(*conditions, indexed.c.message_id < before)
     if outcome:
         query = query.where(_has_outcome(outcome), messages.c.run_id != "")
     if platform:

@@ -92,7 +92,8 @@ def plain_words(text: str) -> list[str]:
     Case, accents and English endings are dropped. Digits are parted from letters, so `1234` finds `ORD1234`.
     """
     found: list[str] = []
-    for word in _WORD.finditer(_VOWEL_MARKS.sub("", _folded(text))):
+    without_signs = regex.sub(r"\p{So}", " ", text)  # folding would make letters of № and ™
+    for word in _WORD.finditer(_VOWEL_MARKS.sub("", _folded(without_signs))):
         if word[1]:
             found += _character_pairs(word[1])
             continue

@@ -64,7 +64,7 @@ def of_request(connection: Connection, approval_id: str) -> list[dict[str, Any]]
 
 
 def presses_about(connection: Connection, customer_id: str) -> list[dict[str, Any]]:
-    """Return the presses on a customer's hand-overs, oldest first. The `detail` of each is its hand-over's id."""
+    """Return the presses on a customer's hand-overs, oldest first. Each `detail` starts with its hand-over's id."""
     query = select(audit).filter_by(approval_id="", asker_id=customer_id, event="pressed").order_by(audit.c.id)
     return [dict(row) for row in connection.execute(query).mappings()]
 
@@ -78,7 +78,7 @@ def recent_staff(connection: Connection, rows: int) -> dict[str, str]:
     return dict(connection.execute(query).all())
 
 
-def people_of_requests(connection: Connection) -> list[User]:
-    """Return those who have made a request or acted on one, once for each name that they have had."""
+def people_of_requests(connection: Connection) -> list[tuple[str, str]]:
+    """Return the id and name of those who have made a request or acted on one, once for each name they have had."""
     people = select(audit.c.person_id, audit.c.person_name).where(audit.c.approval_id != "").distinct()
-    return [User(id=person_id, name=name) for person_id, name in connection.execute(people) if person_id]
+    return [(person_id, name) for person_id, name in connection.execute(people) if person_id]

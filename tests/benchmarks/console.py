@@ -17,6 +17,7 @@ from sayso.memory.records.approvals import ApprovalRequest, Review
 from tests.fakes.server import free_port
 
 PAGES = ["/", "/?afresh=yes", "/inbox", "/conversations", "/conversations?outcome=declined"]
+PAGES += ["/conversations?outcome=handed+over"]
 PAGES += ["/conversations?q=kettle", "/conversations?q=where+kettle+7", "/conversations?q=nowhere"]
 PAGES += [
     "/conversations/view?id=slack:C7",

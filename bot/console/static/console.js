@@ -24,9 +24,15 @@ function update(part, fresh) {
 async function refresh() {
   if (!document.hidden) {
     const response = await fetch(location.href).catch(() => null);
-    const text = response?.ok ? await response.text().catch(() => "") : "";
-    document.getElementById("stale").hidden = Boolean(text);
-    const page = new DOMParser().parseFromString(text, "text/html");
+    const page = new DOMParser().parseFromString((await response?.text().catch(() => "")) ?? "", "text/html");
+    const stale = document.getElementById("stale");
+    stale.hidden = Boolean(response?.ok);
+    if (response?.status === 404) {
+      // What the page shows has been erased. Only what is being typed stays.
+      stale.textContent = (page.getElementById("problem") ?? page.querySelector(".note"))?.textContent ?? stale.textContent;
+      for (const part of shown.keys()) part.replaceChildren();
+      return;
+    }
     for (const part of shown.keys()) update(part, page.getElementById(part.id));
   }
   setTimeout(refresh, REFRESH_MILLISECONDS);

@@ -81,3 +81,27 @@ async def test_the_playground_skips_once_steps_and_touches_nothing_real(console,
     assert card.buttons
     assert "order-1" not in (await web.open("/approvals")).text + (await web.open("/inbox")).text
     assert "Messages: 1\n" in await chat.command("admin", "stats")
+
+
+async def test_an_approvers_note_is_only_for_those_who_can_see_the_card(console, slack_harness):
+    approvals = {"approvers": ["slack:U0LEAD"], "channel": "slack:C0SUPPORT"}
+    chat, web = await console(refunds(lambda _: None), approvals=approvals)
+    await chat.direct("ana", "20")
+    await until(lambda: chat.said(("C0SUPPORT", None)))
+    (card,) = chat.said(("C0SUPPORT", None))
+    await chat.edit("lead", card, amount="15", internal_note="suspect fraud")
+    await until(lambda: "suspect fraud" in card.text)
+    for name, may_see in {"sam": False, "lead": True, "admin": True}.items():
+        await web.log_in(chat, name)
+        request = await (await web.open("/approvals")).follow("refund")
+        transcript = await request.follow("Read the conversation")
+        assert ("suspect fraud" in request.text, "suspect fraud" in transcript.text) == (may_see, may_see), name
+        assert 'Now {"amount": 15' in transcript.text
+
+
+async def test_a_refused_edit_in_the_playground_keeps_its_form(console):
+    _, web = await console(refunds(lambda _: None))
+    form = await (await (await web.open("/playground")).press("Send", text="20")).press("Edit")
+    page = await form.press("Save", **{"field:amount": "lots", "field:internal_note": "A long note"})
+    assert "Nothing was changed" in page.part("[role=alert]")
+    assert (page.field("field:amount"), page.field("field:internal_note")) == ("lots", "A long note")

@@ -18,6 +18,7 @@ from tests.nodes import echo
 SAID = {
     "Élodie's KETTLE arrived dented": ["élodie", "ELODIE", "dented kettle", "kettles arriving"],
     "It is ORD-48213, I think": ["48213", "ord48213", "#48213"],
+    "Номер №AB1234™": ["AB1234", "ab-1234"],
     "Мой заказ не пришёл": ["ЗАКАЗ", "пришел заказ"],
     "注文した急須が割れていました": ["急須", "割れ"],
     "أين طَلبي من Kettle": ["طلبي"],
@@ -162,3 +163,35 @@ async def test_a_transcript_and_the_customers_page_show_who_did_what(console, sl
     assert all(part in customer.text for part in ("Messages: 2", "Resolved by sam", "Approved by lead"))
     lines = (await customer.follow("Export their data")).response.text.splitlines()
     assert json.loads(lines[0])["text"] == "20"
+
+
+@pytest.mark.storage
+@pytest.mark.one_platform
+async def test_the_filter_finds_a_hand_over_whatever_began_it(any_console, harness):
+    chat, web = await any_console(echo)
+    for name, text in {"ana": "Hello there", "bo": "URGENT: production is down", "cy": "Where is it?"}.items():
+        await harness.replies(await chat.direct(name, text))
+    await harness.replies(await chat.direct("cy", "I want to talk to a human"), 2)
+    await harness.card("Claim", count=2)
+    assert [text.strip() for text in await found(web, "", outcome="handed over")] == [
+        "I want to talk to a human",
+        "URGENT: production is down",
+    ]
+    assert "handed over" in (await web.open("/conversations", q="production", outcome="handed over")).part("table")
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_staff_cannot_read_limited_documents_through_a_conversation(console, slack_harness, help_folder):
+    (internal := help_folder.with_name("internal")).mkdir()
+    (internal / "margins.md").write_text("# Margins\n\nOur margin on kettles is 60 per cent.")
+    chat, web = await console(None, documents=[help_folder, {"path": internal, "channels": ["slack:C0SUPPORT"]}])
+    await slack_harness.replies(place := await chat.mention("ana", "What is our margin on kettles?"))
+    link = (await web.open("/conversations", q="60")).soup.select_one("td.wide a")["href"]
+    await web.log_in(chat, "sam")
+    for path in ("/conversations", "/conversations?q=margin", link):
+        text = (await web.open(path)).text
+        assert ("kettles" in text, "only for admins" in text) == (False, True), path
+    await chat.write("ana", "I want to talk to a human", place)
+    await slack_harness.card("Claim")
+    page = await web.open(link)  # the card has shown staff these messages
+    assert ("kettles" in page.text, page.soup.select(".how")) == (True, [])

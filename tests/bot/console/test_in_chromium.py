@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -35,7 +36,7 @@ async def page():
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or problems.append(request.url))
         yield page
-        assert [problem for problem in problems if "ERR_CONNECTION_REFUSED" not in problem] == []
+        assert [problem for problem in problems if not re.search("ERR_CONNECTION_REFUSED|status of 404", problem)] == []
 
 
 async def look(page, name):
@@ -168,8 +169,24 @@ async def test_the_inbox_by_keyboard_updates_without_losing_what_is_typed(consol
     await by_keyboard(page, "Send reply")
     await expect(reply).to_have_value("")
     await until(lambda: texts(chat.said(place))[-1].endswith("Hello, I am on it."))
+    await page.get_by_label("For how long").fill("2h")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("log")).to_contain_text("chose Snooze for 2h")
     await by_keyboard(page, "Resolve")
     await expect(page.locator("#cases")).to_contain_text("No open case")
+
+
+async def test_an_open_case_is_cleared_when_its_customer_is_forgotten(console, slack_harness, page):
+    chat, _ = await console(echo)
+    await slack_harness.replies(await chat.direct("ana", "I want to talk to a human"))
+    await log_in(page, await chat.command("sam", "console"))
+    await go(page, "Inbox")
+    await page.get_by_role("link", name="asks for a person").click()
+    await page.get_by_label("Reply to the customer").fill("Hello")
+    await chat.command("admin", f"forget {chat.person('ana')}")
+    await expect(page.get_by_role("alert")).to_contain_text("That case is gone")
+    await expect(page.get_by_role("log")).to_be_empty()
+    await expect(page.get_by_label("Reply to the customer")).to_have_value("Hello")
 
 
 async def test_back_after_a_conflict_puts_no_text_into_another_answer(console, page):

@@ -1,6 +1,7 @@
 """Staff work on cases in the console."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -32,6 +33,7 @@ async def test_staff_claim_assign_reply_and_resolve_as_on_the_card(any_console, 
     await until(lambda: "Claimed by sam" in card.text)
     page = await page.press("Assign", owner=chat.person("tess"))
     assert "Claimed by tess" in page.text
+    assert "sam chose Assign to tess" in page.part("#messages")
     assert "not been sent" in (await page.press("Resolve")).part("[role=alert]")
     pages = await asyncio.gather(*(page.press("Send reply", reply="Hello Ana") for _ in range(2)))
     assert [(each.part("[role=status]"), each.field("reply")) for each in pages] == [
@@ -92,3 +94,59 @@ async def test_cases_are_listed_by_priority_and_waiting_time_with_their_account(
     assert "Conversations 1" in " ".join(
         (await web.open("/", of="account Acme")).soup.select_one(".figures").stripped_strings
     )
+
+
+async def test_a_reply_that_is_not_delivered_leaves_the_customer_waiting(console, slack_harness):
+    chat, web = await console(echo)
+    _, page = await open_case(slack_harness, web, chat)
+    card = await slack_harness.card("Claim")
+    chat.closed_channels.add("D0ANA")
+    await page.press("Send reply", reply="Hello Ana")
+    await until(lambda: "the last reply was not delivered" in card.text)
+    assert re.search("not delivered.* on us", (await web.open("/inbox")).part("#cases"))
+    page = await (await first_case(web)).press("Wait on customer")
+    assert "Send it again" in page.part("[role=alert]")
+    chat.closed_channels.clear()
+    page = await (await page.press("Send reply", reply="Hello Ana")).press("Wait on customer")
+    assert "Waiting on the customer" in page.part("#about")
+
+
+async def test_a_waiting_customer_is_not_handed_back_to_a_paused_bot(console, slack_harness):
+    chat, web = await console(echo)
+    _, page = await open_case(slack_harness, web, chat)
+    await chat.command("admin", "pause")
+    page = await (await page.press("Claim")).press("Hand back")
+    assert "the bot is paused" in page.part("[role=alert]")
+    page = await (await page.press("Send reply", reply="It takes three days.")).press("Hand back")
+    assert "Handed back" in page.part("#about")
+
+
+async def test_a_reply_waits_until_a_colleagues_has_been_seen(console, slack_harness):
+    chat, web = await console(echo)
+    place, stale = await open_case(slack_harness, web, chat)
+    await chat.edit("tess", await slack_harness.card("Claim"), "Reply to customer", reply="I am on it")
+    await slack_harness.replies(place, 2)
+    page = await stale.press("Send reply", reply="Me too")
+    assert ("colleague has just replied" in page.part("[role=alert]"), page.field("reply")) == (True, "Me too")
+    assert "on its way" in (await page.press("Send reply")).part("[role=status]")
+
+
+async def test_a_case_shows_the_notes_under_its_card_and_a_block(any_console, harness):
+    chat, web = await any_console(echo)
+    await harness.replies(await chat.direct("ana", PERSON))
+    under_card = chat.under(await harness.card("Claim"))
+    await chat.direct("ana", "Is anyone there?")
+    await until(lambda: chat.said(under_card))
+    await chat.write("tess", "Known fraud, do not refund", under_card)
+    await chat.command("admin", f"block {chat.person('ana')}")
+    page = await first_case(web)
+    assert re.fullmatch("tess · .* UTC Known fraud, do not refund", page.part("#about .said"))
+    assert "blocked" in page.part("#known")
+
+
+async def test_a_reply_to_an_erased_case_is_given_back(console, slack_harness):
+    chat, web = await console(echo)
+    _, page = await open_case(slack_harness, web, chat)
+    await chat.command("admin", f"forget {chat.person('ana')}")
+    page = await page.press("Send reply", reply="A careful reply")
+    assert (page.text.count("That case is gone"), "A careful reply" in page.part("#unsent")) == (1, True)
