@@ -14,7 +14,7 @@ from ...config.errors import SaysoError
 from ...config.schema.fields import seconds
 from ...config.schema.settings import Settings
 from ...config.wording import filled
-from ...memory.messages import ButtonPress, Form, Incoming, Outgoing, User
+from ...memory.messages import ButtonPress, Form, Incoming, Outgoing, User, new_id
 from ...memory.queues import outbox
 from ...memory.records import audit, flags
 from ...memory.records.handovers import Handover, Suggestion
@@ -167,7 +167,8 @@ def _reply(connection: Connection, settings: Settings, handover: Handover, membe
     name = member.name or "someone"
     heading = filled(settings.wording.to(handover.customer).from_staff, name=name)
     reply = Outgoing(text=f"{heading}\n\n{text}")
-    outbox.post(connection, handover.place, reply, handover.data_owner, turn, lifecycle.reply_key(handover, turn))
+    key = lifecycle.reply_prefix(handover) + new_id()[:12]
+    outbox.post(connection, handover.place, reply, handover.data_owner, turn, key)
     updates.under_card(connection, handover, f"{name} replied to the customer: {text}", handover.data_owner, turn)
     where = handover.model_dump(include={"conversation", "place", "audience"})
     origin = Incoming(id="", user=handover.customer, text="", **where)

@@ -201,9 +201,9 @@ def _card_refused(connection: Connection, settings: Settings, handover: Handover
         updates.tell_customer(connection, handover, text, handover.to_tell)
 
 
-def reply_key(handover: Handover, turn: int | str) -> str:
-    """Return the outbox key of a reply that staff have sent through the bot."""
-    return f"{handover.id[:8]}r{turn}"
+def reply_prefix(handover: Handover) -> str:
+    """Return how the outbox keys of staff's replies start."""
+    return f"{handover.id[:8]}r"
 
 
 def post_refused(connection: Connection, settings: Settings, key: str) -> None:
@@ -212,7 +212,7 @@ def post_refused(connection: Connection, settings: Settings, key: str) -> None:
     if handover:
         return _card_refused(connection, settings, handover)
     for handover in handovers.open_of(connection, outbox.owner_of(connection, key) or ""):
-        if key.startswith(reply_key(handover, "")):
+        if key.startswith(reply_prefix(handover)):
             waiting = updates.change(
                 connection, settings, handover, is_reply_refused=True, **back_on_us(settings, handover)
             )
