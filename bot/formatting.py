@@ -36,6 +36,11 @@ def clock(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M UTC")
 
 
+def as_date_cell(seconds: float) -> str:
+    """Format a Unix time in UTC, so that a spreadsheet reads it as a date."""
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"
+
+
 def duration(seconds: float) -> str:
     """Format a length of time in the largest unit that fits twice, such as `90 s` or `3 h`."""
     for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):

@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import Any
 
 from aiohttp import web
@@ -14,7 +13,7 @@ from ...memory.records import approval_search, audit
 from ...memory.records.approvals import ApprovalRecord
 from ..admin import audit_export
 from ..approvals import cards
-from ..formatting import as_cell, as_shown, visible
+from ..formatting import as_cell, as_date_cell, as_shown, visible
 from .approvals import action_name, chosen_filter
 from .rendering import PageRequest
 
@@ -28,10 +27,6 @@ _REQUEST_COLUMNS = (
     *("time", "approval_id", "customer_id", "customer_name", "account", "action", "title", "status", "decided_by"),
     *("carried_out", "arguments"),
 )
-
-
-def _date(moment: float | None) -> str:
-    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M:%S}" if moment else ""
 
 
 def _cell(value: Any) -> str:
@@ -67,7 +62,7 @@ async def audit_file(page_request: PageRequest) -> web.StreamResponse:
         after = 0
         while records := await page_request.database.read(audit.page, after, PAGE):
             for record in records:
-                shown = audit_export.as_row(record) | {"time": _date(record["time"])}
+                shown = audit_export.as_row(record) | {"time": as_date_cell(record["time"])}
                 yield [shown[column] for column in audit_export.COLUMNS], record["arguments"]
             after = records[-1]["id"]
 
@@ -79,8 +74,12 @@ def _request_row(record: ApprovalRecord) -> Row:
     deciders = [] if record.status == "pending" else cards.deciders(record)
     who = [record.asker.id, record.asker.name, record.review.account]
     what = [action_name(request.action), request.title, cards.OUTCOMES[record.status]]
-    how = ["; ".join(person.label for person in deciders), _date(record.carried_out), request.arguments]
-    return [_date(record.created), record.id, *who, *what, *how], request.arguments
+    how = [
+        "; ".join(person.label for person in deciders),
+        record.carried_out and as_date_cell(record.carried_out),
+        request.arguments,
+    ]
+    return [as_date_cell(record.created), record.id, *who, *what, *how], request.arguments
 
 
 async def requests_file(page_request: PageRequest) -> web.StreamResponse:

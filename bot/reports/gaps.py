@@ -1,7 +1,7 @@
 """Finds the gaps: questions that were declined or got "Not helpful". They are grouped by meaning."""
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -60,15 +60,18 @@ def _was_given(connection: Connection, gap: Gap, quote: str) -> bool:
     return any(hit.get("quote") == quote for hits in found for hit in hits)
 
 
-async def _close_covered(database: Database, settings: Settings, services: Services) -> None:
-    """Close each gap whose best passage was written after the question, and was not found for its asker."""
+async def _close_covered(database: Database, settings: Settings, services: Services, gaps: Sequence[Gap]) -> bool:
+    """Close each gap whose best passage was written after the question, and was not found for its asker.
+
+    Returns False if there was nothing new to check them against.
+    """
     if not (services.index or services.saved_answers):  # as in a shell, which must leave the check to the bot
-        return
+        return False
     written = await database.read(_change_times)
     newest = max(written.values(), default=0)
     if newest == await database.read(key_values.get, "gaps_checked"):
-        return
-    for gap in await database.read(_open_gaps):
+        return False
+    for gap in gaps:
         if gap.asked >= newest:
             continue
         run = gap.run
@@ -81,6 +84,7 @@ async def _close_covered(database: Database, settings: Settings, services: Servi
         if is_newer and not await database.read(_was_given, gap, best.quote):
             await database.write(runs.note, run.id, is_gap=False)
     await database.write(key_values.put, "gaps_checked", newest)
+    return True
 
 
 async def grouped(database: Database, settings: Settings, services: Services) -> list[list[Gap]]:
@@ -88,39 +92,38 @@ async def grouped(database: Database, settings: Settings, services: Services) ->
 
     While the embedder is down, only equal questions share a group.
     """
+    gaps = await database.read(_open_gaps)
+    if not gaps:
+        return []
     try:
-        if await _vectors_of(await database.read(_open_gaps), services):
-            await _close_covered(database, settings, services)
-        gaps = await database.read(_open_gaps)
-        vectors = await _vectors_of(gaps, services)
+        await _vectors_of(gaps, services)  # raises if the embedder is down, before a poor search can close a gap
+        if await _close_covered(database, settings, services, gaps):
+            gaps = await database.read(_open_gaps)
+        keys = _first_alike(await _vectors_of(gaps, services))
     except StorageError:
         raise
     except SaysoError as error:
         log.warning("Gaps are grouped by their words alone: %s", describe(error))
-        return _largest_first(await database.read(_open_gaps), lambda at, gap: gap.question.casefold())
-    firsts: list[int] = []
-
-    def first_like(at: int, _: Gap) -> int:
-        first = next((other for other in firsts if vectors[other] @ vectors[at] >= SAME_MEANING), at)
-        firsts.extend([at] if first == at else [])
-        return first
-
-    return _largest_first(gaps, first_like)
-
-
-def _largest_first(gaps: Sequence[Gap], group_of: Callable[[int, Gap], object]) -> list[list[Gap]]:
+        keys = [gap.question.casefold() for gap in gaps]
     groups: dict[object, list[Gap]] = {}
-    for at, gap in enumerate(gaps):
-        groups.setdefault(group_of(at, gap), []).append(gap)
+    for key, gap in zip(keys, gaps, strict=True):
+        groups.setdefault(key, []).append(gap)
     return sorted(groups.values(), key=len, reverse=True)
 
 
+def _first_alike(vectors: Sequence["Vectors"]) -> list[int]:
+    """Return, for each vector, the position of the one that began its group."""
+    firsts: list[int] = []
+    for at, vector in enumerate(vectors):
+        alike = (first for first in dict.fromkeys(firsts) if vectors[first] @ vector >= SAME_MEANING)
+        firsts.append(next(alike, at))
+    return firsts
+
+
 async def _vectors_of(gaps: Sequence[Gap], services: Services) -> list["Vectors"]:
-    if not gaps:
-        return []
     embedder = services.embedder_in_use()
     new = [gap for gap in gaps if (embedder.name, gap.run.id) not in _vectors]
-    for gap, vector in zip(new, await embedder.embed([gap.question for gap in new]), strict=True):
+    for gap, vector in zip(new, await embedder.embed([gap.question for gap in new]) if new else (), strict=True):
         _vectors[embedder.name, gap.run.id] = vector
     return [_vectors[embedder.name, gap.run.id] for gap in gaps]
 

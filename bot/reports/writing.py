@@ -3,9 +3,8 @@
 import csv
 import io
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
-from ..formatting import as_cell, clock, duration, shortened, visible
+from ..formatting import as_cell, as_date_cell, clock, duration, shortened, visible
 from .figures import ALL, Figures, Group, Report, median, percentile_90
 from .gaps import Gap
 
@@ -98,9 +97,7 @@ def as_csv(report: Report, top_gaps: Sequence[Sequence[Gap]]) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["start", "end", "by", "name", *LABELS])
     periods = [(report.start, report.end), (2 * report.start - report.end, report.start)]
-    this, earlier = (
-        [f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M:%S}" for moment in period] for period in periods
-    )
+    this, earlier = ([as_date_cell(moment) for moment in period] for period in periods)
     for at, period in enumerate([this, earlier]):
         for group in report.groups:
             values = ["" if value is None else round(value) for value in _values(report.of(group)[at]).values()]

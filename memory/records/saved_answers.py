@@ -10,6 +10,7 @@ from ..database import key_values, locks
 from ..database.tables import answers, removed_answers
 from ..messages import new_id
 from . import tombstones
+from .usage import DAY
 
 KEPT_DAYS = 30  # for which a removed or changed answer can be brought back
 
@@ -91,7 +92,7 @@ def to_same_question(connection: Connection, question: str, scope: str | None) -
 
 
 def _kept_since() -> float:
-    return time.time() - KEPT_DAYS * 86400
+    return time.time() - KEPT_DAYS * DAY
 
 
 def removed(connection: Connection, **columns: object) -> list[RemovedAnswer]:
@@ -104,11 +105,6 @@ def drop_removed(connection: Connection, removed_id: str = "") -> None:
     """Delete the text that has been brought back, and those that are too old for that."""
     is_done = (removed_answers.c.id == removed_id) | (removed_answers.c.removed <= _kept_since())
     connection.execute(delete(removed_answers).where(is_done))
-
-
-def saved_at(connection: Connection, number: int) -> float | None:
-    """Return when this answer was last saved, or None if there is no such answer."""
-    return connection.scalar(select(answers.c.saved).filter_by(id=number))
 
 
 def save(connection: Connection, question: str, answer: str, scope: str | None = None) -> int:
@@ -163,7 +159,7 @@ def bring_up_to_date(connection: Connection, newer: Sequence[SavedAnswer]) -> No
         if (tombstones.time_of(connection, "answer", saved.content) or 0) > saved.saved:
             connection.execute(delete(answers).filter_by(id=saved.id))
     for saved in newer:
-        if saved_at(connection, saved.id) is None:
+        if find(connection, saved.id) is None:
             put(connection, saved)
         else:
             save(connection, saved.question, saved.answer, saved.scope)
