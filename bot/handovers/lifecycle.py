@@ -14,7 +14,7 @@ from ...memory.history import transcript
 from ...memory.masking import masked
 from ...memory.messages import STAFF, Incoming, Outgoing, User, new_id
 from ...memory.queues import inbox, outbox
-from ...memory.queues.outbox import Owner
+from ...memory.queues.outbox import OutboxEntry, Owner
 from ...memory.records import asks, flags, handovers, runs
 from ...memory.records.handovers import Ending, Handover, Quote
 from ...memory.records.runs import StoredRun
@@ -206,19 +206,23 @@ def reply_prefix(handover: Handover) -> str:
     return f"{handover.id[:8]}r"
 
 
-def post_refused(connection: Connection, settings: Settings, key: str) -> None:
+def post_refused(connection: Connection, settings: Settings, post: OutboxEntry) -> None:
     """Act on a post that the platform has refused, if it is a card or a reply by staff."""
-    handover = handovers.find(connection, key)
+    handover = handovers.find(connection, post.key)
     if handover:
         return _card_refused(connection, settings, handover)
-    for handover in handovers.open_of(connection, outbox.owner_of(connection, key) or ""):
-        if key.startswith(reply_prefix(handover)):
-            waiting = updates.change(
-                connection, settings, handover, is_reply_refused=True, **back_on_us(settings, handover)
-            )
-            text = "That reply was not delivered, so the customer still waits."
-            mentions = schedule.responsible(settings, waiting)
-            updates.under_card(connection, waiting, text, waiting.data_owner, None, mentions)
+    for handover in handovers.open_of(connection, outbox.owner_of(connection, post.key) or ""):
+        if post.key.startswith(reply_prefix(handover)):
+            _reply_refused(connection, settings, handover, post)
+
+
+def _reply_refused(connection: Connection, settings: Settings, handover: Handover, reply: OutboxEntry) -> None:
+    """Have the customer wait on staff again. A reply that did not arrive is no first response."""
+    responded = handover.responded if handover.responded < reply.created else 0
+    changes = back_on_us(settings, handover) | {"is_reply_refused": True, "responded": responded}
+    handover = updates.change(connection, settings, handover, **changes)
+    text = "That reply was not delivered, so the customer still waits."
+    updates.under_card(connection, handover, text, handover.data_owner, None, schedule.responsible(settings, handover))
 
 
 def back_on_us(settings: Settings, handover: Handover) -> dict[str, Any]:

@@ -221,7 +221,7 @@ class OutboxSender:
         is_first = outbox.fail(connection, entry.id, posted, reason)
         if entry.kind == "event":
             outbox.drop_body(connection, entry.id)
-        handover_lifecycle.post_refused(connection, self._current_settings(), entry.key)
+        handover_lifecycle.post_refused(connection, self._current_settings(), entry)
         if not is_first:
             return
         what = f"The event {json.loads(entry.message.text)['type']}" if entry.kind == "event" else "A message"

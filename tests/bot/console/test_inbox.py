@@ -104,11 +104,13 @@ async def test_a_reply_that_is_not_delivered_leaves_the_customer_waiting(console
     await page.press("Send reply", reply="Hello Ana")
     await until(lambda: "the last reply was not delivered" in card.text)
     assert re.search("not delivered.* on us", (await web.open("/inbox")).part("#cases"))
+    assert "First response, median: none" in await chat.command("sam", "report")
     page = await (await first_case(web)).press("Wait on customer")
     assert "Send it again" in page.part("[role=alert]")
     chat.closed_channels.clear()
     page = await (await page.press("Send reply", reply="Hello Ana")).press("Wait on customer")
     assert "Waiting on the customer" in page.part("#about")
+    assert "First response, median: none" not in await chat.command("sam", "report")
 
 
 async def test_a_waiting_customer_is_not_handed_back_to_a_paused_bot(console, slack_harness):
