@@ -16,6 +16,7 @@ from ...memory.records.daily_stats import DAY
 from ..admin import audit_export
 from ..approvals import cards
 from .rendering import ROWS, PageRequest
+from .viewer import CLOSED_CHANNEL
 
 LOOKED_AT_FOR_ACTIONS = 100  # requests
 
@@ -71,7 +72,7 @@ async def page(page_request: PageRequest) -> web.Response:
     actions = {request.request.action for request in [*latest, *requests]} | page_request.bot.profile.policies.actions()
     return page_request.page(
         "approvals",
-        requests=requests[:ROWS],
+        requests=list(filter(page_request.viewer.may_read_request, requests[:ROWS])),
         older=page_request.with_query(before=repr(requests[ROWS - 1].created)) if len(requests) > ROWS else None,
         actions={action: action_name(action) for action in sorted(actions | ({wanted.action} - {""}))},
         cards=cards,
@@ -83,6 +84,8 @@ async def view(page_request: PageRequest) -> web.Response:
     request = await page_request.database.read(approvals.find, page_request.asked("id"))
     if request is None:
         return page_request.problem(404, "There is no such request. It may have been erased with its customer.")
+    if not page_request.viewer.may_read_request(request):
+        return page_request.problem(403, CLOSED_CHANNEL)
     return page_request.page(
         "request",
         request=request,

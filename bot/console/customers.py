@@ -41,7 +41,7 @@ def _read(connection: Connection, page_request: PageRequest) -> dict[str, Any]:
         "more": more,
         "cases": cases,
         "more_cases": more_cases,
-        "requests": requests[:ROWS],
+        "requests": list(filter(page_request.viewer.may_read_request, requests[:ROWS])),
         "has_more_requests": len(requests) > ROWS,
         # In the chat, staff see a fact only on the card of a conversation in which it may be used.
         "facts": facts.of_person(connection, user_id) if page_request.is_admin else [],

@@ -124,7 +124,7 @@ def _case_events(connection: Connection, case: Handover) -> Iterator[Item]:
 
 
 def _request_events(connection: Connection, viewer: Viewer, run_id: str) -> Iterator[Item]:
-    for request in approvals.of_run(connection, run_id):
+    for request in filter(viewer.may_read_request, approvals.of_run(connection, run_id)):
         link = address("/approvals/view", id=request.id)
         as_asked = approval_cards.summary_of(request.original)
         what = (

@@ -36,6 +36,10 @@ class Viewer:
     def may_read(self, conversation: str) -> bool:
         return not any(f"{conversation}:".startswith(f"{channel}:") for channel in self.closed_channels)
 
+    def may_read_request(self, request: ApprovalRecord) -> bool:
+        """Whether they may see a request at all. Its arguments can quote documents, as a draft's do."""
+        return self.may_read(request.conversation) or self.may_read_card(request)
+
     def may_read_card(self, request: ApprovalRecord) -> bool:
         """Whether they may see a request's internal notes, and who pressed what."""
         is_approver = self.user.is_among(self.profile.policies.everyone_named())

@@ -105,3 +105,17 @@ async def test_a_refused_edit_in_the_playground_keeps_its_form(console):
     page = await form.press("Save", **{"field:amount": "lots", "field:internal_note": "A long note"})
     assert "Nothing was changed" in page.part("[role=alert]")
     assert (page.field("field:amount"), page.field("field:internal_note")) == ("lots", "A long note")
+
+
+@pytest.mark.usefixtures("hashing_embedder")
+async def test_a_request_from_a_channel_with_its_own_documents_is_not_for_all_staff(console, help_folder):
+    documents = {"path": help_folder, "channels": ["slack:C0SUPPORT"]}
+    approvals = {"approvers": ["slack:U0LEAD"], "channel": "slack:C0SUPPORT"}
+    chat, web = await console(refunds(lambda _: None), approvals=approvals, documents=[documents])
+    await chat.mention("ana", "20 margin")
+    await until(lambda: any("Approve" in post.buttons for post in chat.posts))
+    link = (await web.open("/approvals")).soup.select_one("td.wide a")["href"]
+    for name, may_see in {"sam": False, "lead": True}.items():
+        await web.log_in(chat, name)
+        for path in ("/approvals", link, f"/customers/view?id={chat.person('ana')}"):
+            assert ("margin" in (await web.open(path)).text) == may_see, (name, path)
