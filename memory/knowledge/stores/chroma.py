@@ -4,7 +4,8 @@ import asyncio
 import logging
 import shutil
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Generator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ PAGE = 5000
 SERVER_SECONDS = 10
 
 log = logging.getLogger(__name__)
+_folder_lock = threading.Lock()  # for all stores, since two can have the same folder open during a reload
 
 
 class ChromaStore:
@@ -48,10 +50,10 @@ class ChromaStore:
         return keys
 
     async def add(self, vectors: Mapping[str, Vectors]) -> None:
-        await self._run(lambda: self._own_collection().upsert(ids=list(vectors), embeddings=list(vectors.values())))
+        await self._change(lambda collection: collection.upsert(ids=list(vectors), embeddings=list(vectors.values())))
 
     async def remove(self, keys: Collection[str]) -> None:
-        await self._run(lambda: self._own_collection().delete(ids=list(keys)))
+        await self._change(lambda collection: collection.delete(ids=list(keys)))
 
     async def nearest(self, vector: Vectors, limit: int) -> dict[str, float]:
         """Questions that come while a query runs share the next one, which takes a third of the time for each."""
@@ -87,6 +89,26 @@ class ChromaStore:
         if self._client:
             await asyncio.to_thread(self._client.close)
         self._client = self._collection = None
+
+    async def _change(self, change: Callable[[Any], object]) -> None:
+        def work() -> None:
+            collection = self._own_collection()
+            with self._writing():
+                change(collection)
+
+        await self._run(work)
+
+    @contextmanager
+    def _writing(self) -> Generator[None]:
+        """Wrap a call in which embedded Chroma may write its index files, and clear them afterwards."""
+        if self._settings.url:
+            yield
+            return
+        with _folder_lock:
+            try:
+                yield
+            finally:
+                _clear_unsaved_indexes(self._folder)
 
     async def _run(self, work: Callable[[], Any]) -> Any:
         try:
@@ -137,7 +159,8 @@ class ChromaStore:
                 client.delete_collection(other.name)
         configuration = {"hnsw": {"space": "cosine", "ef_search": SEARCH_BREADTH}}
         collection = client.get_or_create_collection(self._name, embedding_function=None, configuration=configuration)
-        collection.peek(1)
+        with self._writing():
+            collection.peek(1)
         return collection
 
     def _discard_folder(self) -> None:
@@ -149,3 +172,15 @@ class ChromaStore:
             client.close()
         SharedSystemClient.clear_system_cache()  # it keeps a client that failed to start
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _clear_unsaved_indexes(folder: Path) -> None:
+    """Fill with zeros the files of each index that Chroma has not yet saved. It reads no vector from those.
+
+    Chroma makes them from uninitialised memory, which can hold a customer's words or a key:
+    https://github.com/chroma-core/chroma/issues/7688
+    """
+    for file in [*folder.glob("*/data_level0.bin"), *folder.glob("*/length.bin")]:
+        if not file.with_name("index_metadata.pickle").exists():
+            with file.open("r+b") as opened:
+                opened.write(bytes(file.stat().st_size))
