@@ -83,9 +83,17 @@ class _Manager(JobManager):
             await self._notify(channel="", notification={"type": "job_inserted", "job_id": 0})
 
     async def register_worker(self) -> int:
-        self.worker_id = await super().register_worker()
-        self._on_registered(self.worker_id)
-        return self.worker_id
+        registering = asyncio.create_task(super().register_worker())
+        try:
+            worker_id = await asyncio.shield(registering)
+        except asyncio.CancelledError:
+            # Procrastinate does not unregister a worker that is stopped this early, so it would count as running.
+            with suppress(ConnectorException):
+                await self.unregister_worker(await registering)
+            raise
+        self.worker_id = worker_id
+        self._on_registered(worker_id)
+        return worker_id
 
     async def unregister_worker(self, worker_id: int) -> None:
         with suppress(ConnectorException):
