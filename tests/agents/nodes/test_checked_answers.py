@@ -23,14 +23,10 @@ def search(query):
 
 @pytest.fixture
 def many_pages(help_folder):
+    """Settings for `rag`. They search by keywords, since Chroma can miss a page among many that are nearly the same."""
     for number in range(40):
         (help_folder / f"{number}.md").write_text(f"# Item {number}\n\n" + "An item is an item. " * 45)
-    return help_folder
-
-
-def by_keywords(folder):
-    """Chroma's search is approximate, so among pages that are nearly the same its order can vary."""
-    return {"documents": folder, "retrieval_strategy": "keyword"}
+    return {"documents": help_folder, "retrieval_strategy": "keyword"}
 
 
 async def why(chat):
@@ -39,7 +35,7 @@ async def why(chat):
 
 @pytest.mark.parametrize(("rag", "count"), [({}, 13), ({"prompt_characters": 100}, 10), ({"top_k": 30}, 30)])
 async def test_the_model_gets_the_passages_that_fit_and_at_least_ten(open_chat, many_pages, rag, count):
-    async with open_chat(Agent(model := ScriptedModel("Hm.")), rag={"documents": many_pages, **rag}) as chat:
+    async with open_chat(Agent(model := ScriptedModel("Hm.")), rag=many_pages | rag) as chat:
         await chat.send("Which item is an item?")
     system = model.requests[0].messages[0].text
     assert f"\n[{count}] " in system
@@ -52,7 +48,7 @@ async def test_a_further_search_is_numbered_on_and_cited_like_the_first(open_cha
         return "Choose Forgot password [14]."
 
     model = ScriptedModel(search("reset password"), cite, "Goodbye.")
-    async with open_chat(Agent(model), rag=by_keywords(many_pages)) as chat:
+    async with open_chat(Agent(model), rag=many_pages) as chat:
         (reply,) = await chat.send("Welches item ist ein item, und wie ändere ich mein Kennwort?")
         assert "Searched again for: reset password" in await why(chat)
         await chat.send("Und sonst?")
@@ -74,7 +70,7 @@ async def test_a_model_that_goes_on_searching_loses_the_tool_and_then_its_turn(
 
 async def test_what_was_found_stays_citable_once_the_tool_is_withdrawn(open_chat, many_pages):
     model = ScriptedModel(search("reset password"), search("reset password"), "Choose Forgot password [14].")
-    async with open_chat(Agent(model), rag=by_keywords(many_pages)) as chat:
+    async with open_chat(Agent(model), rag=many_pages) as chat:
         (reply,) = await chat.send("Which item is an item?")
     system, question = model.requests[-1].messages
     assert "\n[14] password reset\n" in system.text
@@ -124,9 +120,7 @@ async def test_a_fallback_without_tools_still_gets_what_was_searched_for(open_ch
     model_server.script = [Call("search_documents", {"query": "reset password"}), 401]
     async with FakeModel() as spare:
         spare.respond = lambda seen: 400 if seen.tools else "Choose Forgot password [14]."
-        async with open_chat(
-            None, llm=model_server.settings(fallbacks=[spare.settings()]), documents=many_pages
-        ) as chat:
+        async with open_chat(None, llm=model_server.settings(fallbacks=[spare.settings()]), rag=many_pages) as chat:
             (reply,) = await chat.send("Which item is an item?")
     assert reply.sources == ["password-reset.txt"]
     assert [role for role, _ in spare.seen[-1].lines] == ["system", "user", "user"]
