@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 
 LOG_OUTAGE_EVERY_SECONDS = 10
-POOL = (4, 2)  # a bot's or a worker's connections to PostgreSQL, for writing and for reading
+WRITERS, READERS = 4, 2  # the connections of a bot or a worker on PostgreSQL. Any other Database has one of each.
 
 
 class Fence(NamedTuple):
@@ -104,9 +104,8 @@ class Database:
             if self._is_exclusive:
                 stack.enter_context(locked(self.data_dir))
             is_pooled = self.url and (self._is_exclusive or self._waits_out_outages)
-            writers, readers = (
-                [self._new_backend() for _ in range(count)] for count in (POOL if is_pooled else (1, 1))
-            )
+            writers = [self._new_backend() for _ in range(WRITERS if is_pooled else 1)]
+            readers = [self._new_backend() for _ in range(READERS if is_pooled else 1)]
             self._first_reader = readers[0]
             await self._first_reader.check_route()
             for backend in (*writers, *readers):
