@@ -5,6 +5,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from ...config.errors import SaysoError, describe
 from ...config.schema.settings import Settings
 from ...config.wording import Wording
 from ...memory.database import Database, StorageError, key_values
-from ...memory.database.lock import is_in_use
+from ...memory.database.lock import LockTaken, is_in_use, locked
 from ...memory.history import transcript
+from ...memory.knowledge import chroma_files
 from ...memory.maintenance import copies, ledger
 from ...memory.records import saved_answers, usage
 from ..approvals.policies import Policies
@@ -86,6 +88,7 @@ class Eraser:
                     await self._catch_up()
                     await self._erase_old(policies(), platforms)
                     next_retention = time.monotonic() + self._retention_interval
+                    await self._clear_chroma_files()
                 if await self._database.read(forget.is_any_settled, platforms):
                     await self._database.write(forget.erase_settled_runs, policies(), platforms)
                 if await self._database.read(key_values.get, key_values.TO_FINISH):
@@ -161,8 +164,20 @@ class Eraser:
         current = await self.save_ledger()
         await self._database.scrub(rewrites=bool(due[forget.TO_REWRITE]))
         counts = await self._erase_in_copies(current, None, user_id)
+        with suppress(LockTaken), locked(self._database.data_dir):  # a running bot has cleared them itself
+            await self._clear_chroma_files()
         await self._database.write(_clear_unless_set_again, due)
         return counts
+
+    async def _clear_chroma_files(self) -> None:
+        """Clear what a bot that was killed, or an earlier version, has left in them."""
+        folder = self._database.data_dir / chroma_files.FOLDER
+        try:
+            await asyncio.to_thread(chroma_files.clear, folder)
+        except OSError as error:
+            raise SaysoError(
+                f"Cannot erase from {folder} ({error.strerror}). Make it writable, or delete it."
+            ) from None
 
     async def _erase_in_copies(
         self, current: ledger.Ledger, moment: float | None, user_id: str | None

@@ -13,6 +13,7 @@ from ...config.errors import describe
 from ...config.schema.settings import Settings
 from ...memory.database import Database, key_values
 from ...memory.http import ServiceError
+from ...memory.knowledge import chroma_files
 
 if TYPE_CHECKING:
     from ...memory.knowledge.embedder import Embedder
@@ -44,7 +45,7 @@ async def opened_index(
 
     rag = settings.rag
     owner = await database.write(key_values.owner)
-    store = make_store(rag.vector_store, settings.data_dir / "chroma", owner, embedder.name)
+    store = make_store(rag.vector_store, settings.data_dir / chroma_files.FOLDER, owner, embedder.name)
     try:
         if rag.is_external:
             yield ExternalIndex(embedder, store, rag)

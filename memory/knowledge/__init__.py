@@ -7,6 +7,7 @@ retractions.py          withholds the passages of a retracted answer
 same_question.py        tells whether a question is the one that a saved answer is for
 search/                 question → ranked passages
 stores/                 vector stores
+chroma_files.py         clears the pieces of memory that Chroma writes into its folder
 ingest/                 source → documents → passages
 passages.py             documents, passages and their vectors in SQL
 postgres_fts.py         keyword search in PostgreSQL

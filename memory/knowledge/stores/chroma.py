@@ -4,14 +4,15 @@ import asyncio
 import logging
 import shutil
 import threading
-from collections.abc import Callable, Collection, Generator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from ....config.errors import describe
 from ....config.schema.rag import VectorStoreSettings
 from ...http import ServiceError
+from .. import chroma_files
 from ..embedder import Vectors
 from ..passages import digest
 from .base import Record
@@ -21,7 +22,6 @@ PAGE = 5000
 SERVER_SECONDS = 10
 
 log = logging.getLogger(__name__)
-_folder_lock = threading.Lock()  # for all stores, since two can have the same folder open during a reload
 
 
 class ChromaStore:
@@ -98,17 +98,8 @@ class ChromaStore:
 
         await self._run(work)
 
-    @contextmanager
-    def _writing(self) -> Generator[None]:
-        """Wrap a call in which embedded Chroma may write its index files, and clear them afterwards."""
-        if self._settings.url:
-            yield
-            return
-        with _folder_lock:
-            try:
-                yield
-            finally:
-                _clear_unsaved_indexes(self._folder)
+    def _writing(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._settings.url else chroma_files.cleared_after(self._folder)
 
     async def _run(self, work: Callable[[], Any]) -> Any:
         try:
@@ -172,15 +163,3 @@ class ChromaStore:
             client.close()
         SharedSystemClient.clear_system_cache()  # it keeps a client that failed to start
         shutil.rmtree(self._folder, ignore_errors=True)
-
-
-def _clear_unsaved_indexes(folder: Path) -> None:
-    """Fill with zeros the files of each index that Chroma has not yet saved. It reads no vector from those.
-
-    Chroma makes them from uninitialised memory, which can hold a customer's words or a key:
-    https://github.com/chroma-core/chroma/issues/7688
-    """
-    for file in [*folder.glob("*/data_level0.bin"), *folder.glob("*/length.bin")]:
-        if not file.with_name("index_metadata.pickle").exists():
-            with file.open("r+b") as opened:
-                opened.write(bytes(file.stat().st_size))

@@ -6,7 +6,10 @@ import sys
 
 import pytest
 
-from tests.chatting import files_holding
+from tests.chatting import MARKER, files_holding
+from tests.fakes.server import until
+from tests.nodes import echo
+from tests.process import sayso
 
 # With MALLOC_PERTURB_, glibc fills each new block of memory with the inverse of that byte.
 FILLER = "U"
@@ -41,3 +44,24 @@ def test_no_uninitialised_memory_is_left_in_the_folder_and_the_index_stays_whole
     for missing in (count, 0):
         assert add_and_search(tmp_path, count) == [str(missing), "2"]
         assert files_holding(tmp_path, FILLER * 64) == []
+
+
+def leave_an_unsaved_index(data_dir):
+    """Leave the file as it is when a bot is killed before it has cleared it."""
+    file = data_dir / "chroma" / "segment" / "data_level0.bin"
+    file.parent.mkdir(parents=True)
+    file.write_text(MARKER)
+
+
+async def test_forget_clears_what_a_killed_bot_has_left(tmp_path):
+    (tmp_path / "config.yaml").write_text("name: x\n")
+    assert (await sayso(tmp_path, "invoke", "--input", "hello", "--user", "ana")).status == 0
+    leave_an_unsaved_index(tmp_path / "data")
+    assert (await sayso(tmp_path, "forget", "local:ana", "--yes")).status == 0
+    assert files_holding(tmp_path / "data") == []
+
+
+async def test_a_bot_that_no_longer_has_documents_clears_it_too(slack_harness):
+    leave_an_unsaved_index(slack_harness.folder / "data")
+    await slack_harness.start(echo)
+    await until(lambda: not files_holding(slack_harness.folder / "data"))
